@@ -1,0 +1,3 @@
+from storyeval.cli import main
+
+main()

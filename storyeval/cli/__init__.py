@@ -1,0 +1,67 @@
+"""The command line: arguments, progress bars and printing. The logic is in `pipeline`.
+
+A command's module imports the pipeline inside the command, which keeps `--help` quick.
+"""
+
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import NoReturn
+
+import click
+
+from storyeval.cli import console
+from storyeval.core import InputError
+from storyeval.core.version import __version__
+
+COMMANDS = (
+    *("demo", "run", "score", "check", "graph", "judge", "selftest"),
+    *("rank", "validate", "calibrate", "annotate", "report"),
+)
+"""In the order that `--help` lists them. Each is the `command` of the module of its name."""
+
+_INTERRUPTED = 130
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = import_module(f"{__name__}.{cmd_name}").command
+        return command
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="storyeval")
+def app() -> None:
+    """Score stories, find their continuity errors, and rank the systems that wrote them."""
+
+
+def execute(arguments: Sequence[str]) -> int:
+    """Run one command line and return its exit status."""
+    try:
+        with console.showing_log():
+            status = app.main(list(arguments), prog_name="storyeval", standalone_mode=False)
+    except click.exceptions.NoArgsIsHelpError as error:
+        click.echo(error.format_message(), err=True)
+        return console.BAD_INPUT
+    except click.UsageError as error:
+        hint = f" See '{error.ctx.command_path} --help'." if error.ctx else ""
+        return console.refuse(" ".join(error.format_message().split()) + hint)
+    except InputError as error:
+        return console.refuse(str(error))
+    except click.Abort:
+        console.note("Interrupted.")
+        return _INTERRUPTED
+    return int(status or console.DONE)
+
+
+def main() -> NoReturn:
+    # Model libraries would otherwise write their own bars and advice over ours.
+    os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
+    os.environ.setdefault("HF_HUB_VERBOSITY", "error")
+    sys.exit(execute(sys.argv[1:]))

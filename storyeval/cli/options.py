@@ -1,0 +1,129 @@
+"""Options that several commands share. Each group reaches its command as one value."""
+
+import functools
+import os
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+if TYPE_CHECKING:
+    from storyeval.corpus import Corpus
+
+Command = Callable[..., Any]
+Decorator = Callable[[Command], Command]
+
+
+def bundle(name: str, holder: Any, *options: Decorator) -> Decorator:
+    """Add `options` to a command, which gets them as one dataclass, `holder`, under `name`."""
+
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def gather(**values: Any) -> Any:
+            group = holder(**{field.name: values.pop(field.name) for field in fields(holder)})
+            return command(**values, **{name: group})
+
+        decorated: Command = gather
+        for option in reversed(options):
+            decorated = option(decorated)
+        return decorated
+
+    return decorate
+
+
+def comma_list(
+    ctx: click.Context, option: click.Parameter, values: tuple[str, ...]
+) -> tuple[str, ...]:
+    """The callback of a `multiple` option that also takes `a,b`."""
+    return tuple(name.strip() for value in values for name in value.split(",") if name.strip())
+
+
+def _pairs(ctx: click.Context, option: click.Parameter, values: tuple[str, ...]) -> dict[str, str]:
+    for value in values:
+        if "=" not in value:
+            raise click.BadParameter(f"{value!r} should look like text=Story.")
+    return dict(value.split("=", 1) for value in values)
+
+
+def _cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+@dataclass(frozen=True)
+class Common:
+    as_json: bool
+    jobs: int
+    seed: int
+    cache: Path | None
+
+
+common_options = bundle(
+    "common",
+    Common,
+    click.option("--json", "as_json", is_flag=True, help="Print one JSON document."),
+    click.option(
+        "--jobs",
+        type=click.IntRange(min=1),
+        default=_cores,
+        metavar="N",
+        help="Processes to use.  [default: one a core]",
+    ),
+    click.option(
+        "--seed", type=click.IntRange(min=0), default=0, metavar="N", help="Seed of all sampling."
+    ),
+    click.option(
+        "--cache",
+        type=click.Path(file_okay=False, path_type=Path),
+        metavar="DIR",
+        help="Where model replies are kept.  [default: your cache folder]",
+    ),
+)
+
+column_option = click.option(
+    "--column",
+    "columns",
+    multiple=True,
+    callback=_pairs,
+    metavar="NAME=COLUMN",
+    help="Say which column is which, as in text=Story.",
+)
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How to read a corpus."""
+
+    columns: dict[str, str]
+    references: str | None
+    rank_references: bool
+    chapters: bool
+
+    def load(self, sources: tuple[str, ...]) -> "Corpus":
+        from storyeval.corpus import load
+
+        return load(
+            # As paths, since the library takes a list of strings to be the stories themselves.
+            [Path(source) for source in sources],
+            columns=self.columns,
+            references=self.references,
+            rank_references=self.rank_references,
+            chapters=self.chapters,
+        )
+
+
+corpus_argument = click.argument("sources", metavar="CORPUS...", nargs=-1, required=True)
+
+reading_options = bundle(
+    "reading",
+    Reading,
+    column_option,
+    click.option("--references", metavar="FILE", help="Human stories, joined by prompt."),
+    click.option(
+        "--rank-references", is_flag=True, help="Also enter the references as the system 'human'."
+    ),
+    click.option("--chapters", is_flag=True, help="Read a folder as the chapters of one story."),
+)

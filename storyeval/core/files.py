@@ -1,0 +1,109 @@
+"""Writing files so that a reader sees the old contents or the new, never a part."""
+
+import csv
+import io
+import json
+import math
+import os
+import re
+import uuid
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from storyeval.core.errors import InputError
+
+TABLE_SUFFIXES = (".csv", ".tsv", ".jsonl", ".json")
+
+# Spreadsheets run a cell that starts with one of these. A leading apostrophe makes it text.
+_FORMULA = re.compile(r"'*[=+\-@\t\r]")
+
+
+def cache_folder() -> Path:
+    """Where downloads and model replies are kept between runs."""
+    from platformdirs import user_cache_path
+
+    return Path(os.environ.get("STORYEVAL_CACHE") or user_cache_path("storyeval"))
+
+
+def write_text(path: Path, text: str) -> None:
+    draft = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.part")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with draft.open("w", encoding="utf-8", errors="replace", newline="") as file:
+                file.write(text)
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(
+            f"{path}: cannot write it ({error.strerror}). Free some space or choose another place."
+        ) from None
+
+
+def refuse_overwrite(output: Path, inputs: Iterable[str | Path]) -> None:
+    """Stop before any work if `output` is one of the files being read."""
+    if output.exists() and any(Path(each).exists() and output.samefile(each) for each in inputs):
+        raise InputError(f"{output} is an input and would be overwritten. Choose another output.")
+
+
+def plain(value: Any) -> Any:
+    """The value as strict JSON holds it: no NumPy types, and None for NaN and infinity."""
+    if isinstance(value, Mapping):
+        return {str(key): plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    if hasattr(value, "tolist"):
+        return plain(value.tolist())
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    if value is None or isinstance(value, str | int):
+        return value
+    return None if type(value).__name__ in ("NAType", "NaTType") else str(value)
+
+
+def to_json(value: Any, *, indent: int | None = None, ascii_only: bool = False) -> str:
+    return json.dumps(plain(value), indent=indent, ensure_ascii=ascii_only, allow_nan=False)
+
+
+def write_json(path: Path, value: Any) -> None:
+    write_text(path, to_json(value, indent=1) + "\n")
+
+
+def check_table_path(path: Path) -> None:
+    """Call before slow work, so that a bad `--out` costs nothing."""
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Name a file, such as {path / 'table.csv'}.")
+    if path.suffix.lower() not in TABLE_SUFFIXES:
+        raise InputError(f"{path}: end a table's name with {', '.join(TABLE_SUFFIXES)}.")
+
+
+def write_table(path: Path, rows: Sequence[Mapping[str, Any]], columns: Sequence[str] = ()) -> None:
+    """Write rows in the format that the name's ending asks for, `columns` first."""
+    check_table_path(path)
+    suffix = path.suffix.lower()
+    if suffix == ".json":
+        write_json(path, rows)
+    elif suffix == ".jsonl":
+        write_text(path, "".join(to_json(row) + "\n" for row in rows))
+    else:
+        header = list(dict.fromkeys([*columns, *(name for row in rows for name in row)]))
+        sheet = io.StringIO()
+        writer = csv.writer(sheet, delimiter="\t" if suffix == ".tsv" else ",")
+        writer.writerow(map(_cell, header))
+        writer.writerows([_cell(plain(row.get(name))) for name in header] for row in rows)
+        write_text(path, sheet.getvalue())
+
+
+def _cell(value: Any) -> Any:
+    if isinstance(value, dict | list):
+        return to_json(value)
+    return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
+
+
+def unguard_cell(cell: str) -> str:
+    """Undo the apostrophe that `write_table` puts before a would-be formula."""
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell

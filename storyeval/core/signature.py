@@ -1,0 +1,32 @@
+"""The record of how a number was made."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Signature:
+    """Prints as `mattr|v:1|window:100`. Two numbers compare only if their signatures match.
+
+    Raise `version` whenever the same input would give another result.
+    """
+
+    name: str
+    version: int
+    settings: tuple[tuple[str, str], ...] = ()
+
+    @classmethod
+    def of(cls, name: str, version: int, /, **settings: object) -> "Signature":
+        pairs = ((key, str(value)) for key, value in settings.items() if value is not None)
+        return cls(name, version, tuple(pairs))
+
+    def __str__(self) -> str:
+        settings = (f"{key}:{value}" for key, value in self.settings)
+        return "|".join([self.name, f"v:{self.version}", *settings])
+
+
+def digest(value: object, length: int = 12) -> str:
+    """A short hash of any JSON value that is the same on every machine."""
+    canonical = json.dumps(value, sort_keys=True, separators=(",", ":"))
+    return hashlib.sha256(canonical.encode("ascii")).hexdigest()[:length]

@@ -1,0 +1,87 @@
+"""A story, and the ways to point into its text."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+SEGMENT_KINDS = ("scene", "chapter", "file", "author", "user", "boilerplate")
+SKIPPED_KINDS = ("user", "boilerplate")
+
+_LINE_END = re.compile(r"\r\n|\r|\n")
+
+
+@dataclass(frozen=True, slots=True, order=True)
+class Span:
+    """Half-open code-point offsets into a story's unchanged text."""
+
+    start: int
+    end: int
+
+    def of(self, text: str) -> str:
+        return text[self.start : self.end]
+
+    def line(self, text: str) -> int:
+        """The line on which the span starts, counted from 1."""
+        return len(_LINE_END.findall(text, 0, self.start)) + 1
+
+    def overlaps(self, other: "Span") -> bool:
+        return self.start < other.end and other.start < self.end
+
+
+@dataclass(frozen=True, slots=True)
+class Segment:
+    """A known part of a story; `kind` is one of SEGMENT_KINDS."""
+
+    start: int
+    end: int
+    kind: str
+    label: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Story:
+    """One row of a corpus. `text` is the decoded input, unchanged, so that offsets hold."""
+
+    id: str
+    text: str = field(repr=False)
+    system: str = "system"
+    prompt_id: str | None = None
+    prompt: str | None = field(default=None, repr=False)
+    reference: str | None = field(default=None, repr=False)
+    segments: tuple[Segment, ...] = field(default=(), repr=False)
+    extra: Mapping[str, Any] = field(default_factory=dict, repr=False, hash=False)
+    path: str | None = field(default=None, repr=False)
+    """The file that holds this story and nothing else, for `file:line` locations."""
+
+    @property
+    def prose(self) -> str:
+        """What stages read: `text` with boilerplate and a user's turns blanked, offsets intact."""
+        prose = self.text
+        for part in self.segments:
+            if part.kind in SKIPPED_KINDS:
+                blank = re.sub(r"[^\r\n]", " ", prose[part.start : part.end])
+                prose = prose[: part.start] + blank + prose[part.end :]
+        return prose
+
+    @property
+    def unreadable(self) -> str | None:
+        """Why no stage can read this story, or None if they can."""
+        prose = self.prose
+        if any(map(str.isalnum, prose)):
+            return None
+        return "the story has no words" if prose.strip() else "the story is empty"
+
+    def to_dict(self) -> dict[str, Any]:
+        """The story as a row that loads back as the same story."""
+        row = {
+            "id": self.id,
+            "system": self.system,
+            "prompt_id": self.prompt_id,
+            "prompt": self.prompt,
+            "text": self.text,
+            "reference": self.reference,
+            "segments": [asdict(part) for part in self.segments] or None,
+        }
+        filled = {name: value for name, value in row.items() if value is not None}
+        return filled | {name: value for name, value in self.extra.items() if name not in row}

@@ -1,0 +1,23 @@
+"""Counts and lists as they read in a sentence."""
+
+from collections.abc import Iterable
+
+
+def counted(count: int, noun: str, plural: str | None = None) -> str:
+    """'1 story', '1,200 stories'."""
+    if count == 1:
+        return f"1 {noun}"
+    if plural is None:
+        takes_ies = noun.endswith("y") and noun[-2:-1] not in "aeiou"
+        plural = f"{noun[:-1]}ies" if takes_ies else f"{noun}s"
+    return f"{count:,} {plural}"
+
+
+def listed(items: Iterable[str], most: int = 5) -> str:
+    """'a, b and c', or 'a, b and 7 more' past `most` items."""
+    names = list(items)
+    if len(names) > most:
+        names = [*names[:most], f"{len(names) - most:,} more"]
+    if len(names) < 2:
+        return "".join(names)
+    return f"{', '.join(names[:-1])} and {names[-1]}"

@@ -1,0 +1,1 @@
+"""Model calls, their cache and their batch files."""

@@ -1,0 +1,1 @@
+"""Numbers computed from a story's text, its prompt and its reference."""

@@ -1,0 +1,1 @@
+"""Turn a run folder into HTML, plots and tables."""

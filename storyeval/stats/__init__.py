@@ -1,0 +1,1 @@
+"""Ranking and agreement on plain tables."""

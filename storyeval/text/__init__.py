@@ -1,0 +1,1 @@
+"""Words, sentences, scenes, quotes, and the models that read them."""

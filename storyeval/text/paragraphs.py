@@ -1,0 +1,46 @@
+"""Paragraphs, whether blank lines or single line ends divide them."""
+
+import re
+from itertools import pairwise
+from statistics import median
+
+from storyeval.core import Span
+
+_LINE = re.compile(r"\S(?:[^\r\n\u2028\u2029]*\S)?")
+_LINE_END = re.compile(r"\r\n|[\r\n\u2028]")
+_CLOSES_SENTENCE = re.compile(r"""[.!?…:。！？]["'”’»)\]*_ ]*$|["”»]$""")
+
+_WRAP_WIDTHS = range(40, 121)
+# A title or a few scene breaks do not make blank lines the text's convention.
+_LINE_ENDS_PER_BLANK_LINE = 3
+
+
+def paragraph_spans(text: str) -> list[Span]:
+    """Blocks between blank lines, or each line in a text that ends paragraphs with one newline."""
+    lines = [Span(*match.span()) for match in _LINE.finditer(text)]
+    blank_after = [_has_blank_line(text[a.end : b.start]) for a, b in pairwise(lines)]
+    unbroken = [line.of(text) for line, blank in zip(lines, blank_after, strict=False) if not blank]
+    if _each_line_is_a_paragraph(unbroken, sum(blank_after)):
+        return lines
+    blocks = lines[:1]
+    for line, blank in zip(lines[1:], blank_after, strict=True):
+        if blank:
+            blocks.append(line)
+        else:
+            blocks[-1] = Span(blocks[-1].start, line.end)
+    return blocks
+
+
+def _has_blank_line(gap: str) -> bool:
+    return "\u2029" in gap or len(_LINE_END.findall(gap)) > 1
+
+
+def _each_line_is_a_paragraph(unbroken: list[str], blank_lines: int) -> bool:
+    """`unbroken` holds the lines that the next one follows with no blank line between."""
+    if not unbroken:
+        return False
+    closed = sum(bool(_CLOSES_SENTENCE.search(line[-12:])) for line in unbroken)
+    is_hard_wrapped = closed < len(unbroken) / 2 and int(median(map(len, unbroken))) in _WRAP_WIDTHS
+    if is_hard_wrapped:
+        return False
+    return blank_lines == 0 or closed > _LINE_ENDS_PER_BLANK_LINE * blank_lines

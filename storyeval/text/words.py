@@ -1,0 +1,32 @@
+"""Words: runs of letters or digits, with apostrophes allowed inside."""
+
+import unicodedata
+
+import regex
+
+from storyeval.core import Span
+
+# Combining marks belong to their letter: without them Hindi and Thai words fall apart.
+_RUN = r"[\p{L}\p{N}][\p{L}\p{N}\p{M}]*"
+WORD = regex.compile(rf"{_RUN}(?:['’‘ʼ]{_RUN})*")
+
+
+def normalise(text: str) -> str:
+    """NFKC, straight apostrophes, case folded. Offsets do not survive this."""
+    text = unicodedata.normalize("NFKC", text)
+    return text.replace("’", "'").replace("‘", "'").replace("ʼ", "'").casefold()
+
+
+def words(text: str) -> list[str]:
+    """The normalised words of a text."""
+    found: list[str] = WORD.findall(normalise(text))
+    return found
+
+
+def word_spans(text: str) -> list[Span]:
+    """Where each word stands in the unchanged text."""
+    return [Span(*match.span()) for match in WORD.finditer(text)]
+
+
+def count_words(text: str) -> int:
+    return len(words(text))
