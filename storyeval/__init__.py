@@ -11,11 +11,21 @@ from storyeval.core import Failure, InputError, Story
 from storyeval.core.version import __version__
 
 if TYPE_CHECKING:
-    pass
+    from storyeval.corpus import Corpus, load
 
-_HOMES: dict[str, str] = {}
+_HOMES = {
+    "Corpus": "corpus",
+    "load": "corpus",
+}
 
-__all__ = ["Failure", "InputError", "Story", "__version__"]
+__all__ = [
+    "Corpus",
+    "Failure",
+    "InputError",
+    "Story",
+    "__version__",
+    "load",
+]
 
 logging.getLogger(__name__).addHandler(logging.NullHandler())
 

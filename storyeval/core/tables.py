@@ -42,3 +42,5 @@ class LabelTable:
     source: str = "the table"
     notes: tuple[str, ...] = ()
     failures: tuple[Failure, ...] = ()
+    wide: bool = False
+    """The source had a column for each criterion, metric or rater; `frame` has a row a score."""

@@ -1,0 +1,103 @@
+"""JSON Lines, and the shapes that a table takes in a JSON document."""
+
+import json
+import re
+from collections.abc import Mapping, Set
+from typing import Any
+
+from storyeval.core import InputError
+from storyeval.corpus.sheet import Sheet, header_key
+
+_SPACE = re.compile(r"[\s\ufeff]*")
+_DECODER = json.JSONDecoder(strict=True)
+_TABLE_KEYS = ("stories", "votes", "ratings", "rankings", "data", "rows")
+
+
+def read_json(name: str, text: str, known: Set[str]) -> Sheet:
+    """Read one document or a run of them, whichever the file holds, whatever its ending says."""
+    values, lines = _values(name, text)
+    if len(values) == 1 and not isinstance(values[0], str):
+        return sheet_of(name, values[0], known)
+    return Sheet.of_records(name, values, lines, "line")
+
+
+def _values(name: str, text: str) -> tuple[list[Any], list[int]]:
+    values: list[Any] = []
+    lines: list[int] = []
+    position, line = 0, 1
+    while (start := _skip_space(text, position)) < len(text):
+        line += text.count("\n", position, start)
+        try:
+            value, position = _DECODER.raw_decode(text, start)
+        except json.JSONDecodeError as error:
+            # An unclosed record is noticed only on the next line, which is not the one to mend.
+            at = line if values or error.lineno == line + 1 == _next_record(text) else error.lineno
+            raise InputError(
+                f"{name}, line {at}: this is not valid JSON ({error.msg.removesuffix(' at')}). "
+                "Mend or remove the line."
+            ) from None
+        except (RecursionError, ValueError):
+            raise InputError(
+                f"{name}, line {line}: the JSON is nested too deeply or holds an enormous number. "
+                "Mend or remove the line."
+            ) from None
+        values.append(value)
+        lines.append(line)
+        line += text.count("\n", start, position)
+    return values, lines
+
+
+def _skip_space(text: str, position: int) -> int:
+    space = _SPACE.match(text, position)
+    return space.end() if space else position
+
+
+def _next_record(text: str) -> int | None:
+    """2 if the file's second line opens a record of its own, as in JSON Lines."""
+    return 2 if re.match(r"\{[^\n]*\n\{", text) else None
+
+
+def sheet_of(name: str, document: Any, known: Set[str]) -> Sheet:
+    """A list of rows, a list under a key, one row, a column a key, or a row or text an id."""
+    if not isinstance(document, Mapping):
+        return Sheet.of_records(name, document if isinstance(document, list) else [document])
+    values = list(document.values())
+    if (rows := _wrapped_rows(document)) is not None:
+        return Sheet.of_records(name, rows)
+    if not any(header_key(key) in known for key in document):
+        return Sheet.of_records(name, _keyed_rows(document))
+    if all(isinstance(value, Mapping) for value in values):
+        # As pandas writes by default: {column: {row label: cell}}.
+        labels = dict.fromkeys(label for column in values for label in column)
+        rows = [{key: column.get(label) for key, column in document.items()} for label in labels]
+        return Sheet.of_records(name, rows)
+    if not all(isinstance(value, list) for value in values):
+        return Sheet.of_records(name, [document])
+    if len(set(map(len, values))) > 1:
+        raise InputError(f"{name}: the columns differ in length. Give each a value for every row.")
+    return Sheet(name, dict(document), range(1, len(values[0]) + 1))
+
+
+def _wrapped_rows(document: Mapping[str, Any]) -> list[Any] | None:
+    lists = {key: value for key, value in document.items() if isinstance(value, list) and value}
+    for key in _TABLE_KEYS:
+        if key in lists and "text" not in document:
+            return lists[key]
+    if len(lists) == 1 and not any(isinstance(value, str) for value in document.values()):
+        [rows] = lists.values()
+        return rows if all(isinstance(row, Mapping) for row in rows) else None
+    return None
+
+
+def _keyed_rows(document: Mapping[str, Any]) -> list[Any]:
+    """Rows from {id: row} or {system: [rows]}; any other mapping is one row."""
+    values = document.values()
+    if all(isinstance(value, Mapping) for value in values):
+        return [{"id": key, **row} for key, row in document.items()]
+    if all(isinstance(value, list) for value in values):
+        return [
+            {"system": key, **(row if isinstance(row, Mapping) else {"text": row})}
+            for key, rows in document.items()
+            for row in rows
+        ]
+    return [document]

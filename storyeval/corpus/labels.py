@@ -1,0 +1,210 @@
+"""Ratings, votes and rankings, from a file or from memory."""
+
+import logging
+import os
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from storyeval.core import Failure, InputError, LabelTable, counted, listed
+from storyeval.core.tables import DEFAULT_CRITERION, NUMERIC_COLUMNS, REQUIRED_COLUMNS, LabelKind
+from storyeval.corpus.identity import prompt_id_of, text_key
+from storyeval.corpus.label_cells import is_missing, read_names, read_numbers, read_winners
+from storyeval.corpus.label_columns import LABEL_COLUMNS
+from storyeval.corpus.sheet import Sheet, as_name, check_chosen, header_key, known_headers
+from storyeval.corpus.tables import read_table, table_in_memory
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Columns = dict[str, list[Any]]
+
+log = logging.getLogger(__name__)
+
+_LABEL: dict[LabelKind, str] = {"votes": "winner", "ratings": "score", "rankings": "rank"}
+_RATER_HEADER = re.compile(r"(?:rater|annotator|worker|judge|expert|reviewer|r)(?:\d+|[a-h])")
+_BOOKKEEPING = re.compile(r"unnamed\d*|index|row|seed|year|\w*(?:seconds|timestamp)")
+
+
+def load_labels(source: Any, *, columns: Mapping[str, str] | None = None) -> LabelTable:
+    """Read a label table, telling its kind from its columns. Bad input raises InputError."""
+    if isinstance(source, LabelTable):
+        return source
+    chosen = columns or {}
+    known = known_headers(*LABEL_COLUMNS.values(), chosen=chosen)
+    is_path = isinstance(source, str | os.PathLike)
+    sheet = read_table(Path(source), known) if is_path else table_in_memory(source, known)
+    check_chosen(
+        chosen, dict.fromkeys(n for names in LABEL_COLUMNS.values() for n in names), [sheet]
+    )
+    kind, taken = _recognise(sheet, chosen)
+    table = _build(sheet, kind, taken)
+    for line in table.notes:
+        log.info(line)
+    return table
+
+
+def _recognise(sheet: Sheet, chosen: Mapping[str, str]) -> tuple[LabelKind, dict[str, str]]:
+    votes, rankings, ratings = (sheet.match(names, chosen) for names in LABEL_COLUMNS.values())
+    sides = [{f"left{part}", f"right{part}"} for part in ("", "_id", "_text")]
+    if any(pair <= votes.keys() for pair in sides):
+        if "winner" in votes:
+            return "votes", votes
+        problem = "it has the two sides of a vote but no winner"
+    elif {"system", "rank"} <= rankings.keys() and "group" in rankings:
+        return "rankings", rankings
+    elif {"system", "rank"} <= rankings.keys() and "score" not in ratings:
+        if rankings.keys() & {"prompt_id", "prompt", "rater"}:
+            return "rankings", rankings
+        problem = "it has ranks but no group within which they were given"
+    elif "story_id" in ratings or "system" in ratings:
+        return "ratings", ratings
+    else:
+        problem = "this is not a table of labels"
+    raise _unrecognised(sheet, problem)
+
+
+def _unrecognised(sheet: Sheet, problem: str) -> InputError:
+    shapes = "; ".join(f"{kind}: {', '.join(names)}" for kind, names in REQUIRED_COLUMNS.items())
+    return InputError(
+        f"{sheet.name}: {problem}; its columns are {sheet.headers()}. "
+        f"Name them as one of these ({shapes}), or use --column NAME=COLUMN."
+    )
+
+
+def _build(sheet: Sheet, kind: LabelKind, taken: dict[str, str]) -> LabelTable:
+    import pandas as pd
+
+    columns = _standard_columns(sheet, taken)
+    if kind == "votes":
+        _complete_votes(columns, sheet, taken["winner"])
+    elif kind == "rankings" and "group" not in columns:
+        keys = zip(*(columns[n] for n in ("prompt_id", "rater") if n in columns), strict=True)
+        columns["group"] = ["/".join(map(str, key)) for key in keys]
+    elif kind == "ratings" and "story_id" not in columns:
+        keys = zip(columns["system"], columns.get("prompt_id", sheet.positions), strict=True)
+        columns["story_id"] = [system and f"{system}/{prompt}" for system, prompt in keys]
+    _refuse_blank_names(columns, kind, sheet)
+    others = {
+        h: cells for h, cells in sheet.columns.items() if h not in (*taken.values(), *columns)
+    }
+    notes = sheet.report(taken)
+    is_wide = _LABEL[kind] not in columns
+    failures: tuple[Failure, ...] = ()
+    if is_wide:
+        frame = _lengthen(pd.DataFrame(columns), sheet, list(others), notes)
+    else:
+        frame, failures = _split_failures(pd.DataFrame(columns | others), _LABEL[kind], sheet)
+    if frame.empty:
+        raise InputError(f"{sheet.name}: every {_LABEL[kind]} is blank. Fill some in.")
+    criteria = (
+        frame["criterion"].fillna(DEFAULT_CRITERION) if "criterion" in frame else DEFAULT_CRITERION
+    )
+    frame = frame.assign(criterion=criteria).reset_index(drop=True)
+    _warn_of_spellings(frame, sheet, notes)
+    return LabelTable(kind, frame, sheet.name, tuple(notes), failures, is_wide)
+
+
+def _standard_columns(sheet: Sheet, taken: Mapping[str, str]) -> Columns:
+    columns: Columns = {}
+    for name, header in taken.items():
+        if name in NUMERIC_COLUMNS:
+            columns[name] = read_numbers(sheet, header, whole=name.endswith("words"))
+        elif name != "winner":
+            columns[name] = read_names(sheet.columns[header])
+    if "prompt" in columns and "prompt_id" not in columns:
+        # Worded prompts get the id that they have in a corpus; `8` or `p03` is an id already.
+        prompts = columns["prompt"]
+        is_worded = _is_prose(prompts)
+        columns["prompt_id"] = [p and prompt_id_of(p) for p in prompts] if is_worded else prompts
+        if not is_worded:
+            del columns["prompt"]
+    optional = columns.keys() - {name for names in REQUIRED_COLUMNS.values() for name in names}
+    return {n: cells for n, cells in columns.items() if n not in optional or any(cells)}
+
+
+def _is_prose(cells: list[str | None]) -> bool:
+    return any(cell and (" " in cell or len(cell) > 80) for cell in cells)
+
+
+def _complete_votes(columns: Columns, sheet: Sheet, winner: str) -> None:
+    """Sides given as texts get ids from them, and sides with no system are named by their ids."""
+    for side in ("left", "right"):
+        if texts := columns.get(f"{side}_text"):
+            is_text = _is_prose(texts)
+            ids = [text and f"t{text_key(text)}" for text in texts] if is_text else texts
+            columns.setdefault(f"{side}_id", ids)
+            if not is_text:
+                del columns[f"{side}_text"]
+        columns.setdefault(side, columns.get(f"{side}_id", [None] * len(sheet)))
+    sides = list(zip(columns["left"], columns["right"], strict=True))
+    columns["winner"] = read_winners(sheet, winner, sides)
+
+
+def _refuse_blank_names(columns: Columns, kind: LabelKind, sheet: Sheet) -> None:
+    for name in dict.fromkeys([*REQUIRED_COLUMNS[kind], "system"]):
+        if name != _LABEL[kind] and None in columns.get(name, ()):
+            place = sheet.place(columns[name].index(None))
+            raise InputError(f"{place}: {name} is blank. Fill it in, or remove the row.")
+
+
+def _split_failures(
+    frame: "pd.DataFrame", label: str, sheet: Sheet
+) -> tuple["pd.DataFrame", tuple[Failure, ...]]:
+    """A row with no label is a failure, whose reason a `failure` column may give."""
+    blank = frame[label].isna()
+    reasons = sheet.columns.get("failure", [None] * len(sheet))
+    failures = tuple(
+        Failure(sheet.place(row), "labels", as_name(reasons[row]) or f"the {label} is blank")
+        for row in frame.index[blank]
+    )
+    return frame[~blank], failures
+
+
+def _lengthen(
+    frame: "pd.DataFrame", sheet: Sheet, headers: list[str], notes: list[str]
+) -> "pd.DataFrame":
+    """Turn a column for each criterion, metric or rater into a row for each score."""
+    import pandas as pd
+
+    scores = {h: read_numbers(sheet, h) for h in headers if _holds_scores(sheet, h)}
+    if not scores:
+        raise _unrecognised(sheet, "no column holds scores")
+    are_raters = "rater" not in frame and (
+        "criterion" in frame or all(_RATER_HEADER.fullmatch(header_key(h)) for h in scores)
+    )
+    varying = "rater" if are_raters else "criterion"
+    parts = [frame.assign(**{varying: h.strip()}, score=cells) for h, cells in scores.items()]
+    long = pd.concat(parts)
+    blank = int(long["score"].isna().sum())
+    notes.append(
+        f"{sheet.name}: read {listed(map(repr, scores))} as one {varying} each"
+        + (f", leaving out {counted(blank, 'blank cell')}." if blank else ".")
+    )
+    return long.dropna(subset="score")
+
+
+def _holds_scores(sheet: Sheet, header: str) -> bool:
+    """Mostly numbers. A stray word among them is then an error, and not a reason to skip it."""
+    if _BOOKKEEPING.fullmatch(header_key(header)) or re.search(r"(?:\b|_)id$", header.casefold()):
+        return False
+    sample = [cell for cell in sheet.columns[header] if not is_missing(cell)][:50]
+    numbers = 0
+    for cell in sample:
+        with suppress(InputError):
+            numbers += len(read_numbers(Sheet("", {"": [cell]}, [1], decimal_comma=True), ""))
+    return numbers > len(sample) / 2
+
+
+def _warn_of_spellings(frame: "pd.DataFrame", sheet: Sheet, notes: list[str]) -> None:
+    for group in (("system", "left", "right"), ("criterion",), ("rater",)):
+        spellings: dict[str, set[str]] = {}
+        for name in {n for c in group if c in frame for n in frame[c].dropna().unique()}:
+            spellings.setdefault(name.casefold(), set()).add(name)
+        for names in sorted(sorted(names) for names in spellings.values() if len(names) > 1):
+            notes.append(
+                f"Warning: {sheet.name} has {listed(map(repr, names))}, which differ only in "
+                "case and are kept apart."
+            )

@@ -1,0 +1,54 @@
+"""From whatever the user has to a Corpus."""
+
+import logging
+from collections.abc import Mapping
+from dataclasses import fields
+
+from storyeval.core import Story
+from storyeval.corpus.collection import Corpus
+from storyeval.corpus.identity import settle_prompt_ids, settle_story_ids
+from storyeval.corpus.references import join_references, references_as_system
+from storyeval.corpus.sheet import check_chosen
+from storyeval.corpus.sources import Source, SourceReader
+from storyeval.corpus.story_rows import STORY_COLUMNS
+
+log = logging.getLogger(__name__)
+
+
+def load(
+    source: Source,
+    *,
+    columns: Mapping[str, str] | None = None,
+    references: Source | None = None,
+    rank_references: bool = False,
+    chapters: bool = False,
+) -> Corpus:
+    """Read stories from files, folders, a list of texts or rows, a dict or a DataFrame.
+
+    `columns` says which column is which, as in `{"text": "Story"}`. `references` are joined by
+    prompt, and `rank_references` also enters them as the system `human`. `chapters` reads a
+    folder as one story. Bad input raises InputError.
+    """
+    if isinstance(source, Corpus) and references is None and not rank_references:
+        return source
+    reader = SourceReader(columns or {}, chapters)
+    drafts = reader.read(source)
+    notes, files, sheets = reader.notes, reader.files, reader.sheets
+    if isinstance(source, Corpus):
+        files += source.files
+    settle_prompt_ids(drafts, notes)
+    if references is not None:
+        humans = SourceReader(reader.columns, False, True, notes, files, sheets).read(references)
+        join_references(drafts, humans, notes)
+    check_chosen(reader.columns, STORY_COLUMNS, sheets)
+    if rank_references:
+        drafts += references_as_system(drafts)
+    settle_story_ids(drafts)
+    stories = tuple(
+        Story(**{each.name: getattr(draft, each.name) for each in fields(Story)})
+        for draft in drafts
+    )
+    corpus = Corpus(stories, tuple(notes), tuple(files))
+    for line in (*notes, f"Read {corpus.describe()}."):
+        log.info(line)
+    return corpus

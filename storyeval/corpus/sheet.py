@@ -1,0 +1,125 @@
+"""A table as it was read, before its columns mean anything."""
+
+import math
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from storyeval.core import InputError, listed
+from storyeval.corpus.decoding import mend
+
+Names = Mapping[str, Sequence[str]]
+"""Each standard column name, with the names that stand for it, the likeliest first."""
+
+
+@dataclass
+class Sheet:
+    name: str
+    columns: dict[str, list[Any]]
+    positions: Sequence[int]
+    """The line, or the row, from which each record came."""
+    unit: str = "row"
+    decimal_comma: bool = False
+    notes: list[str] = field(default_factory=list)
+
+    @classmethod
+    def of_records(
+        cls,
+        name: str,
+        records: Iterable[Any],
+        positions: Sequence[int] | None = None,
+        unit: str = "row",
+    ) -> "Sheet":
+        """From mappings, where a bare string is a story's text. Keys may vary in case by row."""
+        rows = [{"text": record} if isinstance(record, str) else record for record in records]
+        sheet = cls(name, {}, positions or range(1, len(rows) + 1), unit)
+        spellings: dict[str, str] = {}
+        for index, row in enumerate(rows):
+            if row is None:
+                continue
+            if not isinstance(row, Mapping):
+                raise InputError(
+                    f"{sheet.place(index)}: expected an object such as "
+                    f'{{"text": "..."}}, not {type(row).__name__}. Mend or remove it.'
+                )
+            for key, value in row.items():
+                header = spellings.setdefault(header_key(key), str(key))
+                if header != key and header in row:
+                    header = str(key)
+                if header not in sheet.columns:
+                    sheet.columns[header] = [None] * len(rows)
+                sheet.columns[header][index] = value
+        return sheet
+
+    def __len__(self) -> int:
+        return len(self.positions)
+
+    def place(self, index: int) -> str:
+        return f"{self.name}, {self.unit} {self.positions[index]}"
+
+    def match(self, names: Names, chosen: Mapping[str, str]) -> dict[str, str]:
+        """Which of this sheet's columns stands for each standard one; `chosen` overrides."""
+        by_key: dict[str, str] = {}
+        for header in self.columns:
+            by_key.setdefault(header_key(header), header)
+        taken = {}
+        for name, header in chosen.items():
+            found = header if header in self.columns else by_key.get(header_key(header))
+            if name in names and found is not None:
+                taken[name] = found
+        for name, aliases in names.items():
+            found_all = (by_key.get(header_key(alias)) for alias in (name, *aliases))
+            free = [each for each in found_all if each is not None and each not in taken.values()]
+            if free and name not in taken:
+                taken[name] = free[0]
+        return taken
+
+    def report(self, taken: Mapping[str, str]) -> list[str]:
+        """This sheet's notes, with one on the columns that were taken under another name."""
+        renamed = [f"{header!r} as {name}" for name, header in taken.items() if header != name]
+        return self.notes + ([f"{self.name}: took {listed(renamed, 12)}."] if renamed else [])
+
+    def headers(self) -> str:
+        return listed(map(repr, self.columns), 12) or "none"
+
+
+def header_key(header: object) -> str:
+    """`Story ID`, `story_id` and `storyId` are one name."""
+    return re.sub(r"[\W_]+", "", str(header).casefold())
+
+
+def known_headers(*names: Names, chosen: Mapping[str, str]) -> set[str]:
+    spelt = [each for table in names for name in table for each in (name, *table[name])]
+    return set(map(header_key, [*spelt, *chosen.values()]))
+
+
+def check_chosen(chosen: Mapping[str, str], names: Iterable[str], sheets: Sequence[Sheet]) -> None:
+    """Refuse a `--column` that names no standard column, or a column that no table has."""
+    names = list(names)
+    present = {header_key(header) for sheet in sheets for header in sheet.columns}
+    for name, header in chosen.items():
+        if name not in names:
+            raise InputError(
+                f"--column {name}={header}: the name must be one of {listed(names, 30)}."
+            )
+        if sheets and header_key(header) not in present:
+            raise InputError(
+                f"{sheets[0].name}: there is no column {header!r} to take as {name}. "
+                f"Use one of its columns: {sheets[0].headers()}."
+            )
+
+
+def is_blank(cell: Any) -> bool:
+    if isinstance(cell, str):
+        return not cell.strip()
+    return cell is None or (isinstance(cell, float) and math.isnan(cell))
+
+
+def as_name(cell: Any) -> str | None:
+    """An id or a name as text: `007` and `NA` stay as they are, and 7.0 is `7`."""
+    if is_blank(cell):
+        return None
+    if isinstance(cell, float) and cell.is_integer():
+        return str(int(cell))
+    return mend(str(cell).strip())

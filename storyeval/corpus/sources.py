@@ -1,0 +1,158 @@
+"""Telling apart the things that a user may hand over as a corpus, and reading each."""
+
+import os
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from storyeval.core import InputError, Story, counted, listed
+from storyeval.corpus import story_files
+from storyeval.corpus.decoding import stem_of, suffix_of
+from storyeval.corpus.draft import Draft
+from storyeval.corpus.sheet import Sheet, known_headers
+from storyeval.corpus.story_files import TEXT_SUFFIXES
+from storyeval.corpus.story_rows import STORY_COLUMNS, drafts_from_rows, match_story_columns
+from storyeval.corpus.tables import TABLE_SUFFIXES, read_table, table_in_memory
+
+Source: TypeAlias = str | os.PathLike[str] | Iterable[Any] | Story
+"""A path, several paths, a list of texts, rows or stories, a dict, or a DataFrame."""
+
+_SUFFIXES = (*TABLE_SUFFIXES, *TEXT_SUFFIXES)
+_LONGEST_PATH = 1024
+
+
+@dataclass
+class SourceReader:
+    """Reads sources into drafts, and remembers what it read and what the user should know."""
+
+    columns: Mapping[str, str]
+    chapters: bool = False
+    prefer_reference: bool = False
+    notes: list[str] = field(default_factory=list)
+    files: list[Path] = field(default_factory=list)
+    sheets: list[Sheet] = field(default_factory=list)
+
+    def read(self, source: Source) -> list[Draft]:
+        if isinstance(source, str | os.PathLike):
+            return self._read_paths([source])
+        if isinstance(source, Story):
+            source = [source]
+        if isinstance(source, Iterable) and not hasattr(source, "keys"):
+            source = list(source)
+            if source and all(map(_is_path, source)):
+                return self._read_paths(source)
+            if source and all(isinstance(item, Story) for item in source):
+                return [_draft_of(story, row) for row, story in enumerate(source, start=1)]
+        return self._read_sheet(table_in_memory(source, self._known()), "system")
+
+    def _known(self) -> set[str]:
+        return known_headers(STORY_COLUMNS, chosen=self.columns)
+
+    def _read_paths(self, given: list[Any]) -> list[Draft]:
+        named = [_split_name(os.fspath(each)) for each in given]
+        paths = [path for _, path in named]
+        for path, count in Counter(path.resolve() for path in paths).items():
+            if count > 1:
+                raise InputError(f"{path} is given twice. Name each file once.")
+        if self.chapters and len(paths) > 1 and not any(path.is_dir() for path in paths):
+            self.files += paths
+            name = paths[0].resolve().parent.name
+            return [story_files.join_chapters(paths, name, str(paths[0].parent), self.notes)]
+        drafts = []
+        for (name, path), stem in zip(named, _distinct_stems(paths), strict=True):
+            found = self._read_path(path, stem)
+            several = len({draft.system for draft in found}) > 1
+            for draft in found if name else ():
+                draft.system = f"{name}/{draft.system}" if several else name
+            drafts += found
+        return drafts
+
+    def _read_path(self, path: Path, name: str) -> list[Draft]:
+        if path.is_dir():
+            return self._read_folder(path, name)
+        self.files.append(path)
+        if suffix_of(path) in TABLE_SUFFIXES:
+            return self._read_sheet(read_table(path, self._known()), name)
+        if suffix_of(path) not in (*TEXT_SUFFIXES, "") and path.exists():
+            raise InputError(
+                f"{path}: cannot read {suffix_of(path)} files. Use one of {', '.join(_SUFFIXES)}."
+            )
+        [draft] = story_files.read_story_files([path], self.notes)
+        draft.system = name
+        return [draft]
+
+    def _read_folder(self, folder: Path, name: str) -> list[Draft]:
+        everything = story_files.files_in(folder)
+        candidates = [path for path in everything if not story_files.is_about_the_folder(path)]
+        texts = [path for path in candidates if suffix_of(path) in TEXT_SUFFIXES]
+        if not self.chapters:
+            # Beside folders of systems, a loose file is a note about them.
+            texts = [path for path in texts if path.parent != folder] or texts
+        chosen = texts or [path for path in candidates if suffix_of(path) in TABLE_SUFFIXES]
+        if not chosen:
+            raise InputError(
+                f"{folder}: there are no stories in it. Put them in as <system>/<name>.txt."
+            )
+        if unread := sorted(set(everything) - set(chosen)):
+            names = listed((str(path.relative_to(folder)) for path in unread), 3)
+            self.notes.append(f"{folder}: passed over {counted(len(unread), 'file')}: {names}.")
+        if not texts:
+            return self._read_paths(chosen)
+        self.files += texts
+        if self.chapters:
+            return [story_files.join_chapters(texts, name, str(folder), self.notes)]
+        return story_files.read_folder(folder, texts, name, self.notes)
+
+    def _read_sheet(self, sheet: Sheet, system: str) -> list[Draft]:
+        self.sheets.append(sheet)
+        taken = match_story_columns(sheet, self.columns, prefer_reference=self.prefer_reference)
+        self.notes += sheet.report(taken)
+        return drafts_from_rows(sheet, taken, system)
+
+
+def _is_path(item: object) -> bool:
+    """In a list, a string is a story unless it is plainly a file's or a folder's name."""
+    if not isinstance(item, str):
+        return isinstance(item, os.PathLike)
+    if "\n" in item or len(item) > _LONGEST_PATH:
+        return False
+    has_folder = "/" in item or os.sep in item
+    exists = os.path.exists(item.rpartition("=")[2])  # noqa: PTH110 (Path.exists can raise)
+    if suffix_of(Path(item)) in _SUFFIXES:
+        return exists or " " not in item
+    return has_folder and exists and any(map(str.isalnum, item))
+
+
+def _split_name(given: str) -> tuple[str, Path]:
+    """`NAME=FILE`, unless a file really has that name."""
+    if "\n" in given or "\0" in given or max(map(len, Path(given).parts), default=0) > 255:
+        raise InputError("A string on its own is taken as a path. Put a story's text in a list.")
+    name, equals, rest = given.partition("=")
+    if equals and name and rest and not Path(given).exists():
+        return name, Path(rest).expanduser()
+    return "", Path(given).expanduser()
+
+
+def _distinct_stems(paths: list[Path]) -> list[str]:
+    """Each path's stem, with enough of the path that `a/out.csv` and `b/out.csv` stay apart."""
+    whole = [path.resolve() if path.name in ("", "..") else path.absolute() for path in paths]
+    stems = [path.name if path.is_dir() else stem_of(path) for path in whole]
+    repeats = Counter(stems)
+    names = []
+    for path, stem in zip(whole, stems, strict=True):
+        if repeats[stem] == 1:
+            names.append(stem)
+            continue
+        twins = [other for other, same in zip(whole, stems, strict=True) if same == stem]
+        inner = path.relative_to(os.path.commonpath(twins))
+        names.append(
+            inner.parent.as_posix() if len({t.name for t in twins}) == 1 else inner.as_posix()
+        )
+    return names
+
+
+def _draft_of(story: Story, row: int) -> Draft:
+    values = {each.name: getattr(story, each.name) for each in fields(story)}
+    return Draft(**values, place=f"the list, row {row}", row=row)

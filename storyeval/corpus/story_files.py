@@ -1,0 +1,75 @@
+"""Stories that are files of their own: one file, a folder of them, or a folder of chapters."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from storyeval.core import Segment, counted, listed
+from storyeval.corpus.boilerplate import find_boilerplate
+from storyeval.corpus.decoding import LEGACY_ENCODING, read_text, stem_of
+from storyeval.corpus.draft import Draft
+
+TEXT_SUFFIXES = (".txt", ".text", ".md", ".markdown")
+
+_NOT_A_STORY = re.compile(r"(?:readme|licen[cs]e|copying)", re.IGNORECASE)
+
+
+def files_in(folder: Path) -> list[Path]:
+    """Every visible file below a folder, with `2` before `10`."""
+
+    def natural(path: Path) -> list[list[tuple[int, str]]]:
+        parts = [re.split(r"([0-9]+)", part.casefold()) for part in path.with_suffix("").parts]
+        return [[(int(x), "") if i % 2 else (0, x) for i, x in enumerate(part)] for part in parts]
+
+    def is_visible(path: Path) -> bool:
+        parts = path.relative_to(folder).parts
+        return not any(part.startswith((".", "~$", "__MACOSX")) for part in parts)
+
+    found = (path for path in sorted(folder.rglob("*")) if path.is_file() and is_visible(path))
+    return sorted(found, key=natural)
+
+
+def is_about_the_folder(path: Path) -> bool:
+    return bool(_NOT_A_STORY.fullmatch(stem_of(path)))
+
+
+def read_story_files(paths: Sequence[Path], notes: list[str]) -> list[Draft]:
+    """A draft for each file, named after it."""
+    drafts, legacy = [], []
+    for path in paths:
+        text, encoding = read_text(path)
+        if encoding == LEGACY_ENCODING:
+            legacy.append(str(path))
+        draft = Draft(text, stem_of(path), str(path), id=stem_of(path), path=str(path))
+        draft.segments = find_boilerplate(text)
+        drafts.append(draft)
+    if legacy:
+        notes.append(f"Not UTF-8, so read as {LEGACY_ENCODING}: {listed(legacy, 2)}.")
+    if trimmed := sum(bool(draft.segments) for draft in drafts):
+        notes.append(
+            f"Set aside Project Gutenberg's header and footer in {counted(trimmed, 'file')}."
+        )
+    return drafts
+
+
+def read_folder(folder: Path, paths: Sequence[Path], name: str, notes: list[str]) -> list[Draft]:
+    """`<system>/<name>.txt`, where files of one name answer one prompt."""
+    drafts = read_story_files(paths, notes)
+    for draft, path in zip(drafts, paths, strict=True):
+        inner = path.parent.relative_to(folder)
+        draft.system = inner.as_posix() if inner.parts else name
+        draft.prompt_id, draft.id = stem_of(path), None
+    return drafts
+
+
+def join_chapters(paths: Sequence[Path], name: str, place: str, notes: list[str]) -> Draft:
+    """One story from several files, with a blank line between them and a segment for each."""
+    segments, start = [], 0
+    chapters = read_story_files(paths, notes)
+    for chapter in chapters:
+        segments.append(Segment(start, start + len(chapter.text), "file", chapter.place))
+        segments += [replace(s, start=s.start + start, end=s.end + start) for s in chapter.segments]
+        start += len(chapter.text) + 2
+    text = "\n\n".join(chapter.text for chapter in chapters)
+    return Draft(text, name, place, id=name, segments=tuple(segments))

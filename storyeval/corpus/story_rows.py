@@ -1,0 +1,118 @@
+"""Stories from a table's rows."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from storyeval.core import InputError, Segment
+from storyeval.core.files import to_json
+from storyeval.core.story import SEGMENT_KINDS
+from storyeval.corpus.decoding import mend
+from storyeval.corpus.draft import Draft
+from storyeval.corpus.sheet import Names, Sheet, as_name, is_blank
+
+SYSTEM_NAMES = ("model", "model_name", "system_name", "generator", "method")
+PROMPT_NAMES = ("inputs", "input", "premise", "writing_prompt", "instruction")
+
+STORY_COLUMNS: Names = {
+    "text": (
+        *("story", "story_text", "output", "completion", "response", "generation"),
+        *("generated_story", "generated_text", "llm_story", "prediction", "content", "body"),
+    ),
+    "id": ("story_id", "example_id", "uid"),
+    "system": SYSTEM_NAMES,
+    "prompt_id": (),
+    "prompt": PROMPT_NAMES,
+    "reference": (
+        *("targets", "target", "human_story", "reference_story", "reference_text"),
+        *("gold_story", "gold", "human", "ref"),
+    ),
+    "segments": (),
+}
+
+
+def match_story_columns(
+    sheet: Sheet, chosen: Mapping[str, str], *, prefer_reference: bool = False
+) -> dict[str, str]:
+    taken = sheet.match(STORY_COLUMNS, chosen)
+    # In a table of human stories alone, such as Tell Me a Story, the target is the story.
+    if "reference" in taken and (prefer_reference or "text" not in taken):
+        taken["text"] = taken.pop("reference")
+    if "text" not in taken:
+        raise InputError(
+            f"{sheet.name}: no column holds the stories' text; its columns are {sheet.headers()}. "
+            "Name it 'text', or say which it is with --column text=NAME."
+        )
+    return taken
+
+
+def drafts_from_rows(sheet: Sheet, taken: Mapping[str, str], system: str) -> list[Draft]:
+    """One draft a row. `system` stands in where the table has no such column."""
+    others = [header for header in sheet.columns if header not in taken.values()]
+    drafts = []
+    for index in range(len(sheet)):
+        cells = {name: sheet.columns[header][index] for name, header in taken.items()}
+        place = sheet.place(index)
+        if "system" in cells and is_blank(cells["system"]):
+            raise InputError(f"{place}: the system is blank. Name the system that wrote it.")
+        # A row with no usable text is that story's failure, not the corpus's.
+        text = mend(cells["text"]) if isinstance(cells["text"], str) else ""
+        extra = {header: sheet.columns[header][index] for header in others}
+        draft = Draft(text, as_name(cells.get("system")) or system, place, index + 1, extra=extra)
+        draft.id, draft.prompt_id = as_name(cells.get("id")), as_name(cells.get("prompt_id"))
+        draft.prompt = _prompt(cells.get("prompt"))
+        draft.reference = _reference(cells.get("reference"), place)
+        draft.segments = _segments(cells.get("segments"), len(text), place)
+        drafts.append(draft)
+    if any(isinstance(cell, list | Mapping) for cell in sheet.columns[taken["text"]]) and not any(
+        draft.text for draft in drafts
+    ):
+        raise InputError(
+            f"{sheet.place(0)}: {taken['text']!r} holds a list or an object, not text. "
+            "Put each story in one string, or choose another column with --column text=NAME."
+        )
+    return drafts
+
+
+def _prompt(cell: Any) -> str | None:
+    if isinstance(cell, list | Mapping):
+        return mend(to_json(cell))
+    return None if is_blank(cell) else mend(str(cell))
+
+
+def _reference(cell: Any, place: str) -> str | None:
+    if isinstance(cell, list) and len(cell) < 2:
+        cell = cell[0] if cell else None
+    if isinstance(cell, list | Mapping):
+        raise InputError(f"{place}: the reference is not one text. Give each story one reference.")
+    return mend(cell) if isinstance(cell, str) and cell.strip() else None
+
+
+def _segments(cell: Any, length: int, place: str) -> tuple[Segment, ...]:
+    if is_blank(cell):
+        return ()
+    try:
+        parts = json.loads(cell) if isinstance(cell, str) else cell
+        segments = tuple(
+            Segment(
+                int(part["start"]), int(part["end"]), part["kind"], as_name(part.get("label")) or ""
+            )
+            for part in parts
+        )
+    except (ValueError, TypeError, KeyError, OverflowError, RecursionError):
+        raise InputError(
+            f"{place}: segments must be a list of objects with start, end and kind. "
+            "Mend them, or rename the column."
+        ) from None
+    for segment in segments:
+        if not 0 <= segment.start <= segment.end <= length:
+            raise InputError(
+                f"{place}: the segment {segment.start}–{segment.end} is not inside the text, "
+                f"which has {length:,} characters. Count offsets in code points."
+            )
+        if segment.kind not in SEGMENT_KINDS:
+            raise InputError(
+                f"{place}: {segment.kind!r} is not a kind of segment. "
+                f"Use one of {', '.join(SEGMENT_KINDS)}."
+            )
+    return segments
