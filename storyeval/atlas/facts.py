@@ -1,0 +1,74 @@
+"""What a story says about its entities, and where it says so."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from storyeval.core import Span
+
+NARRATOR = "narrator"
+UNKNOWN_SPEAKER = "unknown speaker"
+
+
+@dataclass(frozen=True, slots=True, order=True)
+class Evidence:
+    """A passage: `text[start:end] == quote`. Lines and scenes count from 1."""
+
+    start: int
+    end: int
+    line: int
+    scene: int
+    quote: str
+
+    @property
+    def span(self) -> Span:
+        return Span(self.start, self.end)
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+@dataclass(frozen=True, slots=True)
+class Stance:
+    """How a statement is meant. With nothing set, it is plainly so at that point of the story."""
+
+    negated: bool = False
+    supposed: bool = False
+    """Wished, asked, compared, pretended, or said under a condition."""
+    dreamt: bool = False
+    remembered: bool = False
+
+    @property
+    def is_real(self) -> bool:
+        """It holds in the story's world, now or in the past."""
+        return not (self.negated or self.supposed or self.dreamt)
+
+    @property
+    def is_plain(self) -> bool:
+        return self.is_real and not self.remembered
+
+
+@dataclass(frozen=True, slots=True)
+class Fact:
+    """`entity` is an id. `asserted_by` is NARRATOR, a character's id, or UNKNOWN_SPEAKER."""
+
+    entity: str
+    attribute: str
+    value: str
+    evidence: Evidence
+    asserted_by: str = NARRATOR
+    stance: Stance = Stance()
+
+    @property
+    def scene(self) -> int:
+        return self.evidence.scene
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "entity": self.entity,
+            "attribute": self.attribute,
+            "value": self.value,
+            "scene": self.scene,
+            "evidence": self.evidence.to_dict(),
+            "asserted_by": self.asserted_by,
+            **asdict(self.stance),
+        }

@@ -1,0 +1,72 @@
+"""`storyeval graph`."""
+
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from storyeval.cli import console
+from storyeval.cli.options import Common, Reading, common_options, reading_options
+from storyeval.core import listed
+from storyeval.core.files import refuse_overwrite
+
+if TYPE_CHECKING:
+    from storyeval.pipeline.graphing import GraphResult
+
+
+@click.command("graph")
+@click.argument("sources", metavar="STORY", nargs=-1, required=True)
+@click.option("--story", "story_id", metavar="ID", help="Which story, if the file has several.")
+@click.option(
+    "--out",
+    type=click.Path(dir_okay=False, path_type=Path),
+    metavar="FILE",
+    help="Write the graph as FILE.json or FILE.graphml.",
+)
+@reading_options
+@common_options
+def command(
+    sources: tuple[str, ...],
+    story_id: str | None,
+    out: Path | None,
+    reading: Reading,
+    common: Common,
+) -> int:
+    """Map one story's scenes, entities, relations and facts, as JSON or GraphML."""
+    from storyeval.pipeline.graphing import check_graph_path, graph
+
+    corpus = reading.load(sources)
+    if out:
+        check_graph_path(out)
+        refuse_overwrite(out, corpus.files)
+    result = graph(corpus, story_id=story_id)
+    if out:
+        result.save(out)
+    status = console.finish(result, lambda: show(result), as_json=common.as_json)
+    if out:
+        console.note(f"Wrote {out}.")
+    elif not common.as_json:
+        console.note("For the graph itself, add --json, --out FILE.json or --out FILE.graphml.")
+    return status
+
+
+def show(result: "GraphResult") -> None:
+    """A row a scene: where it starts, how long it is and who is in it most."""
+    world = result.world
+    cast: dict[int, Counter[str]] = {scene.number: Counter() for scene in world.scenes}
+    for entity in world.entities:
+        for span in entity.mentions if entity.type == "Character" else ():
+            cast[world.scene_at(span.start)][entity.name] += 1
+    rows = [
+        (
+            scene.number,
+            scene.chapter,
+            world.evidence(scene.span).line,
+            f"{scene.words:,}",
+            listed((name for name, _ in cast[scene.number].most_common()), most=3),
+        )
+        for scene in world.scenes
+    ]
+    console.table(["scene", "chapter", "line", "words", "characters"], rows, left=5)
+    console.say(f"\n{world.story.id}: {result.describe()}.")

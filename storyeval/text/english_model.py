@@ -1,0 +1,96 @@
+"""spaCy's small English model: the installed one, or a copy fetched once from conda-forge."""
+
+import asyncio
+import logging
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from storyeval.core import InputError
+from storyeval.core.files import cache_folder
+
+if TYPE_CHECKING:
+    from spacy.language import Language
+
+NAME = "en_core_web_sm"
+VERSION = "3.8.0"
+
+_CHANNEL = "conda-forge"
+_SHA256 = "27649bd0e680285e186c71d8e3e7ac393a6ead2b857b5fb45e391579280e4121"
+_PATIENCE_SECONDS = 300
+
+log = logging.getLogger(__name__)
+
+
+@cache
+def load_english() -> "Language":
+    """The tagger and the parser, with the lemmatizer loaded for its tables but switched off.
+
+    Named-entity recognition is left out: it was trained on news and doubles the time.
+    """
+    import spacy
+
+    place = locate_model()
+    try:
+        return spacy.load(
+            place, exclude=["ner", "senter", "attribute_ruler"], disable=["lemmatizer"]
+        )
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"{place}: spaCy cannot load this model ({_gist(error)}). Remove it and try again."
+        ) from None
+
+
+def locate_model() -> str | Path:
+    """The installed package's name, or the folder of our copy, which is fetched if absent."""
+    if find_spec(NAME) is not None:
+        return NAME
+    folder = cache_folder() / "spacy" / f"{NAME}-{VERSION}"
+    if not folder.is_dir():
+        try:
+            _fetch(folder)
+        except Exception as error:  # rattler's errors share no base class
+            raise InputError(
+                f"spaCy's English model is not installed, and fetching it into {folder.parent} "
+                f"failed ({_gist(error)}). Install it with: python -m spacy download {NAME}"
+            ) from None
+    return folder
+
+
+def _fetch(folder: Path) -> None:
+    from filelock import FileLock
+
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(f"{folder}.lock"):
+        if folder.is_dir():
+            return
+        log.info("Fetching spaCy's English model (13 MB) from %s, once.", _CHANNEL)
+        with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
+            # In a thread of its own, since a notebook already runs an event loop in this one.
+            with ThreadPoolExecutor(1) as pool:
+                download = asyncio.wait_for(_download(Path(scratch)), _PATIENCE_SECONDS)
+                pool.submit(asyncio.run, download).result()
+            (Path(scratch) / "package/site-packages" / NAME / folder.name).rename(folder)
+
+
+async def _download(scratch: Path) -> None:
+    from rattler import Client, Gateway
+    from rattler.package_streaming import download_and_extract
+
+    wanted = f"spacy-model-{NAME} =={VERSION}"
+    gateway = Gateway(cache_dir=scratch / "index")
+    found = await gateway.query([_CHANNEL], ["noarch"], [wanted], recursive=False)
+    checksum = bytes.fromhex(_SHA256)
+    urls = [record.url for records in found for record in records if record.sha256 == checksum]
+    if not urls:
+        raise LookupError(f"{_CHANNEL} has no {wanted} with the expected SHA-256")
+    received, _ = await download_and_extract(Client(), urls[0], scratch / "package", checksum)
+    if received != checksum:
+        raise ValueError("the download does not have the expected SHA-256")
+
+
+def _gist(error: Exception) -> str:
+    return " ".join(str(error).split())[:160] or type(error).__name__

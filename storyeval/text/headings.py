@@ -1,0 +1,58 @@
+"""The marks that divide a story: headings, break marks, and openings that shift time or place."""
+
+import re
+
+_NUMBER = (
+    r"(?:\d+|[ivxlc]+|(?:the\s+)?(?:one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve"
+    r"|(?:thir|four|fif|six|seven|eigh|nine)teen(?:th)?|(?:twen|thir|for|fif|six)ty(?:[- ]\w+)?"
+    r"|first|second|third|fourth|fifth|sixth|seventh|eighth|ninth|tenth|last))"
+)
+_DIVISION = re.compile(
+    rf"(?:(?:chapter|part|book|volume|stave|act|canto|episode|adventure)\s+{_NUMBER}"
+    r"|(?:first\s+|second\s+)?(?:prologue|epilogue|interlude))\s*(?:$|[:.—–(-])",
+    re.IGNORECASE,
+)
+_TITLED_DIVISION = re.compile(r"(?:Chapter|CHAPTER)\s+(?:\d+|[IVXLC]+)\s+[A-Z]")
+_NUMERAL = re.compile(r"(?:\d{1,3}|[IVXLC]{1,7})\.?|[IVXLC]{1,7}\.\s+[A-Z][^a-z]+")
+_MARKDOWN = re.compile(r"#{1,6}\s+\S")
+_BREAK = re.compile(r"[-*_#~=•·◆◇❖⁂§—–+\s\\]+|(?:[o0]O[o0]|\[?scene break\]?)", re.IGNORECASE)
+_LONGEST_HEADING = 100
+
+_UNIT = r"(?:morning|afternoon|evening|night|day|week|month|year|spring|summer|autumn|winter)"
+_SHIFT = re.compile(
+    r"[*_]*(?:"
+    rf"(?:(?:early|late|on|by)\s+)?(?:the\s+)?(?:next|following)\s+{_UNIT}"
+    rf"|(?:later|late|early|earlier)\s+(?:that|the\s+same|one)\s+{_UNIT}"
+    rf"|(?:that|one)\s+{_UNIT}\b(?!\s+(?:was|had))"
+    r"|(?:[\w-]+\s+){0,4}(?:hour|day|night|week|month|year)s?\s+(?:later|passed|went\s+by|after)"
+    rf"|(?:in|over)\s+the\s+(?:next|following|\w+s\s+that\s+followed)"
+    r"|(?:at|by|before)\s+(?:dawn|daybreak|sunrise|noon|dusk|sunset|nightfall|midnight|morning)"
+    r"|meanwhile|elsewhere|back\s+(?:at|in|on|aboard|home)"
+    r"|(?:across|on\s+the\s+other\s+side\s+of)\s+(?:town|the\s+(?:city|world|ocean))"
+    r"|(?:far|miles)\s+(?:away|from|to\s+the)"
+    r")\b",
+    re.IGNORECASE,
+)
+
+
+def heading(paragraph: str) -> str | None:
+    """The heading that a paragraph opens with, without its markup."""
+    line = paragraph[: 2 * _LONGEST_HEADING].splitlines()[0] if paragraph else ""
+    title = " ".join(line.replace("*", "").replace("_", "").strip("# \t").split())
+    if not title or len(title) > _LONGEST_HEADING:
+        return None
+    if _MARKDOWN.match(line) or names_a_chapter(title):
+        return title
+    return title if line == paragraph and _NUMERAL.fullmatch(title) else None
+
+
+def names_a_chapter(title: str) -> bool:
+    return bool(_DIVISION.match(title) or _TITLED_DIVISION.match(title))
+
+
+def is_break_mark(paragraph: str) -> bool:
+    return _BREAK.fullmatch(paragraph) is not None
+
+
+def shifts_time_or_place(paragraph: str) -> bool:
+    return _SHIFT.match(paragraph) is not None

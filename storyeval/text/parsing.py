@@ -1,0 +1,153 @@
+"""Tag and parse a story of any length, a batch of paragraphs at a time.
+
+The parser sees each paragraph on one line, with straight quotes and no emphasis marks, so line
+ends, hard wraps and typography cannot change the result. Offsets point into the unchanged text.
+"""
+
+import re
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+from storyeval.core import Span
+from storyeval.text.dialogue import dialogue_spans
+from storyeval.text.english_model import load_english
+from storyeval.text.lemmas import lemma
+from storyeval.text.paragraphs import paragraph_spans
+from storyeval.text.sentences import sentence_spans
+from storyeval.text.syntax import Parse, Sentence, Token
+
+if TYPE_CHECKING:
+    from spacy.tokens import Doc
+
+_BATCH_TOKENS = 4000
+_LONGEST_PIECE = 5000
+_LONGEST_SENTENCE = 200
+
+_PLAIN = str.maketrans("“”„«»‘’ʼ‐‑−", '"""""\'\'\'---')
+_DROPPED = re.compile(r"(?<=\s)[\s*_]+|[*_\u00ad\u200b\ufeff]+")
+_UNPRINTABLE = re.compile(r"[\s\x00-\x1f\ud800-\udfff]")
+_CONTINUES = re.compile(r"[a-z]")
+_INITIAL = re.compile(r"(?<![^\s.])[A-HJ-Z]\.$")
+
+
+def parse(text: str) -> Parse:
+    """Words, sentences and quotations. Memory grows by a few hundred bytes a word."""
+    paragraphs = paragraph_spans(text)
+    result = Parse([], [], dialogue_spans(text, paragraphs))
+    quoted = bytearray(len(text))
+    for span in result.quotations:
+        quoted[span.start : span.end] = b"\1" * (span.end - span.start)
+    for batch in _batches(_pieces(text, paragraphs)):
+        docs = load_english().pipe([doc for _, doc, _ in batch], batch_size=len(batch))
+        for (paragraph, _, offsets), doc in zip(batch, docs, strict=True):
+            _append(result, doc, paragraph, offsets, quoted)
+    return result
+
+
+_Piece = tuple[int, "Doc", list[int]]
+"""A paragraph's number, its tokens, and where each of its characters stands in the story."""
+
+
+def _pieces(text: str, paragraphs: Sequence[Span]) -> Iterator[_Piece]:
+    for number, paragraph in enumerate(paragraphs):
+        plain, offsets = _plain(text, paragraph)
+        starts = _sentence_starts(plain)
+        for start, end in _cuts(plain, starts):
+            doc = _tokenizer()(plain[start:end])
+            _fix_sentences(doc, {at - start for at in starts if start <= at < end})
+            yield number, doc, offsets[start:end]
+
+
+def _plain(text: str, paragraph: Span) -> tuple[str, list[int]]:
+    # The leading space lets the pattern drop whatever blank opens the paragraph.
+    spaced = " " + _UNPRINTABLE.sub(" ", paragraph.of(text).translate(_PLAIN))
+    offsets = list(range(paragraph.start - 1, paragraph.end))
+    for match in reversed(list(_DROPPED.finditer(spaced))):
+        del offsets[match.start() : match.end()]
+    return _DROPPED.sub("", spaced)[1:].rstrip(), offsets[1:]
+
+
+def _sentence_starts(plain: str) -> list[int]:
+    """A speech tag stays with its speech, and an initial with its name."""
+    return [
+        span.start
+        for span in sentence_spans(plain, [Span(0, len(plain))])[1:]
+        if not _CONTINUES.match(plain, span.start)
+        and not _INITIAL.search(plain, max(0, span.start - 3), span.start - 1)
+    ]
+
+
+def _cuts(plain: str, starts: list[int]) -> Iterator[tuple[int, int]]:
+    """A text with no paragraph breaks must not reach the parser whole."""
+    start = 0
+    while len(plain) - start > _LONGEST_PIECE:
+        limit = start + _LONGEST_PIECE
+        sentence = max((at for at in starts if start < at <= limit), default=0)
+        end = sentence or plain.rfind(" ", start, limit) + 1 or limit
+        yield start, end
+        start = end
+    if start < len(plain):
+        yield start, len(plain)
+
+
+def _fix_sentences(doc: "Doc", starts: set[int]) -> None:
+    import numpy as np
+
+    flags, length = [], 0
+    for place, offset in enumerate(doc.to_array("IDX").tolist()):
+        opens = place == 0 or offset in starts or length >= _LONGEST_SENTENCE
+        flags.append(1 if opens else -1)
+        length = 1 if opens else length + 1
+    column: Any = np.array(flags, dtype=np.int64).view(np.uint64)
+    doc.from_array(["SENT_START"], column)
+
+
+@cache
+def _tokenizer() -> Any:
+    """spaCy's own, but it also splits at a dash or ellipsis that touches a digit or a quote."""
+    from spacy.util import compile_infix_regex
+
+    english = load_english()
+    tokenizer: Any = english.tokenizer
+    infixes = [r"—|--+|…|\"|(?<=\w)[,;?!](?=[\"'—-])", *(english.Defaults.infixes or ())]
+    tokenizer.infix_finditer = compile_infix_regex(infixes).finditer
+    return tokenizer
+
+
+def _batches(pieces: Iterable[_Piece]) -> Iterator[list[_Piece]]:
+    batch: list[_Piece] = []
+    size = 0
+    for piece in pieces:
+        batch.append(piece)
+        size += len(piece[1])
+        if size >= _BATCH_TOKENS:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+def _append(
+    result: Parse, doc: "Doc", paragraph: int, offsets: list[int], quoted: bytearray
+) -> None:
+    strings = doc.vocab.strings
+    rows = doc.to_array(["ORTH", "TAG", "DEP", "IDX", "SENT_START"]).tolist()
+    first = len(result.tokens)
+    for index, (orth, tag_id, dep_id, at, opens) in enumerate(rows, start=first):
+        if opens == 1 or index == first:
+            result.sentences.append(Sentence(len(result.sentences), paragraph, []))
+        sentence = result.sentences[-1]
+        text, tag, dep = (sys.intern(strings[key]) for key in (orth, tag_id, dep_id))
+        lower = sys.intern(text.lower())
+        start, end = offsets[at], offsets[at + len(text) - 1] + 1
+        base, spoken = lemma(lower, tag), bool(quoted[start])
+        token = Token(index, start, end, text, lower, base, tag, dep, sentence, spoken)
+        sentence.tokens.append(token)
+        result.tokens.append(token)
+    steps = doc.to_array("HEAD").view("int64").tolist()
+    for token, step in zip(result.tokens[first:], steps, strict=True):
+        token.head = result.tokens[token.index + step]
+        if step:
+            token.head.children += (token,)
