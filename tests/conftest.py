@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -59,3 +60,36 @@ def write(tmp_path):
         return path
 
     return write_file
+
+
+# Playwright runs an event loop while it is open, so it must close before other modules start one.
+@pytest.fixture(scope="module")
+def browser():
+    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    if program is None:
+        pytest.skip("Chromium is not on the PATH")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        chromium = playwright.chromium.launch(executable_path=program)
+        yield chromium
+        chromium.close()
+
+
+@pytest.fixture
+def page(browser):
+    """A Chromium page with no network. Any console error or request fails the test."""
+    problems = []
+
+    def on_request(request):
+        if not request.url.startswith(("file:", "data:", "blob:", "about:")):
+            problems.append(f"request for {request.url}")
+
+    context = browser.new_context(offline=True)
+    page = context.new_page()
+    page.on("request", on_request)
+    page.on("pageerror", lambda error: problems.append(str(error)))
+    page.on("console", lambda message: message.type == "error" and problems.append(message.text))
+    yield page
+    context.close()
+    assert problems == []
