@@ -127,3 +127,22 @@ reading_options = bundle(
     ),
     click.option("--chapters", is_flag=True, help="Read a folder as the chapters of one story."),
 )
+
+
+def _run_plugins(ctx: click.Context, option: click.Parameter, paths: tuple[Path, ...]) -> None:
+    for path in paths:
+        from storyeval.pipeline.plugins import run_plugin
+
+        run_plugin(path)
+
+
+plugin_option = click.option(
+    "--plugin",
+    multiple=True,
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    callback=_run_plugins,
+    expose_value=False,
+    is_eager=True,
+    metavar="FILE.py",
+    help="Run this Python file first, so that what it registers can be used.",
+)

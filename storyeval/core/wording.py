@@ -1,4 +1,4 @@
-"""Counts and lists as they read in a sentence."""
+"""Counts, lists and figures as they read in a sentence."""
 
 from collections.abc import Iterable
 
@@ -21,3 +21,12 @@ def listed(items: Iterable[str], most: int = 5) -> str:
     if len(names) < 2:
         return "".join(names)
     return f"{', '.join(names[:-1])} and {names[-1]}"
+
+
+def figure(value: float | None) -> str:
+    """A metric's value to the digits that matter: '8,351', '14.5', '0.072', or a dash for none."""
+    if value is None:
+        return "–"
+    size = abs(value)
+    digits = 0 if size >= 100 or isinstance(value, int) else 1 if size >= 10 else 3
+    return f"{value:z,.{digits}f}"

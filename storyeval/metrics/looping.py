@@ -1,0 +1,97 @@
+"""Passages that a story repeats word for word.
+
+Runs of words are compared exactly, by prefix doubling (Manber and Myers 1993): a run of any
+length is named by the two overlapping power-of-two runs that cover it.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from storyeval.core import Span
+from storyeval.metrics.metric import Located, Metric, Value
+from storyeval.metrics.sample import Sample
+
+LOOP_WORDS = 8
+
+
+@dataclass(frozen=True)
+class _Runs:
+    """For the run of `length` words at each position, where the same run first stands."""
+
+    length: int
+    first: NDArray[np.intp]
+
+    @classmethod
+    def of(cls, length: int, keys: NDArray[Any]) -> "_Runs":
+        _, first, inverse = np.unique(keys, return_index=True, return_inverse=True)
+        return cls(length, first[inverse])
+
+    def extended(self, length: int) -> "_Runs":
+        """The runs of a length up to twice this one."""
+        shift = length - self.length
+        return _Runs.of(length, self.first[:-shift] * len(self.first) + self.first[shift:])
+
+    def repeats(self, gap: int) -> NDArray[np.intp]:
+        """Where a run stands at least `gap` words after its first use."""
+        return np.flatnonzero(np.arange(len(self.first)) - self.first >= gap)
+
+    def stands_twice(self) -> bool:
+        return len(self.repeats(self.length)) > 0
+
+
+def _doublings(sample: Sample) -> list[_Runs]:
+    """Runs of 1, 2, 4 and 8 words."""
+    runs = [_Runs.of(1, sample.located[1])]
+    while runs[-1].length < LOOP_WORDS:
+        runs.append(runs[-1].extended(2 * runs[-1].length))
+    return runs
+
+
+def longest_repeat(sample: Sample) -> Value:
+    """The words in the longest passage that stands twice without overlap, and both places."""
+    base = next((runs for runs in reversed(sample.once(_doublings)) if runs.stands_twice()), None)
+    if base is None:
+        return 0
+    while (doubled := base.extended(2 * base.length)).stands_twice():
+        base = doubled
+    best, too_long = base, doubled.length
+    while too_long - best.length > 1:
+        middle = base.extended((best.length + too_long) // 2)
+        best, too_long = (middle, too_long) if middle.stands_twice() else (best, middle.length)
+    later = int(best.repeats(best.length)[0])
+    starts = (int(best.first[later]), later)
+    return Located(best.length, tuple(_passage(sample, at, at + best.length) for at in starts))
+
+
+def repeated_share(sample: Sample) -> Value:
+    """The share of words inside a run of eight that stood earlier, and those passages."""
+    count = len(sample.located[0])
+    covered = np.zeros(count + 1, dtype=bool)
+    starts = sample.once(_doublings)[-1].repeats(1)
+    for offset in range(LOOP_WORDS):
+        covered[starts + offset] = True
+    edges = np.flatnonzero(np.diff(covered, prepend=False)).reshape(-1, 2)
+    passages = tuple(_passage(sample, start, end) for start, end in edges)
+    return Located(float(covered.sum() / count), passages)
+
+
+def _passage(sample: Sample, first_word: int, end_word: int) -> Span:
+    spans = sample.located[0]
+    return Span(spans[first_word].start, spans[end_word - 1].end)
+
+
+METRICS = (
+    Metric(
+        "longest_repeat", "Words in the longest passage that stands twice", longest_repeat, "lower"
+    ),
+    Metric(
+        "repeated_share",
+        f"Share of words that repeat an earlier passage of {LOOP_WORDS} words or more",
+        repeated_share,
+        "lower",
+        settings={"words": LOOP_WORDS},
+    ),
+)

@@ -1,0 +1,145 @@
+"""Scores by story and by system."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from storyeval.core import Failure, NotApplicable, Result, Story, listed
+from storyeval.core.version import __version__
+from storyeval.metrics.measuring import Measurements
+from storyeval.metrics.metric import Located, Metric, Value
+from storyeval.stats.means import FEWEST_PROMPTS, RESAMPLES, mean_with_interval
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Row = dict[str, Any]
+
+_STORY_KEYS = ("id", "system", "prompt_id")
+
+
+@dataclass(frozen=True)
+class ScoreResult(Result):
+    """A row for each story, in the order given, and for each system."""
+
+    signature: str = field(repr=False)
+    metrics: tuple[Row, ...] = field(repr=False)
+    stories: tuple[Row, ...] = field(repr=False)
+    systems: tuple[Row, ...] = field(repr=False)
+    notes: tuple[str, ...]
+    failures: tuple[Failure, ...]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "signature": self.signature,
+            "metrics": list(self.metrics),
+            "stories": list(self.stories),
+            "systems": list(self.systems),
+            "notes": list(self.notes),
+            "failures": [failure.to_dict() for failure in self.failures],
+            "pending": 0,
+        }
+
+    def to_frame(self) -> "pd.DataFrame":
+        """One row a story and one column a metric."""
+        import pandas as pd
+
+        names = [metric["name"] for metric in self.metrics]
+        frame = pd.DataFrame(list(self.stories), columns=[*_STORY_KEYS, *names])
+        return frame.astype(dict.fromkeys(names, float))
+
+
+def as_ratings(result: ScoreResult) -> list[Row]:
+    """The ratings table, with each metric as a rater. A failure is a row with no score."""
+    failed = {(failure.id, failure.reason) for failure in result.failures}
+    rows = []
+    for story in result.stories:
+        for metric in result.metrics:
+            name = metric["name"]
+            reason = story["reasons"].get(name)
+            if reason is None or (story["id"], reason) in failed:
+                row = {"story_id": story["id"], **{key: story[key] for key in _STORY_KEYS[1:]}}
+                row |= {"rater": name, "criterion": name, "score": story[name], "kind": "metric"}
+                row |= {"words": story.get("words"), "signature": metric["signature"]}
+                rows.append(row | ({"failure": reason} if reason else {}))
+    return rows
+
+
+def summarise(
+    stories: Sequence[Story], metrics: Sequence[Metric], found: Measurements, seed: int
+) -> ScoreResult:
+    by_system: dict[str, list[Story]] = defaultdict(list)
+    for story in stories:
+        by_system[story.system].append(story)
+    systems = tuple(_system_row(own, metrics, found, seed) for own in by_system.values())
+    outcomes = (value for story in stories for value in found.values[story.id].values())
+    head = f"storyeval:{__version__}|resamples:{RESAMPLES}|seed:{seed}"
+    return ScoreResult(
+        signature=" ".join([head, *(str(metric.signature) for metric in metrics)]),
+        metrics=tuple(map(_declaration, metrics)),
+        stories=tuple(_story_row(story, metrics, found.values[story.id]) for story in stories),
+        systems=systems,
+        notes=_notes(by_system),
+        failures=tuple(dict.fromkeys(each for each in outcomes if isinstance(each, Failure))),
+    )
+
+
+def _declaration(metric: Metric) -> Row:
+    declared = {"name": metric.name, "meaning": metric.meaning, "better": metric.better}
+    return declared | {"signature": str(metric.signature)}
+
+
+def _number(value: Value | Failure) -> float | None:
+    if isinstance(value, Failure | NotApplicable):
+        return None
+    return value.value if isinstance(value, Located) else value
+
+
+def _story_row(
+    story: Story, metrics: Sequence[Metric], values: Mapping[str, Value | Failure]
+) -> Row:
+    row: Row = {key: getattr(story, key) for key in _STORY_KEYS}
+    row |= {metric.name: _number(values[metric.name]) for metric in metrics}
+    row["reasons"] = {
+        name: value.reason
+        for name, value in values.items()
+        if isinstance(value, Failure | NotApplicable)
+    }
+    row["evidence"] = {
+        name: [{"start": s.start, "end": s.end, "quote": s.of(story.text)} for s in value.spans]
+        for name, value in values.items()
+        if isinstance(value, Located) and value.spans
+    }
+    return row
+
+
+def _system_row(own: list[Story], metrics: Sequence[Metric], found: Measurements, seed: int) -> Row:
+    row: Row = {"system": own[0].system, "stories": len(own)}
+    intervals = {}
+    for metric in metrics:
+        values = [found.values[story.id][metric.name] for story in own]
+        scored = [
+            (number, story.prompt_id or story.id)
+            for story, number in zip(own, map(_number, values), strict=True)
+            if number is not None
+        ]
+        numbers, prompts = [each[0] for each in scored], [each[1] for each in scored]
+        mean = mean_with_interval(numbers, prompts, seed, yes_or_no=metric.yes_or_no)
+        row[metric.name] = mean.mean
+        failed = sum(isinstance(value, Failure) for value in values)
+        intervals[metric.name] = {"low": mean.low, "high": mean.high, "n": mean.n, "failed": failed}
+    return row | {"intervals": intervals, "details": found.details.get(own[0].system, {})}
+
+
+def _notes(by_system: Mapping[str, list[Story]]) -> tuple[str, ...]:
+    notes = []
+    prompts = {system: {s.prompt_id or s.id for s in own} for system, own in by_system.items()}
+    if few := [system for system, own in prompts.items() if len(own) < FEWEST_PROMPTS]:
+        notes.append(f"No intervals for {listed(few, 3)}: they need {FEWEST_PROMPTS} prompts.")
+    if any(story.prompt_id is None for own in by_system.values() for story in own):
+        if len(few) < len(by_system):
+            notes.append("Some stories have no prompt, so the intervals resample those stories.")
+    elif len(set(map(frozenset, prompts.values()))) > 1:
+        notes.append("The systems did not all answer the same prompts, which can move their means.")
+    return tuple(notes)

@@ -1,0 +1,109 @@
+"""Contextual token vectors for a text of any length, one window at a time."""
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import lru_cache
+from typing import Any
+
+from storyeval.core import InputError
+
+# Some tokenizers declare no limit by giving an enormous one.
+_NO_LIMIT = 100_000
+_USUAL_LIMIT = 512
+
+
+class Encoder:
+    """A Hugging Face encoder cut to its first `layers` layers, on a GPU if there is one."""
+
+    def __init__(self, name: str, layers: int | None = None) -> None:
+        import torch
+        from transformers import AutoConfig, AutoTokenizer
+
+        with _loading(name):
+            config = AutoConfig.from_pretrained(name)
+            self.layers: int = layers or config.num_hidden_layers
+            if self.layers > config.num_hidden_layers:
+                raise InputError(
+                    f"{name} has only {config.num_hidden_layers} layers. Ask for fewer."
+                )
+            self.tokenizer = AutoTokenizer.from_pretrained(name)
+            model = _load_model(name, config, self.layers)
+        self.device = torch.accelerator.current_accelerator(check_available=True) or "cpu"
+        self.model = model.eval().to(self.device)
+        self.window = window_length(self.tokenizer, config)
+        self._opening, self._closing = _frame(self.tokenizer)
+
+    def windows(self, text: str) -> Iterator[tuple[Any, Any]]:
+        """For each window, its tokens' unit vectors and a mask of those that are the text's own.
+
+        Windows are of equal length, so the last is never a scrap with no context.
+        """
+        import torch
+
+        tokens = self.tokenizer.encode(text.strip(), add_special_tokens=False, verbose=False)
+        count = math.ceil(len(tokens) / (self.window - len(self._opening + self._closing)))
+        markers = (self.tokenizer.cls_token_id, self.tokenizer.sep_token_id)
+        for index in range(count):
+            part = tokens[len(tokens) * index // count : len(tokens) * (index + 1) // count]
+            ids = [*self._opening, *part, *self._closing]
+            with torch.inference_mode():
+                states = self.model(torch.tensor([ids], device=self.device))[0][0].float()
+                vectors = torch.nn.functional.normalize(states, dim=1)
+            yield vectors, torch.tensor([each not in markers for each in ids], device=self.device)
+
+
+@lru_cache(maxsize=2)
+def load_encoder(name: str, layers: int | None = None) -> Encoder:
+    return Encoder(name, layers)
+
+
+def window_length(tokenizer: Any, config: Any) -> int:
+    """The most tokens that the model reads at once, its own markers included."""
+    positions = getattr(config, "max_position_embeddings", None) or -1
+    # RoBERTa and its relatives reserve two positions, which makes their 512 look like 514.
+    positions -= 2 if positions % 64 == 2 else 0
+    limits = [limit for limit in (tokenizer.model_max_length, positions) if 0 < limit < _NO_LIMIT]
+    return int(min(limits, default=_USUAL_LIMIT))
+
+
+def _load_model(name: str, config: Any, layers: int) -> Any:
+    if config.is_encoder_decoder:
+        from bert_score.utils import get_model
+
+        return get_model(name, layers)
+    from transformers import AutoModel
+
+    config.num_hidden_layers = layers
+    return AutoModel.from_pretrained(name, config=config)
+
+
+def _frame(tokenizer: Any) -> tuple[list[int], list[int]]:
+    """The markers that the tokenizer puts before and after a text."""
+    bare, framed = tokenizer.encode("a", add_special_tokens=False), tokenizer.encode("a")
+    start = framed.index(bare[0])
+    return framed[:start], framed[start + len(bare) :]
+
+
+@contextmanager
+def _loading(name: str) -> Iterator[None]:
+    """Silence the report of the layers left out, and turn a missing model into an InputError."""
+    from transformers.utils import logging
+
+    verbosity, had_bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+    try:
+        yield
+    except InputError:
+        raise
+    except (OSError, ValueError, AttributeError) as error:
+        cause = str(error).strip().splitlines()[0][:160]
+        raise InputError(
+            f"Cannot load the encoder {name!r} ({cause}). "
+            "Check the name and the connection to huggingface.co, or name a folder that holds it."
+        ) from None
+    finally:
+        logging.set_verbosity(verbosity)
+        if had_bars:
+            logging.enable_progress_bar()
