@@ -1,0 +1,80 @@
+"""Finished replies, in SQLite, which several threads and processes may share."""
+
+import json
+import sqlite3
+import threading
+from dataclasses import asdict
+from pathlib import Path
+
+from filelock import FileLock
+
+from storyeval.core import InputError
+from storyeval.llm.exchange import Reply
+
+FORMAT = 1
+FILE_NAME = "replies.sqlite"
+
+_BUSY_SECONDS = 60
+
+
+class ReplyCache:
+    """Keys are hashes, so the file holds replies but no prompt, address or credential."""
+
+    def __init__(self, folder: Path | None) -> None:
+        """With no folder, replies last as long as this object."""
+        self._path = folder / FILE_NAME if folder else None
+        self._lock = threading.Lock()
+        self._connection: sqlite3.Connection | None = None
+
+    def get(self, key: str) -> Reply | None:
+        rows = self._run("SELECT reply FROM replies WHERE key = ?", key)
+        return Reply(**json.loads(rows[0][0])) if rows else None
+
+    def put(self, key: str, reply: Reply) -> None:
+        self._run("INSERT OR REPLACE INTO replies VALUES (?, ?)", key, json.dumps(asdict(reply)))
+
+    def forget(self, key: str) -> None:
+        self._run("DELETE FROM replies WHERE key = ?", key)
+
+    def close(self) -> None:
+        with self._lock:
+            if self._connection is not None:
+                self._connection.close()
+                self._connection = None
+
+    def _run(self, statement: str, *values: str) -> list[tuple[str]]:
+        with self._lock:
+            try:
+                self._connection = self._connection or self._connect()
+                return self._connection.execute(statement, values).fetchall()
+            except (sqlite3.Error, OSError) as error:
+                raise InputError(
+                    f"{self._path}: cannot use this cache of replies ({error}). "
+                    "Move it away, or choose another folder with --cache."
+                ) from None
+
+    def _connect(self) -> sqlite3.Connection:
+        if self._path is None:
+            return self._open(":memory:")
+        self._path.parent.mkdir(parents=True, exist_ok=True)
+        # Switching a new file to WAL does not wait for other processes, as queries do.
+        with FileLock(f"{self._path}.lock"):
+            return self._open(str(self._path))
+
+    def _open(self, name: str) -> sqlite3.Connection:
+        connection = sqlite3.connect(
+            name, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False
+        )
+        (version,) = connection.execute("PRAGMA user_version").fetchone()
+        if version > FORMAT:
+            connection.close()
+            raise InputError(
+                f"{name}: a newer storyeval wrote this cache (format {version}). "
+                "Upgrade, or choose another folder with --cache."
+            )
+        connection.execute("PRAGMA journal_mode = WAL")
+        connection.execute("PRAGMA synchronous = NORMAL")
+        if version < FORMAT:
+            connection.execute("CREATE TABLE IF NOT EXISTS replies (key TEXT PRIMARY KEY, reply)")
+            connection.execute(f"PRAGMA user_version = {FORMAT}")
+        return connection

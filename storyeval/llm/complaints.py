@@ -1,0 +1,73 @@
+"""What a server's error means. Each server words and shapes them in its own way."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from storyeval.llm.outcomes import CallFailed, TooLong, excerpt
+
+_TOO_LONG = re.compile(
+    r"context[_ ](?:length|size|window)|exceed_context|maximum context|max(?:imum)?[_ ]model[_ ]len"
+    r"|(?:prompt|input) is too long|input token count.*exceeds|request too large",
+    re.IGNORECASE,
+)
+_NO_CREDIT = re.compile(r"insufficient_quota|credit balance|billing_hard_limit", re.IGNORECASE)
+_MODERATED = re.compile(r"moderat|content[_ ](?:filter|policy|management)|flagged", re.IGNORECASE)
+_TOO_LARGE = re.compile(r"too large|at most|less than|maximum|exceed", re.IGNORECASE)
+_TRANSIENT_STATUSES = (200, 408, 409, 425, 429)
+
+
+@dataclass(frozen=True, slots=True)
+class Complaint:
+    status: int
+    message: str
+    labels: str = ""
+    """The error's `type`, `code` and `param`, where it has them."""
+
+    @classmethod
+    def read(cls, status: int, body: Any) -> "Complaint":
+        if isinstance(body, list) and body:
+            body = body[0]
+        if isinstance(body, dict):
+            body = body.get("error") or body.get("detail") or body
+        if not isinstance(body, dict):
+            return cls(status, str(body or "no explanation"))
+        code = body.get("code")
+        # OpenRouter reports a failure after HTTP 200, with the real status as the code.
+        if status == 200 and isinstance(code, int):
+            status = code
+        labels = " ".join(str(body[key]) for key in ("type", "code", "param") if body.get(key))
+        return cls(status, str(body.get("message") or body), labels)
+
+    def __str__(self) -> str:
+        return f"HTTP {self.status}: {excerpt(self.message).rstrip('.')}"
+
+    def names(self, parameter: str) -> bool:
+        return self._says(re.compile(rf"(?<![a-z_]){re.escape(parameter)}(?![a-z_])", re.I))
+
+    @property
+    def is_too_long(self) -> bool:
+        return self.status == 413 or self._says(_TOO_LONG)
+
+    @property
+    def is_about_size(self) -> bool:
+        return self._says(_TOO_LARGE)
+
+    @property
+    def is_out_of_credit(self) -> bool:
+        return self.status == 402 or self._says(_NO_CREDIT)
+
+    @property
+    def is_transient(self) -> bool:
+        may_pass = self.status in _TRANSIENT_STATUSES or self.status >= 500
+        return may_pass and not self.is_too_long and not self._says(_MODERATED)
+
+    def failure(self, more_context: str) -> CallFailed:
+        if self.is_too_long:
+            return TooLong(f"too long for the model ({self}). {more_context}")
+        if self._says(_MODERATED):
+            return CallFailed(f"refused ({self})", "refused")
+        return CallFailed(str(self))
+
+    def _says(self, pattern: re.Pattern[str]) -> bool:
+        return pattern.search(f"{self.labels} {self.message}") is not None

@@ -1,0 +1,113 @@
+"""The chat completions format, which servers and batch files share."""
+
+from collections.abc import Collection
+from typing import Any
+
+from storyeval.llm.exchange import Reply, Request, TokenOdds, TryAgain, encodable
+from storyeval.llm.outcomes import CallFailed, excerpt
+from storyeval.llm.providers import Provider
+from storyeval.llm.replies import without_thinking
+from storyeval.llm.tokens import estimate_tokens
+
+_ALTERNATIVES = 20
+_BLOCKED = ("content blocked", "content filtered")
+
+
+def request_body(
+    request: Request, name: str, provider: Provider, limit_name: str, omit: Collection[str]
+) -> dict[str, Any]:
+    """A parameter to omit is left out, since servers take `null` as a value."""
+    optional: dict[str, Any] = {limit_name: request.max_tokens, "temperature": request.temperature}
+    if request.logprobs and "logprobs" not in omit:
+        optional |= {"logprobs": True, "top_logprobs": _ALTERNATIVES}
+    optional |= {**provider.parameters, **request.parameters}
+    kept = {key: value for key, value in optional.items() if key not in omit}
+    return {"model": name, "messages": list(request.messages), **kept}
+
+
+class Unusable(CallFailed):
+    """A completion that holds no answer, but is paid for all the same."""
+
+    def __init__(self, reason: str, kind: str, spent: Reply) -> None:
+        super().__init__(reason, kind, spent.text)
+        self.spent = spent
+
+
+def error_in(body: Any) -> Any:
+    """The error inside a body that came with HTTP 200, if there is one."""
+    if not isinstance(body, dict):
+        return body or "an empty body"
+    return body.get("error") or _first_choice(body).get("error")
+
+
+def read_completion(body: dict[str, Any], request: Request) -> Reply:
+    """Any level of the body may be missing or null."""
+    choice = _first_choice(body)
+    message = _table(choice.get("message"))
+    raw = _text_of(message.get("content"))
+    finish = choice.get("finish_reason")
+    counts = [_table(body.get("usage")).get(f"{part}_tokens") for part in ("prompt", "completion")]
+    counted_in, counted_out = (n if isinstance(n, int) and n > 0 else 0 for n in counts)
+    reply = Reply(
+        without_thinking(raw),
+        counted_in or request.input_tokens,
+        counted_out or estimate_tokens(raw),
+        finished=finish != "length",
+        logprobs=_odds(choice) if request.logprobs else (),
+        estimated=not counted_in,
+    )
+    if finish in ("content_filter", "refusal") or message.get("refusal"):
+        why = excerpt(str(message.get("refusal") or "the provider's content filter"))
+        raise Unusable(f"refused: {why}", "refused", reply)
+    if finish == "error":
+        raise TryAgain("the server broke off the reply")
+    if not message:
+        raise Unusable("refused: the server sent no message, as filters do", "refused", reply)
+    return reply
+
+
+def check_answered(reply: Reply, request: Request, *, partial: bool) -> None:
+    """Raise CallFailed unless the reply has a text that may be used."""
+    if not reply.finished and not (partial and reply.text):
+        raise CallFailed(
+            f"the reply was cut off at {request.max_tokens:,} tokens, thinking included. "
+            "Raise --max-tokens.",
+            "cut_off",
+            reply.text,
+        )
+    if not reply.text:
+        raise CallFailed("the reply is empty, or holds only thinking", "invalid", "")
+    if reply.text.casefold().strip(" .[]") in _BLOCKED:
+        raise CallFailed(f"refused: {reply.text}", "refused", reply.text)
+
+
+def _table(value: Any) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def _rows(value: Any) -> list[dict[str, Any]]:
+    return [_table(row) for row in value] if isinstance(value, list) else []
+
+
+def _first_choice(body: dict[str, Any]) -> dict[str, Any]:
+    return next(iter(_rows(body.get("choices"))), {})
+
+
+def _text_of(content: Any) -> str:
+    if isinstance(content, list):
+        content = "".join(str(p.get("text", "")) for p in _rows(content) if p.get("type") == "text")
+    return encodable(content) if isinstance(content, str) else ""
+
+
+def _odds(choice: dict[str, Any]) -> list[TokenOdds]:
+    return [
+        (
+            str(token.get("token", "")),
+            {
+                str(other.get("token")): float(other["logprob"])
+                for other in _rows(token.get("top_logprobs"))
+                if isinstance(other.get("logprob"), int | float)
+            },
+        )
+        for token in _rows(_table(choice.get("logprobs")).get("content"))
+    ]

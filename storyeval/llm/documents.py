@@ -1,0 +1,63 @@
+"""Reading the TOML files that users write: judges, panels and rubrics."""
+
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from storyeval.core import InputError
+
+FORMAT = 1
+
+
+class Document(BaseModel):
+    """A misspelt key would otherwise be ignored, and the run made with the default."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+D = TypeVar("D", bound=Document)
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    """The file's keys, less `format`, which is checked."""
+    try:
+        contents = path.read_bytes()
+        is_utf16 = contents.startswith((b"\xff\xfe", b"\xfe\xff"))
+        table = tomllib.loads(contents.decode("utf-16" if is_utf16 else "utf-8-sig"))
+    except OSError as error:
+        raise InputError(f"{path}: cannot read it ({error.strerror}). Check the path.") from None
+    except UnicodeDecodeError:
+        raise InputError(f"{path}: this is not UTF-8 text. Save it as UTF-8.") from None
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{path}: this is not valid TOML: {error}.") from None
+    version = table.pop("format", FORMAT)
+    if version != FORMAT:
+        raise InputError(
+            f"{path}: its format is {version!r}, and this storyeval reads format {FORMAT}. "
+            "Upgrade storyeval."
+        )
+    return table
+
+
+def validated(shape: type[D], table: Mapping[str, Any], source: object) -> D:
+    try:
+        return shape.model_validate(table)
+    except ValidationError as error:
+        unknown = [each["loc"] for each in error.errors() if each["type"] == "extra_forbidden"]
+        if unknown and len(unknown[0]) == 1:
+            keys = ", ".join(shape.model_fields)
+            raise InputError(f"{source}: unknown key {unknown[0][0]!r}. Use: {keys}.") from None
+        raise InputError(f"{source}: {first_problems(error)}.") from None
+
+
+def first_problems(error: ValidationError, most: int = 3) -> str:
+    """pydantic's complaints on one line, with list items counted from 1 and no value echoed."""
+    problems = []
+    for each in error.errors()[:most]:
+        place = ".".join(str(key + 1 if isinstance(key, int) else key) for key in each["loc"])
+        message = each["msg"].removeprefix("Value error, ")
+        problems.append(f"{place}: {message}" if place else message)
+    return "; ".join(problems)

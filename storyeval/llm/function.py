@@ -1,0 +1,46 @@
+"""A user's own model, given as one function."""
+
+import asyncio
+import inspect
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+from storyeval.core import InputError
+from storyeval.llm.exchange import Reply, Request, encodable
+from storyeval.llm.outcomes import CallFailed, excerpt
+from storyeval.llm.replies import without_thinking
+from storyeval.llm.tokens import estimate_tokens
+
+
+class Function:
+    """Calls `function(messages)`, with `temperature`, `max_tokens` and `seed` if it names them."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._function = function
+        self._wanted = set(inspect.signature(function).parameters)
+
+    def send(self, request: Request) -> Reply:
+        offered = {
+            "temperature": request.temperature,
+            "max_tokens": request.max_tokens,
+            "seed": int(request.id[:7], 16),
+        }
+        settings = {name: value for name, value in offered.items() if name in self._wanted}
+        try:
+            text = self._function([dict(message) for message in request.messages], **settings)
+            if inspect.iscoroutine(text):
+                # This thread may have a running loop, as a notebook's does.
+                with ThreadPoolExecutor(1) as thread:
+                    text = thread.submit(asyncio.run, text).result()
+        except (CallFailed, InputError):
+            raise
+        except Exception as error:
+            raise CallFailed(f"{type(error).__name__}: {excerpt(str(error))}") from error
+        if not isinstance(text, str):
+            raise CallFailed(f"the function returned {type(text).__name__}, not text", "invalid")
+        answer = without_thinking(encodable(text))
+        return Reply(answer, request.input_tokens, estimate_tokens(text), estimated=True)
+
+    def close(self) -> None:
+        """The function's resources are its owner's."""

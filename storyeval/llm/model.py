@@ -1,0 +1,154 @@
+"""The object that methods talk to."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import cache
+from importlib.resources import files
+from typing import Any, TypedDict, TypeVar, Unpack
+
+from pydantic import BaseModel, ValidationError
+
+from storyeval.llm.calling import most_cost
+from storyeval.llm.documents import first_problems
+from storyeval.llm.endpoint import Endpoint
+from storyeval.llm.exchange import Form, Prompt, Reply, Request, as_messages
+from storyeval.llm.local import Local
+from storyeval.llm.outcomes import CallFailed, TooLong, excerpt
+from storyeval.llm.replies import final_json
+from storyeval.llm.spec import ModelSpec
+from storyeval.llm.templates import fill
+from storyeval.llm.usage import Usage
+
+T = TypeVar("T")
+Shape = TypeVar("Shape", bound=BaseModel)
+
+DEFAULT_MAX_TOKENS = 4096
+
+
+class Asking(TypedDict, total=False):
+    """A method's settings for one call. The user's own, where given, win over the first two."""
+
+    max_tokens: int
+    temperature: float
+    """0 unless given."""
+    sample: int | str
+    """Tells apart calls with the same prompt that should each get a reply of their own."""
+    expected_tokens: int
+    """The likely length of the reply, for dry runs; a quarter of `max_tokens` unless given."""
+    partial: bool
+    """Accept a reply that the token limit cut off. Its `finished` is then False."""
+    logprobs: bool
+    parameters: Mapping[str, Any]
+    """More fields of the request, such as `top_p`. One that the server refuses is dropped."""
+    form: Form
+
+
+@dataclass(frozen=True, slots=True)
+class Model:
+    """Made by `Session.model`. Each `ask` may raise CallFailed, Pending or Stopped."""
+
+    _endpoint: Endpoint
+    _listener: Callable[[Request, Reply], None] | None = None
+
+    @property
+    def spec(self) -> ModelSpec:
+        return self._endpoint.spec
+
+    @property
+    def name(self) -> str:
+        return self.spec.name or self.spec.full_name
+
+    @property
+    def context_tokens(self) -> int | None:
+        """None where only the server knows. It then refuses a long prompt with TooLong."""
+        backend = self._endpoint.backend
+        own = backend.context_tokens if isinstance(backend, Local) else None
+        return self.spec.context_tokens or own
+
+    @property
+    def changes(self) -> tuple[str, ...]:
+        """How its calls so far differed from what was asked, for signatures."""
+        return tuple(sorted({*self._endpoint.changes, *(f"no {key}" for key in self.spec.omit)}))
+
+    def traced(self, listener: Callable[[Request, Reply], None]) -> "Model":
+        """The same model, telling `listener` of each reply, cached ones and repairs included."""
+        return replace(self, _listener=listener)
+
+    def ask(self, prompt: Prompt, **asking: Unpack[Asking]) -> Reply:
+        """A finished reply with some text in it."""
+        return self._answer(self._request(prompt, asking), asking)
+
+    def ask_parsed(
+        self, prompt: Prompt, parse: Callable[[Reply], T], **asking: Unpack[Asking]
+    ) -> T:
+        """What `parse` makes of the reply. Its ValueError is put to the model, once, to repair."""
+        request = self._request(prompt, asking)
+        reply = self._answer(request, asking)
+        try:
+            return parse(reply)
+        except ValueError as error:
+            problem = _worded(error)
+        turns = [("assistant", reply.text), ("user", fill(_repair_prompt(), problem=problem))]
+        added = [{"role": role, "content": content} for role, content in turns]
+        repair = self._request([*request.messages, *added], asking)
+        try:
+            reply = self._answer(repair, asking)
+            return parse(reply)
+        except ValueError as error:
+            problem = _worded(error)
+        except TooLong:
+            problem += ", and a repair does not fit the model"
+        except CallFailed as failure:
+            problem += f", and the repair failed ({failure.reason})"
+        self._endpoint.forget(request)
+        self._endpoint.forget(repair)
+        raise CallFailed(
+            f"unusable reply: {problem}. It said: {excerpt(reply.text)}", "invalid", reply.text
+        )
+
+    def ask_json(self, prompt: Prompt, shape: type[Shape], **asking: Unpack[Asking]) -> Shape:
+        """The reply's last JSON object, validated. The prompt itself must describe the format."""
+        return self.ask_parsed(
+            prompt, lambda reply: shape.model_validate(final_json(reply.text)), **asking
+        )
+
+    def most_cost(self, prompt: Prompt, **asking: Unpack[Asking]) -> float | None:
+        """The most that asking this could cost, or None if the reply is in the cache."""
+        request = self._request(prompt, asking)
+        return None if self._endpoint.is_cached(request) else most_cost(self.spec, request)
+
+    def expect(self, calls: int, input_tokens: int, output_tokens: int) -> None:
+        """Add to a dry run's estimate the later rounds, whose prompts depend on replies."""
+        if self._endpoint.shared.dry_run:
+            later = Usage.of(calls, (input_tokens, output_tokens), self.spec.price, estimated=True)
+            self._endpoint.shared.budget.record(later)
+
+    def _request(self, prompt: Prompt, asking: Asking) -> Request:
+        spec = self.spec
+        return Request(
+            spec.full_name,
+            as_messages(prompt),
+            spec.max_tokens or asking.get("max_tokens", DEFAULT_MAX_TOKENS),
+            asking.get("temperature", 0) if spec.temperature is None else spec.temperature,
+            asking.get("sample", 0),
+            asking.get("logprobs", False),
+            {**asking.get("parameters", {}), **spec.parameters},
+            asking.get("form"),
+        )
+
+    def _answer(self, request: Request, asking: Asking) -> Reply:
+        expected = min(asking.get("expected_tokens", request.max_tokens // 4), request.max_tokens)
+        partial = asking.get("partial", False)
+        reply = self._endpoint.answer(request, partial=partial, expected_tokens=expected)
+        if self._listener is not None:
+            self._listener(request, reply)
+        return reply
+
+
+def _worded(error: ValueError) -> str:
+    return first_problems(error) if isinstance(error, ValidationError) else str(error).rstrip(".")
+
+
+@cache
+def _repair_prompt() -> str:
+    return (files("storyeval.llm") / "prompts" / "repair.txt").read_text(encoding="utf-8").strip()

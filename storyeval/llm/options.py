@@ -1,0 +1,78 @@
+"""The keyword options of every function that calls a model."""
+
+import math
+import os
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, Literal, TypedDict
+
+from storyeval.core import InputError
+from storyeval.llm.spec import ModelSpec
+from storyeval.llm.usage import Price
+
+if TYPE_CHECKING:
+    from storyeval.llm.session import Session
+
+DEFAULT_CONCURRENCY = 8
+DEFAULT_TIMEOUT = 600.0
+
+_LEAST = {"concurrency": 1, "max_tokens": 1, "context_tokens": 1, "max_calls": 0, "max_cost": 0}
+
+
+class CallOptions(TypedDict, total=False):
+    """None means the default. All but `replay` and `session` are command-line options too."""
+
+    base_url: str | None
+    batch: str | os.PathLike[str] | None
+    concurrency: int | None
+    price: Price | Mapping[str, Price] | None
+    """One price for all models, or one for each name, with "" standing for the rest."""
+    max_cost: float | None
+    max_calls: int | None
+    dry_run: bool
+    max_tokens: int | None
+    context_tokens: int | None
+    timeout: float | None
+    cache: str | os.PathLike[str] | Literal[False] | None
+    """A folder, or False to keep nothing."""
+    replay: str | os.PathLike[str] | None
+    """A folder of Batch output to answer from, with nothing written there or to the cache."""
+    session: "Session | None"
+    """An open session to join, so that stages share one budget and one batch folder."""
+
+
+def check_options(options: CallOptions) -> None:
+    given: Mapping[str, Any] = options
+    if unknown := sorted(given.keys() - CallOptions.__optional_keys__):
+        raise TypeError(f"unexpected keyword argument {unknown[0]!r}")
+    for name, least in (_LEAST | {"timeout": 0.001}).items():
+        if given.get(name) is not None and not least <= given[name] < math.inf:
+            raise InputError(f"--{name.replace('_', '-')} must be a number of {least} or more.")
+    for price in _prices(options).values():
+        if len(price) != 2 or not all(0 <= part < math.inf for part in price):
+            raise InputError("A price is two numbers, for a million tokens in and out, as in 2,8.")
+
+
+def with_options(spec: ModelSpec, options: CallOptions) -> ModelSpec:
+    """The model's settings, with the run's filling those that it leaves open."""
+    prices = _prices(options)
+    named = next((prices[n] for n in (spec.name, spec.model, spec.full_name) if n in prices), None)
+    spec = spec.model_copy(
+        update={
+            "base_url": spec.base_url or options.get("base_url"),
+            "price": named or spec.price or prices.get(""),
+            # Failures tell users to raise these two, so the options must win over a judge file.
+            "max_tokens": options.get("max_tokens") or spec.max_tokens,
+            "context_tokens": options.get("context_tokens") or spec.context_tokens,
+        }
+    )
+    if options.get("max_cost") is not None and spec.price is None:
+        raise InputError(
+            f"--max-cost needs a price for {spec.full_name}. "
+            "Add --price IN,OUT, the cost of a million tokens in and out."
+        )
+    return spec
+
+
+def _prices(options: CallOptions) -> Mapping[Any, Price]:
+    price = options.get("price")
+    return price if isinstance(price, Mapping) else {"": price} if price else {}

@@ -1,0 +1,61 @@
+"""Where each provider's OpenAI-compatible endpoint is, and how it differs from the others."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass(frozen=True, slots=True)
+class Provider:
+    base_url: str
+    key_variables: tuple[str, ...] = ()
+    needs_key: bool = True
+    limit_name: str = "max_tokens"
+    parameters: Mapping[str, Any] = field(default_factory=dict)
+    fixed_temperature: re.Pattern[str] | None = None
+    """Models that may refuse a temperature. A batch cannot find out, so it sends them none."""
+    more_context: str = "Use a model with a longer context, or raise the server's."
+
+
+PROVIDERS = {
+    "openai": Provider(
+        "https://api.openai.com/v1",
+        ("OPENAI_API_KEY",),
+        limit_name="max_completion_tokens",
+        fixed_temperature=re.compile(r"(?:ft:)?(?:o\d|gpt-[5-9])"),
+    ),
+    "anthropic": Provider(
+        "https://api.anthropic.com/v1/",
+        ("ANTHROPIC_API_KEY",),
+        fixed_temperature=re.compile(r"(?!claude-3)"),
+    ),
+    "gemini": Provider(
+        "https://generativelanguage.googleapis.com/v1beta/openai/",
+        ("GEMINI_API_KEY", "GOOGLE_API_KEY"),
+    ),
+    "openrouter": Provider(
+        "https://openrouter.ai/api/v1",
+        ("OPENROUTER_API_KEY",),
+        # Left on, this plugin removes the middle of a long story without a word.
+        parameters={"plugins": [{"id": "context-compression", "enabled": False}]},
+    ),
+    "ollama": Provider(
+        "http://localhost:11434/v1",
+        ("OLLAMA_API_KEY",),
+        needs_key=False,
+        more_context="Raise OLLAMA_CONTEXT_LENGTH, or num_ctx in a Modelfile.",
+    ),
+    "vllm": Provider(
+        "http://localhost:8000/v1",
+        ("VLLM_API_KEY",),
+        needs_key=False,
+        more_context="Raise the server's --max-model-len.",
+    ),
+    "llamacpp": Provider(
+        "http://localhost:8080/v1",
+        ("LLAMA_API_KEY",),
+        needs_key=False,
+        more_context="Raise the server's --ctx-size, which --parallel divides among its slots.",
+    ),
+}

@@ -1,0 +1,63 @@
+"""Finding the answer in a reply's text."""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+_THINKING_ENDS = re.compile(r"</think(?:ing)?>", re.IGNORECASE)
+_THINKING_STARTS = re.compile(r"^\s*<think(?:ing)?>", re.IGNORECASE | re.MULTILINE)
+_JSON_STARTS = re.compile(r"""(?:\[\s*)?\{\s*(?:["'“}]|\w+\s*:)""")
+_STRING = r'"(?:[^"\\]|\\.)*+"'
+_STRING_OR_BRACKET = re.compile(rf"{_STRING}|[\[\]{{}}]", re.DOTALL)
+_STRING_OR_LAST_COMMA = re.compile(rf"({_STRING})|,(?=\s*[\]}}])", re.DOTALL)
+
+
+def without_thinking(text: str) -> str:
+    """What follows the reasoning. Its opening tag may be missing; if unclosed, nothing follows."""
+    answer = _THINKING_ENDS.split(text)[-1]
+    return "" if _THINKING_STARTS.search(answer) else answer.strip()
+
+
+@dataclass(frozen=True, slots=True)
+class JsonBlock:
+    """A stretch of a reply that sets out as JSON."""
+
+    start: int
+    end: int
+    source: str
+
+    def value(self) -> Any:
+        """Strictly if possible; else allowing raw line ends, trailing commas and \\'."""
+        mended = _STRING_OR_LAST_COMMA.sub(lambda match: match[1] or "", self.source)
+        problem = "it is nested too deeply"
+        for text, strict in ((self.source, True), (re.sub(r"(?<!\\)\\'", "'", mended), False)):
+            try:
+                return json.loads(text, strict=strict)
+            except json.JSONDecodeError as error:
+                problem = error.msg
+            except RecursionError:
+                break
+        raise ValueError(f"the JSON is malformed ({problem})")
+
+
+def json_blocks(text: str) -> Iterator[JsonBlock]:
+    """Each outermost object or list of objects. One that never closes runs to the end."""
+    position = 0
+    while opening := _JSON_STARTS.search(text, position):
+        depth, position = 0, len(text)
+        for mark in _STRING_OR_BRACKET.finditer(text, opening.start()):
+            depth += (mark[0] in ("[", "{")) - (mark[0] in ("]", "}"))
+            if depth == 0:
+                position = mark.end()
+                break
+        yield JsonBlock(opening.start(), position, text[opening.start() : position])
+
+
+def final_json(text: str) -> Any:
+    """The last JSON in a reply. If that is broken, no earlier one stands in: ValueError."""
+    blocks = list(json_blocks(text))
+    if not blocks:
+        raise ValueError("it holds no JSON object")
+    return blocks[-1].value()

@@ -1,0 +1,67 @@
+"""Units of work on threads, earliest first, with maps allowed inside maps.
+
+Threads let a unit be straight-line code, and do not mind a notebook's running event loop.
+"""
+
+import heapq
+import itertools
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from queue import SimpleQueue
+from typing import Any
+
+Place = tuple[int, ...]
+"""A unit's position within each map around it. The lowest runs next."""
+Unit = tuple[Place, Callable[[], None]]
+
+
+class Scheduler:
+    def __init__(self, width: int) -> None:
+        self._width = width
+        self._running = 0
+        self._waiting: list[Unit] = []
+        self._maps = itertools.count()
+        self._lock = threading.Lock()
+        self._here = threading.local()
+
+    def run(
+        self, work: Callable[[Any], Any], items: Sequence[Any], cancelled: threading.Event
+    ) -> Iterator[tuple[int, Any, BaseException | None]]:
+        """Yield each item's index, result and error as it ends. Cancelled items give no result."""
+        ended: SimpleQueue[tuple[int, Any, BaseException | None]] = SimpleQueue()
+
+        def attempt(index: int) -> None:
+            try:
+                ended.put((index, None if cancelled.is_set() else work(items[index]), None))
+            except BaseException as error:
+                ended.put((index, None, error))
+
+        outer: Place = getattr(self._here, "place", ())
+        # A unit that waits for its own map lends its turn, or nested maps would starve.
+        lent = 1 if outer else 0
+        with self._lock:
+            number = next(self._maps)
+            for index in range(len(items)):
+                unit: Unit = (*outer, number, index), partial(attempt, index)
+                heapq.heappush(self._waiting, unit)
+            self._running -= lent
+            starting = max(0, min(self._width - self._running, len(self._waiting)))
+            self._running += starting
+        try:
+            for _ in range(starting):
+                threading.Thread(target=self._serve, daemon=True).start()
+            for _ in items:
+                yield ended.get()
+        finally:
+            with self._lock:
+                self._running += lent
+
+    def _serve(self) -> None:
+        while True:
+            with self._lock:
+                if not self._waiting or self._running > self._width:
+                    self._running -= 1
+                    return
+                self._here.place, attempt = heapq.heappop(self._waiting)
+            attempt()

@@ -1,0 +1,192 @@
+"""One run's models, with the budget, cache and batch folder that they share."""
+
+import copy
+import logging
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any, TypeVar, Unpack
+
+from storyeval.core import Progress, listed, silent
+from storyeval.core.files import cache_folder
+from storyeval.llm.batch import BatchFolder
+from storyeval.llm.budget import Budget
+from storyeval.llm.cache import ReplyCache
+from storyeval.llm.endpoint import Endpoint, Shared
+from storyeval.llm.function import Function
+from storyeval.llm.local import Local
+from storyeval.llm.model import Model
+from storyeval.llm.options import (
+    DEFAULT_CONCURRENCY,
+    DEFAULT_TIMEOUT,
+    CallOptions,
+    check_options,
+    with_options,
+)
+from storyeval.llm.outcomes import CallFailed, Pending, Stopped, Unanswered
+from storyeval.llm.scheduler import Scheduler
+from storyeval.llm.server import Server
+from storyeval.llm.spec import ModelLike, ModelSpec, as_spec
+from storyeval.llm.usage import Usage
+
+__all__ = ["CallOptions", "Session", "open_session"]
+
+Item = TypeVar("Item")
+T = TypeVar("T")
+
+log = logging.getLogger(__name__)
+
+
+@contextmanager
+def open_session(**options: Unpack[CallOptions]) -> Iterator["Session"]:
+    """On leaving, batch requests are written. The session's counts can still be read after."""
+    check_options(options)
+    if (outer := options.get("session")) is not None:
+        yield outer.stage()
+        return
+    with closing(Session(options)) as session:
+        yield session
+        session.finish()
+
+
+class Session:
+    def __init__(self, options: CallOptions) -> None:
+        self._options = options
+        width = options.get("concurrency") or DEFAULT_CONCURRENCY
+        folder, cache = options.get("replay") or options.get("batch"), options.get("cache")
+        self._shared = Shared(
+            Budget(options.get("max_calls"), options.get("max_cost")),
+            threading.Semaphore(width),
+            BatchFolder(Path(folder)) if folder else None,
+            options.get("dry_run", False),
+        )
+        keeps_nothing = cache is False or options.get("replay")
+        self._cache = ReplyCache(None if keeps_nothing else Path(cache or cache_folder()))
+        self._scheduler = Scheduler(width)
+        self._endpoints: list[Endpoint] = []
+        self._lock = threading.Lock()
+        self._before = Usage(), 0
+        self._batch_notes: list[str] = []
+
+    def model(self, model: ModelLike) -> Model:
+        """Needs no key, network or weights until a call is really made."""
+        spec = with_options(as_spec(model), self._options)
+        with self._lock:
+            endpoint = next((each for each in self._endpoints if each.spec == spec), None)
+            if endpoint is None:
+                endpoint = self._connect(spec, is_named=isinstance(model, ModelSpec))
+                self._endpoints.append(endpoint)
+        return Model(endpoint)
+
+    def map(
+        self,
+        work: Callable[[Item], T],
+        items: Iterable[Item],
+        *,
+        stage: str = "calls",
+        progress: Progress = silent,
+    ) -> list[T | Unanswered]:
+        """Each item's result, or why it has none, in order. `work` may itself map or gather.
+
+        Earlier items go first. Any other exception is a bug or bad input: it ends the run, once
+        the calls in flight have been kept.
+        """
+        units = list(items)
+        outcomes: list[Any] = [None] * len(units)
+        cancelled, fault = threading.Event(), None
+        progress(stage, 0, len(units))
+        try:
+            ended = self._scheduler.run(work, units, cancelled)
+            for done, (index, result, error) in enumerate(ended, start=1):
+                if error is None or isinstance(error, Unanswered):
+                    outcomes[index] = result if error is None else error.with_traceback(None)
+                elif fault is None:
+                    fault = error
+                    cancelled.set()
+                progress(stage, done, len(units))
+        except BaseException:
+            cancelled.set()
+            self._shared.budget.halt()
+            raise
+        if fault is not None:
+            raise fault
+        return outcomes
+
+    def gather(self, work: Callable[[Item], T], items: Iterable[Item]) -> list[T | CallFailed]:
+        """One round within a unit of work, which goes on only when no reply is still to come.
+
+        Every item is tried first, so that a batch gets the whole round at once.
+        """
+        outcomes: list[Any] = self.map(work, items)
+        for kind in (Stopped, Pending):
+            for outcome in outcomes:
+                if isinstance(outcome, kind):
+                    raise outcome
+        return outcomes
+
+    def affords(self, calls: int, cost: float) -> bool:
+        return self.dry_run or self._shared.budget.affords(calls, cost)
+
+    @property
+    def is_capped(self) -> bool:
+        return self._shared.budget.is_capped
+
+    @property
+    def dry_run(self) -> bool:
+        return self._shared.dry_run
+
+    @property
+    def usage(self) -> Usage:
+        return self._shared.budget.usage - self._before[0]
+
+    @property
+    def pending(self) -> int:
+        """The number of batch replies awaited."""
+        return len(self._shared.pending) - self._before[1]
+
+    @property
+    def notes(self) -> list[str]:
+        """What a reader of the result should know about the calls."""
+        notes = [
+            f"Calls to {each.spec.full_name} were made with {listed(sorted(each.changes))}."
+            for each in self._endpoints
+            if each.changes
+        ]
+        if reason := self._shared.budget.stop_reason:
+            notes.append(f"The run ended early: {reason}")
+        return notes + self._batch_notes
+
+    def stage(self) -> "Session":
+        """The same session, counting its usage and pending replies from now."""
+        stage = copy.copy(self)
+        stage._before = self._shared.budget.usage, len(self._shared.pending)
+        return stage
+
+    def finish(self) -> None:
+        batch = self._shared.batch
+        if batch is not None and not self._options.get("replay"):
+            self._batch_notes += batch.notes()
+            if not self.dry_run and (files := batch.write_requests()):
+                log.info(
+                    "Wrote %s. Put the Batch output beside it, and run the same command again.",
+                    listed(map(str, files)),
+                )
+        if self._endpoints:
+            log.info("%s: %s.", "Dry run" if self.dry_run else "Used", self.usage.describe())
+
+    def close(self) -> None:
+        for endpoint in self._endpoints:
+            endpoint.backend.close()
+        self._cache.close()
+
+    def _connect(self, spec: ModelSpec, *, is_named: bool) -> Endpoint:
+        if spec.function is not None:
+            # A function's name says nothing of its code, so only a ModelSpec's name is trusted.
+            cache = self._cache if is_named else ReplyCache(None)
+            return Endpoint(spec, Function(spec.function), "function", cache, self._shared)
+        if spec.provider == "local":
+            local = Local(spec.served_name)
+            return Endpoint(spec, local, local.fingerprint, self._cache, self._shared)
+        server = Server(spec, self._options.get("timeout") or DEFAULT_TIMEOUT)
+        return Endpoint(spec, server, server.address, self._cache, self._shared)

@@ -1,0 +1,61 @@
+"""Calls, tokens and cost."""
+
+from dataclasses import asdict, astuple, dataclass
+from typing import Any
+
+from storyeval.core import counted
+
+Price = tuple[float, float]
+"""For a million input tokens and a million output tokens, in the user's currency."""
+
+
+@dataclass(frozen=True, slots=True)
+class Usage:
+    """What a run spent or, in a dry run, would spend."""
+
+    calls: int = 0
+    """Requests sent, retries included, and batch replies read for the first time."""
+    cached: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    priced_cost: float = 0.0
+    unpriced_calls: int = 0
+    estimated_calls: int = 0
+
+    @classmethod
+    def of(
+        cls, calls: int, tokens: tuple[int, int], price: Price | None, *, estimated: bool = False
+    ) -> "Usage":
+        cost = (tokens[0] * price[0] + tokens[1] * price[1]) / 1e6 if price else 0.0
+        unpriced = 0 if price else calls
+        return cls(calls, 0, *tokens, cost, unpriced, calls if estimated else 0)
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(*(getattr(self, name) + getattr(other, name) for name in self.__slots__))
+
+    def __sub__(self, other: "Usage") -> "Usage":
+        return self + Usage(*(-value for value in astuple(other)))
+
+    @property
+    def cost(self) -> float | None:
+        """None if any model that was called has no price."""
+        return None if self.unpriced_calls else round(self.priced_cost, 10)
+
+    def to_dict(self) -> dict[str, Any]:
+        counts = asdict(self)
+        shown = {key: counts[key] for key in ("calls", "cached", "input_tokens", "output_tokens")}
+        return shown | {"cost": self.cost, "estimated": self.estimated_calls > 0}
+
+    def describe(self) -> str:
+        parts = [counted(self.calls, "call")]
+        if self.calls:
+            about = "about " if self.estimated_calls else ""
+            parts.append(f"{about}{self.input_tokens:,} tokens in and {self.output_tokens:,} out")
+            parts.append(
+                "no price given (--price IN,OUT)"
+                if self.cost is None
+                else f"cost {about}{self.cost:,.{2 if self.cost >= 1 else 4}f}"
+            )
+        if self.cached:
+            parts.append(f"{counted(self.cached, 'reply')} from the cache")
+        return ", ".join(parts)

@@ -1,0 +1,116 @@
+"""Finding a model's quote in a story. Models miscount characters, so they are asked for quotes."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import islice
+
+import regex
+
+from storyeval.core import Span
+
+# Each character of a script written without spaces stands alone, so a quote may start anywhere.
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"
+_WORD = regex.compile(rf"(?V1)[{_UNSPACED}]\p{{M}}*|[[\p{{L}}\p{{N}}\p{{M}}]--[{_UNSPACED}ʼ]]+")
+_ELLIPSIS = re.compile(r"\.\s?\.\s?\.|…")
+_LONGEST_GAP = 400
+_SHORTEST_PIECE = 2
+
+
+def locate(text: str, quote: str, within: Span | None = None) -> Span | None:
+    """Where the quote first stands in `text`, or None. Show `span.of(text)`, never the quote."""
+    return next(_find(text, quote, within), None)
+
+
+def locate_all(text: str, quote: str, within: Span | None = None) -> list[Span]:
+    """Every place where it stands, for callers to whom an ambiguous quote is no evidence."""
+    return list(_find(text, quote, within))
+
+
+def _find(text: str, quote: str, within: Span | None) -> Iterator[Span]:
+    """The words must be the story's, whole and in order. Case, spacing and marks may differ.
+
+    An ellipsis may stand for a short stretch left out, which the span then includes.
+    """
+    bounds = within or Span(0, len(text))
+    index = _index(text[bounds.start : bounds.end])
+    matches = list(index.find(_keys(quote))) or _find_pieces(index, quote)
+    for match in matches:
+        span = _with_marks(index.text, match, quote.strip())
+        yield Span(bounds.start + span.start, bounds.start + span.end)
+
+
+def _fold(word: str) -> str:
+    return unicodedata.normalize("NFKC", word).casefold()
+
+
+def _keys(quote: str) -> list[str]:
+    return [_fold(word) for word in _WORD.findall(quote)]
+
+
+class _Index:
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self._starts: list[int] = []
+        self._ends: list[int] = []
+        self._words: list[str] = []
+        self._places: dict[str, list[int]] = {}
+        for place, match in enumerate(_WORD.finditer(text)):
+            self._starts.append(match.start())
+            self._ends.append(match.end())
+            self._words.append(_fold(match[0]))
+            self._places.setdefault(self._words[-1], []).append(place)
+
+    def find(self, words: list[str]) -> Iterator[Span]:
+        if not words:
+            return
+        offset = min(range(len(words)), key=lambda at: len(self._places.get(words[at], ())))
+        for place in self._places.get(words[offset], ()):
+            first = place - offset
+            if first >= 0 and self._words[first : first + len(words)] == words:
+                span = Span(self._starts[first], self._ends[first + len(words) - 1])
+                # "She could" is not a quote of "She couldn't", nor "I can" of "I can't".
+                if self.text[span.end : span.end + 2].lower() not in ("'t", "’t", "ʼt"):
+                    yield span
+
+
+@lru_cache(maxsize=16)
+def _index(text: str) -> _Index:
+    return _Index(text)
+
+
+def _find_pieces(index: _Index, quote: str) -> list[Span]:
+    pieces = [words for piece in _ELLIPSIS.split(quote) if (words := _keys(piece))]
+    if len(pieces) < 2 or min(map(len, pieces)) < _SHORTEST_PIECE:
+        return []
+    chains = list(index.find(pieces[0]))
+    for words in islice(pieces, 1, None):
+        places = list(index.find(words))
+        extended = {}
+        for chain in chains:
+            near = (span for span in places if 0 <= span.start - chain.end <= _LONGEST_GAP)
+            if following := next(near, None):
+                extended[following.end] = Span(chain.start, following.end)
+        chains = list(extended.values())
+    return chains
+
+
+def _with_marks(text: str, span: Span, quote: str) -> Span:
+    """Take in the marks on either side that the quote has too."""
+    words = list(_WORD.finditer(quote))
+    start, end = span.start, span.end
+    for mark in reversed(quote[: words[0].start()]):
+        if not _same_mark(text[max(start - 1, 0) : start], mark):
+            break
+        start -= 1
+    for mark in quote[words[-1].end() :]:
+        if not _same_mark(text[end : end + 1], mark):
+            break
+        end += 1
+    return Span(start, end)
+
+
+def _same_mark(found: str, mark: str) -> bool:
+    quotes = "\"'“”‘’«»„"
+    return found == mark or (found != "" and found in quotes and mark in quotes)

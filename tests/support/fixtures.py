@@ -1,0 +1,65 @@
+"""Fixtures for every test that calls a model."""
+
+import socket
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+from storyeval.llm import calling
+from storyeval.llm.providers import PROVIDERS
+from storyeval.llm.spec import SMALL_MODEL
+
+_SECONDS_TO_START = 300
+
+
+@pytest.fixture(autouse=True)
+def isolated_calls(monkeypatch, tmp_path_factory):
+    """No test sees the developer's keys or cached replies, or waits long to retry."""
+    keys = [name for provider in PROVIDERS.values() for name in provider.key_variables]
+    for name in [*keys, "OPENAI_BASE_URL"]:
+        monkeypatch.delenv(name, raising=False)
+    made = []
+
+    def cache_folder():
+        made[:] = made or [tmp_path_factory.mktemp("replies")]
+        return made[0]
+
+    monkeypatch.setattr("storyeval.llm.session.cache_folder", cache_folder)
+    monkeypatch.setattr(calling, "FIRST_PAUSE", 0.001)
+
+
+@dataclass
+class RealServer:
+    model: str
+    url: str
+
+
+@pytest.fixture(scope="session")
+def real_server(tmp_path_factory):
+    """`transformers serve` on loopback, with the smallest chat model."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    program = Path(sys.executable).with_name("transformers")
+    command = [program, "serve", SMALL_MODEL, "--host", "127.0.0.1", "--port", str(port)]
+    log = tmp_path_factory.mktemp("serve") / "log.txt"
+    with log.open("wb") as output:
+        process = subprocess.Popen(command, stdout=output, stderr=output)
+    try:
+        deadline = time.monotonic() + _SECONDS_TO_START
+        while not _is_listening(port):
+            if process.poll() is not None or time.monotonic() > deadline:
+                pytest.fail(f"transformers serve did not start:\n{log.read_text()[-2000:]}")
+            time.sleep(0.2)
+        yield RealServer(f"openai:{SMALL_MODEL}", f"http://127.0.0.1:{port}/v1")
+    finally:
+        process.kill()
+        process.wait()
+
+
+def _is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
