@@ -1,0 +1,55 @@
+"""Options and printing that the commands on label tables share."""
+
+import shutil
+import textwrap
+from pathlib import Path
+
+import click
+
+from storyeval.cli import console
+
+stories_option = click.option(
+    "--stories",
+    multiple=True,
+    type=click.Path(path_type=Path),
+    callback=lambda ctx, option, paths: list(paths) or None,
+    metavar="CORPUS",
+    help="The stories, for their lengths and any system or prompt that a table lacks.",
+)
+exclude_option = click.option(
+    "--exclude-system", "exclude_systems", multiple=True, metavar="NAME", help="Leave one out."
+)
+criterion_option = click.option(
+    "--criterion", "criteria", multiple=True, metavar="NAME", help="Only this criterion."
+)
+scale_option = click.option(
+    "--scale", metavar="LOW-HIGH", help="Ratings outside it are failures, as in 1-5."
+)
+resamples_option = click.option(
+    "--resamples",
+    type=click.IntRange(min=0, max=100_000),
+    default=1000,
+    show_default=True,
+    metavar="N",
+    help="Resamples behind each interval; 0 for no intervals.",
+)
+
+
+def paragraph(text: str, *, bullet: str = "", bold: bool = False) -> None:
+    width = min(shutil.get_terminal_size((100, 24)).columns, 100)
+    indent = " " * len(bullet)
+    for line in textwrap.wrap(
+        console.inert(text),
+        max(width, 40),
+        initial_indent=bullet,
+        subsequent_indent=indent,
+        break_on_hyphens=False,
+        break_long_words=False,
+    ):
+        console.say(line, bold=bold)
+
+
+def span(low: float | None, high: float | None, digits: int = 2) -> str:
+    if low is None or high is None:
+        return "–"
+    return f"{console.number(low, digits)} to {console.number(high, digits)}"

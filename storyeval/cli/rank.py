@@ -1,0 +1,154 @@
+"""`storyeval rank`."""
+
+import math
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from storyeval.cli import console, labels
+from storyeval.cli.labels import paragraph, span
+from storyeval.cli.options import Common, column_option, common_options
+from storyeval.core import counted
+
+if TYPE_CHECKING:
+    from storyeval.pipeline.boards.result import Board, RankResult, Standing
+
+_MOST_FULL_BOARDS = 6
+_METHODS = {
+    "bradley-terry": ("Bradley-Terry log-strengths", "vote"),
+    "plackett-luce": ("Plackett-Luce log-strengths", "ranking"),
+    "adjusted-mean": ("Adjusted means", "rating"),
+}
+
+
+@click.command()
+@click.argument("table", type=click.Path(path_type=Path))
+@labels.stories_option
+@labels.criterion_option
+@click.option("--rater", "raters", multiple=True, metavar="NAME", help="Only this rater's labels.")
+@labels.exclude_option
+@labels.scale_option
+@click.option("--total", is_flag=True, help="Also rank by the sum of the ratings over criteria.")
+@click.option("--as-rankings", is_flag=True, help="Read ratings only for their order on a prompt.")
+@click.option(
+    "--resample",
+    type=click.Choice(["prompts", "raters", "items"]),
+    default="prompts",
+    show_default=True,
+    help="What the intervals generalise over.",
+)
+@labels.resamples_option
+@column_option
+@common_options
+def command(table: Path, common: Common, **options: Any) -> int:
+    """Rank systems from votes, ratings or rankings, with intervals."""
+    from storyeval.pipeline.ranking import rank
+
+    with console.progress_bars() as progress:
+        result = rank(table, seed=common.seed, jobs=common.jobs, progress=progress, **options)
+    return console.finish(result, lambda: show(result), as_json=common.as_json)
+
+
+def show(result: "RankResult") -> None:
+    main = [board for board in result.boards if board.control == "human"]
+    corrected = {board.criterion for board in main}
+    main += [b for b in result.boards if b.control is None and b.criterion not in corrected]
+    in_full = main if len(main) <= _MOST_FULL_BOARDS else main[:1]
+    if len(main) > 1:
+        for board in main:
+            paragraph(f"{_title(board)}: {board.summary}", bullet="- ")
+    for board in in_full:
+        if len(main) > 1:
+            console.say()
+        _show_board(board, result)
+    closing = list(result.notes)
+    unmeasured = {(each.control, each.reason) for each in result.controls if each.reason}
+    closing += [f"No control for {name}: {reason}." for name, reason in sorted(unmeasured)]
+    if len(in_full) < len(main):
+        closing.append("For another board, give --criterion NAME; --json has them all.")
+    if closing:
+        console.say()
+    for line in closing:
+        paragraph(line)
+
+
+def _title(board: "Board") -> str:
+    group = f", group {board.group}" if board.group else ""
+    return board.criterion + group + (", corrected by people" if board.control == "human" else "")
+
+
+def _show_board(board: "Board", result: "RankResult") -> None:
+    paragraph(f"{_title(board)}: {board.summary}", bold=True)
+    method, label = _METHODS[board.method]
+    paragraph(
+        f"{method} from {counted(board.n, label)}; "
+        f"intervals resample {counted(board.units, board.resampled[:-1])}."
+    )
+    console.say()
+    names = {standing.system for standing in board.systems}
+    beside = [
+        other
+        for other in result.boards
+        if other is not board
+        and other.criterion == board.criterion
+        and any(standing.system in names for standing in other.systems)
+    ]
+    _show_table(board, beside)
+    effects = [
+        each.summary
+        for each in result.controls
+        if each.summary and (each.criterion, each.group) == (board.criterion, board.group)
+    ]
+    if effects or board.notes:
+        console.say()
+    for line in (*board.notes, *effects):
+        paragraph(line, bullet="- ")
+
+
+def _show_table(board: "Board", beside: Sequence["Board"]) -> None:
+    standings = board.systems
+    largest = max(abs(standing.strength) for standing in standings)
+    digits = 2
+    if board.method == "adjusted-mean" and largest > 0:
+        digits = min(max(2 - math.floor(math.log10(largest)), 0), 6)
+    columns = {
+        "#": [str(each.rank) for each in standings],
+        "system": [each.system for each in standings],
+        "strength": [console.number(each.strength, digits) for each in standings],
+        "95% interval": [span(each.low, each.high, digits) for each in standings],
+        "ranks": [_ranks(each) for each in standings],
+        **_plain_columns(standings, digits),
+    }
+    for other in beside:
+        cells = {s.system: f"{console.number(s.strength, digits)} #{s.rank}" for s in other.systems}
+        header = f"net of {other.control}" if other.control else "uncorrected"
+        columns[header] = [cells.get(each.system, "–") for each in standings]
+    if any(each.failures for each in standings):
+        columns["failed"] = [f"{each.failures:,}" for each in standings]
+    shown = {name: cells for name, cells in columns.items() if set(cells) != {"–"}}
+    console.table(list(shown), zip(*shown.values(), strict=True), left=2)
+
+
+def _ranks(standing: "Standing") -> str:
+    low, high = standing.rank_low, standing.rank_high
+    return "–" if low is None else str(low) if low == high else f"{low}–{high}"
+
+
+def _plain_columns(standings: Sequence["Standing"], digits: int) -> dict[str, list[str]]:
+    records = [standing.record for standing in standings]
+    if records[0].mean is not None:
+        return {
+            "mean": [console.number(each.mean, digits) for each in records],
+            "worst 10%": [console.number(each.worst_tenth, digits) for each in records],
+        }
+
+    def share(value: float | None) -> str:
+        return "–" if value is None else f"{value:.0%}"
+
+    return {
+        "mean rank": [console.number(each.mean_rank, 3) for each in records],
+        "won": [share(each.win_rate) for each in records],
+        "worst 10%": [share(each.worst_tenth) for each in records],
+    }

@@ -1,0 +1,1 @@
+"""Leaderboards: from each kind of label to strengths, and from strengths to a board."""

@@ -1,0 +1,137 @@
+"""Boards from votes (Bradley-Terry) and from rankings (Plackett-Luce)."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from storyeval.core import counted
+from storyeval.pipeline.boards import controls
+from storyeval.pipeline.boards.assembling import assemble
+from storyeval.pipeline.boards.records import vote_records
+from storyeval.pipeline.boards.result import Board, Control, Record
+from storyeval.pipeline.boards.sample import UNIT_COLUMNS, Heading
+from storyeval.stats import luce
+from storyeval.stats.arrays import Floats
+from storyeval.stats.bradley_terry import duels
+from storyeval.stats.plackett_luce import placings
+from storyeval.stats.votes import connected_groups, implied_votes, merge_orders
+
+Part = Board | Control
+
+
+def groups_of(
+    rows: pd.DataFrame, groups: np.ndarray, heading: Heading
+) -> Iterator[tuple[pd.DataFrame, Heading]]:
+    if not groups.any():
+        yield rows, heading
+        return
+    for number in range(groups.max() + 1):
+        yield rows[groups == number], replace(heading, group=number + 1)
+
+
+def count_units(rows: pd.DataFrame, heading: Heading) -> int:
+    labels = rows[UNIT_COLUMNS[heading.resampling.unit]]
+    return int(labels.nunique() + rows["item"][labels.isna()].nunique())
+
+
+def vote_boards(shown: pd.DataFrame, heading: Heading, *, controlled: bool) -> Iterator[Part]:
+    groups = connected_groups(shown["left"], shown["right"])
+    for rows, part in groups_of(shown, groups, heading):
+        (rows,), weights = part.resampling.draw([rows])
+        votes = merge_orders(rows)
+        records, units = vote_records(votes), count_units(votes, part)
+        yield assemble(
+            part,
+            luce.estimate(duels(votes, len(weights)), weights),
+            records,
+            method="bradley-terry",
+            n=len(votes),
+            units=units,
+            notes=list(_order_notes(votes)),
+            ties="half",
+        )
+        if controlled:
+            yield from _length_control(votes, part, weights, records)
+            # Merging hides which side came first, so this fit reads the votes as they were cast.
+            yield from _control(rows, part, weights, records, "position", np.ones(len(rows)))
+
+
+def _order_notes(votes: pd.DataFrame) -> Iterator[str]:
+    both, decided = int(votes["both_orders"].sum()), int(votes["order_decided"].sum())
+    if both:
+        yield (
+            f"{counted(both, 'pair')} judged in both orders count once each. On {decided:,} "
+            f"({decided / both:.0%}) the two orders disagreed, which counts as a tie."
+        )
+    if 0 < both < len(votes):
+        yield f"{counted(len(votes) - both, 'vote')} had one order only, and count as cast."
+
+
+def ranking_boards(rankings: pd.DataFrame, heading: Heading, *, controlled: bool) -> Iterator[Part]:
+    """`group` tells each ranking from all others, and each has two systems or more."""
+    leaders = rankings.groupby("group")["system"].transform("first")
+    groups = connected_groups(rankings["system"], leaders)
+    for rows, part in groups_of(rankings, groups, heading):
+        (rows,), weights = part.resampling.draw([rows])
+        votes = implied_votes(rows.assign(score=-rows["rank"]), ["group"])
+        ranks = rows.groupby("system")["rank"].agg(["size", "mean"])
+        records = {
+            system: replace(record, n=int(ranks["size"][system]), mean_rank=ranks["mean"][system])
+            for system, record in vote_records(votes).items()
+        }
+        yield assemble(
+            part,
+            luce.estimate(placings(rows, len(weights), part.resampling.seed), weights),
+            records,
+            method="plackett-luce",
+            n=rows["group"].nunique(),
+            units=count_units(rows, part),
+            ties="averaged",
+        )
+        if controlled:
+            yield from _length_control(votes, part, weights, records)
+
+
+def _length_control(
+    votes: pd.DataFrame, heading: Heading, weights: Floats, records: Mapping[str, Record]
+) -> Iterator[Part]:
+    if not {"left_words", "right_words"} <= set(votes):
+        yield controls.unmeasured(heading, "length", controls.NO_LENGTHS)
+        return
+    left, right = (
+        controls.doublings(votes[f"{s}_words"].to_numpy(float)) for s in ("left", "right")
+    )
+    if np.isnan(left - right).any():
+        yield controls.unmeasured(heading, "length", controls.SOME_LENGTHS)
+        return
+    yield from _control(votes, heading, weights, records, "length", left - right)
+
+
+def _control(
+    votes: pd.DataFrame,
+    heading: Heading,
+    weights: Floats,
+    records: Mapping[str, Record],
+    name: str,
+    advantage: Floats,
+) -> Iterator[Part]:
+    data = duels(votes, len(weights), advantage)
+    if data.control_is_confounded:
+        yield controls.unmeasured(heading, name, controls.CONFOUNDED)
+        return
+    # A control can explain every vote, and then only the prior keeps its effect finite.
+    fit = luce.estimate(data, weights, prior=luce.PRIOR)
+    units = count_units(votes, heading)
+    yield controls.measured(heading, name, fit, units, odds=True)
+    yield assemble(
+        heading,
+        fit,
+        records,
+        method="bradley-terry",
+        n=len(votes),
+        units=units,
+        control=name,
+        ties="half",
+    )

@@ -1,0 +1,87 @@
+"""Putting each kind of table into the shape that its boards read."""
+
+import numpy as np
+import pandas as pd
+
+from storyeval.core import InputError, LabelTable, counted
+from storyeval.pipeline.labels.preparing import is_metric
+from storyeval.stats.votes import row_keys
+
+TOTAL = "total"
+
+
+def between_systems(table: LabelTable, notes: list[str]) -> pd.DataFrame:
+    """Votes between two different systems, each with an `item` that its other order shares."""
+    votes = table.frame
+    own = votes["left"] == votes["right"]
+    if own.all():
+        raise InputError(
+            f"{table.source}: every vote is between two stories of one system, so there is "
+            "nothing to rank. Add votes between systems."
+        )
+    if own.any():
+        notes.append(f"Left out {counted(int(own.sum()), 'vote')} of a system against itself.")
+        votes = votes[~own]
+    item = np.arange(len(votes))
+    if "pair_id" in votes:
+        pair = pd.factorize(votes["pair_id"])[0]
+        item = np.where(pair < 0, item, len(votes) + pair)
+    return votes.assign(item=item)
+
+
+def with_systems(table: LabelTable, notes: list[str]) -> pd.DataFrame:
+    """Ratings whose system is known, each with its story as its `item`."""
+    ratings = table.frame
+    if "system" not in ratings:
+        raise InputError(
+            f"{table.source}: it does not say which system wrote each story. "
+            "Add a system column, or give the corpus with --stories."
+        )
+    unknown = ratings["system"].isna()
+    if unknown.any():
+        notes.append(f"Left out {counted(int(unknown.sum()), 'rating')} of an unknown system.")
+    ratings = ratings[~unknown]
+    return ratings.assign(item=ratings["system"] + "/" + ratings["story_id"])
+
+
+def with_total(ratings: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+    """Add the sum over the criteria that each rater gave each story."""
+    rated = ratings[~is_metric(ratings)]
+    if TOTAL in set(ratings["criterion"]):
+        raise InputError(f"The table has a criterion named {TOTAL!r} already. Leave out --total.")
+    sheet = pd.Series(row_keys(rated, ("item", "rater")), rated.index)
+    scores = rated.groupby([sheet, "criterion"])["score"].mean().unstack()
+    sums = scores.sum(axis=1, skipna=False)
+    if partial := int(sums.isna().sum()):
+        notes.append(f"Left out of the total: {counted(partial, 'rating')} lacking a criterion.")
+    totals = rated.assign(criterion=TOTAL, score=sheet.map(sums))[~sheet.duplicated()]
+    return pd.concat([totals.dropna(subset="score"), ratings], ignore_index=True)
+
+
+def ranked_within_prompts(ratings: pd.DataFrame) -> pd.DataFrame:
+    """Each rater's order of the systems on each prompt, equal scores being tied."""
+    group = row_keys(ratings, ("prompt_id", "rater", "criterion"))
+    kept = [name for name in ("prompt_id", "rater", "criterion", "kind") if name in ratings]
+    means = [name for name in ("score", "words") if name in ratings]
+    rows = ratings.assign(group=group).groupby(["group", "system"], as_index=False)
+    rankings = rows.agg(dict.fromkeys(kept, "first") | dict.fromkeys(means, "mean"))
+    return rankings.assign(rank=rankings.groupby("group")["score"].rank(ascending=False))
+
+
+def whole_rankings(rankings: pd.DataFrame, source: str, notes: list[str]) -> pd.DataFrame:
+    """Rankings of two systems or more, each with a `group` of its own."""
+    group = row_keys(rankings, ("group", "prompt_id", "rater", "criterion"))
+    rows = rankings.assign(group=group, item=group)
+    twice = rows.duplicated(["group", "system"])
+    if twice.any():
+        first = rankings[twice].iloc[0]
+        raise InputError(
+            f"{source}: the group {first['group']!r} ranks {first['system']!r} twice. "
+            "Give each ranking a group of its own, or add a rater column."
+        )
+    alone = ~rows.duplicated("group", keep=False)
+    if alone.all():
+        raise InputError(f"{source}: no group holds two systems, so there is nothing to rank.")
+    if alone.any():
+        notes.append(f"Left out {counted(int(alone.sum()), 'ranking')} of a single system.")
+    return rows[~alone]

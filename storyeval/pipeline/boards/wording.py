@@ -1,0 +1,82 @@
+"""What a board says, in plain words."""
+
+from collections.abc import Iterator
+
+from storyeval.core import counted, listed
+from storyeval.pipeline.boards.result import Board, Pair
+from storyeval.stats.estimate import Estimate
+from storyeval.stats.resampling import FEWEST_UNITS
+
+_CLOSE_CALLS_NAMED = 3
+
+
+def summary(board: Board) -> str:
+    top = board.systems[0].system
+    if len(board.systems) == 1:
+        return f"{top} is the only system here, so there is nothing to rank it against."
+    level = [standing.system for standing in board.systems if standing.rank == 1]
+    leads = "has the highest value" if board.metric else "ranks first"
+    own = [pair for pair in board.pairs if pair.better == top]
+    if len(level) > 1:
+        return f"{listed(level)} are level at the top."
+    if all(pair.distinct is None for pair in own):
+        return f"{top} {leads}, but with no interval the order may be chance."
+    close = [pair.worse for pair in own if not pair.distinct]
+    if not close:
+        rivals = own[0].worse if len(own) == 1 else "every other system"
+        return f"{top} {leads}, and is clearly ahead of {rivals}."
+    return f"{top} {leads}, but cannot be told apart from {listed(close, 3)}."
+
+
+def close_calls(board: Board) -> Iterator[str]:
+    """Which neighbours cannot be told apart, and what it would take."""
+    close = [pair for pair in board.neighbours if pair.distinct is False]
+    for pair in close[:_CLOSE_CALLS_NAMED]:
+        yield f"{pair.better} and {pair.worse} cannot be told apart; {_remedy(pair, board)}."
+    if len(close) > _CLOSE_CALLS_NAMED:
+        distinct = sum(bool(pair.distinct) for pair in board.pairs)
+        yield (
+            f"Nor can {counted(len(close) - _CLOSE_CALLS_NAMED, 'more pair')} of neighbours. "
+            f"Of all {len(board.pairs):,} pairs of systems, {distinct:,} can."
+        )
+
+
+def _remedy(pair: Pair, board: Board) -> str:
+    if pair.more_prompts is None:
+        return f"nothing suggests that more {board.resampled} would part them"
+    more = counted(pair.more_prompts, f"more {board.resampled[:-1]}")
+    return f"a gap this size would take about {more}"
+
+
+def cautions(board: Board, fit: Estimate) -> Iterator[str]:
+    def flagged(flag: str) -> list[str]:
+        return [standing.system for standing in board.systems if flag in standing.flags]
+
+    for flag in ("unbeaten", "winless"):
+        if names := flagged(flag):
+            yield f"{listed(names)} {'is' if len(names) == 1 else 'are'} {flag}."
+    if names := flagged("unbounded"):
+        yield (
+            f"Some results went only one way, so the labels set no limit to the strength of "
+            f"{listed(names)}. A prior ({fit.prior:g} × the sum of squared strengths) keeps "
+            "the numbers finite: trust their order, not the size of the gaps."
+        )
+    if board.units < FEWEST_UNITS:
+        hint = " To speak of these prompts alone, use --resample raters or --resample items."
+        yield (
+            f"Too few {board.resampled} for intervals or tests: {board.units}, "
+            f"where they need {FEWEST_UNITS}.{hint if board.resampled == 'prompts' else ''}"
+        )
+        return
+    if names := flagged("few_prompts"):
+        yield f"Too few {board.resampled} for an interval (under {FEWEST_UNITS}): {listed(names)}."
+    absent = [
+        f"{standing.system} ({standing.missing_resamples:,})"
+        for standing in board.systems
+        if standing.missing_resamples
+    ]
+    if absent:
+        yield (
+            f"Some of the {fit.draws.shape[1]:,} resamples lack a system or any link to it, and "
+            f"are left out of its interval: {listed(absent)}."
+        )

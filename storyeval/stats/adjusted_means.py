@@ -1,0 +1,110 @@
+"""Mean ratings with prompts and raters taken out: score = system + prompt + rater, least squares.
+
+A system's strength is the mean it would have on the table's whole mix of prompts and raters.
+In a table where every system met them all alike, that is its plain mean.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from storyeval.stats.arrays import Floats, Ints, Sparse, indicator, tally
+from storyeval.stats.estimate import Effect, Estimate
+from storyeval.stats.resampling import unseen_share
+
+_ZERO = 1e-9
+
+
+class AdditiveModel:
+    """The design of ratings that have `system`, `score`, `unit` and each of `factors`."""
+
+    def __init__(
+        self, ratings: pd.DataFrame, factors: Sequence[str], control: Floats | None = None
+    ) -> None:
+        self.ratings = ratings
+        self._system, names = pd.factorize(ratings["system"], sort=True)
+        self.systems = tuple(names)
+        self._control = control
+        levels = [pd.factorize(ratings[name], use_na_sentinel=False)[0] for name in factors]
+        levels = sorted(levels or [np.zeros(len(ratings), np.intp)], key=lambda codes: codes.max())
+        self._levels: list[Ints] = levels
+        # The factor with most levels is swept out, so only the others make the matrix to invert.
+        self._swept = indicator(levels[-1])
+        parts = [indicator(self._system), *map(indicator, levels[:-1])]
+        if control is not None:
+            parts.append(sparse.csr_array(control[:, None]))
+        self._design = sparse.hstack(parts, format="csr")
+        self._sizes = self._swept.sum(axis=0)
+        sums = self._swept.T @ self._design
+        self._centres = sparse.diags_array(1 / self._sizes) @ sums
+        gram = (self._design.T @ self._design - sums.T @ self._centres).toarray()
+        values, vectors = np.linalg.eigh(gram)
+        known = values > _ZERO * len(ratings)
+        self._inverse = (vectors[:, known] / values[known]) @ vectors[:, known].T
+        self._unknown = vectors[:, ~known]
+
+    @property
+    def groups(self) -> Ints:
+        """A number for each system; two share it if the data tell the gap between them."""
+        rows = self._unknown[: len(self.systems)]
+        first = [np.abs(rows - row).max(axis=1, initial=0) < 1e-6 for row in rows]
+        return np.unique(np.argmax(first, axis=1), return_inverse=True)[1]
+
+    @property
+    def control_is_confounded(self) -> bool:
+        return bool(np.abs(self._unknown[-1]).max(initial=0) > 1e-6)
+
+    def estimate(self, weights: Floats, scores: Floats | None = None) -> Estimate:
+        """Fit, and move the fit by each drawn unit's influence in place of fitting again."""
+        y = self.ratings["score"].to_numpy(float) if scores is None else scores
+        size, unit = len(self.systems), self.ratings["unit"].to_numpy()
+        within = y - self._swept @ (self._swept.T @ y / self._sizes)
+        params = self._inverse @ (self._design.T @ within)
+        residual = within - self._design @ params + self._swept @ (self._centres @ params)
+        by_unit = self._by_unit(residual * self._inflation(unit), len(weights))
+        wanted = self._inverse[:, [*range(size), -1]]
+        influence = (by_unit @ self._design) @ wanted
+        influence -= (by_unit @ self._swept) @ (self._centres @ wanted)
+
+        shares = np.bincount(self._system) / len(y)
+        rest = y - params[self._system]
+        if self._control is not None:
+            rest = rest - params[-1] * (self._control - self._control.mean())
+        strength = params[:size] + rest.mean()
+        level = self._by_unit((rest - rest.mean()) / len(y), len(weights)).sum(axis=1)
+        influence[:, :size] += (level - influence[:, :size] @ shares)[:, None]
+        moves = influence.T @ (weights - 1)
+
+        units = np.diff(tally(self._system, unit, 1, (size, len(weights))).indptr)
+        room = unseen_share(units)
+        lowest, highest = np.minimum(y.min(), strength), np.maximum(y.max(), strength)
+        return Estimate(
+            self.systems,
+            strength,
+            strength[:, None] + moves[:size],
+            units,
+            fallback=(
+                strength - room * (strength - lowest),
+                strength + room * (highest - strength),
+            ),
+            scale=float(np.ptp(y)) or 1.0,
+            effect=None if self._control is None else Effect(params[-1], params[-1] + moves[-1]),
+            linearised=True,
+        )
+
+    def _by_unit(self, values: Floats, units: int) -> Sparse:
+        unit = self.ratings["unit"].to_numpy()
+        return tally(unit, np.arange(len(unit)), values, (units, len(unit)))
+
+    def _inflation(self, unit: Ints) -> float:
+        """Residuals shrink by the effects fitted across units, as raters' are across prompts."""
+        free, spent = len(unit) - len(self.systems), 0
+        for codes in self._levels:
+            is_nested = (
+                tally(codes, unit, 1, (codes.max() + 1, unit.max() + 1)).nnz <= codes.max() + 1
+            )
+            free -= codes.max() if is_nested else 0
+            spent += 0 if is_nested else codes.max()
+        return float(np.sqrt(max(free, 1) / max(free - spent, 1)))

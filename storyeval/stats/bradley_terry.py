@@ -1,0 +1,88 @@
+"""Bradley-Terry: P(i beats j) = 1 / (1 + exp(s_j - s_i)), a tie being half a win each."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import choix
+import numpy as np
+import pandas as pd
+from scipy import sparse, special
+
+from storyeval.stats.arrays import Floats, Ints, Sparse, indicator, tally
+from storyeval.stats.luce import Choices, row_products
+
+
+@dataclass(eq=False)
+class Duels(Choices):
+    design: Sparse
+    """Sets by parameters: +1 for one side, -1 for the other, then the control's value."""
+    win_matrix: Floats
+
+    @cached_property
+    def _products(self) -> Sparse:
+        return row_products(self.design)
+
+    def chances(self, params: Floats) -> Sparse:
+        return sparse.diags_array(special.expit(self.design @ params)) @ self.design
+
+    def moments(self, params: Floats, counts: Floats) -> tuple[Floats, Floats]:
+        chance = 1 / (1 + np.exp(np.minimum(self.design @ -params, 500)))
+        expected = counts * chance
+        variance = expected * (1 - chance)
+        size, resamples = params.shape
+        if resamples == 1:
+            information = (self.design.T @ (self.design * variance)).toarray()[None]
+        else:
+            information = (self._products @ variance).T.reshape(resamples, size, size)
+        return self.design.T @ expected, information
+
+    def start(self, prior: float) -> Floats:
+        params = np.zeros(self.design.shape[1])
+        try:
+            fit = choix.ilsr_pairwise_dense(self.win_matrix, alpha=prior, tol=1e-6)
+        except (RuntimeError, ValueError):
+            # Long thin chains outlast choix's iterations; Newton's method then starts from 0.
+            return params
+        params[: len(fit)] = fit if np.isfinite(fit).all() else 0
+        return params
+
+    @property
+    def control_is_confounded(self) -> bool:
+        """Whether the control says no more than which systems met."""
+        gram = (self.design.T @ (self.design * self.counts.sum(axis=1)[:, None])).toarray()
+        explained = gram[-1, :-1] @ np.linalg.solve(gram[:-1, :-1] + 1, gram[:-1, -1])
+        return bool(gram[-1, -1] - explained <= 1e-8 * gram[-1, -1])
+
+
+def duels(votes: pd.DataFrame, units: int, control: Floats | None = None) -> Duels:
+    """Count votes that have `left`, `right`, `unit` and `outcome` (the left side's share).
+
+    `control` is something that may favour the left side, such as its greater length.
+    """
+    sides, names = pd.factorize(pd.concat([votes["left"], votes["right"]]), sort=True)
+    left, right = sides.reshape(2, -1)
+    size, outcome, unit = len(names), votes["outcome"].to_numpy(float), votes["unit"].to_numpy()
+    flipped = left > right
+    first, second = np.minimum(left, right), np.maximum(left, right)
+    outcome = np.where(flipped, 1 - outcome, outcome)
+    key: Ints = first * size + second
+    if control is not None:
+        control = np.where(flipped, -control, control)
+        key = key + size**2 * np.unique(control, return_inverse=True)[1]
+    _, example, cell = np.unique(key, return_index=True, return_inverse=True)
+    plus, minus = indicator(first[example], size), indicator(second[example], size)
+    design = plus - minus
+    if control is not None:
+        design = sparse.hstack([design, sparse.csr_array(control[example, None])], format="csr")
+    shape = (len(example), units)
+    winner, loser = np.concatenate([first, second]), np.concatenate([second, first])
+    share = np.concatenate([outcome, 1 - outcome])
+    return Duels(
+        systems=tuple(names),
+        members=plus + minus,
+        counts=tally(cell, unit, 1, shape),
+        wins=sparse.csr_array(design.T @ tally(cell, unit, outcome, shape)),
+        beaten=(winner[share > 0], loser[share > 0], np.tile(unit, 2)[share > 0]),
+        design=design,
+        win_matrix=tally(winner, loser, share, (size, size)).toarray(),
+    )

@@ -1,0 +1,55 @@
+"""What every way of ranking hands on: strengths, and the same strengths in each resample."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from storyeval.stats.arrays import Bools, Floats, Ints
+from storyeval.stats.resampling import interval
+
+NO_SPREAD = 1e-6
+"""Resamples that differ by less than this share of the scale did not differ."""
+
+
+@dataclass(frozen=True, eq=False)
+class Effect:
+    """The coefficient of a control, such as length."""
+
+    value: float
+    draws: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Estimate:
+    systems: tuple[str, ...]
+    strength: Floats
+    draws: Floats
+    """A row a system, a column a resample; NaN where the resample could not place it."""
+    units: Ints
+    """The number of prompts on which each system was seen."""
+    fallback: tuple[Floats, Floats]
+    """The limits to give where every resample agrees, since no sample proves a width of 0."""
+    scale: float = 1.0
+    tier: Ints | None = None
+    """Where results went only one way, the sets within which gaps are finite."""
+    sweeps: Floats | None = None
+    """With `tier`: on how many prompts the row's system beat the column's, at the weakest link."""
+    effect: Effect | None = None
+    prior: float = 0.0
+    linearised: bool = False
+
+    @property
+    def unbounded(self) -> Bools:
+        """The systems whose distance from the main body is set by the prior alone."""
+        if self.tier is None:
+            return np.zeros(len(self.systems), dtype=bool)
+        sizes = np.bincount(self.tier)
+        is_largest = sizes == sizes.max()
+        outside: Bools = ~is_largest[self.tier] | (is_largest.sum() > 1)
+        return outside
+
+    def limits(self) -> tuple[Floats, Floats]:
+        low, high = interval(self.strength, self.draws, self.units)
+        is_flat = high - low < NO_SPREAD * self.scale
+        low, high = np.where(is_flat, self.fallback, (low, high))
+        return np.where(self.unbounded, np.nan, low), np.where(self.unbounded, np.nan, high)

@@ -1,0 +1,177 @@
+"""Fitting Bradley-Terry and Plackett-Luce models to many resamples at once.
+
+Both say how one system is chosen from a set. A resample only changes how often each set
+counts, so a batch of resamples is a batch of Newton steps on the same small matrices.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse, special
+from scipy.sparse.csgraph import connected_components
+
+from storyeval.stats.arrays import Bools, Floats, Ints, Sparse, tally
+from storyeval.stats.estimate import Effect, Estimate
+from storyeval.stats.resampling import ALPHA
+
+PRIOR = 0.01
+"""Where the likelihood has no maximum, this times the sum of squared strengths is taken off."""
+
+_MOST_STEPS = 200
+_BATCH_CELLS = 250_000
+_MOST_CELLS_TO_REFIT = 100_000
+
+
+@dataclass(eq=False)
+class Choices(ABC):
+    """The data as counts. Parameters are the systems' log-strengths, then any control's."""
+
+    systems: tuple[str, ...]
+    members: Sparse
+    """Sets by systems: who was in each set."""
+    counts: Sparse
+    """Sets by units: how often each set was chosen from."""
+    wins: Sparse
+    """Parameters by units: the sufficient statistic."""
+    beaten: tuple[Ints, Ints, Ints]
+    """Winner, loser and unit of each result. A tie is entered both ways."""
+
+    @abstractmethod
+    def chances(self, params: Floats) -> Sparse:
+        """Sets by parameters: the wins expected of one choice from each set."""
+
+    @abstractmethod
+    def moments(self, params: Floats, counts: Floats) -> tuple[Floats, Floats]:
+        """Expected wins and the information matrix, for a resample in each column."""
+
+    @abstractmethod
+    def start(self, prior: float) -> Floats:
+        """choix's fit, which is the answer itself where it has the model."""
+
+    @property
+    def cost(self) -> int:
+        """The cells that one Newton step of one resample touches."""
+        return int(self.members.shape[0] + self.wins.shape[0] ** 2)
+
+
+def row_products(matrix: Sparse) -> Sparse:
+    """Each row's outer product with itself, flattened into a column."""
+    rows, width = matrix.shape
+    lengths = np.diff(matrix.indptr)
+    row = np.repeat(np.arange(rows), lengths**2)
+    within = np.arange(len(row)) - np.repeat(np.cumsum(lengths**2) - lengths**2, lengths**2)
+    first, second = (matrix.indptr[row] + part for part in np.divmod(within, lengths[row]))
+    cells = matrix.indices[first].astype(np.intp) * width + matrix.indices[second]
+    return tally(cells, row, matrix.data[first] * matrix.data[second], (width**2, rows))
+
+
+def estimate(data: Choices, weights: Floats, *, prior: float = 0.0) -> Estimate:
+    """Fit connected data, then each resample (a column of `weights`)."""
+    size = len(data.systems)
+    tier, sweeps = _tiers(data)
+    prior = prior if tier is None else PRIOR
+    whole = np.ones((weights.shape[0], 1))
+    point = _maximise(data, data.start(prior), whole, prior, tolerance=1e-8)[:, 0]
+    inverse = covariance(data, point, prior)
+    linearised = data.cost > _MOST_CELLS_TO_REFIT
+    if linearised:
+        scores = data.wins - data.chances(point).T @ data.counts
+        draws = point[:, None] + inverse @ (scores @ (weights - 1))
+    else:
+        draws = np.hstack([np.empty((len(point), 0)), *_refit(data, point, weights)])
+    margin = special.ndtri(1 - ALPHA / 2) * np.sqrt(np.diag(inverse)[:size])
+    return Estimate(
+        data.systems,
+        point[:size],
+        draws[:size],
+        units=((data.members.T @ data.counts) > 0).sum(axis=1),
+        fallback=(point[:size] - margin, point[:size] + margin),
+        tier=tier,
+        sweeps=sweeps,
+        effect=Effect(point[size], draws[size]) if len(point) > size else None,
+        prior=prior,
+        linearised=linearised,
+    )
+
+
+def covariance(data: Choices, point: Floats, prior: float) -> Floats:
+    """The covariance of the centred parameters, were all results independent."""
+    information = data.moments(point[:, None], data.counts.sum(axis=1)[:, None])[1][0]
+    centre = np.eye(len(point)) - _level(data)
+    inverse: Floats = centre @ np.linalg.inv(information + _ridge(data, prior)) @ centre
+    return inverse
+
+
+def _level(data: Choices) -> Floats:
+    """The projection on the one direction that no result can tell: all strengths rising alike."""
+    is_system = np.arange(data.wins.shape[0]) < len(data.systems)
+    return np.outer(is_system, is_system) / len(data.systems)
+
+
+def _ridge(data: Choices, prior: float) -> Floats:
+    return _level(data) + 2 * prior * np.eye(data.wins.shape[0])
+
+
+def _maximise(
+    data: Choices, start: Floats, weights: Floats, prior: float, *, tolerance: float
+) -> Floats:
+    counts, wins, ridge = data.counts @ weights, data.wins @ weights, _ridge(data, prior)
+    params = np.repeat(start[:, None], weights.shape[1], axis=1)
+    moving = np.arange(weights.shape[1])
+    for _ in range(_MOST_STEPS):
+        current = params[:, moving]
+        expected, information = data.moments(current, counts)
+        gradient = wins - expected - 2 * prior * current
+        information += ridge
+        step = np.linalg.solve(information, gradient.T[:, :, None])[:, :, 0].T
+        longest = np.abs(step).max(axis=0)
+        # A full step overshoots where the curvature fades, as it does for a near sweep.
+        params[:, moving] += step / (1 + np.maximum(longest - 0.5, 0))
+        unsettled = longest > tolerance
+        if not unsettled.any():
+            return params
+        if not unsettled.all():
+            moving, counts, wins = moving[unsettled], counts[:, unsettled], wins[:, unsettled]
+    raise ArithmeticError(f"the strengths did not settle in {_MOST_STEPS} Newton steps")
+
+
+def _refit(data: Choices, point: Floats, weights: Floats) -> Iterator[Floats]:
+    size, batch = len(data.systems), max(_BATCH_CELLS // data.cost, 8)
+    for first in range(0, weights.shape[1], batch):
+        part = np.ascontiguousarray(weights[:, first : first + batch])
+        # Newton's error after a step is about that step squared, so this leaves 1e-4.
+        draws = _maximise(data, point, part, PRIOR, tolerance=1e-2)
+        placed = _placed(data, data.counts @ part)
+        # Centre on the systems that are there, or one's absence would shift all the others.
+        shift = ((draws[:size] - point[:size, None]) * placed).sum(axis=0)
+        shift /= np.maximum(placed.sum(axis=0), 1)
+        draws[:size] = np.where(placed, draws[:size] - shift, np.nan)
+        yield draws
+
+
+def _placed(data: Choices, counts: Floats) -> Bools:
+    """Which systems each resample connects to its busiest one."""
+    games = data.members.T @ counts
+    placed: Bools = (np.arange(len(games))[:, None] == games.argmax(axis=0)) & (games > 0)
+    while not placed.all():
+        reached = data.members.T @ ((data.members @ placed) * counts) > 0
+        if (reached == placed).all():
+            break
+        placed = reached
+    return placed
+
+
+def _tiers(data: Choices) -> tuple[Ints | None, Floats | None]:
+    """Ford's condition: a maximum exists only if a chain of wins leads from anyone to anyone."""
+    size, (winner, loser, unit) = len(data.systems), data.beaten
+    count, tier = connected_components(tally(winner, loser, 1, (size, size)), connection="strong")
+    if count == 1:
+        return None, None
+    seen = tally(winner * size + loser, unit, 1, (size**2, data.counts.shape[1]))
+    sweeps = np.diff(sparse.csr_array(seen).indptr).reshape(size, size).astype(float)
+    sweeps[tier[:, None] == tier] = np.inf
+    for middle in range(size):
+        sweeps = np.maximum(sweeps, np.minimum(sweeps[:, middle, None], sweeps[middle]))
+    return tier, sweeps

@@ -1,0 +1,104 @@
+"""Which systems can be told apart: paired tests over prompts, corrected for their number."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from storyeval.stats.arrays import Floats, Ints, ratio
+from storyeval.stats.estimate import NO_SPREAD, Estimate
+from storyeval.stats.resampling import ALPHA, FEWEST_UNITS, MOST_UNDEFINED
+
+POWER = 0.8
+
+
+def holm(p_values: Floats) -> Floats:
+    """Holm's adjustment along the last axis. NaN is a test not made, and does not count."""
+    order = np.argsort(p_values, axis=-1)
+    made = (~np.isnan(p_values)).sum(axis=-1, keepdims=True)
+    scaled = np.take_along_axis(p_values, order, -1) * (made - np.arange(p_values.shape[-1]))
+    adjusted = np.empty_like(p_values)
+    np.put_along_axis(adjusted, order, np.minimum(np.maximum.accumulate(scaled, -1), 1), -1)
+    return adjusted
+
+
+@dataclass(frozen=True, eq=False)
+class PairedTests:
+    """Matrices over the systems, row minus column. NaN where there is no test."""
+
+    difference: Floats
+    error: Floats
+    """The standard error; NaN where the test is a sign test."""
+    units: Floats
+    p: Floats
+
+    @property
+    def margin(self) -> Floats:
+        half_width: Floats = self.error * special.stdtrit(self.units - 1, 1 - ALPHA / 2)
+        return half_width
+
+    @property
+    def adjusted(self) -> Floats:
+        upper = np.triu_indices(len(self.p), 1)
+        matrix = np.full_like(self.p, np.nan)
+        matrix[upper] = matrix.T[upper] = holm(self.p[upper])
+        return matrix
+
+    def rank_ranges(self) -> tuple[Ints, Ints]:
+        """Each system's best and worst rank at 95% (the marginal sets of Mogstad et al., 2024).
+
+        It is placed only against the systems that it differs from, its own tests corrected.
+        """
+        differs = holm(self.p) < ALPHA
+        above = (differs & (self.difference < 0)).sum(axis=1)
+        below = (differs & (self.difference > 0)).sum(axis=1)
+        return 1 + above, len(self.p) - below
+
+    def more_units(self, row: int, column: int) -> float:
+        """The further prompts that give an 80% chance to show the gap, if it is as it looks."""
+        gap, error, units = (m[row, column] for m in (self.difference, self.error, self.units))
+        level = ALPHA / max(int((~np.isnan(self.p)).sum()) // 2, 1)
+        if np.isnan(self.p[row, column]) or gap == 0 or not units:
+            return np.nan
+        needed = np.log2(2 / level)
+        if not np.isnan(error):
+            critical = special.ndtri(1 - level / 2)
+            # Guenther's term makes up for Student's tails.
+            needed = units * ((critical + special.ndtri(POWER)) * error / gap) ** 2
+            needed += critical**2 / 2
+        return float(max(np.ceil(needed - units), 1))
+
+
+def paired_tests(fit: Estimate) -> PairedTests:
+    """Student's test of each gap, with the spread that the gap has across resamples.
+
+    Where every prompt went the same way the spread says nothing, and the sign test stands in.
+    """
+    difference = fit.strength[:, None] - fit.strength
+    difference[np.abs(difference) < 1e-12 * fit.scale] = 0
+    units = np.minimum.outer(fit.units, fit.units).astype(float)
+    testable = (units >= FEWEST_UNITS) & ~np.eye(len(units), dtype=bool)
+    error = _spread_of_gaps(fit) * np.sqrt(ratio(units, units - 1))
+    testable &= ~np.isnan(error)
+    one_way = error < NO_SPREAD * fit.scale
+    if fit.tier is not None and fit.sweeps is not None:
+        across = fit.tier[:, None] != fit.tier
+        units = np.where(across, np.where(difference > 0, fit.sweeps, fit.sweeps.T), units)
+        one_way |= across
+    error = np.where(one_way | ~testable, np.nan, error)
+    student = 2 * special.stdtr(units - 1, -np.abs(difference) / error)
+    signs = np.where(difference == 0, 1, np.minimum(2 * 0.5**units, 1))
+    p = np.where(testable, np.where(one_way, signs, student), np.nan)
+    return PairedTests(difference, error, units, p)
+
+
+def _spread_of_gaps(fit: Estimate) -> Floats:
+    """The standard deviation of each gap, over the resamples that place both systems."""
+    placed = (~np.isnan(fit.draws)).astype(float)
+    moves = np.nan_to_num(fit.draws - fit.strength[:, None])
+    both = placed @ placed.T
+    sums, squares = moves @ placed.T, moves**2 @ placed.T
+    mean = ratio(sums - sums.T, both)
+    variance = ratio(squares + squares.T - 2 * moves @ moves.T, both) - mean**2
+    enough = both >= (1 - MOST_UNDEFINED) * fit.draws.shape[1]
+    return np.where(enough, np.sqrt(np.maximum(variance, 0)), np.nan)

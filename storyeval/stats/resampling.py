@@ -1,0 +1,70 @@
+"""The cluster bootstrap: whole prompts (or raters) are drawn with replacement."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from storyeval.stats.arrays import Floats, Ints
+
+ALPHA = 0.05
+FEWEST_UNITS = 5
+"""With fewer prompts than this, no interval is given."""
+MOST_UNITS = 2000
+"""More prompts than this are dealt at random into this many lots, which bounds the memory.
+Lots of independent prompts are independent too, so the intervals stay the same."""
+MOST_UNDEFINED = 0.2
+"""A figure that is undefined in a larger share of the resamples gets no interval."""
+
+
+def number_units(labels: Any, seed: int) -> Ints:
+    """A number for each row's unit, the same in whatever order the rows come."""
+    codes: Ints
+    codes, units = pd.factorize(np.asarray(labels), sort=True)
+    if len(units) <= MOST_UNITS:
+        return codes
+    return (np.random.default_rng(seed).permutation(len(units)) % MOST_UNITS)[codes]
+
+
+def draw_weights(units: int, resamples: int, seed: int) -> Floats:
+    """How often each unit (row) is drawn in each resample (column)."""
+    if units < FEWEST_UNITS:
+        return np.zeros((units, 0))
+    picks = np.random.default_rng(seed).integers(units, size=(resamples, units))
+    cells = picks * resamples + np.arange(resamples)[:, None]
+    counts = np.bincount(cells.ravel(), minlength=units * resamples)
+    return counts.reshape(units, resamples).astype(float)
+
+
+def widening(units: Any) -> Floats:
+    """What turns the bootstrap's spread into Student's, whose tails suit few units."""
+    count = np.where(np.asarray(units) >= FEWEST_UNITS, units, np.nan)
+    student = special.stdtrit(count - 1, 1 - ALPHA / 2) / special.ndtri(1 - ALPHA / 2)
+    factor: Floats = np.sqrt(count / (count - 1)) * student
+    return factor
+
+
+def interval(point: Any, draws: Floats, units: Any) -> tuple[Floats, Floats]:
+    """95% limits from resampled values on the last axis; NaN where there can be none.
+
+    The percentile interval covers far less than 95% with a dozen prompts (Hesterberg, 2015).
+    So its two arms, measured from the median draw, are widened and laid around the estimate.
+    """
+    if not draws.shape[-1]:
+        nothing = np.full(np.shape(point), np.nan)
+        return nothing, nothing.copy()
+    missing = np.isnan(draws).mean(axis=-1)
+    quantile = np.nanquantile if missing.any() else np.quantile
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", RuntimeWarning)
+        low, middle, high = quantile(draws, [ALPHA / 2, 0.5, 1 - ALPHA / 2], axis=-1)
+    factor = np.where(missing <= MOST_UNDEFINED, widening(units), np.nan)
+    return point - factor * (middle - low), point + factor * (high - middle)
+
+
+def unseen_share(units: Any) -> Floats:
+    """The share of prompts that may differ, at 95%, when all those seen were alike."""
+    share: Floats = 1 - (ALPHA / 2) ** (1 / np.maximum(units, 1))
+    return share

@@ -1,0 +1,83 @@
+"""Votes as numbers: merging the two orders of a pair, and the votes that other labels imply."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from scipy.sparse.csgraph import connected_components
+
+from storyeval.stats.arrays import Ints, tally
+
+OUTCOMES = {"left": 1.0, "tie": 0.5, "right": 0.0}
+"""A vote's `outcome` is the left side's share of the win."""
+
+_SIDED = ("", "_id", "_words")
+
+
+def row_keys(frame: pd.DataFrame, columns: Sequence[str]) -> Ints:
+    """A number for each distinct combination of those of `columns` that the frame has."""
+    present = [name for name in columns if name in frame]
+    if not present:
+        return np.zeros(len(frame), dtype=np.intp)
+    keys: Ints = frame.groupby(present, dropna=False).ngroup().to_numpy()
+    return keys
+
+
+def in_fixed_order(votes: pd.DataFrame, by: str = "") -> pd.DataFrame:
+    """Votes with the lesser of `left{by}` and `right{by}` on the left; `flipped` marks a swap."""
+    flipped = votes[f"left{by}"] > votes[f"right{by}"]
+    if not by and {"left_id", "right_id"} <= set(votes):
+        flipped |= (votes["left"] == votes["right"]) & (votes["left_id"] > votes["right_id"])
+    swapped = {"outcome": votes["outcome"].where(~flipped, 1 - votes["outcome"])}
+    for left, right in ((f"left{part}", f"right{part}") for part in _SIDED):
+        if left in votes and right in votes:
+            swapped[left] = votes[left].where(~flipped, votes[right])
+            swapped[right] = votes[right].where(~flipped, votes[left])
+    return votes.assign(**swapped, flipped=flipped)
+
+
+def merge_orders(votes: pd.DataFrame) -> pd.DataFrame:
+    """One vote for each pair that a rater saw in both orders; a disagreement is a tie.
+
+    `both_orders` marks the merged votes, and `order_decided` those on which the two disagreed.
+    """
+    if "pair_id" not in votes:
+        return votes.assign(both_orders=False, order_decided=False)
+    fixed = in_fixed_order(votes)
+    pair = row_keys(fixed, ("pair_id", "rater", "criterion", "prompt_id", "left", "right"))
+    lean, flipped = fixed["outcome"].to_numpy() - 0.5, fixed["flipped"].to_numpy(bool)
+    shown = [np.bincount(pair, side)[pair] > 0 for side in (flipped, ~flipped)]
+    one, other = (np.sign(np.bincount(pair, lean * side))[pair] for side in (flipped, ~flipped))
+    both = shown[0] & shown[1] & votes["pair_id"].notna().to_numpy()
+    agreed = 0.5 + np.where(one == other, one, 0) * np.where(flipped, -0.5, 0.5)
+    merged = votes.assign(
+        outcome=np.where(both, agreed, votes["outcome"]),
+        both_orders=both,
+        order_decided=both & (one != other),
+    )
+    return merged[~(both & pd.Series(pair).duplicated().to_numpy())]
+
+
+def implied_votes(items: pd.DataFrame, within: Sequence[str]) -> pd.DataFrame:
+    """A vote between each two rows of a group, won by the higher `score`."""
+    sided = {"system": "", "story_id": "_id", "words": "_words", "score": "_score"}
+    rows = items.assign(_group=row_keys(items, within), _row=np.arange(len(items)))
+    left = rows.rename(columns={name: f"left{part}" for name, part in sided.items()})
+    right = rows[[*(name for name in sided if name in rows), "_group", "_row"]]
+    right = right.rename(columns={name: f"right{part}" for name, part in sided.items()})
+    pairs = left.merge(right, on="_group", suffixes=("", "_right"))
+    pairs = pairs[pairs["_row"] < pairs["_row_right"]]
+    outcome = 0.5 + np.sign(pairs["left_score"] - pairs["right_score"]) / 2
+    spent = ["_group", "_row", "_row_right", "left_score", "right_score"]
+    return pairs.drop(columns=spent).assign(outcome=outcome).reset_index(drop=True)
+
+
+def connected_groups(first: pd.Series, second: pd.Series) -> Ints:
+    """For each link between two names, the number of its connected set, the largest first."""
+    codes, names = pd.factorize(pd.concat([first, second]), sort=True)
+    ends = codes.reshape(2, -1)
+    graph = tally(ends[0], ends[1], 1, (len(names), len(names)))
+    component = connected_components(graph, directed=False)[1]
+    by_size = np.argsort(np.argsort(-np.bincount(component), kind="stable"))
+    groups: Ints = by_size[component[ends[0]]]
+    return groups
