@@ -12,19 +12,43 @@ from storyeval.core.version import __version__
 
 if TYPE_CHECKING:
     from storyeval.corpus import Corpus, load
+    from storyeval.metrics.registry import register_metric
+    from storyeval.metrics.result import ScoreResult
+    from storyeval.pipeline.checking import CheckResult, check
+    from storyeval.pipeline.graphing import GraphResult, graph
+    from storyeval.pipeline.ranking import RankResult, rank
+    from storyeval.pipeline.scoring import score
 
 _HOMES = {
+    "CheckResult": "pipeline.checking",
     "Corpus": "corpus",
+    "GraphResult": "pipeline.graphing",
+    "RankResult": "pipeline.ranking",
+    "ScoreResult": "metrics.result",
+    "check": "pipeline.checking",
+    "graph": "pipeline.graphing",
     "load": "corpus",
+    "rank": "pipeline.ranking",
+    "register_metric": "metrics.registry",
+    "score": "pipeline.scoring",
 }
 
 __all__ = [
+    "CheckResult",
     "Corpus",
     "Failure",
+    "GraphResult",
     "InputError",
+    "RankResult",
+    "ScoreResult",
     "Story",
     "__version__",
+    "check",
+    "graph",
     "load",
+    "rank",
+    "register_metric",
+    "score",
 ]
 
 logging.getLogger(__name__).addHandler(logging.NullHandler())

@@ -9,6 +9,8 @@ from hypothesis import settings
 
 from storyeval.cli import execute
 
+pytest_plugins = ["tests.support.fixtures"]
+
 settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("quick")
 

@@ -21,6 +21,14 @@ def read_json(name: str, text: str, known: Set[str]) -> Sheet:
     return Sheet.of_records(name, values, lines, "line")
 
 
+def read_json_lines(name: str, text: str, known: Set[str]) -> Sheet:
+    """As `read_json`, except that a lone object is one row and never a table."""
+    values, lines = _values(name, text)
+    if len(values) == 1 and isinstance(values[0], list):
+        return Sheet.of_records(name, values[0])
+    return Sheet.of_records(name, values, lines, "line")
+
+
 def _values(name: str, text: str) -> tuple[list[Any], list[int]]:
     values: list[Any] = []
     lines: list[int] = []

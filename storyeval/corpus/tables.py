@@ -7,15 +7,15 @@ from typing import Any
 from storyeval.core import InputError
 from storyeval.corpus.decoding import LEGACY_ENCODING, read_text, suffix_of
 from storyeval.corpus.delimited import read_delimited
-from storyeval.corpus.json_files import read_json, sheet_of
+from storyeval.corpus.json_files import read_json, read_json_lines, sheet_of
 from storyeval.corpus.sheet import Sheet
 
 _READERS = {
     ".csv": read_delimited,
     ".tsv": read_delimited,
     ".json": read_json,
-    ".jsonl": read_json,
-    ".ndjson": read_json,
+    ".jsonl": read_json_lines,
+    ".ndjson": read_json_lines,
 }
 TABLE_SUFFIXES = tuple(_READERS)
 

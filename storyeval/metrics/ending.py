@@ -5,7 +5,6 @@ import regex
 from storyeval.core import Span
 from storyeval.metrics.metric import Located, Metric, Value
 from storyeval.metrics.sample import Sample
-from storyeval.text.dialogue import dialogue_spans
 from storyeval.text.sentences import ABBREVIATIONS
 
 _TAIL = 120
@@ -23,6 +22,7 @@ _SIGN_OFF = regex.compile(
     r"|word count\W+[\d,]+(?: words)?)\W*$",
     regex.IGNORECASE,
 )
+_OPEN_QUOTE = regex.compile(r'(?<!\S)["“„«]\w[^"“”„«»]*$')
 _LAST_ABBREVIATION = regex.compile(r"\b(\p{Lu}\p{Ll}+)\.$")
 _MAY_END_A_SENTENCE = frozenset({"jr", "sr", "st"})
 
@@ -46,11 +46,8 @@ def _ends_sentence(tail: str) -> bool:
 
 
 def _leaves_quote_open(sample: Sample, end: int) -> bool:
-    last = [paragraph for paragraph in sample.paragraphs if paragraph.start < end][-1:]
-    quotes = dialogue_spans(sample.text, last)
-    if not quotes or quotes[-1].end < end:
-        return False
-    return not any(mark in sample.text[end - 3 : end] for mark in _CLOSING_MARKS)
+    start = max(paragraph.start for paragraph in sample.paragraphs if paragraph.start < end)
+    return bool(_OPEN_QUOTE.search(sample.text, start, end))
 
 
 METRICS = (

@@ -1,0 +1,143 @@
+"""The run folder: a manifest, each stage's document, and plain tables."""
+
+import hashlib
+import json
+import shutil
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from storyeval.core import InputError, Story
+from storyeval.core.files import write_json, write_table
+from storyeval.core.version import __version__
+
+Document = dict[str, Any]
+
+FORMAT, FORMAT_VERSION = "storyeval-run", 1
+MANIFEST, STORIES, FAILURES, REPORT = (
+    "manifest.json",
+    "stories.jsonl",
+    "failures.csv",
+    "report.html",
+)
+
+_STAGING = ".staging"
+
+
+@dataclass(frozen=True)
+class StoredRun:
+    """All that a report is drawn from."""
+
+    manifest: Document
+    stories: Sequence[Document] = field(repr=False)
+    documents: Mapping[str, Document] = field(repr=False)
+    """What `--json` prints for each stage that ran."""
+
+    @property
+    def failures(self) -> list[Document]:
+        every = (failure for each in self.documents.values() for failure in each["failures"])
+        return list({tuple(failure.values()): failure for failure in every}.values())
+
+    @property
+    def pending(self) -> int:
+        return sum(document["pending"] for document in self.documents.values())
+
+
+def describe_run(
+    stories: Sequence[Story],
+    documents: Mapping[str, Document],
+    inputs: Iterable[Path],
+    **about: Any,
+) -> StoredRun:
+    manifest = _blank_manifest() | about
+    # Names without their folders: a run is made to be shared.
+    manifest["inputs"] = [{"name": path.name, "sha256": _sha256(path)} for path in inputs]
+    manifest["stages"] = {
+        stage: {"signature": document.get("signature")} for stage, document in documents.items()
+    }
+    return StoredRun(manifest, [story.to_dict() for story in stories], documents)
+
+
+def claim(folder: Path, inputs: Iterable[Path]) -> None:
+    """Make sure, before any work, that a run may be written here."""
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file. Name a new folder for the run.")
+    if (folder / MANIFEST).exists():
+        replaced = {(folder / name).resolve() for name in _read_manifest(folder)["files"]}
+        if clash := next((path for path in inputs if path.resolve() in replaced), None):
+            raise InputError(f"{clash} is an input and would be overwritten. Use another --out.")
+    elif folder.exists() and any(not path.name.startswith(".") for path in folder.iterdir()):
+        raise InputError(f"{folder} holds other files and is not a run. Name a new folder.")
+    else:
+        write_json(folder / MANIFEST, _blank_manifest())
+
+
+@contextmanager
+def writing(folder: Path, run: StoredRun) -> Iterator[Path]:
+    """Give a folder for further files, then move everything into place.
+
+    An earlier run stays whole until every new file has been written.
+    """
+    staging = folder / _STAGING
+    shutil.rmtree(staging, ignore_errors=True)
+    try:
+        write_table(staging / STORIES, run.stories)
+        write_table(staging / FAILURES, run.failures, ("id", "stage", "reason"))
+        for stage, document in run.documents.items():
+            write_json(staging / f"{stage}.json", document)
+        yield staging
+        names = sorted(path.name for path in staging.iterdir())
+        earlier = set(_read_manifest(folder)["files"])
+        if theirs := [name for name in names if name not in earlier and (folder / name).exists()]:
+            raise InputError(f"{folder / theirs[0]} is not part of the run. Move it elsewhere.")
+        write_json(staging / MANIFEST, run.manifest | {"files": names})
+        for name in [*names, MANIFEST]:
+            (staging / name).replace(folder / name)
+        for name in earlier.difference(names):
+            (folder / name).unlink(missing_ok=True)
+    finally:
+        shutil.rmtree(staging, ignore_errors=True)
+
+
+def read_run(folder: Path) -> StoredRun:
+    manifest = _read_manifest(folder)
+    if not manifest["stages"]:
+        raise InputError(f"{folder}: this run never finished. Repeat the command that started it.")
+    documents = {stage: _read(folder / f"{stage}.json")[0] for stage in manifest["stages"]}
+    return StoredRun(manifest, _read(folder / STORIES), documents)
+
+
+def _blank_manifest() -> Document:
+    created = datetime.now(UTC).isoformat(timespec="seconds")
+    identity = {"format": FORMAT, "format_version": FORMAT_VERSION, "storyeval": __version__}
+    return identity | {"created": created, "stages": {}, "files": []}
+
+
+def _read_manifest(folder: Path) -> Document:
+    path = folder / MANIFEST
+    manifest = _read(path)[0] if path.is_file() else None
+    if not isinstance(manifest, dict) or manifest.get("format") != FORMAT:
+        raise InputError(f"{folder} is not a run. Name a folder that `storyeval run` wrote.")
+    if manifest.get("format_version") not in range(1, FORMAT_VERSION + 1):
+        raise InputError(f"{folder} was written by a newer storyeval. Upgrade to open it.")
+    names = [*manifest.get("files", [None]), *manifest.get("stages", [None])]
+    if not all(isinstance(name, str) and Path(name).name == name for name in names):
+        raise InputError(f"{path}: its list of files is damaged. Make the run again elsewhere.")
+    return manifest
+
+
+def _read(path: Path) -> list[Any]:
+    try:
+        text = path.read_text(encoding="utf-8")
+        parts = filter(None, text.split("\n")) if path.suffix == ".jsonl" else [text]
+        return [json.loads(part) for part in parts]
+    except (OSError, ValueError):
+        raise InputError(f"{path} is missing or damaged. Make the run again elsewhere.") from None
+
+
+def _sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

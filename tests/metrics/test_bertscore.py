@@ -1,0 +1,70 @@
+import random
+from importlib.resources import files
+from types import SimpleNamespace
+
+import pytest
+
+from storyeval import InputError, load, score
+from storyeval.metrics.bertscore import SMALL_MODEL
+from storyeval.text.encoder import Encoder, window_length
+
+STORY = "  The keeper lit the lamp, and [SEP] the ships came home.\n\n“At last,” she said."
+REFERENCE = "Boats returned to the harbour once the lighthouse was shining."
+
+
+def bertscores(pairs, model=SMALL_MODEL, **options):
+    rows = [{"text": text, "reference": reference} for text, reference in pairs]
+    result = score(rows, metrics=["bertscore"], bertscore_model=model, **options)
+    return [story["bertscore"] for story in result.stories]
+
+
+@pytest.mark.parametrize(
+    ("model", "layers", "rescale"), [(SMALL_MODEL, 6, False), ("distilroberta-base", None, True)]
+)
+def test_equals_bert_score_within_one_window(model, layers, rescale):
+    import bert_score
+
+    *_, expected = bert_score.score(
+        [STORY], [REFERENCE], model, layers, lang="en", rescale_with_baseline=rescale
+    )
+    found = bertscores([(STORY, REFERENCE)], model, bertscore_rescale=rescale)
+    assert found == pytest.approx(expected.tolist(), abs=1e-4)
+
+
+def test_the_second_half_is_read():
+    references = load(files("storyeval.pipeline") / "demo_data" / "references.jsonl")
+    words = " ".join(story.text for story in references).split()
+    rng = random.Random(0)
+    half = len(words) // 2
+    garbage = ["".join(rng.choices("qxzvkj", k=4)) for _ in words[half:]]
+    whole, spoilt = " ".join(words), " ".join(words[:half] + garbage)
+    intact, damaged = bertscores([(whole, whole), (spoilt, whole)])
+    assert intact == pytest.approx(1, abs=1e-4)
+    assert damaged < 0.75
+
+
+def test_each_reference_is_embedded_once_and_blanks_never(monkeypatch):
+    texts, windows = [], Encoder.windows
+    monkeypatch.setattr(Encoder, "windows", lambda self, t: texts.append(t) or windows(self, t))
+    found = bertscores(
+        [("One.", "A."), ("Two.", "B."), ("", "A."), ("Four.", "A."), ("Five.", " ")]
+    )
+    assert [value is None for value in found] == [False, False, True, False, True]
+    assert sorted(texts) == ["A.", "B.", "Four.", "One.", "Two."]
+
+
+@pytest.mark.parametrize(
+    ("declared", "positions", "window"), [(10**30, 512, 512), (10**30, 514, 512), (128, 512, 128)]
+)
+def test_the_window_comes_from_the_configuration_too(declared, positions, window):
+    tokenizer = SimpleNamespace(model_max_length=declared)
+    assert window_length(tokenizer, SimpleNamespace(max_position_embeddings=positions)) == window
+
+
+def test_bad_settings_are_named(tmp_path):
+    with pytest.raises(InputError, match="Cannot load the encoder"):
+        bertscores([(STORY, REFERENCE)], str(tmp_path))
+    with pytest.raises(InputError, match="no baseline"):
+        bertscores([(STORY, REFERENCE)], bertscore_rescale=True)
+    with pytest.raises(InputError, match="only 6 layers"):
+        bertscores([(STORY, REFERENCE)], bertscore_layers=7)
