@@ -1,1 +1,1 @@
-"""Language models as raters."""
+"""LLM judges: rubrics, the questions that they put, and the rows that the replies become."""

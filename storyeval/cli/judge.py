@@ -1,0 +1,166 @@
+"""`storyeval judge`."""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from storyeval.cli import console
+from storyeval.cli.model_options import Calling, model_options
+from storyeval.cli.options import (
+    Common,
+    Reading,
+    bundle,
+    comma_list,
+    common_options,
+    reading_options,
+)
+from storyeval.core import counted, listed
+from storyeval.core.files import check_table_path, refuse_overwrite
+
+if TYPE_CHECKING:
+    from storyeval.pipeline.judging import JudgeResult
+
+_SYSTEMS_ACROSS = 6
+
+
+@dataclass(frozen=True)
+class Judging:
+    rubric: str | None
+    pairwise: bool
+    baseline: str | None
+    budget: int | None
+    pairs: str | None
+    criteria: tuple[str, ...]
+    show_prompt: bool | None
+    separately: bool
+    side_by_side: bool
+    weighted: bool
+    part_words: int | None
+    repeats: int | None
+    temperature: float | None
+
+    def keywords(self) -> dict[str, Any]:
+        """For the library's `judge`."""
+        return asdict(self)
+
+
+_COUNT: dict[str, Any] = {"type": click.IntRange(min=1), "metavar": "N"}
+
+judges_option = click.option(
+    "--model",
+    "models",
+    multiple=True,
+    required=True,
+    callback=comma_list,
+    metavar="MODEL",
+    help="provider:name, local, or a judge or panel file. Repeat it for a panel.",
+)
+part_words_option = click.option(
+    "--part-words", **_COUNT, help="Judge longer stories in parts of about N words."
+)
+
+judging_options = bundle(
+    "judging",
+    Judging,
+    click.option(
+        "--rubric",
+        metavar="NAME",
+        help="hanna, storywriter, ttcw, magnet, magnet-editor, narra-gym, or a TOML file.",
+    ),
+    click.option("--pairwise", is_flag=True, help="Compare each prompt's stories, in both orders."),
+    click.option("--baseline", metavar="SYSTEM", help="Compare only with this system."),
+    click.option("--budget", **_COUNT, help="Compare N pairs, where the ranking is least sure."),
+    click.option("--pairs", metavar="TABLE", help="Compare just the pairs in a table of votes."),
+    click.option(
+        "--criteria", multiple=True, callback=comma_list, metavar="A,B", help="Ask only these."
+    ),
+    click.option(
+        "--show-prompt/--hide-prompt", default=None, help="Whether the judge sees the prompt."
+    ),
+    click.option("--separately", is_flag=True, help="Make one call for each criterion."),
+    click.option("--side-by-side", is_flag=True, help="Rate two or three stories in each call."),
+    click.option("--weighted", is_flag=True, help="Weight scores by their tokens' probabilities."),
+    part_words_option,
+    click.option("--repeats", **_COUNT, help="Ask each judge N times."),
+    click.option(
+        "--temperature", type=click.FloatRange(min=0), metavar="T", help="The judges' temperature."
+    ),
+)
+
+
+@click.command("judge")
+@click.argument("sources", metavar="CORPUS...", nargs=-1)
+@judges_option
+@judging_options
+@click.option(
+    "--out", type=click.Path(path_type=Path), metavar="TABLE", help="Save the ratings or votes."
+)
+@model_options
+@reading_options
+@common_options
+def command(
+    sources: tuple[str, ...],
+    models: tuple[str, ...],
+    out: Path | None,
+    judging: Judging,
+    calling: Calling,
+    reading: Reading,
+    common: Common,
+) -> int:
+    """Have an LLM rate or compare stories."""
+    from storyeval.corpus import load_labels
+    from storyeval.pipeline.judging import judge
+
+    if not any([judging.rubric, judging.pairwise, judging.baseline, judging.budget, judging.pairs]):
+        raise click.UsageError("Say how to judge: --rubric NAME or --pairwise.")
+    corpus = reading.load(sources) if sources else None
+    if out is not None:
+        check_table_path(out)
+        refuse_overwrite(out, [*(corpus.files if corpus else ()), *filter(None, [judging.pairs])])
+    options = judging.keywords()
+    if judging.pairs and not sources:
+        options["pairs"] = load_labels(judging.pairs, columns=reading.columns)
+    with console.progress_bars() as progress:
+        calls = calling.keywords(common)
+        result = judge(
+            corpus, model=models, seed=common.seed, progress=progress, **options, **calls
+        )
+    if out is not None and result.has_rows and not result.dry_run:
+        result.write(out)
+        console.note(f"Wrote {out}. For a leaderboard with intervals: storyeval rank {out}")
+    for note in result.notes:
+        console.note(note)
+    return console.finish(result, lambda: show(result), as_json=common.as_json)
+
+
+def show(result: "JudgeResult") -> None:
+    """The means. The caller prints `result.notes`, which `--json` must not hide."""
+    if result.dry_run:
+        console.say(f"This would take {result.usage.describe()}.")
+        return
+    if not result.systems:
+        return
+    cells = {(row["system"], row["criterion"]): row for row in result.systems}
+    systems, criteria = (list(dict.fromkeys(names)) for names in zip(*cells, strict=True))
+    what = {
+        "pairwise": "Share of wins",
+        "rating": "Mean scores",
+        "editor": "Criticisms per 10,000 words",
+    }
+    judges = listed(result.judges)
+    console.say(f"{what[result.rubric.kind]} on {result.rubric.name}, by {judges}", bold=True)
+    lines: list[list[Any]] = [["system", *criteria, "judged", "failed"]]
+    for system in systems:
+        rows = [cells.get((system, name), {}) for name in criteria]
+        counts = (max(row.get(key, 0) for row in rows) for key in ("n", "failed"))
+        lines.append([system, *(console.number(row.get("mean"), 2) for row in rows), *counts])
+    if len(systems) <= _SYSTEMS_ACROSS < len(criteria):
+        lines = [list(column) for column in zip(*lines, strict=True)]
+    console.table(lines[0], lines[1:])
+    if result.criticisms:
+        console.say(
+            f"--json lists the {counted(len(result.criticisms), 'criticism')}, with quotes."
+        )
+    console.say(result.signature)

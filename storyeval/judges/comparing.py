@@ -1,0 +1,89 @@
+"""Comparing two stories, in both orders."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from storyeval.core.signature import digest
+from storyeval.judges.passages import Reader
+from storyeval.judges.questions import Question, questions_about
+from storyeval.judges.rubric import Rubric
+from storyeval.judges.tasks import Row, Rows, Task, joined_reasons
+from storyeval.judges.verdicts import Verdict, read_verdicts
+from storyeval.llm import Reply
+
+
+def vote_row(left: Reader, right: Reader, criterion: str, winner: str | None = None) -> Row:
+    """`left` was shown first."""
+    sides = sorted([reader.story.id, reader.story.system] for reader in (left, right))
+    return {
+        "left": left.story.system,
+        "right": right.story.system,
+        "winner": winner,
+        "prompt_id": left.story.prompt_id,
+        "criterion": criterion,
+        "left_id": left.story.id,
+        "right_id": right.story.id,
+        "winner_id": {"left": left.story.id, "right": right.story.id}.get(winner or ""),
+        "left_words": left.words,
+        "right_words": right.words,
+        # The letter keeps spreadsheets from reading a hash such as 12e34 as a number.
+        "pair_id": f"v{digest([left.story.prompt_id, sides])}",
+    }
+
+
+@dataclass(frozen=True, slots=True)
+class Comparing(Task):
+    """The first half of its questions show the stories in order, and the second half swapped."""
+
+    @classmethod
+    def of(cls, rubric: Rubric, pair: Sequence[Reader], part_words: int | None) -> "Comparing":
+        orders = (pair, pair[::-1])
+        asked = [each for order in orders for each in questions_about(rubric, order, part_words)]
+        return cls(tuple(pair), tuple(asked))
+
+    def read(self, question: Question, reply: Reply) -> dict[str, Verdict]:
+        return read_verdicts(reply.text, question)
+
+    def rows(self, answers: Sequence[dict[str, Verdict]]) -> Rows:
+        half = len(answers) // 2
+        votes = []
+        for name in self.criteria:
+            for order, given in ((1, answers[:half]), (-1, answers[half:])):
+                verdicts = [each[name] for each in given if name in each]
+                lead = sum((each.answer == "A") - (each.answer == "B") for each in verdicts)
+                winner = "left" if lead > 0 else "right" if lead < 0 else "tie"
+                left, right = self.readers[::order]
+                reason = joined_reasons([each.reason for each in verdicts])
+                details = {"reason": reason, "parts": len(verdicts)}
+                votes.append(vote_row(left, right, name, winner) | details)
+        return Rows(votes=votes)
+
+    def blank_rows(self) -> Rows:
+        first, second = self.readers
+        orders = ((first, second), (second, first))
+        return Rows(votes=[vote_row(*order, name) for name in self.criteria for order in orders])
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    """What one judge made of one pair on one criterion, across the orders shown."""
+
+    vote: Row
+    share: float
+    """The part of the win that goes to the `left` of `vote`: 1, 0.5 or 0."""
+    disagreed: bool
+
+
+def outcomes_of(votes: Iterable[Row]) -> list[Outcome]:
+    """A story wins only if it wins in both orders. Any disagreement is a tie."""
+    pairs: dict[tuple[str, ...], list[Row]] = defaultdict(list)
+    for vote in votes:
+        pairs[vote["pair_id"], vote["rater"], vote["criterion"]].append(vote)
+    outcomes = []
+    for first, *others in pairs.values():
+        share = {"left": 1.0, "tie": 0.5, "right": 0.0}
+        shares = {share[first["winner"]], *(1 - share[other["winner"]] for other in others)}
+        disagreed = len(shares) > 1
+        outcomes.append(Outcome(first, 0.5 if disagreed else shares.pop(), disagreed))
+    return outcomes

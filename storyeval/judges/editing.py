@@ -1,0 +1,69 @@
+"""MAGNET's editor: criticisms, each tied to words that the story really has."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from storyeval.judges.questions import MOST_CRITICISMS, Question
+from storyeval.judges.rubric import name_key
+from storyeval.judges.tasks import Row, Rows, Task, coverage, evidence_in, rating_row
+from storyeval.judges.verdicts import final_statement
+from storyeval.llm import Reply
+
+PER_WORDS = 10_000
+
+
+@dataclass(frozen=True, slots=True)
+class Edit:
+    criticisms: list[Row]
+    dropped: list[str | None]
+    """The category of each criticism that did not count, or None if that was unknown."""
+
+
+@dataclass(frozen=True, slots=True)
+class Editing(Task):
+    def read(self, question: Question, reply: Reply) -> Edit:
+        final = final_statement(reply.text, question)
+        given = final.get("criticisms") if isinstance(final, dict) else final
+        if not isinstance(given, list) or not all(isinstance(each, dict) for each in given):
+            raise ValueError('it does not end with a JSON object that lists "criticisms"')
+        (passage,) = question.passages
+        story = passage.story
+        categories = {name_key(criterion.name): criterion.name for criterion in question.criteria}
+        kept: dict[tuple[str, int, int], Row] = {}
+        dropped = []
+        for each in given[:MOST_CRITICISMS]:
+            category = categories.get(name_key(str(each.get("category"))))
+            evidence = evidence_in(passage, str(each.get("quote") or each.get("evidence") or ""))
+            if category is None or evidence is None:
+                dropped.append(category)
+                continue
+            row = {"story_id": story.id, "system": story.system, "level": passage.level}
+            row |= {"category": category, "comment": str(each.get("comment") or ""), **evidence}
+            kept.setdefault((category, evidence["start"], evidence["end"]), row)
+        # Otherwise an editor that invents its quotes would find every story flawless.
+        if len(dropped) > len(given) / 2:
+            raise ValueError(
+                f"{len(dropped)} of its {len(given)} criticisms have an unknown category, or a "
+                "quote that is not in the text"
+            )
+        return Edit(list(kept.values()), dropped)
+
+    def rows(self, answers: Sequence[Edit]) -> Rows:
+        (reader,) = self.readers
+        criticisms = [row for edit in answers for row in edit.criticisms]
+        dropped = [category for edit in answers for category in edit.dropped]
+        ratings = []
+        for name in self.criteria:
+            asked = [q for q in self.questions if any(c.name == name for c in q.criteria)]
+            passages = [question.passages[0] for question in asked]
+            comments = [row["comment"] for row in criticisms if row["category"] == name]
+            rate = len(comments) * PER_WORDS / max(sum(each.words for each in passages), 1)
+            # Negated, since every table of ratings is read as "higher is better".
+            row = rating_row(reader, name, round(0 - rate, 6))
+            row |= {"level": passages[0].level, "criticisms": len(comments)}
+            row |= {"per_10k_words": round(rate, 6), "quotes_not_found": dropped.count(name)}
+            ratings.append(row | {"reason": " ".join(comments)} | coverage(reader, passages))
+        return Rows(ratings, criticisms=criticisms)
+
+    def blank_rows(self) -> Rows:
+        return Rows([rating_row(self.readers[0], name) for name in self.criteria])

@@ -1,0 +1,89 @@
+"""The judges of a run: one model, several, or a panel file."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pydantic import Field, PositiveInt
+
+from storyeval.core import InputError
+from storyeval.llm import Model, ModelLike, ModelSpec, Session
+from storyeval.llm.documents import Document, read_toml, validated
+from storyeval.llm.local import FILLED_FORM
+from storyeval.llm.spec import as_spec, is_model_file
+
+PanelLike = ModelLike | Sequence[ModelLike]
+
+_SIZE_IN_NAME = re.compile(r"(?<![a-z\d.])(\d+(?:\.\d+)?)([mb])(?![a-z\d])", re.IGNORECASE)
+_SMALL_BILLIONS = 3
+
+
+class _PanelFile(Document):
+    judges: tuple[str | dict[str, Any], ...] = Field(min_length=1)
+    repeats: PositiveInt = 1
+
+
+@dataclass(frozen=True, slots=True)
+class Panel:
+    judges: tuple[Model, ...]
+    repeats: int = 1
+
+    def warnings(self) -> list[str]:
+        return [
+            f"Warning: {judge.name} is a small model, and small models judge stories at close to "
+            "chance. Its verdicts show that the pipeline works, not which story is better. "
+            "Use a strong model for results, and try any judge with `storyeval selftest`."
+            for judge in self.judges
+            if is_small(judge)
+        ]
+
+
+def open_panel(
+    session: Session, panel: PanelLike, repeats: int | None = None, temperature: float | None = None
+) -> Panel:
+    given = [panel] if isinstance(panel, str) or not isinstance(panel, Sequence) else panel
+    members: list[ModelLike] = []
+    file_repeats = 1
+    for each in given:
+        table = read_toml(Path(str(each))) if is_model_file(each) else {}
+        if "judges" in table:
+            file = validated(_PanelFile, table, each)
+            members += [_member(entry, Path(str(each))) for entry in file.judges]
+            file_repeats = max(file_repeats, file.repeats)
+        else:
+            members.append(each)
+    if not members:
+        raise InputError("No judge was named. Add --model, such as --model openai:gpt-4.1.")
+    if temperature is not None:
+        members = [
+            each
+            if callable(each)
+            else as_spec(each).model_copy(update={"temperature": temperature})
+            for each in members
+        ]
+    judges = tuple(map(session.model, members))
+    name, count = Counter(judge.name for judge in judges).most_common(1)[0]
+    if count > 1:
+        raise InputError(
+            f"Two judges are called {name!r}, so their rows would mix. "
+            "Give each a name in a judge file, or use --repeats."
+        )
+    return Panel(judges, repeats or file_repeats)
+
+
+def _member(entry: str | dict[str, Any], panel: Path) -> ModelLike:
+    if isinstance(entry, dict):
+        return validated(ModelSpec, entry, f"{panel}, a judge")
+    return panel.parent / entry if is_model_file(entry) else entry
+
+
+def is_small(judge: Model) -> bool:
+    """As far as its name or its weights tell. A name's largest size is the model's."""
+    sizes = _SIZE_IN_NAME.findall(judge.spec.full_name)
+    # "1M" in a name is a length of context.
+    billions = [float(n) / (1000 if unit in "mM" else 1) for n, unit in sizes]
+    largest = max((size for size in billions if size > 0.01), default=None)
+    return FILLED_FORM in judge.changes or (largest is not None and largest <= _SMALL_BILLIONS)

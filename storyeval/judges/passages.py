@@ -1,0 +1,112 @@
+"""The stretches of a story that a judge is shown."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import groupby, pairwise
+
+from storyeval.core import Span, Story
+from storyeval.core.story import SKIPPED_KINDS
+from storyeval.judges.rubric import Level
+from storyeval.text.scenes import split_scenes
+from storyeval.text.sentences import sentence_spans
+from storyeval.text.words import count_words, word_spans
+
+SAMPLES = 5
+LONGEST_CHAPTER = 2000
+
+
+@dataclass(frozen=True)
+class Passage:
+    story: Story
+    span: Span
+    words: int
+    level: Level = "story"
+    part: tuple[int, int] = (1, 1)
+
+    def shown(self, user_turn: str | None = None) -> str:
+        """Its text without what stages skip, or with a user's turns in the frame `user_turn`."""
+        text, pieces, position = self.story.text, [], self.span.start
+        for segment in sorted(self.story.segments, key=lambda each: each.start):
+            start, end = max(segment.start, position), min(segment.end, self.span.end)
+            if segment.kind in SKIPPED_KINDS and start < end:
+                pieces.append(text[position:start])
+                if user_turn and segment.kind == "user":
+                    pieces.append(user_turn.replace("{text}", text[start:end].strip()) + "\n")
+                position = end
+        # One text must make one request, whichever system's line ends its file has.
+        return re.sub(r"\r\n?", "\n", "".join([*pieces, text[position : self.span.end]])).strip()
+
+
+class Reader:
+    """Divides one story, once, however many pairs it is in."""
+
+    def __init__(self, story: Story) -> None:
+        self.story = story
+        self.words = count_words(story.prose)
+        self._parts = {1: [Passage(story, Span(0, len(story.text)), self.words)]}
+
+    def parts(self, count: int) -> list[Passage]:
+        """The whole story in `count` parts of about equal length, cut between sentences."""
+        if count not in self._parts:
+            self._parts[count] = self._divide(count)
+        return self._parts[count]
+
+    def _divide(self, count: int) -> list[Passage]:
+        prose = self.story.prose
+        words = [span.start for span in word_spans(prose)]
+        sentences = [span.start for span in sentence_spans(prose)]
+        slack = len(prose) / count / 10
+        cuts = []
+        for number in range(1, count):
+            ideal = words[number * len(words) // count]
+            at = bisect_left(sentences, ideal)
+            nearest = min(sentences[max(at - 1, 0) : at + 1], key=lambda start: abs(start - ideal))
+            cuts.append(nearest if abs(nearest - ideal) < slack else ideal)
+        spans = [Span(*edges) for edges in pairwise([0, *cuts, len(prose)])]
+        return [
+            Passage(self.story, span, count_words(span.of(prose)), part=(number, count))
+            for number, span in enumerate(spans, start=1)
+        ]
+
+    @cached_property
+    def chapters(self) -> list[Passage]:
+        """Chapters, with a long one divided between scenes."""
+        chunks: list[Passage] = []
+        scenes = split_scenes(self.story, longest=LONGEST_CHAPTER)
+        for _, chapter in groupby(scenes, key=lambda scene: scene.chapter):
+            first = len(chunks)
+            for scene in chapter:
+                span, words = scene.span, scene.words
+                if len(chunks) > first and chunks[-1].words + words <= LONGEST_CHAPTER:
+                    last = chunks.pop()
+                    span, words = Span(last.span.start, span.end), last.words + words
+                chunks.append(Passage(self.story, span, words, "chapter"))
+        return chunks
+
+    @cached_property
+    def sentences(self) -> list[Passage]:
+        prose = self.story.prose
+        return [
+            Passage(self.story, span, count_words(span.of(prose)), "sentence")
+            for span in sentence_spans(prose)
+        ]
+
+
+def evenly_spaced(units: Sequence[Passage], count: int) -> list[Passage]:
+    return [units[round(i * (len(units) - 1) / max(count - 1, 1))] for i in range(count)]
+
+
+def corresponding(
+    readers: Sequence[Reader], level: Level, part_words: int | None
+) -> list[tuple[Passage, ...]]:
+    """For each question at this level, one passage of each story. None is shown twice."""
+    if level == "story":
+        sizes = [reader.words for reader in readers]
+        count = min(-(-max(sizes) // part_words), *sizes) if part_words else 1
+        return list(zip(*(reader.parts(max(count, 1)) for reader in readers), strict=True))
+    units = [reader.chapters if level == "chapter" else reader.sentences for reader in readers]
+    count = min(SAMPLES, *map(len, units))
+    return list(zip(*(evenly_spaced(each, count) for each in units), strict=True))

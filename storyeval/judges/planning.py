@@ -1,0 +1,91 @@
+"""From stories and a rubric to the tasks that a panel will hear."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from storyeval.core import Failure, InputError, LabelTable, Story, counted, listed
+from storyeval.judges.comparing import Comparing
+from storyeval.judges.editing import Editing
+from storyeval.judges.labelled_pairs import labelled_pairs
+from storyeval.judges.passages import Reader
+from storyeval.judges.questions import questions_about
+from storyeval.judges.rating import Rating, side_by_side_groups
+from storyeval.judges.rubric import Rubric
+from storyeval.judges.schedules import all_pairs, by_prompt, left_out_notes, nothing_to_compare
+from storyeval.judges.tasks import Task
+from storyeval.judges.weighting import can_weight
+
+
+@dataclass(slots=True)
+class Plan:
+    tasks: list[Task] = field(default_factory=list)
+    failures: list[Failure] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True, slots=True)
+class Planner:
+    """The options that shape the tasks. A combination that makes no sense is refused."""
+
+    rubric: Rubric
+    baseline: str | None = None
+    pairs: LabelTable | None = None
+    side_by_side: bool = False
+    weighted: bool = False
+    part_words: int | None = None
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        rubric = self.rubric
+        if (self.side_by_side or self.weighted) and rubric.kind != "rating":
+            raise InputError("--side-by-side and --weighted need a rubric that gives scores.")
+        if self.weighted and not all(can_weight(rubric.answers(c)) for c in rubric.criteria):
+            raise InputError(
+                f"--weighted needs scores of one digit, or yes and no; {rubric.name} has others."
+            )
+        if self.pairs is not None and self.baseline is not None:
+            raise InputError("--pairs names the pairs, so it cannot go with --baseline.")
+
+    def plan(self, stories: Sequence[Story]) -> Plan:
+        plan = Plan()
+        groups: Sequence[Sequence[Reader]]
+        if self.pairs is not None:
+            groups, plan.failures = labelled_pairs(self.pairs, stories)
+        else:
+            plan.failures = [Failure(s.id, "judge", why) for s in stories if (why := s.unreadable)]
+            readers = [Reader(story) for story in stories if not story.unreadable]
+            groups = self._groups(readers)
+            if not groups and not plan.failures:
+                raise nothing_to_compare()
+            plan.notes += left_out_notes(readers, groups)
+        plan.tasks = [task for group in groups if (task := self.task(group)).questions]
+        plan.notes += self._prompt_notes(groups)
+        if groups and not plan.tasks:
+            raise InputError(
+                "Every criterion needs a prompt, and no story has one. Add a prompt column."
+            )
+        return plan
+
+    def task(self, readers: Sequence[Reader]) -> Task:
+        if self.rubric.kind == "pairwise":
+            return Comparing.of(self.rubric, readers, self.part_words)
+        questions = tuple(questions_about(self.rubric, readers, self.part_words))
+        if self.rubric.kind == "editor":
+            return Editing(tuple(readers), questions)
+        return Rating(tuple(readers), questions, self.weighted)
+
+    def _groups(self, readers: Sequence[Reader]) -> Sequence[Sequence[Reader]]:
+        if self.rubric.kind == "pairwise":
+            return all_pairs(readers, self.baseline)
+        if self.side_by_side:
+            rivals = [group for group in by_prompt(readers) if len(group) > 1]
+            return [group for each in rivals for group in side_by_side_groups(each, self.seed)]
+        return [(reader,) for reader in readers]
+
+    def _prompt_notes(self, groups: Sequence[Sequence[Reader]]) -> list[str]:
+        skipped = [criterion.name for criterion in self.rubric.criteria if criterion.needs_prompt]
+        bare = [group for group in groups if not any(reader.story.prompt for reader in group)]
+        if not (skipped and bare):
+            return []
+        stories = counted(len({reader for group in bare for reader in group}), "story")
+        return [f"{listed(skipped)} needs a prompt, so it was not asked for {stories} without one."]

@@ -1,0 +1,152 @@
+"""One call to a judge: the prompt, and the shape of the reply that it asks for."""
+
+import json
+import tomllib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+
+from storyeval.core.files import to_json
+from storyeval.judges.passages import Passage, Reader, corresponding
+from storyeval.judges.rubric import Criterion, Rubric
+from storyeval.llm import Form, fenced, fill
+
+LABELS = ("A", "B", "C")
+MOST_CRITICISMS = 100
+
+_ANSWERS_LISTED = 3
+_TOKENS_PER_ANSWER = 60
+_TOKENS_OF_AN_EDIT = 800
+
+
+@cache
+def wording() -> dict[str, str]:
+    source = files("storyeval.judges") / "prompts" / "wording.toml"
+    return tomllib.loads(source.read_text(encoding="utf-8"))
+
+
+@dataclass(frozen=True, slots=True)
+class Question:
+    rubric: Rubric
+    criteria: tuple[Criterion, ...]
+    passages: tuple[Passage, ...]
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return LABELS[: len(self.passages)]
+
+    @property
+    def is_side_by_side(self) -> bool:
+        """Several stories are each rated in one reply."""
+        return self.rubric.kind == "rating" and len(self.passages) > 1
+
+    @property
+    def answer_field(self) -> str:
+        if self.rubric.kind == "pairwise":
+            return "verdict"
+        return "answer" if self.rubric.scale == "yes-no" else "score"
+
+    @property
+    def expected_tokens(self) -> int:
+        if self.rubric.kind == "editor":
+            return _TOKENS_OF_AN_EDIT
+        stories = len(self.passages) if self.is_side_by_side else 1
+        return _TOKENS_PER_ANSWER * (1 + stories * len(self.criteria))
+
+    def prompt(self) -> str:
+        return fill(
+            self.rubric.template or wording()["template"],
+            instructions=self.rubric.instructions,
+            criteria="\n".join(f"- {each.name}: {each.question}" for each in self.criteria),
+            context="".join(f"{block}\n\n" for block in self._context()),
+            stories="\n\n".join(self._stories()),
+            format=self._format(),
+        )
+
+    def form(self) -> Form | None:
+        """The reply without its reasons, for models too small to keep to a format."""
+        if self.rubric.kind == "editor":
+            return None
+        answers: list[str | Sequence[str]] = []
+        for index, criterion in enumerate(self.criteria):
+            opening = f'{", " if index else "{"}{_json(criterion.name)}: {{"{self.answer_field}": '
+            options = self.rubric.answers(criterion)
+            if self.answer_field == "score":
+                answers += [opening, [f"{option}}}" for option in options]]
+            else:
+                answers += [f'{opening}"', options, '"}']
+        if not self.is_side_by_side:
+            return [*answers, "}"]
+        stories = [part for label in self.labels for part in (f'"{label}": ', *answers, "}, ")]
+        return ["{", *stories, '"winner": "', [*self.labels, "Same"], '"}']
+
+    def _context(self) -> Iterator[str]:
+        story = self.passages[0].story
+        prompt = next(filter(None, (passage.story.prompt for passage in self.passages)), None)
+        if self.rubric.show_prompt and prompt:
+            yield f"{wording()['prompt']}\n{fenced('prompt', prompt)}"
+        for name in self.rubric.show_columns:
+            if value := story.extra.get(name):
+                text = value if isinstance(value, str) else to_json(value)
+                yield f"{fill(wording()['column'], name=name)}\n{fenced('background', text)}"
+
+    def _stories(self) -> Iterator[str]:
+        user_turn = wording()["user_turn"] if self.rubric.show_user_turns else None
+        for label, passage in zip(self.labels, self.passages, strict=True):
+            mark = f" {label}" if len(self.passages) > 1 else ""
+            number, count = passage.part
+            heading = wording()["part" if count > 1 else passage.level]
+            text = fenced(f"story{mark}".replace(" ", "-"), passage.shown(user_turn))
+            yield f"{fill(heading, label=mark, number=number, count=count)}\n{text}"
+
+    def _format(self) -> str:
+        if self.rubric.kind == "editor":
+            categories = either([_json(criterion.name) for criterion in self.criteria])
+            return fill(wording()["editor_format"], most=MOST_CRITICISMS, categories=categories)
+        shape = _object([self._entry(criterion) for criterion in self.criteria])
+        if self.is_side_by_side:
+            nested = shape.replace("\n", "\n  ")
+            winner = f'"winner": <{either([_json(each) for each in (*self.labels, "Same")])}>'
+            shape = _object([*(f'"{label}": {nested}' for label in self.labels), winner])
+        return fill(wording()["format"], shape=shape)
+
+    def _entry(self, criterion: Criterion) -> str:
+        answers = self.rubric.answers(criterion)
+        if self.answer_field != "score":
+            blank = f"<{either([_json(answer) for answer in answers])}>"
+        elif criterion.values or len(answers) <= _ANSWERS_LISTED:
+            blank = f"<{either(answers)}>"
+        else:
+            blank = fill(wording()["range"], low=answers[0], high=answers[-1])
+        texts = ("reason", "quote") if self.rubric.quotes else ("reason",)
+        fields = [*(f'"{n}": "{wording()[n]}"' for n in texts), f'"{self.answer_field}": {blank}']
+        return f"{_json(criterion.name)}: {{{', '.join(fields)}}}"
+
+
+def questions_about(
+    rubric: Rubric, readers: Sequence[Reader], part_words: int | None = None
+) -> list[Question]:
+    """All that the rubric asks about these stories, shown in this order."""
+    has_prompt = any(reader.story.prompt for reader in readers)
+    questions = []
+    for level in rubric.levels:
+        asked = [
+            c for c in rubric.criteria if c.level == level and (has_prompt or not c.needs_prompt)
+        ]
+        groups = [(each,) for each in asked] if rubric.separately or not asked else [tuple(asked)]
+        for passages in corresponding(readers, level, part_words):
+            questions += [Question(rubric, criteria, passages) for criteria in groups]
+    return questions
+
+
+def either(options: Sequence[str]) -> str:
+    return " or ".join(filter(None, [", ".join(options[:-1]), options[-1]]))
+
+
+def _json(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False)
+
+
+def _object(entries: Sequence[str]) -> str:
+    return "{\n  " + ",\n  ".join(entries) + "\n}"

@@ -1,0 +1,117 @@
+"""Rubric files: what a judge is asked, and what it may answer."""
+
+import os
+import re
+from collections.abc import Sequence
+from importlib.resources import as_file, files
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, NonNegativeFloat, StringConstraints, model_validator
+
+from storyeval.core import InputError, choose
+from storyeval.llm.documents import Document, read_toml, validated
+
+Level = Literal["story", "chapter", "sentence"]
+Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+
+DEFAULT_PAIRWISE = "agents-room"
+
+_WIDEST_SCALE = 1000
+
+
+def name_key(name: str) -> str:
+    """Models write `language_use` as `Language Use`, and that is the same criterion."""
+    return re.sub(r"[\W_]", "", name.casefold())
+
+
+class Criterion(Document):
+    name: Words
+    question: Words
+    level: Level = "story"
+    values: tuple[int, ...] = ()
+    """The only scores allowed, where that is fewer than the scale has."""
+    needs_prompt: bool = False
+
+
+class Rubric(Document):
+    name: Words
+    kind: Literal["rating", "pairwise", "editor"] = "rating"
+    instructions: Words
+    criteria: tuple[Criterion, ...] = Field(min_length=1)
+    scale: tuple[int, int] | Literal["yes-no"] | None = None
+    show_prompt: bool = True
+    show_user_turns: bool = False
+    show_columns: tuple[str, ...] = ()
+    quotes: bool = False
+    separately: bool = False
+    temperature: NonNegativeFloat = 0.0
+    averages: dict[str, tuple[str, ...]] = Field(default_factory=dict)
+    total: Words | None = None
+    template: Words | None = None
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        names = [criterion.name for criterion in self.criteria]
+        if len({name_key(name) for name in names} - {""}) < len(names):
+            raise ValueError("each criterion needs a name of its own, with a letter or digit in it")
+        if unknown := [n for group in self.averages.values() for n in group if n not in names]:
+            raise ValueError(f"averages: there is no criterion named {unknown[0]!r}")
+        if self.template and not all(f"{{{n}}}" in self.template for n in ("stories", "format")):
+            raise ValueError("template: it must hold {stories} and {format}")
+        if (self.scale is None) == (self.kind == "rating"):
+            raise ValueError(
+                'a rating rubric needs scale = [1, 5] or scale = "yes-no"; other kinds take none'
+            )
+        if isinstance(self.scale, tuple):
+            low, high = self.scale
+            if not 0 < high - low <= _WIDEST_SCALE:
+                raise ValueError(
+                    f"scale: give the lowest, then the highest, {_WIDEST_SCALE} apart at most"
+                )
+            if any(not low <= value <= high for each in self.criteria for value in each.values):
+                raise ValueError("a criterion's values must lie on the scale")
+        return self
+
+    @property
+    def levels(self) -> tuple[Level, ...]:
+        return tuple(dict.fromkeys(criterion.level for criterion in self.criteria))
+
+    def answers(self, criterion: Criterion) -> tuple[str, ...]:
+        """All that a judge may say on this criterion, lowest first."""
+        if self.kind == "pairwise":
+            return ("A", "B", "Same")
+        if isinstance(self.scale, tuple):
+            values = sorted(criterion.values) or range(self.scale[0], self.scale[1] + 1)
+            return tuple(map(str, values))
+        return ("no", "yes")
+
+    def only(self, names: Sequence[str]) -> "Rubric":
+        """The rubric with just these criteria, less the summaries that need the others."""
+        known = {criterion.name: criterion for criterion in self.criteria}
+        kept = {name: choose(name, known, "criterion") for name in names}
+        averages = {name: of for name, of in self.averages.items() if set(of) <= kept.keys()}
+        criteria = tuple(each for each in self.criteria if each.name in kept)
+        total = self.total if len(kept) == len(known) else None
+        return self.model_copy(update={"criteria": criteria, "averages": averages, "total": total})
+
+
+RubricLike = str | os.PathLike[str] | Rubric
+
+
+def bundled_rubrics() -> dict[str, Path]:
+    with as_file(files("storyeval.judges") / "rubrics") as folder:
+        return {path.stem: path for path in sorted(folder.glob("*.toml"))}
+
+
+def load_rubric(rubric: RubricLike) -> Rubric:
+    """A bundled rubric by name, or a TOML file."""
+    if isinstance(rubric, Rubric):
+        return rubric
+    path = Path(rubric)
+    if isinstance(rubric, str) and path.suffix.lower() != ".toml":
+        path = choose(rubric, bundled_rubrics(), "rubric")
+    table = read_toml(path)
+    if "criteria" not in table and table.keys() & {"model", "judges"}:
+        raise InputError(f"{path} describes a judge, not a rubric. Give it to --model.")
+    return validated(Rubric, {"name": path.stem, **table}, path)

@@ -1,0 +1,157 @@
+"""Reading a judge's verdicts. The final one counts; if it is invalid, no earlier one does.
+
+Judges are asked for JSON. Those that answer in another usual way are understood too: `[[B]]`,
+a closing block of `Plot: A` lines, or a reply that opens with Yes or No.
+"""
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from storyeval.judges.questions import Question, either
+from storyeval.judges.rubric import name_key
+from storyeval.llm.replies import json_blocks
+
+_ANSWER_FIELDS = ("score", "verdict", "answer", "rating", "winner")
+_REASON_FIELDS = ("reason", "rationale", "explanation", "reasoning")
+_SYNONYMS = {"tie": "same", "equal": "same", "true": "yes", "false": "no"}
+
+_MARKER = re.compile(r"\[\[([^\[\]\n]{1,20})\]\]")
+_LINE = re.compile(r"^[ \t>#*_\d.)-]*([^:\n]{1,80}):[ \t]*(\S.*)$", re.MULTILINE)
+_COMMENT = re.compile(r"\s+[-–—(]\s*|[.;]\s+")
+_OPENS_WITH_ANSWER = re.compile(r"[\s*_#]*(yes|no)[*_]*(?:[ \t]*(?:[,.:;!\n–—(-]|$))", re.I)
+_NUMBER = re.compile(r"(-?\d{1,9})(?:\.0+)?(?: ?(?:/|out of) ?(\d+))?")
+_QUOTATION_MARKS = "\"'“”‘’«»"
+_ECHO = 12
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    answer: str
+    """One of the rubric's own answers."""
+    reason: str = ""
+    quote: str = ""
+
+
+def read_verdicts(text: str, question: Question) -> dict[str, Verdict]:
+    """A verdict for each criterion asked, or a ValueError that a repair can act on."""
+    final = final_statement(text, question)
+    if final is None:
+        final = _closing_lines(text, question)
+    return _verdicts_in(final, question, text)
+
+
+def read_side_by_side(text: str, question: Question) -> tuple[list[dict[str, Verdict]], str]:
+    """Each story's verdicts in the order shown, and the winner's label or `Same`."""
+    final = final_statement(text, question)
+    table = _by_key(final) if isinstance(final, dict) else {}
+    stories = []
+    for label in question.labels:
+        entry = table.get(label.lower(), table.get(f"story{label.lower()}"))
+        if not isinstance(entry, dict):
+            raise ValueError(f"it has no JSON object for story {label}")
+        stories.append(_verdicts_in(entry, question, ""))
+    return stories, _checked(table.get("winner"), (*question.labels, "Same"), "winner")
+
+
+def final_statement(text: str, question: Question) -> Any:
+    """The last JSON or marker that is the judge's own, or None if there is none."""
+    blocks = list(json_blocks(text))
+    found = [(block.start, block.end, block.value) for block in blocks]
+    if len(question.criteria) == 1:
+        found += [
+            (marker.start(), marker.end(), marker[1].strip)
+            for marker in _MARKER.finditer(text)
+            if not any(block.start <= marker.start() < block.end for block in blocks)
+        ]
+    for start, end, value in sorted(found, key=lambda each: -each[0]):
+        if not _is_quoted(text, start, end, question):
+            return value()
+    return None
+
+
+def _is_quoted(text: str, start: int, end: int, question: Question) -> bool:
+    """A story's own verdict, repeated in quotation marks or along with the words around it."""
+    before, after = text[:start].rstrip(), text[end:].lstrip()
+    statement = "".join(text[start:end].split())
+    lead, trail = "".join(before.split())[-_ECHO:], "".join(after.split())[:_ECHO]
+    in_marks = bool(before and after) and {before[-1], after[0]} <= set(_QUOTATION_MARKS)
+    for passage in question.passages:
+        story = "".join(passage.span.of(passage.story.text).split())
+        if statement in story and (
+            in_marks
+            or (len(lead) == _ECHO and lead + statement in story)
+            or (len(trail) == _ECHO and statement + trail in story)
+        ):
+            return True
+    return False
+
+
+def _closing_lines(text: str, question: Question) -> Any:
+    is_single = len(question.criteria) == 1
+    names = {name_key(criterion.name): criterion.name for criterion in question.criteria}
+    if is_single:
+        labels = [f"{final}{field}" for final in ("", "final") for field in _ANSWER_FIELDS]
+        names |= dict.fromkeys(labels, question.criteria[0].name)
+    table = {}
+    for line in _LINE.finditer(text):
+        name = names.get(name_key(line[1]))
+        if name and not _is_quoted(text, line.start(1), line.end(), question):
+            answer, *comment = _COMMENT.split(line[2].strip(" *_"), maxsplit=1)
+            table[name] = {"answer": answer, "reason": "".join(comment) or text}
+    if table:
+        return table
+    if is_single and (opening := _OPENS_WITH_ANSWER.match(text)):
+        return opening[1]
+    if is_single and len(text.split()) <= 2:
+        return text
+    raise ValueError("it does not end with the JSON object that was asked for")
+
+
+def _by_key(table: Mapping[str, Any]) -> dict[str, Any]:
+    return {name_key(key): value for key, value in table.items()}
+
+
+def _verdicts_in(final: Any, question: Question, text: str) -> dict[str, Verdict]:
+    keys = {name_key(criterion.name) for criterion in question.criteria}
+    table = _by_key(final) if isinstance(final, dict) else {}
+    if not keys & table.keys():
+        wrapped = [_by_key(value) for value in table.values() if isinstance(value, dict)]
+        if len(wrapped) == 1 and keys & wrapped[0].keys():
+            table = wrapped[0]
+        elif len(keys) == 1:
+            table = dict.fromkeys(keys, final)
+    verdicts = {}
+    for criterion in question.criteria:
+        entry = table.get(name_key(criterion.name))
+        fields = _by_key(entry) if isinstance(entry, dict) else {"answer": entry}
+        named = (question.answer_field, *_ANSWER_FIELDS)
+        given = next((fields[name] for name in named if name in fields), None)
+        reasons = [
+            each[name] for each in (fields, table) for name in _REASON_FIELDS if name in each
+        ]
+        reason = reasons[0] if reasons else "" if isinstance(final, dict) else text
+        verdicts[criterion.name] = Verdict(
+            _checked(given, question.rubric.answers(criterion), criterion.name),
+            str(reason or "").strip(),
+            str(fields.get("quote") or fields.get("evidence") or ""),
+        )
+    return verdicts
+
+
+def _checked(given: Any, answers: Sequence[str], name: str) -> str:
+    if given is None:
+        raise ValueError(f"it gives no answer for {name!r}")
+    spelt = given if isinstance(given, str) else json.dumps(given)
+    plain = spelt.casefold().strip(" \n.*_`'\"[]" if isinstance(given, str) else "")
+    plain = plain.removeprefix("story ")
+    number = _NUMBER.fullmatch(plain)
+    if number and number[2] in (None, answers[-1]):
+        plain = str(int(number[1]))
+    for answer in answers:
+        if answer.casefold() == _SYNONYMS.get(plain, plain):
+            return answer
+    allowed = either(answers) if len(answers) < 12 else f"{answers[0]} to {answers[-1]}"
+    raise ValueError(f"{spelt[:40]!r} is not an answer for {name!r}, which takes {allowed}")

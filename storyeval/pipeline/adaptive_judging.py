@@ -1,0 +1,46 @@
+"""Spending a budget of comparisons where the ranking is least sure."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from statistics import fmean
+
+from storyeval.core.tables import DEFAULT_CRITERION
+from storyeval.judges.comparing import outcomes_of
+from storyeval.judges.hearing import Hearing
+from storyeval.judges.tasks import Row, Task
+from storyeval.stats.pairing import Comparison, next_comparisons
+
+# In a batch each round may take a day, so a large budget gets larger rounds, not more of them.
+_MOST_ROUNDS = 10
+
+
+def hear_adaptively(hearing: Hearing, tasks: Sequence[Task], budget: int, seed: int) -> None:
+    """Each round depends only on the seed and on earlier verdicts, so a rerun retraces it."""
+    waiting = list(tasks)
+    systems = {reader.story.system for task in tasks for reader in task.readers}
+    size = budget if hearing.session.dry_run else max(len(systems), -(-budget // _MOST_ROUNDS))
+    calls_each = len(tasks[0].questions) * len(hearing.panel.judges) * hearing.panel.repeats
+    left = min(budget, len(waiting))
+    while left:
+        available = [
+            Comparison(task.readers[0].story.system, task.readers[1].story.system, task.prompt_id)
+            for task in waiting
+        ]
+        made = _results(hearing.rows.votes)
+        chosen = set(next_comparisons(made, available, min(size, left), seed=seed))
+        left -= len(chosen)
+        picked = [waiting[index] for index in sorted(chosen)]
+        if not picked or not hearing.hear(picked, calls_after=left * calls_each):
+            return
+        waiting = [task for index, task in enumerate(waiting) if index not in chosen]
+
+
+def _results(votes: Sequence[Row]) -> list[tuple[Comparison, float]]:
+    """One result a pair: the panel's mean on `overall`, or on all criteria if that is not one."""
+    overall = [vote for vote in votes if vote["criterion"] == DEFAULT_CRITERION]
+    shares: dict[tuple[Comparison, str, str], list[float]] = defaultdict(list)
+    for outcome in outcomes_of(overall or votes):
+        vote = outcome.vote
+        comparison = Comparison(vote["left"], vote["right"], vote["prompt_id"])
+        shares[comparison, vote["left_id"], vote["right_id"]].append(outcome.share)
+    return [(comparison, fmean(each)) for (comparison, _, _), each in shares.items()]

@@ -1,0 +1,129 @@
+"""What `judge` returns."""
+
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from storyeval.core import Failure, LabelTable, Result
+from storyeval.core.files import write_table
+from storyeval.core.tables import OPTIONAL_COLUMNS, REQUIRED_COLUMNS, LabelKind
+from storyeval.judges.hearing import Hearing
+from storyeval.judges.rubric import Rubric
+from storyeval.judges.summary import composites, notes_on, order_effects, system_means
+from storyeval.judges.tasks import Row, Rows
+from storyeval.llm import Usage
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True)
+class JudgeResult(Result):
+    """Ratings or votes, with the judges' reasons. A failed verdict is in `failures` alone."""
+
+    signature: str
+    rubric: Rubric = field(repr=False)
+    judges: tuple[str, ...]
+    ratings: tuple[Row, ...] = field(repr=False)
+    votes: tuple[Row, ...] = field(repr=False)
+    criticisms: tuple[Row, ...] = field(repr=False)
+    systems: tuple[Row, ...] = field(repr=False)
+    """Each system's mean score, or share of wins, on each criterion."""
+    usage: Usage
+    """What the run spent; after a dry run, what it would spend."""
+    dry_run: bool
+    pending: int
+    notes: tuple[str, ...]
+    _failures: tuple[Row, ...] = field(repr=False)
+    _blank: Rows = field(repr=False)
+
+    @classmethod
+    def of(cls, hearing: Hearing, notes: list[str]) -> "JudgeResult":
+        rows, blank, session = hearing.rows, hearing.blank_rows, hearing.session
+        signatures = {judge.name: hearing.signature(judge) for judge in hearing.panel.judges}
+        for row in (*rows.ratings, *rows.votes, *blank.ratings, *blank.votes):
+            row["signature"] = signatures[row["rater"]]
+        findings = notes_on(hearing.rubric, rows, weighted=hearing.logprobs)
+        return cls(
+            hearing.signature(*hearing.panel.judges),
+            hearing.rubric,
+            tuple(signatures),
+            tuple(rows.ratings),
+            tuple(rows.votes),
+            tuple(rows.criticisms),
+            tuple(system_means(hearing.rubric, rows, blank)),
+            session.usage,
+            session.dry_run,
+            session.pending,
+            (*hearing.panel.warnings(), *notes, *findings, *session.notes),
+            tuple(hearing.failures),
+            blank,
+        )
+
+    @property
+    def kind(self) -> LabelKind:
+        """Which is the main table."""
+        return "votes" if self.rubric.kind == "pairwise" else "ratings"
+
+    @property
+    def has_rows(self) -> bool:
+        """Whether `write` has a verdict or a failed one to save."""
+        return bool(self.systems)
+
+    @property
+    def failures(self) -> tuple[Failure, ...]:
+        return tuple(Failure(each["id"], each["stage"], each["reason"]) for each in self._failures)
+
+    @property
+    def tables(self) -> tuple[LabelTable, ...]:
+        """Each table that has rows, the main one first, as `rank` and `validate` take them."""
+        kinds: tuple[tuple[LabelKind, tuple[Row, ...]], ...]
+        kinds = ("ratings", self.ratings), ("votes", self.votes)
+        return tuple(self._table(kind, rows) for kind, rows in kinds if rows)
+
+    def to_frame(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        rows = self.votes if self.kind == "votes" else self.ratings
+        return pd.DataFrame(list(rows), columns=self._columns(list(rows)))
+
+    def write(self, path: str | os.PathLike[str]) -> None:
+        """Save the main table. A failure is a row with no label, and a `failure` that says why."""
+        rows = [*getattr(self, self.kind), *getattr(self._blank, self.kind)]
+        write_table(Path(path), rows, self._columns(rows))
+
+    def to_dict(self) -> dict[str, Any]:
+        rubric = self.rubric
+        return {
+            "signature": self.signature,
+            "rubric": {
+                "name": rubric.name,
+                "kind": rubric.kind,
+                "scale": (0, 1) if rubric.scale == "yes-no" else rubric.scale,
+                "criteria": [criterion.name for criterion in rubric.criteria],
+            },
+            "judges": list(self.judges),
+            "ratings": list(self.ratings),
+            "votes": list(self.votes),
+            "criticisms": list(self.criticisms),
+            "composites": list(composites(rubric, self.ratings)),
+            "systems": list(self.systems),
+            "orders": order_effects(self.votes) if self.kind == "votes" else [],
+            "usage": self.usage.to_dict(),
+            "dry_run": self.dry_run,
+            "notes": list(self.notes),
+            "failures": list(self._failures),
+            "pending": self.pending,
+        }
+
+    def _columns(self, rows: list[Row]) -> list[str]:
+        standard = [*REQUIRED_COLUMNS[self.kind], *OPTIONAL_COLUMNS[self.kind]]
+        return list(dict.fromkeys([*standard, *(name for row in rows for name in row)]))
+
+    def _table(self, kind: LabelKind, rows: tuple[Row, ...]) -> LabelTable:
+        import pandas as pd
+
+        frame = pd.DataFrame(list(rows)).dropna(axis="columns", how="all")
+        frame = frame.astype({name: float for name in frame if name.endswith("words")})
+        return LabelTable(kind, frame, "the judge's verdicts", failures=self.failures)
