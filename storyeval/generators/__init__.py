@@ -1,0 +1,1 @@
+"""The published story generators, to compare with."""
