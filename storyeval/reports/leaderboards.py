@@ -1,0 +1,65 @@
+"""The parts of a report that come from `rank`."""
+
+from storyeval.reports.plots import Estimate, interval_plot
+from storyeval.runs.folder import Document, StoredRun
+
+_RATERS = {"rank_human": "People", "rank": "The judge"}
+_METHODS = {
+    "bradley-terry": ("Bradley-Terry log-strength", "vote"),
+    "plackett-luce": ("Plackett-Luce log-strength", "ranking"),
+    "adjusted-mean": ("Mean rating, adjusted for prompts and raters", "rating"),
+}
+_LARGEST_MATRIX = 20
+
+
+def main_boards(run: StoredRun) -> list[tuple[str, Document]]:
+    """Who ranked, and their raw board on the broadest criterion: one for each group of systems."""
+    return [
+        (rater, board)
+        for stage, rater in _RATERS.items()
+        for board in _raw_boards(run.documents.get(stage))
+        if board["criterion"] == _broadest(run.documents[stage])
+    ]
+
+
+def leaderboard_views(run: StoredRun) -> list[Document]:
+    views = []
+    for stage, rater in _RATERS.items():
+        if document := run.documents.get(stage):
+            broadest = _broadest(document)
+            boards = sorted(_raw_boards(document), key=lambda board: board["criterion"] != broadest)
+            shown = [_board_view(b, document, is_main=b["criterion"] == broadest) for b in boards]
+            views.append({"rater": rater, "boards": shown, "notes": document["notes"]})
+    return views
+
+
+def _raw_boards(document: Document | None) -> list[Document]:
+    return [board for board in document["boards"] if board["control"] is None] if document else []
+
+
+def _broadest(document: Document) -> str | None:
+    criteria = [board["criterion"] for board in document["boards"]]
+    general = (name for name in criteria if name.casefold() in ("overall", "total"))
+    return next(general, criteria[0] if criteria else None)
+
+
+def _board_view(board: Document, document: Document, *, is_main: bool) -> Document:
+    rows = board["systems"]
+    beside: dict[str, Document] = {}
+    for other in document["boards"]:
+        if other["control"] and other["criterion"] == board["criterion"]:
+            beside.setdefault(other["control"], {}).update(
+                {r["system"]: r for r in other["systems"]}
+            )
+    own = (board["criterion"], board["group"])
+    estimates = [Estimate(row["system"], row["strength"], row["low"], row["high"]) for row in rows]
+    measure, label = _METHODS.get(board["method"], (board["method"], "label"))
+    return board | {
+        "is_main": is_main,
+        "measure": measure,
+        "label": label,
+        "beside": beside,
+        "controls": [c for c in document["controls"] if (c["criterion"], c["group"]) == own],
+        "plot": interval_plot(estimates, f"Strengths on {board['criterion']}", width=4.2),
+        "has_matrix": 1 < len(rows) <= _LARGEST_MATRIX and bool(board["win_probability"]),
+    }

@@ -1,0 +1,47 @@
+"""Self-contained HTML pages. Every value is escaped unless it is Markup."""
+
+import base64
+import hashlib
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from storyeval.core import counted, listed
+from storyeval.core.version import __version__
+from storyeval.core.wording import figure
+
+
+def render(template: str, **values: Any) -> str:
+    return _environment().get_template(f"{template}.html.j2").render(**values)
+
+
+def _asset(name: str) -> str:
+    return (files(__package__) / "templates" / name).read_text(encoding="utf-8")
+
+
+def _percent(share: float | None) -> str:
+    return "–" if share is None else f"{share:.0%}"
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader(__package__),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    script = _asset("page.js")
+    environment.filters.update(counted=counted, listed=listed, figure=figure, percent=_percent)
+    environment.globals.update(
+        version=__version__,
+        style=Markup(_asset("page.css")),
+        script=Markup(script),
+        # The page's policy lets this script run and no other.
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    )
+    return environment

@@ -1,0 +1,109 @@
+"""Plots as inline SVG that takes its colours from the page, in light mode and in dark."""
+
+import io
+import re
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import matplotlib
+import numpy as np
+from markupsafe import Markup
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+# From Okabe and Ito's palette, which colour-blind readers can tell apart.
+INK, RULE, ACCENT, SECOND = "#1b1f24", "#d9dde3", "#0072b2", "#d55e00"
+_PAGE_COLOURS = {INK: "ink", RULE: "rule", ACCENT: "accent", SECOND: "second"}
+
+_STYLE: Any = {
+    "svg.fonttype": "none",
+    "svg.hashsalt": "storyeval",
+    "text.parse_math": False,
+    "font.size": 9,
+    "axes.grid": True,
+    "axes.axisbelow": True,
+    "axes.formatter.useoffset": False,
+    "grid.color": RULE,
+    "grid.linewidth": 0.6,
+    "legend.frameon": False,
+    **dict.fromkeys(("text.color", "axes.labelcolor", "xtick.color", "ytick.color"), INK),
+    **dict.fromkeys(("xtick.major.size", "ytick.major.size"), 0),
+    **{f"axes.spines.{side}": False for side in ("left", "right", "top", "bottom")},
+}
+_ROW_HEIGHT = 0.23
+_LONGEST_LABEL = 30
+_MOST_DOTS = 60
+
+
+@dataclass(frozen=True, slots=True)
+class Estimate:
+    label: str
+    value: float | None
+    low: float | None = None
+    high: float | None = None
+    points: Sequence[float] = ()
+
+
+@contextmanager
+def drawing(width: float, height: float) -> Iterator[Axes]:
+    """Axes in the report's style; call `to_svg` before leaving."""
+    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
+        # The browser draws the text, so a glyph that matplotlib's font lacks does no harm.
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        yield Figure(figsize=(width, height)).add_subplot()
+
+
+def to_svg(axes: Axes, title: str) -> Markup:
+    document = io.StringIO()
+    figure: Any = axes.figure
+    blank = dict.fromkeys(("Date", "Creator", "Format", "Type"))
+    figure.savefig(document, format="svg", transparent=True, bbox_inches="tight", metadata=blank)
+    svg = document.getvalue().partition("<svg ")[2]
+    svg = re.sub(r'<g id="[^"]*"', "<g", svg)
+    svg = re.sub(r"<style.*?</style>", "", svg, count=1, flags=re.DOTALL)
+    svg = re.sub(r'<\w+ [^>]*style="[^>]*>', lambda tag: _page_style(tag[0]), svg)
+    return Markup('<svg role="img" aria-label="{}" ').format(title) + Markup(svg)
+
+
+def _page_style(tag: str) -> str:
+    for colour, name in _PAGE_COLOURS.items():
+        tag = tag.replace(colour, f"var(--{name})")
+    return re.sub(r"font-family: [^;\"]*;? ?", "", tag)
+
+
+def short(label: str) -> str:
+    """The label on one line, with the middle of a long one left out."""
+    label = "".join(char if char.isprintable() else " " for char in label)
+    half = _LONGEST_LABEL // 2
+    return label if len(label) <= _LONGEST_LABEL else f"{label[:half]}…{label[1 - half :]}"
+
+
+def interval_plot(estimates: Sequence[Estimate], title: str, *, width: float = 3.0) -> Markup:
+    """A row for each estimate: its interval as a bar, its value as a dot, its points as ticks."""
+    with drawing(width, _ROW_HEIGHT * len(estimates) + 0.25) as axes:
+        rows = list(enumerate(estimates))
+        points = [(x, row) for row, each in rows for x in _thinned(each.points)]
+        bounded = [(row, each.low, each.high) for row, each in rows if each.low is not None]
+        known = [(each.value, row) for row, each in rows if each.value is not None]
+        if points:
+            axes.plot(*zip(*points, strict=True), "|", color=INK, alpha=0.35, markersize=7)
+        if bounded:
+            axes.hlines(*zip(*bounded, strict=True), color=ACCENT, linewidth=2.2, zorder=3)
+        if known:
+            axes.plot(*zip(*known, strict=True), "o", color=ACCENT, markersize=5.5, zorder=4)
+        axes.set_yticks(range(len(rows)), [short(each.label) for each in estimates])
+        axes.set_ylim(len(rows) - 0.5, -0.5)
+        axes.xaxis.set_major_locator(MaxNLocator(4))
+        axes.grid(axis="y", visible=False)
+        return to_svg(axes, title)
+
+
+def _thinned(points: Sequence[float]) -> Sequence[float]:
+    """Evenly spaced quantiles, extremes included, where there are too many points to draw."""
+    if len(points) <= _MOST_DOTS:
+        return points
+    return list(np.quantile(points, np.linspace(0, 1, _MOST_DOTS), method="nearest"))

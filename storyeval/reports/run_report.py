@@ -1,0 +1,20 @@
+"""A run's report: one HTML file, drawn from the stored documents alone."""
+
+from storyeval.reports.findings import findings_view
+from storyeval.reports.leaderboards import leaderboard_views, main_boards
+from storyeval.reports.page import render
+from storyeval.reports.scores import score_view
+from storyeval.reports.summary import summarise
+from storyeval.runs.folder import Document, StoredRun
+
+
+def run_report(run: StoredRun) -> str:
+    texts = {story["id"]: story["text"] for story in run.stories}
+    documents = run.documents
+    ranked = [row["system"] for _, board in main_boards(run) for row in board["systems"]]
+    views: Document = {"leaderboards": leaderboard_views(run)}
+    if "score" in documents:
+        views["score"] = score_view(documents["score"], texts, list(dict.fromkeys(ranked)))
+    if "check" in documents:
+        views["check"] = findings_view(documents["check"], texts)
+    return render("report", run=run, summary=summarise(run), views=views)

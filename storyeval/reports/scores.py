@@ -1,0 +1,98 @@
+"""The parts of a report that come from `score`."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from markupsafe import Markup
+
+from storyeval.reports.passages import Passage, in_context
+from storyeval.reports.plots import Estimate, interval_plot
+from storyeval.runs.folder import Document
+
+LOOPING_SHARE = 0.15
+MOST_LOOPS_SHOWN = 30
+
+_STRIP_CELLS = 400
+
+
+@dataclass(frozen=True, slots=True)
+class Loop:
+    story: Document
+    stretches: list[tuple[int, int]]
+    """Where the repeats fall along the story, in _STRIP_CELLS parts."""
+    passage: Passage
+
+
+def looping_stories(stories: Sequence[Document]) -> list[Document]:
+    looping = [story for story in stories if (story.get("repeated_share") or 0) >= LOOPING_SHARE]
+    return sorted(looping, key=lambda story: -story["repeated_share"])
+
+
+def score_view(score: Document, texts: Mapping[str, str], order: Sequence[str]) -> Document:
+    place = {system: index for index, system in enumerate(order)}
+    systems = sorted(score["systems"], key=lambda row: place.get(row["system"], len(place)))
+    shown = [m for m in score["metrics"] if any(row[m["name"]] is not None for row in systems)]
+    absent: dict[str, list[str]] = defaultdict(list)
+    for metric in score["metrics"]:
+        if metric not in shown:
+            absent[score["stories"][0]["reasons"][metric["name"]]].append(metric["name"])
+    looping = looping_stories(score["stories"])
+    return {
+        "systems": systems,
+        "metrics": shown,
+        "absent": absent,
+        "notes": score["notes"],
+        "stories": score["stories"],
+        "outliers": {(m["name"], system) for m in shown for system in _clearly_worse(m, systems)},
+        "plots": [(metric, _plot(metric, systems, score["stories"])) for metric in shown],
+        "loop_share": LOOPING_SHARE,
+        "looping": len(looping),
+        "loops": [_loop(story, texts[story["id"]]) for story in looping[:MOST_LOOPS_SHOWN]],
+        "strip_cells": _STRIP_CELLS,
+        "has_habits": any(habits for row in systems for habits in row["details"].values()),
+    }
+
+
+def _clearly_worse(metric: Document, systems: Sequence[Document]) -> list[str]:
+    """The systems whose whole interval is on the worse side of most other systems' intervals."""
+    if metric["better"] is None:
+        return []
+    sign = 1 if metric["better"] == "lower" else -1
+    ranges = {
+        row["system"]: sorted((sign * interval["low"], sign * interval["high"]))
+        for row in systems
+        if (interval := row["intervals"][metric["name"]])["low"] is not None
+    }
+    return [
+        system
+        for system, (best_case, _) in ranges.items()
+        if sum(best_case > worst for _, worst in ranges.values()) > (len(ranges) - 1) * 2 / 3
+    ]
+
+
+def _plot(metric: Document, systems: Sequence[Document], stories: Sequence[Document]) -> Markup:
+    name = metric["name"]
+    values = defaultdict(list)
+    for story in stories:
+        if story[name] is not None:
+            values[story["system"]].append(story[name])
+    estimates = []
+    for row in systems:
+        system, interval = row["system"], row["intervals"][name]
+        estimates.append(
+            Estimate(system, row[name], interval["low"], interval["high"], values[system])
+        )
+    return interval_plot(estimates, f"{name} by system")
+
+
+def _loop(story: Document, text: str) -> Loop:
+    repeats = story["evidence"]["repeated_share"]
+    stretches: list[tuple[int, int]] = []
+    for repeat in repeats:
+        start, end = (round(repeat[edge] * _STRIP_CELLS / len(text)) for edge in ("start", "end"))
+        if stretches and start <= stretches[-1][1]:
+            start = stretches.pop()[0]
+        stretches.append((start, end))
+    longest = max(repeats, key=lambda repeat: repeat["end"] - repeat["start"])
+    return Loop(story, [each for each in stretches if each[0] < each[1]], in_context(text, longest))
