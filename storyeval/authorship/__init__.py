@@ -1,0 +1,1 @@
+"""Who wrote which part of a story, after CollabStory."""

@@ -1,0 +1,1 @@
+"""Interactive episodes, after NARRA-Gym."""
