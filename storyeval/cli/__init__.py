@@ -17,7 +17,18 @@ from storyeval.core.version import __version__
 
 COMMANDS = (
     *("demo", "run", "score", "check", "graph", "judge", "selftest"),
-    *("rank", "validate", "calibrate", "annotate", "report"),
+    *(
+        "rank",
+        "validate",
+        "calibrate",
+        "annotate",
+        "generate",
+        "compare",
+        "export",
+        "gym",
+        "authorship",
+        "report",
+    ),
 )
 """In the order that `--help` lists them. Each is the `command` of the module of its name."""
 

@@ -26,10 +26,7 @@ class Measurements:
 def measure(
     stories: Sequence[Story], metrics: Sequence[Metric], *, jobs: int, progress: Progress
 ) -> Measurements:
-    with_model = [m for m in metrics if m.load and not all(map(m.lacks, stories))]
-    for metric in with_model:
-        assert metric.load is not None
-        metric.load()  # First, so that a mistyped model's name costs no work.
+    with_model = load_models(stories, metrics)
     found = Measurements({story.id: {} for story in stories})
 
     def apply(group: list[Metric], order: Sequence[Story], jobs: int, report: Progress) -> None:
@@ -47,6 +44,16 @@ def measure(
     for metric in metrics:
         _merge(metric, stories, found)
     return found
+
+
+def load_models(stories: Sequence[Story], metrics: Sequence[Metric]) -> list[Metric]:
+    """Load the models that will be needed, so that a mistyped name costs no work."""
+    loaded = []
+    for metric in metrics:
+        if metric.load and not all(map(metric.lacks, stories)):
+            metric.load()
+            loaded.append(metric)
+    return loaded
 
 
 def _renamed(progress: Progress, name: str, stage: str, done: int, total: int) -> None:

@@ -24,13 +24,24 @@ def duration(seconds: float) -> str:
     return f"about {counted(round(seconds / 3600), 'hour')}"
 
 
-def score_seconds(stories: Sequence[Story], metrics: Sequence[Metric], jobs: int) -> float:
-    plain = _words([story.text for story in stories]) / _SCORED_A_SECOND / jobs
-    return plain + _bertscore_seconds(stories, metrics)
-
-
-def check_seconds(stories: Sequence[Story], jobs: int) -> float:
-    return _words([story.text for story in stories]) / _CHECKED_A_SECOND / min(jobs, len(stories))
+def run_forecast(
+    stories: Sequence[Story], metrics: Sequence[Metric], *, jobs: int, checks: bool, calls: bool
+) -> str:
+    """How long a run should take, and what would make it quicker."""
+    words = _words([story.text for story in stories]) / min(jobs, len(stories))
+    checking = words / _CHECKED_A_SECOND if checks else 0
+    embedding = _bertscore_seconds(stories, metrics)
+    seconds = checking + embedding + (words / _SCORED_A_SECOND if metrics else 0)
+    quicker = []
+    if checking > _WORTH_SAYING:
+        quicker += ["--skip check", "more --jobs"]
+    if embedding > _WORTH_SAYING:
+        quicker += ["a GPU", "a smaller --bertscore-model", "--metrics=-bertscore"]
+    if calls:
+        quicker += ["more --concurrency"]
+    besides = ", besides the model calls, which --dry-run counts" if calls else ""
+    advice = f" What makes it quicker: {', '.join(quicker)}." if quicker else ""
+    return f"This should take {duration(seconds)}{besides}.{advice}"
 
 
 def bertscore_advice(stories: Sequence[Story], metrics: Sequence[Metric]) -> str | None:

@@ -1,9 +1,9 @@
 """The parts of a report that come from `rank`."""
 
+from storyeval.core import listed
 from storyeval.reports.plots import Estimate, interval_plot
 from storyeval.runs.folder import Document, StoredRun
 
-_RATERS = {"rank_human": "People", "rank": "The judge"}
 _METHODS = {
     "bradley-terry": ("Bradley-Terry log-strength", "vote"),
     "plackett-luce": ("Plackett-Luce log-strength", "ranking"),
@@ -16,7 +16,7 @@ def main_boards(run: StoredRun) -> list[tuple[str, Document]]:
     """Who ranked, and their raw board on the broadest criterion: one for each group of systems."""
     return [
         (rater, board)
-        for stage, rater in _RATERS.items()
+        for stage, rater in _raters(run).items()
         for board in _raw_boards(run.documents.get(stage))
         if board["criterion"] == _broadest(run.documents[stage])
     ]
@@ -24,13 +24,18 @@ def main_boards(run: StoredRun) -> list[tuple[str, Document]]:
 
 def leaderboard_views(run: StoredRun) -> list[Document]:
     views = []
-    for stage, rater in _RATERS.items():
+    for stage, rater in _raters(run).items():
         if document := run.documents.get(stage):
             broadest = _broadest(document)
             boards = sorted(_raw_boards(document), key=lambda board: board["criterion"] != broadest)
             shown = [_board_view(b, document, is_main=b["criterion"] == broadest) for b in boards]
             views.append({"rater": rater, "boards": shown, "notes": document["notes"]})
     return views
+
+
+def _raters(run: StoredRun) -> dict[str, str]:
+    judges = listed(run.documents.get("judge", {}).get("judges", ()), 3)
+    return {"rank_human": "Judged by people", "rank": f"Judged by {judges}"}
 
 
 def _raw_boards(document: Document | None) -> list[Document]:

@@ -14,6 +14,11 @@ LOOPING_SHARE = 0.15
 MOST_LOOPS_SHOWN = 30
 
 _STRIP_CELLS = 400
+_TABLES = {
+    "lower": "Lower is usually better",
+    "higher": "Higher is usually better",
+    None: "Length and shape",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +46,11 @@ def score_view(score: Document, texts: Mapping[str, str], order: Sequence[str]) 
     return {
         "systems": systems,
         "metrics": shown,
+        "tables": [
+            (caption, group)
+            for better, caption in _TABLES.items()
+            if (group := [metric for metric in shown if metric["better"] == better])
+        ],
         "absent": absent,
         "notes": score["notes"],
         "stories": score["stories"],

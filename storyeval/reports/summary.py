@@ -7,6 +7,8 @@ from storyeval.reports.leaderboards import main_boards
 from storyeval.reports.scores import LOOPING_SHARE, looping_stories
 from storyeval.runs.folder import Document, StoredRun
 
+_SYSTEMS_NAMED = 4
+
 
 def summarise(run: StoredRun) -> list[str]:
     documents = run.documents
@@ -23,7 +25,7 @@ def summarise(run: StoredRun) -> list[str]:
         )
     if run.failures:
         sentences.append(f"{counted(len(run.failures), 'item')} failed; no figure includes them.")
-    return sentences
+    return sentences + list(run.manifest["caveats"])
 
 
 def _quality(run: StoredRun) -> Iterator[str]:
@@ -32,7 +34,7 @@ def _quality(run: StoredRun) -> Iterator[str]:
         about = "" if board["criterion"] == "overall" else f", on {board['criterion']}"
         yield f"{rater}{about}: {board['summary']}"
     if "judge" in run.documents:
-        yield from run.documents["judge"].get("warnings", ())
+        yield from (note for note in run.documents["judge"]["notes"] if note.startswith("Warning"))
     if boards:
         return
     if "judge" in run.documents or "rank" in run.documents:
@@ -49,7 +51,10 @@ def _faults(score: Document) -> Iterator[str]:
     if looping := looping_stories(stories):
         systems = [story["system"] for story in looping]
         worst = sorted(dict.fromkeys(systems), key=systems.count, reverse=True)
-        who = listed((f"{system} ({systems.count(system)})" for system in worst), 4)
+        counts = [f"{systems.count(system):,} by {system}" for system in worst]
+        if rest := sum(map(systems.count, worst[_SYSTEMS_NAMED:])):
+            counts[_SYSTEMS_NAMED:] = [f"{rest:,} by others"]
+        who = listed(counts)
         yield (
             f"Loops fill {LOOPING_SHARE:.0%} or more of {counted(len(looping), 'story')}"
             + (f": {who}." if len(score["systems"]) > 1 else ".")

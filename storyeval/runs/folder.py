@@ -102,6 +102,13 @@ def writing(folder: Path, run: StoredRun) -> Iterator[Path]:
         shutil.rmtree(staging, ignore_errors=True)
 
 
+def add_file(folder: Path, name: str) -> None:
+    """Count a file written later as part of the run, so that the next run may replace it."""
+    manifest = _read_manifest(folder)
+    if name not in manifest["files"]:
+        write_json(folder / MANIFEST, manifest | {"files": sorted([*manifest["files"], name])})
+
+
 def read_run(folder: Path) -> StoredRun:
     manifest = _read_manifest(folder)
     if not manifest["stages"]:

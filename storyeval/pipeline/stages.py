@@ -1,0 +1,158 @@
+"""The stages of a run: which apply, in what order, and what each hands to the next."""
+
+import os
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from storyeval.core import Failure, InputError, LabelTable, Progress, Result, choose, silent
+from storyeval.core.files import write_table
+from storyeval.corpus import Corpus, load_labels
+from storyeval.judges.panel import PanelLike
+from storyeval.judges.rubric import RubricLike
+from storyeval.llm import ModelLike, Session
+from storyeval.metrics.measuring import load_models
+from storyeval.metrics.registry import MetricSettings, select
+from storyeval.metrics.result import ScoreResult, as_ratings
+from storyeval.pipeline import estimates
+from storyeval.pipeline.checking import CheckResult, check
+from storyeval.pipeline.judging import JudgeResult, judge
+from storyeval.pipeline.ranking import rank
+from storyeval.pipeline.scoring import score
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+STAGES = ("score", "check", "judge", "rank", "validate", "report")
+
+
+@dataclass(frozen=True)
+class Plan:
+    judge: PanelLike | None = None
+    rubric: RubricLike | None = None
+    check_model: ModelLike | None = None
+    human: Any = None
+    skip: tuple[str, ...] = ()
+    options: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    seed: int = 0
+    jobs: int = 1
+    progress: Progress = silent
+
+    def __post_init__(self) -> None:
+        for name in (*self.skip, *self.options):
+            choose(name, dict.fromkeys(STAGES), "stage")
+        if not self.judge and (self.rubric or any(self.options.get("judge", {}).values())):
+            raise InputError("The options for judging need a judge. Add --judge MODEL.")
+        if not (
+            self.wants("score")
+            or self.wants("check")
+            or self.wants("judge")
+            or self.wants("validate")
+        ):
+            raise InputError("Every stage that applies is skipped. Leave one in.")
+
+    def wants(self, stage: str) -> bool:
+        applies = {"judge": bool(self.judge), "validate": self.human is not None}
+        return stage not in self.skip and applies.get(stage, True)
+
+    def keywords(self, stage: str) -> dict[str, Any]:
+        return {"seed": self.seed, "progress": self.progress, **self.options.get(stage, {})}
+
+    @property
+    def files(self) -> list[Path]:
+        return [Path(self.human)] if isinstance(self.human, str | os.PathLike) else []
+
+
+@dataclass(frozen=True)
+class Unfinished(Result):
+    """Stands for a late stage that could not be done, so that the earlier ones are still saved."""
+
+    failure: Failure
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"failures": [self.failure.to_dict()], "pending": 0}
+
+    def to_frame(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        return pd.DataFrame([self.failure.to_dict()])
+
+
+class Stages:
+    """Making one checks all that can be checked quickly, so that a mistake costs no long wait."""
+
+    def __init__(self, plan: Plan, corpus: Corpus) -> None:
+        self.plan, self.corpus = plan, corpus
+        self.results: dict[str, Result] = {}
+        self._human = None if plan.human is None else load_labels(plan.human)
+        scoring = plan.options.get("score", {})
+        settings = {
+            each.name: scoring[each.name] for each in fields(MetricSettings) if each.name in scoring
+        }
+        self._metrics = (
+            select(scoring.get("metrics"), MetricSettings(**settings))
+            if plan.wants("score")
+            else []
+        )
+
+    def forecast(self, *, replays: bool) -> str:
+        plan = self.plan
+        calls = plan.wants("judge") or (plan.wants("check") and bool(plan.check_model))
+        return estimates.run_forecast(
+            self.corpus,
+            self._metrics,
+            jobs=plan.jobs,
+            checks=plan.wants("check"),
+            calls=calls and not replays,
+        )
+
+    def run(self, session: Session) -> dict[str, Result]:
+        """Model calls go first: they are the likeliest to be refused, and their cache loses none."""
+        plan, results = self.plan, self.results
+        if not session.dry_run:
+            load_models(self.corpus, self._metrics)
+        if plan.wants("judge"):
+            keywords = {"rubric": plan.rubric} | plan.keywords("judge")
+            results["judge"] = judge(self.corpus, model=plan.judge, session=session, **keywords)
+        if plan.wants("check") and (plan.check_model or not session.dry_run):
+            results["check"] = self._check(session)
+        if session.dry_run:
+            return results
+        if plan.wants("score"):
+            results["score"] = score(self.corpus, jobs=plan.jobs, **plan.keywords("score"))
+        self._rank_and_validate()
+        return results
+
+    def write_tables(self, folder: Path) -> None:
+        for result in self.results.values():
+            if isinstance(result, ScoreResult):
+                write_table(folder / "scores.csv", as_ratings(result))
+            elif isinstance(result, JudgeResult) and result.has_rows:
+                result.write(folder / f"{result.kind}.csv")
+            elif isinstance(result, CheckResult):
+                table = result.to_frame()
+                write_table(folder / "findings.csv", table.to_dict("records"), list(table))
+
+    def _check(self, session: Session) -> CheckResult:
+        plan = self.plan
+        return check(
+            self.corpus, jobs=plan.jobs, progress=plan.progress, **plan.options.get("check", {})
+        )
+
+    def _rank_and_validate(self) -> None:
+        plan, judged = self.plan, self.results.get("judge")
+        verdicts = judged.tables[:1] if isinstance(judged, JudgeResult) else ()
+        if plan.wants("rank") and self._human is not None:
+            self._attempt("rank_human", lambda: self._rank(self._human))
+        if plan.wants("rank") and verdicts and len(self.corpus.systems) > 1:
+            self._attempt("rank", lambda: self._rank(verdicts[0]))
+
+    def _rank(self, table: LabelTable | None) -> Result:
+        return rank(table, stories=self.corpus, **self.plan.keywords("rank"))
+
+    def _attempt(self, stage: str, work: Callable[[], Result]) -> None:
+        try:
+            self.results[stage] = work()
+        except InputError as error:
+            self.results[f"{stage}_failed"] = Unfinished(Failure("all stories", stage, str(error)))
