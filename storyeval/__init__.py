@@ -12,24 +12,32 @@ from storyeval.core.version import __version__
 
 if TYPE_CHECKING:
     from storyeval.corpus import Corpus, load
+    from storyeval.llm import ModelSpec
     from storyeval.metrics.registry import register_metric
     from storyeval.metrics.result import ScoreResult
     from storyeval.pipeline.checking import CheckResult, check
     from storyeval.pipeline.graphing import GraphResult, graph
+    from storyeval.pipeline.judging import JudgeResult, judge
     from storyeval.pipeline.ranking import RankResult, rank
+    from storyeval.pipeline.running import RunResult, run
     from storyeval.pipeline.scoring import score
 
 _HOMES = {
     "CheckResult": "pipeline.checking",
     "Corpus": "corpus",
     "GraphResult": "pipeline.graphing",
+    "JudgeResult": "pipeline.judging",
+    "ModelSpec": "llm",
     "RankResult": "pipeline.ranking",
+    "RunResult": "pipeline.running",
     "ScoreResult": "metrics.result",
     "check": "pipeline.checking",
     "graph": "pipeline.graphing",
+    "judge": "pipeline.judging",
     "load": "corpus",
     "rank": "pipeline.ranking",
     "register_metric": "metrics.registry",
+    "run": "pipeline.running",
     "score": "pipeline.scoring",
 }
 
@@ -39,15 +47,20 @@ __all__ = [
     "Failure",
     "GraphResult",
     "InputError",
+    "JudgeResult",
+    "ModelSpec",
     "RankResult",
+    "RunResult",
     "ScoreResult",
     "Story",
     "__version__",
     "check",
     "graph",
+    "judge",
     "load",
     "rank",
     "register_metric",
+    "run",
     "score",
 ]
 

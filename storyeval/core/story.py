@@ -70,6 +70,8 @@ class Story:
         prose = self.prose
         if any(map(str.isalnum, prose)):
             return None
+        if error := self.extra.get("error"):
+            return f"the story was not written: {error}"
         return "the story has no words" if prose.strip() else "the story is empty"
 
     def to_dict(self) -> dict[str, Any]:

@@ -41,8 +41,12 @@ def read_text(path: Path) -> tuple[str, str]:
         text = raw.decode(encoding)
     except UnicodeDecodeError as error:
         text, encoding = _decode_legacy(raw, error, path), LEGACY_ENCODING
-    if "\0" in text[:4096]:
-        raise InputError(f"{path}: this is not a text file. Save it as UTF-8 text.")
+    if (zero := text.find("\0")) >= 0:
+        line = text.count("\n", 0, zero) + 1
+        raise InputError(
+            f"{path}, line {line}: there is a NUL byte, so this is damaged or not a text file. "
+            "Remove the byte, or save the file as UTF-8 text."
+        )
     return text, encoding
 
 

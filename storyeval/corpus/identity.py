@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 from storyeval.core import InputError, listed
@@ -22,6 +22,18 @@ def text_key(text: str) -> str:
 
 def prompt_id_of(prompt: str) -> str:
     return f"p{text_key(prompt)}"
+
+
+def spelling_warnings(names: Iterable[str]) -> list[str]:
+    """A warning for each set of names that are probably one name, typed in several ways."""
+    spellings: dict[str, list[str]] = defaultdict(list)
+    for name in sorted(set(names)):
+        spellings[text_key(name.rstrip("."))].append(name)
+    return [
+        f"Warning: {listed(map(repr, alike))} are spelt almost alike, and are kept apart."
+        for alike in spellings.values()
+        if len(alike) > 1
+    ]
 
 
 def settle_prompt_ids(drafts: Sequence[Draft], notes: list[str]) -> None:

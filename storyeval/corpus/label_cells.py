@@ -15,6 +15,8 @@ _NUMBER = re.compile(r"[+-]?(?:[0-9]+[.,]?[0-9]*|[.,][0-9]+)(?:e[+-]?[0-9]+)?")
 _OUT_OF = re.compile(r" ?(?:/|out of) ?([0-9]+)$")
 _GROUPED = re.compile(r"[+-]?[1-9][0-9]{0,2}(?:[,. '’][0-9]{3})+")
 
+_PLAIN_SIGNS = str.maketrans("−０１２３４５６７８９．", "-0123456789.")
+
 _SIDES = {
     **dict.fromkeys(("left", "a", "modela", "systema", "storya", "texta", "first"), "left"),
     **dict.fromkeys(("right", "b", "modelb", "systemb", "storyb", "textb", "second"), "right"),
@@ -71,7 +73,8 @@ def _convert(cell: Any) -> float | None:
 def _parse(cell: str, whole: bool, comma_is_decimal: bool) -> float | None:
     if is_missing(cell):
         return math.nan
-    text = " ".join(unguard_cell(cell).casefold().replace("−", "-").split())
+    text = unguard_cell(cell).translate(_PLAIN_SIGNS).casefold()
+    text = " ".join(text.split())
     text = _OUT_OF.sub("", text)
     if text in _ANSWERS:
         return _ANSWERS[text]

@@ -3,14 +3,14 @@
 import logging
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from storyeval.core import Failure, InputError, LabelTable, counted, listed
 from storyeval.core.tables import DEFAULT_CRITERION, NUMERIC_COLUMNS, REQUIRED_COLUMNS, LabelKind
-from storyeval.corpus.identity import prompt_id_of, text_key
+from storyeval.corpus.identity import prompt_id_of, spelling_warnings, text_key
 from storyeval.corpus.label_cells import is_missing, read_names, read_numbers, read_winners
 from storyeval.corpus.label_columns import LABEL_COLUMNS
 from storyeval.corpus.sheet import Sheet, as_name, check_chosen, header_key, known_headers
@@ -103,7 +103,7 @@ def _build(sheet: Sheet, kind: LabelKind, taken: dict[str, str]) -> LabelTable:
         frame["criterion"].fillna(DEFAULT_CRITERION) if "criterion" in frame else DEFAULT_CRITERION
     )
     frame = frame.assign(criterion=criteria).reset_index(drop=True)
-    _warn_of_spellings(frame, sheet, notes)
+    notes += _spelling_warnings(frame)
     return LabelTable(kind, frame, sheet.name, tuple(notes), failures, is_wide)
 
 
@@ -198,13 +198,9 @@ def _holds_scores(sheet: Sheet, header: str) -> bool:
     return numbers > len(sample) / 2
 
 
-def _warn_of_spellings(frame: "pd.DataFrame", sheet: Sheet, notes: list[str]) -> None:
+def _spelling_warnings(frame: "pd.DataFrame") -> Iterator[str]:
     for group in (("system", "left", "right"), ("criterion",), ("rater",)):
-        spellings: dict[str, set[str]] = {}
-        for name in {n for c in group if c in frame for n in frame[c].dropna().unique()}:
-            spellings.setdefault(name.casefold(), set()).add(name)
-        for names in sorted(sorted(names) for names in spellings.values() if len(names) > 1):
-            notes.append(
-                f"Warning: {sheet.name} has {listed(map(repr, names))}, which differ only in "
-                "case and are kept apart."
-            )
+        names = (
+            name for column in group if column in frame for name in frame[column].dropna().unique()
+        )
+        yield from spelling_warnings(names)

@@ -6,7 +6,7 @@ from dataclasses import fields
 
 from storyeval.core import Story
 from storyeval.corpus.collection import Corpus
-from storyeval.corpus.identity import settle_prompt_ids, settle_story_ids
+from storyeval.corpus.identity import settle_prompt_ids, settle_story_ids, spelling_warnings
 from storyeval.corpus.references import join_references, references_as_system
 from storyeval.corpus.sheet import check_chosen
 from storyeval.corpus.sources import Source, SourceReader
@@ -44,6 +44,7 @@ def load(
     if rank_references:
         drafts += references_as_system(drafts)
     settle_story_ids(drafts)
+    notes += spelling_warnings(draft.system for draft in drafts)
     stories = tuple(
         Story(**{each.name: getattr(draft, each.name) for each in fields(Story)})
         for draft in drafts

@@ -73,6 +73,8 @@ class Sheet:
             free = [each for each in found_all if each is not None and each not in taken.values()]
             if free and name not in taken:
                 taken[name] = free[0]
+        if "system" in taken and all(map(is_blank, self.columns[taken["system"]])):
+            del taken["system"]
         return taken
 
     def report(self, taken: Mapping[str, str]) -> list[str]:

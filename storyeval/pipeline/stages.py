@@ -108,12 +108,12 @@ class Stages:
         )
 
     def run(self, session: Session) -> dict[str, Result]:
-        """Model calls go first: they are the likeliest to be refused, and their cache loses none."""
+        """Model calls go first: they are the likeliest to be refused, and none is ever lost."""
         plan, results = self.plan, self.results
         if not session.dry_run:
             load_models(self.corpus, self._metrics)
-        if plan.wants("judge"):
-            keywords = {"rubric": plan.rubric} | plan.keywords("judge")
+        if plan.judge and plan.wants("judge"):
+            keywords: dict[str, Any] = {"rubric": plan.rubric} | plan.keywords("judge")
             results["judge"] = judge(self.corpus, model=plan.judge, session=session, **keywords)
         if plan.wants("check") and (plan.check_model or not session.dry_run):
             results["check"] = self._check(session)

@@ -25,7 +25,7 @@ def test_ratings_keep_ids_as_text_and_default_the_criterion(write):
         (["Yes", "no"], [1, 0]),
         (["4/5", "2 / 5"], [4, 2]),
         (['"3,5"', '"1,250"'], [3.5, 1.25]),
-        (["−1", " 2e0 "], [-1, 2]),
+        (["−1", " 2e0 ", "３．５"], [-1, 2, 3.5]),
     ],
 )
 def test_ways_to_write_a_score(write, cells, scores):

@@ -133,6 +133,14 @@ def test_several_samples_of_a_prompt_get_their_own_ids():
     assert [story.id for story in corpus] == ["s/p", "s/p#2"]
 
 
+def test_systems_spelt_almost_alike_get_a_warning_and_a_blank_column_is_no_column():
+    corpus = load([{"system": name, "text": "Once."} for name in ("gpt", "GPT.", "gpt2")])
+    assert corpus.notes == (
+        "Warning: 'GPT.' and 'gpt' are spelt almost alike, and are kept apart.",
+    )
+    assert load([{"system": " ", "text": "Once."}]).systems == ("system",)
+
+
 def test_a_folder_of_systems(write, tmp_path):
     for name in ("a/sea.txt", "b/sea.md", "b/.hidden.txt", "README.md", "b/plot.png"):
         write(name, "Once.")

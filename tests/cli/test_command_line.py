@@ -1,0 +1,51 @@
+import subprocess
+import sys
+
+import pytest
+
+import storyeval
+from storyeval.cli import COMMANDS, execute
+
+HEAVY = {"numpy", "pandas", "torch", "spacy", "openai", "matplotlib", "jinja2", "pydantic"}
+
+
+def test_help_lists_every_command_and_loads_nothing_heavy():
+    code = (
+        "import sys; from storyeval.cli import execute; execute(['--help']); "
+        "print(*sys.modules, file=sys.stderr)"
+    )
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
+    assert all(f"  {command} " in done.stdout for command in COMMANDS)
+    assert not HEAVY & set(done.stderr.split())
+
+
+def test_every_exported_name_exists():
+    assert all(getattr(storyeval, name) is not None for name in storyeval.__all__)
+    with pytest.raises(AttributeError):
+        storyeval.no_such_name  # noqa: B018
+
+
+@pytest.mark.parametrize("command", ["score", "check", "graph", "rank", "report"])
+def test_a_missing_file_is_one_line_and_status_two(cli, tmp_path, command):
+    outcome = cli(command, tmp_path / "absent.jsonl", "--json")
+    assert (outcome.status, outcome.out, outcome.err.count("\n")) == (2, "", 1)
+    assert "absent.jsonl" in outcome.err
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [["scroe"], ["score"], ["score", "x", "--jobs", "0"], ["score", "x", "--column", "y"]],
+)
+def test_bad_usage_is_one_line_and_status_two(capsys, arguments):
+    assert execute(arguments) == 2
+    assert capsys.readouterr().err.count("\n") == 1
+
+
+def test_users_text_cannot_drive_the_terminal(cli, write):
+    rows = [
+        {"system": "\x1b]0;owned\x07[red]", "id": f"\x1b[2J{n}", "text": "Once." * n}
+        for n in (0, 1)
+    ]
+    outcome = cli("score", write("s.jsonl", rows))
+    assert "\\x1b]0;owned\\x07[red]" in outcome.out
+    assert "\x1b" not in outcome.out + outcome.err

@@ -1,0 +1,88 @@
+import json
+
+import pytest
+
+import storyeval
+from storyeval.corpus import load_labels
+from storyeval.pipeline.demo import DATA
+from storyeval.runs.folder import read_run
+
+STORIES = DATA / "stories.jsonl"
+
+
+def test_the_demo(cli, tmp_path):
+    outcome = cli("demo", "--out", tmp_path, "--json")
+    document = outcome.json
+    assert (outcome.status, document["failures"]) == (0, [])
+    assert all(story["bertscore"] > 0 for story in document["score"]["stories"])
+    board = next(each for each in document["rank"]["boards"] if each["criterion"] == "overall")
+    assert [row["system"] for row in board["systems"]] == ["careful", "hasty", "looping"]
+    assert all(row["low"] < row["high"] for row in board["systems"])
+    flawed = {story["system"] for story in document["check"]["stories"] if story["findings"]}
+    assert flawed == {"hasty"}
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert "model-written" in page
+    assert "replayed" in page
+    assert load_labels(tmp_path / "votes.csv").kind == "votes"
+    assert len(storyeval.load(tmp_path / "stories.jsonl")) == 30
+
+
+def test_with_no_judge_quality_is_not_ranked_and_a_bad_story_loses_nothing(cli, write, tmp_path):
+    extra = write("broken.jsonl", [{"id": "blank", "text": " "}])
+    outcome = cli("run", STORIES, extra, "--out", tmp_path / "run", "--skip", "check")
+    assert outcome.status == 3
+    assert "Quality has not been ranked" in outcome.out
+    assert outcome.out.rstrip().endswith("report.html")
+    assert outcome.err.index("This should take") < outcome.err.index("score: ")
+    run = read_run(tmp_path / "run")
+    assert [failure["id"] for failure in run.failures] == ["blank"]
+    assert sum(story["words"] is not None for story in run.documents["score"]["stories"]) == 30
+    assert [each["name"] for each in run.manifest["inputs"]] == ["stories.jsonl", "broken.jsonl"]
+
+
+def test_a_batch_run_waits_then_goes_on(cli, tmp_path):
+    batch = tmp_path / "run" / "batch"
+    arguments = ("run", STORIES, "--out", batch.parent, "--skip", "check,score", "--json")
+    arguments += ("--judge", "anthropic:claude", "--batch", batch, "--cache", tmp_path / "cache")
+    waiting = cli(*arguments)
+    assert (waiting.status, waiting.json["pending"]) == (3, 60)
+    assert "not finished" in " ".join(waiting.json["summary"])
+    (batch / "output.jsonl").write_bytes((DATA / "replies" / "output.jsonl").read_bytes())
+    done = cli(*arguments)
+    assert (done.status, done.json["pending"]) == (0, 0)
+    assert "careful ranks first" in done.json["summary"][0]
+
+
+def test_a_dry_run_writes_nothing(cli, tmp_path):
+    outcome = cli("run", STORIES, "--out", tmp_path / "run", "--judge", "openai:x", "--dry-run")
+    assert "60 calls" in outcome.out
+    assert not (tmp_path / "run").exists()
+
+
+def test_a_rubric_is_ranked_by_its_ratings(tmp_path):
+    def judge(messages):
+        score = 2 if "sense of something" in messages[-1]["content"] else 4
+        return json.dumps({"coherence": {"reason": "It holds.", "score": score}})
+
+    options = {"judge": {"criteria": ["coherence"]}}
+    result = storyeval.run(
+        STORIES, tmp_path, judge=judge, rubric="hanna", options=options, skip=["check"]
+    )
+    assert list(result.to_frame().query("control.isna()")["system"])[-1] == "looping"
+    assert load_labels(tmp_path / "ratings.csv").kind == "ratings"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--skip", "scoring"], "no stage named"),
+        (["--skip", "score,check"], "Every stage"),
+        (["--rubric", "hanna"], "need a judge"),
+        (["--metrics", "bleu"], "no metric named"),
+        (["--human", "absent.csv"], "no such file"),
+    ],
+)
+def test_mistakes_are_caught_before_any_work(cli, tmp_path, arguments, message):
+    outcome = cli("run", STORIES, "--out", tmp_path / "run", *arguments)
+    assert (outcome.status, message in outcome.err) == (2, True)
+    assert not (tmp_path / "run").exists()

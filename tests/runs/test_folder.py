@@ -1,0 +1,82 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from storyeval import InputError, Story
+from storyeval.runs import folder
+
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+
+
+def stored(*stages):
+    documents = {stage: {"failures": [], "pending": 0, "signature": stage} for stage in stages}
+    return folder.describe_run([Story("s", "Once\u2028more.")], documents, [])
+
+
+def save(path, run):
+    folder.claim(path, [])
+    with folder.writing(path, run):
+        pass
+
+
+def contents(path):
+    return {each.name: each.read_bytes() for each in path.iterdir()}
+
+
+def test_a_run_reads_back(tmp_path):
+    run = stored("score")
+    save(tmp_path, run)
+    again = folder.read_run(tmp_path)
+    assert (again.stories, again.documents) == (run.stories, run.documents)
+
+
+def test_a_new_run_replaces_the_old_ones_files_and_no_others(tmp_path):
+    save(tmp_path, stored("score", "check"))
+    (tmp_path / "notes.txt").write_text("mine")
+    save(tmp_path, stored("score"))
+    assert {"check.json", "notes.txt"} & set(contents(tmp_path)) == {"notes.txt"}
+
+
+def test_an_interrupted_run_leaves_the_earlier_one_whole(tmp_path):
+    save(tmp_path, stored("score"))
+    before = contents(tmp_path)
+    with pytest.raises(KeyboardInterrupt), folder.writing(tmp_path, stored("check")):
+        raise KeyboardInterrupt
+    assert contents(tmp_path) == before
+
+
+def test_other_folders_and_inputs_are_never_overwritten(tmp_path, write):
+    with pytest.raises(InputError, match="is not a run"):
+        folder.claim(write("mine/draft.txt", "x").parent, [])
+    with pytest.raises(InputError, match="is not a run"):
+        folder.claim(write("app/manifest.json", "{}").parent, [])
+    save(tmp_path / "run", stored("score"))
+    with pytest.raises(InputError, match="is an input"):
+        folder.claim(tmp_path / "run", [tmp_path / "run" / "stories.jsonl"])
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"format_version": 99}, "newer storyeval"),
+        ({"files": ["../elsewhere"]}, "damaged"),
+        ({"stages": {"check": {}}}, "check.json is missing"),
+    ],
+)
+def test_a_run_that_cannot_be_read_says_why(tmp_path, change, message):
+    save(tmp_path, stored("score"))
+    manifest = tmp_path / "manifest.json"
+    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | change))
+    with pytest.raises(InputError, match=message):
+        folder.read_run(tmp_path)
+
+
+@pytest.mark.parametrize("version", range(1, folder.FORMAT_VERSION + 1))
+def test_every_format_version_opens_whole(cli, tmp_path, version):
+    page = tmp_path / "report.html"
+    outcome = cli("report", FIXTURES / f"run-v{version}", "--out", page, "--json")
+    assert {"score", "check", "judge", "rank", "rank_human", "validate"} <= set(outcome.json)
+    html = page.read_text(encoding="utf-8")
+    for section in ("quality", "validation", "metrics", "loops", "continuity", "failures"):
+        assert f'<section id="{section}">' in html
