@@ -1,0 +1,180 @@
+"""`storyeval generate`."""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from storyeval.cli import console
+from storyeval.cli.model_options import Calling, model_options
+from storyeval.cli.options import (
+    Common,
+    bundle,
+    column_option,
+    comma_list,
+    common_options,
+    plugin_option,
+)
+from storyeval.core import counted
+from storyeval.core.files import check_table_path, refuse_overwrite, to_json
+
+if TYPE_CHECKING:
+    from storyeval.pipeline.generating import GenerateResult
+
+
+@dataclass(frozen=True)
+class Generating:
+    systems: tuple[str, ...]
+    words: int
+    roles: dict[str, str]
+    revise: bool
+
+    def keywords(self) -> dict[str, Any]:
+        """For the library's `generate`."""
+        return asdict(self)
+
+
+def _roles(ctx: click.Context, option: click.Parameter, values: tuple[str, ...]) -> dict[str, str]:
+    roles = {}
+    for value in values:
+        # A system's options hold = too, so the role starts after the / that follows them.
+        owner = value.partition("/")[0] + "/" if _names_a_system(value) else ""
+        role, _, model = value.removeprefix(owner).partition("=")
+        if not (role and model):
+            raise click.BadParameter(f"{value!r} should look like critic=openai:gpt-4.1.")
+        roles[owner + role] = model
+    return roles
+
+
+def _names_a_system(value: str) -> bool:
+    return "/" in value and any(mark in value.partition("=")[0] for mark in ":/")
+
+
+role_option = click.option(
+    "--role",
+    "roles",
+    multiple=True,
+    callback=_roles,
+    metavar="[SYSTEM/]ROLE=MODEL",
+    help="Give an agent its own model or adapter.",
+)
+words_option = click.option(
+    "--words",
+    type=click.IntRange(min=1),
+    default=1000,
+    show_default=True,
+    metavar="N",
+    help="The length to aim for.",
+)
+
+generating_options = bundle(
+    "generating",
+    Generating,
+    click.option(
+        "--systems",
+        multiple=True,
+        default=["single-pass"],
+        show_default=True,
+        callback=comma_list,
+        metavar="A,B",
+        help="Options follow a name, as in storywriter:weave=off.",
+    ),
+    words_option,
+    role_option,
+    click.option("--revise", is_flag=True, help="Rewrite the passages that `check` faults."),
+)
+
+
+@click.command("generate")
+@click.argument("prompts", metavar="PROMPTS", required=False, type=click.Path(path_type=Path))
+@click.option("--model", metavar="MODEL", help="provider:name, local, or a model file.")
+@generating_options
+@click.option(
+    "--out", type=click.Path(path_type=Path), metavar="TABLE", help="Save the stories and traces."
+)
+@click.option("--list", "listing", is_flag=True, help="Name the systems, roles and options.")
+@plugin_option
+@column_option
+@model_options
+@common_options
+def command(
+    prompts: Path | None,
+    model: str | None,
+    generating: Generating,
+    out: Path | None,
+    listing: bool,
+    columns: dict[str, str],
+    calling: Calling,
+    common: Common,
+) -> int:
+    """Write stories with the published systems, or your own."""
+    from storyeval.corpus.prompts import load_prompts
+    from storyeval.pipeline.generate_result import trace_path
+    from storyeval.pipeline.generating import generate
+
+    if listing:
+        return _list_systems(as_json=common.as_json)
+    if prompts is None or model is None:
+        raise click.UsageError("Give PROMPTS and --model MODEL, or --list.")
+    if out is not None:
+        check_table_path(out)
+        refuse_overwrite(out, [prompts])
+        refuse_overwrite(trace_path(out), [prompts])
+    loaded = load_prompts(prompts, columns=columns)
+    with console.progress_bars() as progress:
+        options: dict[str, Any] = {**generating.keywords(), **calling.keywords(common)}
+        result = generate(loaded, model=model, seed=common.seed, progress=progress, **options)
+    if out is not None and not result.dry_run:
+        result.write(out)
+        stories = f"{counted(len(result.corpus), 'story')} to {out} and " if result.corpus else ""
+        console.note(f"Wrote {stories}the traces to {trace_path(out)}.")
+    for note in result.notes:
+        console.note(note)
+    return console.finish(
+        result, lambda: show(result, with_stories=out is None), as_json=common.as_json
+    )
+
+
+def show(result: "GenerateResult", *, with_stories: bool = False) -> None:
+    if result.dry_run:
+        console.say(f"This would take roughly {result.usage.describe()}.")
+        return
+    for story in result.corpus if with_stories else ():
+        console.say(story.id, bold=True)
+        console.say(f"{story.text}\n")
+    counts, means = ("complete", "failed", "pending"), ("words", "calls")
+    header = ["system", *counts, *means, "tokens in", "tokens out", "cost"]
+    rows = [
+        [
+            row["system"],
+            *(row[key] for key in counts),
+            *(console.number(row[key], 0) for key in (*means, "input_tokens", "output_tokens")),
+            console.number(row["cost"], 4),
+        ]
+        for row in result.systems
+    ]
+    console.table(header, rows)
+    if result.corpus:
+        console.say("Words, calls, tokens and cost are for each finished story.")
+
+
+def _list_systems(*, as_json: bool) -> int:
+    from storyeval.generators.registry import describe_systems
+
+    systems = describe_systems()
+    if as_json:
+        click.echo(to_json({"systems": systems, "failures": [], "pending": 0}, ascii_only=True))
+        return console.DONE
+    for system in systems:
+        console.say(f"{system['name']}: {system['summary']}", bold=True)
+        console.say(f"  roles: {', '.join(system['roles'])}")
+        if options := [f"{key}={_spelt(value)}" for key, value in system["options"].items()]:
+            console.say(f"  options: {', '.join(options)}")
+    return console.DONE
+
+
+def _spelt(value: object) -> str:
+    if isinstance(value, bool):
+        return "on" if value else "off"
+    return "auto" if value is None else str(value)

@@ -1,0 +1,126 @@
+"""The prompts that generators write for."""
+
+import logging
+import os
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from storyeval.core import InputError, Story, counted
+from storyeval.corpus.decoding import mend, read_text, suffix_of
+from storyeval.corpus.identity import prompt_id_of
+from storyeval.corpus.sheet import Names, Sheet, as_name, check_chosen, is_blank, known_headers
+from storyeval.corpus.sources import Source
+from storyeval.corpus.story_files import TEXT_SUFFIXES
+from storyeval.corpus.story_rows import PROMPT_NAMES, STORY_COLUMNS
+from storyeval.corpus.tables import TABLE_SUFFIXES, read_table, table_in_memory
+
+log = logging.getLogger(__name__)
+
+PROMPT_COLUMNS: Names = {
+    "prompt": PROMPT_NAMES,
+    "prompt_id": (),
+    "reference": STORY_COLUMNS["reference"],
+}
+
+_LINE_END = re.compile(r"\r\n|\r|\n")
+
+
+@dataclass(frozen=True, slots=True)
+class WritingPrompt:
+    id: str
+    text: str
+    reference: str | None = field(default=None, repr=False)
+    columns: Mapping[str, Any] = field(default_factory=dict, repr=False, hash=False)
+    """The other cells of its row."""
+
+
+def load_prompts(
+    source: Source, *, columns: Mapping[str, str] | None = None
+) -> tuple[WritingPrompt, ...]:
+    """Read a text file of one prompt a line, a table with a prompt column, or a list.
+
+    Ids are those that `load` gives the same rows, so generated stories meet the user's own.
+    A prompt that is repeated, as in a corpus of several systems, is taken once.
+    """
+    chosen = columns or {}
+    if isinstance(source, list | tuple) and source and isinstance(source[0], WritingPrompt):
+        return tuple(source)
+    sheet = _sheet_of(source, known_headers(PROMPT_COLUMNS, chosen=chosen))
+    check_chosen(chosen, PROMPT_COLUMNS, [sheet])
+    taken = sheet.match(PROMPT_COLUMNS, chosen)
+    if "prompt" not in taken:
+        raise InputError(
+            f"{sheet.name}: no column holds the prompts; its columns are {sheet.headers()}. "
+            "Name it 'prompt', or say which it is with --column prompt=NAME."
+        )
+    prompts: dict[str, WritingPrompt] = {}
+    for index in range(len(sheet)):
+        prompt = _prompt_at(sheet, index, taken)
+        first = prompts.setdefault(prompt.id, prompt)
+        if prompt_id_of(first.text) != prompt_id_of(prompt.text):
+            raise InputError(
+                f"{sheet.place(index)}: the prompt_id {prompt.id!r} is already another prompt's. "
+                "Give each prompt its own."
+            )
+    repeats = len(sheet) - len(prompts)
+    passed = f", passing over {counted(repeats, 'repeat')}" if repeats else ""
+    for line in (*sheet.report(taken), f"Read {counted(len(prompts), 'prompt')}{passed}."):
+        log.info(line)
+    return tuple(prompts.values())
+
+
+def _sheet_of(source: Source, known: set[str]) -> Sheet:
+    if isinstance(source, str | os.PathLike):
+        return _read_file(os.fspath(source), known)
+    if isinstance(source, Iterable) and not hasattr(source, "keys"):
+        source = [_as_row(item) for item in source]
+    return _with_bare_strings_as_prompts(table_in_memory(source, known))
+
+
+def _as_row(item: object) -> object:
+    if isinstance(item, Story):
+        return item.to_dict()
+    return {"prompt": item} if isinstance(item, str) else item
+
+
+def _read_file(name: str, known: set[str]) -> Sheet:
+    if "\n" in name or "\0" in name or max(map(len, Path(name).parts), default=0) > 255:
+        raise InputError("A string on its own is taken as a path. Put a prompt's text in a list.")
+    path = Path(name).expanduser()
+    if suffix_of(path) in TABLE_SUFFIXES:
+        return _with_bare_strings_as_prompts(read_table(path, known))
+    if path.is_dir() or (path.exists() and suffix_of(path) not in (*TEXT_SUFFIXES, "")):
+        raise InputError(
+            f"{path}: cannot read prompts from it. "
+            f"Use a .txt file of one prompt a line, or one of {', '.join(TABLE_SUFFIXES)}."
+        )
+    numbered = enumerate(_LINE_END.split(read_text(path)[0]), start=1)
+    lines = {number: line for number, line in numbered if line.strip()}
+    if not lines:
+        raise InputError(f"{path}: there are no prompts in it. Put one on each line.")
+    return Sheet(str(path), {"prompt": list(lines.values())}, list(lines), "line")
+
+
+def _with_bare_strings_as_prompts(sheet: Sheet) -> Sheet:
+    """The readers file a JSON list of strings under `text`."""
+    if list(sheet.columns) == ["text"]:
+        sheet.columns["prompt"] = sheet.columns.pop("text")
+    return sheet
+
+
+def _prompt_at(sheet: Sheet, index: int, taken: Mapping[str, str]) -> WritingPrompt:
+    row = {header: cells[index] for header, cells in sheet.columns.items()}
+    cells = {name: row.pop(header) for name, header in taken.items()}
+    text, reference = cells["prompt"], cells.get("reference")
+    if not isinstance(text, str) or is_blank(text):
+        problem = "is blank" if is_blank(text) else "is not text"
+        raise InputError(f"{sheet.place(index)}: the prompt {problem}. Mend or remove the row.")
+    return WritingPrompt(
+        as_name(cells.get("prompt_id")) or prompt_id_of(mend(text)),
+        mend(text).strip(),
+        mend(reference) if isinstance(reference, str) and reference.strip() else None,
+        {header: cell for header, cell in row.items() if not is_blank(cell)},
+    )

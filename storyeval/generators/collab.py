@@ -1,0 +1,130 @@
+"""CollabStory (Venkatraman et al., 2025): up to five models write in turn."""
+
+import math
+import re
+from typing import Literal
+
+from pydantic import Field, NonNegativeInt
+
+from storyeval.generators.desk import Desk, StoryFailed
+from storyeval.generators.manuscript import Manuscript, Passage
+from storyeval.generators.prose import bare, is_refusal
+from storyeval.generators.system import Options, Size, System
+from storyeval.generators.wording import as_paragraphs, worded
+from storyeval.llm import fenced
+from storyeval.llm.outcomes import excerpt
+from storyeval.text.headings import heading
+from storyeval.text.sentences import sentence_spans
+from storyeval.text.words import count_words, words
+
+AUTHORS = tuple(f"author.{number}" for number in range(1, 6))
+
+_USUAL_AUTHORS = 3
+# The paper's limits for a part of 180 words, which others follow in proportion.
+_TOKENS_PER_WORD = 260 / 180
+_LONG_ENOUGH = 160 / 180
+_SHORTEST_PART = 50
+_SUMMARY_WORDS = 75
+_TAKE_TOP_K = ("local", "vllm", "llamacpp", "openrouter")
+
+_TAG = re.compile(r"\A\s*\[\s*[A-Z]{2}\s*\]\s*")
+_ASIDE = re.compile(r"\A\*+[^*]+\*+\Z|\A[(\[](?:note|word count|to be continued)\b.*[)\]]\Z", re.I)
+_SENTENCE_ENDS = re.compile(r"""[.!?…。！？]["'”’»」』)\]*_]*\Z|[—–]["”»]\Z""")
+
+
+class CollabOptions(Options):
+    authors: int | None = Field(default=None, ge=1, le=len(AUTHORS))
+    retries: NonNegativeInt = 20
+    handoff: Literal["summary", "full"] = "summary"
+
+
+def write(desk: Desk, options: CollabOptions) -> Manuscript:
+    named = [number for number, role in enumerate(AUTHORS, start=1) if role in desk.roles]
+    authors = AUTHORS[: options.authors or max(named, default=_USUAL_AUTHORS)]
+    share = max(1, desk.words // len(authors))
+    premise = _TAG.sub("", desk.prompt)
+    parts: list[str] = []
+    for role in authors:
+        is_last = role == authors[-1]
+        if parts:
+            kind = "conclude" if is_last else "continue"
+            handoff = _handoff(desk, as_paragraphs(parts), options)
+            prompt = worded(f"collab.{kind}", handoff=handoff, words=share)
+        else:
+            kind = "whole" if is_last else "open"
+            prompt = worded(f"collab.{kind}", task=fenced("prompt", premise), words=share)
+        parts.append(_part(desk, role, prompt, share, options.retries, concludes=is_last))
+    # A hand-off is no change of scene, so only the authors are marked.
+    return Manuscript.of(
+        Passage(part, author=desk.model(role).name)
+        for role, part in zip(authors, parts, strict=True)
+    )
+
+
+def cleaned(reply: str, prompt: str) -> str:
+    """Without echoes of the prompt, headings, starred asides or an unfinished last sentence."""
+    lines = [line.strip() for line in bare(reply).splitlines()]
+    text = "\n".join(line for line in lines if not (heading(line) or _ASIDE.match(line)))
+    sentences = sentence_spans(text)
+    if sentences and not _SENTENCE_ENDS.search(sentences[-1].of(text)):
+        sentences.pop()
+    # Only at the start: later on, a repeat of the last sentence is the author's own choice.
+    given = [span.of(line) for line in prompt.splitlines() for span in sentence_spans(line)]
+    asked = {tuple(words(sentence)) for sentence in given}
+    while sentences and tuple(words(sentences[0].of(text))) in asked:
+        sentences.pop(0)
+    kept = text[sentences[0].start : sentences[-1].end] if sentences else ""
+    return re.sub(r"\n{3,}", "\n\n", kept)
+
+
+def _handoff(desk: Desk, story: str, options: CollabOptions) -> str:
+    if options.handoff == "full":
+        return worded("collab.full", story=fenced("story", story))
+    prompt = worded("collab.summarise", story=fenced("story", story))
+    summary = desk.write("summariser", prompt, _SUMMARY_WORDS, temperature=0)
+    sentence = sentence_spans(story)[-1].of(story)
+    return worded(
+        "collab.summary", summary=fenced("summary", summary), sentence=fenced("sentence", sentence)
+    )
+
+
+def _part(desk: Desk, role: str, prompt: str, share: int, retries: int, *, concludes: bool) -> str:
+    """The first part that is long enough, or else the longest. An ending may not be cut off."""
+    sampling = {"top_p": 0.95 if role == AUTHORS[0] else 0.9}
+    if desk.model(role).spec.provider in _TAKE_TOP_K:
+        sampling["top_k"] = 50
+    room = math.ceil(share * _TOKENS_PER_WORD) * (2 if concludes else 1)
+    best, trouble = "", ""
+    for _ in range(1 + retries):
+        reply = desk.reply(role, prompt, max_tokens=room, partial=True, parameters=sampling)
+        if is_refusal(reply.text):
+            raise StoryFailed(f"{role}: refused: {excerpt(reply.text)}")
+        if concludes and not reply.finished:
+            trouble = f"the ending was cut off at {reply.output_tokens:,} tokens"
+        else:
+            best = max(best, cleaned(reply.text, prompt), key=count_words)
+            if count_words(best) >= share * _LONG_ENOUGH:
+                return best
+            trouble = f"the longest part has {count_words(best)} of the {share} words asked for"
+        desk.log("part turned down", role=role, reason=trouble)
+    if count_words(best) < min(_SHORTEST_PART, share * _LONG_ENOUGH):
+        raise StoryFailed(f"{role}: {trouble}")
+    return best
+
+
+def _size(words: int, options: CollabOptions) -> Size:
+    authors = options.authors or _USUAL_AUTHORS
+    return Size(2 * authors - 1, authors * (150 + words // 2), words + authors * _SUMMARY_WORDS)
+
+
+SYSTEMS = (
+    System(
+        "collab",
+        "one to five models in turn, each given a summary and the last sentence",
+        write,
+        (*AUTHORS, "summariser"),
+        CollabOptions,
+        ("collab",),
+        _size,
+    ),
+)

@@ -1,0 +1,59 @@
+"""A story's text with the boundaries that its generator knows."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from itertools import groupby
+
+from storyeval.core import Segment, Span
+
+_BETWEEN_PASSAGES = "\n\n"
+
+
+@dataclass(frozen=True, slots=True)
+class Passage:
+    """Neighbours with the same label share one segment of that kind."""
+
+    text: str
+    scene: str | None = None
+    chapter: str | None = None
+    author: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Manuscript:
+    text: str
+    segments: tuple[Segment, ...] = ()
+
+    @classmethod
+    def of(cls, passages: Iterable[Passage]) -> "Manuscript":
+        placed, start = [], 0
+        for passage in passages:
+            placed.append((passage, Span(start, start + len(passage.text))))
+            start += len(passage.text) + len(_BETWEEN_PASSAGES)
+        segments = [part for kind in ("chapter", "scene", "author") for part in _runs(placed, kind)]
+        return cls(_BETWEEN_PASSAGES.join(passage.text for passage, _ in placed), tuple(segments))
+
+    def replacing(self, span: Span, text: str, author: str) -> "Manuscript":
+        """With `text` in place of `span`. Where authors are kept, `author` wrote it."""
+        end = span.start + len(text)
+
+        def moved(offset: int) -> int:
+            return offset if offset <= span.start else max(end, offset + end - span.end)
+
+        segments = []
+        for part in self.segments:
+            part = replace(part, start=moved(part.start), end=moved(part.end))
+            if part.kind == "author" and part.start <= span.start < part.end:
+                own = Segment(span.start, end, "author", author)
+                segments += [replace(part, end=span.start), own, replace(part, start=end)]
+            else:
+                segments.append(part)
+        whole = self.text[: span.start] + text + self.text[span.end :]
+        return Manuscript(whole, tuple(part for part in segments if part.start < part.end))
+
+
+def _runs(placed: list[tuple[Passage, Span]], kind: str) -> Iterable[Segment]:
+    for label, run in groupby(placed, lambda each: getattr(each[0], kind)):
+        spans = [span for _, span in run]
+        if label is not None:
+            yield Segment(spans[0].start, spans[-1].end, kind, label)
