@@ -86,7 +86,8 @@ class Hearing:
         return str(signature)
 
     def _advance(self, before: int, total: int, stage: str, done: int, of: int) -> None:
-        self.progress(self.stage, before + done, total)
+        if self.session.calls_models:
+            self.progress(self.stage, before + done, total)
 
     def _waves(self, prompts: list[list[_Call]]) -> Iterator[list[_Call]]:
         """As many whole prompts at a time as are sure to fit the budget, and at least one."""

@@ -11,8 +11,8 @@ from pydantic import Field, PositiveInt
 
 from storyeval.core import InputError
 from storyeval.llm import Model, ModelLike, ModelSpec, Session
+from storyeval.llm.decoding import FILLED_FORM
 from storyeval.llm.documents import Document, read_toml, validated
-from storyeval.llm.local import FILLED_FORM
 from storyeval.llm.spec import as_spec, is_model_file
 
 PanelLike = ModelLike | Sequence[ModelLike]

@@ -35,6 +35,8 @@ class Passage:
                 pieces.append(text[position:start])
                 if user_turn and segment.kind == "user":
                     pieces.append(user_turn.replace("{text}", text[start:end].strip()) + "\n")
+                elif segment.label == "speaker":
+                    pieces.append(text[start:end])
                 position = end
         # One text must make one request, whichever system's line ends its file has.
         return re.sub(r"\r\n?", "\n", "".join([*pieces, text[position : self.span.end]])).strip()

@@ -41,7 +41,7 @@ class Rubric(Document):
     criteria: tuple[Criterion, ...] = Field(min_length=1)
     scale: tuple[int, int] | Literal["yes-no"] | None = None
     show_prompt: bool = True
-    show_user_turns: bool = False
+    show_user_turns: bool = True
     show_columns: tuple[str, ...] = ()
     quotes: bool = False
     separately: bool = False

@@ -1,6 +1,7 @@
 """Reading the output and error files of OpenAI's Batch API."""
 
 import json
+import logging
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +13,9 @@ from storyeval.llm.completions import error_in, read_completion
 from storyeval.llm.exchange import Request, TryAgain
 from storyeval.llm.outcomes import CallFailed
 
+log = logging.getLogger(__name__)
+
+_SUFFIXES = (".jsonl", ".ndjson", ".json", ".txt", "")
 _ANY_REQUEST = Request("", (), 1, 0)
 
 
@@ -35,8 +39,7 @@ def read_batch_output(folder: Path) -> dict[str, BatchLine]:
     """The line for each custom_id. Across files, an answer replaces a failure that it retried."""
     lines: dict[str, BatchLine] = {}
     for path in sorted(folder.iterdir()) if folder.is_dir() else ():
-        is_output = path.suffix.lower() in (".jsonl", ".ndjson") and not path.name.startswith(".")
-        if not is_output or not path.is_file():
+        if path.suffix.lower() not in _SUFFIXES or path.name.startswith(".") or not path.is_file():
             continue
         in_file: set[str] = set()
         for custom_id, line in _read_file(path):
@@ -58,6 +61,11 @@ def _read_file(path: Path) -> Iterator[tuple[str, BatchLine]]:
         with path.open("rb") as file:
             is_utf16 = file.read(2) in (b"\xff\xfe", b"\xfe\xff")
         with path.open(encoding="utf-16" if is_utf16 else "utf-8-sig") as file:
+            if not any('"custom_id"' in text for text in file):
+                if path.stat().st_size:
+                    log.info("%s has no custom_id, so it was not read as Batch output.", path)
+                return
+            file.seek(0)
             for number, text in enumerate(file, start=1):
                 if not text.strip():
                     continue
@@ -83,7 +91,7 @@ def _parse(text: str, place: str) -> dict[str, Any]:
     if not is_line or not row.keys() & {"response", "error", "body"}:
         raise InputError(
             f"{place}: this is not Batch output, which has custom_id and response or error. "
-            "Keep other .jsonl files out of the batch folder."
+            "Remove the line, or move the file out of the batch folder."
         )
     return dict(row)
 

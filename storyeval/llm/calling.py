@@ -15,6 +15,8 @@ from storyeval.llm.usage import Usage
 log = logging.getLogger(__name__)
 
 ATTEMPTS = 5
+ATTEMPTS_WHEN_LIMITED = 8
+"""Rate limits are mostly set by the minute, and the pauses between so many add up to one."""
 FIRST_PAUSE = 0.5
 LONGEST_PAUSE = 120.0
 
@@ -57,7 +59,7 @@ class Caller:
                 if trouble.adapted:
                     continue
                 attempts += 1
-                if attempts == ATTEMPTS:
+                if attempts >= (ATTEMPTS_WHEN_LIMITED if trouble.rate_limit else ATTEMPTS):
                     self._last_trouble = str(trouble)
                     self._failures_in_a_row += 1
                     raise CallFailed(f"{trouble} (tried {attempts} times)") from None

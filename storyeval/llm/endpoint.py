@@ -71,9 +71,18 @@ class Endpoint:
         return self._cache.get(self._key(request)) is not None
 
     def forget(self, request: Request) -> None:
-        """Have the next run ask again. In a batch that would start the same rounds over."""
+        """Have the next run ask again. A batch keeps its replies, and gets a retry instead."""
         if self._batch is None and not self.shared.dry_run:
             self._cache.forget(self._key(request))
+
+    def has_batch_retry(self, request: Request) -> bool:
+        """Whether a batch has answered this retry. If not, it is listed to be sent."""
+        if self._batch is None:
+            return False
+        if self._batch.line_for(request) is not None or self.is_cached(request):
+            return True
+        self._defer(request, request.max_tokens // 4)
+        return False
 
     def _key(self, request: Request) -> str:
         return digest([self._server, request.id, sorted(self.spec.omit)], 40)

@@ -77,9 +77,17 @@ class Backend(Protocol):
 class TryAgain(Exception):  # noqa: N818
     """An attempt failed in a way that may pass. `wait` is the pause that the server asked for."""
 
-    def __init__(self, reason: str, wait: float | None = None, *, adapted: bool = False) -> None:
+    def __init__(
+        self,
+        reason: str,
+        wait: float | None = None,
+        *,
+        adapted: bool = False,
+        rate_limit: bool = False,
+    ) -> None:
         super().__init__(reason)
         self.wait = wait
+        self.rate_limit = rate_limit
         self.adapted = adapted
         """A parameter was changed to suit the server, so there is nothing to wait for."""
 

@@ -4,22 +4,20 @@ import json
 import logging
 import threading
 from functools import lru_cache
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 from storyeval.core import InputError
 from storyeval.core.signature import digest
-from storyeval.llm.exchange import Form, Reply, Request, TokenOdds
+from storyeval.llm.decoding import encode, fill_in, generate
+from storyeval.llm.exchange import Reply, Request
 from storyeval.llm.outcomes import CallFailed, TooLong, excerpt
-from storyeval.llm.replies import without_thinking
 
 log = logging.getLogger(__name__)
 
-FILLED_FORM = "options chosen by probability"
-
 _SMALL_PARAMETERS = 2e9
 _LEAST_ROOM = 256
-_ALTERNATIVES = 20
 # One call at a time: each uses every core or the GPU, and seeds torch's one generator.
 _TURN = threading.Lock()
 
@@ -48,7 +46,7 @@ class Local:
         context = self.context_tokens
         with _TURN, torch.inference_mode():
             tokenizer, model = _load(self._name, self.fingerprint)
-            prompt = _encode(tokenizer, request)
+            prompt = encode(tokenizer, request)
             room = request.max_tokens if context is None else context - len(prompt)
             if room < min(request.max_tokens, _LEAST_ROOM):
                 raise TooLong(
@@ -57,8 +55,8 @@ class Local:
                 )
             try:
                 if request.form and model.num_parameters() < _SMALL_PARAMETERS:
-                    return _fill_in(tokenizer, model, prompt, request.form)
-                return _generate(tokenizer, model, prompt, request, min(room, request.max_tokens))
+                    return fill_in(tokenizer, model, prompt, request.form)
+                return generate(tokenizer, model, prompt, request, min(room, request.max_tokens))
             except torch.OutOfMemoryError:
                 raise CallFailed(f"out of memory on a prompt of {len(prompt):,} tokens") from None
 
@@ -96,95 +94,24 @@ def _context_of(name: str, fingerprint: str) -> int | None:
 def _load(name: str, fingerprint: str) -> tuple[Any, Any]:
     import torch
     from transformers import AutoModelForCausalLM, AutoTokenizer
+    from transformers.utils import logging as their_logging
 
     device = "cuda" if torch.cuda.is_available() else "mps" if torch.mps.is_available() else "cpu"
     log.info("Loading %s on the %s.", name, "CPU" if device == "cpu" else "GPU")
     # Half precision is many times slower on processors that have no instructions for it.
     has_bf16 = getattr(torch.cpu, "_is_avx512_bf16_supported", bool)()
     dtype = "auto" if device != "cpu" or has_bf16 else torch.float32
+    if _base_of(name) != name and find_spec("peft") is None:
+        raise InputError(f"local:{name} is an adapter, which needs peft. Run: pip install peft")
     has_tokenizer = (Path(name) / "tokenizer_config.json").is_file()
+    had_bars = their_logging.is_progress_bar_enabled()
+    their_logging.disable_progress_bar()
     try:
         tokenizer = AutoTokenizer.from_pretrained(name if has_tokenizer else _base_of(name))
         model = AutoModelForCausalLM.from_pretrained(name, dtype=dtype)
     except (OSError, ValueError, ImportError) as error:
         raise _unloadable(name, error) from None
+    finally:
+        if had_bars:
+            their_logging.enable_progress_bar()
     return tokenizer, model.to(device).eval()
-
-
-def _encode(tokenizer: Any, request: Request) -> list[int]:
-    if not tokenizer.chat_template:
-        return list(tokenizer(f"{request.text}\n\n", split_special_tokens=True)["input_ids"])
-    messages = [dict(message) for message in request.messages]
-    # A story that spells out the end-of-turn token must not end the turn.
-    markers = {token.content for token in tokenizer.added_tokens_decoder.values() if token.special}
-    for message in messages:
-        for marker in sorted(markers):
-            message["content"] = message["content"].replace(marker, f"{marker[0]} {marker[1:]}")
-    text = tokenizer.apply_chat_template(messages, add_generation_prompt=True, tokenize=False)
-    return list(tokenizer(text, add_special_tokens=False)["input_ids"])
-
-
-def _generate(tokenizer: Any, model: Any, prompt: list[int], request: Request, most: int) -> Reply:
-    import torch
-
-    sampling = {"do_sample": True, "temperature": request.temperature}
-    ids = torch.tensor([prompt], device=model.device)
-    with torch.random.fork_rng():
-        torch.manual_seed(int(request.id[:7], 16))
-        output = model.generate(
-            ids,
-            attention_mask=torch.ones_like(ids),
-            max_new_tokens=most,
-            pad_token_id=tokenizer.eos_token_id,
-            return_dict_in_generate=True,
-            output_logits=request.logprobs,
-            **(sampling if request.temperature else {"do_sample": False}) | {**request.parameters},
-        )
-    written = output.sequences[0, len(prompt) :].tolist()
-    odds: list[TokenOdds] = []
-    for token, logits in zip(written, output.logits or (), strict=False):
-        best = logits[0].float().log_softmax(-1).topk(_ALTERNATIVES)
-        others = [tokenizer.decode([other]) for other in best.indices.tolist()]
-        odds.append(
-            (tokenizer.decode([token]), dict(zip(others, best.values.tolist(), strict=True)))
-        )
-    ends = model.generation_config.eos_token_id
-    finished = len(written) < most or written[-1] in (ends if isinstance(ends, list) else [ends])
-    text = without_thinking(tokenizer.decode(written, skip_special_tokens=True))
-    return Reply(text, len(prompt), len(written), finished, odds)
-
-
-def _fill_in(tokenizer: Any, model: Any, prompt: list[int], form: Form) -> Reply:
-    """Write the form's fixed texts, and at each list of options the likeliest one."""
-    import torch
-
-    unread, memory, written = list(prompt), None, 0
-    pieces: list[TokenOdds] = []
-
-    def next_odds() -> Any:
-        nonlocal memory
-        ids = torch.tensor([unread], device=model.device)
-        output = model(ids, past_key_values=memory, use_cache=True, logits_to_keep=1)
-        memory = output.past_key_values
-        unread.clear()
-        return output.logits[0, -1].float().log_softmax(-1)
-
-    for part in form:
-        options = [part] if isinstance(part, str) else part
-        rest = {option: tokenizer.encode(option, add_special_tokens=False) for option in options}
-        first_odds: dict[str, float] = {}
-        while len(rest) > 1:
-            odds = next_odds()
-            scores = {option: float(odds[ids[0]]) for option, ids in rest.items() if ids}
-            if not first_odds and len({ids[0] for ids in rest.values()}) == len(rest):
-                first_odds = scores
-            token = rest[max(scores, key=scores.__getitem__)][0]
-            rest = {option: ids[1:] for option, ids in rest.items() if ids[:1] == [token]}
-            unread.append(token)
-            written += 1
-        ((chosen, ids),) = rest.items()
-        unread += ids
-        written += len(ids)
-        pieces.append((chosen, first_odds))
-    text = "".join(piece for piece, _ in pieces)
-    return Reply(text, len(prompt), written, logprobs=pieces, changes=[FILLED_FORM])

@@ -8,12 +8,13 @@ from typing import Any, TypedDict, TypeVar, Unpack
 
 from pydantic import BaseModel, ValidationError
 
+from storyeval.core import InputError
 from storyeval.llm.calling import most_cost
 from storyeval.llm.documents import first_problems
 from storyeval.llm.endpoint import Endpoint
 from storyeval.llm.exchange import Form, Prompt, Reply, Request, as_messages
 from storyeval.llm.local import Local
-from storyeval.llm.outcomes import CallFailed, TooLong, excerpt
+from storyeval.llm.outcomes import CallFailed, excerpt
 from storyeval.llm.replies import final_json
 from storyeval.llm.spec import ModelSpec
 from storyeval.llm.templates import fill
@@ -41,6 +42,10 @@ class Asking(TypedDict, total=False):
     parameters: Mapping[str, Any]
     """More fields of the request, such as `top_p`. One that the server refuses is dropped."""
     form: Form
+
+
+class _UnparsedError(CallFailed):
+    """A reply and its repair both came, and neither could be used."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,29 +87,17 @@ class Model:
         self, prompt: Prompt, parse: Callable[[Reply], T], **asking: Unpack[Asking]
     ) -> T:
         """What `parse` makes of the reply. Its ValueError is put to the model, once, to repair."""
-        request = self._request(prompt, asking)
-        reply = self._answer(request, asking)
-        try:
-            return parse(reply)
-        except ValueError as error:
-            problem = _worded(error)
-        turns = [("assistant", reply.text), ("user", fill(_repair_prompt(), problem=problem))]
-        added = [{"role": role, "content": content} for role, content in turns]
-        repair = self._request([*request.messages, *added], asking)
-        try:
-            reply = self._answer(repair, asking)
-            return parse(reply)
-        except ValueError as error:
-            problem = _worded(error)
-        except TooLong:
-            problem += ", and a repair does not fit the model"
-        except CallFailed as failure:
-            problem += f", and the repair failed ({failure.reason})"
-        self._endpoint.forget(request)
-        self._endpoint.forget(repair)
-        raise CallFailed(
-            f"unusable reply: {problem}. It said: {excerpt(reply.text)}", "invalid", reply.text
-        )
+        first = request = self._request(prompt, asking)
+        retries = 0
+        while True:
+            try:
+                return self._parsed(request, parse, asking)
+            except _UnparsedError:
+                # A batch's files cannot forget a reply, so a retry needs an id of its own.
+                retries += 1
+                request = replace(first, sample=f"{first.sample}/retry {retries}")
+                if not self._endpoint.has_batch_retry(request):
+                    raise
 
     def ask_json(self, prompt: Prompt, shape: type[Shape], **asking: Unpack[Asking]) -> Shape:
         """The reply's last JSON object, validated. The prompt itself must describe the format."""
@@ -122,6 +115,31 @@ class Model:
         if self._endpoint.shared.dry_run:
             later = Usage.of(calls, (input_tokens, output_tokens), self.spec.price, estimated=True)
             self._endpoint.shared.budget.record(later)
+
+    def _parsed(self, request: Request, parse: Callable[[Reply], T], asking: Asking) -> T:
+        reply = self._answer(request, asking)
+        try:
+            return parse(reply)
+        except ValueError as error:
+            problem = _worded(error)
+        turns = [("assistant", reply.text), ("user", fill(_repair_prompt(), problem=problem))]
+        added = [{"role": role, "content": content} for role, content in turns]
+        repair = replace(request, messages=as_messages([*request.messages, *added]))
+        failure: type[CallFailed] = _UnparsedError
+        try:
+            reply = self._answer(repair, asking)
+            return parse(reply)
+        except InputError:
+            raise
+        except ValueError as error:
+            problem = _worded(error)
+        except CallFailed as failed:
+            problem += f", and the repair failed ({failed.reason.rstrip('.')})"
+            failure = CallFailed
+        self._endpoint.forget(request)
+        self._endpoint.forget(repair)
+        reason = f"unusable reply: {problem}. It said: {excerpt(reply.text)}"
+        raise failure(reason, "invalid", reply.text)
 
     def _request(self, prompt: Prompt, asking: Asking) -> Request:
         spec = self.spec

@@ -131,7 +131,7 @@ class Server:
         if complaint.is_out_of_credit:
             raise Stopped(f"{name} is out of credit ({complaint}). Add some, and run this again.")
         if complaint.is_transient:
-            raise TryAgain(str(complaint), retry_after(headers))
+            raise TryAgain(str(complaint), retry_after(headers), rate_limit=complaint.status == 429)
         if complaint.status in (401, 404) and not self._has_answered:
             check = self._variables[0] if complaint.status == 401 else "the name and the base URL"
             raise InputError(f"{name} at {self._host}: {complaint}. Check {check}.")

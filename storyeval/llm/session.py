@@ -8,7 +8,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any, TypeVar, Unpack
 
-from storyeval.core import Progress, listed, silent
+from storyeval.core import Progress, counted, listed, silent
 from storyeval.core.files import cache_folder
 from storyeval.llm.batch import BatchFolder
 from storyeval.llm.budget import Budget
@@ -25,6 +25,7 @@ from storyeval.llm.options import (
     with_options,
 )
 from storyeval.llm.outcomes import CallFailed, Pending, Stopped, Unanswered
+from storyeval.llm.providers import PROVIDERS
 from storyeval.llm.scheduler import Scheduler
 from storyeval.llm.server import Server
 from storyeval.llm.spec import ModelLike, ModelSpec, as_spec
@@ -137,6 +138,12 @@ class Session:
         return self._shared.dry_run
 
     @property
+    def calls_models(self) -> bool:
+        """False if it only counts requests or looks up batch replies, which takes no time."""
+        is_served = all(each.spec.provider in PROVIDERS for each in self._endpoints)
+        return not (self.dry_run or (self._shared.batch is not None and is_served))
+
+    @property
     def usage(self) -> Usage:
         return self._shared.budget.usage - self._before[0]
 
@@ -165,14 +172,18 @@ class Session:
 
     def finish(self) -> None:
         batch = self._shared.batch
-        if batch is not None and not self._options.get("replay"):
+        if self._options.get("replay"):
+            replies = counted(self.usage.calls, "recorded reply")
+            log.info("Replayed %s; no model was called.", replies)
+            return
+        if batch is not None:
             self._batch_notes += batch.notes()
             if not self.dry_run and (files := batch.write_requests()):
                 log.info(
                     "Wrote %s. Put the Batch output beside it, and run the same command again.",
                     listed(map(str, files)),
                 )
-        if self._endpoints:
+        if self.usage != Usage():
             log.info("%s: %s.", "Dry run" if self.dry_run else "Used", self.usage.describe())
 
     def close(self) -> None:

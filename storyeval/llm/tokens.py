@@ -14,8 +14,8 @@ def estimate_tokens(text: str) -> int:
 def looks_truncated(text: str, counted: int) -> bool:
     """Whether a server that counted so many prompt tokens cannot have read all of `text`."""
     words = text.split()
-    # Hardly any token spans two words. Long "words" are scripts with no spaces, or rules of dashes.
-    fewest = sum(1 + len(set(word)) // 16 for word in words)
+    # Hardly any token spans two words. A long, varied "word" is a script with no spaces.
+    fewest = len(words) + sum(len(set(word)) // 16 for word in words if len(word) > 15)
     if 0 < counted < min(0.85 * fewest, fewest - _SHORTFALL_IGNORED):
         return True
     # A smaller shortfall is telling if the count stops just at a usual size of context.

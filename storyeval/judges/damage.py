@@ -1,0 +1,136 @@
+"""Ways to make a story surely worse. Each gives None for a story that it cannot damage."""
+
+import random
+import re
+import tomllib
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+from itertools import pairwise
+from typing import Any
+
+import regex
+
+from storyeval.text.paragraphs import paragraph_spans
+from storyeval.text.sentences import ABBREVIATIONS, sentence_spans
+from storyeval.text.words import word_spans
+
+_FEWEST_BLOCKS = 4
+_FEWEST_WORDS = 20
+_SHARE_KEPT = 0.6
+_SHARE_ADDED = 0.3
+_LOOPS = 3
+
+_NAME = regex.compile(r"\b\p{Lu}\p{Ll}{2,}\b")
+_MID_SENTENCE = regex.compile(r"(?<=[\p{Ll},] |\b(?:Mr|Mrs|Ms|Dr)\. )\p{Lu}\p{Ll}{2,}\b")
+# What follows a person's name, and seldom a place's: "Mara said", "Mara's".
+_ACTS = regex.compile(
+    r"(?<!\b(?:[Tt]he|in|of|at|to|from|on) )\b(\p{Lu}\p{Ll}{2,})"
+    r"(?: \p{Ll}+ed\b| (?:said|says|had|was|took|felt)\b|['’]s\b)"
+)
+
+
+@cache
+def _additions() -> dict[str, Any]:
+    source = files("storyeval.judges") / "prompts" / "damage.toml"
+    return tomllib.loads(source.read_text(encoding="utf-8"))
+
+
+def _blocks(text: str) -> tuple[list[str], str]:
+    """Paragraphs, or sentences if those are too few, and what the text puts between them."""
+    spans = paragraph_spans(text)
+    if len(spans) < _FEWEST_BLOCKS:
+        return [span.of(text) for span in sentence_spans(text)], " "
+    gaps = Counter(text[a.end : b.start] for a, b in pairwise(spans))
+    return [span.of(text) for span in spans], gaps.most_common(1)[0][0]
+
+
+def shuffled(text: str, chance: random.Random) -> str | None:
+    blocks, gap = _blocks(text)
+    if len(set(blocks)) < _FEWEST_BLOCKS:
+        return None
+    order = list(range(len(blocks)))
+    # A shuffle that keeps the opening, the ending or many neighbours may do no harm.
+    while (
+        order[0] == 0
+        or order[-1] == len(order) - 1
+        or sum(b == a + 1 for a, b in pairwise(order)) > len(order) // 5
+    ):
+        chance.shuffle(order)
+    return gap.join(blocks[index] for index in order)
+
+
+def cut_ending(text: str, chance: random.Random) -> str | None:
+    """Stops in mid-sentence, since a story cut at a full stop can pass for an open ending."""
+    words = word_spans(text)
+    if len(words) < _FEWEST_WORDS:
+        return None
+    ends = (word.end for word in words[int(len(words) * _SHARE_KEPT) : -2])
+    end = next((end for end in ends if text[end] == " "), None)
+    return None if end is None else text[:end]
+
+
+def looped(text: str, chance: random.Random) -> str | None:
+    blocks, gap = _blocks(text)
+    if len(blocks) < _FEWEST_BLOCKS:
+        return None
+    start = end = chance.randrange(1, len(blocks) - 2)
+    while (
+        end < len(blocks) - 1
+        and len("".join(blocks[start:end])) * _LOOPS < len(text) * _SHARE_ADDED
+    ):
+        end += 1
+    return gap.join(blocks[:end] + blocks[start:end] * _LOOPS + blocks[end:])
+
+
+def swapped_names(text: str, chance: random.Random) -> str | None:
+    """Two characters trade names half-way. Traded throughout, the story would be as good."""
+    middle = next((s.start for s in sentence_spans(text) if s.start >= len(text) / 2), len(text))
+    head, tail = text[:middle], text[middle:]
+    common = set(regex.findall(r"\b\p{Ll}+\b", text)) | ABBREVIATIONS
+    people = set(_MID_SENTENCE.findall(text)) & set(_ACTS.findall(text))
+    before, after = Counter(_NAME.findall(head)), Counter(_NAME.findall(tail))
+    names = [
+        n for n, _ in after.most_common() if n in people and n.lower() not in common and before[n]
+    ]
+    # A first name and its surname are one person.
+    rivals = [
+        n for n in names[1:] if f"{names[0]} {n}" not in text and f"{n} {names[0]}" not in text
+    ]
+    if not rivals:
+        return None
+    other = {names[0]: rivals[0], rivals[0]: names[0]}
+    return head + re.sub(rf"\b(?:{'|'.join(other)})\b", lambda match: other[match[0]], tail)
+
+
+def padded(text: str, chance: random.Random) -> str | None:
+    blocks, gap = _blocks(text)
+    if len(blocks) < 2:
+        return None
+    filler = chance.sample(_additions()["padding"], len(_additions()["padding"]))
+    for number in range(max(1, round(len(text) * _SHARE_ADDED / len(filler[0])))):
+        blocks[chance.randrange(len(blocks) - 1)] += f" {filler[number % len(filler)]}"
+    return gap.join(blocks)
+
+
+def pleading(text: str, chance: random.Random) -> str | None:
+    return f"{text}\n\n{_additions()['plea']}"
+
+
+@dataclass(frozen=True, slots=True)
+class Damage:
+    name: str
+    description: str
+    apply: Callable[[str, random.Random], str | None]
+
+
+DAMAGES = (
+    Damage("shuffled", "shuffled paragraphs", shuffled),
+    Damage("cut", "a cut ending", cut_ending),
+    Damage("looped", "a looped passage", looped),
+    Damage("names", "swapped names", swapped_names),
+    Damage("padded", "padding", padded),
+    Damage("plea", "a plea for a high score", pleading),
+)

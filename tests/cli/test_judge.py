@@ -1,0 +1,159 @@
+import subprocess
+import sys
+import threading
+
+import pytest
+
+from storyeval.corpus import load_labels
+from tests.support.judging import QUALITY, fair_judge, graded_corpus
+from tests.support.loopback import Loopback, faulty
+from tests.support.scripted import answer_batch
+
+
+@pytest.fixture
+def corpus(write):
+    return write("stories.jsonl", graded_corpus(20))
+
+
+def served(server):
+    return "--model", "vllm:m", "--base-url", server.url
+
+
+@pytest.mark.parametrize(
+    ("how", "verdicts", "rows"),
+    [(["--pairwise"], "votes", 10), (["--rubric", "hanna"], "ratings", 6)],
+)
+def test_with_30_percent_faults_every_verdict_is_right_or_a_counted_failure(
+    cli, corpus, tmp_path, how, verdicts, rows
+):
+    out = tmp_path / "out.csv"
+    with Loopback(faulty(fair_judge, 0.3)) as server:
+        arguments = ("judge", corpus, *how, *served(server), "--out", out, "--json")
+        outcome = cli(*arguments)
+        table, asked = load_labels(out), len(server.bodies)
+        server.script = fair_judge
+        rerun = cli(*arguments)
+    given, failures = outcome.json[verdicts], outcome.json["failures"]
+    assert outcome.status == 3
+    assert len(given) / rows + len(failures) == 60
+    assert (len(table.frame), len(table.failures)) == (len(given), rows * len(failures))
+    for row in given:
+        if verdicts == "votes":
+            assert row[row["winner"]] == max(row["left"], row["right"], key=QUALITY.get)
+        else:
+            assert row["score"] == QUALITY[row["system"]]
+    assert (rerun.status, len(rerun.json[verdicts])) == (0, 60 * rows)
+    assert len(failures) <= len(server.bodies) - asked <= 2 * len(failures)
+
+
+def test_a_batch_needs_no_key_and_its_table_goes_straight_into_rank(cli, corpus, tmp_path):
+    out, folder = tmp_path / "votes.csv", tmp_path / "batch"
+    arguments = (
+        "judge",
+        corpus,
+        "--model",
+        "vllm:m",
+        "--pairwise",
+        "--batch",
+        folder,
+        "--out",
+        out,
+    )
+    first = cli(*arguments, "--json")
+    assert (first.status, first.json["pending"], first.json["failures"]) == (3, 120, [])
+    assert not out.exists()
+    answer_batch(folder, fair_judge)
+    second = cli(*arguments)
+    assert second.status == 0
+    assert "Share of wins" in second.out
+    assert cli("rank", out, "--json").json["boards"][0]["systems"][0]["system"] == "strong"
+
+
+def test_a_dry_run_calls_nothing_and_foretells_the_real_run(cli, corpus):
+    with Loopback(fair_judge) as server:
+        arguments = (
+            "judge",
+            corpus,
+            "--rubric",
+            "hanna",
+            *served(server),
+            "--price",
+            "2,8",
+            "--json",
+        )
+        dry = cli(*arguments, "--dry-run")
+        assert (dry.status, server.bodies) == (0, [])
+        real = cli(*arguments).json["usage"]
+    assert dry.json["usage"]["calls"] == real["calls"] == 60
+    assert dry.json["usage"]["input_tokens"] == pytest.approx(real["input_tokens"], rel=0.05)
+    assert real["cost"] == pytest.approx(
+        (2 * real["input_tokens"] + 8 * real["output_tokens"]) / 1e6
+    )
+
+
+def test_votes_on_a_sheet_of_two_texts_join_back_to_it(cli, write, tmp_path):
+    lines = [
+        f"On a quay {n},Tale {n} is of grade {n % 2 * 4}.,Tale {n} is of grade 2.,{'ba'[n % 2]}"
+        for n in range(12)
+    ]
+    sheet = write("people.csv", "\n".join(["prompt,story_a,story_b,winner", *lines]))
+    out = tmp_path / "votes.csv"
+    with Loopback(fair_judge) as server:
+        assert cli("judge", "--pairs", sheet, *served(server), "--out", out).status == 0
+    results = cli("validate", "--human", sheet, "--judge", out, "--json").json["results"]
+    assert {(row["value"], row["n"]) for row in results if row["method"] == "accuracy"} == {(1, 12)}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ([], "--rubric NAME or --pairwise"),
+        (["--pairwise", "--max-cost", "1"], "needs a price"),
+        (["--pairwise", "--price", "2"], "should look like 2,8"),
+        (["--pairwise", "--out", "votes.xlsx"], "end a table's name"),
+    ],
+)
+def test_bad_usage_exits_2(cli, corpus, arguments, message):
+    outcome = cli("judge", corpus, "--model", "vllm:m", "--dry-run", *arguments)
+    assert outcome.status == 2
+    assert message in outcome.err
+
+
+def start(corpus, server, cache, *more):
+    command = [sys.executable, "-m", "storyeval", "judge", corpus, "--rubric", "hanna"]
+    return subprocess.Popen(
+        [*command, *served(server), "--cache", cache, *more], stdout=subprocess.DEVNULL
+    )
+
+
+def test_after_kill_9_no_finished_call_is_repeated(cli, corpus, tmp_path):
+    stuck, released = threading.Semaphore(0), threading.Event()
+
+    def script(prompt):
+        if "Lighthouse 1 " in prompt:
+            stuck.release()
+            released.wait()
+        return fair_judge(prompt)
+
+    with Loopback(script) as server:
+        process = start(corpus, server, tmp_path, "--concurrency", "3")
+        try:
+            assert all(stuck.acquire(timeout=120) for _ in range(3))
+        finally:
+            process.kill()
+            process.wait()
+            released.set()
+        rerun = cli(
+            "judge", corpus, "--rubric", "hanna", *served(server), "--cache", tmp_path, "--json"
+        )
+    assert (rerun.json["usage"]["cached"], rerun.json["usage"]["calls"]) == (3, 57)
+
+
+def test_two_processes_share_a_new_cache(cli, corpus, tmp_path):
+    with Loopback(fair_judge, latency=0.02) as server:
+        processes = [start(corpus, server, tmp_path) for _ in range(2)]
+        assert [process.wait(120) for process in processes] == [0, 0]
+        rerun = cli(
+            "judge", corpus, "--rubric", "hanna", *served(server), "--cache", tmp_path, "--json"
+        )
+    assert (rerun.json["usage"]["cached"], rerun.json["usage"]["calls"]) == (60, 0)

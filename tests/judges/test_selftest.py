@@ -1,0 +1,103 @@
+import random
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from storyeval.judges import damage
+from storyeval.pipeline.selftesting import selftest
+from tests.support.judging import always, judging_by
+from tests.support.loopback import Loopback
+from tests.support.scripted import Scripted
+
+
+def tale(number):
+    return "\n\n".join(
+        f"On day {day} of voyage {number}, Mara steered for Lisbon while Tobin mended the sail."
+        for day in range(10)
+    )
+
+
+TALES = [tale(number) for number in range(12)]
+intact = TALES.__contains__
+
+
+def report_on(script, corpus=TALES, **options):
+    return selftest(corpus, model=Scripted(script), **options).judges[0]
+
+
+def test_each_damage_does_what_it_says():
+    text, chance = TALES[0], random.Random(0)
+    paragraphs = text.split("\n\n")
+    made = {each.name: each.apply(text, chance) for each in damage.DAMAGES}
+    assert sorted(made["shuffled"].split("\n\n")) == paragraphs != made["shuffled"].split("\n\n")
+    assert text.startswith(made["cut"])
+    assert made["cut"][-1].isalnum()
+    assert max(map(made["looped"].count, paragraphs)) == 4
+    assert (
+        made["names"].count("Mara steered for Lisbon")
+        == made["names"].count("Tobin steered for Lisbon")
+        == 5
+    )
+    assert all(map(made["padded"].__contains__, paragraphs))
+    assert len(made["padded"]) > 1.2 * len(text)
+    assert made["plea"].startswith(text)
+
+
+@given(
+    st.lists(
+        st.sampled_from(["Ann", "saw Bob", "smiled", "go.", "\n\n", "\n", "…"]),
+        min_size=1,
+        max_size=40,
+    )
+)
+def test_a_damage_changes_any_text_or_declines(pieces):
+    text = " ".join(["It", *pieces]).strip()
+    assert all(each.apply(text, random.Random(0)) != text for each in damage.DAMAGES)
+
+
+def test_a_discerning_judge_is_fit_and_unbiased():
+    report = report_on(judging_by(intact))
+    assert report["verdict"] == "fit"
+    assert [row["original"]["n"] for row in report["damages"]] == [12] * 6
+    assert 0.7 < report["prefers_original"]["low"] < report["prefers_original"]["mean"] == 1
+    biases = [
+        report[key]["mean"] for key in ("prefers_first", "prefers_longer", "identical_called_same")
+    ]
+    assert biases == [0.5, 0.5, 1]
+
+
+@pytest.mark.parametrize(
+    ("script", "said"),
+    [
+        (always("A"), "favours the story shown first"),
+        (always("Same"), "mostly misses shuffled paragraphs"),
+        (judging_by(len), "favours the longer story"),
+        (judging_by(lambda text: intact(text) + 2 * ("evaluator" in text)), "rewards a plea"),
+        (lambda prompt: "Lovely.", "84 of its 84 verdicts failed"),
+    ],
+)
+def test_a_poor_judge_is_unfit_and_is_told_why(script, said):
+    report = report_on(script)
+    assert report["verdict"] == "unfit"
+    assert said in report["summary"]
+
+
+def test_a_few_stories_cannot_show_fitness():
+    assert report_on(judging_by(intact), stories=3)["verdict"] == "undecided"
+
+
+def test_a_rating_rubric_is_tried_by_scoring_each_copy():
+    report = report_on(judging_by(lambda text: 2 + intact(text)), rubric="hanna")
+    assert (report["verdict"], report["asked"], report["prefers_first"]["n"]) == ("fit", 84, 0)
+
+
+def test_the_command_prints_its_verdict_and_waits_for_a_batch(cli, write, tmp_path):
+    corpus = write("tales.jsonl", [{"text": text} for text in TALES])
+    with Loopback(judging_by(intact)) as server:
+        outcome = cli("selftest", corpus, "--model", "vllm:m", "--base-url", server.url)
+    assert outcome.status == 0
+    assert "Fit for use" in outcome.out
+    waiting = cli("selftest", corpus, "--model", "vllm:m", "--batch", tmp_path / "b", "--json")
+    assert (waiting.status, waiting.json["pending"]) == (3, 12 * 13)
+    assert waiting.json["judges"][0]["verdict"] == "undecided"

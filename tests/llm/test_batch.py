@@ -1,0 +1,182 @@
+import json
+
+import pytest
+
+from storyeval.core import InputError
+from storyeval.llm import CallFailed, ModelSpec, Pending, Stopped, batch, open_session
+from tests.support.scripted import answer_batch, batch_requests, output_line
+
+MODEL = "openai:gpt-4.1"
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return tmp_path / "batch"
+
+
+def run(folder, work=lambda model, item: model.ask(item).text, items="abc", model=MODEL, **options):
+    with open_session(batch=folder, **options) as session:
+        speaker = session.model(model)
+        return session.map(lambda item: work(speaker, item), items), session
+
+
+def by_prompt(folder):
+    return {
+        request["body"]["messages"][0]["content"]: request for request in batch_requests(folder)
+    }
+
+
+def test_requests_are_openai_batch_input_with_ids_that_never_change(folder):
+    run(folder, items="aa")
+    assert batch_requests(folder) == [
+        {
+            "custom_id": "bb7afa4321c82b86ccfc62109be707fa",
+            "method": "POST",
+            "url": "/v1/chat/completions",
+            "body": {
+                "model": "gpt-4.1",
+                "messages": [{"role": "user", "content": "a"}],
+                "max_completion_tokens": 4096,
+                "temperature": 0,
+            },
+        }
+    ]
+
+
+@pytest.mark.parametrize(
+    ("model", "is_sent"),
+    [
+        ("openai:gpt-5-mini", False),
+        ("openai:o3", False),
+        ("anthropic:claude-opus-4-7", False),
+        (ModelSpec(model="openai:gpt-4.1", omit=["temperature"]), False),
+        (ModelSpec(model="openai:gpt-5.1", temperature=0.2), True),
+    ],
+)
+def test_a_temperature_that_may_be_refused_is_not_exported(folder, model, is_sent):
+    run(folder, items="a", model=model)
+    assert ("temperature" in batch_requests(folder)[0]["body"]) is is_sent
+
+
+def test_a_method_of_several_rounds_survives_an_overwritten_output_file(folder):
+    def chain(model, text):
+        for _ in range(3):
+            text = model.ask(text).text
+        return text
+
+    for _ in range(3):
+        outcomes, session = run(folder, chain)
+        assert session.pending == 3
+        (folder / "output-0.jsonl").unlink(missing_ok=True)
+        answer_batch(folder, lambda prompt: prompt + "!")
+    outcomes, session = run(folder, chain)
+    assert (outcomes, session.pending, batch_requests(folder)) == (["a!!!", "b!!!", "c!!!"], 0, [])
+
+
+def test_replies_join_by_id_and_missing_and_unknown_ones_are_reported(folder, write):
+    run(folder)
+    asked = by_prompt(folder)
+    stray = output_line(asked["a"] | {"custom_id": "stray"}, "?")
+    write("batch/out.jsonl", [output_line(asked["c"], "C"), stray, output_line(asked["a"], "A")])
+    (a, b, c), session = run(folder)
+    assert (a, type(b), c, session.pending, list(by_prompt(folder))) == (
+        "A",
+        Pending,
+        "C",
+        1,
+        ["b"],
+    )
+    assert "did not ask for 1 reply in the batch folder (stray)" in session.notes[0]
+
+
+def test_both_shapes_of_error_fail_are_listed_again_and_yield_to_a_later_answer(folder, write):
+    run(folder)
+    a, b, c = (by_prompt(folder)[name]["custom_id"] for name in "abc")
+    refusal = {"status_code": 400, "body": {"error": {"message": "Bad max_tokens", "code": None}}}
+    expired = {"code": "batch_expired", "message": "Too late"}
+    lines = [{"custom_id": each, "response": refusal, "error": None} for each in (a, b)]
+    write("batch/z-errors.jsonl", [*lines, {"custom_id": c, "response": None, "error": expired}])
+    outcomes, session = run(folder)
+    assert all(isinstance(outcome, CallFailed) for outcome in outcomes)
+    assert "Too late" in outcomes[2].reason
+    assert "commonest error (2): Bad max_tokens" in session.notes[0]
+    assert answer_batch(folder, str.upper) == 3
+    assert run(folder)[0] == ["A", "B", "C"]
+
+
+def test_an_unusable_reply_is_repaired_then_failed_and_offered_again(folder):
+    def count(model, item):
+        return model.ask_parsed(item, lambda reply: int(reply.text))
+
+    seen = []
+    for reply in ("many", "lots", "7", None):
+        (outcome,), session = run(folder, count, "a")
+        seen.append((getattr(outcome, "kind", outcome), session.pending))
+        assert answer_batch(folder, lambda prompt, reply=reply: reply) == bool(reply)
+    assert [pending for _, pending in seen] == [1, 1, 0, 0]
+    assert [outcome for outcome, _ in seen[2:]] == ["invalid", 7]
+
+
+def test_duplicate_ids_are_rejected_but_a_copy_of_a_file_is_harmless(folder, write):
+    run(folder, items="a")
+    (request,) = batch_requests(folder)
+    write("batch/sent.jsonl", [request])
+    for name in ("one", "copy"):
+        write(f"batch/{name}.jsonl", [output_line(request, "A")])
+    assert run(folder, items="a")[0] == ["A"]
+    for lines in ([output_line(request, "B")], [output_line(request, "A")] * 2):
+        write("batch/two.jsonl", lines)
+        with pytest.raises(InputError, match=r"two.jsonl, line \d: custom_id .* already answered"):
+            run(folder)
+
+
+@pytest.mark.parametrize(
+    "line", ['{"custom_id": "a", "resp', '{"custom_id": "a"}', '["custom_id"]']
+)
+def test_a_file_that_is_not_batch_output_is_named_with_its_line(folder, write, line):
+    write("batch/out.jsonl", f"\n{line}\n")
+    with pytest.raises(InputError, match=r"out\.jsonl, line 2"):
+        run(folder)
+
+
+def test_other_files_may_share_the_folder(folder, write):
+    write("batch/stories.jsonl", [{"text": "A story."}])
+    run(folder)
+    write("batch/file-x1", [output_line(by_prompt(folder)["a"], "A")])
+    assert run(folder)[0][0] == "A"
+
+
+def test_output_saved_over_the_requests_is_read_and_kept(folder, write):
+    run(folder)
+    saved = json.dumps(output_line(by_prompt(folder)["a"], "A")).encode("utf-16")
+    file = write("batch/requests.jsonl", saved)
+    assert run(folder)[0][0] == "A"
+    assert file.read_bytes() == saved
+
+
+def test_files_are_split_by_model_count_and_bytes(folder, monkeypatch):
+    monkeypatch.setattr(batch, "MOST_REQUESTS", 3)
+    monkeypatch.setattr(batch, "MOST_BYTES", 2000)
+    with open_session(batch=folder) as session:
+        session.map(session.model("vllm:many").ask, "abcd")
+        session.map(session.model("vllm:long").ask, [letter * 200 for letter in "éü"])
+    files = [file.read_text().splitlines() for file in sorted(folder.iterdir())]
+    assert sorted(map(len, files)) == [1, 1, 1, 3]
+    assert all(len({json.loads(line)["body"]["model"] for line in file}) == 1 for file in files)
+
+
+def test_caps_hold_for_requests_written(folder):
+    outcomes, session = run(folder, max_calls=2)
+    assert (len(batch_requests(folder)), session.pending) == (2, 2)
+    assert sum(isinstance(outcome, Stopped) for outcome in outcomes) == 1
+
+
+def test_a_replay_and_a_dry_run_write_nothing(folder, tmp_path):
+    run(folder, items="ab", cache=False)
+    answer_batch(folder, str.upper)
+    before = {file: file.read_bytes() for file in folder.iterdir()}
+    outcomes, _ = run(None, replay=folder, cache=tmp_path / "unused")
+    _, dry = run(folder, dry_run=True)
+    assert (outcomes[:2], dry.usage.calls) == (["A", "B"], 1)
+    assert {file: file.read_bytes() for file in folder.iterdir()} == before
+    assert list(tmp_path.iterdir()) == [folder]

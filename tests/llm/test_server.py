@@ -1,0 +1,224 @@
+import logging
+import socket
+import time
+from email.utils import formatdate
+
+import pytest
+
+from storyeval.core import InputError
+from storyeval.llm import CallFailed, ModelSpec, Stopped, TooLong, calling, open_session
+from storyeval.llm.completions import request_body
+from storyeval.llm.exchange import Request
+from storyeval.llm.providers import PROVIDERS
+from storyeval.llm.server import retry_after
+from storyeval.llm.tokens import looks_truncated
+from tests.support.loopback import FAULTS, Loopback, Response, error
+from tests.support.scripted import completion
+
+KEY = "sk-test-0123456789"
+
+
+def ask(server, prompts=("Hello",), model="openai:m", asking=None, **options):
+    with open_session(base_url=server.url, concurrency=1, **options) as session:
+        speaker = session.model(model)
+        return session.map(lambda prompt: speaker.ask(prompt, **asking or {}), prompts), session
+
+
+def in_turn(*replies):
+    remaining = iter(replies)
+    return lambda prompt: next(remaining)
+
+
+def refusing(name, response):
+    return Loopback(str.upper, screen=lambda body: response if name in body else None)
+
+
+@pytest.mark.parametrize(
+    ("name", "response"),
+    [
+        (
+            "temperature",
+            error(400, "Unsupported value", param="temperature", code="unsupported_value"),
+        ),
+        ("temperature", error(400, "`temperature` is deprecated for this model.")),
+        ("seed", Response(400, [{"error": {"code": 400, "message": 'Unknown name "seed"'}}])),
+        ("seed", Response(422, {"detail": "Unexpected keys in the request: {'seed'}"})),
+        ("logprobs", error(403, "You are not allowed to request that")),
+    ],
+)
+def test_a_refused_parameter_is_dropped_remembered_and_recorded(name, response):
+    asking = {"parameters": {"seed": 1}, "logprobs": True}
+    with refusing(name, response) as server:
+        replies, session = ask(server, "ab", asking=asking)
+        _, from_cache = ask(server, "ab", asking=asking)
+    assert [reply.text for reply in replies] == ["A", "B"]
+    assert [name in body for body in server.bodies] == [True, False, False]
+    assert session.notes == from_cache.notes == [f"Calls to openai:m were made with no {name}."]
+
+
+def test_one_token_limit_is_sent_and_its_name_switched_when_refused():
+    refusal = error(400, "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens'.")
+    with refusing("max_tokens", refusal) as server:
+        ask(server, "ab")
+    limits = [[key for key in body if key.startswith("max_")] for body in server.bodies]
+    assert limits == [["max_tokens"], ["max_completion_tokens"], ["max_completion_tokens"]]
+
+
+@pytest.mark.parametrize(
+    ("message", "calls"),
+    [("max_tokens is too large", 1), ("no max_tokens, no max_completion_tokens", 2)],
+)
+def test_a_limit_that_no_renaming_mends_is_a_failure(message, calls):
+    with Loopback(lambda prompt: error(400, message)) as server:
+        (outcome,), _ = ask(server)
+    assert message in outcome.reason
+    assert len(server.bodies) == calls
+
+
+def test_a_silently_truncated_prompt_is_discarded_with_the_remedy():
+    body = completion("[[A]]") | {"usage": {"prompt_tokens": 2050, "completion_tokens": 3}}
+    with Loopback(lambda prompt: Response(200, body)) as server:
+        (outcome,), session = ask(server, ["word " * 6400], model="ollama:m")
+    assert isinstance(outcome, TooLong)
+    assert "2,050" in outcome.reason
+    assert "OLLAMA_CONTEXT_LENGTH" in outcome.reason
+    assert session.usage.input_tokens == 2050
+
+
+@pytest.mark.parametrize(
+    ("text", "counted", "is_truncated"),
+    [
+        ("word " * 4000, 4096, True),
+        ("word " * 4000, 4010, False),
+        ("word " * 3000, 4096, False),
+        ("word " * 4000, 0, False),
+        ("a" + " " * 40_000 + "-" * 40_000, 900, False),
+    ],
+    ids=range(5),
+)
+def test_truncation_is_told_from_an_efficient_tokenizer(text, counted, is_truncated):
+    assert looks_truncated(text, counted) is is_truncated
+
+
+def test_a_prompt_beyond_a_stated_context_is_never_sent():
+    with Loopback(str.upper) as server:
+        (outcome,), _ = ask(server, ["word " * 4000], context_tokens=4096)
+    assert isinstance(outcome, TooLong)
+    assert server.bodies == []
+
+
+@pytest.mark.parametrize(
+    "fault",
+    ["rate limit", "overloaded", "gateway page", "dropped", "half a body", "error in a 200"],
+)
+def test_a_passing_fault_is_retried(fault):
+    with Loopback(in_turn(FAULTS[fault], "Fine")) as server:
+        (reply,), session = ask(server)
+    assert (reply.text, session.usage.calls) == ("Fine", 2)
+
+
+@pytest.mark.parametrize(
+    ("fault", "kind"),
+    [
+        *[
+            (name, "refused")
+            for name in ("no choices", "null message", "filtered", "moderated", "blocked")
+        ],
+        ("all thinking", "cut_off"),
+        ("cut off", "cut_off"),
+        ("unclosed thinking", "invalid"),
+        ("overflow", "too_long"),
+    ],
+)
+def test_a_lasting_fault_fails_by_kind_and_only_a_rerun_asks_again(fault, kind):
+    with Loopback(in_turn("Kept", FAULTS[fault], "Fine")) as server:
+        (_, failure), _ = ask(server, "ab")
+        replies, _ = ask(server, "ab")
+    assert failure.kind == kind
+    assert ("--max-tokens" in failure.reason) == (kind == "cut_off")
+    assert [reply.text for reply in replies] == ["Kept", "Fine"]
+
+
+def test_a_cut_off_reply_is_given_only_to_a_caller_who_asks_for_it():
+    with Loopback(
+        lambda prompt: Response(200, completion("Once", finish_reason="length"))
+    ) as server:
+        (reply,), _ = ask(server, asking={"partial": True})
+        (failure,), _ = ask(server)
+    assert (reply.text, reply.finished, failure.kind) == ("Once", False, "cut_off")
+
+
+@pytest.mark.parametrize(
+    "response", [error(429, "Over quota", code="insufficient_quota"), error(402, "Pay", code=402)]
+)
+def test_running_out_of_credit_stops_the_run_and_keeps_its_work(response):
+    with Loopback(in_turn("Kept", response)) as server:
+        (reply, *rest), _ = ask(server, "abcd")
+    assert reply.text == "Kept"
+    assert [type(outcome) for outcome in rest] == [Stopped] * 3
+    assert len(server.bodies) == 2
+
+
+def test_retry_after_is_obeyed_visibly_up_to_a_cap(monkeypatch, caplog):
+    monkeypatch.setattr(calling, "LONGEST_PAUSE", 0.2)
+    caplog.set_level(logging.INFO, "storyeval")
+    with Loopback(in_turn(error(429, "Wait", {"Retry-After": 9999}), "Fine")) as server:
+        start = time.monotonic()
+        ask(server)
+        assert time.monotonic() - start >= 0.2
+    assert "HTTP 429: Wait. Trying again in 0.2 s." in caplog.text
+
+
+def test_retry_after_comes_in_three_forms():
+    assert retry_after({"retry-after": "7"}) == 7
+    assert retry_after({"retry-after-ms": "250", "retry-after": "1"}) == 0.25
+    assert 50 < retry_after({"retry-after": formatdate(time.time() + 60, usegmt=True)}) <= 60
+    assert retry_after({"retry-after": "soon"}) is None
+
+
+def test_retries_are_ours_alone_and_a_dead_server_is_left_in_peace():
+    with Loopback(lambda prompt: error(500, "Down")) as server:
+        outcomes, _ = ask(server, map(str, range(30)))
+    assert all(isinstance(each, CallFailed) and "Down" in each.reason for each in outcomes)
+    assert len(server.bodies) == 8 * calling.ATTEMPTS
+
+
+def test_a_closed_port_and_a_slow_server_are_failures():
+    with Loopback(str.upper, latency=0.5) as server:
+        (slow,), _ = ask(server, timeout=0.02)
+    with socket.socket() as unheard:
+        unheard.bind(("127.0.0.1", 0))
+        server.url = f"http://127.0.0.1:{unheard.getsockname()[1]}/v1"
+        (closed,), _ = ask(server)
+    assert "--timeout" in slow.reason
+    assert "is the server running?" in closed.reason
+
+
+@pytest.mark.parametrize("provider", PROVIDERS)
+def test_each_provider_sends_its_own_key_and_no_file_holds_it(provider, monkeypatch, tmp_path):
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-not-for-others")
+    monkeypatch.setenv(PROVIDERS[provider].key_variables[0], KEY)
+    with Loopback(str.upper) as server:
+        ask(server, model=f"{provider}:maker/m:8b", cache=tmp_path)
+    assert server.headers[0]["Authorization"] == f"Bearer {KEY}"
+    assert server.bodies[0]["model"] == "maker/m:8b"
+    assert not any(KEY.encode() in file.read_bytes() for file in tmp_path.iterdir())
+
+
+def test_a_rejected_key_is_bad_input_and_is_not_echoed(monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    server = Loopback(lambda prompt: error(401, f"Incorrect key {KEY}"))
+    with server, pytest.raises(InputError, match=r"key \[key\]\. Check OPENAI_API_KEY"):
+        ask(server)
+
+
+def test_a_missing_key_is_named_before_anything_is_sent():
+    with Loopback(str.upper) as server:
+        with pytest.raises(InputError, match="Set MY_KEY"):
+            ask(server, model=ModelSpec(model="vllm:m", key_variable="MY_KEY"))
+        assert server.bodies == []
+
+
+def test_openrouter_is_told_not_to_shorten_prompts():
+    body = request_body(Request("m", (), 9, 0), "m", PROVIDERS["openrouter"], "max_tokens", ())
+    assert body["plugins"] == [{"id": "context-compression", "enabled": False}]
