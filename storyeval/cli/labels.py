@@ -7,7 +7,28 @@ from pathlib import Path
 import click
 
 from storyeval.cli import console
+from storyeval.cli.options import Decorator
 
+
+def human_option(meaning: str, *, required: bool = False) -> Decorator:
+    return click.option(
+        "--human",
+        multiple=True,
+        required=required,
+        type=click.Path(path_type=Path),
+        callback=lambda ctx, option, paths: list(paths) or None,
+        metavar="TABLE",
+        help=f"{meaning} Several files are read as one.",
+    )
+
+
+judge_option = click.option(
+    "--judge",
+    multiple=True,
+    type=click.Path(path_type=Path),
+    metavar="TABLE",
+    help="Labels by judges or metrics. Give it once for each table.",
+)
 stories_option = click.option(
     "--stories",
     multiple=True,

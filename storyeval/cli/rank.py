@@ -24,7 +24,10 @@ _METHODS = {
 
 
 @click.command()
-@click.argument("table", type=click.Path(path_type=Path))
+@click.argument(
+    "tables", metavar="TABLE...", nargs=-1, required=True, type=click.Path(path_type=Path)
+)
+@labels.human_option("People's labels on a random sample, to correct the judge's bias.")
 @labels.stories_option
 @labels.criterion_option
 @click.option("--rater", "raters", multiple=True, metavar="NAME", help="Only this rater's labels.")
@@ -42,12 +45,12 @@ _METHODS = {
 @labels.resamples_option
 @column_option
 @common_options
-def command(table: Path, common: Common, **options: Any) -> int:
+def command(tables: tuple[Path, ...], common: Common, **options: Any) -> int:
     """Rank systems from votes, ratings or rankings, with intervals."""
     from storyeval.pipeline.ranking import rank
 
     with console.progress_bars() as progress:
-        result = rank(table, seed=common.seed, jobs=common.jobs, progress=progress, **options)
+        result = rank(tables, seed=common.seed, jobs=common.jobs, progress=progress, **options)
     return console.finish(result, lambda: show(result), as_json=common.as_json)
 
 

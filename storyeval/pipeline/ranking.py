@@ -18,12 +18,14 @@ from storyeval.core import (
 )
 from storyeval.core.version import __version__
 from storyeval.pipeline.boards import shaping
+from storyeval.pipeline.boards.corrected import corrected_boards, unused_labels
 from storyeval.pipeline.boards.from_ratings import rating_boards
 from storyeval.pipeline.boards.from_votes import Part, ranking_boards, vote_boards
 from storyeval.pipeline.boards.result import Board, Control, RankResult
 from storyeval.pipeline.boards.sample import UNIT_COLUMNS, Heading, Resampling
 from storyeval.pipeline.labels import preparing
 from storyeval.pipeline.labels.scales import Scale, off_scale, parse_scale
+from storyeval.pipeline.labels.study import study
 
 __all__ = ["RankResult", "rank"]
 
@@ -33,6 +35,7 @@ _BUILDERS = {"votes": vote_boards, "ratings": rating_boards, "rankings": ranking
 def rank(
     table: Any,
     *,
+    human: Any = None,
     stories: Any = None,
     columns: Mapping[str, str] | None = None,
     criteria: Sequence[str] = (),
@@ -50,16 +53,18 @@ def rank(
 ) -> RankResult:
     """Rank the systems in a table of votes, ratings or rankings: a path, rows or a DataFrame.
 
+    `human` is a random sample of the same labels by people, which corrects the table's bias.
     `stories` supplies lengths, and the systems and prompts that the table lacks. Ratings outside
     `scale` are failures; `total` adds a board of their sum over the criteria, and `as_rankings`
     reads them only for each rater's order on each prompt. Intervals resample `prompts`, `raters`
     or `items`. Resamples are fitted in batches in this process, whatever `jobs` is.
     """
     choose(resample, UNIT_COLUMNS, "unit to resample")
-    facts = preparing.story_facts(stories)
-    labels = preparing.prepare(table, facts, columns)
+    labels, *people = preparing.prepare_all(
+        [table, *([] if human is None else [human])], stories, columns
+    )
     preparing.check_names(exclude_systems, preparing.systems_in(labels), "system")
-    labels = preparing.without_systems(labels, exclude_systems)
+    labels, *people = preparing.without_systems([labels, *people], exclude_systems)
     labels = preparing.only(preparing.only(labels, "rater", raters), "criterion", criteria)
     notes, limits = list(labels.notes), parse_scale(scale)
     if labels.kind != "ratings" and (total or as_rankings or limits):
@@ -67,10 +72,24 @@ def rank(
             f"{labels.source} holds {labels.kind}; --scale, --total and --as-rankings are for "
             "ratings. Leave them out."
         )
-    labels, failed = _on_scale(labels, limits, notes)
+    joined = None
+    if people:
+        if total or as_rankings or resample == "raters":
+            raise InputError(
+                "--human does not go with --total, --as-rankings or --resample raters."
+            )
+        joined = study(people[0], [_as_one_judge(labels)], stage="rank", scale=limits)
+        notes = [note for note in joined.notes if not note.startswith("Not joined")]
+        notes += unused_labels(joined)
+        failed = labels.frame.loc[joined.judges[0].table.off_scale.index]
+        labels = replace(labels, frame=labels.frame.drop(failed.index), failures=joined.failures)
+    else:
+        labels, failed = _on_scale(labels, limits, notes)
     shaped = _shape(labels, notes, total=total, as_rankings=as_rankings)
     resampling = Resampling(_unit(shaped, resample, notes), resamples, seed)
     parts = list(_fit(shaped, failed, resampling, controls, progress))
+    if joined is not None:
+        parts = [*corrected_boards(joined, resampling), *parts]
     boards = sorted((p for p in parts if isinstance(p, Board)), key=lambda b: b.control is not None)
     signature = Signature.of(
         "rank", 1, storyeval=__version__, scale=limits, without=",".join(exclude_systems) or None
@@ -83,6 +102,18 @@ def rank(
         (*notes, *_notes_on(boards)),
         labels.failures,
     )
+
+
+def _as_one_judge(labels: LabelTable) -> LabelTable:
+    """A panel's judges are corrected together, as they are ranked together."""
+    rows = labels.frame
+    if "rater" not in rows or rows["rater"].nunique() < 2 or preparing.is_metric(rows).any():
+        return labels
+    if "pair_id" in rows:
+        rows = rows.assign(pair_id=rows["rater"] + "/" + rows["pair_id"])
+    if "group" in rows:
+        rows = rows.assign(group=rows["rater"] + "/" + rows["group"])
+    return replace(labels, frame=rows.assign(rater="the panel"))
 
 
 def _on_scale(
@@ -154,7 +185,8 @@ def _fit(
             failures=lost["system"].value_counts().to_dict() if "system" in lost else {},
         )
         yield from _BUILDERS[labels.kind](rows, heading, controlled=controlled)
-        progress("rank", done, by_criterion.ngroups)
+        if by_criterion.ngroups > 1:
+            progress("rank", done, by_criterion.ngroups)
 
 
 def _notes_on(boards: Sequence[Board]) -> Iterator[str]:

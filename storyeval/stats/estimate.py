@@ -17,6 +17,14 @@ class Effect:
 
     value: float
     draws: Floats
+    margin: float = np.nan
+    """Half the interval to give where every resample agrees."""
+
+    def limits(self, units: int) -> tuple[float, float]:
+        low, high = interval(self.value, self.draws, units)
+        if high - low < NO_SPREAD:
+            return self.value - self.margin, self.value + self.margin
+        return float(low), float(high)
 
 
 @dataclass(frozen=True, eq=False)

@@ -70,7 +70,7 @@ def row_products(matrix: Sparse) -> Sparse:
 def estimate(data: Choices, weights: Floats, *, prior: float = 0.0) -> Estimate:
     """Fit connected data, then each resample (a column of `weights`)."""
     size = len(data.systems)
-    tier, sweeps = _tiers(data)
+    tier, sweeps = tiers(data)
     prior = prior if tier is None else PRIOR
     whole = np.ones((weights.shape[0], 1))
     point = _maximise(data, data.start(prior), whole, prior, tolerance=1e-8)[:, 0]
@@ -81,19 +81,27 @@ def estimate(data: Choices, weights: Floats, *, prior: float = 0.0) -> Estimate:
         draws = point[:, None] + inverse @ (scores @ (weights - 1))
     else:
         draws = np.hstack([np.empty((len(point), 0)), *_refit(data, point, weights)])
-    margin = special.ndtri(1 - ALPHA / 2) * np.sqrt(np.diag(inverse)[:size])
+    margin = special.ndtri(1 - ALPHA / 2) * np.sqrt(np.abs(np.diag(inverse)))
     return Estimate(
         data.systems,
         point[:size],
         draws[:size],
         units=((data.members.T @ data.counts) > 0).sum(axis=1),
-        fallback=(point[:size] - margin, point[:size] + margin),
+        fallback=((point - margin)[:size], (point + margin)[:size]),
         tier=tier,
         sweeps=sweeps,
-        effect=Effect(point[size], draws[size]) if len(point) > size else None,
+        effect=Effect(point[size], draws[size], margin[size]) if len(point) > size else None,
         prior=prior,
         linearised=linearised,
     )
+
+
+def control_is_unbounded(data: Choices, fit: Estimate) -> bool:
+    """Whether only the prior keeps the control's effect finite: a weaker one then lets it run."""
+    assert fit.effect is not None
+    point, whole = np.append(fit.strength, fit.effect.value), np.ones((data.counts.shape[1], 1))
+    looser = _maximise(data, point, whole, fit.prior / 100, tolerance=1e-3)[-1, 0]
+    return bool(abs(looser - point[-1]) > 0.2 * max(abs(point[-1]), 1))
 
 
 def covariance(data: Choices, point: Floats, prior: float) -> Floats:
@@ -163,7 +171,7 @@ def _placed(data: Choices, counts: Floats) -> Bools:
     return placed
 
 
-def _tiers(data: Choices) -> tuple[Ints | None, Floats | None]:
+def tiers(data: Choices) -> tuple[Ints | None, Floats | None]:
     """Ford's condition: a maximum exists only if a chain of wins leads from anyone to anyone."""
     size, (winner, loser, unit) = len(data.systems), data.beaten
     count, tier = connected_components(tally(winner, loser, 1, (size, size)), connection="strong")

@@ -14,7 +14,7 @@ from storyeval.pipeline.boards.result import Board, Control, Record
 from storyeval.pipeline.boards.sample import UNIT_COLUMNS, Heading
 from storyeval.stats import luce
 from storyeval.stats.arrays import Floats
-from storyeval.stats.bradley_terry import duels
+from storyeval.stats.bradley_terry import Duels, duels
 from storyeval.stats.plackett_luce import placings
 from storyeval.stats.votes import connected_groups, implied_votes, merge_orders
 
@@ -109,6 +109,24 @@ def _length_control(
     yield from _control(votes, heading, weights, records, "length", left - right)
 
 
+def _unmeasurable(data: Duels, votes: pd.DataFrame, advantage: Floats) -> str | None:
+    if data.control_is_confounded:
+        return controls.CONFOUNDED
+    tier = luce.tiers(data)[0]
+    if tier is None:
+        return None
+    # A system that always beats another would do so at any length and in any position.
+    of = dict(zip(data.systems, tier, strict=True))
+    contested = (votes["left"].map(of) == votes["right"].map(of)).to_numpy()
+    units = data.counts.shape[1]
+    if (
+        contested.any()
+        and not duels(votes[contested], units, advantage[contested]).control_is_confounded
+    ):
+        return None
+    return controls.ONE_WAY
+
+
 def _control(
     votes: pd.DataFrame,
     heading: Heading,
@@ -118,13 +136,17 @@ def _control(
     advantage: Floats,
 ) -> Iterator[Part]:
     data = duels(votes, len(weights), advantage)
-    if data.control_is_confounded:
-        yield controls.unmeasured(heading, name, controls.CONFOUNDED)
+    if reason := _unmeasurable(data, votes, advantage):
+        yield controls.unmeasured(heading, name, reason)
         return
     # A control can explain every vote, and then only the prior keeps its effect finite.
     fit = luce.estimate(data, weights, prior=luce.PRIOR)
     units = count_units(votes, heading)
-    yield controls.measured(heading, name, fit, units, odds=True)
+    if luce.control_is_unbounded(data, fit):
+        fit = replace(fit, draws=fit.draws[:, :0])
+        yield controls.decisive(heading, name)
+    else:
+        yield controls.measured(heading, name, fit, units, odds=True)
     yield assemble(
         heading,
         fit,

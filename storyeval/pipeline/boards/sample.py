@@ -1,14 +1,14 @@
 """The labels of one board, and how they are resampled."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 
 from storyeval.core import InputError
 from storyeval.stats.arrays import Floats
-from storyeval.stats.resampling import draw_weights, number_units
+from storyeval.stats.resampling import FEWEST_UNITS, draw_weights, number_units
 
 UNIT_COLUMNS = {"prompts": "prompt_id", "raters": "rater", "items": "item"}
 
@@ -22,6 +22,11 @@ class Resampling:
     def __post_init__(self) -> None:
         if self.count < 100 and self.count != 0:
             raise InputError("Intervals need at least 100 resamples. Give more, or 0 for none.")
+
+    def for_prompts(self, rows: pd.DataFrame) -> "Resampling":
+        """Prompts if the rows have enough of them, and otherwise items."""
+        enough = "prompt_id" in rows and rows["prompt_id"].nunique() >= FEWEST_UNITS
+        return replace(self, unit="prompts" if enough else "items")
 
     def draw(self, frames: Sequence[pd.DataFrame]) -> tuple[list[pd.DataFrame], Floats]:
         """The frames with a `unit` number that they share, and the weights of each resample.

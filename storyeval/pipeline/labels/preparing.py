@@ -1,7 +1,8 @@
 """From a user's table to rows that have all that is known about their stories."""
 
+import os
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -9,25 +10,83 @@ from typing import Any
 import pandas as pd
 
 from storyeval.core import InputError, LabelTable, counted, listed
-from storyeval.corpus import Corpus, load, load_labels
+from storyeval.corpus import load, load_labels
+from storyeval.corpus.identity import text_key
 from storyeval.stats.votes import OUTCOMES, implied_votes, merge_orders, row_keys
 from storyeval.text.words import count_words
 
-
-def story_facts(stories: Any) -> pd.DataFrame | None:
-    """The id, system, prompt and length of each story of a corpus."""
-    if stories is None:
-        return None
-    corpus = stories if isinstance(stories, Corpus) else load(stories)
-    rows = [(s.id, s.system, s.prompt_id, float(count_words(s.prose))) for s in corpus]
-    return pd.DataFrame(rows, columns=["story_id", "system", "prompt_id", "words"])
+_SYSTEM_AND_ID = (("system", "story_id"), ("left", "left_id"), ("right", "right_id"))
 
 
-def prepare(
-    source: Any, facts: pd.DataFrame | None, columns: Mapping[str, str] | None = None
-) -> LabelTable:
-    """Read a table and complete it. Votes gain `outcome`; the notes are only this step's."""
-    table = load_labels(source, columns=columns)
+def several(tables: Any) -> list[Any]:
+    """One table or a list of them, as a list. A list of rows is one table."""
+    is_many = isinstance(tables, list | tuple) and all(
+        isinstance(each, str | os.PathLike | list | pd.DataFrame | LabelTable) for each in tables
+    )
+    return list(tables) if is_many else [] if tables is None else [tables]
+
+
+def prepare_all(
+    sources: Sequence[Any], stories: Any, columns: Mapping[str, str] | None
+) -> list[LabelTable]:
+    """Read tables and complete them from the stories. Votes gain `outcome`.
+
+    A source that is a list of tables becomes one table.
+    """
+    facts = None
+    if stories is not None:
+        facts = pd.DataFrame(
+            [
+                (s.id, s.system, s.prompt_id, float(count_words(s.prose)), f"t{text_key(s.text)}")
+                for s in load(stories)
+            ],
+            columns=["story_id", "system", "prompt_id", "words", "text_id"],
+        )
+    parts = [several(source) or [source] for source in sources]
+    tables = iter(_load_all([part for each in parts for part in each], columns or {}))
+    return [_as_one([_prepare(next(tables), facts) for _ in each]) for each in parts]
+
+
+def _as_one(tables: Sequence[LabelTable]) -> LabelTable:
+    """Several raters' files as one table. A file that names no rater is one rater."""
+    first = tables[0]
+    if len(tables) == 1:
+        return first
+    for table in tables:
+        if table.kind != first.kind:
+            raise InputError(
+                f"{first.source} holds {first.kind} and {table.source} holds {table.kind}. "
+                "Give one kind of label at a time."
+            )
+    frames = [t.frame if "rater" in t.frame else t.frame.assign(rater=t.source) for t in tables]
+    return LabelTable(
+        first.kind,
+        pd.concat(frames, ignore_index=True),
+        listed((table.source for table in tables), 2),
+        tuple(note for table in tables for note in table.notes),
+        tuple(failure for table in tables for failure in table.failures),
+        all(table.wide for table in tables),
+    )
+
+
+def _load_all(sources: Sequence[Any], columns: Mapping[str, str]) -> list[LabelTable]:
+    """Chosen columns go to each table that has them, which at least one must."""
+    tables, refusals = [], []
+    for source in sources:
+        try:
+            tables.append(load_labels(source, columns=columns))
+        except InputError as refusal:
+            refusals.append(refusal)
+            if "there is no column" not in str(refusal) or len(refusals) == len(sources):
+                raise refusals[0] from None
+            try:
+                tables.append(load_labels(source))
+            except InputError:
+                raise refusal from None
+    return tables
+
+
+def _prepare(table: LabelTable, facts: pd.DataFrame | None) -> LabelTable:
     frame = table.frame.copy(deep=False)
     notes = [note for note in table.notes if note.startswith("Warning")]
     if table.kind == "votes":
@@ -52,19 +111,23 @@ def _complete(frame: pd.DataFrame, facts: pd.DataFrame, side: str) -> Iterable[s
     story, system, words = "story_id", "system", "words"
     if side:
         story, system, words = f"{side}_id", side, f"{side}_words"
-    found = pd.Series(float("nan"), index=frame.index)
+    name = frame[story if story in frame else system]
+    found = name.map(_positions(facts["story_id"]))
     if story in frame:
-        found = frame[story].map(_positions(facts["story_id"]))
         # A folder's stories are `system/name`, where a table is likely to say just `name`.
-        found = found.fillna(frame[story].map(_positions(facts["story_id"].str.split("/").str[-1])))
-    name = frame[story] if story in frame else frame[system]
+        for keys in (facts["story_id"].str.split("/").str[-1], facts["text_id"]):
+            found = found.fillna(name.map(_positions(keys)))
+    if side:
+        # A side that names a story takes that story's id and system, so that other tables join it.
+        is_story = (frame[system] == name) & found.notna()
+        if is_story.any():
+            frame[story] = frame.get(story, name).mask(found.notna(), found.map(facts["story_id"]))
+            frame[system] = frame[system].mask(is_story)
     if system in frame and "prompt_id" in frame:
         by_prompt = frame[system] + "/" + frame["prompt_id"]
         known = facts["system"] + "/" + facts["prompt_id"].fillna("")
         found = found.fillna(by_prompt.map(_positions(known)))
         name = frame.get(story, by_prompt)
-    if side and story in frame:
-        frame[system] = frame[system].mask((frame[system] == frame[story]) & found.notna())
     for column, fact in ((system, "system"), ("prompt_id", "prompt_id"), (words, "words")):
         values = found.map(facts[fact])
         if values.notna().any():
@@ -93,14 +156,30 @@ def check_names(wanted: Iterable[str], known: Collection[str], what: str) -> Non
             raise InputError(f"The labels have no {what} named {name!r}. {choices}")
 
 
-def without_systems(table: LabelTable, systems: Collection[str]) -> LabelTable:
-    columns = [name for name in ("system", "left", "right") if name in table.frame]
-    if not systems or not columns:
-        return table
-    frame = table.frame[~table.frame[columns].isin(list(systems)).any(axis=1)]
-    if frame.empty:
-        raise InputError(f"{table.source}: no rows are left without {listed(systems)}.")
-    return replace(table, frame=frame)
+def without_systems(tables: Sequence[LabelTable], systems: Collection[str]) -> list[LabelTable]:
+    """A table that names no systems loses the stories that the others give to those systems."""
+    if not systems:
+        return list(tables)
+    ids = {
+        story
+        for table in tables
+        for system, column in _SYSTEM_AND_ID
+        if {system, column} <= set(table.frame)
+        for story in table.frame[column][table.frame[system].isin(list(systems))]
+    }
+    kept = []
+    for table in tables:
+        frame = table.frame
+        for system, column in _SYSTEM_AND_ID:
+            if system in frame:
+                frame = frame[~frame[system].isin(list(systems))]
+            if column in frame:
+                unnamed = frame.get(system, frame[column]) == frame[column]
+                frame = frame[~(unnamed & frame[column].isin(ids))]
+        if frame.empty:
+            raise InputError(f"{table.source}: no rows are left without {listed(systems)}.")
+        kept.append(replace(table, frame=frame))
+    return kept
 
 
 def only(table: LabelTable, column: str, names: Collection[str]) -> LabelTable:

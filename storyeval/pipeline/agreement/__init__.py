@@ -1,0 +1,1 @@
+"""Judges and metrics against people: the figures, the biases and the verdicts."""

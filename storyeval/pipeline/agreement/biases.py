@@ -1,0 +1,181 @@
+"""Where a judge leans and people do not: position, length, its own system, and the scale."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from storyeval.pipeline.agreement.figures import Paired
+from storyeval.pipeline.agreement.result import Bias, ScaleUse
+from storyeval.pipeline.boards.sample import Resampling
+from storyeval.pipeline.labels.joining import Judge
+from storyeval.stats.arrays import Bools, Floats, finite, ratio
+from storyeval.stats.correlation import spearman, standardised
+from storyeval.stats.measure import Measure, Sample
+
+_Finding = tuple[str, Measure, Measure, str]
+"""The bias, the judge's figure, the figure expected, and a sentence with a place for each."""
+
+
+def biases(
+    judge: Judge, paired: Paired, own_systems: Mapping[str, str], resampling: Resampling
+) -> Iterator[Bias]:
+    findings = [*_length(paired)]
+    if not judge.metric:
+        findings += _position(judge, paired.panel.criterion, resampling)
+        findings += _own_system(paired, own_systems.get(judge.name), judge.name)
+        findings += _leniency(paired)
+    for name, own, expected, sentence in findings:
+        excess = own - expected
+        if np.isnan(excess.value):
+            continue
+        low, high = excess.limits
+        clear = low is not None and high is not None and (low > 0 or high < 0)
+        text = f"{judge.name} {sentence.format(own.value, expected.value)}"
+        figures = finite(own.value), finite(expected.value), *excess.figures
+        yield Bias(judge.name, paired.panel.criterion, name, *figures, clear, text)
+
+
+def _length(paired: Paired) -> Iterator[_Finding]:
+    panel = paired.panel
+    rows = paired.shared & ~np.isnan(panel.length)
+    if not rows.any():
+        return
+    if not panel.are_pairs:
+        own, people = (
+            spearman(v[rows], panel.length[rows], panel.sample[rows])
+            for v in (paired.values, panel.mean)
+        )
+        yield "length", own, people, "follows length at a Spearman of {:.2f}; people, at {:.2f}."
+        return
+    rows &= panel.length != 0.5
+    by_label = (rows[panel.item]) & (panel.value != 0.5)
+    item, decided = panel.item[by_label], rows & (paired.values != 0.5)
+    own = panel.sample[decided].share((paired.values == panel.length)[decided])
+    people = panel.sample[item].share(panel.value[by_label] == panel.length[item])
+    yield "length", own, people, "picks the longer story {:.0%} of the time; people, {:.0%}."
+
+
+def _position(judge: Judge, criterion: str, resampling: Resampling) -> Iterator[_Finding]:
+    """From all its votes as they were cast, since this needs no human label."""
+    if judge.table.kind != "votes":
+        return
+
+    def share(votes: pd.DataFrame, flags: pd.Series, level: float) -> tuple[Measure, Measure]:
+        (votes,), weights = resampling.for_prompts(votes).draw(
+            [votes.assign(item=np.arange(len(votes)))]
+        )
+        measure = Sample(votes["unit"].to_numpy(), weights).share(flags.to_numpy(float))
+        return measure, measure.constant(level)
+
+    cast = judge.rows_on(criterion, judge.table.rows)
+    decided = cast[cast["outcome"] != 0.5]
+    if len(decided):
+        sentence = "picks the story shown first {:.0%} of the time."
+        yield "position", *share(decided, decided["outcome"], 0.5), sentence
+    merged = judge.rows_on(criterion)
+    both = merged[merged["both_orders"]]
+    if len(both):
+        sentence = "changes its verdict with the order on {:.0%} of pairs."
+        yield "order", *share(both, both["order_decided"], 0.0), sentence
+
+
+def _own_system(paired: Paired, system: str | None, judge: str) -> Iterator[_Finding]:
+    panel, rows = paired.panel, paired.shared
+
+    def is_own(column: str) -> Bools:
+        names = panel.items.get(column, pd.Series("", panel.items.index)).fillna("")
+        own = [n for n in names.unique() if (n == system if system else _model(n) == _model(judge))]
+        found: Bools = names.isin(own).to_numpy()
+        return found
+
+    if panel.are_pairs:
+        left, right = is_own("left"), is_own("right")
+        rows = rows & (left != right)
+        own, people = (
+            panel.sample[rows].share(np.where(left, v, 1 - v)[rows])
+            for v in (paired.values, panel.mean)
+        )
+        yield (
+            "own_system",
+            own,
+            people,
+            "gives its own system {:.0%} of the wins; people give it {:.0%}.",
+        )
+        return
+    mine = is_own("system")[rows]
+
+    def lead(n: Floats, count: Floats, inside: Floats, total: Floats) -> Floats:
+        return ratio(inside, count) - ratio(total - inside, n - count)
+
+    if mine.any():
+        scores = [
+            v[rows] if paired.on_scale else standardised(v[rows])
+            for v in (paired.values, panel.mean)
+        ]
+        reach = float(np.ptp(scores))
+        own, people = (
+            replace(
+                panel.sample[rows].of_sums(lead, mine, v * mine, v), floor=-reach, ceiling=reach
+            )
+            for v in scores
+        )
+        unit = "points" if paired.on_scale else "deviations"
+        yield (
+            "own_system",
+            own,
+            people,
+            f"puts its own system {{:+.2f}} {unit} from the rest; people, {{:+.2f}}.",
+        )
+
+
+def _model(name: str) -> str:
+    """`openai:GPT-4` and `gpt4` are one model."""
+    provider, colon, model = name.partition(":")
+    name = model if colon and provider.isalpha() and not model[:1].isdigit() else name
+    return "".join(filter(str.isalnum, name.rpartition("/")[2].casefold()))
+
+
+def _leniency(paired: Paired) -> Iterator[_Finding]:
+    panel, rows = paired.panel, paired.shared
+    if panel.are_pairs:
+        given = rows[panel.item]
+        own = panel.sample[rows].share(paired.values[rows] == 0.5)
+        people = panel.sample[panel.item[given]].share(panel.value[given] == 0.5)
+        yield "ties", own, people, "calls {:.0%} of pairs a tie; people, {:.0%}."
+    elif paired.on_scale and panel.scale:
+        low, high = panel.scale
+        own, people = (
+            replace(panel.sample[rows].share(v[rows]), floor=low, ceiling=high)
+            for v in (paired.values, panel.mean)
+        )
+        sentence = (
+            "says yes {:.0%} of the time; people, {:.0%}."
+            if panel.is_yes_no
+            else "gives {:.2f} on average; people, {:.2f}."
+        )
+        yield "leniency", own, people, sentence
+
+
+def scale_use(name: str, paired: Paired) -> Iterator[ScaleUse]:
+    """How often the judge and people come nearest to each point of the scale."""
+    panel = paired.panel
+    if not paired.on_scale or panel.scale is None:
+        return
+    low, high = panel.scale
+    points = np.linspace(low, high, round(high - low) + 1 if 1 <= high - low <= 10 else 11)
+    own, people = paired.values[paired.shared], panel.value[paired.shared[panel.item]]
+    judge_shares, human_shares = (
+        np.bincount(np.abs(v[:, None] - points).argmin(axis=1), minlength=len(points)) / len(v)
+        for v in (own, people)
+    )
+    yield ScaleUse(
+        name,
+        panel.criterion,
+        tuple(points.tolist()),
+        tuple(judge_shares.tolist()),
+        tuple(human_shares.tolist()),
+        float(own.std()),
+        float(people.std()),
+    )

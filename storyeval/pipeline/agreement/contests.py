@@ -1,0 +1,100 @@
+"""Judges against each other, and the items on which a judge is furthest from people."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from itertools import combinations
+
+import numpy as np
+
+from storyeval.pipeline.agreement.figures import Paired
+from storyeval.pipeline.agreement.result import Contest, Disagreement
+from storyeval.pipeline.labels.joining import Judge, describe
+from storyeval.stats.arrays import Floats
+from storyeval.stats.correlation import of_columns, pearson, standardised
+from storyeval.stats.judge_tests import williams
+from storyeval.stats.measure import Measure
+from storyeval.stats.paired_tests import holm
+
+_MOST_FOR_ALL_PAIRS = 10
+_WORST_LISTED = 5
+
+
+def contests(judges: Mapping[Judge, Paired]) -> Iterator[Contest]:
+    """Every two of a few judges; of many, the best against each of the others."""
+    if len(judges) < 2:
+        return
+    pairs = list(combinations(judges, 2))
+    tests_implied = len(pairs)
+    if len(judges) > _MOST_FOR_ALL_PAIRS:
+        best = max(judges, key=lambda judge: _merit(judge, judges[judge]))
+        pairs = [(best, other) for other in judges if other is not best]
+    for level in ("pooled", "system"):
+        found = [c for a, b in pairs if (c := _contest(level, a, judges[a], b, judges[b]))]
+        # Choosing the best was itself a comparison of all pairs, so the correction counts them.
+        unmade = [1.0] * (tests_implied - len(pairs))
+        adjusted = holm(np.array([2 * contest.p for contest in found] + unmade))
+        for contest, p in zip(found, adjusted.tolist(), strict=False):
+            yield replace(contest, p_adjusted=p)
+
+
+def _merit(judge: Judge, paired: Paired) -> float:
+    rows, panel = paired.shared, paired.panel
+    r = float(
+        np.nan_to_num(pearson(paired.values[rows], panel.mean[rows], panel.sample[rows]).value)
+    )
+    return abs(r) if judge.metric else r
+
+
+def _contest(level: str, a: Judge, first: Paired, b: Judge, second: Paired) -> Contest | None:
+    panel, rows = first.panel, first.shared & second.shared
+    sample = panel.sample[rows]
+    if level == "pooled":
+        x, y, people = first.values[rows], second.values[rows], panel.mean[rows]
+        one, two, both = (pearson(p, q, sample) for p, q in ((x, people), (y, people), (x, y)))
+    else:
+        ours, theirs = (_on(paired, rows).systems for paired in (first, second))
+        if ours is None or theirs is None:
+            return None
+        sides = (ours, theirs, (ours[0][:, :1], theirs[0][:, :1]))
+        one, two, both = (of_columns(p, q, sample)["pearson"] for p, q in sides)
+    between = both.value
+    entrants: list[tuple[str, Measure]] = []
+    for judge, measure in ((a, one), (b, two)):
+        inverted = judge.metric and measure.value < 0
+        between = -between if inverted else between
+        entrants.append((judge.name, -measure if inverted else measure))
+    (worse, low), (better, high) = sorted(entrants, key=lambda entrant: entrant[1].value)
+    t, p = williams(high.value, low.value, between, both.n)
+    if np.isnan(t + high.value + low.value):
+        return None
+    figures = (high.value, low.value, between, both.n, t, p, p)
+    return Contest(better, worse, panel.criterion, level, *figures, *(high - low).limits)
+
+
+def _on(paired: Paired, rows: np.ndarray) -> Paired:
+    if (paired.shared == rows).all():
+        return paired
+    return replace(paired, values=np.where(rows, paired.values, np.nan))
+
+
+def disagreements(judge: Judge, paired: Paired) -> Iterator[Disagreement]:
+    panel, rows = paired.panel, np.flatnonzero(paired.shared)
+    own: Floats = paired.values[rows]
+    people: Floats = panel.mean[rows]
+    if not (paired.on_scale or panel.are_pairs):
+        own, people = standardised(own), standardised(people)
+        own = -own if judge.metric and own @ people < 0 else own
+    distance = np.abs(own - people)
+    # Of equal distances, the one with more people behind it is the worse.
+    order = np.lexsort((-panel.sizes[rows], -distance))[:_WORST_LISTED]
+    worst = rows[order[distance[order] > 1e-9]]
+    reasons = {}
+    if "reason" in judge.rows and (judge.table.kind != "ratings" or not panel.are_pairs):
+        said = judge.rows_on(panel.criterion)
+        said = said[said["item"].isin(worst) & said["reason"].notna() & (said["reason"] != "")]
+        reasons = said.groupby("item")["reason"].first().map(str).to_dict()
+    for item, name in zip(worst.tolist(), describe(panel.items.iloc[worst]), strict=True):
+        values = float(panel.mean[item]), float(paired.values[item])
+        yield Disagreement(
+            judge.name, panel.criterion, name, panel.are_pairs, *values, reasons.get(item)
+        )

@@ -1,0 +1,155 @@
+"""Every figure of one judge's agreement with people on one criterion."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from storyeval.pipeline.agreement.panel import Panel
+from storyeval.stats import correlation, luce
+from storyeval.stats.arrays import Bools, Floats, Ints
+from storyeval.stats.bradley_terry import duels
+from storyeval.stats.categories import classification, quadratic_kappa
+from storyeval.stats.measure import Measure, Sample
+from storyeval.stats.votes import connected_groups
+
+Figures = dict[tuple[str, str], Measure]
+"""By level and method."""
+
+
+@dataclass(frozen=True, eq=False)
+class Paired:
+    """A judge's label for each of a panel's items; NaN where it gave none."""
+
+    panel: Panel
+    values: Floats
+    on_scale: bool = False
+    """Its scores mean what people's do, point for point."""
+
+    @cached_property
+    def shared(self) -> Bools:
+        both: Bools = ~np.isnan(self.values + self.panel.mean)
+        return both
+
+    @cached_property
+    def labels(self) -> Floats:
+        """As categories: a probability of yes becomes yes or no."""
+        if not self.panel.is_yes_no:
+            return self.values
+        return np.where(self.values == 0.5, np.nan, np.round(self.values))
+
+    @cached_property
+    def systems(self) -> tuple[Floats, Floats] | None:
+        """The judge's and people's score for each system: in the data, then in each resample."""
+        panel = self.panel
+        if panel.are_pairs:
+            return _strengths(self)
+        rows = self.shared & (panel.system >= 0)
+        present, system = np.unique(panel.system[rows], return_inverse=True)
+        if len(present) < correlation.FEWEST_SYSTEMS:
+            return None
+        sample = panel.sample[rows]
+        return sample.group_means(self.values[rows], system), sample.group_means(
+            panel.mean[rows], system
+        )
+
+    @cached_property
+    def figures(self) -> Figures:
+        panel, rows = self.panel, self.shared
+        figures: Figures = {}
+        if not panel.are_pairs:
+            x, y = self.values[rows], panel.mean[rows]
+            figures |= _correlations(x, y, panel.prompt[rows], panel.sample[rows], panel.by_prompt)
+        if panel.are_pairs or (self.on_scale and panel.is_yes_no):
+            figures |= classes(self.labels, panel.majority, panel.sample)
+        elif self.on_scale:
+            given = rows[panel.item]
+            item = panel.item[given]
+            kappa = quadratic_kappa(self.values[item], panel.value[given], panel.sample[item])
+            figures["pooled", "kappa"] = kappa
+        if self.systems is not None:
+            figures |= _at("system", correlation.of_columns(*self.systems, panel.sample[rows]))
+        return figures
+
+    @cached_property
+    def without_ties(self) -> Figures:
+        if not self.panel.are_pairs:
+            return {}
+        decided = np.where((self.values == 0.5) | (self.panel.majority == 0.5), np.nan, self.values)
+        return classes(decided, self.panel.majority, self.panel.sample)
+
+
+def one_rater(panel: Panel) -> Figures:
+    """Each label against the item's other labels, never against a mean that includes it."""
+    rows = panel.sizes[panel.item] > 1
+    if not rows.any():
+        return {}
+    item, own, sample = panel.item[rows], panel.value[rows], panel.sample[panel.item[rows]]
+    mean, majority = (values[rows] for values in panel.rest)
+    figures: Figures = {}
+    if not panel.are_pairs:
+        prompt = panel.prompt[item]
+        sitting = np.where(prompt < 0, -1, prompt * (panel.rater.max() + 1) + panel.rater[rows])
+        figures |= _correlations(own, mean, sitting, sample, panel.by_prompt)
+    if panel.are_pairs or panel.is_yes_no:
+        figures |= classes(own, majority, sample)
+    return figures
+
+
+def classes(given: Floats, truth: Floats, sample: Sample) -> Figures:
+    rows = ~np.isnan(given + truth)
+    return _at("pooled", classification(given[rows], truth[rows], sample[rows]))
+
+
+def _at(level: str, measures: dict[str, Measure]) -> Figures:
+    return {(level, method): measure for method, measure in measures.items()}
+
+
+def _correlations(x: Floats, y: Floats, prompt: Ints, sample: Sample, by_prompt: bool) -> Figures:
+    figures: Figures = {}
+    if (known := prompt >= 0).any():
+        within = correlation.within_groups(x[known], y[known], prompt[known], sample[known])
+        within = {k: m if by_prompt else replace(m, units=0) for k, m in within.items()}
+        figures = _at("within_prompt", within)
+    return figures | _at("pooled", correlation.pooled(x, y, sample))
+
+
+def _strengths(paired: Paired) -> tuple[Floats, Floats] | None:
+    """Bradley-Terry on the pairs that both judged, among the largest connected set of systems."""
+    panel, pairs = paired.panel, paired.panel.items
+    are_systems = pairs["left"] != pairs["right"]
+    if "left_id" in pairs:
+        are_stories = (pairs["left"] == pairs["left_id"]) & (
+            pairs["right"] == pairs.get("right_id")
+        )
+        # A name that turns up on one prompt only is a story's, and says nothing of systems.
+        spread = (
+            pairs.groupby("left")["prompt_id"].transform("nunique") if "prompt_id" in pairs else 1
+        )
+        are_systems &= ~are_stories | (spread > 1)
+    rows = np.flatnonzero(paired.shared & are_systems.to_numpy())
+    if not len(rows):
+        return None
+    rows = rows[connected_groups(pairs["left"].iloc[rows], pairs["right"].iloc[rows]) == 0]
+    if (
+        pd.concat([pairs["left"].iloc[rows], pairs["right"].iloc[rows]]).nunique()
+        < correlation.FEWEST_SYSTEMS
+    ):
+        return None
+
+    def fit(item: Ints, outcome: Floats) -> Floats:
+        votes = (
+            pairs[["left", "right"]]
+            .iloc[item]
+            .assign(outcome=outcome, unit=panel.sample.unit[item])
+        )
+        estimate = luce.estimate(duels(votes, len(panel.sample.weights)), panel.sample.weights)
+        # Equal records must give a tie, whatever the last digits of the fit.
+        strengths: Floats = np.column_stack([estimate.strength, estimate.draws]).round(7)
+        return strengths
+
+    if (key := rows.tobytes()) not in panel.strengths:
+        given = np.isin(panel.item, rows)
+        panel.strengths[key] = fit(panel.item[given], panel.value[given])
+    return fit(rows, paired.values[rows]), panel.strengths[key]

@@ -1,0 +1,112 @@
+"""People's labels on one criterion, as arrays over all the items."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from storyeval.pipeline.boards.sample import Resampling
+from storyeval.pipeline.labels.people import People
+from storyeval.pipeline.labels.scales import Scale
+from storyeval.stats.arrays import Floats, Ints, ratio
+from storyeval.stats.measure import Sample
+
+YES_NO = Scale(0, 1)
+
+
+@dataclass(frozen=True, eq=False)
+class Panel:
+    criterion: str
+    items: pd.DataFrame
+    sample: Sample
+    by_prompt: bool
+    """The resampled units are prompts, so figures within prompts can have intervals."""
+    are_pairs: bool
+    scale: Scale | None
+    item: Ints
+    rater: Ints
+    value: Floats
+    strengths: dict[bytes, Floats] = field(default_factory=dict)
+    """People's Bradley-Terry fits, by the set of pairs: most judges cover the same ones."""
+
+    @cached_property
+    def is_yes_no(self) -> bool:
+        return self.scale == YES_NO and bool(np.isin(self.value, YES_NO).all())
+
+    @cached_property
+    def sizes(self) -> Ints:
+        return np.bincount(self.item, minlength=len(self.items))
+
+    @cached_property
+    def mean(self) -> Floats:
+        """NaN for an item with no label on this criterion."""
+        return ratio(np.bincount(self.item, self.value, len(self.items)), self.sizes)
+
+    @cached_property
+    def _tallies(self) -> Floats:
+        columns = [np.bincount(self.item, self.value == v, len(self.items)) for v in (0, 0.5, 1)]
+        return np.array(columns, dtype=float).T
+
+    @cached_property
+    def majority(self) -> Floats:
+        return self._most_given(self._tallies)
+
+    @cached_property
+    def rest(self) -> tuple[Floats, Floats]:
+        """For each label, the mean and the majority of the item's other labels."""
+        others = self.sizes[self.item] - 1
+        total = np.bincount(self.item, self.value)[self.item] - self.value
+        own = self.value[:, None] == np.array([0, 0.5, 1])
+        return ratio(total, others), self._most_given(self._tallies[self.item] - own)
+
+    def _most_given(self, tallies: Floats) -> Floats:
+        """The commonest label. A deadlock goes the way the votes lean; for yes/no it is NaN."""
+        is_clear = (tallies == tallies.max(axis=1, keepdims=True)).sum(axis=1) == 1
+        lean = 0.5 + np.sign(tallies[:, 2] - tallies[:, 0]) / 2 if self.are_pairs else np.nan
+        label = np.where(is_clear, tallies.argmax(axis=1) / 2, lean)
+        return np.where(tallies.any(axis=1), label, np.nan)
+
+    @cached_property
+    def prompt(self) -> Ints:
+        return self._codes("prompt_id")
+
+    @cached_property
+    def system(self) -> Ints:
+        return self._codes("system")
+
+    def _codes(self, column: str) -> Ints:
+        """-1 where it is unknown."""
+        if column not in self.items:
+            return np.full(len(self.items), -1)
+        codes: Ints = pd.factorize(self.items[column])[0]
+        return codes
+
+    @cached_property
+    def length(self) -> Floats:
+        """Length as a judge: a story's words, or the vote for the longer of two."""
+        words = self.items.reindex(columns=["words", "left_words", "right_words"]).to_numpy(float)
+        labels: Floats = (
+            0.5 + np.sign(words[:, 1] - words[:, 2]) / 2 if self.are_pairs else words[:, 0]
+        )
+        return labels
+
+
+def panels_of(people: People, scales: Mapping[str, Scale], resampling: Resampling) -> list[Panel]:
+    """One for each criterion. They share their resamples, so a mean over them has an interval."""
+    resampling = resampling.for_prompts(people.items)
+    (items,), weights = resampling.draw([people.items.assign(item=np.arange(len(people.items)))])
+    sample = Sample(items["unit"].to_numpy(), weights)
+    return [
+        Panel(
+            criterion,
+            people.items,
+            sample,
+            resampling.unit == "prompts",
+            people.are_pairs,
+            None if people.are_pairs else scales.get(criterion),
+            *(labels[name].to_numpy() for name in ("item", "rater", "value")),
+        )
+        for criterion, labels in people.labels.groupby("criterion", sort=False)
+    ]

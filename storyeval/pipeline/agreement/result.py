@@ -1,0 +1,170 @@
+"""What `validate` returns. Every `low` and `high` bounds a 95% interval."""
+
+from dataclasses import asdict, dataclass, field, fields
+from typing import Any
+
+import pandas as pd
+
+from storyeval.core import Failure, Result
+from storyeval.pipeline.labels.joining import Join
+from storyeval.stats.judge_tests import AltTest
+
+
+@dataclass(frozen=True, slots=True)
+class Agreement:
+    judge: str
+    criterion: str
+    level: str
+    method: str
+    value: float | None
+    """None where it is undefined, as a correlation with a constant is."""
+    low: float | None
+    high: float | None
+    n: int
+    """Prompts within prompts, stories or pairs when pooled, systems at their level."""
+
+
+@dataclass(frozen=True, slots=True)
+class Reliability:
+    criterion: str
+    method: str
+    value: float | None
+    low: float | None
+    high: float | None
+    n: int
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    """One judge against chance or length, by the figure that its verdict rests on."""
+
+    against: str
+    method: str
+    judge: float | None
+    baseline: float | None
+    difference: float | None
+    low: float | None
+    high: float | None
+    n: int
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    judge: str
+    criterion: str
+    verdict: str
+    """A key of `verdicts.HEADLINES`."""
+    headline: str
+    text: str
+    metric: bool
+    n: int
+    failures: int
+    more_labels: int | None
+    """Where the verdict is open: about how many more labelled items would settle it."""
+    evidence: tuple[Evidence, ...]
+    alt_test: AltTest | None
+
+
+@dataclass(frozen=True, slots=True)
+class Bias:
+    """`excess` is how far the judge's `value` is from `expected`, which is people's or a half."""
+
+    judge: str
+    criterion: str
+    bias: str
+    value: float | None
+    expected: float | None
+    excess: float | None
+    low: float | None
+    high: float | None
+    n: int
+    clear: bool
+    """The interval of the excess leaves out zero."""
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Contest:
+    """Williams's test of two judges' Pearson correlations with people, on shared items."""
+
+    better: str
+    worse: str
+    criterion: str
+    level: str
+    r_better: float
+    r_worse: float
+    r_between: float
+    n: int
+    t: float
+    p: float
+    """One-sided, as it is usually published."""
+    p_adjusted: float
+    """Two-sided, with Holm's correction over the criterion's tests at this level."""
+    low: float | None
+    high: float | None
+    """The difference's interval, which resamples prompts where the test cannot."""
+
+
+@dataclass(frozen=True, slots=True)
+class ScaleUse:
+    judge: str
+    criterion: str
+    scores: tuple[float, ...]
+    judge_shares: tuple[float, ...]
+    human_shares: tuple[float, ...]
+    judge_sd: float
+    human_sd: float
+
+
+@dataclass(frozen=True, slots=True)
+class Disagreement:
+    judge: str
+    criterion: str
+    item: str
+    of_pair: bool
+    human: float
+    """The mean rating, or the share of people's votes that went to the first story named."""
+    judge_value: float
+    reason: str | None
+
+
+@dataclass(frozen=True)
+class ValidateResult(Result):
+    kind: str
+    signature: str
+    summary: str
+    resampled: str
+    units: int
+    results: tuple[Agreement, ...] = field(repr=False)
+    without_ties: tuple[Agreement, ...] = field(repr=False)
+    """For votes: the same, on the pairs where neither side called a tie."""
+    baselines: tuple[Agreement, ...] = field(repr=False)
+    """What `length` achieves, and `one rater` against the rest."""
+    across_criteria: tuple[Agreement | Reliability, ...] = field(repr=False)
+    """The criterion is `mean` for a mean over criteria, or `pooled` for them taken as one."""
+    reliability: tuple[Reliability, ...] = field(repr=False)
+    verdicts: tuple[Verdict, ...] = field(repr=False)
+    biases: tuple[Bias, ...] = field(repr=False)
+    scale_use: tuple[ScaleUse, ...] = field(repr=False)
+    williams: tuple[Contest, ...] = field(repr=False)
+    disagreements: tuple[Disagreement, ...] = field(repr=False)
+    joins: tuple[Join, ...] = field(repr=False)
+    notes: tuple[str, ...]
+    failures: tuple[Failure, ...] = field(repr=False)
+
+    def to_dict(self) -> dict[str, Any]:
+        document = {each.name: _document(getattr(self, each.name)) for each in fields(self)}
+        return document | {"pending": 0}
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row for each judge, criterion, level and method."""
+        columns = [each.name for each in fields(Agreement)]
+        return pd.DataFrame([asdict(row) for row in self.results], columns=columns)
+
+
+def _document(value: Any) -> Any:
+    if isinstance(value, tuple):
+        return [_document(each) for each in value]
+    if hasattr(value, "__dataclass_fields__"):
+        return {name: _document(getattr(value, name)) for name in value.__dataclass_fields__}
+    return value

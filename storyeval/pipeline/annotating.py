@@ -1,0 +1,171 @@
+"""`annotate`: a page on which people rate or compare a random sample of stories."""
+
+import os
+import random
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import chain, combinations, islice, zip_longest
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from storyeval.core import Failure, InputError, Result, Story, counted, files
+from storyeval.core.tables import DEFAULT_CRITERION
+from storyeval.corpus import load, load_labels
+from storyeval.judges.rubric import RubricLike, load_rubric
+from storyeval.pipeline.labels.scales import parse_scale
+from storyeval.reports.annotate import Question, render
+
+__all__ = ["AnnotateResult", "annotate"]
+
+Item = tuple[Story, ...]
+
+
+@dataclass(frozen=True)
+class AnnotateResult(Result):
+    page: Path
+    pairwise: bool
+    criteria: tuple[str, ...]
+    items: tuple[tuple[str, ...], ...] = field(repr=False)
+    """The id of each story to rate, or the two ids of each pair."""
+    notes: tuple[str, ...] = ()
+    failures: tuple[Failure, ...] = ()
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "page": str(self.page),
+            "pairwise": self.pairwise,
+            "criteria": list(self.criteria),
+            "items": [list(item) for item in self.items],
+            "notes": list(self.notes),
+            "failures": [failure.to_dict() for failure in self.failures],
+            "pending": 0,
+        }
+
+    def to_frame(self) -> pd.DataFrame:
+        columns = ["left_id", "right_id"] if self.pairwise else ["story_id"]
+        return pd.DataFrame(list(self.items), columns=columns)
+
+
+def annotate(
+    corpus: Any,
+    out: str | os.PathLike[str],
+    *,
+    pairwise: bool = False,
+    pairs_from: Any = None,
+    criteria: Sequence[str] | Mapping[str, str] = (),
+    rubric: RubricLike | None = None,
+    scale: str | tuple[float, float] | None = None,
+    sample: int = 200,
+    seed: int = 0,
+) -> AnnotateResult:
+    """Write the page to `out`. Its export is a table that `rank` and `validate` read.
+
+    `criteria` are names, or names with the question to ask; a `rubric` supplies a judge's own
+    questions and scale. At most `sample` stories or pairs are drawn, evenly over the systems;
+    with `pairs_from`, from the pairs in that table of votes.
+    """
+    page, stories, rng = Path(out), load(corpus), random.Random(seed)
+    if page.is_dir() or page.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"{page}: name the page with .html at the end, as in annotate.html.")
+    if sample < 1:
+        raise InputError(f"A sample of {sample} holds nothing. Give 1 or more.")
+    files.refuse_overwrite(page, stories.files)
+    pairwise = pairwise or pairs_from is not None
+    if rubric is not None:
+        form = load_rubric(rubric)
+        form = form.only(list(criteria)) if criteria else form
+        criteria = {each.name: each.question for each in form.criteria}
+        pairwise = pairwise or form.kind == "pairwise"
+        scale = scale or ("0-1" if form.scale == "yes-no" else form.scale)
+    points = [] if pairwise else _points(scale or "1-5")
+    failures = tuple(Failure(s.id, "annotate", reason) for s in stories if (reason := s.unreadable))
+    readable = [story for story in stories if not story.unreadable]
+    if pairs_from is not None:
+        strata = [_voted_pairs(pairs_from, readable)]
+    elif pairwise:
+        strata = _pairs(readable, rng)
+    else:
+        strata = [[(story,) for story in own] for own in _grouped(readable, "system").values()]
+    items, available = _evenly(strata, sample, rng), sum(map(len, strata))
+    if not items:
+        raise InputError(
+            "No two systems have a story on the same prompt, so there is nothing to compare. "
+            "Leave out --pairwise to rate the stories one by one."
+            if pairwise
+            else "Every story is empty, so there is nothing to rate."
+        )
+    questions = _questions(criteria, points)
+    files.write_text(page, render(items, questions, points, seed))
+    notes = []
+    if len(items) < available:
+        whole = counted(available, "pair" if pairwise else "story")
+        notes.append(f"It holds a random {len(items):,} of {whole}; --sample changes that.")
+    ids = tuple(tuple(story.id for story in item) for item in items)
+    names = tuple(question.criterion for question in questions)
+    return AnnotateResult(page, pairwise, names, ids, tuple(notes), failures)
+
+
+def _points(scale: str | tuple[float, float]) -> list[int]:
+    limits = parse_scale(scale)
+    if limits is None or any(end not in range(11) for end in limits):
+        raise InputError(f"Each point of {limits} needs a key. Use whole numbers within 0-10.")
+    return list(range(int(limits.low), int(limits.high) + 1))
+
+
+def _questions(
+    criteria: Sequence[str] | Mapping[str, str], points: Sequence[int]
+) -> list[Question]:
+    asked = dict(criteria) if isinstance(criteria, Mapping) else dict.fromkeys(criteria, "")
+    questions = []
+    for name, text in (asked or {DEFAULT_CRITERION: ""}).items():
+        if not name.strip():
+            raise InputError("A criterion has no name. Give NAME, or NAME=QUESTION.")
+        topic = name if name == DEFAULT_CRITERION else f"for {name}"
+        usual = f"Which story is better {topic}?"
+        if list(points) == [0, 1]:
+            usual = f"Does the story pass {topic}?"
+        elif points:
+            usual = f"How good is the story {topic}? {points[0]} is worst and {points[-1]} best."
+        questions.append(Question(name.strip(), text.strip() or usual))
+    return questions
+
+
+def _grouped(stories: Iterable[Story], attribute: str) -> dict[str | None, list[Story]]:
+    groups: dict[str | None, list[Story]] = {}
+    for story in stories:
+        groups.setdefault(getattr(story, attribute), []).append(story)
+    return groups
+
+
+def _pairs(stories: Sequence[Story], rng: random.Random) -> list[list[Item]]:
+    """For each two systems, their stories side by side on each prompt that they share."""
+    mixed = rng.sample(stories, len(stories))
+    systems = [_grouped(own, "prompt_id") for own in _grouped(mixed, "system").values()]
+    return [
+        [
+            pair
+            for prompt, own in first.items()
+            for pair in zip(own, second.get(prompt, ()), strict=False)
+        ]
+        for first, second in combinations(systems, 2)
+    ]
+
+
+def _voted_pairs(source: Any, stories: Sequence[Story]) -> list[Item]:
+    table, by_id = load_labels(source), {story.id: story for story in stories}
+    sides = zip(table.frame.get("left_id", ()), table.frame.get("right_id", ()), strict=False)
+    pairs = dict.fromkeys(tuple(sorted(pair)) for pair in sides if set(pair) <= by_id.keys())
+    if not pairs:
+        raise InputError(
+            f"{table.source} has no vote whose left_id and right_id are among these stories. "
+            "Give the table that `judge --pairwise --out` wrote for them."
+        )
+    return [tuple(by_id[story] for story in pair) for pair in pairs]
+
+
+def _evenly(strata: Sequence[list[Item]], count: int, rng: random.Random) -> list[Item]:
+    """One at random from each stratum in turn."""
+    mixed = [rng.sample(each, min(len(each), count)) for each in rng.sample(strata, len(strata))]
+    return list(islice(filter(None, chain.from_iterable(zip_longest(*mixed))), count))

@@ -1,0 +1,159 @@
+"""Boards on which a small sample of people's labels corrects a judge's many."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from storyeval.core import InputError, counted, listed
+from storyeval.pipeline.boards.assembling import assemble
+from storyeval.pipeline.boards.from_ratings import adjusted_for, adjustments
+from storyeval.pipeline.boards.from_votes import count_units, groups_of
+from storyeval.pipeline.boards.records import rating_records, share_of_prompts_won, vote_records
+from storyeval.pipeline.boards.result import Board
+from storyeval.pipeline.boards.sample import Heading, Resampling
+from storyeval.pipeline.labels.joining import Judge
+from storyeval.pipeline.labels.preparing import as_votes
+from storyeval.pipeline.labels.study import Study
+from storyeval.stats import luce, prediction_powered
+from storyeval.stats.adjusted_means import AdditiveModel
+from storyeval.stats.arrays import Floats, ratio
+from storyeval.stats.bradley_terry import duels
+from storyeval.stats.estimate import Estimate
+from storyeval.stats.votes import connected_groups, row_keys
+
+
+def corrected_boards(joined: Study, resampling: Resampling) -> Iterator[Board]:
+    if len(joined.judges) > 1:
+        names = listed(judge.name for judge in joined.judges)
+        raise InputError(
+            f"--human corrects one judge or metric, and the table has {names}. "
+            "Choose with --rater, or combine them with `storyeval calibrate`."
+        )
+    (judge,) = joined.judges
+    people = judge.people
+    for criterion, labels in people.labels.groupby("criterion", sort=False):
+        if (values := judge.on(criterion)) is None:
+            continue
+        rows = labels.join(people.items, on="item").assign(judged=values[labels["item"]])
+        rows = rows.dropna(subset=["judged", "left" if people.are_pairs else "system"])
+        build = _of_votes if people.are_pairs else _of_ratings
+        if len(rows):
+            yield from build(judge, rows, Heading(criterion, resampling))
+
+
+def unused_labels(joined: Study) -> Iterator[str]:
+    for judge in joined.judges:
+        if judge.join.human_only:
+            lost = counted(judge.join.human_only, "pair" if judge.people.are_pairs else "story")
+            examples = listed(judge.join.human_only_examples[:3])
+            yield f"Unused: {lost} that people labelled and {judge.name} did not ({examples})."
+
+
+def _of_ratings(judge: Judge, rows: pd.DataFrame, heading: Heading) -> Iterator[Board]:
+    everything = judge.rows_on(heading.criterion).dropna(subset="system")
+    rows = _named_as_by(everything, rows, ("system", "prompt_id", "story_id")).assign(
+        score=rows["value"]
+    )
+    (rows, everything), weights = heading.resampling.draw([rows, _with_items(everything)])
+    # A small sample has too few stories on a prompt to measure it; the judge's side does that.
+    rows, factors, _ = adjustments(rows, ("rater",))
+    if (model := AdditiveModel(rows, factors)).groups.any():
+        model, factors = AdditiveModel(rows, []), []
+    everything, prompts, _ = adjustments(everything, ("prompt_id",))
+    if (whole := AdditiveModel(everything, prompts)).groups.any():
+        whole, prompts = AdditiveModel(everything, []), []
+    people, judged = model.estimate(weights), rows["judged"].to_numpy(float)
+    correction = prediction_powered.correction_of_means(
+        whole.estimate(weights), model.estimate(weights, judged)
+    )
+    most = float(np.nan_to_num(ratio(rows["score"].std(), everything["score"].std())))
+    fit, weight = prediction_powered.corrected(people, correction, 2 * most)
+    yield assemble(
+        heading,
+        fit,
+        rating_records(rows),
+        method="adjusted-mean",
+        n=len(rows),
+        units=count_units(rows, heading),
+        control="human",
+        win_probability=share_of_prompts_won(rows, fit.systems),
+        notes=list(_notes(judge, people, fit, set(everything["system"]), len(everything))),
+        adjust=adjusted_for([*prompts, *factors]),
+        estimator="ppi++",
+        weight=f"{weight:.3g}",
+    )
+
+
+def _of_votes(judge: Judge, rows: pd.DataFrame, heading: Heading) -> Iterator[Board]:
+    everything = judge.rows_on(heading.criterion)
+    if judge.table.kind == "ratings":
+        everything = as_votes("ratings", everything.drop(columns="value")).assign(item=-1)
+    else:
+        rows = _named_as_by(everything, rows, ("prompt_id",))
+    everything = _with_items(everything[everything["left"] != everything["right"]])
+    known = {*everything["left"], *everything["right"]}
+    rows = rows[
+        (rows["left"] != rows["right"]) & rows["left"].isin(known) & rows["right"].isin(known)
+    ]
+    if rows.empty:
+        return
+    rows = rows.assign(outcome=rows["value"])
+    for part, group in groups_of(rows, connected_groups(rows["left"], rows["right"]), heading):
+        (part, whole), weights = group.resampling.draw([part, everything])
+        people = luce.estimate(duels(part, len(weights)), weights)
+        correction = prediction_powered.correction_of_strengths(
+            whole, part.assign(outcome=part["judged"]), people, weights
+        )
+        fit, weight = prediction_powered.corrected(people, correction, 1.0)
+        yield assemble(
+            group,
+            fit,
+            vote_records(part),
+            method="bradley-terry",
+            n=len(part),
+            units=count_units(part, group),
+            control="human",
+            notes=list(_notes(judge, people, fit, known, len(whole))),
+            ties="half",
+            estimator="ppi++",
+            weight=f"{weight:.3g}",
+        )
+
+
+def _named_as_by(
+    judged: pd.DataFrame, rows: pd.DataFrame, columns: tuple[str, ...]
+) -> pd.DataFrame:
+    """People's rows under the judge's names, so that both resample the same prompts."""
+    names = judged.filter(["item", *columns]).groupby("item").first()
+    return rows.assign(**{column: rows["item"].map(names[column]) for column in names})
+
+
+def _with_items(judged: pd.DataFrame) -> pd.DataFrame:
+    """What people did not label gets item numbers of its own."""
+    own = row_keys(
+        judged, ("story_id", "system", "prompt_id", "left", "right", "left_id", "right_id")
+    )
+    return judged.assign(item=judged["item"].where(judged["item"] >= 0, -1 - own))
+
+
+def _notes(
+    judge: Judge, people: Estimate, fit: Estimate, systems: set[str], n: int
+) -> Iterator[str]:
+    yield (
+        f"These are estimates of what people would say, from their labels and {judge.name}'s "
+        f"{n:,}. They hold if what people labelled was drawn at random from what it did."
+    )
+    if (gain := _narrowing(people, fit)) is not None:
+        yield f"Intervals are {max(gain, 0):.0%} narrower than from people's labels alone."
+    if left_out := sorted(systems - set(fit.systems)):
+        yield f"Left off for want of people's labels: {listed(left_out)}."
+
+
+def _narrowing(people: Estimate, fit: Estimate) -> float | None:
+    def widths(estimate: Estimate) -> Floats:
+        low, high = estimate.limits()
+        return high - low
+
+    shares = ratio(widths(fit), widths(people))
+    return None if np.isnan(shares).all() else 1 - float(np.nanmean(shares))

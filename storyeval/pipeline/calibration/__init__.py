@@ -1,0 +1,1 @@
+"""One predictor of people's scores, made of judges and metrics."""

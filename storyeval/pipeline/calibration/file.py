@@ -1,0 +1,92 @@
+"""The calibration file: plain JSON, from which a prediction can be worked out by hand."""
+
+import json
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from storyeval.core import InputError
+from storyeval.stats.predictor import Predictor
+
+FORMAT = "storyeval-calibration"
+VERSION = 1
+
+
+class _Part(BaseModel):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+
+class Input(_Part):
+    name: str
+    weight: float
+    centre: float
+    spread: float = Field(gt=0)
+    low: float
+    high: float
+
+
+class Formula(_Part):
+    criterion: str
+    scale: tuple[float, float] | None
+    """People's scale, if they gave ratings. Predictions are held within it."""
+    intercept: float
+    penalty: float
+    inputs: tuple[Input, ...] = Field(min_length=1)
+
+    @property
+    def predictor(self) -> Predictor:
+        low, high, centre, spread, weight = np.array(
+            [(each.low, each.high, each.centre, each.spread, each.weight) for each in self.inputs]
+        ).T
+        return Predictor(low, high, centre, spread, weight, self.intercept, self.penalty)
+
+
+class Calibration(_Part):
+    format: str = FORMAT
+    format_version: int = VERSION
+    name: str
+    signature: str
+    criteria: tuple[Formula, ...] = Field(min_length=1)
+
+
+def formula_of(
+    criterion: str, scale: tuple[float, float] | None, names: list[str], fit: Predictor
+) -> Formula:
+    columns = zip(names, fit.weight, fit.centre, fit.spread, fit.low, fit.high, strict=True)
+    inputs = tuple(Input(**dict(zip(Input.model_fields, row, strict=True))) for row in columns)
+    return Formula(
+        criterion=criterion,
+        scale=scale,
+        intercept=fit.intercept,
+        penalty=fit.penalty,
+        inputs=inputs,
+    )
+
+
+def read_calibration(source: str | os.PathLike[str] | Mapping[str, Any]) -> Calibration:
+    name = "The calibration" if isinstance(source, Mapping) else str(source)
+    remedy = "Make one with `storyeval calibrate --out FILE`."
+    try:
+        document = source if isinstance(source, Mapping) else json.loads(Path(source).read_bytes())
+    except OSError as error:
+        raise InputError(f"{name}: cannot read it ({error.strerror}). {remedy}") from None
+    except (ValueError, RecursionError):
+        raise InputError(f"{name} is not JSON. {remedy}") from None
+    if not isinstance(document, Mapping) or document.get("format") != FORMAT:
+        raise InputError(f"{name} is not a calibration file. {remedy}")
+    version = document.get("format_version")
+    if isinstance(version, int) and version > VERSION:
+        raise InputError(
+            f"{name} has format version {version}, and this storyeval reads up to {VERSION}. "
+            "Upgrade storyeval."
+        )
+    try:
+        return Calibration.model_validate(document)
+    except ValidationError as error:
+        first = error.errors()[0]
+        place = ".".join(map(str, first["loc"]))
+        raise InputError(f"{name}, at {place}: {first['msg'].lower()}. {remedy}") from None

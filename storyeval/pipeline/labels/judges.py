@@ -1,0 +1,104 @@
+"""Telling the judges and metrics in some tables apart, and the criteria that each speaks to."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+import pandas as pd
+
+from storyeval.core import Failure, LabelTable, counted, listed
+from storyeval.core.tables import DEFAULT_CRITERION
+from storyeval.pipeline.labels.preparing import default_rater, is_metric
+from storyeval.pipeline.labels.scales import Scale, off_scale
+
+EVERY = "\x00every"
+"""The criterion of labels that apply to every criterion."""
+
+
+@dataclass(frozen=True, eq=False)
+class JudgeTable:
+    """A table whose rows have `judge`, `metric`, and a `criterion` of people's or EVERY."""
+
+    kind: str
+    source: str
+    rows: pd.DataFrame
+    off_scale: pd.DataFrame = field(
+        default_factory=lambda: pd.DataFrame(columns=["judge", "criterion"])
+    )
+
+
+def name_judges(
+    tables: Sequence[LabelTable], criteria: Sequence[str], notes: list[str]
+) -> Iterator[JudgeTable]:
+    spelling = {_plain(name): name for name in criteria} | {name: name for name in criteria}
+    taken: set[tuple[str, str]] = set()
+    for number, table in enumerate(tables, start=1):
+        rows = table.frame
+        own = rows["criterion"]
+        known = own.map({n: spelling.get(n, spelling.get(_plain(n))) for n in own.unique()})
+        # A wide table's columns are criteria, unless they are raters and the criterion is absent.
+        metric = is_metric(rows) | (table.wide & known.isna() & (own != DEFAULT_CRITERION))
+        judge = rows["rater"] if "rater" in rows else pd.Series(None, rows.index, dtype=object)
+        judge = judge.fillna(default_rater(table)).astype(object)
+        judge = judge.mask(metric & (own != DEFAULT_CRITERION), _metric_names(judge, own, metric))
+        criterion = known.astype(object).mask(metric, EVERY)
+        for name, index in rows[~metric].groupby(judge[~metric], sort=False).groups.items():
+            named = own[index].unique()
+            is_general = len(criteria) == 1 or named[0] == DEFAULT_CRITERION
+            if len(named) == 1 and known[index].isna().all() and is_general:
+                criterion[index] = EVERY
+                notes.append(
+                    f"{name} gave only {named[0]!r}, which is set against {listed(criteria)}."
+                )
+        pairs = set(zip(judge, criterion.fillna(""), strict=True))
+        again = {name for name, _ in pairs & taken}
+        judge = judge.mask(judge.isin(again), judge + f" (table {number})")
+        taken |= pairs
+        yield JudgeTable(
+            table.kind, table.source, rows.assign(judge=judge, metric=metric, criterion=criterion)
+        )
+
+
+def _metric_names(rater: pd.Series, column: pd.Series, metric: pd.Series) -> pd.Series:
+    """A metric goes by its column; by its rater too, if several raters filled that column."""
+    shared = rater[metric].groupby(column[metric]).nunique() > 1
+    return column.astype(object).mask(column.isin(shared.index[shared]), rater + "/" + column)
+
+
+def _plain(name: str) -> str:
+    return "".join(filter(str.isalnum, name.casefold()))
+
+
+def on_scale(
+    table: JudgeTable, scales: dict[str, Scale], *, stated: bool, stage: str, notes: list[str]
+) -> tuple[JudgeTable, list[Failure]]:
+    """Take out the judges' ratings that lie outside people's scale. `own_scale` marks the rest
+    of the rows that cannot be compared with people's point for point."""
+    rows = table.rows.assign(own_scale=table.rows["metric"])
+    if table.kind != "ratings" or not scales:
+        return replace(table, rows=rows), []
+    failures: list[Failure] = []
+    failed = pd.Series(False, rows.index)
+    widest = Scale(min(s.low for s in scales.values()), max(s.high for s in scales.values()))
+    for judge, given in rows[~rows["metric"]].groupby("judge", sort=False):
+        if not stated and (given["score"] > widest.high).mean() > 0.5:
+            rows.loc[given.index, "own_scale"] = True
+            notes.append(
+                f"Warning: most of {judge}'s scores lie above people's scale of {widest}, so it "
+                "is read as having a scale of its own. Give --scale if they are failures."
+            )
+            continue
+        for criterion, part in given.groupby("criterion", sort=False):
+            named = part.assign(
+                rater=judge, criterion="every criterion" if criterion == EVERY else criterion
+            )
+            outside, found = off_scale(named, scales.get(criterion, widest), stage)
+            failed[part.index] = outside
+            failures += found
+    if failures and not stated:
+        counts = rows["judge"][failed].value_counts()
+        notes.append(
+            f"Failures: {counted(len(failures), 'score')} outside {widest}, the scale that "
+            f"people's ratings imply ({listed(f'{name} {n:,}' for name, n in counts.items())}). "
+            "Give --scale if it is another."
+        )
+    return replace(table, rows=rows[~failed], off_scale=rows[failed]), failures

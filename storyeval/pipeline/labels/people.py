@@ -1,0 +1,59 @@
+"""People's labels, as the items that they labelled and a row for each label."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from storyeval.pipeline.labels.matching import PAIR_KEY, STORY_KEY, side_parts, unordered
+from storyeval.stats.votes import implied_votes, row_keys
+
+
+@dataclass(frozen=True, eq=False)
+class People:
+    """`items` are stories, or pairs in the order first seen. Joining fills blanks in them.
+
+    `labels` has `item` (a position), `criterion`, `rater` (a number) and `value`: a score, or
+    the share of the win that goes to the item's left side.
+    """
+
+    are_pairs: bool
+    items: pd.DataFrame
+    labels: pd.DataFrame
+
+
+def from_ratings(ratings: pd.DataFrame) -> People:
+    item = pd.factorize(row_keys(ratings, STORY_KEY))[0]
+    items = ratings.filter([*STORY_KEY, "words"]).groupby(item).first()
+    return People(False, items, _labels(ratings, item, ratings["score"]))
+
+
+def from_votes(votes: pd.DataFrame) -> People:
+    sides, swapped = unordered(votes, side_parts(votes))
+    item = pd.factorize(row_keys(sides, ("prompt_id", "first", "second")))[0]
+    example = np.unique(item, return_index=True)[1]
+    items = votes.filter([*PAIR_KEY, "left_words", "right_words"]).iloc[example]
+    outcome = votes["outcome"].where(swapped == swapped[example][item], 1 - votes["outcome"])
+    labels = _labels(votes, item, outcome)
+    labels["value"] = 0.5 + np.sign(labels["value"] - 0.5) / 2
+    return People(True, items.reset_index(drop=True), labels)
+
+
+def pairs_from_ratings(people: People) -> People:
+    """Each two stories on a prompt, won by the one with the higher mean rating."""
+    means = people.labels.groupby(["criterion", "item"], sort=False, as_index=False)["value"].mean()
+    rows = means.join(people.items, on="item").rename(columns={"value": "score"})
+    if "system" not in rows:
+        rows["system"] = rows["story_id"]
+    return from_votes(implied_votes(rows.drop(columns="item"), ("prompt_id", "criterion")))
+
+
+def _labels(rows: pd.DataFrame, item: np.ndarray, value: pd.Series) -> pd.DataFrame:
+    """A rater's repeats are averaged; labels with no rater are each from someone else."""
+    labels = pd.DataFrame(
+        {"item": item, "criterion": rows["criterion"].to_numpy(), "value": value.to_numpy(float)}
+    )
+    rater = pd.factorize(rows["rater"], sort=True)[0] if "rater" in rows else np.full(len(rows), -1)
+    slot = labels.groupby(["item", "criterion", rater]).cumcount().to_numpy()
+    labels["rater"] = np.where(rater < 0, rater.max() + 1 + slot, rater)
+    return labels.groupby(["criterion", "item", "rater"], sort=False, as_index=False).mean()

@@ -1,0 +1,61 @@
+"""One HTML file with its stories, script and styles inside."""
+
+import base64
+import hashlib
+import json
+from collections.abc import Sequence
+from importlib import resources
+from typing import NamedTuple
+
+import jinja2
+
+from storyeval.core import Story
+from storyeval.core.signature import digest
+from storyeval.text.words import count_words
+
+FORMAT_VERSION = 1
+"""Of the answers that a browser keeps."""
+
+
+class Question(NamedTuple):
+    criterion: str
+    text: str
+
+
+def render(
+    items: Sequence[tuple[Story, ...]],
+    questions: Sequence[Question],
+    points: Sequence[int],
+    seed: int,
+) -> str:
+    """Each item is one story to rate on `points`, or two to compare."""
+    # In the order of their hashes, so that a story's place in the file does not tell its system.
+    stories = sorted({s.id: s for item in items for s in item}.values(), key=lambda s: digest(s.id))
+    place = {story.id: index for index, story in enumerate(stories)}
+    names = [[s.id, s.system, s.prompt_id, count_words(s.prose)] for s in stories]
+    task = {
+        "version": FORMAT_VERSION,
+        "seed": seed,
+        "points": list(points),
+        "questions": [question._asdict() for question in questions],
+        "stories": [{"prompt": s.prompt, "text": s.prose.strip()} for s in stories],
+        "items": [sorted(place[story.id] for story in item) for item in items],
+        # The export must name the systems; encoded, a search of the page does not turn them up.
+        "names": base64.b64encode(json.dumps(names).encode()).decode(),
+    }
+    folder = resources.files(__package__)
+    template, script, style = (
+        folder.joinpath(name).read_text(encoding="utf-8")
+        for name in ("page.html", "page.js", "page.css")
+    )
+    return (
+        jinja2.Environment(autoescape=True)
+        .from_string(template)
+        .render(
+            task=task | {"id": digest(task)},
+            pairwise=not points,
+            script=script,
+            style=style,
+            script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        )
+    )

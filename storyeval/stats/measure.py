@@ -1,0 +1,120 @@
+"""A figure of agreement, with its value in each resample."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from storyeval.stats.arrays import Bools, Floats, Ints, finite, indicator, ratio
+from storyeval.stats.resampling import interval, unseen_share
+
+
+@dataclass(frozen=True, eq=False)
+class Measure:
+    """NaN where the figure is undefined, as a correlation with a constant is."""
+
+    value: float
+    draws: Floats
+    n: int
+    units: int
+    floor: float = -1.0
+    ceiling: float = 1.0
+
+    @cached_property
+    def limits(self) -> tuple[float | None, float | None]:
+        low, high = interval(self.value, self.draws, self.units)
+        if high - low < 1e-12:
+            # Ten agreements out of ten do not prove that there will never be a miss.
+            room = unseen_share(self.units)
+            low, high = (
+                self.value + room * (end - self.value) for end in (self.floor, self.ceiling)
+            )
+        return finite(np.maximum(low, self.floor)), finite(np.minimum(high, self.ceiling))
+
+    @property
+    def figures(self) -> tuple[float | None, float | None, float | None, int]:
+        """Value, low, high and n, as results hold them."""
+        return finite(self.value), *self.limits, self.n
+
+    def constant(self, level: float) -> "Measure":
+        """A fixed level, such as chance, to set against this figure."""
+        return Measure(level, np.full_like(self.draws, level), self.n, self.units, level, level)
+
+    def __sub__(self, other: "Measure") -> "Measure":
+        """The paired difference; both must come from the same resamples."""
+        return Measure(
+            self.value - other.value,
+            self.draws - other.draws,
+            min(self.n, other.n),
+            min(self.units, other.units),
+            self.floor - other.ceiling,
+            self.ceiling - other.floor,
+        )
+
+    def __neg__(self) -> "Measure":
+        return Measure(-self.value, -self.draws, self.n, self.units, -self.ceiling, -self.floor)
+
+
+def mean_of(measures: Sequence[Measure]) -> Measure:
+    """The mean of those that are defined; its `n` is their number."""
+    known = [each for each in measures if not np.isnan(each.value)]
+    if not known:
+        return Measure(np.nan, np.empty(0), 0, 0)
+    draws = np.array([each.draws for each in known])
+    return Measure(
+        float(np.mean([each.value for each in known])),
+        ratio(np.nansum(draws, axis=0), (~np.isnan(draws)).sum(axis=0)),
+        len(known),
+        min(each.units for each in known),
+        known[0].floor,
+        known[0].ceiling,
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """The unit of each observation, and how often each resample draws each unit."""
+
+    unit: Ints
+    weights: Floats
+
+    def __getitem__(self, rows: Bools | Ints) -> "Sample":
+        return Sample(self.unit[rows], self.weights)
+
+    @cached_property
+    def units(self) -> int:
+        return int(np.count_nonzero(np.bincount(self.unit)))
+
+    def sums(self, columns: Sequence[Floats | Bools]) -> Floats:
+        """Each column's sum: first in the data, then in each resample."""
+        by_unit = np.array([np.bincount(self.unit, c, len(self.weights)) for c in columns])
+        return np.hstack([by_unit.sum(axis=1, keepdims=True), by_unit @ self.weights])
+
+    def group_means(self, values: Floats, group: Ints) -> Floats:
+        """A row for each group, and columns as in `sums`."""
+        member, units = indicator(group).T, indicator(self.unit, len(self.weights))
+        totals, counts = (
+            np.column_stack([by_unit.sum(axis=1), by_unit @ self.weights])
+            for by_unit in ((member * values) @ units, member @ units)
+        )
+        return ratio(totals, counts)
+
+    def measure(self, values: Floats, n: int | None = None, floor: float = -1.0) -> Measure:
+        """From a figure's value in the data, followed by its value in each resample."""
+        count = len(self.unit) if n is None else n
+        return Measure(float(values[0]), values[1:], count, self.units, floor)
+
+    def of_sums(
+        self, formula: Callable[..., Floats], *columns: Floats | Bools, floor: float = -1.0
+    ) -> Measure:
+        """A figure that depends only on the number of observations and these columns' sums."""
+        return self.measure(formula(*self.sums([np.ones(len(self.unit)), *columns])), floor=floor)
+
+    def share(self, values: Floats | Bools) -> Measure:
+        return self.of_sums(lambda n, total: ratio(total, n), values, floor=0)
+
+    def linearised(self, value: float, influence: Floats) -> Measure:
+        """From each observation's derivative of the figure, where a refit would be slow."""
+        total = self.sums([influence])[0]
+        return self.measure(value + total - total[0])

@@ -1,0 +1,93 @@
+"""Prediction-powered estimates (Angelopoulos et al., 2023, with the power tuning of PPI++).
+
+People label a random part of what a judge has labelled. The judge's verdict on everything, less
+its verdict on that part, shows how unrepresentative the part is. That difference averages zero
+however biased the judge is, so adding it to people's estimate removes noise and adds no bias.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from storyeval.stats import luce
+from storyeval.stats.arrays import Floats, indicator
+from storyeval.stats.bradley_terry import duels
+from storyeval.stats.estimate import Estimate
+
+
+@dataclass(frozen=True, eq=False)
+class Correction:
+    """What the judge says that people's sample missed, for each system and in each resample."""
+
+    value: Floats
+    draws: Floats
+
+
+def corrected(people: Estimate, correction: Correction, most: float) -> tuple[Estimate, float]:
+    """People's estimate plus the multiple of the correction that makes it least variable.
+
+    That multiple is returned too: near 0 for a useless judge, and never beyond `most`.
+    """
+    noise = np.nan_to_num(people.draws - people.strength[:, None])
+    signal = np.nan_to_num(correction.draws - correction.value[:, None])
+    power = float((signal**2).sum()) * most**2
+    if power <= 1e-9 * float((noise**2).sum()) or power == 0:
+        return people, 0.0
+    weight = float(np.clip(-(noise * signal).sum() / (signal**2).sum(), -most, most))
+    shift = weight * correction.value
+    fit = replace(
+        people,
+        strength=people.strength + shift,
+        draws=people.draws + weight * correction.draws,
+        fallback=(people.fallback[0] + shift, people.fallback[1] + shift),
+    )
+    return fit, weight
+
+
+def correction_of_means(everything: Estimate, part: Estimate) -> Correction:
+    rows = [everything.systems.index(system) for system in part.systems]
+    return Correction(
+        everything.strength[rows] - part.strength, everything.draws[rows] - part.draws
+    )
+
+
+def correction_of_strengths(
+    everything: pd.DataFrame, part: pd.DataFrame, people: Estimate, weights: Floats
+) -> Correction:
+    """From the judge's votes on everything, and on the `part` that people voted on too.
+
+    A second Bradley-Terry fit to the part would have a small sample's bias. One Newton step
+    from the fit to everything says the same without it.
+    """
+    whole = duels(everything, len(weights))
+    judge = luce.estimate(whole, weights[:, :0], prior=luce.PRIOR)
+    strength = dict(zip(judge.systems, judge.strength, strict=True))
+    names = pd.Index(judge.systems)
+
+    def surprise(votes: pd.DataFrame) -> Floats:
+        """Each system's wins beyond those expected, in each unit."""
+        gap = votes["left"].map(strength).to_numpy(float) - votes["right"].map(strength).to_numpy(
+            float
+        )
+        excess = votes["outcome"].to_numpy(float) - special.expit(gap)
+        left, right = (
+            indicator(names.get_indexer(votes[s]), len(names)) for s in ("left", "right")
+        )
+        by_unit: Floats = (
+            ((left - right).T * excess) @ indicator(votes["unit"].to_numpy(), len(weights))
+        ).toarray()
+        return by_unit
+
+    rows = names.get_indexer(people.systems)
+    # Systems are seen unevenly in a small sample, so each has its own share of labelled votes.
+    share = _games(part, names)[rows] / _games(everything, names)[rows]
+    missed = surprise(everything)[rows] * share[:, None] - surprise(part)[rows]
+    steps = luce.covariance(duels(part, len(weights)), people.strength, luce.PRIOR) @ missed
+    return Correction(steps.sum(axis=1), steps @ weights)
+
+
+def _games(votes: pd.DataFrame, names: pd.Index) -> Floats:
+    sides = names.get_indexer(pd.concat([votes["left"], votes["right"]]))
+    return np.bincount(sides, minlength=len(names)).astype(float)
