@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from storyeval.pipeline.ranking import RankResult, rank
     from storyeval.pipeline.running import RunResult, run
     from storyeval.pipeline.scoring import score
+    from storyeval.pipeline.validating import ValidateResult, validate
 
 _HOMES = {
     "CheckResult": "pipeline.checking",
@@ -31,6 +32,7 @@ _HOMES = {
     "RankResult": "pipeline.ranking",
     "RunResult": "pipeline.running",
     "ScoreResult": "metrics.result",
+    "ValidateResult": "pipeline.validating",
     "check": "pipeline.checking",
     "graph": "pipeline.graphing",
     "judge": "pipeline.judging",
@@ -39,6 +41,7 @@ _HOMES = {
     "register_metric": "metrics.registry",
     "run": "pipeline.running",
     "score": "pipeline.scoring",
+    "validate": "pipeline.validating",
 }
 
 __all__ = [
@@ -53,6 +56,7 @@ __all__ = [
     "RunResult",
     "ScoreResult",
     "Story",
+    "ValidateResult",
     "__version__",
     "check",
     "graph",
@@ -62,6 +66,7 @@ __all__ = [
     "register_metric",
     "run",
     "score",
+    "validate",
 ]
 
 logging.getLogger(__name__).addHandler(logging.NullHandler())

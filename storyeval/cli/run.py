@@ -7,7 +7,7 @@ import click
 
 from storyeval.cli import console
 from storyeval.cli.judge import Judging, judging_options
-from storyeval.cli.labels import paragraph
+from storyeval.cli.labels import paragraph, scale_option
 from storyeval.cli.model_options import Calling, model_options
 from storyeval.cli.options import (
     Common,
@@ -37,6 +37,7 @@ if TYPE_CHECKING:
     help="provider:name, local, or a judge or panel file. It compares pairs unless given --rubric.",
 )
 @click.option("--human", metavar="TABLE", help="People's labels, to rank by and validate against.")
+@scale_option
 @click.option(
     "--skip",
     multiple=True,
@@ -55,6 +56,7 @@ def command(
     out: Path,
     judge: tuple[str, ...],
     human: str | None,
+    scale: str | None,
     skip: tuple[str, ...],
     scoring: Scoring,
     judging: Judging,
@@ -73,7 +75,11 @@ def command(
             judge=judge or None,
             human=human,
             skip=skip,
-            options={"score": vars(scoring), "judge": judging.keywords()},
+            options={
+                "score": vars(scoring),
+                "judge": judging.keywords(),
+                "validate": {"scale": scale},
+            },
             seed=common.seed,
             jobs=common.jobs,
             progress=progress,

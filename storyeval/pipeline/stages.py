@@ -2,11 +2,12 @@
 
 import os
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from storyeval.core import Failure, InputError, LabelTable, Progress, Result, choose, silent
+from storyeval.core import Failure, InputError, Progress, Result, choose, silent
 from storyeval.core.files import write_table
 from storyeval.corpus import Corpus, load_labels
 from storyeval.judges.panel import PanelLike
@@ -20,6 +21,7 @@ from storyeval.pipeline.checking import CheckResult, check
 from storyeval.pipeline.judging import JudgeResult, judge
 from storyeval.pipeline.ranking import rank
 from storyeval.pipeline.scoring import score
+from storyeval.pipeline.validating import validate
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -141,18 +143,38 @@ class Stages:
         )
 
     def _rank_and_validate(self) -> None:
-        plan, judged = self.plan, self.results.get("judge")
+        plan, human = self.plan, self._human
+        judged, scored = self.results.get("judge"), self.results.get("score")
         verdicts = judged.tables[:1] if isinstance(judged, JudgeResult) else ()
-        if plan.wants("rank") and self._human is not None:
-            self._attempt("rank_human", lambda: self._rank(self._human))
+        if plan.wants("rank") and human is not None:
+            self._attempt("rank_human", partial(self._rank, human))
         if plan.wants("rank") and verdicts and len(self.corpus.systems) > 1:
-            self._attempt("rank", lambda: self._rank(verdicts[0]))
+            corrects = human is not None and human.kind == verdicts[0].kind
+            ways = [partial(self._rank, verdicts[0], human=human)] if corrects else []
+            self._attempt("rank", *ways, partial(self._rank, verdicts[0]))
+        if plan.wants("validate"):
+            rows = as_ratings(scored) if isinstance(scored, ScoreResult) else []
+            rows = [row for row in rows if row["score"] is not None]
+            metrics = [replace(load_labels(rows), source="the metrics")] if rows else []
+            validation = partial(validate, human, stories=self.corpus, **plan.keywords("validate"))
+            choices = [[*verdicts, *metrics], metrics] if verdicts else [metrics]
+            self._attempt("validate", *(partial(validation, tables or None) for tables in choices))
 
-    def _rank(self, table: LabelTable | None) -> Result:
-        return rank(table, stories=self.corpus, **self.plan.keywords("rank"))
+    def _rank(self, table: LabelTable, human: LabelTable | None = None) -> Result:
+        # The summary needs one board that speaks for all the criteria.
+        criteria = set(table.frame["criterion"].str.casefold())
+        total = (
+            table.kind == "ratings" and len(criteria) > 1 and not criteria & {"overall", "total"}
+        )
+        keywords: dict[str, Any] = {"total": total} | self.plan.keywords("rank")
+        return rank(table, human=human, stories=self.corpus, **keywords)
 
-    def _attempt(self, stage: str, work: Callable[[], Result]) -> None:
-        try:
-            self.results[stage] = work()
-        except InputError as error:
-            self.results[f"{stage}_failed"] = Unfinished(Failure("all stories", stage, str(error)))
+    def _attempt(self, stage: str, *ways: Callable[[], Result]) -> None:
+        """Keep the first way that works. The first that does not is a failure of the run."""
+        for work in ways:
+            try:
+                self.results[stage] = work()
+                return
+            except InputError as error:
+                failure = Failure("the labels", stage, str(error))
+                self.results.setdefault(f"{stage}_failed", Unfinished(failure))

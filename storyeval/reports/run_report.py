@@ -5,6 +5,7 @@ from storyeval.reports.leaderboards import leaderboard_views, main_boards
 from storyeval.reports.page import render
 from storyeval.reports.scores import score_view
 from storyeval.reports.summary import summarise
+from storyeval.reports.validation import validation_view
 from storyeval.runs.folder import Document, StoredRun
 
 
@@ -13,6 +14,8 @@ def run_report(run: StoredRun) -> str:
     documents = run.documents
     ranked = [row["system"] for _, board in main_boards(run) for row in board["systems"]]
     views: Document = {"leaderboards": leaderboard_views(run)}
+    if "validate" in documents:
+        views["validate"] = validation_view(documents["validate"])
     if "score" in documents:
         views["score"] = score_view(documents["score"], texts, list(dict.fromkeys(ranked)))
     if "check" in documents:

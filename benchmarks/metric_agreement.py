@@ -1,0 +1,80 @@
+"""Each metric's agreement with people. `--write` puts the figures on the cards in metrics/."""
+
+import re
+import sys
+
+import pandas as pd
+from support import ROOT, data_folder
+
+import storyeval
+
+CORPORA = {
+    "WritingPrompts": ("writingprompts", "stories.jsonl"),
+    "Confederacy": ("confederacy", "stories"),
+    "TTCW": ("ttcw", "stories.jsonl"),
+}
+HANNA_COLUMNS = {
+    "rouge1": "ROUGE-1 F-Score",
+    "rouge2": "ROUGE-2 F-Score",
+    "rougeL": "ROUGE-L F-Score",
+    "bertscore": "BERTScore F1",
+}
+HEADER = "| ratings | stories | Kendall tau | 95% interval |\n|---|---|---|---|\n"
+
+
+def overall_ratings(path):
+    """Each rater's mean over the criteria."""
+    ratings = pd.read_csv(path)
+    keys = ["story_id", "system", "prompt_id", "rater"]
+    return ratings.groupby(keys, as_index=False)["score"].mean()
+
+
+def agreement(human, scores, label):
+    """A row of the card's table for each metric."""
+    scores = scores.dropna(axis="columns", how="all")
+    return {
+        row["judge"]: f"| {label} | {row['n']:,} | {row['value']:+.2f} | {interval(row)} |\n"
+        for row in storyeval.validate(human, scores).to_dict()["results"]
+        if (row["level"], row["method"]) == ("pooled", "kendall") and row["value"] is not None
+    }
+
+
+def interval(row):
+    return "none" if row["low"] is None else f"{row['low']:+.2f} to {row['high']:+.2f}"
+
+
+def tables(data):
+    for label, (folder, stories) in CORPORA.items():
+        human = overall_ratings(data / folder / "human_ratings.csv")
+        corpus = storyeval.load(data / folder / stories)
+        # Confederacy's stories all answer one prompt, whatever their files are named.
+        prompts = human.groupby("story_id")["prompt_id"].first()
+        rows = [story.to_dict() | {"id": story.id.rpartition("/")[2]} for story in corpus]
+        scores = storyeval.score(
+            [row | {"prompt_id": prompts[row["id"]]} for row in rows]
+        ).to_frame()
+        # A column named "words" would be taken for the stories' lengths.
+        scores = scores.drop(columns=["system", "prompt_id"]).rename(columns={"words": "size"})
+        found = agreement(human[human["story_id"].isin(scores["id"])], scores, label)
+        yield {"words" if name == "size" else name: row for name, row in found.items()}
+    human = overall_ratings(data / "hanna" / "human_ratings.csv").query("system != 'Human'")
+    scores = pd.read_csv(data / "hanna" / "metric_scores.csv").query("system != 'Human'")
+    scores = scores[["story_id", *HANNA_COLUMNS.values()]].set_axis(["id", *HANNA_COLUMNS], axis=1)
+    yield agreement(human, scores, "HANNA, its authors' precomputed scores")
+
+
+def main():
+    rows = {}
+    for found in tables(data_folder()):
+        for name, row in found.items():
+            rows[name] = rows.get(name, HEADER) + row
+    for name, table in rows.items():
+        print(f"{name}\n{table}")
+        if "--write" in sys.argv:
+            card = ROOT / "metrics" / f"{name}.md"
+            text = re.sub(r"\| ratings \|(?:.*\|\n)+", table, card.read_text(encoding="utf-8"))
+            card.write_text(text, encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main()
