@@ -72,7 +72,7 @@ def main():
         print(f"{name}\n{table}")
         if "--write" in sys.argv:
             card = ROOT / "metrics" / f"{name}.md"
-            text = re.sub(r"\| ratings \|(?:.*\|\n)+", table, card.read_text(encoding="utf-8"))
+            text = re.sub(r"\| ratings .*\n(?:\|.*\n)+", table, card.read_text(encoding="utf-8"))
             card.write_text(text, encoding="utf-8")
 
 

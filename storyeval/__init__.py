@@ -12,10 +12,13 @@ from storyeval.core.version import __version__
 
 if TYPE_CHECKING:
     from storyeval.corpus import Corpus, load
+    from storyeval.generators.registry import register_generator
     from storyeval.llm import ModelSpec
     from storyeval.metrics.registry import register_metric
     from storyeval.metrics.result import ScoreResult
+    from storyeval.pipeline.calibrating import CalibrateResult, calibrate
     from storyeval.pipeline.checking import CheckResult, check
+    from storyeval.pipeline.generating import GenerateResult, generate
     from storyeval.pipeline.graphing import GraphResult, graph
     from storyeval.pipeline.judging import JudgeResult, judge
     from storyeval.pipeline.ranking import RankResult, rank
@@ -24,8 +27,10 @@ if TYPE_CHECKING:
     from storyeval.pipeline.validating import ValidateResult, validate
 
 _HOMES = {
+    "CalibrateResult": "pipeline.calibrating",
     "CheckResult": "pipeline.checking",
     "Corpus": "corpus",
+    "GenerateResult": "pipeline.generating",
     "GraphResult": "pipeline.graphing",
     "JudgeResult": "pipeline.judging",
     "ModelSpec": "llm",
@@ -33,11 +38,14 @@ _HOMES = {
     "RunResult": "pipeline.running",
     "ScoreResult": "metrics.result",
     "ValidateResult": "pipeline.validating",
+    "calibrate": "pipeline.calibrating",
     "check": "pipeline.checking",
+    "generate": "pipeline.generating",
     "graph": "pipeline.graphing",
     "judge": "pipeline.judging",
     "load": "corpus",
     "rank": "pipeline.ranking",
+    "register_generator": "generators.registry",
     "register_metric": "metrics.registry",
     "run": "pipeline.running",
     "score": "pipeline.scoring",
@@ -45,9 +53,11 @@ _HOMES = {
 }
 
 __all__ = [
+    "CalibrateResult",
     "CheckResult",
     "Corpus",
     "Failure",
+    "GenerateResult",
     "GraphResult",
     "InputError",
     "JudgeResult",
@@ -58,11 +68,14 @@ __all__ = [
     "Story",
     "ValidateResult",
     "__version__",
+    "calibrate",
     "check",
+    "generate",
     "graph",
     "judge",
     "load",
     "rank",
+    "register_generator",
     "register_metric",
     "run",
     "score",

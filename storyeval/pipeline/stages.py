@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from storyeval.core import Failure, InputError, Progress, Result, choose, silent
+from storyeval.core import Failure, InputError, LabelTable, Progress, Result, choose, silent
 from storyeval.core.files import write_table
 from storyeval.corpus import Corpus, load_labels
 from storyeval.judges.panel import PanelLike
