@@ -75,7 +75,8 @@ class _Finder:
             raise LookupError(f"the corpus has no story with the id {story_id!r}")
         found = self._by_system.get((system, prompt), [])
         if not found and system in self._by_id:
-            return self._by_id[system]
+            # The table has ids where systems belong. Votes that do the same join back to it.
+            return replace(self._by_id[system], system=system)
         if len(found) != 1:
             where = f"for the prompt {prompt!r}" if prompt else "and the table names no prompt"
             raise LookupError(f"the corpus has {len(found) or 'no'} stories by {system!r} {where}")

@@ -99,7 +99,8 @@ def _parse(text: str, place: str) -> dict[str, Any]:
 def _line(row: dict[str, Any], place: str) -> BatchLine:
     response = row["response"] if isinstance(row.get("response"), dict) else {}
     status, body = response.get("status_code", 200), response.get("body")
-    status = int(status) if str(status).isdecimal() else 500
+    code = str(status).removesuffix(".0")
+    status = int(code) if code.isdecimal() else 500
     if error := row.get("error") or (body if status != 200 else None) or error_in(body):
         return BatchLine(place, {}, Complaint.read(status, error))
     return BatchLine(place, body or {})

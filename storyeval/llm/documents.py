@@ -34,7 +34,7 @@ def read_toml(path: Path) -> dict[str, Any]:
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{path}: this is not valid TOML: {error}.") from None
     version = table.pop("format", FORMAT)
-    if version != FORMAT:
+    if str(version) != str(FORMAT):
         raise InputError(
             f"{path}: its format is {version!r}, and this storyeval reads format {FORMAT}. "
             "Upgrade storyeval."

@@ -5,6 +5,7 @@ import pytest
 from storyeval.core import InputError
 from storyeval.pipeline.judging import judge
 from storyeval.pipeline.ranking import rank
+from storyeval.pipeline.validating import validate
 from tests.support.judging import (
     QUALITY,
     always,
@@ -120,7 +121,9 @@ def test_a_budget_goes_to_close_rivals_and_a_batch_retraces_the_live_run(tmp_pat
     ],
 )
 def test_exactly_the_pairs_that_people_labelled_are_judged(rows):
-    result = overall(pairs=[row | {"winner": "tie"} for row in rows])
+    people = [row | {"winner": "tie"} for row in rows]
+    result = overall(pairs=people)
+    assert validate(human=people, judge=result.tables[0]).to_dict()["results"][0]["n"] == 1
     assert (pairs_of(result), len(result.votes)) == ({frozenset(("weak-1", "fair-1"))}, 2)
     assert len(result.failures) == 1
 
