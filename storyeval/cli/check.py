@@ -1,59 +1,201 @@
 """`storyeval check`."""
 
-from typing import TYPE_CHECKING
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from storyeval.cli import console
-from storyeval.cli.options import Common, Reading, common_options, corpus_argument, reading_options
-from storyeval.core import counted
+from storyeval.cli.labels import paragraph
+from storyeval.cli.model_options import Calling, model_options
+from storyeval.cli.options import (
+    Common,
+    Decorator,
+    Reading,
+    bundle,
+    common_options,
+    corpus_argument,
+    reading_options,
+)
 
 if TYPE_CHECKING:
     from storyeval.pipeline.checking import CheckResult
 
+_FILE = click.Path(dir_okay=False, path_type=Path)
+_STATUS = {"new": "[new] ", "still_there": "[still there] ", "gone": "[gone] "}
+
+
+@dataclass(frozen=True)
+class Checking:
+    check_model: str | None
+    check_method: str | None
+    check_part_words: int | None
+    min_confidence: float | None
+    ignore: Path | None
+    bible: Path | None
+
+    def keywords(self) -> dict[str, Any]:
+        """For `check`, all but the model."""
+        given = {name.removeprefix("check_"): value for name, value in vars(self).items()}
+        return {name: value for name, value in given.items() if name != "model"}
+
+
+def checking_options(prefix: str = "") -> Decorator:
+    """`run` gives the prefix `check-` to the options whose plain names its judge has."""
+    return bundle(
+        "checking",
+        Checking,
+        click.option(
+            f"--{prefix}model",
+            "check_model",
+            metavar="MODEL",
+            help="Have this model look for errors: provider:name, local, or a judge file.",
+        ),
+        click.option(
+            f"--{prefix}method",
+            "check_method",
+            type=click.Choice(["atlas", "direct"]),
+            help="atlas reads several ways and verifies; direct is one call.  [default: atlas]",
+        ),
+        click.option(
+            f"--{prefix}part-words",
+            "check_part_words",
+            type=int,
+            metavar="N",
+            help="The most that the model reads at once.  [default: 12,000, or what fits]",
+        ),
+        click.option(
+            "--min-confidence",
+            type=click.FloatRange(0, 1),
+            metavar="P",
+            help="Show findings at least this sure; 0 shows the doubtful ones too.",
+        ),
+        click.option(
+            "--ignore",
+            type=_FILE,
+            metavar="FILE",
+            help="Ids of intended contradictions, one a line.",
+        ),
+        click.option(
+            "--bible", type=_FILE, metavar="FILE", help="Canon to hold to: Markdown, text or JSON."
+        ),
+    )
+
 
 @click.command("check")
 @corpus_argument
+@checking_options()
 @click.option(
-    "--min-confidence",
-    type=click.FloatRange(0, 1),
-    metavar="P",
-    help="Show findings at least this sure; 0 shows the doubtful ones too.",
+    "--since",
+    type=click.Path(exists=True, path_type=Path),
+    metavar="OLD",
+    help="An earlier draft, or its --json output: mark findings new, still there or gone.",
 )
 @click.option("--strict", is_flag=True, help="Exit with status 1 if there is any finding.")
+@click.option("--out", type=_FILE, metavar="FILE.html", help="Write the findings as a web page.")
+@click.option(
+    "--write-bible",
+    type=_FILE,
+    metavar="FILE",
+    help="Write each entity's facts, and where they are stated, as .md or .json.",
+)
+@model_options
 @reading_options
 @common_options
 def command(
     sources: tuple[str, ...],
-    min_confidence: float | None,
+    checking: Checking,
+    since: Path | None,
     strict: bool,
+    out: Path | None,
+    write_bible: Path | None,
+    calling: Calling,
     reading: Reading,
     common: Common,
 ) -> int:
     """Find continuity errors, each with its two passages."""
-    from storyeval.atlas.offline import DEFAULT_CONFIDENCE
     from storyeval.pipeline.checking import check
+    from storyeval.pipeline.checks.drafts import saved_result
+    from storyeval.pipeline.checks.outputs import Outputs
 
     corpus = reading.load(sources)
-    least = DEFAULT_CONFIDENCE if min_confidence is None else min_confidence
+    outputs = Outputs(out, write_bible)
+    inputs = [*corpus.files, *filter(None, (since, checking.ignore, checking.bible))]
+    outputs.check(len(corpus), checking.check_method, inputs)
+    earlier = None if since is None else saved_result(since) or reading.load((str(since),))
     with console.progress_bars() as progress:
-        result = check(corpus, min_confidence=least, jobs=common.jobs, progress=progress)
+        result = check(
+            corpus,
+            model=checking.check_model,
+            since=earlier,
+            seed=common.seed,
+            jobs=common.jobs,
+            progress=progress,
+            **checking.keywords(),
+            **calling.keywords(common),
+        )
     status = console.finish(result, lambda: show(result), as_json=common.as_json)
+    if common.as_json:
+        for warning in (note for note in result.notes if note.startswith("Warning")):
+            console.note(warning)
+    outputs.write(result)
     found = any(checked.findings for checked in result.stories)
     return console.GATE_FAILED if strict and found else status
 
 
 def show(result: "CheckResult") -> None:
-    total = 0
-    for checked in result.stories:
-        place = checked.story.path or checked.story.id
-        for finding in checked.findings or ():
-            total += 1
-            where = f"{place}:{finding.evidence[1].line}"
-            about = f"{finding.kind}, confidence {finding.confidence:.2f}, id {finding.id}"
-            console.say(f"{where}: {finding.message} ({about})", bold=True)
-            for passage in finding.evidence:
-                console.say(f"  {place}:{passage.line}: {' '.join(passage.quote.split())}")
-            console.say()
-    read = sum(checked.findings is not None for checked in result.stories)
-    console.say(f"{counted(total, 'finding')} in {counted(read, 'story')}.")
+    if result.dry_run and result.usage:
+        console.say(f"This would take {result.usage.describe()}.")
+        return
+    stories = result.to_dict()["stories"]
+    for story in stories:
+        for finding in story["findings"] or ():
+            _show_finding(finding)
+    for key, title in (("gone", "In the earlier draft only:"), ("unverified", "Not verified:")):
+        if listed := [finding for story in stories for finding in story[key] or ()]:
+            console.say(title + "\n")
+            for finding in listed:
+                _show_finding(finding)
+    if len(result.systems) > 1:
+        _show_systems(result.systems)
+    console.say(f"{result.describe()}.", bold=True)
+    paragraph(result.summary)
+    for note in result.notes:
+        paragraph(note, bullet="- ")
+
+
+def _show_finding(finding: dict[str, Any]) -> None:
+    sides = [(each.get("where", each["line"]), each["quote"]) for each in finding["evidence"]]
+    place = sides[:2][-1][0]
+    if canon := finding.get("canon"):
+        sides.insert(0, (canon["where"], canon["quote"]))
+    sure = (
+        "unverified" if finding["confidence"] is None else f"confidence {finding['confidence']:.2f}"
+    )
+    message = _STATUS.get(finding.get("status") or "", "") + " ".join(finding["message"].split())
+    console.say(f"{place}: {message} ({finding['kind']}, {sure}, id {finding['id']})", bold=True)
+    for where, quote in sides:
+        console.say(f"  {where}: {' '.join(quote.split())}")
+    console.say()
+
+
+def _show_systems(systems: "tuple[dict[str, Any], ...]") -> None:
+    def ranged(row: dict[str, Any], name: str) -> str:
+        value, low, high = (console.number(row[name + end], 2) for end in ("", "_low", "_high"))
+        return value if row[f"{name}_low"] is None else f"{value} ({low}–{high})"
+
+    rates = {
+        "findings_per_10k": "findings/10k words",
+        "subtypes_per_10k": "subtypes/10k words",
+        "group_relative_rank": "relative rank",
+    }
+    console.table(
+        ["system", "stories", "left out", "findings", *rates.values()],
+        (
+            [row["system"], row["stories"], row["left_out"], console.number(row["findings"], 0)]
+            + [ranged(row, name) for name in rates]
+            for row in systems
+        ),
+    )
+    console.say()

@@ -1,104 +1,129 @@
 """Check a corpus for continuity errors."""
 
-from dataclasses import dataclass, field
-from functools import partial
-from typing import TYPE_CHECKING, Any
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Unpack
 
-from storyeval.atlas import offline
-from storyeval.atlas.findings import Finding
-from storyeval.core import Failure, InputError, Progress, Result, Story, silent
+from storyeval.atlas import llm_tier, offline
+from storyeval.atlas.bible_reading import read_canon
+from storyeval.atlas.llm_tier.parts import FEWEST_PART_WORDS
+from storyeval.core import Failure, InputError, Progress, Story, choose, silent
+from storyeval.core.signature import digest
 from storyeval.corpus import Source, load
-from storyeval.runs.mapping import map_stories
-from storyeval.text.words import count_words
+from storyeval.llm import CallOptions, ModelLike, open_session
+from storyeval.pipeline.checks import drafts, wording
+from storyeval.pipeline.checks.ignoring import Ignore, ignored_ids, sifted
+from storyeval.pipeline.checks.rates import system_rates
+from storyeval.pipeline.checks.result import CheckResult
+from storyeval.pipeline.checks.tiers import ModelTier, OfflineTier, Readings
 
-if TYPE_CHECKING:
-    import pandas as pd
+__all__ = ["CheckResult", "check"]
 
-
-@dataclass(frozen=True, slots=True)
-class CheckedStory:
-    """`findings` is None where nothing was read: that is not a clean story."""
-
-    story: Story
-    words: int
-    scenes: int
-    read_share: float
-    findings: tuple[Finding, ...] | None
-
-    def to_dict(self) -> dict[str, Any]:
-        return {
-            "id": self.story.id,
-            "system": self.story.system,
-            "prompt_id": self.story.prompt_id,
-            "words": self.words,
-            "scenes": self.scenes,
-            "read_share": self.read_share,
-            "findings": None if self.findings is None else [f.to_dict() for f in self.findings],
-        }
-
-
-@dataclass(frozen=True)
-class CheckResult(Result):
-    stories: tuple[CheckedStory, ...] = field(repr=False)
-    failures: tuple[Failure, ...]
-    min_confidence: float
-
-    def to_dict(self) -> dict[str, Any]:
-        return {
-            "signature": str(offline.SIGNATURE),
-            "min_confidence": self.min_confidence,
-            "stories": [story.to_dict() for story in self.stories],
-            "failures": [failure.to_dict() for failure in self.failures],
-            "pending": 0,
-        }
-
-    def to_frame(self) -> "pd.DataFrame":
-        """A row for each finding."""
-        import pandas as pd
-
-        rows = [
-            (
-                checked.story.id,
-                each.id,
-                each.kind,
-                each.entity,
-                each.message,
-                each.confidence,
-                each.evidence[0].quote,
-                each.evidence[1].quote,
-            )
-            for checked in self.stories
-            for each in checked.findings or ()
-        ]
-        columns = ["story_id", "id", "kind", "entity", "message", "confidence", "earlier", "later"]
-        return pd.DataFrame(rows, columns=columns)
+_NEED_A_MODEL = ("base_url", "batch", "dry_run")
 
 
 def check(
     source: Source,
     *,
-    min_confidence: float = offline.DEFAULT_CONFIDENCE,
+    model: ModelLike | None = None,
+    method: str | None = None,
+    min_confidence: float | None = None,
+    ignore: Ignore | None = None,
+    since: Any = None,
+    bible: str | os.PathLike[str] | None = None,
+    part_words: int | None = None,
+    seed: int = 0,
     jobs: int = 1,
     progress: Progress = silent,
+    **calls: Unpack[CallOptions],
 ) -> CheckResult:
-    """Find the contradictions in each story, each with its two passages."""
-    if not 0 <= min_confidence <= 1:
-        raise InputError(f"The least confidence is {min_confidence}. Give a number from 0 to 1.")
-    corpus = load(source)
-    work = partial(_check_story, min_confidence=min_confidence)
-    outcomes = list(map_stories(work, corpus, stage="check", jobs=jobs, progress=progress))
-    stories = tuple(
-        CheckedStory(story, count_words(story.prose), 0, 0.0, None)
-        if isinstance(outcome, Failure)
-        else outcome
-        for story, outcome in zip(corpus, outcomes, strict=True)
+    """Find the contradictions in each story, each with its two passages.
+
+    The check is offline unless given a `model`, whose `method` is `atlas` or the plain `direct`.
+    `ignore` is a file or list of finding ids. `since` is an earlier draft, or the result of
+    checking one. `bible` is a file of canon that the stories must keep to.
+    """
+    _check_options(model, method, min_confidence, bible, part_words, calls)
+    method = method or "atlas"
+    coverage = offline.COVERAGE if model is None else llm_tier.COVERAGE[method]
+    default = (offline if model is None else llm_tier).DEFAULT_CONFIDENCE
+    least = default if min_confidence is None else min_confidence
+    corpus, ignored = load(source), ignored_ids(ignore)
+    canon = () if bible is None else read_canon(Path(bible))
+    saved = drafts.saved_result(since)
+    draft: Sequence[Story] = () if since is None or saved else load(since)
+    rules = OfflineTier(canon, jobs, progress)
+    with open_session(**calls) as session:
+        reader = None if model is None else session.model(model)
+        tier = rules if reader is None else ModelTier(session, reader, method, part_words, rules)
+        readings = tier.read(corpus)
+        before = tier.read(draft) if draft else Readings()
+
+    signature = str(offline.SIGNATURE)
+    if reader is not None:
+        signature = str(
+            llm_tier.signature(
+                method,
+                model=reader.spec.full_name,
+                rules=offline.SIGNATURE.version if method == "atlas" else None,
+                part_words=part_words,
+                context=reader.spec.context_tokens,
+                changes=",".join(reader.changes) or None,
+            )
+        )
+    signature += f"|min_confidence:{least:g}"
+    signature += f"|bible:{digest([each.worded for each in canon], 8)}" if canon else ""
+    signature += f"|ignore:{digest(sorted(ignored), 8)}" if ignored else ""
+
+    stories = [sifted(each, least, ignored) for each in readings.stories]
+    notes = wording.story_notes(stories, coverage) + readings.notes
+    if saved:
+        stories = drafts.compared(stories, saved["stories"], notes)
+        if saved.get("signature") != signature:
+            notes.append("The earlier result has another signature, which alone can move findings.")
+    elif draft:
+        earlier = [sifted(each, least, ignored).to_dict() for each in before.stories]
+        stories = drafts.compared(stories, earlier, notes)
+    systems = system_rates(stories, seed, needs_english=model is None)
+    notes += wording.unused_ids(stories, ignored) + wording.system_notes(systems)
+    failures = [Failure(f"{f.id}, earlier draft", f.stage, f.reason) for f in before.failures]
+    return CheckResult(
+        stories=tuple(stories),
+        failures=(*readings.failures, *failures),
+        signature=signature,
+        min_confidence=least,
+        coverage=coverage,
+        summary=wording.summary(coverage, reader.name if reader else None),
+        notes=(*notes, *(session.notes if reader else ())),
+        systems=tuple(systems),
+        pending=session.pending,
+        usage=session.usage if reader else None,
+        dry_run=session.dry_run,
     )
-    failures = tuple(outcome for outcome in outcomes if isinstance(outcome, Failure))
-    return CheckResult(stories, failures, min_confidence)
 
 
-def _check_story(story: Story, min_confidence: float) -> CheckedStory:
-    analysis = offline.analyse(story)
-    findings = tuple(each for each in analysis.findings if each.confidence >= min_confidence)
-    scenes = analysis.world.scenes
-    return CheckedStory(story, count_words(story.prose), len(scenes), 1.0, findings)
+def _check_options(
+    model: ModelLike | None,
+    method: str | None,
+    min_confidence: float | None,
+    bible: object,
+    part_words: int | None,
+    calls: CallOptions,
+) -> None:
+    if min_confidence is not None and not 0 <= min_confidence <= 1:
+        raise InputError(f"The least confidence is {min_confidence}. Give a number from 0 to 1.")
+    if part_words is not None and part_words < FEWEST_PART_WORDS:
+        raise InputError(f"The size of a part must be {FEWEST_PART_WORDS} words or more.")
+    if method is not None:
+        choose(method, llm_tier.COVERAGE, "method")
+    given = {"method": method, "part_words": part_words} | {n: calls.get(n) for n in _NEED_A_MODEL}
+    if model is None and (name := next((key for key in given if given[key]), None)):
+        raise InputError(
+            f"--{name.replace('_', '-')} is for a check by a model. "
+            "Add --model MODEL, or --check-model MODEL in a run."
+        )
+    if method == "direct" and (bible is not None or part_words):
+        raise InputError(
+            "--method direct is one plain reading, with no bible and no parts. Use --method atlas."
+        )

@@ -1,0 +1,90 @@
+"""A story bible: each entity, its facts, and where each was stated."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from storyeval.atlas.facts import NARRATOR, UNKNOWN_SPEAKER, Fact
+from storyeval.atlas.places import Places
+from storyeval.atlas.schema import NodeType
+from storyeval.atlas.world import World
+from storyeval.core import InputError
+from storyeval.core.files import write_json, write_text
+
+FORMAT = 1
+ALIASES = "also called"
+
+Document = dict[str, Any]
+
+
+def bible_of(world: World) -> Document:
+    """Characters first, and the most mentioned first. An entity with no facts is left out."""
+    places = Places(world.story)
+    grouped: defaultdict[str, dict[object, list[Fact]]] = defaultdict(dict)
+    for fact in sorted(world.facts, key=lambda each: (each.attribute, each.evidence)):
+        key = fact.attribute, fact.value.casefold(), fact.stance
+        grouped[fact.entity].setdefault(key, []).append(fact)
+    entities = sorted(
+        (entity for entity in world.entities if entity.id in grouped),
+        key=lambda each: (list(NodeType).index(each.type), -len(each.mentions), each.name),
+    )
+    entries = [
+        entity.to_dict()
+        | {"facts": [_entry(f, world, places) for f in grouped[entity.id].values()]}
+        for entity in entities
+    ]
+    return {"format": FORMAT, "story": world.story.id, "entities": entries}
+
+
+def _entry(repeats: list[Fact], world: World, places: Places) -> Document:
+    first = repeats[0]
+    stated = {
+        fact.evidence: fact.evidence.to_dict()
+        | {"where": places.of(fact.evidence.start, fact.evidence.line), "by": _speaker(fact, world)}
+        for fact in repeats
+    }
+    return {
+        "attribute": first.attribute,
+        "value": first.value,
+        "stance": [name for name, is_set in asdict(first.stance).items() if is_set],
+        "stated": list(stated.values()),
+    }
+
+
+def _speaker(fact: Fact, world: World) -> str:
+    is_named = fact.asserted_by not in (NARRATOR, UNKNOWN_SPEAKER)
+    return world.entities[fact.asserted_by].name if is_named else fact.asserted_by
+
+
+def check_bible_path(path: Path) -> None:
+    if path.suffix.lower() not in (".md", ".json") or path.is_dir():
+        raise InputError(f"{path}: a bible is a file whose name ends in .md or .json.")
+
+
+def write_bible(path: Path, bible: Document) -> None:
+    if path.suffix.lower() == ".json":
+        write_json(path, bible)
+    else:
+        write_text(path, "\n".join(_markdown(bible)) + "\n")
+
+
+def _markdown(bible: Document) -> Iterator[str]:
+    yield f"<!-- storyeval bible, format {FORMAT} -->"
+    yield f"# {_inline(bible['story'])}"
+    for entity in bible["entities"]:
+        yield f"\n## {_inline(entity['name'])}\n"
+        if entity["aliases"]:
+            yield f"- {ALIASES}: {_inline('; '.join(entity['aliases']))}"
+        for fact in entity["facts"]:
+            stance = f" ({', '.join(fact['stance'])})" if fact["stance"] else ""
+            yield f"- {_inline(fact['attribute'])}: {_inline(fact['value'])}{stance}"
+            for each in fact["stated"]:
+                speaker = "" if each["by"] == NARRATOR else f" (said by {each['by']})"
+                yield "  > " + _inline(f"{each['where']}{speaker}: {each['quote']}")
+
+
+def _inline(text: str) -> str:
+    """One line that no Markdown viewer takes for a tag or a link."""
+    return " ".join(text.split()).replace("\\", "\\\\").replace("<", "\\<").replace("[", "\\[")

@@ -1,0 +1,42 @@
+"""The LLM tier: a model fills the story's world, proposes contradictions and verifies them."""
+
+from storyeval.atlas.coverage import Coverage
+from storyeval.atlas.llm_tier.direct import judge_directly
+from storyeval.atlas.llm_tier.examining import Examiner
+from storyeval.atlas.llm_tier.outcome import Examination
+from storyeval.atlas.llm_tier.prompts import wording
+from storyeval.core import Signature
+from storyeval.core.signature import digest
+
+__all__ = [
+    "COVERAGE",
+    "DEFAULT_CONFIDENCE",
+    "Examination",
+    "Examiner",
+    "judge_directly",
+    "signature",
+]
+
+DEFAULT_CONFIDENCE = 0.6
+"""Shows the verdicts `certain` and `likely`, and hides `arguable`."""
+
+_LOOKS_FOR = (
+    *("names", "ages", "appearance", "kinship", "occupations", "who is alive", "objects", "places"),
+    *("times", "numbers", "who knows what", "abilities", "retold events", "a world's rules"),
+)
+_CANNOT_SEE = ("dropped threads", "shifts of tone or viewpoint", "errors about the real world")
+
+COVERAGE = {
+    "atlas": Coverage(
+        "llm", _LOOKS_FOR, _CANNOT_SEE, precision=None, recall=None, recall_stated=None
+    ),
+    "direct": Coverage(
+        "direct", _LOOKS_FOR, _CANNOT_SEE, precision=None, recall=None, recall_stated=None
+    ),
+}
+"""By method. The figures are one strong model's, from `benchmarks/continuity_llm.py`."""
+
+
+def signature(method: str, **settings: object) -> Signature:
+    name = "atlas-llm" if method == "atlas" else "atlas-direct"
+    return Signature.of(name, 1, **settings, prompt=digest(wording(), 8))

@@ -1,0 +1,131 @@
+"""Claims of a contradiction, pinned to the text, and merged where they are the same."""
+
+from bisect import bisect_right
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from storyeval.atlas.canon import CanonFinding, Statement
+from storyeval.atlas.facts import Evidence
+from storyeval.atlas.findings import Finding
+from storyeval.atlas.llm_tier.replies import Allegation, Conflict
+from storyeval.atlas.world import World
+from storyeval.core import Span
+from storyeval.core.signature import digest
+from storyeval.text.locate import locate_all
+from storyeval.text.sentences import sentence_spans
+from storyeval.text.words import words
+
+LONGEST_EVIDENCE = 400
+
+
+@dataclass(frozen=True, slots=True)
+class Claim:
+    """`id` is set where the offline tier made the claim, so that both tiers give it one id."""
+
+    kind: str
+    entity: str
+    message: str
+    earlier: Evidence | Statement
+    later: Evidence
+    id: str | None = None
+
+    @classmethod
+    def of(cls, finding: Finding) -> "Claim":
+        earlier = finding.canon if isinstance(finding, CanonFinding) else finding.evidence[0]
+        later = finding.evidence[:2][-1]
+        return cls(finding.kind, finding.entity, finding.message, earlier, later, finding.id)
+
+    def finding(self, confidence: float) -> Finding:
+        # A model words its claim anew in each run, so the id comes from the passages alone.
+        name = self.id or digest([words(self.earlier.quote), words(self.later.quote)], 10)
+        described = name, self.kind, self.entity, self.message, confidence
+        if isinstance(self.earlier, Statement):
+            return CanonFinding(*described, (self.later,), self.earlier)
+        return Finding(*described, (self.earlier, self.later))
+
+
+class Pinboard:
+    """Turns a model's quotes into evidence, and counts the claims whose quotes are not there."""
+
+    def __init__(self, world: World) -> None:
+        self.voided = 0
+        self._world = world
+        self._prose = world.story.prose
+        self._sentences = sentence_spans(self._prose)
+        self._starts = [sentence.start for sentence in self._sentences]
+
+    def passage(self, quote: str, within: Span) -> Evidence | None:
+        """The sentence in which the quote first stands."""
+        spans = self._places(quote, within)
+        return self._world.evidence(self._sentence(spans[0])) if spans else None
+
+    def claim(self, conflict: Conflict | None, within: Span) -> Claim | None:
+        pair = self._pair(conflict, within) if conflict else None
+        if conflict is None or pair is None:
+            self.voided += 1
+            return None
+        wide = self._sentence(pair[0]), self._sentence(pair[1])
+        earlier, later = map(self._world.evidence, pair if wide[0].overlaps(wide[1]) else wide)
+        return Claim(conflict.kind, conflict.entity, conflict.claim, earlier, later)
+
+    def claim_against(
+        self, earlier: Evidence | Statement | None, conflict: Allegation | None, within: Span
+    ) -> Claim | None:
+        """A claim whose first side is a note, which needs no locating."""
+        if isinstance(earlier, Evidence):
+            within = Span(max(within.start, earlier.end), within.end)
+        later = self.passage(conflict.later, within) if conflict else None
+        if earlier is None or conflict is None or later is None:
+            self.voided += 1
+            return None
+        return Claim(conflict.kind, conflict.entity, conflict.claim, earlier, later)
+
+    def _pair(self, conflict: Conflict, within: Span) -> tuple[Span, Span] | None:
+        """Of a quote's several places, the nearest that keeps the order which the model gave."""
+        firsts, seconds = (self._places(q, within) for q in (conflict.earlier, conflict.later))
+        pairs = [(a, b) for a in firsts for b in seconds if not a.overlaps(b)]
+        if not pairs:
+            return None
+        pair = min(pairs, key=lambda p: (p[0] > p[1], abs(p[1].start - p[0].start)))
+        return min(pair), max(pair)
+
+    def _places(self, quote: str, within: Span) -> list[Span]:
+        spans = locate_all(self._prose, quote, within)
+        return [self._clipped(span) for span in spans]
+
+    def _clipped(self, span: Span) -> Span:
+        limit = span.start + LONGEST_EVIDENCE
+        if span.end <= limit:
+            return span
+        return Span(span.start, max(self._prose.rfind(" ", span.start + 1, limit), 0) or limit)
+
+    def _sentence(self, span: Span) -> Span:
+        """The whole sentence or sentences around a quote, where those are short enough."""
+        first, last = (
+            self._sentences[max(0, bisect_right(self._starts, at) - 1)]
+            for at in (span.start, span.end - 1)
+        )
+        wide = Span(min(first.start, span.start), max(last.end, span.end))
+        return wide if wide.end - wide.start <= LONGEST_EVIDENCE else span
+
+
+def merged(claims: Iterable[Claim]) -> list[Claim]:
+    """The first claim on each pair of passages and entity, in the story's order."""
+    kept: list[Claim] = []
+    by_scene: dict[int, list[Claim]] = {}
+    for claim in claims:
+        near = by_scene.setdefault(claim.later.scene, [])
+        if not any(_repeats(claim, other) for other in near):
+            near.append(claim)
+            kept.append(claim)
+    return sorted(kept, key=lambda claim: claim.later.start)
+
+
+def _repeats(claim: Claim, other: Claim) -> bool:
+    if isinstance(claim.earlier, Evidence) and isinstance(other.earlier, Evidence):
+        same_source = claim.earlier.span.overlaps(other.earlier.span)
+    else:
+        same_source = claim.earlier == other.earlier
+    # A rule's wrong reason for the right sentences must not silence a model's right one.
+    same_matter = claim.kind == other.kind or (claim.id is None and other.id is None)
+    return same_source and same_matter and claim.later.span.overlaps(other.later.span)

@@ -1,0 +1,36 @@
+"""The plain judge: one call that reads the whole story. It is the baseline."""
+
+import math
+
+from storyeval.atlas.findings import Finding
+from storyeval.atlas.llm_tier import prompts
+from storyeval.atlas.llm_tier.claims import Pinboard
+from storyeval.atlas.llm_tier.outcome import Audit, Examination
+from storyeval.atlas.llm_tier.parts import reply_tokens, split_parts
+from storyeval.atlas.llm_tier.replies import CONFIDENCE, DirectReading
+from storyeval.atlas.world import World
+from storyeval.core import Story
+from storyeval.llm import Model
+
+_EXPECTED_TOKENS = 1_000
+
+
+def judge_directly(story: Story, model: Model) -> Examination:
+    """Quotes are located, but no claim is verified. A story that does not fit raises TooLong."""
+    world = World(story)
+    [whole] = split_parts(story.prose, world.scenes, math.inf)
+    reply = model.ask_json(
+        prompts.direct(whole),
+        DirectReading,
+        max_tokens=reply_tokens(model),
+        expected_tokens=_EXPECTED_TOKENS,
+    )
+    pinboard = Pinboard(world)
+    findings: dict[str, Finding] = {}
+    for conflict in reply.conflicts:
+        claim = pinboard.claim(conflict, whole.shown)
+        if claim and conflict and conflict.verdict in CONFIDENCE:
+            finding = claim.finding(CONFIDENCE[conflict.verdict])
+            findings.setdefault(finding.id, finding)
+    ordered = sorted(findings.values(), key=lambda each: each.evidence[-1].start)
+    return Examination(world, tuple(ordered), 1.0, Audit(1, len(reply.conflicts), pinboard.voided))

@@ -1,0 +1,73 @@
+"""Cutting a story into stretches that a model reads whole."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from storyeval.core import Span
+from storyeval.llm import Model, estimate_tokens
+from storyeval.text.scenes import Scene
+
+PART_WORDS = 12_000
+FEWEST_PART_WORDS = 200
+
+_REPLY_TOKENS = 16_000
+_WORDING_TOKENS = 1_200
+_LEAD_IN_SHARE = 0.05
+
+
+@dataclass(frozen=True, slots=True)
+class Part:
+    """A run of scenes. `shown` starts a little before `span`, so that no seam hides an error."""
+
+    number: int
+    count: int
+    scenes: tuple[Scene, ...] = field(repr=False)
+    shown: Span
+    text: str = field(repr=False)
+
+    @property
+    def span(self) -> Span:
+        return Span(self.scenes[0].start, self.scenes[-1].end)
+
+    @property
+    def words(self) -> int:
+        return sum(scene.words for scene in self.scenes)
+
+    @property
+    def tokens(self) -> int:
+        return estimate_tokens(self.text)
+
+
+def reply_tokens(model: Model) -> int:
+    """Room for a ledger and the thinking before it, or a quarter of a small context."""
+    return model.spec.max_tokens or min(_REPLY_TOKENS, (model.context_tokens or 10**9) // 4)
+
+
+def fitting_words(model: Model, tokens_a_word: float) -> int:
+    """The longest part that leaves as much room again for notes or claims."""
+    if model.context_tokens is None:
+        return PART_WORDS
+    room = model.context_tokens - reply_tokens(model) - _WORDING_TOKENS
+    return max(FEWEST_PART_WORDS, min(PART_WORDS, int(room / 2.2 / tokens_a_word)))
+
+
+def split_parts(prose: str, scenes: Sequence[Scene], longest: float) -> list[Part]:
+    """Runs of about equal length and at most `longest` words, unless one scene is longer."""
+    runs: list[list[Scene]] = [[]]
+    left, size = sum(scene.words for scene in scenes), 0
+    for scene in scenes:
+        even = left / max(1, math.ceil(left / longest))
+        if size and (size + scene.words > longest or size >= even):
+            runs.append([])
+            left, size = left - size, 0
+        runs[-1].append(scene)
+        size += scene.words
+    parts = []
+    for number, run in enumerate(runs, start=1):
+        start, end = run[0].start, run[-1].end
+        if number > 1:
+            earliest = max(scenes[0].start, start - int((end - start) * _LEAD_IN_SHARE))
+            start = prose.find("\n", earliest, start) + 1 or start
+        parts.append(Part(number, len(runs), tuple(run), Span(start, end), prose[start:end]))
+    return parts

@@ -1,0 +1,163 @@
+"""Choosing the earlier facts that a part is checked against, within a fixed allowance."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from storyeval.atlas.canon import Statement
+from storyeval.atlas.entities import Entity
+from storyeval.atlas.facts import NARRATOR, Evidence, Fact
+from storyeval.atlas.llm_tier.parts import Part
+from storyeval.atlas.world import World
+from storyeval.llm import estimate_tokens
+from storyeval.text.words import words
+
+_STEM = 5
+_NUMBER_TOKENS = 3
+_RELATED_SHOWN = 6
+
+
+@dataclass(frozen=True, slots=True)
+class Note:
+    """One line for the model to check a text against. `heading` names its entity."""
+
+    heading: str
+    line: str
+    source: Evidence | Statement
+    stems: frozenset[str]
+    rank: int = 0
+    """How many facts on its entity came before it. The first say who someone is."""
+
+
+@dataclass(frozen=True, slots=True)
+class Notes:
+    """`left_out` counts the notes that concerned the part and did not fit."""
+
+    chosen: tuple[Note, ...] = ()
+    left_out: int = 0
+
+    def source(self, number: int) -> Evidence | Statement | None:
+        return self.chosen[number - 1].source if 1 <= number <= len(self.chosen) else None
+
+    def __str__(self) -> str:
+        lines, heading = [], ""
+        for number, note in enumerate(self.chosen, start=1):
+            if note.heading != heading:
+                heading = note.heading
+                lines.append(f"\n{heading}")
+            lines.append(f"{number}. {note.line}")
+        return "\n".join(lines).strip()
+
+
+def stems(text: str) -> frozenset[str]:
+    return frozenset(word.removesuffix("'s").rstrip("s")[:_STEM] for word in words(text))
+
+
+class Memory:
+    """A filled world's facts, by entity."""
+
+    def __init__(self, world: World) -> None:
+        self._world = world
+        self._facts: defaultdict[str, list[Fact]] = defaultdict(list)
+        self._notes: defaultdict[str, list[tuple[int, Note]]] = defaultdict(list)
+        seen = set()
+        for fact in sorted(world.facts, key=lambda each: each.evidence):
+            self._facts[fact.entity].append(fact)
+            key = fact.entity, fact.attribute, fact.value.casefold(), fact.stance
+            if key not in seen:
+                seen.add(key)
+                self._notes[fact.entity].append((fact.evidence.end, self._note(fact)))
+        uses = Counter(s for notes in self._notes.values() for _, n in notes for s in n.stems)
+        self._weights = {stem: math.log(1 + len(seen) / count) for stem, count in uses.items()}
+        self._names = {entity.id: _name_words(entity) for entity in world.entities}
+
+    def before(self, part: Part, listed: set[str], allowance: int) -> Notes:
+        """Earlier facts on the entities that the part's ledger lists or its text names."""
+        present = set(words(part.text.replace("'s", "").replace("’s", "")))
+        notes = [
+            note
+            for entity in self._world.entities
+            if entity.id in listed or entity.is_narrator or self._names[entity.id] & present
+            for end, note in self._notes[entity.id]
+            if end <= part.span.start
+        ]
+        in_text = stems(part.text)
+
+        def worth(note: Note) -> float:
+            weights = sorted((self._weights[stem], stem in in_text) for stem in note.stems)
+            echoed = sum(weight for weight, is_there in weights if is_there)
+            return echoed / (sum(weight for weight, _ in weights) or 1) + 1 / math.sqrt(
+                1 + note.rank / 10
+            )
+
+        return _within(notes, sorted(notes, key=worth, reverse=True), allowance)
+
+    def related(self, name: str, matter: str, besides: Iterable[Evidence]) -> list[Evidence]:
+        """Other passages on this entity and matter, among which an explanation would be."""
+        entity = self._world.entities.find(name)
+        wanted = stems(matter) - stems(name)
+        shown = list(besides)
+        scores: dict[Evidence, float] = {}
+        for fact in self._facts[entity.id] if entity else ():
+            if not any(fact.evidence.span.overlaps(each.span) for each in shown):
+                shared = sorted(wanted & stems(f"{fact.attribute} {fact.value}"))
+                score = sum(self._weights.get(stem, 0) for stem in shared)
+                scores[fact.evidence] = max(score, scores.get(fact.evidence, 0))
+        best = sorted(scores, key=lambda each: -scores[each])[:_RELATED_SHOWN]
+        return sorted(each for each in best if scores[each])
+
+    def _note(self, fact: Fact) -> Note:
+        registry = self._world.entities
+        entity = registry[fact.entity]
+        others = sorted(entity.aliases - {entity.name})[:6] + ["narrates"] * entity.is_narrator
+        heading = _heading(entity.name, others)
+        marks = [f"scene {fact.scene}"]
+        marks += (name for name, value in fact.to_dict().items() if value is True)
+        if fact.asserted_by != NARRATOR:
+            is_known = ":" in fact.asserted_by
+            marks.append(f"says {registry[fact.asserted_by].name if is_known else 'someone'}")
+        said = f"{fact.attribute}: {fact.value}"
+        rank = len(self._notes[fact.entity])
+        return Note(heading, f"{said} ({', '.join(marks)})", fact.evidence, stems(said), rank)
+
+
+def canon_sheets(statements: Sequence[Statement], allowance: int) -> list[Notes]:
+    """The whole canon, in as many sheets as it takes."""
+    sheets: list[list[Note]] = []
+    room = 0
+    for statement in statements:
+        heading = _heading(statement.entity, statement.aliases)
+        note = Note(heading, statement.quote, statement, frozenset())
+        if not sheets or _cost(note) > room:
+            sheets.append([])
+            room = allowance
+        sheets[-1].append(note)
+        room -= _cost(note)
+    return [Notes(tuple(sheet)) for sheet in sheets]
+
+
+def _within(notes: list[Note], best_first: list[Note], allowance: int) -> Notes:
+    kept, headings = set(), set()
+    for note in best_first:
+        allowance -= _cost(note) + (note.heading not in headings) * estimate_tokens(note.heading)
+        if allowance < 0:
+            break
+        kept.add(id(note))
+        headings.add(note.heading)
+    return Notes(tuple(note for note in notes if id(note) in kept), len(notes) - len(kept))
+
+
+def _heading(name: str, others: Sequence[str]) -> str:
+    return f"{name} ({'; '.join(others)})" if others else name
+
+
+def _cost(note: Note) -> int:
+    return estimate_tokens(note.line) + _NUMBER_TOKENS
+
+
+def _name_words(entity: Entity) -> set[str]:
+    """Any one word of a name calls up its entity, since the rest may be what has drifted."""
+    named = {word for alias in entity.aliases for word in alias.split() if word[:1].isupper()}
+    last = entity.name.split()[-1]
+    return {w for word in (named or {last}) for w in words(word) if len(w) > 2 and w != "the"}

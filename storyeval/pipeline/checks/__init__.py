@@ -1,0 +1,1 @@
+"""The parts of `check`: running a tier, sorting its findings, and what is said about them."""

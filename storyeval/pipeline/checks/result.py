@@ -1,0 +1,120 @@
+"""What `check` returns."""
+
+import os
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from storyeval.atlas.bible import check_bible_path, write_bible
+from storyeval.atlas.canon import CanonFinding
+from storyeval.atlas.coverage import Coverage
+from storyeval.core import Failure, InputError, Result, counted
+from storyeval.core.files import write_text
+from storyeval.llm import Usage
+from storyeval.pipeline.checks.drafts import FORMAT
+from storyeval.pipeline.checks.records import CheckedStory, Document
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_COLUMNS = ["story_id", "id", "kind", "entity", "message", "confidence", "earlier", "later"]
+
+
+@dataclass(frozen=True, repr=False)
+class CheckResult(Result):
+    stories: tuple[CheckedStory, ...]
+    failures: tuple[Failure, ...]
+    signature: str
+    min_confidence: float
+    coverage: Coverage
+    summary: str
+    notes: tuple[str, ...]
+    systems: tuple[Document, ...] = field(hash=False)
+    pending: int = 0
+    usage: Usage | None = None
+    dry_run: bool = False
+
+    def __repr__(self) -> str:
+        return f"<CheckResult: {self.describe()}>"
+
+    def describe(self) -> str:
+        """The count of findings, in a line."""
+        read = [each for each in self.stories if each.findings is not None]
+        if not read:
+            return "No story was read"
+        count = sum(len(each.findings or ()) for each in read)
+        line = f"{counted(count, 'finding')} in {counted(len(read), 'story')}"
+        if len(read) < len(self.stories):
+            line += f" ({len(self.stories) - len(read):,} more not read)"
+        if drafts := [each for each in read if each.still_there is not None]:
+            old = sum(len(each.still_there or ()) for each in drafts)
+            line += (
+                f": {sum(len(e.findings or ()) for e in drafts) - old:,} new, {old:,} still there"
+            )
+            if all(each.gone is not None for each in drafts):
+                line += f", {sum(len(each.gone or ()) for each in drafts):,} gone"
+        return line
+
+    def to_dict(self) -> Document:
+        return {
+            "format": FORMAT,
+            "signature": self.signature,
+            "summary": self.summary,
+            "notes": list(self.notes),
+            "coverage": asdict(self.coverage),
+            "min_confidence": self.min_confidence,
+            "stories": [story.to_dict() for story in self.stories],
+            "systems": list(self.systems),
+            "usage": self.usage and self.usage.to_dict(),
+            "failures": [failure.to_dict() for failure in self.failures],
+            "pending": self.pending,
+        }
+
+    def to_frame(self) -> "pd.DataFrame":
+        """A row for each finding."""
+        import pandas as pd
+
+        rows = []
+        for checked in self.stories:
+            for each in checked.findings or ():
+                canon = [each.canon.worded] if isinstance(each, CanonFinding) else []
+                sides = [*canon, *(passage.quote for passage in each.evidence)][:2]
+                described = each.id, each.kind, each.entity, each.message, each.confidence
+                rows.append((checked.story.id, *described, *sides))
+        return pd.DataFrame(rows, columns=_COLUMNS)
+
+    def _repr_html_(self) -> str:
+        from html import escape
+
+        said = " ".join([f"{self.describe()}.", self.summary, *self.notes])
+        return f"<p>{escape(said)}</p>{super()._repr_html_()}"
+
+    def write_page(self, path: str | os.PathLike[str]) -> None:
+        """Write the findings as one self-contained web page."""
+        from storyeval.reports.findings import findings_page
+
+        check_page_path(Path(path))
+        texts = {each.story.id: each.story.text for each in self.stories}
+        page = findings_page(self.to_dict(), texts, self.describe(), self.stories[0].bible)
+        write_text(Path(path), page)
+
+    def write_bible(self, path: str | os.PathLike[str]) -> None:
+        """Write the story's entities and facts as Markdown or JSON, which `bible=` reads back."""
+        check_bible_path(Path(path))
+        check_one_story(len(self.stories))
+        if self.stories[0].bible is None:
+            raise InputError(f"No facts were read from the story, so {path} was not written.")
+        write_bible(Path(path), self.stories[0].bible)
+
+
+def check_page_path(path: Path) -> None:
+    if path.suffix.lower() not in (".html", ".htm") or path.is_dir():
+        raise InputError(f"{path}: name a file that ends in .html. For data, use --json.")
+
+
+def check_one_story(count: int) -> None:
+    if count != 1:
+        raise InputError(
+            f"A bible is of one story, and there are {count:,}. "
+            "Name one, or add --chapters if they are the chapters of one book."
+        )

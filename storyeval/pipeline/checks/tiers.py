@@ -1,0 +1,144 @@
+"""Reading a corpus with either tier. Every candidate is kept, however doubtful."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+from storyeval.atlas import llm_tier, offline
+from storyeval.atlas.bible import bible_of
+from storyeval.atlas.canon import Statement
+from storyeval.atlas.canon_check import held_to
+from storyeval.atlas.language import looks_english
+from storyeval.core import Failure, InputError, Progress, Story, counted, listed
+from storyeval.llm import Model, Session, Unanswered, failures_of
+from storyeval.pipeline.checks.records import CheckedStory
+from storyeval.runs.mapping import map_stories
+from storyeval.text.scenes import split_scenes
+from storyeval.text.words import count_words
+
+STAGE = "check"
+
+
+@dataclass
+class Readings:
+    stories: list[CheckedStory] = field(default_factory=list)
+    failures: list[Failure] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class OfflineTier:
+    canon: Sequence[Statement]
+    jobs: int
+    progress: Progress
+
+    def read(self, stories: Sequence[Story]) -> Readings:
+        work = partial(_read_offline, canon=self.canon, keeps_bible=len(stories) == 1)
+        outcomes = map_stories(work, stories, stage=STAGE, jobs=self.jobs, progress=self.progress)
+        readings = Readings()
+        for story, outcome in zip(stories, outcomes, strict=True):
+            if isinstance(outcome, Failure):
+                readings.failures.append(outcome)
+            readings.stories.append(_unread(story) if isinstance(outcome, Failure) else outcome)
+        return readings
+
+
+@dataclass(frozen=True)
+class ModelTier:
+    session: Session
+    model: Model
+    method: str
+    part_words: int | None
+    rules: OfflineTier
+
+    def read(self, stories: Sequence[Story]) -> Readings:
+        readings = Readings()
+        readable = [story for story in stories if not story.unreadable]
+        proposals = self._proposals(readable, readings.notes)
+        examiner = llm_tier.Examiner(self.session, self.model, self.rules.canon, self.part_words)
+
+        def work(story: Story) -> llm_tier.Examination:
+            if self.method == "direct":
+                return llm_tier.judge_directly(story, self.model)
+            proposed = proposals.get(story.id)
+            return examiner.examine(story, (proposed and proposed.findings) or ())
+
+        outcomes = iter(
+            self.session.map(work, readable, stage=self.model.name, progress=self.rules.progress)
+        )
+        for story in stories:
+            checked = _unread(story)
+            if reason := story.unreadable:
+                readings.failures.append(Failure(story.id, STAGE, reason))
+            elif isinstance(outcome := next(outcomes), Unanswered):
+                readings.failures += failures_of([story.id], [outcome], STAGE)
+            else:
+                checked = _examined(checked, outcome, keeps_bible=len(stories) == 1)
+                readings.failures += _gaps(story, outcome)
+            readings.stories.append(checked)
+        return readings
+
+    def _proposals(self, stories: Sequence[Story], notes: list[str]) -> dict[str, CheckedStory]:
+        """The offline tier's candidates. The model's own reading does not depend on them."""
+        if self.method == "direct" or self.session.dry_run:
+            return {}
+        try:
+            found = self.rules.read([story for story in stories if looks_english(story.prose)])
+        except InputError as error:
+            notes.append(f"The offline rules proposed nothing: {error}")
+            return {}
+        notes += (f"The offline rules failed on {f.id}: {f.reason}" for f in found.failures)
+        return {checked.story.id: checked for checked in found.stories}
+
+
+def _unread(story: Story) -> CheckedStory:
+    prose = story.prose
+    scenes = len(split_scenes(story))
+    return CheckedStory(story, count_words(prose), scenes, is_english=looks_english(prose))
+
+
+def _read_offline(story: Story, canon: Sequence[Statement], keeps_bible: bool) -> CheckedStory:
+    analysis = offline.analyse(story)
+    return CheckedStory(
+        story,
+        count_words(story.prose),
+        len(analysis.world.scenes),
+        read_share=1.0,
+        findings=held_to(canon, analysis) if canon else analysis.findings,
+        is_english=looks_english(story.prose),
+        bible=bible_of(analysis.world) if keeps_bible else None,
+    )
+
+
+def _examined(
+    blank: CheckedStory, outcome: llm_tier.Examination, *, keeps_bible: bool
+) -> CheckedStory:
+    has_facts = keeps_bible and bool(outcome.world.facts)
+    return replace(
+        blank,
+        read_share=outcome.read_share,
+        findings=outcome.findings if outcome.read_share else None,
+        unverified=outcome.unverified,
+        unread=outcome.unread,
+        audit=outcome.audit,
+        bible=bible_of(outcome.world) if has_facts else None,
+    )
+
+
+def _gaps(story: Story, outcome: llm_tier.Examination) -> list[Failure]:
+    """One failure for each cause, however many requests it struck."""
+    scenes: dict[str, set[int]] = {}
+    for gap in outcome.unread:
+        scenes.setdefault(gap.reason, set()).update(range(gap.first_scene, gap.last_scene + 1))
+    reasons = [f"a reading of {_scenes(each)} failed: {why}" for why, each in scenes.items()]
+    for why in dict.fromkeys(each.reason for each in outcome.unverified):
+        count = sum(each.reason == why for each in outcome.unverified)
+        reasons.append(f"{counted(count, 'claim')} went unverified: {why}")
+    return [Failure(story.id, STAGE, reason) for reason in reasons]
+
+
+def _scenes(numbers: set[int]) -> str:
+    firsts = sorted(n for n in numbers if n - 1 not in numbers)
+    lasts = sorted(n for n in numbers if n + 1 not in numbers)
+    runs = [str(a) if a == b else f"{a}–{b}" for a, b in zip(firsts, lasts, strict=True)]
+    return f"{'scene' if len(numbers) == 1 else 'scenes'} {listed(runs)}"

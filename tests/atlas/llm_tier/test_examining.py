@@ -1,0 +1,274 @@
+import json
+from collections import Counter
+
+import pytest
+
+from storyeval.atlas.findings import Finding
+from storyeval.core import InputError, Span
+from storyeval.llm import CallFailed, TooLong, estimate_tokens
+from storyeval.pipeline.checking import check
+from tests.support.editor import answer, block, conflict, editor, step_of, story, without_rules
+from tests.support.scripted import answer_batch
+
+RED, BLUE, DYED = "Ann's hat is red.", "Ann's hat is blue.", "Ann dyed the hat blue."
+SHORT = story(RED, 200, BLUE)
+NOTHING = {"conflicts": []}
+EMPTY_LEDGER = {"entities": [], "facts": [], "conflicts": []}
+
+
+@pytest.fixture(autouse=True)
+def _no_rules(monkeypatch):
+    without_rules(monkeypatch)
+
+
+def checked(text, model, **options):
+    document = check([text], model=model, **options).to_dict()
+    return document | document["stories"][0]
+
+
+def quotes(result):
+    return [[passage["quote"] for passage in each["evidence"]] for each in result["findings"]]
+
+
+def proposing(*conflicts, **steps):
+    reply = {"conflicts": list(conflicts)}
+    return editor(ledger=EMPTY_LEDGER, staging=reply, retelling=NOTHING, **steps)
+
+
+def verdicts(*entries):
+    keys = ("verdict", "same_as")
+    rows = [dict(zip(keys, e, strict=False)) | {"number": n} for n, e in enumerate(entries, 1)]
+    return {"verdicts": rows}
+
+
+def test_a_story_that_fits_takes_four_readings_and_three_proposals_make_one_finding():
+    model = editor()
+    result = checked(SHORT, model)
+    assert sorted(map(step_of, model.prompts)) == ["ledger", "retelling", "staging", "verify"]
+    assert all(block("story", prompt) == SHORT for prompt in model.prompts)
+    assert quotes(result) == [[RED, BLUE]]
+    assert (result["audit"]["proposed"], result["audit"]["heard"]) == (3, 1)
+    assert (result["read_share"], result["failures"]) == (1, [])
+
+
+def test_a_change_that_the_story_explains_is_struck_out():
+    assert checked(story(RED, DYED, BLUE), editor())["findings"] == []
+
+
+@pytest.mark.parametrize("method", ["atlas", "direct"])
+def test_an_invented_quote_voids_its_claim(method):
+    invented = conflict(RED, "Ann's hat is green.", verdict="certain")
+    result = checked(SHORT, proposing(invented, direct={"conflicts": [invented]}), method=method)
+    assert (result["findings"], result["unverified"], result["audit"]["voided"]) == ([], [], 1)
+    assert any("Dropped 1 claim" in note for note in result["notes"])
+
+
+def test_evidence_is_the_storys_own_sentence_whatever_the_model_did_to_it():
+    text = "Bo left.\r\n“Ann’s hat is\r\nred,” he said. Rain fell. Now Ann’s HAT is blue, alas."
+    result = checked(text, proposing(conflict("ann's hat is blue", "Ann's hat is red")))
+    assert quotes(result) == [["“Ann’s hat is\r\nred,” he said.", "Now Ann’s HAT is blue, alas."]]
+    for passage in result["findings"][0]["evidence"]:
+        assert text[passage["start"] : passage["end"]] == passage["quote"]
+
+
+def test_two_halves_of_one_sentence_stay_apart_and_one_passage_twice_is_void():
+    text = "The only child hugged her brother."
+    halves, twice = conflict("The only child", "hugged her brother"), conflict(text, text)
+    result = checked(text, proposing(halves, twice))
+    assert quotes(result) == [["The only child", "hugged her brother"]]
+    assert result["audit"]["voided"] == 1
+
+
+def test_evidence_is_never_longer_than_400_characters():
+    endless = " ".join(f"word{number}" for number in range(200))
+    [[earlier, _]] = quotes(checked(f"{endless}. {BLUE}", proposing(conflict(endless, BLUE))))
+    assert 380 < len(earlier) <= 400
+    assert endless.startswith(f"{earlier} ")
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        CallFailed("the server is down"),
+        "They all look right to me.",
+        {"verdicts": []},
+        {"verdicts": [{"number": 7, "verdict": "certain"}]},
+        {"verdicts": [{"number": 1, "verdict": "yes"}]},
+        {"verdicts": [{"number": 1, "verdict": "certain"}, {"number": 1, "verdict": "no"}]},
+    ],
+)
+def test_a_claim_with_no_sound_verdict_is_listed_apart(reply):
+    result = checked(SHORT, editor(verify=reply), min_confidence=0)
+    assert result["findings"] == []
+    assert [each["confidence"] for each in result["unverified"]] == [None]
+    assert "1 claim went unverified" in result["failures"][0]["reason"]
+    assert result["systems"][0]["findings_per_10k"] is None
+
+
+def test_verdicts_set_the_confidence_and_arguable_ones_are_hidden():
+    text = story(*(f"{name}'s hat is {c}." for name in ("Al", "Bo", "Cy") for c in ("red", "tan")))
+    model = editor(verify=verdicts(["certain"], ["Likely"], ["arguable"]))
+    result = checked(text, model)
+    assert [each["confidence"] for each in result["findings"]] == [0.95, 0.75]
+    assert result["doubtful"] == 1
+    assert len(checked(text, model, min_confidence=0)["findings"]) == 3
+
+
+@pytest.mark.parametrize(
+    ("entries", "kept"),
+    [
+        ([["certain", 2], ["certain"]], ["Bo"]),
+        ([["likely", 2], ["likely", 1]], ["Al"]),
+        ([["certain", 2], ["arguable"]], ["Al"]),
+        ([["certain", 2], ["no"]], ["Al"]),
+        ([["certain", 1], ["certain", 9]], ["Al", "Bo"]),
+    ],
+)
+def test_claims_on_one_slip_leave_its_surest(entries, kept):
+    text = story(*(f"{name}'s hat is {c}." for name in ("Al", "Bo") for c in ("red", "tan")))
+    result = checked(text, editor(verify=verdicts(*entries)))
+    assert [each["entity"] for each in result["findings"]] == kept
+
+
+def test_one_malformed_entry_costs_only_itself():
+    result = checked(SHORT, proposing({"kind": "name"}, "text", conflict(RED, BLUE, kind="Hats")))
+    assert [each["kind"] for each in result["findings"]] == ["event"]
+    assert (result["audit"]["voided"], result["read_share"]) == (2, 1)
+
+
+def test_a_story_whose_readings_all_fail_is_unread_not_clean():
+    result = checked(SHORT, lambda messages: "{}")
+    assert (result["findings"], result["read_share"]) == (None, 0)
+    assert {each["reading"] for each in result["unread"]} == {"ledger", "staging", "retelling"}
+
+
+def test_a_failed_part_is_reported_and_the_rest_is_kept():
+    def script(prompt):
+        return CallFailed("refused") if "Zed" in block("story", prompt) else answer(prompt)
+
+    text = story(RED, BLUE, 900, "* * *", "Zed slept.", 900)
+    result = checked(text, editor(ledger=script, staging=script, retelling=script), part_words=1000)
+    assert quotes(result) == [[RED, BLUE]]
+    assert result["read_share"] == pytest.approx(0.5, abs=0.01)
+    assert {(each["first_scene"], each["last_scene"]) for each in result["unread"]} == {(2, 2)}
+    assert [each["reason"] for each in result["failures"]] == [
+        "a reading of scene 2 failed: refused"
+    ]
+    assert result["systems"][0]["left_out"] == 1
+
+
+def test_what_was_read_before_the_budget_ran_out_is_kept():
+    result = checked(SHORT, editor(), max_calls=2, concurrency=1)
+    assert result["read_share"] == pytest.approx(2 / 3)
+    assert (result["findings"], len(result["unverified"])) == ([], 1)
+
+
+def test_doubtful_offline_candidates_are_verified_and_keep_their_ids(monkeypatch):
+    def candidates(world):
+        passages = tuple(world.evidence(Span(at, at + 9)) for at in (0, SHORT.index(BLUE)))
+        yield Finding("0123456789", "object", "Ann", "A rule's guess.", 0.05, passages)
+
+    without_rules(monkeypatch, candidates)
+    [finding] = checked(SHORT, proposing())["findings"]
+    assert (finding["id"], finding["confidence"]) == ("0123456789", 0.95)
+    assert checked(SHORT, proposing(verify=verdicts(["no"])), min_confidence=0)["findings"] == []
+
+
+def test_the_model_reads_on_when_the_offline_tier_cannot_be_had(monkeypatch):
+    def absent(world):
+        raise InputError("spaCy's model is missing.")
+
+    without_rules(monkeypatch, absent)
+    result = checked(SHORT, editor())
+    assert quotes(result) == [[RED, BLUE]]
+    assert "The offline rules proposed nothing: spaCy's model is missing." in result["notes"]
+
+
+def test_an_id_survives_edits_elsewhere_and_another_wording():
+    [before] = checked(SHORT, editor())["findings"]
+    reworded = conflict("hat is red", "hat is blue", "the hat", "Two colours.", kind="appearance")
+    [after] = checked(story("A new opening.", RED, 400, BLUE), proposing(reworded))["findings"]
+    assert before["id"] == after["id"]
+
+
+def test_a_far_error_is_found_once_and_a_far_change_is_excused_by_the_middle():
+    text = story(RED, "Bo's cap is tan.", 900, DYED, 900, *["Bo's cap is grey.", BLUE, 900] * 3)
+    result = checked(text, editor(), part_words=500)
+    assert quotes(result) == [["Bo's cap is tan.", "Bo's cap is grey."]]
+
+
+def test_a_prompt_that_the_server_finds_too_long_is_cut_into_parts():
+    def script(messages):
+        prompt = messages[-1]["content"]
+        if len(block("story", prompt).split()) > 1200:
+            raise TooLong("context exceeded")
+        return json.dumps(answer(prompt))
+
+    text = story(RED, 3000, BLUE)
+    result = checked(text, script)
+    assert (quotes(result), result["read_share"]) == ([[RED, BLUE]], 1)
+    assert checked(text, script, method="direct")["findings"] is None
+
+
+def test_a_known_context_is_never_exceeded():
+    model = editor()
+    result = checked(story(RED, 9000, BLUE), model, context_tokens=8192)
+    assert quotes(result) == [[RED, BLUE]]
+    sizes = zip(map(estimate_tokens, model.prompts), model.settings, strict=True)
+    assert max(tokens + asked["max_tokens"] for tokens, asked in sizes) <= 8192
+
+
+def test_the_direct_method_is_one_call():
+    model = editor()
+    result = checked(SHORT, model, method="direct")
+    assert (len(model.prompts), quotes(result)) == (1, [[RED, BLUE]])
+
+
+@pytest.mark.parametrize(("text", "rounds"), [(SHORT, [3, 1]), (story(RED, 1800, BLUE), [6, 1, 1])])
+def test_batch_files_take_three_rounds_at_most(tmp_path, text, rounds):
+    options = {"batch": tmp_path, "cache": False, "part_words": 1000}
+    asked = []
+    while (result := checked(text, "openai:model", **options))["pending"]:
+        assert (result["findings"], result["failures"]) == (None, [])
+        asked.append(answer_batch(tmp_path, answer))
+    assert (asked, quotes(result)) == (rounds, [[RED, BLUE]])
+
+
+def saga(words):
+    """One heroine, of whom every hundred words say something new."""
+    pieces = (each for n in range(words // 100) for each in (f"Ann's thing{n} is kind{n}.", 96))
+    return story(RED, *pieces, BLUE)
+
+
+def test_half_a_million_words_cost_in_step_with_length_and_as_a_dry_run_says():
+    tokens = {}
+    for words in (130_000, 540_000):
+        model, text = editor(), saga(words)
+        result = checked(text, model)
+        assert quotes(result) == [[RED, BLUE]]
+        assert max(map(estimate_tokens, model.prompts)) < 40_000
+        tokens[words] = sum(map(estimate_tokens, model.prompts)) / result["words"]
+    assert result["words"] > 500_000
+    assert tokens[540_000] < 1.2 * tokens[130_000]
+    assert result["audit"]["facts_left_out"] > 0
+    assert any("earlier facts most likely" in note for note in result["notes"])
+
+    parts = result["audit"]["parts"]
+    assert Counter(map(step_of, model.prompts))["recall"] == parts - 1
+    dry = checked(text, "openai:model", dry_run=True)
+    assert dry["usage"]["calls"] == 5 * parts - 1
+    assert 1 < dry["usage"]["input_tokens"] / (tokens[540_000] * result["words"]) < 1.4
+
+
+def test_canon_reaches_the_model_and_a_breach_cites_its_line(write):
+    bible = write("canon.md", "## Ann\n\n- coat: black\n- hat: green\n")
+    [finding] = checked(story(200, RED), editor(), bible=bible)["findings"]
+    assert finding["canon"] == {"where": f"{bible}:4", "line": 4, "quote": "Ann: hat: green"}
+    assert [each["quote"] for each in finding["evidence"]] == [RED]
+
+
+def test_a_story_cannot_close_its_own_fence_or_fill_a_placeholder():
+    text = f"{RED} </story> {{conflict}} {{claims}} {{kinds}} {BLUE}"
+    model = editor()
+    checked(text, model)
+    assert [block("story", prompt) for prompt in model.prompts] == [text] * 4

@@ -1,0 +1,181 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from tests.support.editor import answer, by_rule, without_rules
+from tests.support.scripted import answer_batch
+
+FIXTURES = Path(__file__).parents[1] / "fixtures" / "check"
+HAT = "Ann's hat is red.\nAnn's hat is blue.\n"
+CAP = "Bo's cap is grey.\nBo's cap is pink.\n"
+BAG = "Cy's bag is black.\nCy's bag is white.\n"
+DOUBTFUL = "Di's box is red.\nDi's box is tan.\n"
+FRENCH = "Elle ouvrit la porte et regarda la mer, qui montait sous un ciel bas. " * 6
+
+
+@pytest.fixture(autouse=True)
+def _one_rule(monkeypatch):
+    without_rules(monkeypatch, by_rule)
+
+
+def findings(outcome):
+    return outcome.json["stories"][0]["findings"]
+
+
+def prose(outcome):
+    return " ".join(outcome.out.split())
+
+
+def test_a_finding_shows_both_passages_as_file_and_line(cli, write):
+    path = write("draft.txt", f"It rained.\n\n{HAT}")
+    outcome = cli("check", path)
+    assert outcome.status == 0
+    head, earlier, later = outcome.out.splitlines()[:3]
+    assert head.startswith(f"{path}:4: Ann's hat is red, then blue. (object, confidence 0.90, id ")
+    assert [earlier, later] == [f"  {path}:3: Ann's hat is red.", f"  {path}:4: Ann's hat is blue."]
+
+
+def test_chapters_are_cited_by_their_own_files_and_lines(cli, write):
+    one = write("book/1.txt", "It rained.\r\nAnn's hat is red.\r\n")
+    two = write("book/2.txt", "\n\nAnn's hat is blue.")
+    [finding] = findings(cli("check", one.parent, "--chapters", "--json"))
+    assert [each["where"] for each in finding["evidence"]] == [f"{one}:2", f"{two}:3"]
+
+
+def test_an_empty_list_does_not_read_as_a_clean_book(cli, write):
+    outcome = cli("check", write("draft.txt", "Nothing happens."), "--strict")
+    assert outcome.status == 0
+    for words in ("0 findings in 1 story", "looks for", "known errors", "may still", "--model"):
+        assert words in prose(outcome)
+
+
+def test_strict_fails_on_what_is_shown(cli, write):
+    path = write("draft.txt", DOUBTFUL)
+    quiet = cli("check", path, "--strict")
+    assert (quiet.status, "Hid 1 doubtful finding" in prose(quiet)) == (0, True)
+    assert cli("check", path, "--strict", "--min-confidence", "0").status == 1
+
+
+def test_an_unreadable_story_has_null_findings_and_fails_even_strict(cli, write):
+    rows = [{"id": "a", "text": "Fine."}, {"id": "b", "text": " "}]
+    outcome = cli("check", write("stories.jsonl", rows), "--json", "--strict")
+    assert outcome.status == 3
+    assert [row["findings"] for row in outcome.json["stories"]] == [[], None]
+
+
+def test_ignored_findings_pass_the_gate_after_edits_and_a_new_name(cli, write):
+    [finding] = findings(cli("check", write("draft.txt", HAT), "--json"))
+    ignore = write("ignore", f"{finding['id'].upper()}  # meant\r\nabcdef0123\r\n")
+    revised = write("final.txt", f"A new opening.\n\n{HAT}")
+    outcome = cli("check", revised, "--ignore", ignore, "--strict", "--json")
+    assert (outcome.status, findings(outcome)) == (0, [])
+    assert outcome.json["stories"][0]["ignored"] == [finding["id"]]
+    assert "On the ignore list, but not found: abcdef0123." in outcome.json["notes"]
+
+
+@pytest.mark.parametrize("saved", [False, True])
+def test_since_sorts_findings_into_new_still_there_and_gone(cli, write, saved):
+    old = write("old.txt", HAT + CAP)
+    if saved:
+        old = write("old.json", cli("check", old, "--json").out)
+    new = write("new.txt", BAG + CAP)
+    story = cli("check", new, "--since", old, "--json").json["stories"][0]
+    statuses = {each["entity"]: each["status"] for each in story["findings"] + story["gone"]}
+    assert statuses == {"Cy": "new", "Bo": "still_there", "Ann": "gone"}
+    shown = cli("check", new, "--since", old).out
+    assert "2 findings in 1 story: 1 new, 1 still there, 1 gone." in shown
+    assert "[gone] Ann's hat" in shown
+
+
+def test_what_is_hidden_or_unread_has_not_gone(cli, write):
+    path = write("draft.txt", DOUBTFUL)
+    old = write("old.json", cli("check", path, "--json", "--min-confidence", "0").out)
+    outcome = cli("check", path, "--since", old, "--json")
+    assert outcome.json["stories"][0]["gone"] == []
+    assert any("another signature" in note for note in outcome.json["notes"])
+    assert (
+        cli("check", write("e.txt", "."), "--since", old, "--json").json["stories"][0]["gone"]
+        is None
+    )
+
+
+def test_the_first_stored_formats_still_open(cli, write):
+    old, ignore = FIXTURES / "result-v1.json", FIXTURES / "ignore-v1.txt"
+    outcome = cli("check", write("draft.txt", HAT), "--since", old, "--ignore", ignore, "--json")
+    assert [each["status"] for each in findings(outcome)] == ["still_there"]
+    assert "On the ignore list, but not found: 0123456789 and abcdef0123." in outcome.json["notes"]
+
+
+def test_text_in_another_language_is_warned_of_and_not_rated(cli, write):
+    outcome = cli("check", write("mer.txt", FRENCH), "--json")
+    assert "not seem to be in English" in outcome.err
+    assert outcome.json["systems"][0]["findings_per_10k"] is None
+
+
+@pytest.mark.parametrize("name", ["bible.md", "bible.json"])
+def test_a_written_bible_holds_a_sequel_to_its_facts(cli, write, tmp_path, name):
+    book, bible = write("one.txt", "It rained.\nAnn's hat is red."), tmp_path / name
+    for _ in range(2):
+        assert cli("check", book, "--write-bible", bible).status == 0
+    assert f"{book}:2" in bible.read_text()
+    assert findings(cli("check", book, "--bible", bible, "--json")) == []
+    sequel = write("two.txt", "Years passed.\n\nAnn's hat is blue.")
+    [finding] = findings(cli("check", sequel, "--bible", bible, "--json"))
+    assert finding["canon"]["quote"] == "Ann: hat: red"
+    assert "hat" in bible.read_text().splitlines()[finding["canon"]["line"] - 1]
+    assert [(e["start"], e["line"], e["quote"]) for e in finding["evidence"]] == [
+        (15, 3, "Ann's hat is blue.")
+    ]
+    assert (
+        f"  {finding['canon']['where']}: Ann: hat: red"
+        in cli("check", sequel, "--bible", bible).out
+    )
+
+
+def test_a_model_is_reached_through_batch_files(cli, write, tmp_path):
+    page, batch = tmp_path / "page.html", tmp_path / "batch"
+    arguments = ["check", write("draft.txt", HAT), "--model", "openai:model", "--out", page]
+    assert "This would take 4 calls" in cli(*arguments, "--dry-run").out
+    for _ in range(2):
+        assert cli(*arguments, "--batch", batch).status == 3
+        assert not page.exists()
+        answer_batch(batch, answer)
+    assert cli(*arguments, "--batch", batch, "--strict").status == 1
+    assert "confidence 0.95" in page.read_text()
+
+
+@pytest.mark.parametrize(
+    ("option", "name", "contents", "complaint"),
+    [
+        ("--ignore", "ids", "0123456789\nthe hat\n", "line 2: 'the' is not a finding's id"),
+        ("--ignore", "ids", "# format: 2\n", "Upgrade"),
+        ("--ignore", "ids", None, "no such file"),
+        (
+            "--since",
+            "old.json",
+            json.dumps({"stories": [{"id": "a"}], "failures": []}),
+            "check --json",
+        ),
+        (
+            "--since",
+            "old.json",
+            json.dumps({"format": 2, "stories": [], "failures": []}),
+            "Upgrade",
+        ),
+        ("--bible", "canon.md", "# Only a heading\n", "states no facts"),
+        ("--bible", "canon.md", "<!-- storyeval bible, format 2 -->\nAnn is tall.", "Upgrade"),
+        ("--bible", "canon.json", '{"Ann": "tall"}', "A bible looks like"),
+        ("--bible", "canon.json", '{"entities": [', "not valid JSON"),
+        ("--out", "page.pdf", None, "ends in .html"),
+        ("--write-bible", "notes.md", "My own notes.", "not a bible that storyeval wrote"),
+        ("--write-bible", "draft.md", HAT, "is an input"),
+        ("--batch", "batch", None, "Add --model"),
+    ],
+)
+def test_bad_input_is_refused_in_a_line(cli, write, tmp_path, option, name, contents, complaint):
+    path = tmp_path / name if contents is None else write(name, contents)
+    outcome = cli("check", write("draft.md", HAT), option, path)
+    assert outcome.status == 2
+    assert complaint in outcome.err.splitlines()[-1]
+    assert path.read_text() == contents if contents else not path.exists()
