@@ -4,7 +4,30 @@ from dataclasses import dataclass
 
 from storyeval.atlas.coverage import Coverage
 from storyeval.atlas.findings import Finding, distinct
-from storyeval.atlas.offline.first_checks import first_findings
+from storyeval.atlas.offline.checks import (
+    ages,
+    appearance,
+    counts,
+    dates,
+    deaths,
+    denials,
+    durations,
+    full_names,
+    kinship,
+    losses,
+    measures,
+    named_things,
+    objects,
+    occupations,
+    origins,
+    sides,
+    strangers,
+    sums,
+    weekdays,
+    years,
+)
+from storyeval.atlas.offline.reading import Reading
+from storyeval.atlas.offline.relations import fill_graph
 from storyeval.atlas.world import World
 from storyeval.core import Signature, Story
 from storyeval.text import english_model
@@ -12,7 +35,7 @@ from storyeval.text.parsing import parse
 
 SIGNATURE = Signature.of("atlas-offline", 1, parser=english_model.NAME)
 
-DEFAULT_CONFIDENCE = 0.6
+DEFAULT_CONFIDENCE = 0.5
 """Findings below this are doubtful, and are shown only on request."""
 
 COVERAGE = Coverage(
@@ -22,6 +45,14 @@ COVERAGE = Coverage(
     precision=None,
     recall=None,
     recall_stated=None,
+)
+
+_FLOOR = 0.15
+"""Below this a candidate is noise."""
+
+_CHECKS = (
+    *(full_names, strangers, named_things, kinship, occupations, origins, appearance, sides, ages),
+    *(years, dates, weekdays, durations, counts, measures, sums, objects, losses, deaths, denials),
 )
 
 
@@ -34,5 +65,8 @@ class Analysis:
 
 def analyse(story: Story) -> Analysis:
     """Read the whole story. Raises InputError if spaCy's English model cannot be had."""
-    world = World(story)
-    return Analysis(world, distinct(first_findings(world, parse(story.prose))))
+    reading = Reading(World(story), parse(story.prose))
+    fill_graph(reading)
+    found = [finding for check in _CHECKS for finding in check.find(reading)]
+    reading.world.facts.sort(key=lambda fact: fact.evidence.start)
+    return Analysis(reading.world, distinct(each for each in found if each.confidence >= _FLOOR))

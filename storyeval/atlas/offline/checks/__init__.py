@@ -1,0 +1,1 @@
+"""One kind of contradiction a module. Each has `find(reading)`, and records the facts it reads."""

@@ -1,0 +1,181 @@
+"""One group with two counts, or one thing with two measures."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from storyeval.atlas.findings import Finding
+from storyeval.atlas.offline import lexicon
+from storyeval.atlas.offline.excuses import EXCUSED, says_so
+from storyeval.atlas.offline.frames import Value, confidence_of, restatements
+from storyeval.atlas.offline.reader.cast import Person
+from storyeval.atlas.offline.reader.grammar import modifiers, nearby, subject_of
+from storyeval.atlas.offline.reader.name_types import is_person_noun
+from storyeval.atlas.offline.reader.numbers import Number
+from storyeval.atlas.offline.reading import Reading
+from storyeval.text.syntax import Token
+
+_NEAR = 15_000
+
+
+@dataclass(frozen=True, slots=True)
+class Count:
+    """`is_whole` is for "the five ships", "all five ships" and "her five sons"."""
+
+    number: Number
+    noun: Token
+    is_whole: bool
+    owner: Person | None
+
+
+def find(reading: Reading) -> Iterator[Finding]:
+    counts = read_counts(reading)
+    by_noun = defaultdict(list)
+    for count in counts:
+        by_noun[count.noun.lemma].append(count)
+    for group in by_noun.values():
+        for place, later in enumerate(group):
+            if later.is_whole:
+                yield from _recounted(reading, group[:place], later)
+    yield from _restated(reading, counts)
+
+
+def read_counts(reading: Reading) -> list[Count]:
+    counts = []
+    for number in reading.numbers:
+        noun = (
+            None
+            if number.is_ordinal or number.is_in_range or number.value < 2
+            else _counted_noun(number)
+        )
+        if noun is None or noun.lemma in lexicon.words(
+            "time.units", "numbers.units", "numbers.uncounted"
+        ):
+            continue
+        before = number.first.before
+        owner = (
+            reading.person(before.before if before.tag == "POS" else before)
+            if before.tag in ("PRP$", "POS")
+            else None
+        )
+        if before.lemma == "have" and not owner:
+            owner = reading.person(subject_of(before))
+        is_whole = (
+            before.lower in ("the", "all", "those", "these")
+            or before.tag in ("PRP$", "POS")
+            or owner is not None
+        )
+        if reading.stance(number.first, given=is_whole and before.lemma != "have").is_real:
+            counts.append(Count(number, noun, is_whole, owner))
+    return counts
+
+
+def _counted_noun(number: Number) -> Token | None:
+    if number.next_word is not number.last.after:
+        return None
+    following = nearby(number.last, 0, 9)[1:]
+    if number.first.before.lower == "all" and following and following[0].lower == "of":
+        following = following[2:]
+    for word in following:
+        if word.tag in ("NNS", "NNPS"):
+            return word
+        if (
+            word.tag not in ("JJ", "NN", "NNP", "VBN", "VBG", "HYPH", "RB", ",")
+            or word.dep in ("ROOT", "acl")
+            or (word.tag == "," and word.before is number.last)
+        ):
+            break
+    return None
+
+
+def _recounted(reading: Reading, before: list[Count], later: Count) -> Iterator[Finding]:
+    before = [
+        each for each in before if not (each.owner and later.owner) or each.owner is later.owner
+    ]
+    near = [
+        each
+        for each in before
+        if later.noun.index - each.noun.index < _NEAR or (later.owner and each.owner)
+    ]
+    if not near or any(_agree(each.number, later.number) for each in before):
+        return
+    earlier = max(
+        near,
+        key=lambda each: (
+            len(_adjectives(each) & _adjectives(later)),
+            each.owner is later.owner,
+            each.noun.index,
+        ),
+    )
+    if earlier.noun.sentence is later.noun.sentence:
+        return
+    is_one_owners = later.owner is not None and later.owner is earlier.owner
+    confidence = 0.85 if is_one_owners else 0.5 if later.owner or earlier.owner else 0.75
+    if len({each.number.value for each in near}) > 1:
+        confidence *= 0.7
+    if not is_one_owners and (is_person_noun(later.noun) or later.noun.lemma == "people"):
+        confidence *= 0.75
+    if later.number.value == 2 and not is_one_owners:
+        confidence *= 0.55  # "the two ships" may be any two of them
+    if _adjectives(earlier) & _adjectives(later):
+        confidence **= 0.6
+    elif _adjectives(later):
+        confidence *= 0.8
+    if len(reading.tokens) > 2 * _NEAR and not is_one_owners:
+        confidence *= 0.7
+    if earlier.number.value == 2 and not earlier.is_whole:
+        confidence *= 0.8
+    if any(word.tag == "MD" for word in nearby(later.noun, 0, 3)):
+        confidence *= EXCUSED  # the ten sons he might have had
+    yield _finding(reading, earlier, later, confidence)
+
+
+def _agree(one: Number, other: Number) -> bool:
+    slack = 0.25 if one.is_rough or other.is_rough else 0
+    return abs(one.value - other.value) <= slack * max(one.value, other.value)
+
+
+def _adjectives(count: Count) -> set[str]:
+    return {
+        word.lemma for word in modifiers(count.noun) if word.tag != "CD" and word.text.isalpha()
+    }
+
+
+def _restated(reading: Reading, counts: list[Count]) -> Iterator[Finding]:
+    count_at = {count.noun: count for count in counts}
+    values = [Value(count.noun.lemma, str(count.number), count.noun) for count in counts]
+    for match in restatements(
+        reading,
+        values,
+        lambda one, other: not _agree(count_at[one.token].number, count_at[other.token].number),
+    ):
+        earlier, later = count_at[match.earlier.token], count_at[match.later.token]
+        yield _finding(
+            reading, earlier, later, confidence_of(match, even_at=1.0 if later.is_whole else 1.4)
+        )
+
+
+def _finding(reading: Reading, earlier: Count, later: Count, confidence: float) -> Finding:
+    if any(
+        says_so(each.number.last, "number", "any", reach=2) for each in (earlier, later)
+    ) or _has_changed(reading, earlier, later):
+        confidence *= EXCUSED
+    noun = later.noun.lower
+    message = f"There are {earlier.number} {noun}, then {later.number}."
+    at, about = (
+        (earlier.number.first, later.number.first),
+        (later.noun.lemma, str(earlier.number), str(later.number)),
+    )
+    return reading.finding("quantity", noun, message, confidence, at, about)
+
+
+def _has_changed(reading: Reading, earlier: Count, later: Count) -> bool:
+    """Between the two, some of them come or go: "another ship joined", "two of the ships sank"."""
+    topic = "gains" if later.number.value > earlier.number.value else "losses"
+    cues = lexicon.words(f"cues.change.{topic}")
+    for noun in reading.by_lemma[later.noun.lemma]:
+        if earlier.noun.index < noun.index < later.noun.index:
+            is_part = not noun.is_plural or noun.child("nummod") or noun.head.lower == "of"
+            if is_part and any(word.lemma in cues for word in nearby(noun, 4, 4)):
+                return True
+    return False

@@ -1,0 +1,82 @@
+"""One event in two years, months, seasons or weekdays, or at two times of day."""
+
+import re
+from collections.abc import Iterator
+from itertools import takewhile
+
+from storyeval.atlas.findings import Finding
+from storyeval.atlas.offline import lexicon
+from storyeval.atlas.offline.excuses import EXCUSED, says_so
+from storyeval.atlas.offline.frames import Value, confidence_of, restatements
+from storyeval.atlas.offline.reader.calendar import dates_in, is_month, is_year
+from storyeval.atlas.offline.reader.grammar import DASHES, determiner
+from storyeval.atlas.offline.reading import Reading
+from storyeval.text.syntax import Token
+
+_CLOCK = re.compile(r"([01]?\d|2[0-3]):([0-5]\d)(?:[ap]m)?", re.ASCII)
+_EVEN_AT = {"year": 1.0, "month": 1.0, "day": 1.1, "season": 1.0, "weekday": 1.3, "time": 1.7}
+
+
+def find(reading: Reading) -> Iterator[Finding]:
+    values = [
+        value
+        for value in _values(reading)
+        if not _is_dateline(value.token) and reading.stance(value.token, given=True).is_real
+    ]
+    for match in restatements(reading, values, lambda one, other: one.amount != other.amount):
+        earlier, later = match.earlier, match.later
+        confidence = confidence_of(match, _EVEN_AT[later.sort])
+        if says_so(later.token, "any", "schedule", reach=5):
+            confidence *= EXCUSED
+        if any(
+            determiner(noun) == "indefinite"
+            for noun in later.token.sentence.tokens
+            if noun.lemma == match.shared[0] and noun.is_noun
+        ):
+            confidence *= 0.5  # "a letter" is a further one
+        message = f"The {later.sort} of one event ({', '.join(match.shared[:3])}) is first {earlier.text}, then {later.text}."
+        at, about = (earlier.token, later.token), (later.sort, earlier.text, later.text)
+        yield reading.finding("date_time", match.shared[0], message, confidence, at, about)
+
+
+def _is_dateline(token: Token) -> bool:
+    """The date at the head of a letter or a diary's entry is not that of an event."""
+    calendar = lexicon.words("time.months", "time.weekdays", "time.day")
+    opening = takewhile(lambda word: word.text not in (":", ".", *DASHES), token.sentence.tokens)
+    words = [word for word in opening if word.text.isalpha()]
+    return all(word.lower in calendar or word.text.isupper() for word in words) and not token.quoted
+
+
+def _values(reading: Reading) -> Iterator[Value]:
+    months, weekdays = lexicon.groups("time.months"), lexicon.groups("time.weekdays")
+    seasons = lexicon.groups("time.seasons")
+    for token in reading.uses(months):
+        if is_month(token):
+            yield Value("month", token.text, token, int(months[token.lemma]))
+    for token in reading.uses(weekdays):
+        yield Value("weekday", token.text, token, int(weekdays[token.lemma]))
+    for token in reading.uses(seasons):
+        if (
+            token.tag == "NN" and token.before.lower in ("last", "that", "one", "in", "previous")
+        ) or (token.after.lower == "of" and token.neighbour(2).tag == "CD"):
+            yield Value(
+                "season",
+                token.lower,
+                token,
+                sorted(set(seasons.values())).index(seasons[token.lemma]),
+            )
+    for date in dates_in(reading.uses(months), reading.numbers):
+        yield Value("day", str(date), date.day_token, date.day)
+    for number in reading.numbers:
+        if is_year(number):
+            yield Value("year", str(number), number.first, number.value)
+        elif (
+            number.last.after.lower in ("o'clock", "a.m.", "p.m.", "am", "pm")
+            and number.value <= 12
+        ):
+            yield Value("time", f"{number} o'clock", number.last, number.value % 12 * 60)
+    for token in reading.tokens:
+        if token.tag == "CD" and (clock := _CLOCK.fullmatch(token.lower)):
+            yield Value("time", token.text, token, int(clock[1]) % 12 * 60 + int(clock[2]))
+        elif token.lower in ("midnight", "noon") and token.before.lower == "at":
+            yield Value("time", token.lower, token, 0)

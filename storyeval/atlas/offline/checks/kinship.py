@@ -1,0 +1,179 @@
+"""One relative under two words of kinship, or one parent or spouse under two names."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from storyeval.atlas.findings import Finding
+from storyeval.atlas.offline import lexicon
+from storyeval.atlas.offline.checks.naming import likeness
+from storyeval.atlas.offline.excuses import EXCUSED, changed_between, says_so
+from storyeval.atlas.offline.frames import Value, confidence_of, restatements
+from storyeval.atlas.offline.reader.cast import Person
+from storyeval.atlas.offline.reader.coreference import equated
+from storyeval.atlas.offline.reader.grammar import is_hyphenated_to_next, is_vocative, objects_of
+from storyeval.atlas.offline.reading import Reading
+from storyeval.text.syntax import Token
+
+_ONLY_ONE = ("mother", "father", "wife", "husband")
+_LOOSE = (
+    {"cousin", "niece"},
+    {"cousin", "nephew"},
+    {"mother", "stepmother"},
+    {"father", "stepfather"},
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Tie:
+    """`relative` is the `kin` of `owner`."""
+
+    token: Token
+    kin: str
+    owner: Person | None
+    relative: Person | None
+    sureness: float
+
+
+def find(reading: Reading) -> Iterator[Finding]:
+    ties = list(read_ties(reading))
+    named = [tie for tie in ties if tie.relative]
+    for tie in named:
+        if tie.owner and tie.relative:
+            owner, relative = reading.entity_of(tie.owner), reading.entity_of(tie.relative)
+            reading.record(
+                owner, tie.kin, relative.name, tie.token, reading.stance(tie.token, given=True)
+            )
+            reading.world.relate(owner, "kinship_with", relative, reading.passage(tie.token))
+    yield from _two_words(reading, named)
+    yield from _two_names(reading, named)
+    yield from _restated(reading, ties)
+
+
+def read_ties(reading: Reading) -> Iterator[Tie]:
+    kinds = lexicon.groups("people.kin")
+    for token in reading.uses(kinds):
+        if (
+            token.tag not in ("NN", "NNP")
+            or is_hyphenated_to_next(token)
+            or token.before.text == "-"
+        ):
+            continue
+        possessor = token.child("poss") or next(objects_of(token, "of"), None)
+        if possessor is None and token.dep == "compound":
+            possessor = token.head.child("poss")
+        if possessor is None or is_vocative(possessor, token):
+            continue
+        if not reading.stance(token, given=token.dep != "attr").is_real:
+            continue
+        owner, sureness = reading.person(possessor), reading.sureness(possessor)
+        mention = _relative(reading, token, owner)
+        sureness *= reading.sureness(mention) if mention else 1
+        yield Tie(token, kinds[token.lemma], owner, reading.person(mention), sureness)
+
+
+def _relative(reading: Reading, token: Token, owner: Person | None) -> Token | None:
+    gender = lexicon.groups("people.gender").get(token.lower)
+    beside = [token.after] if token.after.index in reading.referents.name_at else []
+    for other in (*beside, *equated(token)):
+        person = reading.person(other)
+        if person and person is not owner and (person.names or person.is_narrator):
+            is_list = other.child("cc") or token.child("cc")
+            if not is_list and (not gender or person.gender in ("", gender) or beside):
+                return other
+    return None
+
+
+def _two_words(reading: Reading, ties: list[Tie]) -> Iterator[Finding]:
+    for place, later in enumerate(ties):
+        about = [
+            each
+            for each in ties[:place]
+            if {each.owner, each.relative} == {later.owner, later.relative}
+        ]
+        trust = 0.95
+        if not about and len(reading.people) < 40:
+            # Pronouns mislead more often than names do, so the owners may yet be one.
+            about = [
+                each
+                for each in ties[:place]
+                if each.relative is later.relative and min(each.sureness, later.sureness) < 0.9
+            ]
+            trust = 0.6
+        if not about or later.relative is None or any(_agree(each, later) for each in about):
+            continue
+        earlier = max(about, key=lambda tie: tie.sureness)
+        confidence = trust * (earlier.sureness * later.sureness) ** 0.5
+        if _is_explained(reading, earlier, later):
+            confidence *= EXCUSED
+        message = f"{_told(earlier)}, but later {_told(later)}."
+        key = (later.relative.key, earlier.kin, later.kin)
+        at = (earlier.token, later.token)
+        yield reading.finding("kinship", later.relative.name, message, confidence, at, key)
+
+
+def _agree(one: Tie, other: Tie) -> bool:
+    if one.relative is other.relative:
+        return one.kin == other.kin or {one.kin, other.kin} in _LOOSE
+    inverses = (
+        lexicon.words(f"people.kin_inverse.{one.kin}")
+        if one.kin in lexicon.related("people.kin_inverse")
+        else None
+    )
+    return inverses is None or other.kin in inverses
+
+
+def _told(tie: Tie) -> str:
+    return f"{tie.relative} is {tie.owner or 'someone'}'s {tie.kin}"
+
+
+def _is_explained(reading: Reading, earlier: Tie, later: Tie) -> bool:
+    return says_so(later.token, "kin", reach=8) or changed_between(
+        reading, earlier.token, later.token, "kin", words=(later.kin,), person=later.relative
+    )
+
+
+def _two_names(reading: Reading, ties: list[Tie]) -> Iterator[Finding]:
+    first: dict[tuple[Person | None, str], Tie] = {}
+    for later in ties:
+        earlier = first.setdefault((later.owner, later.kin), later)
+        one, other = earlier.relative, later.relative
+        if not (later.owner and one and other and one.names and other.names) or one is other:
+            continue
+        is_new = len(other.names) == 1
+        confidence = 0.8 if later.kin in _ONLY_ONE else 0.45 if is_new else 0.15
+        if is_new and likeness(one.key, other.key) > 0.6:
+            confidence = 0.85
+        if not is_new or bool(one.given) != bool(other.given):
+            confidence *= 0.6  # "Mrs. Orr" and "Ann" may be one woman
+        confidence *= (earlier.sureness * later.sureness) ** 0.5
+        if says_so(later.token, "any", "kin", "number", reach=3):
+            confidence *= EXCUSED
+        message = f"{later.owner}'s {later.kin} is first {one}, then {other}."
+        at = (earlier.token, later.token)
+        yield reading.finding("name", one.name, message, confidence, at, (one.key, other.key))
+
+
+def _restated(reading: Reading, ties: list[Tie]) -> Iterator[Finding]:
+    """A keepsake or a death that passes to a relative of whom nothing else is heard."""
+    kinds = lexicon.groups("people.kin")
+    heard = Counter(kinds[token.lemma] for token in reading.uses(kinds))
+    owned: defaultdict[Person | None, Counter[str]] = defaultdict(Counter)
+    for tie in ties:
+        owned[tie.owner][tie.kin] += 1
+    tie_at = {tie.token: tie for tie in ties}
+    for match in restatements(reading, (Value("kin", tie.kin, tie.token) for tie in ties)):
+        earlier, later = tie_at[match.earlier.token], tie_at[match.later.token]
+        if owned[later.owner][later.kin] > 1 or (earlier.relative and later.relative):
+            continue
+        confidence = confidence_of(match, even_at=0.9 if heard[later.kin] == 1 else 1.6)
+        if earlier.owner is not later.owner:
+            confidence *= 0.3 if min(earlier.sureness, later.sureness) > 0.9 else 0.7
+        if any(kinds.get(word.lemma) == earlier.kin for word in later.token.sentence.tokens):
+            confidence *= EXCUSED
+        owner = later.owner.name if later.owner else "someone"
+        message = f"What was said of {owner}'s {earlier.kin} ({match.shared[0]}) is later said of a {later.kin}."
+        key = (match.shared[0], earlier.kin, later.kin)
+        yield reading.finding(
+            "kinship", owner, message, confidence, (earlier.token, later.token), key
+        )

@@ -1,0 +1,153 @@
+"""A ship, a place, a make or a title whose name changes."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+
+from storyeval.atlas.findings import Finding
+from storyeval.atlas.offline import lexicon
+from storyeval.atlas.offline.checks.naming import is_renamed, likeness
+from storyeval.atlas.offline.excuses import EXCUSED, says_so
+from storyeval.atlas.offline.frames import frame_of
+from storyeval.atlas.offline.reader.grammar import determiner, preposition_of
+from storyeval.atlas.offline.reader.names import Name
+from storyeval.atlas.offline.reading import Reading
+from storyeval.atlas.schema import NodeType
+
+_REACH = 15_000
+_LATEST_USES = 12
+
+
+def find(reading: Reading) -> Iterator[Finding]:
+    types = reading.referents.name_types
+    names = [
+        name
+        for name in reading.referents.names
+        if not name.titles
+        and (_sort(name) or not any(word[1:] != word[1:].lower() for word in name.words))
+    ]
+    word_uses = Counter(word for name in reading.referents.names for word in name.words)
+    totals = Counter(name.words for name in names)
+    sorts = Counter(_sort(name) for name in {name.words: name for name in names}.values())
+    uses: defaultdict[tuple[str, ...], list[Name]] = defaultdict(list)
+    by_clue: defaultdict[object, list[Name]] = defaultdict(list)
+    for name in names:
+        if types[name.words] is NodeType.TIME_POINT:
+            continue
+        clues = _clues(reading, name)
+        if any(word_uses[word] == 1 for word in name.words) or (
+            len(name.words) > 1 and totals[name.words] == 1
+        ):
+            earlier = {each.words: each for clue in clues for each in by_clue[clue][-_LATEST_USES:]}
+            scored = [(_odds(reading, uses[words], name), words) for words in earlier]
+            odds, words = max(scored, default=(0.0, ()))
+            if words and _sort(name) and _sort(name) == _sort(uses[words][0]):
+                odds *= 4 / (sorts[_sort(name)] - 1) ** 1.5  # one make or language, then a second
+            if odds > 0.1:
+                yield _finding(reading, uses[words], name, odds)
+        uses[name.words].append(name)
+        for clue in clues:
+            by_clue[clue].append(name)
+
+
+def _clues(reading: Reading, name: Name) -> list[object]:
+    """Keys under which a name that this one could be a slip for would have been filed."""
+    clues: list[object] = [_slot(reading, name), _sort(name)]
+    if not reading.person(name.head):
+        clues += [
+            preposition_of(name.head),
+            name.text[:2],
+            *(name.words if len(name.words) > 1 else ()),
+        ]
+    return [clue for clue in clues if clue]
+
+
+def _sort(name: Name) -> str | None:
+    text = name.text.lower()
+    brand = lexicon.groups("things.brands").get(text)
+    return brand or lexicon.groups("places.known").get(text)
+
+
+def _slot(reading: Reading, name: Name) -> tuple[object, ...] | None:
+    """The place that the name fills: "Ann's ___", "the road to ___", "aboard the ___"."""
+    head = name.head
+    if owner := reading.person(head.child("poss")):
+        return ("owner", owner)
+    if head.dep == "pobj" and head.head.lower == "aboard":
+        return ("aboard",)
+    if head.dep == "pobj" and head.head.head.tag in ("NN", "NNS"):
+        noun = head.head.head
+        if not reading.person(head) or (head.head.lower == "of" and noun.child("poss")):
+            return (noun.lemma, head.head.lower)
+    if head.dep in ("compound", "amod", "nmod") and head.head.tag in ("NN", "NNS"):
+        return None if reading.person(head) else ("before", head.head.lemma)
+    if head.dep == "appos" and head.head.tag == "NN" and not reading.person(head):
+        return ("after", head.head.lemma)
+    return None
+
+
+def _odds(reading: Reading, uses: list[Name], later: Name) -> float:
+    known = uses[-1]
+    if set(known.words) <= set(later.words) or set(later.words) <= set(known.words):
+        return 0.0
+    if any(use.first.sentence is later.first.sentence for use in uses):
+        return 0.0
+    odds = 0.02 * _by_form(known, later) * _by_slot(reading, uses, later)
+    odds *= 1 + 2.5 * _shared_frame(reading, uses, later)[0] ** 2
+    odds *= 1.5 if len(uses) > 2 else 1.0 if len(uses) == 2 else 0.6
+    if later.first.index - known.first.index > _REACH:
+        odds *= 0.3
+    if later.first.sentence.index - known.first.sentence.index < 3:
+        odds *= 0.3  # a list, or a contrast
+    return odds * min(1.0, _REACH * 2 / len(reading.tokens)) ** 0.4
+
+
+def _by_form(known: Name, later: Name) -> float:
+    if sort := _sort(later):
+        is_brand = later.text.lower() in lexicon.words("things.brands")
+        return 0.2 if sort != _sort(known) else 12.0 if is_brand else 2.5
+    if len(known.words) != len(later.words):
+        return 0.5
+    changed = [pair for pair in zip(known.words, later.words, strict=True) if pair[0] != pair[1]]
+    if len(changed) > 1:
+        return 1.0
+    old, new = changed[0]
+    if old[:4] == new[:4] and (old.startswith(new[:-2]) or new.startswith(old[:-2])):
+        return 0.0  # Mars and Martian, Warden and Wardens
+    alike = likeness(old, new)
+    return (4.0 if len(known.words) > 1 else 1.0) * (8 if alike > 0.8 else 3 if alike > 0.6 else 1)
+
+
+def _by_slot(reading: Reading, uses: list[Name], later: Name) -> float:
+    slot = _slot(reading, later)
+    if slot is None or all(_slot(reading, use) != slot for use in uses[-_LATEST_USES:]):
+        return 1.0
+    head = later.head
+    noun = head.head.head if head.dep == "pobj" else head.head
+    if slot[0] in ("owner", "aboard"):
+        return 12.0
+    return 16.0 if determiner(noun) in ("definite", "possessed") else 1.5
+
+
+def _shared_frame(reading: Reading, uses: list[Name], later: Name) -> tuple[float, Name]:
+    own = {word.lower() for word in later.words}
+    frame = frame_of(reading, later.head)
+
+    def overlap(use: Name) -> float:
+        other = frame_of(reading, use.head)
+        return sum((frame[word] * other[word]) ** 0.5 for word in frame.keys() & other.keys() - own)
+
+    scored = [(round(overlap(use), 6), use) for use in [*uses[:2], *uses[2:][-_LATEST_USES:]]]
+    return max(scored, key=lambda pair: pair[0])
+
+
+def _finding(reading: Reading, uses: list[Name], later: Name, odds: float) -> Finding:
+    known = _shared_frame(reading, uses, later)[1]
+    confidence = 0.9 * odds / (1 + odds)
+    if is_renamed(reading, later) or says_so(later.head, "any", "thing", reach=8):
+        confidence *= EXCUSED
+    is_place = reading.referents.name_types[known.words] is NodeType.LOCATION
+    message = f"{later.text} appears once, where the story had {known.text}."
+    at, about = (known.head, later.head), (known.text, later.text)
+    return reading.finding(
+        "place" if is_place else "name", known.text, message, confidence, at, about
+    )

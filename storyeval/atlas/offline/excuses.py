@@ -1,0 +1,60 @@
+"""Whether the story accounts for a difference, on the spot or between the two passages."""
+
+from collections.abc import Collection, Iterator
+
+from storyeval.atlas.offline import lexicon
+from storyeval.atlas.offline.reader.cast import Person
+from storyeval.atlas.offline.reader.grammar import nearby
+from storyeval.atlas.offline.reading import Reading
+from storyeval.text.syntax import Token
+
+EXCUSED = 0.3
+"""What is left of a finding's confidence when the story seems to explain it."""
+
+
+def says_so(token: Token, *topics: str, reach: int = 14) -> bool:
+    """A word of change stands near: "now", "dyed", "borrowed", "no longer"."""
+    cues = lexicon.words(*(f"cues.change.{topic}" for topic in topics))
+    return any(
+        word.lemma in cues
+        or word.lower in cues
+        or (word.lower, word.after.lower) == ("no", "longer")
+        for word in nearby(token, reach, reach)
+    )
+
+
+def is_of_another_time(reading: Reading, token: Token) -> bool:
+    """Remembered, or seen in a picture."""
+    if reading.stance(token, given=True).remembered:
+        return True
+    pictures = lexicon.words("cues.pictures")
+    return any(word.lemma in pictures or word.lower == "younger" for word in token.sentence.tokens)
+
+
+def changed_between(
+    reading: Reading,
+    earlier: Token,
+    later: Token,
+    topic: str,
+    *,
+    words: Collection[str] = (),
+    person: Person | None = None,
+) -> bool:
+    """Some sentence tells of such a change, with one of `words` in it and `person` near.
+
+    The search runs a little past the later passage, as the explanation often follows the surprise.
+    """
+    for cue in _cues(reading, earlier, later, topic):
+        if words and not any(t.lemma in words or t.lower in words for t in cue.sentence.tokens):
+            continue
+        if person and not any(reading.person(t) is person for t in reading.around(cue, 1, 0)):
+            continue
+        if not reading.stance(cue).negated:
+            return True
+    return False
+
+
+def _cues(reading: Reading, earlier: Token, later: Token, topic: str) -> Iterator[Token]:
+    for cue in reading.uses(lexicon.words(f"cues.change.{topic}")):
+        if earlier.sentence.index < cue.sentence.index <= later.sentence.index + 3:
+            yield cue

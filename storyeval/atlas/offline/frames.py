@@ -1,0 +1,149 @@
+"""Two statements of one fact, recognised by the words that they share.
+
+"The bridge fell nine years ago" and "since the bridge had fallen, twelve years before" have one
+frame and two values. The frame of a value is the content words nearest to it in the parse.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+
+from storyeval.atlas.offline import lexicon
+from storyeval.atlas.offline.reader.grammar import nearby
+from storyeval.atlas.offline.reading import Reading
+from storyeval.text.syntax import Token
+
+_BY_DISTANCE = (1.0, 1.0, 0.75, 0.5)
+_BESIDE = 0.5
+_ELSEWHERE = 0.25
+_PERSON = 0.25
+_EMPTY = (
+    "cues.light",
+    "time.units",
+    "time.months",
+    "time.day",
+    "numbers.units",
+    "numbers.scales",
+    "numbers.ordinals",
+    "verbs.speech",
+)
+_LATEST_COMPARED = 200
+_SHORT_STORY = 15_000
+
+
+@dataclass(slots=True, eq=False)
+class Value:
+    """A value of some `sort`, such as a month or a sum of money, at `token`."""
+
+    sort: str
+    text: str
+    token: Token
+    amount: float = 0.0
+    weight: float = 1.0
+    frame: dict[str, float] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class Restatement:
+    earlier: Value
+    later: Value
+    shared: tuple[str, ...]
+    """The words in common, the most telling first."""
+    strength: float
+
+
+def restatements(
+    reading: Reading,
+    values: Iterable[Value],
+    differ: Callable[[Value, Value], bool] = lambda one, other: one.text != other.text,
+) -> Iterator[Restatement]:
+    """For each value, the earlier one most like it in frame, if that one differs from it."""
+    seen: defaultdict[str, list[Value]] = defaultdict(list)
+    ordered = sorted(values, key=lambda value: value.token.index)
+    everything: defaultdict[tuple[str, str], set[str]] = defaultdict(set)
+    for value in ordered:
+        value.frame |= frame_of(reading, value.token)
+        for word in (word for word, weight in value.frame.items() if weight >= _BESIDE):
+            everything[value.sort, word].add(value.text)
+    for later in ordered:
+        candidates = [
+            _compare(earlier, later)
+            for earlier in seen[later.sort][-_LATEST_COMPARED:]
+            if earlier.frame.keys() & later.frame.keys()
+            and earlier.token.sentence is not later.token.sentence
+        ]
+        seen[later.sort].append(later)
+        against = [each for each in candidates if differ(each.earlier, later)]
+        if not against:
+            continue
+        best = max(against, key=lambda each: each.strength)
+        agreeing = [each.strength for each in candidates if not differ(each.earlier, later)]
+        is_paragraph = best.earlier.token.sentence.paragraph == later.token.sentence.paragraph
+        if not is_paragraph and max(agreeing, default=0) < best.strength / 2:
+            yield replace(best, strength=best.strength * _surprise(reading, best, everything))
+
+
+def _surprise(
+    reading: Reading, match: Restatement, everything: Mapping[tuple[str, str], set[str]]
+) -> float:
+    """A log gives a new value each time in the same words, and a long book has many near misses."""
+    values = len(everything.get((match.later.sort, match.shared[0]), ()))
+    by_length = min(1.0, 2 * _SHORT_STORY / len(reading.tokens)) ** 0.15
+    return float(by_length * (2 / max(2, values)) ** 0.6)
+
+
+def _compare(earlier: Value, later: Value) -> Restatement:
+    weights = {
+        word: (weight * earlier.frame[word]) ** 0.5
+        for word, weight in later.frame.items()
+        if word in earlier.frame
+    }
+    shared = tuple(sorted(weights, key=lambda word: (-weights[word], word)))
+    gap = later.token.index - earlier.token.index
+    # The more text lies between, the more pairs there are that share words by chance.
+    by_chance = min(1.0, (_SHORT_STORY / gap) ** 0.2) if gap else 1.0
+    return Restatement(earlier, later, shared, sum(weights.values()) * by_chance)
+
+
+def frame_of(reading: Reading, token: Token) -> dict[str, float]:
+    nearness = dict.fromkeys(nearby(token, 20, 20), _ELSEWHERE)
+    nearness |= dict.fromkeys(nearby(token, 4, 4), _BESIDE)
+    for word, distance in _distances(token).items():
+        nearness[word] = max(nearness.get(word, 0), _BY_DISTANCE[distance])
+    frame: dict[str, float] = {}
+    for word, near in nearness.items():
+        person = reading.person(word) if word.tag[:3] in ("NNP", "PRP") else None
+        if word is not token and (worth := _PERSON if person else _worth(reading, word)):
+            key = person.name if person else lexicon.groups("cues.akin").get(word.lemma, word.lemma)
+            frame[key] = max(frame.get(key, 0), near * worth)
+    return frame
+
+
+def _distances(token: Token) -> dict[Token, int]:
+    """Content words between here and each word of the sentence's tree, that word included."""
+    distances, queue = {token: 0}, [token]
+    for word in queue:
+        for other in (word.head, *word.children):
+            distance = distances[word] + (other.is_noun or other.is_verb or other.tag == "JJ")
+            if other not in distances and distance < len(_BY_DISTANCE):
+                distances[other] = distance
+                queue.append(other)
+    return distances
+
+
+def _worth(reading: Reading, word: Token) -> float:
+    if not (word.is_noun or word.is_verb or word.tag == "JJ") or len(word.text) < 3:
+        return 0.0
+    if word.lemma == "know" and reading.person(word.child("dobj")):
+        return 1.0
+    if word.lemma in lexicon.words(*_EMPTY) or not word.text.isalpha():
+        return 0.0
+    uses = reading.count(word.lemma) / max(1.0, len(reading.tokens) / _SHORT_STORY) ** 0.7
+    rarity = 1.2 if uses <= 4 else 1.0 if uses <= 12 else 0.75
+    return rarity * (1.0 if word.is_noun else 0.8 if word.is_verb else 0.6)
+
+
+def confidence_of(match: Restatement, even_at: float) -> float:
+    """`even_at` is the strength at which half of such matches are real errors."""
+    odds = (match.strength / even_at) ** 3
+    return float(0.9 * odds / (0.8 + odds) * match.earlier.weight * match.later.weight)
