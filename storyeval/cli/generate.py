@@ -10,6 +10,7 @@ from storyeval.cli import console
 from storyeval.cli.model_options import Calling, model_options
 from storyeval.cli.options import (
     Common,
+    Decorator,
     bundle,
     column_option,
     comma_list,
@@ -68,28 +69,31 @@ words_option = click.option(
     help="The length to aim for.",
 )
 
-generating_options = bundle(
-    "generating",
-    Generating,
-    click.option(
-        "--systems",
-        multiple=True,
-        default=["single-pass"],
-        show_default=True,
-        callback=comma_list,
-        metavar="A,B",
-        help="Options follow a name, as in storywriter:weave=off.",
-    ),
-    words_option,
-    role_option,
-    click.option("--revise", is_flag=True, help="Rewrite the passages that `check` faults."),
-)
+
+def generating_options(systems: str) -> Decorator:
+    """`systems` is the command's default."""
+    return bundle(
+        "generating",
+        Generating,
+        click.option(
+            "--systems",
+            multiple=True,
+            default=[systems],
+            show_default=True,
+            callback=comma_list,
+            metavar="A,B",
+            help="Options follow a name, as in storywriter:weave=off.",
+        ),
+        words_option,
+        role_option,
+        click.option("--revise", is_flag=True, help="Rewrite the passages that `check` faults."),
+    )
 
 
 @click.command("generate")
 @click.argument("prompts", metavar="PROMPTS", required=False, type=click.Path(path_type=Path))
 @click.option("--model", metavar="MODEL", help="provider:name, local, or a model file.")
-@generating_options
+@generating_options("single-pass")
 @click.option(
     "--out", type=click.Path(path_type=Path), metavar="TABLE", help="Save the stories and traces."
 )

@@ -35,13 +35,16 @@ def writer_prompt(name: str, scratchpad: Scratchpad, words: int, share: int) -> 
     )
 
 
+def finalizer_prompt(scratchpad: Scratchpad, words: int) -> str:
+    return worded("agents-room.finalize", context=_context(scratchpad, words), words=words)
+
+
 def plan_and_write(desk: Desk, options: Options) -> Manuscript:
     return _write(desk, _plan(desk))
 
 
 def plan_only(desk: Desk, options: Options) -> Manuscript:
-    context = _context(_plan(desk), desk.words)
-    prompt = worded("agents-room.finalize", context=context, words=desk.words)
+    prompt = finalizer_prompt(_plan(desk), desk.words)
     return Manuscript(desk.write("finalizer", prompt, desk.words))
 
 

@@ -30,6 +30,8 @@ class Attempt:
     """Of every reply that it rests on, cached or not: what the story costs to write afresh."""
     steps: tuple[Step, ...] = field(repr=False)
     kept: Mapping[str, Any] = field(repr=False)
+    stopped: bool
+    """The budget ran out, so the same run again would take it further."""
 
     @property
     def id(self) -> str:
@@ -56,7 +58,7 @@ def spent(usage: Usage) -> dict[str, Any]:
 
 def attempt(entrant: Entrant, prompt: WritingPrompt, desk: Desk, signature: str) -> Attempt:
     name = f"{entrant.name}/{prompt.id}"
-    story, failures = None, []
+    story, failures, stopped = None, [], False
     try:
         manuscript = _whole(entrant.system.write(desk, entrant.options))
         revision = revise(desk, manuscript) if entrant.options.revise else None
@@ -76,9 +78,11 @@ def attempt(entrant: Entrant, prompt: WritingPrompt, desk: Desk, signature: str)
         )
     except (CallFailed, Stopped, StoryFailed) as failure:
         failures = [Failure(name, "generate", str(failure))]
+        stopped = isinstance(failure, Stopped)
     except Pending:
         _forecast(entrant, desk)
-    return Attempt(entrant.name, prompt, story, tuple(failures), desk.usage, desk.steps, desk.kept)
+    record = desk.usage, desk.steps, desk.kept
+    return Attempt(entrant.name, prompt, story, tuple(failures), *record, stopped)
 
 
 def _whole(manuscript: Manuscript) -> Manuscript:

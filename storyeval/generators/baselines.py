@@ -14,9 +14,12 @@ _NOTES_WORDS = 700
 _STORY_STARTS = re.compile(r"^[#* \t]*(?:STORY\**:|(?i:story)[*: \t\r]*$)\**", re.MULTILINE)
 
 
+def single_pass_prompt(prompt: str, words: int) -> str:
+    return worded("baselines.single-pass", task=fenced("prompt", prompt), words=words)
+
+
 def single_pass(desk: Desk, options: Options) -> Manuscript:
-    prompt = worded("baselines.single-pass", task=desk.task, words=desk.words)
-    return Manuscript(desk.write("writer", prompt, desk.words))
+    return Manuscript(desk.write("writer", single_pass_prompt(desk.prompt, desk.words), desk.words))
 
 
 def prepared(how: str, desk: Desk, options: Options) -> Manuscript:

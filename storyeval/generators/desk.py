@@ -125,10 +125,11 @@ class Desk:
         before = parent.asked.copy()
         strands = [_Strand((*parent.path, index), before.copy()) for index in range(len(units))]
 
-        def in_strand(index: int) -> T | StoryFailed:
+        def in_strand(index: int) -> tuple[T] | StoryFailed:
             self._here.strand = strands[index]
             try:
-                return work(units[index])
+                # Wrapped, so that a failure which `work` returns is not taken for one it raised.
+                return (work(units[index]),)
             except StoryFailed as failure:
                 return failure
             finally:
@@ -144,7 +145,7 @@ class Desk:
         for outcome in outcomes:
             if isinstance(outcome, CallFailed | StoryFailed):
                 raise outcome
-            results.append(outcome)
+            results.append(outcome[0])
         return results
 
     def log(self, event: str, /, **details: Any) -> None:

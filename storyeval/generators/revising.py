@@ -19,7 +19,8 @@ from storyeval.text.words import count_words
 
 ROLE = "reviser"
 
-_ROUNDS = 2
+_MOST_ROUNDS = 8
+_MOST_FRUITLESS_ROUNDS = 2
 _TEMPERATURE = 0.2
 _SPARE_WORDS = 15
 # Stories are written on threads, and spaCy's pipeline is not made to be shared between them.
@@ -43,25 +44,29 @@ class _Fault:
 def revise(desk: Desk, manuscript: Manuscript) -> Revision:
     """A rewrite stays only if the next check shows that it mended an error and made none."""
     findings = _check(manuscript)
-    found, failures = len(findings), []
+    found, fruitless = len(findings), 0
+    failures: list[str] = []
     if findings:
         desk.keep("before revision", manuscript.text)
-    for _ in range(_ROUNDS):
-        faults = _faults(manuscript.text, findings)
-        rewrites = desk.gather(partial(_rewrite, desk, manuscript.text), faults)
-        failures = [failure for _, failure in rewrites if failure]
+    # The check shows one place for each conflict, so a repeated slip takes several rounds.
+    for _ in range(_MOST_ROUNDS):
+        if not findings or fruitless == _MOST_FRUITLESS_ROUNDS:
+            break
+        draft, faults = manuscript, _faults(manuscript.text, findings)
+        rewrites = desk.gather(partial(_rewrite, desk, draft.text), faults)
+        failures = [each.reason for each in rewrites if isinstance(each, CallFailed)]
         # From the end, so that the earlier faults keep their offsets.
-        for fault, (text, failure) in reversed(list(zip(faults, rewrites, strict=True))):
-            if failure:
+        for fault, text in reversed(list(zip(faults, rewrites, strict=True))):
+            if isinstance(text, CallFailed):
                 continue
             mended = manuscript.replacing(fault.span, text, desk.model(ROLE).name)
             left = _check(mended)
-            change = {"before": fault.span.of(manuscript.text), "after": text}
-            if _mends(findings, left):
-                desk.log("passage revised", **change)
+            is_kept = _mends(fault, len(text), findings, left)
+            outcome = "passage revised" if is_kept else "revision undone"
+            desk.log(outcome, before=fault.span.of(draft.text), after=text)
+            if is_kept:
                 manuscript, findings = mended, left
-            else:
-                desk.log("revision undone", **change)
+        fruitless += manuscript is draft
     desk.log("checked", found=found, left=[finding.to_dict() for finding in findings])
     return Revision(manuscript, found, len(findings), tuple(failures))
 
@@ -72,14 +77,12 @@ def _check(manuscript: Manuscript) -> list[Finding]:
     return [each for each in analysis.findings if each.confidence >= offline.DEFAULT_CONFIDENCE]
 
 
-def _mends(before: Sequence[Finding], after: Sequence[Finding]) -> bool:
-    """No new conflict, and one is gone or now shows elsewhere, as a repeated slip does."""
-
-    def quoted(findings: Sequence[Finding]) -> set[tuple[str, str]]:
-        return {(finding.id, finding.evidence[1].quote) for finding in findings}
-
-    is_nothing_new = {finding.id for finding in after} <= {finding.id for finding in before}
-    return is_nothing_new and bool(quoted(before) - quoted(after))
+def _mends(fault: _Fault, length: int, before: Sequence[Finding], after: Sequence[Finding]) -> bool:
+    """There is no new conflict, and one of the fault's no longer shows in its new wording."""
+    rewritten = Span(fault.span.start, fault.span.start + length)
+    still_here = {each.id for each in after if each.evidence[1].span.overlaps(rewritten)}
+    is_nothing_new = {each.id for each in after} <= {each.id for each in before}
+    return is_nothing_new and any(each.id not in still_here for each in fault.findings)
 
 
 def _faults(text: str, findings: Sequence[Finding]) -> list[_Fault]:
@@ -101,8 +104,7 @@ def _widened(span: Span, units: Sequence[Span]) -> Span:
     return Span(touched[0].start, touched[-1].end)
 
 
-def _rewrite(desk: Desk, text: str, fault: _Fault) -> tuple[str, str | None]:
-    """The new wording, and why there is none if the call failed."""
+def _rewrite(desk: Desk, text: str, fault: _Fault) -> str | CallFailed:
     passage, sentences = fault.span.of(text), sentence_spans(text)
     conflicts = as_paragraphs(
         worded(
@@ -126,6 +128,6 @@ def _rewrite(desk: Desk, text: str, fault: _Fault) -> tuple[str, str | None]:
         return bare(reply)
 
     try:
-        return desk.ask_parsed(ROLE, prompt, of_like_length, temperature=_TEMPERATURE), None
+        return desk.ask_parsed(ROLE, prompt, of_like_length, temperature=_TEMPERATURE)
     except CallFailed as failure:
-        return passage, failure.reason
+        return failure

@@ -14,7 +14,7 @@ from storyeval.core.files import write_table, write_text
 from storyeval.core.signature import digest
 from storyeval.corpus import Corpus
 from storyeval.generators.attempt import Attempt, spent
-from storyeval.generators.trace import Event
+from storyeval.generators.trace import Call, Event
 from storyeval.llm import Usage
 from storyeval.text.words import count_words
 
@@ -46,6 +46,12 @@ class GenerateResult(Result):
     @property
     def failures(self) -> tuple[Failure, ...]:
         return tuple(failure for each in self.attempts for failure in each.failures)
+
+    @property
+    def writers(self) -> list[str]:
+        """Every model that had a part in the stories."""
+        steps = (step for each in self.attempts for step in each.steps)
+        return sorted({step.model for step in steps if isinstance(step, Call)})
 
     @property
     def systems(self) -> list[dict[str, Any]]:

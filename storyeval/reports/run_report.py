@@ -1,5 +1,6 @@
 """A run's report: one HTML file, drawn from the stored documents alone."""
 
+from storyeval.reports.comparison import comparison_view
 from storyeval.reports.findings import findings_view
 from storyeval.reports.leaderboards import leaderboard_views, main_boards
 from storyeval.reports.page import render
@@ -14,6 +15,8 @@ def run_report(run: StoredRun) -> str:
     documents = run.documents
     ranked = [row["system"] for _, board in main_boards(run) for row in board["systems"]]
     views: Document = {"leaderboards": leaderboard_views(run)}
+    if "compare" in documents:
+        views["compare"] = comparison_view(documents["compare"], documents.get("check"))
     if "validate" in documents:
         views["validate"] = validation_view(documents["validate"])
     if "score" in documents:

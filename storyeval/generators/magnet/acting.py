@@ -131,8 +131,9 @@ def _preferred(
         return no_pair("the actions were all alike")
     try:
         chosen, chosen_when_swapped = desk.gather(prefer, [(first, second), (second, first)])
-    except CallFailed:
-        return no_pair("the judge gave no verdict")
+    except CallFailed as failure:
+        desk.log("no verdict", character=character.name, reason=failure.reason)
+        return first, None
     if chosen is not chosen_when_swapped:
         return no_pair("the judge's choice changed with the order")
     rejected = second if chosen is first else first

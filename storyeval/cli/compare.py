@@ -1,0 +1,87 @@
+"""`storyeval compare`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from storyeval.cli import console
+from storyeval.cli.generate import Generating, generating_options
+from storyeval.cli.judge import Judging, judging_options
+from storyeval.cli.model_options import Calling, model_options
+from storyeval.cli.options import Common, column_option, comma_list, common_options, plugin_option
+from storyeval.cli.run import finish
+from storyeval.cli.score import Scoring, scoring_options
+
+
+@click.command("compare")
+@click.argument("prompts", metavar="PROMPTS", type=click.Path(path_type=Path))
+@click.option(
+    "--out", required=True, type=click.Path(path_type=Path), metavar="DIR", help="The run folder."
+)
+@click.option("--model", required=True, metavar="MODEL", help="The model that writes.")
+@click.option(
+    "--judge",
+    multiple=True,
+    callback=comma_list,
+    metavar="MODEL",
+    help="The model or panel that judges. It compares pairs unless given --rubric.",
+)
+@click.option("--check-model", metavar="MODEL", help="Check continuity with this model.")
+@click.option(
+    "--corpus",
+    multiple=True,
+    type=click.Path(path_type=Path),
+    metavar="[NAME=]CORPUS",
+    help="Also enter your own stories for these prompts.",
+)
+@generating_options("single-pass,agents-room,storywriter,magnet,ibsen")
+@click.option(
+    "--skip",
+    multiple=True,
+    callback=comma_list,
+    metavar="STAGE",
+    help="Leave out score, check, judge, rank or report.",
+)
+@scoring_options
+@judging_options
+@model_options
+@plugin_option
+@column_option
+@common_options
+def command(
+    prompts: Path,
+    out: Path,
+    model: str,
+    judge: tuple[str, ...],
+    check_model: str | None,
+    corpus: tuple[Path, ...],
+    generating: Generating,
+    skip: tuple[str, ...],
+    scoring: Scoring,
+    judging: Judging,
+    calling: Calling,
+    columns: dict[str, str],
+    common: Common,
+) -> int:
+    """Generate with several systems, then score, check, judge and rank them."""
+    from storyeval.pipeline.comparing import compare
+
+    keywords: dict[str, Any] = {**generating.keywords(), **calling.keywords(common)}
+    with console.progress_bars() as progress:
+        result = compare(
+            prompts,
+            out,
+            model=model,
+            judge=judge or None,
+            corpus=corpus or None,
+            columns=columns,
+            check_model=check_model,
+            skip=skip,
+            options={"score": vars(scoring), "judge": judging.keywords()},
+            seed=common.seed,
+            jobs=common.jobs,
+            progress=progress,
+            **keywords,
+        )
+    return finish(result, common)

@@ -1,0 +1,209 @@
+"""`compare`: generate with several systems, then run every stage on their stories."""
+
+import logging
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Unpack
+
+from storyeval.core import InputError, Progress, Result, Story, choose, counted, listed, silent
+from storyeval.corpus import Corpus, Source, load
+from storyeval.corpus.identity import prompt_id_of
+from storyeval.corpus.prompts import PROMPT_COLUMNS, WritingPrompt, load_prompts
+from storyeval.generators.entrants import Entrant, choose_entrants
+from storyeval.judges.panel import PanelLike, open_panel
+from storyeval.judges.rubric import RubricLike
+from storyeval.llm import CallOptions, ModelLike, Session, open_session
+from storyeval.pipeline import judging
+from storyeval.pipeline.comparison import Comparison
+from storyeval.pipeline.generating import DEFAULT_WORDS, GenerateResult, generate
+from storyeval.pipeline.running import RunResult, carry_out
+from storyeval.pipeline.stages import Plan, Stages
+from storyeval.runs import folder
+
+log = logging.getLogger(__name__)
+
+DEFAULT_SYSTEMS = ("single-pass", "agents-room", "storywriter", "magnet", "ibsen")
+TRACES, FILES = "traces.jsonl", "files"
+
+_FEW_PROMPTS = 20
+
+
+def compare(
+    prompts: Source,
+    out: str | os.PathLike[str],
+    *,
+    model: ModelLike,
+    judge: PanelLike | None = None,
+    systems: str | Iterable[str] = DEFAULT_SYSTEMS,
+    corpus: Source | None = None,
+    columns: Mapping[str, str] | None = None,
+    words: int = DEFAULT_WORDS,
+    roles: Mapping[str, ModelLike] | None = None,
+    revise: bool = False,
+    rubric: RubricLike | None = None,
+    check_model: ModelLike | None = None,
+    skip: Iterable[str] = (),
+    options: Mapping[str, Mapping[str, Any]] | None = None,
+    seed: int = 0,
+    jobs: int = 1,
+    progress: Progress = silent,
+    **calls: Unpack[CallOptions],
+) -> RunResult:
+    """Have `systems` write for the prompts, then score, check, judge and rank them into `out`.
+
+    `corpus` enters stories written elsewhere for the same prompts. The other keywords are those
+    of `generate` and `run`. To go on after an interruption or a batch round, call it again.
+    """
+    plan = Plan(judge, rubric, check_model, None, tuple(skip), options or {}, seed, jobs, progress)
+    entrants = choose_entrants(systems, roles or {}, revise=revise)
+    names, out = [each.name for each in entrants], Path(out)
+    loaded, own = _read(prompts, corpus, columns or {}, names)
+    files = (*own.files, *([Path(prompts)] if isinstance(prompts, str | os.PathLike) else ()))
+    with open_session(**calls) as session:
+        judges = _checked_judges(plan, session, [*names, *own.systems])
+        if not session.dry_run:
+            folder.claim(out, files)
+        written = generate(
+            loaded,
+            model=model,
+            systems=names,
+            words=words,
+            roles=roles,
+            revise=revise,
+            seed=seed,
+            progress=progress,
+            session=session,
+        )
+        stories = replace(own, stories=(*written.corpus, *own), files=files)
+        if session.dry_run:
+            return _estimate(plan, written, stories, out, session)
+        if written.pending or any(each.stopped for each in written.attempts) or not written.corpus:
+            result = _save_unfinished(written, stories, out)
+        else:
+            result = carry_out(
+                plan,
+                stories,
+                out,
+                {"session": session, "replay": calls.get("replay")},
+                title=f"{counted(len(stories.systems), 'story generator')} compared",
+                caveats=[*_caveats(written, entrants, judges, len(loaded)), *written.notes],
+                extend=lambda results: _additions(written, own, results),
+            )
+        written.write_traces(out / TRACES, out / FILES)
+        folder.add_file(out, TRACES)
+    for note in session.notes:
+        log.info(note)
+    return result
+
+
+def _read(
+    prompts: Source, corpus: Source | None, columns: Mapping[str, str], systems: Sequence[str]
+) -> tuple[Sequence[WritingPrompt], Corpus]:
+    """Of `columns`, those that a table of prompts can have are its, and the rest the corpus's."""
+    if corpus is None:
+        return load_prompts(prompts, columns=columns), Corpus(())
+    theirs = {name: header for name, header in columns.items() if name not in PROMPT_COLUMNS}
+    loaded = load_prompts(prompts, columns={n: h for n, h in columns.items() if n not in theirs})
+    return loaded, _entered(load(corpus, columns=theirs), loaded, systems)
+
+
+def _entered(own: Corpus, prompts: Sequence[WritingPrompt], systems: Sequence[str]) -> Corpus:
+    """The user's stories for these prompts: found by the prompt's text, or else by its id."""
+    if clash := next((name for name in own.systems if name in systems), None):
+        raise InputError(
+            f"The corpus has a system named {clash!r}, like one that is to be run. "
+            "Rename it, as in --corpus mine=FILE, or leave it out of --systems."
+        )
+    by_id = {prompt.id: prompt for prompt in prompts}
+    by_text = {prompt_id_of(prompt.text): prompt for prompt in prompts}
+    stories = []
+    for story in own:
+        prompt = by_id.get(story.prompt_id or "")
+        if story.prompt and not (
+            prompt and prompt_id_of(prompt.text) == prompt_id_of(story.prompt)
+        ):
+            prompt = by_text.get(prompt_id_of(story.prompt))
+        if prompt is not None:
+            reference = story.reference or prompt.reference
+            stories.append(
+                replace(story, prompt_id=prompt.id, prompt=prompt.text, reference=reference)
+            )
+    if not stories:
+        raise InputError(
+            "No story in the corpus is for one of these prompts. "
+            "Give it a prompt column with the same texts, or the same prompt_id."
+        )
+    notes = own.notes
+    if others := len(own) - len(stories):
+        notes += (f"Warning: left out {counted(others, 'story')} written for other prompts.",)
+    return replace(own, stories=tuple(stories), notes=notes)
+
+
+def _checked_judges(plan: Plan, session: Session, systems: Sequence[str]) -> list[str]:
+    """Try the later stages' settings, so that a slip in them is not found after the writing."""
+    Stages(plan, Corpus(()))
+    if plan.check_model is not None:
+        session.model(plan.check_model)
+    if not (plan.judge and plan.wants("judge")):
+        return []
+    given = plan.options.get("judge", {})
+    judging.settle_rubric(given.get("rubric") or plan.rubric, given.get("criteria", ()))
+    if given.get("baseline") is not None:
+        choose(given["baseline"], dict.fromkeys(systems), "system")
+    return [each.name for each in open_panel(session, plan.judge).judges]
+
+
+def _additions(
+    written: GenerateResult, own: Corpus, results: Mapping[str, Result]
+) -> dict[str, Result]:
+    return {"generate": written, "compare": Comparison.of(written, own, results)}
+
+
+def _caveats(
+    written: GenerateResult, entrants: Sequence[Entrant], judges: Sequence[str], prompts: int
+) -> Iterator[str]:
+    judged = f" and judged by {listed(judges)}" if judges else ""
+    yield (
+        f"The generated stories were written by {listed(written.writers or [written.model])}"
+        f"{judged}: {counted(prompts, 'prompt')}, at about {written.words:,} words."
+        + (" So small a sample shows only large differences." if prompts < _FEW_PROMPTS else "")
+    )
+    if set(judges) & set(written.writers):
+        yield "The judge is also a writer, and models tend to favour their own prose."
+    if failed := [row["system"] for row in written.systems if row["failed"]]:
+        yield f"Only finished stories are compared, which may flatter {listed(failed)}."
+    if revised := [each.name for each in entrants if each.options.revise]:
+        yield (
+            f"The stories of {listed(revised)} were revised against the offline check, "
+            "so that check understates their errors."
+        )
+
+
+def _save_unfinished(written: GenerateResult, stories: Corpus, out: Path) -> RunResult:
+    """Nothing is judged until the writing ends: the quickest systems would meet only each other."""
+    done = f"{len(written.corpus):,} of {counted(len(written.attempts), 'story')}"
+    summary = [f"Finished {done}, so nothing has been compared yet.", *written.notes]
+    documents = {"generate": written.to_dict()}
+    about = {"title": "An unfinished comparison", "corpus": stories.describe(), "caveats": summary}
+    stored = folder.describe_run(stories, documents, stories.files, **about)
+    with folder.writing(out, stored):
+        pass
+    return RunResult(out, None, tuple(summary), {"generate": written}, stored)
+
+
+def _estimate(
+    plan: Plan, written: GenerateResult, stories: Corpus, out: Path, session: Session
+) -> RunResult:
+    """The later stages are costed on filler of the right length, in place of unwritten stories."""
+    filler = " ".join(["story"] * written.words)
+    unwritten = (
+        Story(each.id, f"{each.id} {filler}.", each.system, each.prompt.id, each.prompt.text)
+        for each in written.attempts
+        if each.status == "pending"
+    )
+    whole = replace(stories, stories=(*stories, *unwritten))
+    calls: CallOptions = {"session": session, "dry_run": True}
+    result = carry_out(plan, whole, out, calls, extend=lambda _: {"generate": written})
+    return replace(result, summary=(f"This would take roughly {session.usage.describe()}.",))

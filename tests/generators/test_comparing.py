@@ -1,0 +1,126 @@
+import json
+
+import pytest
+
+from storyeval.core import InputError
+from storyeval.judges.rubric import load_rubric
+from storyeval.llm import ModelSpec
+from storyeval.pipeline.comparing import compare
+from storyeval.pipeline.running import report
+from tests.generators.troupe import Troupe, prose
+from tests.support.scripted import Scripted, answer_batch
+
+PROMPTS = [f"A tale of {number} keys." for number in range(5)]
+MINE = "_<b>$mine$"
+QUICK = {"options": {"score": {"metrics": ["words"]}}, "words": 50}
+
+
+def verdict(prompt):
+    """The user's stories win, and others tie."""
+    own, other = prompt.find("My own"), prompt.find("Mark")
+    winner = "Same" if own < 0 else "A" if own < other else "B"
+    names = [criterion.name for criterion in load_rubric("agents-room").criteria]
+    return {name: {"reason": "r", "winner": winner} for name in names}
+
+
+def own_stories(**columns):
+    return [
+        {"system": MINE, "prompt_id": at, "prompt": text.upper(), "text": f"My own {at}."} | columns
+        for at, text in enumerate([*PROMPTS, "Another prompt."])
+    ]
+
+
+@pytest.fixture(scope="module")
+def compared(tmp_path_factory):
+    def writer(prompt):
+        return OSError("down") if "0 keys" in prompt and "climax, in" in prompt else prose(prompt)
+
+    model = ModelSpec(model="writer", function=Troupe(writer=writer), price=(2, 8))
+    return compare(
+        PROMPTS,
+        tmp_path_factory.mktemp("compared"),
+        model=model,
+        judge=Scripted(verdict, "referee"),
+        systems="single-pass,agents-room",
+        corpus=own_stories(input_tokens=10, output_tokens=30, cost=0.5),
+        cache=False,
+        **QUICK,
+    )
+
+
+def test_the_users_corpus_is_ranked_beside_the_generated_stories(compared):
+    document = compared.to_dict()
+    rows = {row["system"]: row for row in document["compare"]["systems"]}
+    board = next(each for each in document["rank"]["boards"] if each["criterion"] == "overall")
+    assert next(iter(rows)) == MINE
+    assert {name: row["quality"] for name, row in rows.items()} == {
+        row["system"]: row["strength"] for row in board["systems"]
+    }
+    assert (rows[MINE]["complete"], rows[MINE]["cost"], rows[MINE]["findings"]) == (5, 0.5, 0)
+    room = rows["agents-room"]
+    assert (room["complete"], room["failed"], room["calls"]) == (4, 1, (4 * 9 + 6) / 4)
+    assert [failure["id"][:12] for failure in document["failures"]] == ["agents-room/"]
+
+
+def test_the_summary_names_the_writer_the_judge_and_the_limits(compared):
+    summary = " ".join(compared.summary)
+    assert "written by writer and judged by referee: 5 prompts, at about 50 words" in summary
+    assert "may flatter agents-room" in summary
+    assert "left out 1 story written for other prompts" in summary
+
+
+def test_the_report_plots_every_system_and_can_be_drawn_again(compared, page):
+    first = compared.report.read_text(encoding="utf-8")
+    assert report(compared.folder).report.read_text(encoding="utf-8") == first
+    page.goto(compared.report.as_uri())
+    plots = page.locator("#comparison svg")
+    assert plots.first.get_attribute("aria-label").startswith("Quality against cost")
+    assert plots.last.get_attribute("aria-label") == "Continuity errors found against words"
+    assert all(MINE in text and "agents-room" in text for text in plots.all_text_contents())
+    assert page.locator("#comparison tbody th").first.inner_text() == MINE
+
+
+def test_the_command_goes_on_round_by_round_and_judges_only_at_the_end(cli, write, tmp_path):
+    prompts, out, batch = write("p.txt", PROMPTS[0]), tmp_path / "run", tmp_path / "batch"
+    mine = write("stories.jsonl", [{"prompt": PROMPTS[0], "Tale": "My own tale."}])
+    command = ["compare", prompts, "--out", out, "--systems", "single-pass,two-stage", "--json"]
+    command += ["--model", "openai:m", "--judge", "openai:m", "--batch", batch, "--words", 50]
+    command += ["--corpus", f"mine={mine}", "--column", "text=Tale", "--skip", "score,check"]
+    estimate = cli(*command, "--dry-run").json["summary"]
+    assert ("roughly 9 calls" in estimate[0], out.exists()) == (True, False)
+    awaited = []
+    while (outcome := cli(*command)).json["pending"]:
+        awaited.append((outcome.status, outcome.json["pending"], "judge" in outcome.json))
+        answer_batch(batch, verdict if "judge" in outcome.json else Troupe().answer)
+    assert awaited == [(3, 2, False), (3, 1, False), (3, 6, True)]
+    assert (outcome.status, outcome.json["compare"]["systems"][0]["system"]) == (0, "mine")
+    assert "The judge is also a writer" in " ".join(outcome.json["summary"])
+    assert "The cost of mine is not known" in (out / "report.html").read_text(encoding="utf-8")
+    traces = [json.loads(line) for line in (out / "traces.jsonl").read_text().splitlines()]
+    assert [each["calls"] for each in traces] == [1, 2]
+
+
+def test_a_spent_budget_saves_the_stories_and_judges_nothing(tmp_path):
+    judge = Scripted(verdict)
+    options = {"systems": "single-pass,plan", "max_calls": 3, "concurrency": 1}
+    result = compare(PROMPTS, tmp_path, model=Troupe(), judge=judge, **options, **QUICK)
+    assert (result.report, judge.prompts) == (None, [])
+    assert len((tmp_path / "stories.jsonl").read_text().splitlines()) == 3
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"judge": "gpt"}, "names no model"),
+        ({"judge": "openai:m", "rubric": "hana"}, "hana"),
+        ({"judge": "openai:m", "options": {"judge": {"baseline": "plann"}}}, "plann"),
+        ({"options": {"score": {"metrics": ["wrds"]}}}, "wrds"),
+        ({"corpus": [{"prompt": "Other.", "text": "Hi."}]}, "No story in the corpus"),
+        ({"corpus": own_stories(system="magnet")}, "Rename it"),
+    ],
+)
+def test_a_slip_is_found_before_anything_is_written(tmp_path, options, message):
+    model = Troupe()
+    with pytest.raises(InputError, match=message):
+        compare(PROMPTS, tmp_path, model=model, **options)
+    assert model.prompts == []

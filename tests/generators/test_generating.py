@@ -1,0 +1,210 @@
+import json
+import random
+import re
+import time
+
+import pytest
+
+from storyeval.core import InputError
+from storyeval.corpus import load
+from storyeval.generators import registry
+from storyeval.generators.registry import register_generator, systems
+from storyeval.llm import ModelSpec
+from storyeval.pipeline.generating import generate
+from storyeval.text.scenes import split_scenes
+from tests.generators.troupe import PROMPT, Troupe, parts, run
+from tests.support.scripted import answer_batch
+
+EVERY = list(systems())
+
+
+@pytest.fixture(autouse=True)
+def no_users_systems(monkeypatch):
+    monkeypatch.setattr(registry, "_registered", {})
+
+
+def test_every_system_writes_about_the_length_asked_for_and_fills_its_prompts():
+    model = Troupe()
+    result = generate(["A {words} tale of {task}."], systems=EVERY, model=model, words=600)
+    assert [row["words"] for row in result.systems] == pytest.approx([600] * 12, rel=0.1)
+    unfilled = {name for prompt in model.prompts for name in re.findall(r"\{[a-z_]+\}", prompt)}
+    assert unfilled == {"{words}", "{task}"}, "the user's braces stay text"
+    assert not any("A 600 tale" in prompt for prompt in model.prompts)
+
+
+@pytest.mark.parametrize("system", EVERY)
+def test_a_failure_at_the_last_call_leaves_no_story(system):
+    calls = run(system, Troupe()).usage.calls
+    model = Troupe()
+    model._script = lambda p: model.answer(p) if len(model.prompts) < calls else OSError("down")
+    attempt = run(system, model)
+    assert (attempt.story, attempt.status, attempt.usage.calls) == (None, "failed", calls - 1)
+    assert "down" in attempt.failures[0].reason
+
+
+def test_traces_do_not_depend_on_the_order_of_threads():
+    def traces(concurrency):
+        model = Troupe()
+        model._script = lambda prompt: time.sleep(random.random() / 500) or model.answer(prompt)
+        chosen = "magnet,storywriter,ibsen"
+        result = generate([PROMPT], systems=chosen, model=model, words=300, concurrency=concurrency)
+        return [attempt.trace() for attempt in result.attempts]
+
+    assert traces(8) == traces(1)
+
+
+def test_batch_rounds_give_the_same_stories_as_live_calls(tmp_path):
+    options = {"systems": "agents-room,storywriter,magnet,ibsen,collab", "words": 300}
+    model, rounds = Troupe(), 0
+    while (result := generate([PROMPT], model="openai:m", batch=tmp_path, **options)).pending:
+        assert result.failures == ()
+        rounds += bool(answer_batch(tmp_path, model.answer))
+    live = generate([PROMPT], model=Troupe(), **options)
+    assert [story.text for story in result.corpus] == [story.text for story in live.corpus]
+    assert rounds == 28, "IBSEN's 29 calls, of which only the two retellings are independent"
+
+
+def test_a_budget_stops_the_run_and_a_rerun_pays_only_for_the_rest():
+    model = Troupe()
+    spec = ModelSpec(model="kept", function=model, price=(1e6, 0))
+    stopped = generate([PROMPT], systems="agents-room", model=spec, max_calls=6)
+    assert "--max-calls" in stopped.failures[0].reason
+    assert len(stopped.corpus) == 0
+    resumed = generate([PROMPT], systems="agents-room", model=spec)
+    [story] = resumed.corpus
+    assert (len(model.prompts), resumed.usage.calls, story.extra["calls"]) == (9, 3, 9)
+    assert story.extra["cost"] == story.extra["input_tokens"] > resumed.usage.cost
+    assert generate([PROMPT], systems="agents-room", model=spec, seed=1).usage.calls == 9
+
+
+def test_a_dry_run_counts_the_later_rounds_and_calls_nothing():
+    model = Troupe()
+    result = generate([PROMPT], systems="agents-room,two-stage", model=model, dry_run=True)
+    # The two systems' first calls differ, so none is shared.
+    assert (result.usage.calls, model.prompts, result.failures) == (11, [], ())
+
+
+def test_the_most_particular_role_wins():
+    names = ("writer", "writer.climax", "agents-room-write/writer.resolution", "two-stage/writer")
+    roles = {name: Troupe(name) for name in names}
+    result = generate([PROMPT], systems="agents-room-write,two-stage", model=Troupe(), roles=roles)
+    room, two_stage = ([call.model for call in each.steps] for each in result.attempts)
+    assert room == ["writer", "writer", "writer.climax", "writer", names[2]]
+    assert two_stage == ["troupe", "two-stage/writer"]
+
+
+def test_one_character_can_have_its_own_model():
+    own = Troupe("own")
+    run("magnet:steps=2", Troupe(), roles={"character.Bo": own})
+    assert ["Bo keeps a secret" in prompt for prompt in own.prompts] == [True, True]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"systems": "magent"}, "Use one of: single-pass"),
+        ({"systems": "magnet:step=3"}, "unknown key 'step'"),
+        ({"systems": "magnet:steps=0"}, "steps: Input should be greater than 0"),
+        ({"systems": "collab:authors=6"}, "authors"),
+        ({"systems": []}, "Name at least one"),
+        ({"roles": {"critic": "openai:m"}}, "--role critic: none of these"),
+        ({"roles": {"reviser": "openai:m"}}, "--role reviser"),
+        ({"roles": {"writer": "gpt"}}, "names no model"),
+        ({"words": 0}, "whole number"),
+    ],
+)
+def test_bad_settings_are_refused_before_any_call(options, message):
+    model = Troupe()
+    with pytest.raises(InputError, match=message):
+        generate([PROMPT], model=model, **options)
+    assert model.prompts == []
+
+
+def test_a_users_function_is_a_system_with_options_scenes_and_fresh_samples():
+    @register_generator(name="best-of")
+    def best_of(desk, scenes=2):
+        return desk.gather(lambda _: desk.ask("drafter", desk.prompt), range(scenes))
+
+    attempt = run("best-of:scenes=3", Troupe(writer=iter(["One.", "Two.", "Three."])))
+    assert parts(attempt.story, "scene") == [("1", "One."), ("2", "Two."), ("3", "Three.")]
+
+
+@pytest.mark.parametrize(
+    ("function", "reason"),
+    [
+        (lambda desk: 1 / 0, "ZeroDivisionError"),
+        (lambda desk: None, "returned None"),
+        (lambda desk: " ", "empty"),
+        (lambda desk: [], "empty"),
+        (lambda desk: "I'm sorry, I can't help with that.", "refused"),
+    ],
+)
+def test_a_users_fault_is_that_storys_failure(function, reason):
+    register_generator(function, name="mine")
+    assert reason in run("mine", Troupe()).failures[0].reason
+
+
+@pytest.mark.parametrize(
+    ("function", "name"),
+    [(lambda desk: "", "magnet"), (lambda desk: "", "a,b"), (lambda desk, n: "", "ok")],
+)
+def test_bad_registrations(function, name):
+    with pytest.raises(InputError):
+        register_generator(function, name=name)
+
+
+def test_the_command_writes_a_corpus_traces_and_files(cli, write, tmp_path):
+    prompts = write("prompts.jsonl", [{"prompt": PROMPT, "prompt_id": "../up", "reference": "R."}])
+    out, batch = tmp_path / "out" / "stories.csv", tmp_path / "batch"
+    systems = ["--systems", "agents-room,magnet:steps=1,plan", "--words", 100]
+    role = ["--role", "magnet:steps=1/critic=openai:org/critic"]
+    command = ["generate", prompts, *systems, *role, "--model", "openai:m", "--batch", batch]
+    while (outcome := cli(*command, "--out", out, "--json")).json["pending"]:
+        assert outcome.status == 3
+        answer_batch(batch, Troupe(prepared="No marker.").answer)
+    assert (outcome.status, [each["id"] for each in outcome.json["failures"]]) == (
+        3,
+        ["plan/../up"],
+    )
+    room, magnet = load(out)
+    assert (room.prompt, room.reference, len(split_scenes(room))) == (PROMPT, "R.", 5)
+    assert magnet.extra["written_by"] == "openai:m, openai:org/critic"
+    lines = (out.parent / "stories.trace.jsonl").read_text().splitlines()
+    traces = [json.loads(line) for line in lines]
+    assert [each["status"] for each in traces] == ["complete", "complete", "failed"]
+    assert sum(step["output_tokens"] for step in traces[0]["steps"]) == traces[0]["output_tokens"]
+    assert len(list(out.parent.glob("stories.files/magnet*/*.world.graphml"))) == 1
+
+
+def test_the_command_lists_and_runs_a_plugin(cli, write):
+    plugin = write(
+        "mine.py",
+        "from storyeval.generators.registry import register_generator\n"
+        "@register_generator\n"
+        "def echo(desk, loud=False):\n"
+        '    """Says it back."""\n'
+        "    return desk.prompt.upper() if loud else desk.prompt\n",
+    )
+    listing = cli("generate", "--list", "--plugin", plugin).out
+    assert all(f"{name}: " in listing for name in EVERY)
+    assert "echo: Says it back.\n  roles: *\n  options: loud=off" in listing
+    prompts = write("prompts.txt", PROMPT)
+    ran = cli("generate", prompts, "--plugin", plugin, "--systems", "echo:loud", "--model", "local")
+    assert (ran.status, PROMPT.upper() in ran.out) == (0, True)
+
+
+def test_the_prompts_are_never_overwritten(cli, write):
+    prompts = write("prompts.jsonl", [{"prompt": PROMPT}])
+    assert cli("generate", prompts, "--model", "local", "--out", prompts).status == 2
+
+
+def test_every_system_finishes_or_fails_cleanly_on_a_real_model():
+    chosen = [f"{name}:retries=1" if name == "collab" else name for name in EVERY]
+    result = generate([PROMPT], systems=chosen, model="local", words=12, max_tokens=16)
+    assert len(result.attempts) == len(EVERY)
+    for attempt in result.attempts:
+        assert attempt.steps
+        if attempt.story is None:
+            assert re.match(r"[\w.]+: \w", attempt.failures[0].reason), "it names the agent"
+        else:
+            assert (attempt.story.unreadable, attempt.failures) == (None, ())

@@ -1,0 +1,150 @@
+import json
+from itertools import chain, count, repeat
+
+import networkx as nx
+import pytest
+
+from storyeval.generators.magnet.world import PROTECTED, World
+from tests.generators.troupe import CAST, PROMPT, Troupe, criticism, events, inside, parts, run
+
+
+def name_in(prompt):
+    return json.loads(inside("character", prompt))["name"]
+
+
+def telling(*indices):
+    numbers = count(1)
+    return lambda prompt: {"included_indices": indices, "paragraph": f"Step {next(numbers)}."}
+
+
+def final_world(attempt):
+    graph = nx.parse_graphml(attempt.kept["world.graphml"])
+    return {n["key"]: n.get("value") for n in graph.nodes.values() if n["kind"] == "state"}
+
+
+def test_who_sees_what():
+    model = Troupe(narrator=telling(1))
+    run("magnet:steps=6", model)
+    character, critic, narrator = (model.asked(a)[-1] for a in ("character", "critic", "narrator"))
+    assert inside("story", character) == "Step 2.\n\nStep 3.\n\nStep 4.\n\nStep 5."
+    assert inside("story", critic) == inside("story", character)
+    assert inside("story", narrator) == "Step 3.\n\nStep 4.\n\nStep 5."
+    assert "Bo keeps a secret" in character
+    assert "Ada keeps a secret" not in character
+    assert ["four to six" in prompt for prompt in model.asked("narrator")] == [True] + [False] * 5
+    assert (model.temperatures("character"), model.temperatures("narrator")) == ({0.2}, {0.35})
+
+
+def test_a_character_gets_five_facts_and_first_those_that_name_it():
+    world = World("", {})
+    world.update({"bo_mood": "low", "boat": "sunk", "key": "in Bo's coat"})
+    world.update({f"fact{n}": n for n in range(6)})
+    expected = ["key: in Bo's coat", "bo_mood: low", "fact5: 5", "fact4: 4", "fact3: 3"]
+    assert world.facts_for("Bo", 5) == expected
+
+
+@pytest.mark.parametrize(
+    ("told", "reaches", "committed"),
+    [
+        ([2], "", {"Bo"}),
+        ([1, 2], "", {"Ada", "Bo"}),
+        ([1, 2], "Ada", {"Ada"}),
+        ([1], "Bo", {"Ada"}),
+    ],
+)
+def test_only_told_actions_are_committed_up_to_one_that_reaches_the_goal(told, reaches, committed):
+    def critic(prompt):
+        name = name_in(prompt)
+        return criticism(world_updates={name: "acted"}, goal_reached=name == reaches)
+
+    attempt = run("magnet:steps=1", Troupe(critic=critic, narrator=telling(*told)))
+    assert final_world(attempt).keys() & {"Ada", "Bo"} == committed
+    assert {entry["character"] for entry in attempt.kept["timeline"]} == committed
+
+
+def test_models_cannot_change_the_protected_keys():
+    updates = dict.fromkeys([*PROTECTED, "Current Goal", "key"], "changed\x00")
+    setup = {"goal": "Find it", "characters": CAST, "world": {"fable_name": "changed"}}
+    attempt = run(
+        "magnet:steps=2", Troupe(magnet_setup=setup, critic=criticism(world_updates=updates))
+    )
+    world = final_world(attempt)
+    assert [key for key in world if "changed" in (world[key] or "")] == ["key"]
+    assert (world["turn"], world["current_goal"]) == ("2", "Find it")
+
+
+def test_the_graph_is_a_root_with_a_node_for_each_character_and_key():
+    graph = nx.parse_graphml(run("magnet:steps=1", Troupe()).kept["world.graphml"])
+    linked = {"character:Ada", "character:Bo", "state:key", *(f"state:{key}" for key in PROTECTED)}
+    assert set(graph.edges) == {("world", node) for node in linked}
+
+
+@pytest.mark.parametrize(("options", "proposals"), [("", 2), (":retries=2", 3)])
+def test_an_action_still_rejected_after_its_retries_is_dropped(options, proposals):
+    model = Troupe(critic=lambda p: criticism(revise=name_in(p) == "Ada", feedback="VAGUE"))
+    attempt = run(f"magnet:steps=1{options}", model)
+    asked = [prompt for prompt in model.asked("character") if name_in(prompt) == "Ada"]
+    assert ["VAGUE" in prompt for prompt in asked] == [False] + [True] * (proposals - 1)
+    assert inside("actions", model.asked("narrator")[0]).startswith("1. Bo: ")
+    assert len(events(attempt, "action dropped")) == 1
+
+
+@pytest.mark.parametrize("system", ["magnet", "magnet:steps=1", "magnet:steps=2"])
+def test_a_critic_that_rejects_everything_fails_the_story(system):
+    attempt = run(system, Troupe(critic=criticism(revise=True)))
+    assert "every action was rejected" in attempt.failures[0].reason
+
+
+def test_ablations():
+    critic = criticism(revise=True, world_updates={"key": "found"})
+    model = Troupe(critic=critic)
+    assert final_world(run("magnet:steps=1:critic=off", model))["key"] == "found"
+    assert len(model.asked("character")) == 2
+    assert final_world(run("magnet:steps=1:critic=off:world=off", model))["key"] == "lost"
+
+
+def test_goals_change_on_completion_after_15_idle_steps_and_at_every_40th():
+    def critic(prompt):
+        return criticism(goal_reached=json.loads(inside("world", prompt))["turn"] in (3, 40))
+
+    attempt = run("magnet:steps=56", Troupe(critic=critic, narrator=telling(1)))
+    changes = [(s["turn"], s["step"]) for s in attempt.trace()["steps"] if "goal" in s]
+    assert changes == [
+        (3, "goal completed"),
+        (18, "goal stalled"),
+        (33, "goal stalled"),
+        (40, "goal shifted"),
+        (55, "goal stalled"),
+    ]
+    assert parts(attempt.story, "scene")[1][1].startswith("On.\n\nStep 4.")
+    assert len(json.loads(final_world(attempt)["goal_history"])) == 5
+
+
+def test_the_story_gets_an_ending_and_no_new_goal_just_before_it():
+    model = Troupe(critic=criticism(goal_reached=True), narrator=telling(1), writer="The end came.")
+    assert run("magnet:steps=2", model).story.text == "Step 1.\n\nOn.\n\nStep 2.\n\nThe end came."
+
+
+@pytest.mark.parametrize("words", [300, 1000])
+def test_the_number_of_steps_follows_the_length(words):
+    assert abs(len(run("magnet", Troupe(), words=words).story.text.split()) - words) <= 40
+
+
+def test_memory_brings_back_the_paragraph_that_matters():
+    paragraphs = chain(["Rain fell.", "Bo hid a letter.", "Gulls slept."], repeat("Time passed."))
+    model = Troupe(narrator=lambda _: {"included_indices": [1], "paragraph": next(paragraphs)})
+    run("magnet:steps=8:memory=1", model)
+    assert inside("earlier", model.asked("character")[-1]) == "Bo hid a letter."
+
+
+def test_an_action_that_was_not_offered_cannot_be_told():
+    assert "from 1 to 2" in run("magnet", Troupe(narrator=telling(0))).failures[0].reason
+
+
+def test_a_cast_in_the_prompts_row_is_used_as_it_is():
+    model, setup = Troupe(), {"goal": "MINE", "characters": CAST[:1]}
+    assert run("magnet:steps=1", model, {"prompt": PROMPT, "magnet": json.dumps(setup)}).story
+    assert model.asked("magnet_setup") == []
+    assert inside("goal", model.asked("character")[0]) == "MINE"
+    failed = run("magnet", model, {"prompt": PROMPT, "magnet": {"goal": "MINE"}})
+    assert "'magnet' column cannot be used: characters" in failed.failures[0].reason
