@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from storyeval.atlas.bible import ALIASES, FORMAT
 from storyeval.atlas.canon import Statement
@@ -25,19 +25,22 @@ _STANCE = re.compile(r"\((?:(?:negated|supposed|dreamt|remembered)(?:, )?)+\)$")
 _MARKUP = re.compile(r"\\([\\<\[])|\*\*|__")
 
 
+_Line = Annotated[str, AfterValidator(lambda text: " ".join(text.split())), Field(min_length=1)]
+
+
 class _Shape(BaseModel):
-    model_config = ConfigDict(coerce_numbers_to_str=True, str_strip_whitespace=True)
+    model_config = ConfigDict(coerce_numbers_to_str=True)
 
 
 class _Fact(_Shape):
-    attribute: str = Field(min_length=1)
-    value: str = Field(min_length=1)
+    attribute: _Line
+    value: _Line
     stance: list[str] = []
 
 
 class _Entity(_Shape):
-    name: str = Field(min_length=1)
-    aliases: list[str] = []
+    name: _Line
+    aliases: list[_Line] = []
     facts: list[_Fact]
 
     @field_validator("facts", mode="before")
@@ -67,7 +70,7 @@ def read_canon(path: Path) -> tuple[Statement, ...]:
 
 
 def _check_format(version: object, path: Path) -> None:
-    if version != FORMAT:
+    if str(version) != str(FORMAT):
         raise InputError(
             f"{path}: its format is {version!r}, and this storyeval reads format {FORMAT}. "
             "Upgrade storyeval."
@@ -98,7 +101,7 @@ def _from_json(text: str, path: Path) -> Iterator[Statement]:
             )
             position, line = found + 1, line + text.count("\n", position, found + 1)
             if not fact.stance:
-                said = " ".join(f"{fact.attribute}: {fact.value}".split())
+                said = f"{fact.attribute}: {fact.value}"
                 yield Statement(
                     str(path), line, entity.name, said, fact.attribute, fact.value, aliases
                 )

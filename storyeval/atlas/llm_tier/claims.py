@@ -2,7 +2,8 @@
 
 from bisect import bisect_right
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import chain
 
 from storyeval.atlas.canon import CanonFinding, Statement
 from storyeval.atlas.facts import Evidence
@@ -110,15 +111,16 @@ class Pinboard:
 
 
 def merged(claims: Iterable[Claim]) -> list[Claim]:
-    """The first claim on each pair of passages and entity, in the story's order."""
-    kept: list[Claim] = []
+    """The first claim on each pair of passages, in the story's order. It takes a repeat's id."""
     by_scene: dict[int, list[Claim]] = {}
     for claim in claims:
         near = by_scene.setdefault(claim.later.scene, [])
-        if not any(_repeats(claim, other) for other in near):
+        place = next((n for n, other in enumerate(near) if _repeats(claim, other)), None)
+        if place is None:
             near.append(claim)
-            kept.append(claim)
-    return sorted(kept, key=lambda claim: claim.later.start)
+        else:
+            near[place] = replace(near[place], id=near[place].id or claim.id)
+    return sorted(chain(*by_scene.values()), key=lambda claim: claim.later.start)
 
 
 def _repeats(claim: Claim, other: Claim) -> bool:
@@ -126,6 +128,6 @@ def _repeats(claim: Claim, other: Claim) -> bool:
         same_source = claim.earlier.span.overlaps(other.earlier.span)
     else:
         same_source = claim.earlier == other.earlier
-    # A rule's wrong reason for the right sentences must not silence a model's right one.
+    # Two sentences can clash in two ways. Only a rule's kind is steady enough to tell them apart.
     same_matter = claim.kind == other.kind or (claim.id is None and other.id is None)
     return same_source and same_matter and claim.later.span.overlaps(other.later.span)

@@ -14,7 +14,7 @@ from storyeval.atlas.findings import Finding
 from storyeval.atlas.llm_tier import ledger, prompts
 from storyeval.atlas.llm_tier.claims import Claim, Pinboard, merged
 from storyeval.atlas.llm_tier.outcome import Audit, Examination, Unread, Unverified
-from storyeval.atlas.llm_tier.parts import FEWEST_PART_WORDS, fitting_words, split_parts
+from storyeval.atlas.llm_tier.parts import Sizes, split_parts
 from storyeval.atlas.llm_tier.readings import Answer, Task, expect_later_rounds
 from storyeval.atlas.llm_tier.recall import Memory, canon_sheets
 from storyeval.atlas.llm_tier.repeats import without_repeats
@@ -22,14 +22,11 @@ from storyeval.atlas.llm_tier.replies import Ledger, Recollection
 from storyeval.atlas.llm_tier.verifying import dockets
 from storyeval.atlas.world import World
 from storyeval.core import Story
-from storyeval.llm import Model, Pending, Session, TooLong, Unanswered, estimate_tokens
+from storyeval.llm import Model, Pending, Session, TooLong, Unanswered
 from storyeval.text.scenes import LONGEST_SCENE, split_scenes
-from storyeval.text.words import count_words
 
 Item = TypeVar("Item")
 T = TypeVar("T")
-
-_LEAST_ALLOWANCE = 1_000
 
 
 @dataclass(frozen=True)
@@ -44,26 +41,26 @@ class Examiner:
 
     def examine(self, story: Story, candidates: Sequence[Finding] = ()) -> Examination:
         """Raises Pending while replies are awaited. Calls that fail are part of the result."""
-        tokens_a_word = estimate_tokens(" ".join(story.prose.split())) / count_words(story.prose)
-        longest = self.part_words or fitting_words(self.model, tokens_a_word)
+        sizes = Sizes.fitting(self.model, story.prose, self.part_words)
         while True:
-            allowance = max(_LEAST_ALLOWANCE, round(longest * tokens_a_word))
-            case = _Case(self, story, longest, allowance)
+            case = _Case(self, story, sizes)
             answers = case.first_round()
             # Most servers tell their context only by refusing a prompt.
-            longest = max(part.words for part in case.parts) * 3 // 5
-            if longest < FEWEST_PART_WORDS or not any(isinstance(a, TooLong) for _, a in answers):
+            refused = [task.part.words for task, answer in answers if isinstance(answer, TooLong)]
+            if not refused or (smaller := sizes.below(max(refused))) is None:
                 return case.conclude(answers, candidates)
+            sizes = smaller
 
 
 class _Case:
-    def __init__(self, examiner: Examiner, story: Story, longest: int, allowance: int) -> None:
-        self.examiner, self.model, self.allowance = examiner, examiner.model, allowance
+    def __init__(self, examiner: Examiner, story: Story, sizes: Sizes) -> None:
+        self.examiner, self.model = examiner, examiner.model
+        self.allowance, self.reply = sizes.allowance, sizes.reply
         self.world = World(story)
         scenes = self.world.scenes
-        if longest < LONGEST_SCENE:
-            scenes = tuple(split_scenes(story, longest=longest))
-        self.parts = split_parts(story.prose, scenes, longest)
+        if sizes.words < LONGEST_SCENE:
+            scenes = tuple(split_scenes(story, longest=sizes.words))
+        self.parts = split_parts(story.prose, scenes, sizes.words)
         self.later_parts = [p for p in self.parts[1:] if p.span.end > examiner.recall_from]
         self.pinboard = Pinboard(self.world)
 
@@ -74,7 +71,7 @@ class _Case:
             tasks += [Task(part, name) for name in ("ledger", *self.examiner.lenses)]
             tasks += [Task(part, "canon", sheet) for sheet in sheets]
         try:
-            return self._round(lambda task: task.ask(self.model), tasks)
+            return self._round(self._ask, tasks)
         except Pending:
             expect_later_rounds(self.model, self.later_parts, self.parts, self.allowance)
             raise
@@ -90,7 +87,7 @@ class _Case:
         memory = Memory(self.world)
         answers = answers + self._second_round(memory, casts)
         proposed = [claim for task, answer in answers for claim in self._claims(task, answer)]
-        claims = merged([*map(Claim.of, candidates), *filter(None, proposed)])
+        claims = merged([*filter(None, proposed), *map(Claim.of, candidates)])
         unread = [
             Unread.of(task.part, task.name, answer.reason)
             for task, answer in answers
@@ -118,10 +115,13 @@ class _Case:
             for part in self.later_parts
         ]
         try:
-            return self._round(lambda t: t.ask(self.model), [t for t in tasks if t.notes.chosen])
+            return self._round(self._ask, [t for t in tasks if t.notes.chosen])
         except Pending:
             expect_later_rounds(self.model, (), self.parts, self.allowance)
             raise
+
+    def _ask(self, task: Task) -> Answer:
+        return task.ask(self.model, self.reply)
 
     def _claims(self, task: Task, answer: Answer | Unanswered) -> list[Claim | None]:
         pinboard, shown = self.pinboard, task.part.shown
@@ -139,7 +139,9 @@ class _Case:
     ) -> tuple[tuple[Finding, ...], tuple[Unverified, ...]]:
         listed = dockets(claims, self.parts, self.world.story.prose, memory, self.allowance)
         findings, unverified = [], []
-        for docket, reply in self._round(lambda docket: docket.hear(self.model), listed):
+        for docket, reply in self._round(
+            lambda docket: docket.hear(self.model, self.reply), listed
+        ):
             if isinstance(reply, Unanswered):
                 unverified += [Unverified(c.finding(0), reply.reason) for c in docket.claims]
                 continue

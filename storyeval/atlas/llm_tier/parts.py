@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from storyeval.core import Span
 from storyeval.llm import Model, estimate_tokens
 from storyeval.text.scenes import Scene
+from storyeval.text.words import count_words
 
 PART_WORDS = 12_000
 FEWEST_PART_WORDS = 200
@@ -14,6 +15,8 @@ FEWEST_PART_WORDS = 200
 _REPLY_TOKENS = 16_000
 _WORDING_TOKENS = 1_200
 _LEAD_IN_SHARE = 0.05
+_LEAST_TOKENS = 1_000
+_SHRINK = 0.6
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,12 +42,34 @@ class Part:
         return estimate_tokens(self.text)
 
 
+@dataclass(frozen=True, slots=True)
+class Sizes:
+    """The most words in a part, and the most tokens in its notes or claims and in a reply."""
+
+    words: int
+    allowance: int
+    reply: int
+
+    @classmethod
+    def fitting(cls, model: Model, prose: str, words: int | None) -> "Sizes":
+        tokens_a_word = estimate_tokens(" ".join(prose.split())) / count_words(prose)
+        words = words or _fitting_words(model, tokens_a_word)
+        return cls(words, max(_LEAST_TOKENS, round(words * tokens_a_word)), reply_tokens(model))
+
+    def below(self, refused: int) -> "Sizes | None":
+        """For when a part of so many words was too long. Servers count the reply's room too."""
+        words = int(refused * _SHRINK)
+        allowance = max(_LEAST_TOKENS, self.allowance * words // self.words)
+        reply = min(self.reply, max(_LEAST_TOKENS, int(self.reply * _SHRINK)))
+        return Sizes(words, allowance, reply) if words >= FEWEST_PART_WORDS else None
+
+
 def reply_tokens(model: Model) -> int:
     """Room for a ledger and the thinking before it, or a quarter of a small context."""
     return model.spec.max_tokens or min(_REPLY_TOKENS, (model.context_tokens or 10**9) // 4)
 
 
-def fitting_words(model: Model, tokens_a_word: float) -> int:
+def _fitting_words(model: Model, tokens_a_word: float) -> int:
     """The longest part that leaves as much room again for notes or claims."""
     if model.context_tokens is None:
         return PART_WORDS

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from storyeval.atlas.llm_tier import prompts
-from storyeval.atlas.llm_tier.parts import Part, reply_tokens
+from storyeval.atlas.llm_tier.parts import Part
 from storyeval.atlas.llm_tier.recall import Notes
 from storyeval.atlas.llm_tier.replies import Ledger, Reading, Recollection
 from storyeval.llm import Model
@@ -25,9 +25,9 @@ class Task:
     name: str
     notes: Notes = field(default_factory=Notes)
 
-    def ask(self, model: Model) -> Answer:
+    def ask(self, model: Model, max_tokens: int) -> Answer:
         likely = self.part.tokens * (_LEDGER if self.name == "ledger" else _CONFLICTS)
-        asking: Asking = {"max_tokens": reply_tokens(model), "expected_tokens": round(likely)}
+        asking: Asking = {"max_tokens": max_tokens, "expected_tokens": round(likely)}
         if self.name == "ledger":
             return model.ask_json(prompts.ledger(self.part), Ledger, **asking)
         if self.name in prompts.LENSES:

@@ -2,8 +2,9 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from storyeval.atlas.canon import Statement
 from storyeval.atlas.entities import Entity
@@ -14,11 +15,13 @@ from storyeval.llm import estimate_tokens
 from storyeval.text.words import words
 
 _STEM = 5
+_LEAST_ECHO = 0.5
+_DEFINING_FACTS = 10
 _NUMBER_TOKENS = 3
 _RELATED_SHOWN = 6
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Note:
     """One line for the model to check a text against. `heading` names its entity."""
 
@@ -50,8 +53,13 @@ class Notes:
         return "\n".join(lines).strip()
 
 
+@lru_cache(maxsize=1 << 14)
 def stems(text: str) -> frozenset[str]:
-    return frozenset(word.removesuffix("'s").rstrip("s")[:_STEM] for word in words(text))
+    return frozenset(map(_stem, words(text)))
+
+
+def _stem(word: str) -> str:
+    return word.removesuffix("'s").rstrip("s")[:_STEM]
 
 
 class Memory:
@@ -60,10 +68,12 @@ class Memory:
     def __init__(self, world: World) -> None:
         self._world = world
         self._facts: defaultdict[str, list[Fact]] = defaultdict(list)
+        self._by_scene: defaultdict[int, list[Fact]] = defaultdict(list)
         self._notes: defaultdict[str, list[tuple[int, Note]]] = defaultdict(list)
         seen = set()
         for fact in sorted(world.facts, key=lambda each: each.evidence):
             self._facts[fact.entity].append(fact)
+            self._by_scene[fact.scene].append(fact)
             key = fact.entity, fact.attribute, fact.value.casefold(), fact.stance
             if key not in seen:
                 seen.add(key)
@@ -73,37 +83,49 @@ class Memory:
         self._names = {entity.id: _name_words(entity) for entity in world.entities}
 
     def before(self, part: Part, listed: set[str], allowance: int) -> Notes:
-        """Earlier facts on the entities that the part's ledger lists or its text names."""
-        present = set(words(part.text.replace("'s", "").replace("’s", "")))
-        notes = [
-            note
-            for entity in self._world.entities
-            if entity.id in listed or entity.is_narrator or self._names[entity.id] & present
-            for end, note in self._notes[entity.id]
-            if end <= part.span.start
-        ]
-        in_text = stems(part.text)
+        """Earlier facts on the entities that the part's ledger lists or its text names.
 
-        def worth(note: Note) -> float:
-            weights = sorted((self._weights[stem], stem in in_text) for stem in note.stems)
-            echoed = sum(weight for weight, is_there in weights if is_there)
-            return echoed / (sum(weight for weight, _ in weights) or 1) + 1 / math.sqrt(
-                1 + note.rank / 10
-            )
+        Any room left goes to other facts whose words it echoes: ledgers name things differently.
+        """
+        present = {word.removesuffix("'s") for word in words(part.text)}
+        in_text = frozenset(map(_stem, present))
+        worth: dict[Note, tuple[bool, float]] = {}
+        for entity in self._world.entities:
+            is_named = bool(self._names[entity.id] & present)
+            is_here = entity.id in listed or entity.is_narrator or is_named
+            for end, note in self._notes[entity.id]:
+                echo = self._echo(note, in_text) if end <= part.span.start else None
+                if echo is not None and (is_here or echo >= _LEAST_ECHO):
+                    worth[note] = is_here, echo + (1 + note.rank / _DEFINING_FACTS) ** -0.5
+        kept = _within(sorted(worth, key=worth.__getitem__, reverse=True), allowance)
+        left_out = sum(is_here for note, (is_here, _) in worth.items() if note not in kept)
+        return Notes(tuple(note for note in worth if note in kept), left_out)
 
-        return _within(notes, sorted(notes, key=worth, reverse=True), allowance)
+    def _echo(self, note: Note, in_text: frozenset[str]) -> float:
+        """The share of a note's words that a text has, with rare words counting for more."""
+        whole = math.fsum(self._weights[stem] for stem in note.stems)
+        return math.fsum(self._weights[stem] for stem in note.stems & in_text) / (whole or 1)
 
-    def related(self, name: str, matter: str, besides: Iterable[Evidence]) -> list[Evidence]:
-        """Other passages on this entity and matter, among which an explanation would be."""
-        entity = self._world.entities.find(name)
-        wanted = stems(matter) - stems(name)
-        shown = list(besides)
+    def related(self, name: str, matter: str, passages: Sequence[Evidence]) -> list[Evidence]:
+        """Other passages on this entity and matter, among which an explanation would be.
+
+        A claim may name its entity in any way, so whatever its passages were filed under counts.
+        """
+        named = {word.removesuffix("'s") for word in words(name)}
+        stated = [f for each in passages for f in self._by_scene[each.scene] if _is_in(f, passages)]
+        entities = {fact.entity for fact in stated}
+        entities |= {entity for entity, names in self._names.items() if names & named}
+        wanted = stems(" ".join([name, matter, *(fact.attribute for fact in stated)]))
         scores: dict[Evidence, float] = {}
-        for fact in self._facts[entity.id] if entity else ():
-            if not any(fact.evidence.span.overlaps(each.span) for each in shown):
-                shared = sorted(wanted & stems(f"{fact.attribute} {fact.value}"))
-                score = sum(self._weights.get(stem, 0) for stem in shared)
-                scores[fact.evidence] = max(score, scores.get(fact.evidence, 0))
+        for entity in sorted(entities):
+            own_name = stems(self._world.entities[entity].name)
+            for fact in self._facts[entity]:
+                if not _is_in(fact, passages):
+                    shared = (wanted - own_name) & stems(f"{fact.attribute} {fact.value}")
+                    score = math.fsum(self._weights.get(stem, 0) for stem in shared)
+                    # An entity with few facts, such as a ring, has none that is beside the point.
+                    score += len(self._facts[entity]) <= _RELATED_SHOWN
+                    scores[fact.evidence] = max(score, scores.get(fact.evidence, 0))
         best = sorted(scores, key=lambda each: -scores[each])[:_RELATED_SHOWN]
         return sorted(each for each in best if scores[each])
 
@@ -137,15 +159,19 @@ def canon_sheets(statements: Sequence[Statement], allowance: int) -> list[Notes]
     return [Notes(tuple(sheet)) for sheet in sheets]
 
 
-def _within(notes: list[Note], best_first: list[Note], allowance: int) -> Notes:
+def _within(best_first: list[Note], allowance: int) -> set[Note]:
     kept, headings = set(), set()
     for note in best_first:
         allowance -= _cost(note) + (note.heading not in headings) * estimate_tokens(note.heading)
         if allowance < 0:
             break
-        kept.add(id(note))
+        kept.add(note)
         headings.add(note.heading)
-    return Notes(tuple(note for note in notes if id(note) in kept), len(notes) - len(kept))
+    return kept
+
+
+def _is_in(fact: Fact, passages: Sequence[Evidence]) -> bool:
+    return any(fact.evidence.span.overlaps(each.span) for each in passages)
 
 
 def _heading(name: str, others: Sequence[str]) -> str:

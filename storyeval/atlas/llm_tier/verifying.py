@@ -7,7 +7,7 @@ from storyeval.atlas.canon import Statement
 from storyeval.atlas.facts import Evidence
 from storyeval.atlas.llm_tier import prompts
 from storyeval.atlas.llm_tier.claims import Claim
-from storyeval.atlas.llm_tier.parts import Part, reply_tokens
+from storyeval.atlas.llm_tier.parts import Part
 from storyeval.atlas.llm_tier.recall import Memory
 from storyeval.atlas.llm_tier.replies import CONFIDENCE, Verdict, Verdicts
 from storyeval.llm import Model, estimate_tokens
@@ -26,7 +26,7 @@ class Docket:
     claims: list[Claim] = field(default_factory=list)
     entries: list[str] = field(default_factory=list)
 
-    def hear(self, model: Model) -> Verdicts:
+    def hear(self, model: Model, max_tokens: int) -> Verdicts:
         listing = "\n\n".join(f"Claim {n}. {entry}" for n, entry in enumerate(self.entries, 1))
         form: list[str | list[str]] = []
         for number in range(1, len(self.claims) + 1):
@@ -35,7 +35,7 @@ class Docket:
         return model.ask_json(
             prompts.verify(self.part, listing),
             Verdicts,
-            max_tokens=reply_tokens(model),
+            max_tokens=max_tokens,
             expected_tokens=TOKENS_A_VERDICT * len(self.claims),
             form=[*form, "]}"],
         )

@@ -171,6 +171,8 @@ def test_doubtful_offline_candidates_are_verified_and_keep_their_ids(monkeypatch
     without_rules(monkeypatch, candidates)
     [finding] = checked(SHORT, proposing())["findings"]
     assert (finding["id"], finding["confidence"]) == ("0123456789", 0.95)
+    [shared] = checked(SHORT, editor())["findings"]
+    assert (shared["id"], shared["message"]) == ("0123456789", "Ann's hat is red, then blue.")
     assert checked(SHORT, proposing(verify=verdicts(["no"])), min_confidence=0)["findings"] == []
 
 
@@ -197,14 +199,23 @@ def test_a_far_error_is_found_once_and_a_far_change_is_excused_by_the_middle():
     assert quotes(result) == [["Bo's cap is tan.", "Bo's cap is grey."]]
 
 
+def test_the_middle_reaches_the_verifier_whatever_a_claim_calls_its_entity():
+    def renamed(prompt):
+        return {"conflicts": [c | {"entity": "headgear"} for c in answer(prompt)["conflicts"]]}
+
+    model = editor(recall=renamed)
+    assert checked(story(RED, 900, DYED, 900, BLUE), model, part_words=500)["findings"] == []
+    assert DYED in block("claims", model.prompts[-1])
+
+
 def test_a_prompt_that_the_server_finds_too_long_is_cut_into_parts():
-    def script(messages):
+    def script(messages, max_tokens):
         prompt = messages[-1]["content"]
-        if len(block("story", prompt).split()) > 1200:
+        if estimate_tokens(prompt) + max_tokens > 8192:
             raise TooLong("context exceeded")
         return json.dumps(answer(prompt))
 
-    text = story(RED, 3000, BLUE)
+    text = story(RED, 9000, BLUE)
     result = checked(text, script)
     assert (quotes(result), result["read_share"]) == ([[RED, BLUE]], 1)
     assert checked(text, script, method="direct")["findings"] is None

@@ -27,6 +27,6 @@ def test_a_real_model_gives_a_verdict():
     claim = Claim("object", "Ann", "The hat is red, then blue.", *passages)
     docket = Docket(None, [claim], [f"{claim.message}\n{TEXT}"])
     with open_session() as session:
-        [verdict] = docket.hear(session.model("local")).verdicts
+        [verdict] = docket.hear(session.model("local"), 100).verdicts
     assert verdict.number == 1
     assert verdict.verdict in ("certain", "likely", "arguable", "no")

@@ -80,6 +80,13 @@ def test_a_part_is_reminded_only_of_its_own_entities_even_under_a_drifted_name()
     assert block("notes", recall) == "Ann Vale\n1. height: tall (scene 1)"
 
 
+def test_a_fact_filed_under_another_name_is_recalled_by_its_words():
+    text = story("Nine elms lined the avenue.", 270, "* * *", "Ten elms shook.", 270)
+    first = {"facts": [fact("the avenue", "elms", "nine", "Nine elms")]}
+    _, model = world_from(text, first, {})
+    assert any("1. elms: nine" in block("notes", prompt) for prompt in model.prompts)
+
+
 @given(st.lists(st.integers(1, 40), min_size=1, max_size=20), st.integers(40, 200))
 def test_parts_hold_every_scene_once_and_none_is_too_long(sizes, longest):
     text = "\n\n* * *\n\n".join("word " * size for size in sizes)
