@@ -26,6 +26,17 @@ def main(trials):
             boards = [rank(table, resample=unit, controls=False).boards[0] for table in tables]
             covered, ranks, width = simulated.coverage(boards, truth)
             print(f"{kind:9} {prompts:7}  {unit:10}  {covered:7.1%}  {ranks:12.1%}  {width:5.2f}")
+    crowded = np.linspace(2.8, 3.2, 20)
+    tables = (simulated.ratings(np.random.default_rng(seed), crowded, 30) for seed in range(trials))
+    boards = [rank(table, controls=False).boards[0] for table in tables]
+    best = simulated.names(len(crowded))[-1]
+    first = np.mean(
+        [s.rank_low == 1 for board in boards for s in board.systems if s.system == best]
+    )
+    print(
+        f"20 close systems, 30 prompts: {simulated.coverage(boards, crowded)[1]:.1%} of rank "
+        f"ranges hold the true rank; the best system's holds it in {first:.1%} of trials"
+    )
 
 
 if __name__ == "__main__":

@@ -85,10 +85,10 @@ def _title(board: "Board") -> str:
 def _show_board(board: "Board", result: "RankResult") -> None:
     paragraph(f"{_title(board)}: {board.summary}", bold=True)
     method, label = _METHODS[board.method]
-    paragraph(
-        f"{method} from {counted(board.n, label)}; "
-        f"intervals resample {counted(board.units, board.resampled[:-1])}."
-    )
+    units = counted(board.units, board.resampled[:-1])
+    has_intervals = any(standing.rank_low for standing in board.systems)
+    basis = f"; intervals resample {units}" if has_intervals else f" on {units}"
+    paragraph(f"{method} from {counted(board.n, label)}{basis}.")
     console.say()
     names = {standing.system for standing in board.systems}
     beside = [

@@ -45,14 +45,22 @@ class PairedTests:
         return matrix
 
     def rank_ranges(self) -> tuple[Ints, Ints]:
-        """Each system's best and worst rank at 95% (the marginal sets of Mogstad et al., 2024).
+        """Each system's best and worst rank: it is placed against those it differs from at 5%.
 
-        It is placed only against the systems that it differs from, its own tests corrected.
+        Correcting these tests too would leave ranges that span most of a large board. But a
+        range always takes in the place of a neighbour that the corrected test cannot part it from.
         """
-        differs = holm(self.p) < ALPHA
-        above = (differs & (self.difference < 0)).sum(axis=1)
-        below = (differs & (self.difference > 0)).sum(axis=1)
-        return 1 + above, len(self.p) - below
+        differs, size = self.p < ALPHA, len(self.p)
+        best = 1 + (differs & (self.difference < 0)).sum(axis=1)
+        worst = size - (differs & (self.difference > 0)).sum(axis=1)
+        order = np.argsort((self.difference < 0).sum(axis=1), kind="stable")
+        close = np.flatnonzero(~(self.adjusted[order[:-1], order[1:]] < ALPHA))
+        upper, lower = order[close], order[close + 1]
+        worst[upper], best[lower] = (
+            np.maximum(worst[upper], close + 2),
+            np.minimum(best[lower], close + 1),
+        )
+        return best, worst
 
     def more_units(self, row: int, column: int) -> float:
         """The further prompts that give an 80% chance to show the gap, if it is as it looks."""

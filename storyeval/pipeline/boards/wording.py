@@ -25,7 +25,8 @@ def summary(board: Board) -> str:
     if not close:
         rivals = own[0].worse if len(own) == 1 else "every other system"
         return f"{top} {leads}, and is clearly ahead of {rivals}."
-    return f"{top} {leads}, but cannot be told apart from {listed(close, 3)}."
+    tests = f", allowing for {len(board.pairs):,} tests" if len(close) > 3 else ""
+    return f"{top} {leads}, but cannot be told apart from {listed(close, 3)}{tests}."
 
 
 def close_calls(board: Board) -> Iterator[str]:

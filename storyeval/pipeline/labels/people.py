@@ -55,5 +55,5 @@ def _labels(rows: pd.DataFrame, item: np.ndarray, value: pd.Series) -> pd.DataFr
     )
     rater = pd.factorize(rows["rater"], sort=True)[0] if "rater" in rows else np.full(len(rows), -1)
     slot = labels.groupby(["item", "criterion", rater]).cumcount().to_numpy()
-    labels["rater"] = np.where(rater < 0, rater.max() + 1 + slot, rater)
+    labels["rater"] = np.where(rater < 0, rater.max(initial=0) + 1 + slot, rater)
     return labels.groupby(["criterion", "item", "rater"], sort=False, as_index=False).mean()

@@ -1,0 +1,76 @@
+"""`rank` on llmfao with 1,000 resamples, beside loops over choix and evalica; then a million votes.
+
+The peers are timed on some of the resamples and scaled up. `rank`'s time includes its tests,
+rank ranges and wording, which the peers' does not.
+"""
+
+import resource
+
+import choix
+import evalica
+import numpy as np
+import pandas as pd
+from support import cpu_seconds, data_folder
+
+from storyeval.core import LabelTable
+from storyeval.corpus import load_labels
+from storyeval.pipeline.ranking import rank
+
+RESAMPLES, TIMED = 1000, 40
+WINNERS = {"left": evalica.Winner.X, "right": evalica.Winner.Y, "tie": evalica.Winner.Draw}
+
+
+def with_choix(votes):
+    sides, names = pd.factorize(pd.concat([votes["left"], votes["right"]]))
+    games = []
+    for left, right, winner in zip(*sides.reshape(2, -1).tolist(), votes["winner"], strict=True):
+        # choix has no ties, so a win is entered twice and a tie once each way.
+        games.append((right, left) if winner == "right" else (left, right))
+        games.append((left, right) if winner == "left" else (right, left))
+    choix.ilsr_pairwise(len(names), games, alpha=0.01)
+
+
+def with_evalica(votes):
+    evalica.bradley_terry(votes["left"], votes["right"], [WINNERS[w] for w in votes["winner"]])
+
+
+def looped(fit, votes):
+    rng, prompts = np.random.default_rng(0), [rows for _, rows in votes.groupby("prompt_id")]
+    draws = rng.integers(len(prompts), size=(TIMED, len(prompts)))
+    resamples = [pd.concat([prompts[index] for index in draw]) for draw in draws]
+    return cpu_seconds(lambda: [fit(each) for each in resamples]) * RESAMPLES / TIMED
+
+
+def million_votes(votes=1_000_000, systems=200, prompts=5000):
+    rng = np.random.default_rng(0)
+    strength, left = rng.normal(size=systems), rng.integers(systems, size=votes)
+    right = (left + rng.integers(1, systems, size=votes)) % systems
+    wins = rng.logistic(size=votes) < strength[left] - strength[right]
+    names = np.array([f"s{index}" for index in range(max(systems, prompts))], dtype=object)
+    columns = {
+        "left": names[left],
+        "right": names[right],
+        "winner": np.array(["right", "left"], dtype=object)[wins.astype(int)],
+        "prompt_id": names[rng.integers(prompts, size=votes)],
+        "left_words": rng.integers(200, 2000, votes).astype(float),
+        "right_words": rng.integers(200, 2000, votes).astype(float),
+        "criterion": "overall",
+    }
+    return LabelTable("votes", pd.DataFrame(columns))
+
+
+def main():
+    table = load_labels(data_folder() / "llmfao" / "crowd-comparisons.csv")
+    ours = min(cpu_seconds(lambda: rank(table, controls=False)) for _ in range(3))
+    print(f"rank on llmfao, {RESAMPLES} resamples: {ours:.2f} s")
+    for name, fit in (("choix", with_choix), ("evalica", with_evalica)):
+        seconds = looped(fit, table.frame)
+        print(f"a loop over {name}: {seconds:.1f} s, {seconds / ours:.0f} times as long")
+    large = million_votes()
+    seconds = cpu_seconds(lambda: rank(large))
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+    print(f"a million votes among 200 systems, with both controls: {seconds:.0f} s, {peak:.2f} GB")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,121 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from storyeval import InputError
+from storyeval.pipeline.calibrating import calibrate
+
+SAVED = Path(__file__).parents[1] / "fixtures" / "calibration-v1.json"
+
+
+@pytest.fixture
+def tables():
+    """People's score is the sum of two things, each seen by one metric."""
+    rng = np.random.default_rng(0)
+    plot, style, noise = rng.normal(size=(3, 200))
+    stories = pd.DataFrame(
+        {"story_id": range(200), "system": list("ABCD") * 50, "prompt_id": np.arange(200) // 4}
+    )
+    people = stories.assign(score=np.clip(3 + (plot + style) / 2, 1, 5))
+    return people, stories.assign(plot=plot, clumsiness=-1000 * style, noise=noise)
+
+
+def pooled(rows, method="kendall"):
+    return next(row.value for row in rows if (row.level, row.method) == ("pooled", method))
+
+
+def test_the_predictor_beats_its_best_input_and_weighs_them_rightly(tables):
+    result = calibrate(*tables, resamples=0)
+    assert pooled(result.results) > 0.95 > 0.6 > abs(pooled(result.baselines))
+    weights = {each.name: each.weight for each in result.calibration.criteria[0].inputs}
+    assert weights == pytest.approx({"plot": 0.5, "clumsiness": -0.5, "noise": 0}, abs=0.05)
+
+
+def test_nothing_of_a_prompt_leaks_into_its_own_predictions(tables):
+    people, metrics = tables
+    changed = people.assign(score=people["score"].mask(people["story_id"] == 0, 5))
+    before, after = (
+        calibrate(p, metrics, resamples=0).to_frame()["score"] for p in (people, changed)
+    )
+    assert before[:4].tolist() == after[:4].tolist()
+    assert before[4:].tolist() != after[4:].tolist()
+
+
+def test_a_saved_predictor_rates_stories_for_rank_and_validate(tables, cli, tmp_path):
+    people, metrics, saved, out, held = (
+        tmp_path / n for n in ("p.csv", "m.csv", "c.json", "o.csv", "h.csv")
+    )
+    for table, path in zip(tables, (people, metrics), strict=True):
+        table.to_csv(path, index=False)
+    fit = cli(
+        "calibrate", "--human", people, "--judge", metrics, "--out", saved, "--predictions", held
+    )
+    assert fit.out.startswith("Out of fold, the predictor reaches")
+    assert cli("calibrate", "--apply", saved, "--judge", metrics, "--out", out).status == 0
+    for ratings in (out, held):
+        rows = cli("validate", "--human", people, "--judge", ratings, "--json").json["results"]
+        assert all(
+            row["judge"] == "calibrated" and row["value"] > 0.9
+            for row in rows
+            if row["level"] == "pooled"
+        )
+    assert len(cli("rank", out, "--json").json["boards"][0]["systems"]) == 4
+    assert cli("calibrate", "--human", people, "--judge", metrics, "--out", metrics).status == 2
+
+
+def test_peoples_votes_can_be_fitted_too(tables):
+    people, metrics = tables
+    left, right = people[::2].reset_index(), people[1::2].reset_index()
+    winner = np.where(left["score"] > right["score"], "left", "right")
+    votes = pd.DataFrame(
+        {
+            "prompt_id": left["prompt_id"],
+            "left": left["system"],
+            "right": right["system"],
+            "winner": winner,
+        }
+    )
+    result = calibrate(votes, metrics, resamples=0)
+    assert pooled(result.results, "accuracy") > 0.9
+    scores = calibrate(judge=metrics, apply=result.to_dict()["calibration"]).to_frame()["score"]
+    assert np.corrcoef(scores, people["score"])[0, 1] > 0.95
+
+
+def test_the_first_format_still_opens_and_a_missing_input_is_never_a_score():
+    metrics = [
+        {"story_id": "plain", "pace": 3, "words": 1200},
+        {"story_id": "wild", "pace": 1e9, "words": 1200},
+        {"story_id": "partial", "pace": 3, "polish": None},
+        {"story_id": "lacking", "pace": None},
+    ]
+    result = calibrate(judge=[{"polish": 0.75} | row for row in metrics], apply=SAVED)
+    assert {row["story_id"]: row["score"] for row in result.ratings} == {
+        "plain": 3.75,
+        "wild": 4.25,
+        "partial": 3.5,
+    }
+    assert [failure.id for failure in result.failures] == ["lacking"]
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"format_version": 2}, "format version 2.*Upgrade"),
+        ({"format": "other"}, "not a calibration file"),
+        ({"criteria": [{"criterion": "overall"}]}, r"at criteria\.0\.scale"),
+        ({}, "needs polish on overall, and the tables have pace"),
+    ],
+)
+def test_a_file_that_cannot_be_used_is_refused_clearly(change, message):
+    with pytest.raises(InputError, match=message):
+        calibrate(
+            judge=[{"story_id": "a", "pace": 1}], apply=json.loads(SAVED.read_text()) | change
+        )
+
+
+def test_too_few_labels_are_refused(tables):
+    with pytest.raises(InputError, match="needs 20 items"):
+        calibrate(tables[0].head(10), tables[1])

@@ -1,0 +1,342 @@
+import json
+import math
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from benchmarks import simulated_labels as simulated
+from storyeval import InputError
+from storyeval.pipeline.ranking import rank
+
+STRENGTH = np.linspace(-1, 1, 8)
+
+
+def votes(*games, prompts=1):
+    """Games such as `AB` (A beat B) and `A=B`, repeated on each prompt."""
+    return [
+        {"prompt_id": p, "left": g[0], "right": g[-1], "winner": "tie" if "=" in g else "left"}
+        for p in range(prompts)
+        for g in games
+    ]
+
+
+def by_system(board):
+    return {standing.system: standing for standing in board.systems}
+
+
+def first(table, **options):
+    return rank(table, **options).boards[0]
+
+
+def test_a_chain_of_wins_is_spread_evenly():
+    board = first(votes("AB", "BC", "CD", "DE"))
+    strength = [standing.strength for standing in board.systems]
+    assert [standing.system for standing in board.systems] == list("ABCDE")
+    assert strength == pytest.approx([-value for value in reversed(strength)], abs=1e-6)
+
+
+def test_an_unbeaten_system_is_named_with_the_prior_and_gets_no_interval():
+    board = first(votes("AB", "AB", "AB", "BC", "CB", prompts=12))
+    top = board.systems[0]
+    assert (top.system, top.flags, top.low, top.high) == (
+        "A",
+        ("unbeaten", "unbounded"),
+        None,
+        None,
+    )
+    assert math.isfinite(top.strength)
+    assert "prior:0.01" in board.signature
+    assert "A is unbeaten." in board.notes
+    assert board.pairs[0].p == 2 * 0.5**12
+
+
+def test_two_unbeaten_systems_that_never_met_are_not_told_apart():
+    board = first(votes("AC", "AC", "BC", prompts=30))
+    assert [(pair.better, pair.worse) for pair in board.pairs if not pair.distinct] == [("A", "B")]
+
+
+def test_groups_that_never_met_are_named_and_ranked_apart():
+    result = rank(votes("AB", "BA", "AB", "CD", "DC"), controls=False)
+    assert [(b.group, sorted(by_system(b))) for b in result.boards] == [
+        (1, ["A", "B"]),
+        (2, ["C", "D"]),
+    ]
+    assert "group 1 is A and B; group 2 is C and D" in result.notes[-1]
+
+
+def test_a_tie_is_half_a_win_each():
+    board = first(votes("AB", "AB", "AB", "A=B", "A=B"))
+    assert board.pairs[0].difference == pytest.approx(math.log(4))
+    assert board.win_probability[0][1] == pytest.approx(0.8)
+
+
+def test_resamples_that_lack_a_system_are_counted_and_do_not_wreck_the_others():
+    table = simulated.votes(np.random.default_rng(0), STRENGTH[::2], 20)
+    rare = pd.DataFrame([{**votes(g)[0], "prompt_id": p} for p, g in enumerate(["RX", "XR", "RX"])])
+    board = first(pd.concat([table, rare.replace("X", "s000")]))
+    standing = by_system(board)["R"]
+    assert standing.missing_resamples == pytest.approx(1000 * (17 / 20) ** 20, abs=20)
+    assert (standing.low, standing.flags) == (None, ("few_prompts",))
+    assert standing.strength - by_system(board)["s000"].strength == pytest.approx(math.log(2))
+    assert any("resamples lack a system" in note for note in board.notes)
+
+
+def both_orders(winner_of, prompts=10):
+    return [
+        {"pair_id": f"{p}{a}{b}", "prompt_id": p, "left": x, "right": y, "winner": winner_of(x, y)}
+        for p in range(prompts)
+        for a, b in ("AB", "BC", "AC")
+        for x, y in ((a, b), (b, a))
+    ]
+
+
+def test_a_judge_that_always_says_the_first_yields_only_ties():
+    board = first(both_orders(lambda x, y: "left"))
+    assert board.n == 30
+    assert all(s.strength == pytest.approx(0) and s.low < 0 < s.high for s in board.systems)
+    assert board.summary == "A, B and C are level at the top."
+    assert "On 30 (100%) the two orders disagreed" in board.notes[0]
+
+
+def test_the_reversed_order_is_credited_to_the_right_system_and_measures_no_control():
+    result = rank(both_orders(lambda x, y: "left" if x > y else "right"))
+    assert [(s.system, s.record.win_rate) for s in result.boards[0].systems] == [
+        ("C", 1),
+        ("B", 0.5),
+        ("A", 0),
+    ]
+    assert [(c.effect, "one way" in c.reason) for c in result.controls[1:]] == [(None, True)]
+
+
+def test_each_judge_of_a_panel_keeps_its_own_vote():
+    rows = both_orders(lambda x, y: "left" if x < y else "right")
+    board = first([row | {"rater": judge} for row in rows for judge in ("one", "two")])
+    assert board.n == 60
+
+
+def test_fewer_than_five_prompts_give_no_intervals_and_say_so():
+    table = simulated.votes(np.random.default_rng(0), STRENGTH, 4, raters=6)
+    board = first(table)
+    assert {(s.low, s.high, s.rank_low, s.rank_high) for s in board.systems} == {(None,) * 4}
+    assert "Too few prompts" in board.notes[0]
+    assert all(s.low < s.strength < s.high for s in first(table, resample="raters").systems)
+
+
+def test_a_table_without_prompts_resamples_its_rows_with_a_warning():
+    result = rank(simulated.votes(np.random.default_rng(0), STRENGTH, 3).drop(columns="prompt_id"))
+    assert result.boards[0].resampled == "items"
+    assert result.notes[0].startswith("Warning: the table has no prompts")
+
+
+def test_the_order_of_the_rows_changes_nothing():
+    table = simulated.votes(np.random.default_rng(0), STRENGTH, 8)
+    one, other = (rank(rows).to_frame() for rows in (table, table.sample(frac=1, random_state=0)))
+    pd.testing.assert_frame_equal(one, other)
+
+
+def test_length_and_position_controls_undo_an_unearned_lead():
+    rng = np.random.default_rng(0)
+    table = simulated.votes(rng, np.zeros(3), 300)
+    for side in ("left", "right"):
+        table[f"{side}_words"] = np.round(
+            500 * 2 ** (rng.normal(size=len(table)) + 2 * (table[side] == "s002"))
+        )
+    table = table.assign(
+        winner=simulated.winners(
+            rng, np.log2(table["left_words"] / table["right_words"]).to_numpy()
+        )
+    )
+    result = rank(table)
+    raw, length, _ = result.boards
+    assert [board.control for board in result.boards] == [None, "length", "position"]
+    assert by_system(raw)["s002"].low > 0.5
+    assert by_system(length)["s002"].low < 0 < by_system(length)["s002"].high
+    assert result.controls[0].low < 1 < result.controls[0].high
+
+    result = rank(table.assign(winner=simulated.winners(rng, np.ones(len(table)))))
+    assert result.boards[0].pairs[1].distinct
+    assert not any(pair.distinct for pair in result.boards[2].pairs)
+    assert result.controls[1].low < 1 < result.controls[1].high
+
+
+def test_a_judge_that_always_picks_the_longer_gets_no_confident_effect():
+    rng = np.random.default_rng(0)
+    table = simulated.votes(rng, np.zeros(3), 30)
+    left, right = rng.integers(100, 900, (2, len(table)))
+    winner = np.where(left > right, "left", "right")
+    control = rank(table.assign(left_words=left, right_words=right, winner=winner)).controls[0]
+    assert control.effect is None
+    assert "length alone decides" in control.summary
+
+
+def rating(system, prompt, score, rater="r", **more):
+    row = {"system": system, "prompt_id": prompt, "rater": rater, "score": score}
+    return {"story_id": f"{system}{prompt}", **row, **more}
+
+
+def test_easy_prompts_and_lenient_raters_earn_nothing():
+    easy = [rating("lucky", p, 3 + 2 * (p < 6)) for p in range(8)]
+    easy += [rating("good", p, 3.5 + 2 * (p < 6)) for p in range(4, 14)]
+    lenient = [rating("lucky", p, 3 + 2 * (p > 1), "kind" if p > 1 else "harsh") for p in range(9)]
+    lenient += [rating("good", p, 3.5, "harsh") for p in range(9)]
+    for table in (easy, lenient):
+        good, lucky = first(table).systems
+        assert (good.system, good.strength - lucky.strength) == ("good", pytest.approx(0.5))
+        assert lucky.record.mean > good.record.mean
+
+
+def test_systems_rated_on_separate_prompts_are_kept_apart_or_flagged():
+    table = [rating(s, p + 10 * (s in "CD"), p % 3) for s in "ABCD" for p in range(6)]
+    assert [board.group for board in rank(table).boards] == [1, 2]
+    (board,) = rank([row for row in table if row["system"] in "AC"]).boards
+    assert "no two systems share a prompt" in board.notes[0]
+
+
+def test_a_system_that_always_scored_alike_gets_room_for_what_was_not_seen():
+    board = first([rating(s, p, p % 2 * (s == "A")) for s in "AB" for p in range(12)])
+    assert (board.systems[1].low, board.systems[1].high) == pytest.approx((0, 0.265), abs=1e-3)
+
+
+def test_off_scale_ratings_are_failures_beside_their_system_but_a_metric_has_no_scale():
+    table = [rating(s, p, -1 if (s, p) == ("A", 0) else 4) for s in "AB" for p in range(6)]
+    table += [rating(s, 0, 900, "words", criterion="words", kind="metric") for s in "AB"]
+    result = rank(table, scale="1-5")
+    standing = by_system(result.boards[0])["A"]
+    assert (standing.record.mean, standing.failures, len(result.failures)) == (4, 1, 1)
+    assert result.boards[1].metric
+    assert "has more of it" in result.notes[0]
+
+
+def test_worst_cases_name_the_stories():
+    record = first([rating("A", p, s) for p, s in enumerate([5, 1, 4, 2, 5])]).systems[0].record
+    assert [(case.story_id, case.value) for case in record.worst] == [
+        ("A1", 1),
+        ("A3", 2),
+        ("A2", 4),
+    ]
+    assert record.worst_tenth == 1
+
+
+def test_ratings_as_rankings_ignore_how_far_apart_the_scores_are():
+    table = [rating("steady", p, 3) for p in range(9)]
+    table += [rating("spiky", p, 100 if p == 0 else 2) for p in range(9)]
+    assert first(table).systems[0].system == "spiky"
+    board = first(table, as_rankings=True)
+    assert (board.method, board.pairs[0].better) == ("plackett-luce", "steady")
+    assert board.pairs[0].difference == pytest.approx(math.log(8))
+
+
+def test_the_prompts_said_to_be_needed_are_about_enough():
+    def table(seed, prompts):
+        return simulated.ratings(
+            np.random.default_rng(seed), np.array([3, 3.25]), prompts, raters=1
+        )
+
+    # A paired gap of 0.25 with a deviation of 1.02 takes 133 prompts for 80% power.
+    pairs = [first(table(seed, 40), resamples=200).pairs[0] for seed in range(30)]
+    scaled = [(40 + p.more_prompts) * (p.difference / 0.25) ** 2 for p in pairs if p.more_prompts]
+    assert np.median(scaled) == pytest.approx(133, rel=0.15)
+
+
+def test_stories_supply_the_systems_prompts_and_lengths_that_a_table_lacks():
+    stories = [
+        {
+            "id": f"{s}{p}",
+            "system": s,
+            "prompt_id": p,
+            "text": "word " * (5 + p * (2 if s == "A" else 3)),
+        }
+        for s in "AB"
+        for p in range(6)
+    ]
+    table = [{"story_id": story["id"], "score": len(story["text"]) % 4} for story in stories]
+    assert [board.control for board in rank(table, stories=stories).boards] == [None, "length"]
+    sheet = [
+        {"story_a": a["text"], "story_b": b["text"], "winner": "b"}
+        for a, b in zip(stories[1:3], stories[10:], strict=True)
+    ]
+    assert [s.system for s in first(sheet, stories=stories).systems] == ["B", "A"]
+    with pytest.raises(InputError, match="which system wrote each story"):
+        rank(table)
+
+
+@pytest.mark.parametrize(
+    ("table", "options", "message"),
+    [
+        (votes("AA"), {}, "every vote is between two stories of one system"),
+        (votes("AB"), {"scale": "1-5"}, "are for ratings"),
+        (votes("AB"), {"exclude_systems": ["Z"]}, "no system named 'Z'. Use one of: A and B"),
+        (votes("AB"), {"resample": "raters"}, "names no raters"),
+        ([rating("A", 0, 9)], {"scale": "1-5"}, "every score is outside 1-5"),
+        ([rating("A", 0, 9)], {"scale": "five"}, "is not a scale"),
+        ([{"group": 1, "system": "A", "rank": r} for r in (1, 2)], {}, "ranks 'A' twice"),
+    ],
+)
+def test_bad_input_is_refused_with_its_remedy(table, options, message):
+    with pytest.raises(InputError, match=message):
+        rank(table, **options)
+
+
+@pytest.mark.parametrize("kind", ["votes", "ratings", "rankings"])
+def test_intervals_cover_the_truth_under_prompt_effects(kind):
+    truth = simulated.true_strengths(STRENGTH) if kind == "votes" else STRENGTH
+    tables = [getattr(simulated, kind)(np.random.default_rng(s), STRENGTH, 30) for s in range(60)]
+    boards = [first(table, resamples=300, controls=False) for table in tables]
+    covered, ranks, _ = simulated.coverage(boards, truth)
+    assert 0.92 <= covered <= 0.98
+    assert ranks >= 0.95
+    if kind == "votes":
+        naive = [
+            first(table, resample="items", resamples=100, controls=False) for table in tables[:15]
+        ]
+        assert simulated.coverage(naive, truth)[0] < 0.85
+
+
+@pytest.mark.parametrize("kind", ["votes", "ratings"])
+def test_people_correct_a_biased_judge_and_the_judge_narrows_their_intervals(kind):
+    truth = simulated.true_strengths(STRENGTH) if kind == "votes" else STRENGTH
+    raw, corrected, alone = [], [], []
+    for seed in range(40):
+        judge, people = getattr(simulated, f"judged_{kind}")(
+            np.random.default_rng(seed), STRENGTH, 50, 0.25
+        )
+        boards = rank(judge, human=people, resamples=300, controls=False).boards
+        assert [board.control for board in boards] == [None, "human"]
+        raw.append(boards[0])
+        corrected.append(boards[1])
+        alone += [first(people, resamples=300, controls=False)] if seed < 10 else []
+    covered, _, width = simulated.coverage(corrected, truth)
+    assert simulated.coverage(raw, truth)[0] < 0.9
+    assert 0.92 <= covered <= 0.98
+    assert width < 0.95 * simulated.coverage(alone, truth)[2]
+
+
+def test_a_judge_that_says_nothing_leaves_peoples_means():
+    judge, people = simulated.judged_ratings(np.random.default_rng(0), STRENGTH, 40, 0.5)
+    board = rank(judge.assign(score=1.0), human=people).boards[-1]
+    assert "weight:0|" in board.signature
+    assert all(each.strength == pytest.approx(each.record.mean) for each in board.systems)
+
+
+def test_peoples_votes_correct_a_judges_ratings():
+    judge, _ = simulated.judged_ratings(np.random.default_rng(0), STRENGTH[::3], 200, 0)
+    quality = judge.pivot(index="prompt_id", columns="system", values="quality")
+    people = [
+        {
+            "prompt_id": p,
+            "left": a,
+            "right": b,
+            "winner": "left" if quality[a][p] > quality[b][p] else "right",
+        }
+        for p in range(60)
+        for a, b in (("s000", "s001"), ("s002", "s001"), ("s000", "s002"))
+    ]
+    raw, corrected = rank(judge, human=people).boards
+    assert [s.system for s in raw.systems] == ["s002", "s000", "s001"]
+    assert [s.system for s in corrected.systems] == ["s002", "s001", "s000"]
+
+
+def test_the_document_is_strict_json_as_it_stands():
+    document = rank(votes("AB", "BC", "CB", prompts=6)).to_dict()
+    assert json.loads(json.dumps(document, allow_nan=False)) == document

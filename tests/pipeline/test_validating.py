@@ -1,0 +1,348 @@
+import json
+from contextlib import suppress
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import Phase, given, settings
+from hypothesis import strategies as st
+from scipy import stats
+
+from storyeval import InputError
+from storyeval.pipeline.ranking import rank
+from storyeval.pipeline.validating import validate
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+@pytest.fixture
+def stories(rng):
+    prompt, system = np.indices((40, 6)).reshape(2, -1)
+    quality = 2 + 0.4 * system + rng.normal(0, 0.7, 240)
+    return pd.DataFrame(
+        {
+            "story_id": [f"t{index}" for index in range(240)],
+            "system": [f"m{index}" for index in system],
+            "prompt_id": prompt,
+            "words": np.round(500 + 40 * quality + rng.normal(0, 100, 240)),
+            "quality": quality,
+        }
+    )
+
+
+def rated(stories, rng, raters, noise, shift=0.0):
+    scores = {r: stories["quality"] + shift + rng.normal(0, noise, len(stories)) for r in raters}
+    return pd.concat(stories.assign(rater=r, score=s.round().clip(1, 5)) for r, s in scores.items())
+
+
+def figure(rows, level, method, judge=None):
+    (row,) = [
+        r for r in rows if (r.level, r.method) == (level, method) and judge in (None, r.judge)
+    ]
+    return row
+
+
+def test_each_kind_of_judge_gets_its_verdict(stories, rng):
+    people = rated(stories, rng, "abc", 0.7)
+    length = 1 + 4 * stories["words"].rank(pct=True)
+    judges = [
+        rated(stories, rng, ["sharp"], 0.2),
+        rated(stories, rng, ["harsh"], 0.3, shift=-1.3),
+        stories.assign(rater="wordy", score=length),
+        stories.assign(rater="dice", score=rng.integers(1, 6, 240)),
+        stories.assign(rater="fence", score=3),
+    ]
+    result = validate(people, judges, resamples=200)
+    assert {each.judge: each.verdict for each in result.verdicts} == {
+        "sharp": "can_replace_rater",
+        "harsh": "ranks_systems_only",
+        "wordy": "no_better_than_length",
+        "dice": "no_better_than_chance",
+        "fence": "no_better_than_chance",
+    }
+    assert result.summary.startswith("The best of 5 judges, sharp, can replace a rater.")
+    assert figure(result.results, "pooled", "kendall", "fence").value is None
+    clear = {(each.judge, each.bias) for each in result.biases if each.clear}
+    assert {("harsh", "leniency"), ("wordy", "length")} <= clear
+    assert ("sharp", "length") not in clear
+    (contest,) = [
+        c for c in result.williams if (c.better, c.worse, c.level) == ("sharp", "wordy", "pooled")
+    ]
+    assert contest.p_adjusted < 0.001 < contest.low
+
+
+def test_one_rater_is_set_against_the_rest_and_not_against_itself(stories, rng):
+    people = rated(stories.assign(quality=3.0), rng, "abc", 1.0)
+    row = figure(validate(people).baselines, "pooled", "pearson", "one rater")
+    assert row.low < 0 < row.high < 0.2
+
+
+def test_off_scale_scores_fail_for_a_judge_and_not_for_a_metric(stories, rng):
+    people = rated(stories, rng, "a", 0.5).assign(score=lambda t: t["score"].clip(2, 4))
+    judge = rated(stories, rng, ["j"], 0.5)
+    judge.loc[:6, "score"] = -1
+    metric = stories[["story_id"]].assign(perplexity=-100 * stories["quality"])
+    result = validate(people, [judge, metric], resamples=100)
+    assert len(result.failures) == 7
+    assert [(v.judge, v.n, v.failures, v.metric) for v in result.verdicts] == [
+        ("j", 233, 7, False),
+        ("perplexity", 240, 0, True),
+    ]
+    assert "Lower values go with better stories" in result.verdicts[1].text
+    assert figure(result.results, "pooled", "kendall", "perplexity").value < -0.5
+    assert len(validate(people, judge, scale=(-1, 5), resamples=0).failures) == 0
+
+
+def test_a_judge_on_another_scale_is_not_thrown_away(stories, rng):
+    judge = stories.assign(rater="j", score=20 * stories["quality"])
+    result = validate(rated(stories, rng, "a", 0.5), judge, resamples=0)
+    assert not result.failures
+    assert "a scale of its own" in result.notes[0]
+
+
+def test_rows_that_do_not_join_are_counted_and_shown(stories, rng):
+    judge = rated(stories, rng, ["j"], 0.5).assign(criterion="Plot")
+    judge.loc[:2, "story_id"] = ["x0", "x1", "x2"]
+    judge = pd.concat([judge, judge.head(4).assign(criterion="style")])
+    result = validate(rated(stories, rng, "a", 0.5).assign(criterion="plot"), judge, resamples=0)
+    (join,) = result.joins
+    assert (join.rows, join.joined, join.judge_only, join.other_criteria, join.human_only) == (
+        244,
+        237,
+        3,
+        4,
+        3,
+    )
+    assert (join.judge_only_examples, join.human_only_examples) == (
+        ("x0", "x1", "x2"),
+        ("t0", "t1", "t2"),
+    )
+    assert "x0 and x1" in result.notes[0]
+
+
+def test_ids_that_repeat_across_systems_join_by_system_too(stories, rng):
+    people = rated(stories.assign(story_id=stories["prompt_id"]), rng, "a", 0.5)
+    prefixed = people.assign(story_id=people["system"] + "/" + people["story_id"].astype(str))
+    for judge in (people.sample(frac=1, random_state=0), prefixed):
+        row = figure(validate(people, judge, resamples=0).results, "pooled", "pearson")
+        assert (row.value, row.n) == (pytest.approx(1), 240)
+
+
+def test_nothing_in_common_is_an_error_that_shows_both_sides(stories, rng):
+    people = rated(stories[["story_id", "quality"]], rng, "a", 0.5)
+    with pytest.raises(InputError, match=r"it has 'xt0' where people have 't0'"):
+        validate(people, people.assign(story_id="x" + people["story_id"]))
+
+
+def test_an_excluded_system_leaves_a_table_that_names_no_systems(stories, rng):
+    people = rated(stories, rng, "a", 0.5)
+    result = validate(people.drop(columns="system"), people, exclude_systems=["m0"], resamples=0)
+    assert (result.joins[0].human_only, figure(result.results, "system", "kendall").n) == (0, 5)
+
+
+def test_two_blank_cells_are_not_an_agreement(write):
+    sheet = write("people.csv", "story_id,rater1,rater2\na,1,5\nb,5,1\nc,,\nd,,\ne,2,\nf,2,4\n")
+    alpha = validate(sheet).reliability[0]
+    assert (alpha.method, alpha.n) == ("krippendorff_alpha", 3)
+    assert alpha.value < 0
+
+
+def test_a_judges_liking_for_its_own_system(stories, rng):
+    people = rated(stories, rng, "ab", 0.5)
+    judge = rated(stories, rng, ["openai:M-1"], 0.3, shift=1.0 * (stories["system"] == "m1"))
+    named = judge.assign(rater="anonymous")
+    for result in (
+        validate(people, judge),
+        validate(people, named, own_systems={"anonymous": "m1"}),
+    ):
+        (bias,) = [each for each in result.biases if each.bias == "own_system"]
+        assert 0.5 < bias.low < bias.excess < bias.high < 1.5
+
+
+def test_the_worst_disagreements_come_with_the_judges_reasons(stories, rng):
+    people = rated(stories, rng, "a", 0.5)
+    judge = people.assign(rater="j", reason="Because of " + people["story_id"])
+    worst = people["score"].idxmax()
+    judge.loc[worst, "score"] = 1
+    (row,) = validate(people, judge, resamples=0).disagreements
+    assert (row.item, row.human, row.judge_value, row.reason) == (
+        f"t{worst}",
+        5,
+        1,
+        f"Because of t{worst}",
+    )
+
+
+@pytest.fixture
+def sheet(rng):
+    """200 rows of prompt, story_a, story_b and winner, with whole texts in the cells."""
+    return pd.DataFrame(
+        {
+            "prompt": f"Write tale number {row // 4}.",
+            "story_a": f"First {row} " + "la " * rng.integers(5, 50),
+            "story_b": f"Second {row} " + "la " * rng.integers(5, 50),
+            "winner": rng.choice(["a", "b", "tie"], p=[0.45, 0.45, 0.1]),
+        }
+        for row in range(200)
+    )
+
+
+def half_reversed(sheet):
+    other = sheet.rename(columns={"story_a": "story_b", "story_b": "story_a"})
+    other["winner"] = other["winner"].map({"a": "b", "b": "a", "tie": "tie"})
+    return pd.concat([sheet[::2], other[1::2]]).sample(frac=1, random_state=0)
+
+
+def test_a_sheet_with_half_its_pairs_reversed_joins_on_the_unordered_pair(sheet, cli, tmp_path):
+    judge = sheet.assign(winner=sheet["winner"].mask(sheet.index < 40, "a"))
+    sheet.to_csv(tmp_path / "people.csv", index=False)
+    half_reversed(judge).to_csv(tmp_path / "judge.csv", index=False)
+    arguments = ("validate", "--human", tmp_path / "people.csv", "--judge", tmp_path / "judge.csv")
+    document = cli(*arguments, "--json").json
+    same = judge["winner"] == sheet["winner"]
+    decided = (judge["winner"] != "tie") & (sheet["winner"] != "tie")
+    for key, rows in (("results", same), ("without_ties", same[decided])):
+        (row,) = [row for row in document[key] if row["method"] == "accuracy"]
+        assert (row["value"], row["n"]) == (pytest.approx(rows.mean()), len(rows))
+    (verdict,) = document["verdicts"]
+    assert (verdict["verdict"], verdict["more_labels"]) == ("better_than_length", None)
+    assert all(
+        words in verdict["text"] for words in ("With ties", "Without ties", "the longer story wins")
+    )
+    assert cli(*arguments).out.startswith("judge is better than chance and length.")
+
+
+def test_an_open_verdict_says_how_many_more_labels_would_settle_it(sheet, rng):
+    guess = rng.choice(["a", "b"], 200)
+    judge = sheet.assign(winner=sheet["winner"].where(rng.random(200) < 0.2, guess))
+    (verdict,) = validate(sheet.head(40), judge).verdicts
+    assert verdict.verdict == "no_better_than_chance"
+    assert 40 < verdict.more_labels < 2000
+    assert f"about {verdict.more_labels:,} more labelled pairs" in verdict.text
+
+
+def test_a_sheet_of_texts_joins_a_judges_ids_through_the_stories(sheet):
+    corpus = [
+        {
+            "id": f"{side}{row}",
+            "system": side,
+            "prompt": cells["prompt"],
+            "text": cells[f"story_{side}"],
+        }
+        for row, cells in sheet.iterrows()
+        for side in "ab"
+    ]
+    judge = [
+        {
+            "left": x,
+            "right": y,
+            "left_id": f"{x}{row}",
+            "right_id": f"{y}{row}",
+            "pair_id": row,
+            "winner": winner,
+        }
+        for row, winner in sheet["winner"].items()
+        for x, y in ("ab", "ba")
+    ]
+    result = validate(half_reversed(sheet), judge, stories=corpus, resamples=0)
+    assert figure(result.results, "pooled", "accuracy").value == 1
+
+
+def pairs_of(stories):
+    sides = stories.merge(stories, on="prompt_id", suffixes=("_a", "_b"))
+    sides = sides[sides["system_a"] < sides["system_b"]]
+    return sides.assign(winner=np.where(sides["quality_a"] > sides["quality_b"], "a", "b"))
+
+
+def test_the_judges_strengths_are_correlated_with_peoples(stories, rng):
+    people = pairs_of(stories)
+    judge = people.assign(winner=people["winner"].where(rng.random(len(people)) < 0.3, "a"))
+    result = validate(people, judge, resamples=100)
+    boards = [
+        rank(table, resamples=0).to_frame().query("control.isna()").sort_values("system")
+        for table in (people, judge)
+    ]
+    expected = stats.pearsonr(*(board["strength"] for board in boards)).statistic
+    assert figure(result.results, "system", "pearson").value == pytest.approx(expected, abs=1e-5)
+    (position,) = [each for each in result.biases if each.bias == "position"]
+    assert position.clear
+    assert position.value == pytest.approx((judge["winner"] == "a").mean())
+
+
+def test_ratings_and_votes_meet_either_way_round(stories):
+    ratings, votes = stories.assign(score=stories["quality"]), pairs_of(stories)
+    for people, judge in ((ratings, votes), (votes, ratings)):
+        row = figure(validate(people, judge, resamples=0).results, "pooled", "accuracy")
+        assert (row.value, row.n) == (1, len(votes))
+
+
+def test_a_chosen_column_goes_to_the_table_that_has_it(stories, rng):
+    judge = rated(stories, rng, ["j"], 0.5)
+    people = judge.rename(columns={"score": "stars"})
+    assert validate(people, judge, columns={"score": "stars"}, resamples=0).joins[0].joined == 240
+    with pytest.raises(InputError, match="no column 'start'"):
+        validate(people, judge, columns={"score": "start"})
+
+
+def test_pooled_intervals_cover_the_truth_when_prompts_differ():
+    truth = {
+        "kendall": 2 / np.pi * np.arcsin(0.5),
+        "spearman": 6 / np.pi * np.arcsin(0.25),
+        "pearson": 0.5,
+    }
+    covered = []
+    for seed in range(70):
+        draws = np.random.default_rng(seed).multivariate_normal(
+            [0, 0], [[1, 0.5], [0.5, 1]], (40, 5)
+        )
+        x, y = (draws[:, :1] + draws[:, 1:]).reshape(-1, 2).T
+        table = pd.DataFrame({"story_id": range(160), "prompt_id": np.arange(160) // 4})
+        result = validate(table.assign(score=y), table.assign(metric=x), resamples=200)
+        covered += [
+            r.low <= truth[r.method] <= r.high for r in result.results if r.level == "pooled"
+        ]
+    assert 0.9 <= np.mean(covered) <= 0.99
+
+
+def tiny(**required):
+    optional = {
+        "prompt_id": st.integers(0, 6),
+        "rater": st.sampled_from("xyz"),
+        "criterion": st.sampled_from("pq"),
+    }
+    return st.sets(st.sampled_from(sorted(optional))).flatmap(
+        lambda names: st.lists(
+            st.fixed_dictionaries(required | {n: optional[n] for n in sorted(names)}),
+            min_size=1,
+            max_size=25,
+        )
+    )
+
+
+system, words = st.sampled_from("ABC"), st.sampled_from([None, 0, 10, 20])
+tables = st.one_of(
+    tiny(system=system, score=st.integers(0, 2), words=words),
+    tiny(
+        left=system,
+        right=system,
+        winner=st.sampled_from(["left", "right", "tie"]),
+        left_words=words,
+        right_words=words,
+    ),
+    tiny(group=st.integers(0, 9), system=system, rank=st.integers(1, 3)),
+)
+
+
+@settings(max_examples=30, phases=[Phase.generate])
+@given(tables, tables)
+def test_any_small_tables_give_strict_json_or_an_input_error(people, judge):
+    for work in (
+        lambda: rank(judge, resamples=100),
+        lambda: rank(judge, human=people, resamples=100),
+        lambda: validate(people, [judge, people], resamples=100),
+    ):
+        with suppress(InputError):
+            assert json.dumps(work().to_dict(), allow_nan=False)
