@@ -20,10 +20,12 @@ Document = dict[str, Any]
 
 
 def bible_of(world: World) -> Document:
-    """Characters first, and the most mentioned first. An entity with no facts is left out."""
+    """Characters first, and the most mentioned first."""
     places = Places(world.story)
     grouped: defaultdict[str, dict[object, list[Fact]]] = defaultdict(dict)
-    for fact in sorted(world.facts, key=lambda each: (each.attribute, each.evidence)):
+    for fact in sorted(
+        [*world.facts, *_bare_names(world)], key=lambda each: (each.attribute, each.evidence)
+    ):
         key = fact.attribute, fact.value.casefold(), fact.stance
         grouped[fact.entity].setdefault(key, []).append(fact)
     entities = sorted(
@@ -36,6 +38,17 @@ def bible_of(world: World) -> Document:
         for entity in entities
     ]
     return {"format": FORMAT, "story": world.story.id, "entities": entries}
+
+
+def _bare_names(world: World) -> Iterator[Fact]:
+    """Of a character who recurs with no fact stated, the name alone is worth keeping to."""
+    described = {fact.entity for fact in world.facts}
+    for entity in world.entities:
+        is_bare = entity.type is NodeType.CHARACTER and entity.id not in described
+        if is_bare and entity.name[:1].isupper() and len(entity.mentions) > 1:
+            named = (s for s in sorted(entity.mentions) if s.of(world.story.text) == entity.name)
+            if first := next(named, None):
+                yield Fact(entity.id, "name", entity.name, world.evidence(first))
 
 
 def _entry(repeats: list[Fact], world: World, places: Places) -> Document:

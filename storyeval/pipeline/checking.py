@@ -94,7 +94,7 @@ def check(
         signature=signature,
         min_confidence=least,
         coverage=coverage,
-        summary=wording.summary(coverage, reader.name if reader else None),
+        summary=wording.summary(coverage, reader.name if reader else None, hides_some=least > 0),
         notes=(*notes, *(session.notes if reader else ())),
         systems=tuple(systems),
         pending=session.pending,

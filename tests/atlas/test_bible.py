@@ -16,6 +16,12 @@ def test_the_first_format_still_opens_and_a_dream_is_not_canon(name, line):
     assert (fact.attribute, fact.value) == ("eye colour", "green")
 
 
+def test_a_bible_keeps_a_character_of_whom_only_the_name_is_known(tmp_path):
+    check([f"{OPENING}Mara sighed, and Mara waited."]).write_bible(tmp_path / "bible.md")
+    [finding] = check(["Mara Finch came home."], bible=tmp_path / "bible.md").stories[0].findings
+    assert (finding.kind, finding.canon.quote) == ("name", "name: Mara Quill")
+
+
 def test_an_authors_notes_are_read_as_they_come(write):
     notes = (
         "The town has one bridge.\r\n\r\n### **Mara** ###\r\nShe is a nurse. She was born\r\n"

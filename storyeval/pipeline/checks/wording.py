@@ -8,15 +8,15 @@ from storyeval.pipeline.checks.records import CheckedStory, Document
 from storyeval.stats.means import FEWEST_PROMPTS
 
 _ALL = 100
-_DOUBTFUL = "--min-confidence 0 shows the doubtful findings"
 _DEEPER = {
-    "offline": f"{_DOUBTFUL}, and --model MODEL has a model read the story",
-    "direct": "--method atlas reads the story several ways and verifies each claim",
-    "llm": f"{_DOUBTFUL}, and a second model may find others",
+    "offline": "have a model read it with --model MODEL",
+    "direct": "have it read several ways with --method atlas",
+    "llm": "try a second model",
 }
 
 
-def summary(coverage: Coverage, model: str | None) -> str:
+def summary(coverage: Coverage, model: str | None, *, hides_some: bool) -> str:
+    doubtful = ", or see the doubtful findings with --min-confidence 0" if hides_some else ""
     reader = model or "The offline check"
     if coverage.recall is None:
         share = "the share of known errors that it finds has not been measured"
@@ -26,7 +26,7 @@ def summary(coverage: Coverage, model: str | None) -> str:
     return (
         f"{reader} looks for contradictions in {listed(coverage.looks_for, _ALL)}; {share}, "
         "so a story with no findings may still have errors. "
-        f"To look deeper, {_DEEPER[coverage.tier]}."
+        f"To look deeper, {_DEEPER[coverage.tier]}{doubtful}."
     )
 
 
