@@ -53,10 +53,11 @@ def check(
     canon = () if bible is None else read_canon(Path(bible))
     saved = drafts.saved_result(since)
     draft: Sequence[Story] = () if since is None or saved else load(since)
-    rules = OfflineTier(canon, jobs, progress)
+    tier: OfflineTier | ModelTier = OfflineTier(canon, jobs, progress)
     with open_session(**calls) as session:
         reader = None if model is None else session.model(model)
-        tier = rules if reader is None else ModelTier(session, reader, method, part_words, rules)
+        if reader is not None:
+            tier = ModelTier(session, reader, method, part_words, canon, progress)
         readings = tier.read(corpus)
         before = tier.read(draft) if draft else Readings()
 

@@ -28,6 +28,9 @@ from storyeval.text.scenes import LONGEST_SCENE, split_scenes
 Item = TypeVar("Item")
 T = TypeVar("T")
 
+Rules = Callable[[Story], Sequence[Finding]]
+"""Gives a story's offline candidates."""
+
 
 @dataclass(frozen=True)
 class Examiner:
@@ -39,7 +42,7 @@ class Examiner:
     recall_from: int = 0
     """Only the parts that end after this offset are read against earlier facts."""
 
-    def examine(self, story: Story, candidates: Sequence[Finding] = ()) -> Examination:
+    def examine(self, story: Story, rules: Rules = lambda story: ()) -> Examination:
         """Raises Pending while replies are awaited. Calls that fail are part of the result."""
         sizes = Sizes.fitting(self.model, story.prose, self.part_words)
         while True:
@@ -48,7 +51,7 @@ class Examiner:
             # Most servers tell their context only by refusing a prompt.
             refused = [task.part.words for task, answer in answers if isinstance(answer, TooLong)]
             if not refused or (smaller := sizes.below(max(refused))) is None:
-                return case.conclude(answers, candidates)
+                return case.conclude(answers, rules)
             sizes = smaller
 
 
@@ -77,7 +80,7 @@ class _Case:
             raise
 
     def conclude(
-        self, answers: list[tuple[Task, Answer | Unanswered]], candidates: Sequence[Finding]
+        self, answers: list[tuple[Task, Answer | Unanswered]], rules: Rules
     ) -> Examination:
         casts = {
             task.part.number: ledger.enter(answer, task.part, self.world, self.pinboard)
@@ -87,7 +90,6 @@ class _Case:
         memory = Memory(self.world)
         answers = answers + self._second_round(memory, casts)
         proposed = [claim for task, answer in answers for claim in self._claims(task, answer)]
-        claims = merged([*filter(None, proposed), *map(Claim.of, candidates)])
         unread = [
             Unread.of(task.part, task.name, answer.reason)
             for task, answer in answers
@@ -95,13 +97,15 @@ class _Case:
         ]
         read = sum(task.part.words for task, a in answers if not isinstance(a, Unanswered))
         share = read / sum(task.part.words for task, _ in answers)
-        findings, unverified = self._third_round(claims if read else [], memory)
+        candidates = rules(self.world.story) if read else ()
+        claims = merged([*filter(None, proposed), *map(Claim.of, candidates)])
+        findings, unverified = self._third_round(claims, memory)
         recalled = [task.notes for task, _ in answers if task.name == "recall"]
         audit = Audit(
             parts=len(self.parts),
             proposed=len(proposed) + len(candidates),
             voided=self.pinboard.voided,
-            heard=len(claims) if read else 0,
+            heard=len(claims),
             facts_recalled=sum(len(notes.chosen) for notes in recalled),
             facts_left_out=sum(notes.left_out for notes in recalled),
         )

@@ -21,6 +21,13 @@ FORMAT = 1
 class _Passage(BaseModel):
     quote: str
     line: int
+    scene: int
+
+
+class _Canon(BaseModel):
+    where: str
+    line: int
+    quote: str
 
 
 class _Finding(BaseModel):
@@ -30,6 +37,7 @@ class _Finding(BaseModel):
     message: str
     confidence: float
     evidence: list[_Passage] = Field(min_length=1)
+    canon: _Canon | None = None
 
 
 class _Story(BaseModel):

@@ -1,5 +1,6 @@
 """Reading a corpus with either tier. Every candidate is kept, however doubtful."""
 
+import threading
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -8,6 +9,7 @@ from storyeval.atlas import llm_tier, offline
 from storyeval.atlas.bible import bible_of
 from storyeval.atlas.canon import Statement
 from storyeval.atlas.canon_check import held_to
+from storyeval.atlas.findings import Finding
 from storyeval.atlas.language import looks_english
 from storyeval.core import Failure, InputError, Progress, Story, counted, listed
 from storyeval.llm import Model, Session, Unanswered, failures_of
@@ -49,23 +51,24 @@ class ModelTier:
     model: Model
     method: str
     part_words: int | None
-    rules: OfflineTier
+    canon: Sequence[Statement]
+    progress: Progress
 
     def read(self, stories: Sequence[Story]) -> Readings:
         readings = Readings()
         readable = [story for story in stories if not story.unreadable]
-        proposals = self._proposals(readable, readings.notes)
-        examiner = llm_tier.Examiner(self.session, self.model, self.rules.canon, self.part_words)
+        proposals = _Proposals(self.canon)
+        examiner = llm_tier.Examiner(self.session, self.model, self.canon, self.part_words)
 
         def work(story: Story) -> llm_tier.Examination:
             if self.method == "direct":
                 return llm_tier.judge_directly(story, self.model)
-            proposed = proposals.get(story.id)
-            return examiner.examine(story, (proposed and proposed.findings) or ())
+            return examiner.examine(story, proposals.of)
 
         outcomes = iter(
-            self.session.map(work, readable, stage=self.model.name, progress=self.rules.progress)
+            self.session.map(work, readable, stage=self.model.name, progress=self.progress)
         )
+        readings.notes += sorted(proposals.notes)
         for story in stories:
             checked = _unread(story)
             if reason := story.unreadable:
@@ -78,17 +81,34 @@ class ModelTier:
             readings.stories.append(checked)
         return readings
 
-    def _proposals(self, stories: Sequence[Story], notes: list[str]) -> dict[str, CheckedStory]:
-        """The offline tier's candidates. The model's own reading does not depend on them."""
-        if self.method == "direct" or self.session.dry_run:
-            return {}
-        try:
-            found = self.rules.read([story for story in stories if looks_english(story.prose)])
-        except InputError as error:
-            notes.append(f"The offline rules proposed nothing: {error}")
-            return {}
-        notes += (f"The offline rules failed on {f.id}: {f.reason}" for f in found.failures)
-        return {checked.story.id: checked for checked in found.stories}
+
+class _Proposals:
+    """The offline tier's candidates, worked out only when a story comes to be verified.
+
+    So a refused key shows at once, and a batch's early rounds parse nothing.
+    """
+
+    def __init__(self, canon: Sequence[Statement]) -> None:
+        self.notes: list[str] = []
+        self._canon = canon
+        self._is_available = True
+        self._one_at_a_time = threading.Lock()
+
+    def of(self, story: Story) -> Sequence[Finding]:
+        work = partial(_read_offline, canon=self._canon, keeps_bible=False)
+        with self._one_at_a_time:
+            if not (self._is_available and looks_english(story.prose)):
+                return ()
+            try:
+                [outcome] = map_stories(work, [story], stage=STAGE)
+            except InputError as error:
+                self._is_available = False
+                self.notes.append(f"The offline rules proposed nothing: {error}")
+                return ()
+            if isinstance(outcome, Failure):
+                self.notes.append(f"The offline rules failed on {story.id}: {outcome.reason}")
+                return ()
+            return outcome.findings or ()
 
 
 def _unread(story: Story) -> CheckedStory:
