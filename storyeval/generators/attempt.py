@@ -14,6 +14,7 @@ from storyeval.generators.revising import Revision, revise
 from storyeval.generators.trace import Call, Step
 from storyeval.llm import CallFailed, Pending, Stopped, Usage
 from storyeval.llm.outcomes import excerpt
+from storyeval.text.words import words
 
 TRACE_FORMAT = 1
 
@@ -60,7 +61,7 @@ def attempt(entrant: Entrant, prompt: WritingPrompt, desk: Desk, signature: str)
     name = f"{entrant.name}/{prompt.id}"
     story, failures, stopped = None, [], False
     try:
-        manuscript = _whole(entrant.system.write(desk, entrant.options))
+        manuscript = _whole(entrant.system.write(desk, entrant.options), prompt.text)
         revision = revise(desk, manuscript) if entrant.options.revise else None
         if revision is not None:
             manuscript = revision.manuscript
@@ -85,11 +86,13 @@ def attempt(entrant: Entrant, prompt: WritingPrompt, desk: Desk, signature: str)
     return Attempt(entrant.name, prompt, story, tuple(failures), *record, stopped)
 
 
-def _whole(manuscript: Manuscript) -> Manuscript:
+def _whole(manuscript: Manuscript, prompt: str) -> Manuscript:
     if reason := Story("", manuscript.text).unreadable:
         raise StoryFailed(reason)
     if is_refusal(manuscript.text):
         raise StoryFailed(f"refused: {excerpt(manuscript.text)}")
+    if words(manuscript.text) == words(prompt):
+        raise StoryFailed("the story only repeats the prompt")
     return manuscript
 
 
@@ -107,5 +110,5 @@ def _forecast(entrant: Entrant, desk: Desk) -> None:
         return
     size = entrant.system.size(desk.words, entrant.options)
     later = max(0, size.calls - desk.usage.calls - 1)
-    tokens = (tokens_for(words * later // size.calls) for words in size[1:])
+    tokens = (tokens_for(count * later // size.calls) for count in size[1:])
     desk.model("").expect(later, *tokens)

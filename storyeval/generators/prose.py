@@ -19,7 +19,8 @@ _PREAMBLE = re.compile(
     re.IGNORECASE,
 )
 _TITLE = re.compile(r"\A(?:#{1,6} [^\n]{1,100}|\*\*[^\n*]{0,99}[^\n*.!?]\*\*|Title: [^\n]+)\s*\n")
-_OWN_TAG = re.compile(r"</?[a-z_-]+-[0-9a-f]{8}>")
+# Small models copy the tags around a prompt's texts, and not always exactly.
+_OWN_TAG = re.compile(r"</?[a-z_-]+-[0-9a-f]{5,16}>")
 
 
 def is_refusal(text: str) -> bool:

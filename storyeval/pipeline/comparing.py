@@ -60,11 +60,12 @@ def compare(
     entrants = choose_entrants(systems, roles or {}, revise=revise)
     names, out = [each.name for each in entrants], Path(out)
     loaded, own = _read(prompts, corpus, columns or {}, names)
-    files = (*own.files, *([Path(prompts)] if isinstance(prompts, str | os.PathLike) else ()))
+    is_file = isinstance(prompts, str | os.PathLike)
+    files = (*own.files, Path(str(prompts)).expanduser()) if is_file else own.files
+    if not calls.get("dry_run"):
+        folder.claim(out, files)
     with open_session(**calls) as session:
         judges = _checked_judges(plan, session, [*names, *own.systems])
-        if not session.dry_run:
-            folder.claim(out, files)
         written = generate(
             loaded,
             model=model,
@@ -94,7 +95,8 @@ def compare(
         written.write_traces(out / TRACES, out / FILES)
         folder.add_file(out, TRACES)
     for note in session.notes:
-        log.info(note)
+        if note not in result.summary:
+            log.info(note)
     return result
 
 

@@ -53,7 +53,8 @@ def generate(
             desk = Desk(prompt.text, words, session, own, seed=seed, columns=prompt.columns)
             return attempt(entrant, prompt, desk, signatures[entrant.name])
 
-        outcomes = session.map(work, tasks, stage="generate", progress=progress)
+        shown = progress if session.calls_models else silent
+        outcomes = session.map(work, tasks, stage="generate", progress=shown)
     return GenerateResult(
         tuple(each for each in outcomes if isinstance(each, Attempt)),
         signatures,

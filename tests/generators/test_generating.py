@@ -136,6 +136,7 @@ def test_a_users_function_is_a_system_with_options_scenes_and_fresh_samples():
         (lambda desk: None, "returned None"),
         (lambda desk: " ", "empty"),
         (lambda desk: [], "empty"),
+        (lambda desk: desk.prompt.upper(), "repeats the prompt"),
         (lambda desk: "I'm sorry, I can't help with that.", "refused"),
     ],
 )
@@ -183,7 +184,7 @@ def test_the_command_lists_and_runs_a_plugin(cli, write):
         "@register_generator\n"
         "def echo(desk, loud=False):\n"
         '    """Says it back."""\n'
-        "    return desk.prompt.upper() if loud else desk.prompt\n",
+        "    return f'Once: {desk.prompt.upper() if loud else desk.prompt}'\n",
     )
     listing = cli("generate", "--list", "--plugin", plugin).out
     assert all(f"{name}: " in listing for name in EVERY)
@@ -205,6 +206,6 @@ def test_every_system_finishes_or_fails_cleanly_on_a_real_model():
     for attempt in result.attempts:
         assert attempt.steps
         if attempt.story is None:
-            assert re.match(r"[\w.]+: \w", attempt.failures[0].reason), "it names the agent"
+            assert re.match(r"[\w.]+: \w|the story only", attempt.failures[0].reason)
         else:
             assert (attempt.story.unreadable, attempt.failures) == (None, ())

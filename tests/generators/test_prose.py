@@ -31,7 +31,14 @@ def test_narrators_who_decline_things_are_not_refusing(prose):
 
 @pytest.mark.parametrize(
     "opening",
-    ["# The Key\n\n", "**The Key**\n", "Title: The Key\n\n", "Here's your story:\n\n## Key\n", ""],
+    [
+        "# The Key\n\n",
+        "**The Key**\n",
+        "Title: The Key\n\n",
+        "<prompt-bbbfb2fc1>\n",
+        "Here's your story:\n\n## Key\n",
+        "",
+    ],
 )
 def test_greetings_and_titles_go(opening):
     assert bare(f"{opening}She woke.\n\n# Two\n\nShe slept.") == "She woke.\n\n# Two\n\nShe slept."
