@@ -22,8 +22,10 @@ if TYPE_CHECKING:
     from storyeval.pipeline.graphing import GraphResult, graph
     from storyeval.pipeline.judging import JudgeResult, judge
     from storyeval.pipeline.ranking import RankResult, rank
+    from storyeval.pipeline.rewarding import reward
     from storyeval.pipeline.running import RunResult, run
     from storyeval.pipeline.scoring import score
+    from storyeval.pipeline.selftesting import SelftestResult, selftest
     from storyeval.pipeline.validating import ValidateResult, validate
 
 _HOMES = {
@@ -37,6 +39,7 @@ _HOMES = {
     "RankResult": "pipeline.ranking",
     "RunResult": "pipeline.running",
     "ScoreResult": "metrics.result",
+    "SelftestResult": "pipeline.selftesting",
     "ValidateResult": "pipeline.validating",
     "calibrate": "pipeline.calibrating",
     "check": "pipeline.checking",
@@ -47,8 +50,10 @@ _HOMES = {
     "rank": "pipeline.ranking",
     "register_generator": "generators.registry",
     "register_metric": "metrics.registry",
+    "reward": "pipeline.rewarding",
     "run": "pipeline.running",
     "score": "pipeline.scoring",
+    "selftest": "pipeline.selftesting",
     "validate": "pipeline.validating",
 }
 
@@ -65,6 +70,7 @@ __all__ = [
     "RankResult",
     "RunResult",
     "ScoreResult",
+    "SelftestResult",
     "Story",
     "ValidateResult",
     "__version__",
@@ -77,8 +83,10 @@ __all__ = [
     "rank",
     "register_generator",
     "register_metric",
+    "reward",
     "run",
     "score",
+    "selftest",
     "validate",
 ]
 

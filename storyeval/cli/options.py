@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from storyeval.core.files import cache_folder
+
 if TYPE_CHECKING:
     from storyeval.corpus import Corpus
 
@@ -59,6 +61,13 @@ class Common:
     jobs: int
     seed: int
     cache: Path | None
+    no_cache: bool
+    scheduler: str | None
+
+    def spreading(self) -> dict[str, Any]:
+        """The keywords that say where a stage's work is done and kept."""
+        cache = False if self.no_cache else self.cache or cache_folder()
+        return {"jobs": self.jobs, "scheduler": self.scheduler, "cache": cache}
 
 
 common_options = bundle(
@@ -79,8 +88,10 @@ common_options = bundle(
         "--cache",
         type=click.Path(file_okay=False, path_type=Path),
         metavar="DIR",
-        help="Where model replies are kept.  [default: your cache folder]",
+        help="Where results and model replies are kept.  [default: your cache folder]",
     ),
+    click.option("--no-cache", is_flag=True, help="Neither use nor keep results and replies."),
+    click.option("--scheduler", metavar="ADDRESS", help="Score and check on this Dask cluster."),
 )
 
 column_option = click.option(

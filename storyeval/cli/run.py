@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from storyeval.cli import console
+from storyeval.cli.check import Checking, checking_options
 from storyeval.cli.judge import Judging, judging_options
 from storyeval.cli.labels import paragraph, scale_option
 from storyeval.cli.model_options import Calling, model_options
@@ -46,6 +47,7 @@ if TYPE_CHECKING:
     help="Leave out score, check, judge, rank, validate or report.",
 )
 @scoring_options
+@checking_options("check-")
 @judging_options
 @model_options
 @plugin_option
@@ -59,6 +61,7 @@ def command(
     scale: str | None,
     skip: tuple[str, ...],
     scoring: Scoring,
+    checking: Checking,
     judging: Judging,
     calling: Calling,
     reading: Reading,
@@ -73,10 +76,12 @@ def command(
             corpus,
             out,
             judge=judge or None,
+            check_model=checking.check_model,
             human=human,
             skip=skip,
             options={
                 "score": vars(scoring),
+                "check": checking.keywords(),
                 "judge": judging.keywords(),
                 "validate": {"scale": scale},
             },

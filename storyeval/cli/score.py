@@ -30,6 +30,7 @@ class Scoring:
     bertscore_model: str | None
     bertscore_layers: int | None
     bertscore_rescale: bool
+    fast: bool
     rouge_stem: bool
 
 
@@ -53,6 +54,7 @@ scoring_options = bundle(
         help="The layer to compare at.  [default: bert-score's choice, or else the last]",
     ),
     click.option("--bertscore-rescale", is_flag=True, help="Rescale by bert-score's baseline."),
+    click.option("--fast", is_flag=True, help="Run the encoder in bfloat16 where that is quicker."),
     click.option("--rouge-stem", is_flag=True, help="Stem words before ROUGE."),
 )
 
@@ -82,7 +84,7 @@ def command(
         refuse_overwrite(out, corpus.files)
     with console.progress_bars() as progress:
         result = score(
-            corpus, **vars(scoring), seed=common.seed, jobs=common.jobs, progress=progress
+            corpus, **vars(scoring), **common.spreading(), seed=common.seed, progress=progress
         )
     if out:
         write_table(out, as_ratings(result))

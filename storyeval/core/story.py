@@ -57,12 +57,14 @@ class Story:
     @property
     def prose(self) -> str:
         """What stages read: `text` with boilerplate and a user's turns blanked, offsets intact."""
-        prose = self.text
-        for part in self.segments:
-            if part.kind in SKIPPED_KINDS:
-                blank = re.sub(r"[^\r\n]", " ", prose[part.start : part.end])
-                prose = prose[: part.start] + blank + prose[part.end :]
-        return prose
+        pieces, done = [], 0
+        for start, end in sorted(
+            (s.start, s.end) for s in self.segments if s.kind in SKIPPED_KINDS
+        ):
+            start, end = max(start, done), max(end, done)
+            pieces += [self.text[done:start], re.sub(r"[^\r\n]", " ", self.text[start:end])]
+            done = end
+        return "".join([*pieces, self.text[done:]])
 
     @property
     def unreadable(self) -> str | None:

@@ -6,15 +6,12 @@ import threading
 from dataclasses import asdict
 from pathlib import Path
 
-from filelock import FileLock
-
 from storyeval.core import InputError
+from storyeval.core.database import open_database
 from storyeval.llm.exchange import Reply
 
 FORMAT = 1
 FILE_NAME = "replies.sqlite"
-
-_BUSY_SECONDS = 60
 
 
 class ReplyCache:
@@ -54,27 +51,4 @@ class ReplyCache:
                 ) from None
 
     def _connect(self) -> sqlite3.Connection:
-        if self._path is None:
-            return self._open(":memory:")
-        self._path.parent.mkdir(parents=True, exist_ok=True)
-        # Switching a new file to WAL does not wait for other processes, as queries do.
-        with FileLock(f"{self._path}.lock"):
-            return self._open(str(self._path))
-
-    def _open(self, name: str) -> sqlite3.Connection:
-        connection = sqlite3.connect(
-            name, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False
-        )
-        (version,) = connection.execute("PRAGMA user_version").fetchone()
-        if version > FORMAT:
-            connection.close()
-            raise InputError(
-                f"{name}: a newer storyeval wrote this cache (format {version}). "
-                "Upgrade, or choose another folder with --cache."
-            )
-        connection.execute("PRAGMA journal_mode = WAL")
-        connection.execute("PRAGMA synchronous = NORMAL")
-        if version < FORMAT:
-            connection.execute("CREATE TABLE IF NOT EXISTS replies (key TEXT PRIMARY KEY, reply)")
-            connection.execute(f"PRAGMA user_version = {FORMAT}")
-        return connection
+        return open_database(self._path, "replies (key TEXT PRIMARY KEY, reply)", FORMAT)

@@ -9,7 +9,7 @@ from typing import Any
 from storyeval.core import InputError, NotApplicable
 from storyeval.metrics.metric import Metric, Value
 from storyeval.metrics.sample import Sample
-from storyeval.text.encoder import Encoder, load_encoder
+from storyeval.text.encoder import Encoder, is_half_quicker, load_encoder
 
 DEFAULT_MODEL = "roberta-large"
 SMALL_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
@@ -27,6 +27,7 @@ class BertScore:
     model: str
     layers: int | None
     rescale: bool
+    half: bool
     _reference: tuple[str | None, list[Any]] = field(default=(None, []), repr=False)
 
     def __call__(self, sample: Sample) -> Value:
@@ -39,13 +40,12 @@ class BertScore:
     def load(self) -> object:
         return self.baseline, self.encoder
 
-    @cached_property
+    @property
     def encoder(self) -> Encoder:
         from bert_score.utils import model2layers
 
-        return load_encoder(
-            _hub_name(self.model), self.layers or model2layers.get(self._short_name)
-        )
+        layers = self.layers or model2layers.get(self._short_name)
+        return load_encoder(_hub_name(self.model), layers, half=self.half)
 
     @cached_property
     def baseline(self) -> float:
@@ -101,8 +101,8 @@ def _greedy_f1(story: Any, reference: list[Any]) -> float | None:
     return float(2 * precision * recall / (precision + recall))
 
 
-def bertscore_metric(model: str, layers: int | None, *, rescale: bool) -> Metric:
-    scorer = BertScore(model, layers, rescale)
+def bertscore_metric(model: str, layers: int | None, *, rescale: bool, fast: bool) -> Metric:
+    scorer = BertScore(model, layers, rescale, half=fast and is_half_quicker())
     return Metric(
         "bertscore",
         "F1 of matches in meaning between the story's tokens and the reference's",
@@ -114,6 +114,7 @@ def bertscore_metric(model: str, layers: int | None, *, rescale: bool) -> Metric
             "layers": layers or "default",
             "rescale": "yes" if rescale else "no",
             "idf": "no",
+            "precision": "bfloat16" if scorer.half else "float32",
         },
         load=scorer.load,
     )

@@ -8,6 +8,7 @@ from storyeval.core import NotApplicable
 from storyeval.metrics.metric import Metric, Value, share
 from storyeval.metrics.sample import Sample
 from storyeval.text.ngrams import distinct, trigrams
+from storyeval.text.words import words
 
 MATTR_WINDOW = 100
 SHORTEST_THIRD = 30
@@ -22,15 +23,15 @@ def mattr(sample: Sample) -> Value:
 
     A word counts in the windows that hold it but not its previous use, so no window is scanned.
     """
-    words = sample.hashes
-    windows = len(words) - MATTR_WINDOW + 1
+    hashes = sample.hashes
+    windows = len(hashes) - MATTR_WINDOW + 1
     if windows < 1:
         return NotApplicable(f"the story has fewer than {MATTR_WINDOW} words")
-    order = np.argsort(words, kind="stable")
-    previous = np.full(len(words), -1)
-    repeats = words[order[1:]] == words[order[:-1]]
+    order = np.argsort(hashes, kind="stable")
+    previous = np.full(len(hashes), -1)
+    repeats = hashes[order[1:]] == hashes[order[:-1]]
     previous[order[1:][repeats]] = order[:-1][repeats]
-    position = np.arange(len(words))
+    position = np.arange(len(hashes))
     first_window = np.maximum(previous + 1, position - MATTR_WINDOW + 1)
     last_window = np.minimum(position, windows - 1)
     return float(np.maximum(last_window - first_window + 1, 0).sum() / (windows * MATTR_WINDOW))
@@ -38,8 +39,8 @@ def mattr(sample: Sample) -> Value:
 
 def compression_ratio(sample: Sample) -> Value:
     # Of the words alone, so that line ends and the style of quotation mark do not count.
-    raw = " ".join(sample.words).encode()
-    return len(raw) / len(zlib.compress(raw, 9))
+    raw = " ".join(words(sample.text)).encode()
+    return len(raw) / len(zlib.compress(raw))
 
 
 def decay(sample: Sample) -> Value:

@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from storyeval.core import Span
 from storyeval.metrics.metric import Located, Metric, Value
 from storyeval.metrics.sample import Sample
 
@@ -44,7 +43,7 @@ class _Runs:
 
 def _doublings(sample: Sample) -> list[_Runs]:
     """Runs of 1, 2, 4 and 8 words."""
-    runs = [_Runs.of(1, sample.located[1])]
+    runs = [_Runs.of(1, sample.written_hashes)]
     while runs[-1].length < LOOP_WORDS:
         runs.append(runs[-1].extended(2 * runs[-1].length))
     return runs
@@ -63,24 +62,21 @@ def longest_repeat(sample: Sample) -> Value:
         best, too_long = (middle, too_long) if middle.stands_twice() else (best, middle.length)
     later = int(best.repeats(best.length)[0])
     starts = (int(best.first[later]), later)
-    return Located(best.length, tuple(_passage(sample, at, at + best.length) for at in starts))
+    return Located(
+        best.length, tuple(sample.written.span(at, at + best.length - 1) for at in starts)
+    )
 
 
 def repeated_share(sample: Sample) -> Value:
     """The share of words inside a run of eight that stood earlier, and those passages."""
-    count = len(sample.located[0])
+    count = len(sample.written)
     covered = np.zeros(count + 1, dtype=bool)
     starts = sample.once(_doublings)[-1].repeats(1)
     for offset in range(LOOP_WORDS):
         covered[starts + offset] = True
     edges = np.flatnonzero(np.diff(covered, prepend=False)).reshape(-1, 2)
-    passages = tuple(_passage(sample, start, end) for start, end in edges)
+    passages = tuple(sample.written.span(start, end - 1) for start, end in edges)
     return Located(float(covered.sum() / count), passages)
-
-
-def _passage(sample: Sample, first_word: int, end_word: int) -> Span:
-    spans = sample.located[0]
-    return Span(spans[first_word].start, spans[end_word - 1].end)
 
 
 METRICS = (

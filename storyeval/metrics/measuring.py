@@ -5,59 +5,107 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from pathlib import Path
 from typing import Any
 
-from storyeval.core import Failure, InputError, NotApplicable, Progress, Story
-from storyeval.metrics.metric import Located, Metric, Value
+import numpy as np
+
+from storyeval.core import Failure, InputError, NotApplicable, Progress, Story, silent
+from storyeval.core.shelf import Shelf, Slot
+from storyeval.metrics.metric import Located, Metric
+from storyeval.metrics.remembering import memo_for
 from storyeval.metrics.sample import Sample
+from storyeval.metrics.summaries import Listing, Summaries
 from storyeval.runs.mapping import map_stories
 
 STAGE = "score"
 
+# Below this, starting the processes takes longer than the work.
+CHARACTERS_FOR_PROCESSES = 5_000_000
+
+
+@dataclass(frozen=True)
+class Workers:
+    jobs: int = 1
+    scheduler: str | None = None
+    cache: Path | None = None
+    progress: Progress = silent
+
 
 @dataclass
 class Measurements:
-    values: dict[str, dict[str, Value | Failure]]
-    """By story id, then by metric."""
+    listings: list[Listing]
+    values: dict[str, list[Any]]
+    """By metric, a Value or a Failure for each story."""
     details: dict[str, dict[str, Any]] = field(default_factory=lambda: defaultdict(dict))
     """By system, then by metric."""
 
 
-def measure(
-    stories: Sequence[Story], metrics: Sequence[Metric], *, jobs: int, progress: Progress
-) -> Measurements:
-    with_model = load_models(stories, metrics)
-    found = Measurements({story.id: {} for story in stories})
+@dataclass(frozen=True)
+class _Reordered(Sequence[Story]):
+    """Unlike a sorted list, this leaves the texts of a large corpus on disk."""
 
-    def apply(group: list[Metric], order: Sequence[Story], jobs: int, report: Progress) -> None:
-        work = partial(_measure_story, group)
-        outcomes = map_stories(work, order, stage=STAGE, jobs=jobs, progress=report)
-        for story, outcome in zip(order, outcomes, strict=True):
-            if isinstance(outcome, Failure):
-                outcome = {metric.name: outcome for metric in group}
-            found.values[story.id] |= outcome
+    stories: Sequence[Story]
+    order: Sequence[int]
 
-    apply([metric for metric in metrics if metric not in with_model], stories, jobs, progress)
+    def __len__(self) -> int:
+        return len(self.order)
+
+    def __getitem__(self, position: Any) -> Any:
+        return self.stories[self.order[position]]
+
+
+def measure(stories: Sequence[Story], metrics: Sequence[Metric], workers: Workers) -> Measurements:
+    with_model = [metric for metric in metrics if uses_model(metric, stories)]
+    if workers.scheduler is None:
+        load_models(stories, with_model)
+    listings, references, characters = [], [], 0
+    for index, story in enumerate(stories):
+        listings.append(Listing(index, story.id, story.system, story.prompt_id))
+        references.append(hash(story.reference))
+        characters += len(story.text)
+    found = Measurements(listings, {metric.name: [None] * len(stories) for metric in metrics})
+    shelf = Shelf()
+
+    def apply(group: list[Metric], order: Sequence[int], jobs: int, label: str) -> None:
+        outcomes = map_stories(
+            partial(_measure_story, group),
+            _Reordered(stories, order),
+            stage=STAGE,
+            jobs=jobs,
+            scheduler=workers.scheduler,
+            memo=memo_for(group, workers.cache),
+            progress=lambda _, done, total: workers.progress(label, done, total),
+        )
+        for index, outcome in zip(order, outcomes, strict=True):
+            for metric in group:
+                value: Any = outcome if isinstance(outcome, Failure) else outcome[metric.name]
+                is_summary = isinstance(value, np.ndarray)
+                found.values[metric.name][index] = (
+                    shelf.put(value.tobytes()) if is_summary else value
+                )
+
+    jobs = workers.jobs if characters >= CHARACTERS_FOR_PROCESSES else 1
+    plain = [metric for metric in metrics if metric not in with_model]
+    for cacheable, label in ((True, STAGE), (False, "your metrics")):
+        if group := [metric for metric in plain if metric.cacheable == cacheable]:
+            apply(group, range(len(stories)), jobs, label)
     for metric in with_model:
-        by_reference = sorted(stories, key=lambda story: story.reference or "")
-        apply([metric], by_reference, 1, partial(_renamed, progress, metric.name))
+        apply([metric], sorted(range(len(stories)), key=references.__getitem__), 1, metric.name)
     for metric in metrics:
-        _merge(metric, stories, found)
+        _merge(metric, stories, shelf, found)
     return found
 
 
-def load_models(stories: Sequence[Story], metrics: Sequence[Metric]) -> list[Metric]:
+def uses_model(metric: Metric, stories: Sequence[Story]) -> bool:
+    return metric.load is not None and not all(map(metric.lacks, stories))
+
+
+def load_models(stories: Sequence[Story], metrics: Sequence[Metric]) -> None:
     """Load the models that will be needed, so that a mistyped name costs no work."""
-    loaded = []
     for metric in metrics:
-        if metric.load and not all(map(metric.lacks, stories)):
+        if metric.load and uses_model(metric, stories):
             metric.load()
-            loaded.append(metric)
-    return loaded
-
-
-def _renamed(progress: Progress, name: str, stage: str, done: int, total: int) -> None:
-    progress(name, done, total)
 
 
 def _measure_story(metrics: Sequence[Metric], story: Story) -> dict[str, Any]:
@@ -81,17 +129,18 @@ def _attempt(metric: Metric, sample: Sample) -> Any:
     return Failure(sample.story.id, STAGE, f"{metric.name} {reason}")
 
 
-def _merge(metric: Metric, stories: Sequence[Story], found: Measurements) -> None:
+def _merge(metric: Metric, stories: Sequence[Story], shelf: Shelf, found: Measurements) -> None:
     """Replace the stories' summaries with their values."""
     if metric.merge is None:
         return
-    groups: dict[str, list[Story]] = defaultdict(list)
-    for story in stories:
-        if not isinstance(found.values[story.id][metric.name], Failure | NotApplicable):
-            groups[story.system if metric.scope == "system" else ""].append(story)
+    column = found.values[metric.name]
+    groups: dict[str, list[Listing]] = defaultdict(list)
+    for listing in found.listings:
+        if isinstance(column[listing.index], Slot):
+            groups[listing.system if metric.scope == "system" else ""].append(listing)
     for group in groups.values():
-        merged = metric.merge([found.values[story.id][metric.name] for story in group], group)
-        for story, value in zip(group, merged.values, strict=True):
-            found.values[story.id][metric.name] = value
+        merged = metric.merge(Summaries(stories, group, shelf, [column[e.index] for e in group]))
+        for listing, value in zip(group, merged.values, strict=True):
+            column[listing.index] = value
         for system, details in merged.details.items():
             found.details[system][metric.name] = details

@@ -6,6 +6,7 @@ from typing import Any, Literal, TypeAlias
 
 from storyeval.core import NotApplicable, Signature, Span, Story
 from storyeval.metrics.sample import Sample
+from storyeval.metrics.summaries import Summaries
 
 
 @dataclass(frozen=True, slots=True)
@@ -15,6 +16,8 @@ class Located:
     value: float
     spans: tuple[Span, ...]
 
+
+_LACKING = {need: NotApplicable(f"the story has no {need}") for need in ("prompt", "reference")}
 
 Value: TypeAlias = float | Located | NotApplicable
 
@@ -32,11 +35,14 @@ class Metric:
     name: str
     meaning: str
     compute: Callable[[Sample], Any]
-    """A story's Value or, for a wider scope, the summary of it that `merge` takes."""
+    """A story's Value or, for a wider scope, its summary for `merge`: sorted, distinct hashes."""
     better: Literal["higher", "lower"] | None = None
     needs: tuple[Literal["prompt", "reference"], ...] = ()
+    consults: tuple[Literal["prompt", "reference"], ...] = ()
+    """Inputs that change the value if the story has them. With `needs`, they key the cache."""
+    cacheable: bool = True
     scope: Literal["story", "system", "corpus"] = "story"
-    merge: Callable[[Sequence[Any], Sequence[Story]], Merged] | None = None
+    merge: Callable[[Summaries], Merged] | None = None
     yes_or_no: bool = False
     version: int = 1
     settings: Mapping[str, object] = field(default_factory=dict)
@@ -50,7 +56,7 @@ class Metric:
     def lacks(self, story: Story) -> NotApplicable | None:
         for need in self.needs:
             if not any(map(str.isalnum, getattr(story, need) or "")):
-                return NotApplicable(f"the story has no {need}")
+                return _LACKING[need]
         return None
 
 

@@ -2,10 +2,13 @@
 
 from collections import Counter, defaultdict
 
+import numpy as np
+
 from storyeval.core import Span
 from storyeval.metrics.sample import Sample
+from storyeval.text.ngrams import Offsets, distinct, found_in
 from storyeval.text.sentences import ABBREVIATIONS
-from storyeval.text.words import WORD, normalise, words
+from storyeval.text.words import normalise, words
 
 _FEWEST_USES = 2
 _BEFORE_PLACES_AND_THINGS = frozenset({"the", "a", "an", "in", "on", "at", "into", "this"})
@@ -25,30 +28,47 @@ def character_names(sample: Sample) -> dict[str, Span]:
     A name is a word that is capitalised throughout, at least once where grammar does not ask
     for it, and that does not mostly follow an article or a preposition of place.
     """
+    text, written = sample.text, sample.written
     uses: dict[str, list[Span]] = defaultdict(list)
     vouched: set[str] = set()
     as_thing: Counter[str] = Counter()
-    common = {word.partition("'")[0] for word in words(sample.story.prompt or "")}
-    for sentence in sample.sentences:
-        tokens = list(WORD.finditer(sample.text, sentence.start, sentence.end))
-        if sum(token[0][0].isupper() for token in tokens) > max(1, len(tokens) * 2 // 3):
-            continue  # A heading, where every word has a capital.
-        for index, token in enumerate(tokens):
-            written = token[0].replace("’", "'").removesuffix("'s")
-            if not written[0].isupper():
-                common.add(written)
-            elif len(written) > 2 and written[1:].isalpha() and not written.isupper():
-                name = normalise(written)
-                uses[name].append(Span(token.start(), token.start() + len(written)))
-                before = tokens[index - 1] if index else None
-                after = tokens[index + 1][0] if index + 1 < len(tokens) else ""
-                gap = sample.text[before.end() : token.start()] if before else ""
-                if gap.isspace() or gap.rstrip() == "," or after in _SPEECH:
-                    vouched.add(name)
-                as_thing[name] += bool(before and before[0].lower() in _BEFORE_PLACES_AND_THINGS)
+
+    def neighbour(index: int, step: int) -> str:
+        beside = index + step
+        is_near = (
+            0 <= beside < len(written) and sample.sentence_of[beside] == sample.sentence_of[index]
+        )
+        return written.span(beside).of(text) if is_near else ""
+
+    for index in _candidates(sample).tolist():
+        start = written.span(index).start
+        word = written.span(index).of(text).replace("’", "'").removesuffix("'s")
+        name = normalise(word)
+        if len(word) < 3 or not word[1:].isalpha() or word.isupper() or name in _NOT_NAMES:
+            continue
+        uses[name].append(Span(start, start + len(word)))
+        before = neighbour(index, -1)
+        gap = text[written.ends[index - 1] : start] if before else ""
+        if gap.isspace() or gap.rstrip() == "," or neighbour(index, 1) in _SPEECH:
+            vouched.add(name)
+        as_thing[name] += before.lower() in _BEFORE_PLACES_AND_THINGS
+    vouched -= {word.partition("'")[0] for word in words(sample.story.prompt or "")}
     return {
         name: spans[0]
         for name, spans in uses.items()
-        if name in vouched and name not in common and name not in _NOT_NAMES
-        if len(spans) >= _FEWEST_USES and as_thing[name] < len(spans) / 2
+        if name in vouched and len(spans) >= _FEWEST_USES and as_thing[name] < len(spans) / 2
     }
+
+
+def _candidates(sample: Sample) -> Offsets:
+    """The words that are never in lower case, except in headings, where all have capitals."""
+    capitalised, sentence, hashes = (
+        sample.written.capitalised,
+        sample.sentence_of,
+        sample.written_hashes,
+    )
+    capitals, lengths = np.bincount(sentence, capitalised), np.bincount(sentence)
+    in_heading = (capitals > np.maximum(1, lengths * 2 // 3))[sentence]
+    return np.flatnonzero(
+        capitalised & ~in_heading & ~found_in(hashes, distinct(hashes[~capitalised]))
+    )

@@ -27,6 +27,7 @@ class MetricSettings:
     bertscore_model: str | None = None
     bertscore_layers: int | None = None
     bertscore_rescale: bool = False
+    fast: bool = False
     rouge_stem: bool = False
 
 
@@ -43,6 +44,7 @@ def built_in(settings: MetricSettings) -> dict[str, Metric]:
             settings.bertscore_model or DEFAULT_MODEL,
             settings.bertscore_layers,
             rescale=settings.bertscore_rescale,
+            fast=settings.fast,
         ),
     )
     return {metric.name: metric for metric in metrics}
@@ -54,7 +56,9 @@ def select(names: Iterable[str] | None, settings: MetricSettings) -> list[Metric
     names = [name.strip() for name in (names.split(",") if isinstance(names, str) else names or ())]
     dropped = {choose(name[1:], known, "metric").name for name in names if name.startswith("-")}
     wanted = dict.fromkeys(name for name in names if not name.startswith("-")) or known
-    return [choose(name, known, "metric") for name in wanted if name not in dropped]
+    if chosen := [choose(name, known, "metric") for name in wanted if name not in dropped]:
+        return chosen
+    raise InputError("Every metric is left out. Name at least one.")
 
 
 @overload
@@ -98,4 +102,5 @@ def _declare(function: Callable[..., Any], name: str, better: Better, version: i
         return NotApplicable(f"{name} returned None") if value is None else value
 
     meaning = (inspect.getdoc(function) or name).splitlines()[0].rstrip(".")
-    return Metric(name, meaning, compute, better, needs, version=version)
+    # A function can be edited without its version being raised, so its values are never kept.
+    return Metric(name, meaning, compute, better, needs, cacheable=False, version=version)

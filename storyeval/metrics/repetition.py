@@ -1,13 +1,12 @@
 """Trigrams that a story shares with itself, its system's other stories, and its prompt."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
-from storyeval.core import NotApplicable, Story
+from storyeval.core import NotApplicable
 from storyeval.metrics.metric import Merged, Metric, Value, share
 from storyeval.metrics.sample import Sample
-from storyeval.text.ngrams import Hashes, distinct
+from storyeval.metrics.summaries import Summaries
+from storyeval.text.ngrams import Hashes, found_in
 
 
 def intra_repetition(sample: Sample) -> Value:
@@ -17,27 +16,26 @@ def intra_repetition(sample: Sample) -> Value:
 
 def prompt_overlap(sample: Sample) -> Value:
     own = sample.distinct_trigrams
-    return share(_count_in(distinct(sample.prompt_trigrams), own), len(own), "trigrams")
+    return share(found_in(sample.prompt_trigrams, own).sum(), len(own), "trigrams")
 
 
 def distinct_trigrams(sample: Sample) -> Hashes:
     return sample.distinct_trigrams
 
 
-def inter_repetition(summaries: Sequence[Hashes], stories: Sequence[Story]) -> Merged:
+def inter_repetition(summaries: Summaries) -> Merged:
     if len(summaries) < 2:
         return Merged([NotApplicable("the system has no other story")] * len(summaries))
-    pooled = np.concatenate(summaries)
-    pooled.sort()
-    shared = distinct(pooled[1:][pooled[1:] == pooled[:-1]])
-    return Merged([share(_count_in(own, shared), len(own), "trigrams") for own in summaries])
-
-
-def _count_in(hashes: Hashes, ordered: Hashes) -> int:
-    if not len(ordered):
-        return 0
-    nearest = np.minimum(np.searchsorted(ordered, hashes), len(ordered) - 1)
-    return int(np.count_nonzero(ordered[nearest] == hashes))
+    shared = np.zeros(len(summaries))
+    for hashes, owners in summaries.pooled():
+        order = np.argsort(hashes)
+        twins = np.flatnonzero(np.diff(hashes[order]) == 0)
+        has_twin = np.zeros(len(order), dtype=bool)
+        has_twin[twins] = has_twin[twins + 1] = True
+        shared += np.bincount(owners[order[has_twin]], minlength=len(summaries))
+    return Merged(
+        [share(*counts, "trigrams") for counts in zip(shared, summaries.sizes, strict=True)]
+    )
 
 
 METRICS = (

@@ -9,6 +9,7 @@ from storyeval.core import Failure, NotApplicable, Result, Story, listed
 from storyeval.core.version import __version__
 from storyeval.metrics.measuring import Measurements
 from storyeval.metrics.metric import Located, Metric, Value
+from storyeval.metrics.summaries import Listing
 from storyeval.stats.means import FEWEST_PROMPTS, RESAMPLES, mean_with_interval
 
 if TYPE_CHECKING:
@@ -69,16 +70,16 @@ def as_ratings(result: ScoreResult) -> list[Row]:
 def summarise(
     stories: Sequence[Story], metrics: Sequence[Metric], found: Measurements, seed: int
 ) -> ScoreResult:
-    by_system: dict[str, list[Story]] = defaultdict(list)
-    for story in stories:
-        by_system[story.system].append(story)
+    by_system: dict[str, list[Listing]] = defaultdict(list)
+    for listing in found.listings:
+        by_system[listing.system].append(listing)
     systems = tuple(_system_row(own, metrics, found, seed) for own in by_system.values())
-    outcomes = (value for story in stories for value in found.values[story.id].values())
+    outcomes = (value for values in zip(*found.values.values(), strict=True) for value in values)
     head = f"storyeval:{__version__}|resamples:{RESAMPLES}|seed:{seed}"
     return ScoreResult(
         signature=" ".join([head, *(str(metric.signature) for metric in metrics)]),
         metrics=tuple(map(_declaration, metrics)),
-        stories=tuple(_story_row(story, metrics, found.values[story.id]) for story in stories),
+        stories=tuple(_story_row(story, index, found) for index, story in enumerate(stories)),
         systems=systems,
         notes=_notes(by_system),
         failures=tuple(dict.fromkeys(each for each in outcomes if isinstance(each, Failure))),
@@ -96,11 +97,10 @@ def _number(value: Value | Failure) -> float | None:
     return value.value if isinstance(value, Located) else value
 
 
-def _story_row(
-    story: Story, metrics: Sequence[Metric], values: Mapping[str, Value | Failure]
-) -> Row:
+def _story_row(story: Story, index: int, found: Measurements) -> Row:
+    values = {name: column[index] for name, column in found.values.items()}
     row: Row = {key: getattr(story, key) for key in _STORY_KEYS}
-    row |= {metric.name: _number(values[metric.name]) for metric in metrics}
+    row |= {name: _number(value) for name, value in values.items()}
     row["reasons"] = {
         name: value.reason
         for name, value in values.items()
@@ -114,13 +114,15 @@ def _story_row(
     return row
 
 
-def _system_row(own: list[Story], metrics: Sequence[Metric], found: Measurements, seed: int) -> Row:
+def _system_row(
+    own: list[Listing], metrics: Sequence[Metric], found: Measurements, seed: int
+) -> Row:
     row: Row = {"system": own[0].system, "stories": len(own)}
     intervals = {}
     for metric in metrics:
-        values = [found.values[story.id][metric.name] for story in own]
+        values = [found.values[metric.name][story.index] for story in own]
         scored = [
-            (number, story.prompt_id or story.id)
+            (number, story.cluster)
             for story, number in zip(own, map(_number, values), strict=True)
             if number is not None
         ]
@@ -132,9 +134,9 @@ def _system_row(own: list[Story], metrics: Sequence[Metric], found: Measurements
     return row | {"intervals": intervals, "details": found.details.get(own[0].system, {})}
 
 
-def _notes(by_system: Mapping[str, list[Story]]) -> tuple[str, ...]:
+def _notes(by_system: Mapping[str, list[Listing]]) -> tuple[str, ...]:
     notes = []
-    prompts = {system: {s.prompt_id or s.id for s in own} for system, own in by_system.items()}
+    prompts = {system: {s.cluster for s in own} for system, own in by_system.items()}
     if few := [system for system, own in prompts.items() if len(own) < FEWEST_PROMPTS]:
         notes.append(f"No intervals for {listed(few, 3)}: they need {FEWEST_PROMPTS} prompts.")
     if any(story.prompt_id is None for own in by_system.values() for story in own):

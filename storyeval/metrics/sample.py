@@ -4,11 +4,12 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import Any, TypeVar
 
+import numpy as np
+
 from storyeval.core import Span, Story
 from storyeval.text import ngrams
 from storyeval.text.paragraphs import paragraph_spans
-from storyeval.text.sentences import sentence_spans
-from storyeval.text.words import WORD, normalise, word_spans, words
+from storyeval.text.sentences import sentence_ends
 
 T = TypeVar("T")
 
@@ -27,12 +28,9 @@ class Sample:
         return result
 
     @cached_property
-    def words(self) -> list[str]:
-        return words(self.text)
-
-    @cached_property
     def hashes(self) -> ngrams.Hashes:
-        return ngrams.hash_words(self.words)
+        """The normalised words."""
+        return ngrams.word_hashes(self.text)
 
     @cached_property
     def trigrams(self) -> ngrams.Hashes:
@@ -43,28 +41,42 @@ class Sample:
         return ngrams.distinct(self.trigrams)
 
     @cached_property
+    def prompt_hashes(self) -> ngrams.Hashes:
+        return ngrams.word_hashes(self.story.prompt or "")
+
+    @cached_property
     def prompt_trigrams(self) -> ngrams.Hashes:
-        return ngrams.trigrams(ngrams.hash_words(words(self.story.prompt or "")))
+        return ngrams.distinct(ngrams.trigrams(self.prompt_hashes))
 
     @cached_property
     def paragraphs(self) -> list[Span]:
         return paragraph_spans(self.text)
 
     @cached_property
-    def sentences(self) -> list[Span]:
-        return sentence_spans(self.text, self.paragraphs)
+    def written(self) -> ngrams.Words:
+        """The words as they stand in the text."""
+        return ngrams.find_words(self.text)
 
     @cached_property
-    def openers(self) -> list[str]:
-        """Each sentence's first word, without an ending such as 'll."""
-        firsts = (WORD.search(self.text, each.start, each.end) for each in self.sentences)
-        return [normalise(first[0]).partition("'")[0] for first in firsts if first]
+    def written_hashes(self) -> ngrams.Hashes:
+        if len(self.written) == len(self.hashes):
+            return self.hashes
+        # Normalising can split a word, as it does ½, and these must line up with `written`.
+        return ngrams.hash_each(
+            self.written.span(i).of(self.text) for i in range(len(self.written))
+        )
 
     @cached_property
-    def located(self) -> tuple[list[Span], ngrams.Hashes]:
-        """Each word's place in the text, and its hash."""
-        spans = word_spans(self.text)
-        if len(spans) == len(self.words):
-            return spans, self.hashes
-        # Normalising can split a word, as it does ½, and the two lists must line up.
-        return spans, ngrams.hash_words([normalise(span.of(self.text)) for span in spans])
+    def openers(self) -> ngrams.Offsets:
+        """The index in `written` of each sentence's first word."""
+        following = self.written.starts.searchsorted(
+            [0, *sentence_ends(self.text, self.paragraphs)]
+        )
+        firsts: ngrams.Offsets = following[np.append(True, following[1:] != following[:-1])]
+        return firsts[firsts < len(self.written)]
+
+    @cached_property
+    def sentence_of(self) -> ngrams.Offsets:
+        """The index of each written word's sentence."""
+        lengths = np.diff(self.openers, append=len(self.written))
+        return np.repeat(np.arange(len(lengths)), lengths)

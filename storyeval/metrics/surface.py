@@ -1,23 +1,26 @@
 """Length and the shape of sentences."""
 
+from functools import cache
+
 from storyeval.metrics.metric import Metric, Value, share
 from storyeval.metrics.sample import Sample
 from storyeval.text.dialogue import dialogue_spans
-from storyeval.text.words import count_words
+from storyeval.text.ngrams import Hashes, distinct, found_in, hash_each
 
 ARTICLES = frozenset({"a", "an", "the"})
 PRONOUNS = frozenset(
     {"i", "you", "he", "she", "it", "we", "they", "me", "him", "her", "us", "them"}
     | {"my", "your", "his", "its", "our", "their", "mine", "yours", "hers", "ours", "theirs"}
 )
+_CONTRACTIONS = ("", "'s", "'m", "'re", "'ve", "'d", "'ll", "'d've", "'ll've")
 
 
 def words(sample: Sample) -> Value:
-    return len(sample.words)
+    return len(sample.hashes)
 
 
 def sentences(sample: Sample) -> Value:
-    return len(sample.sentences)
+    return len(sample.openers)
 
 
 def paragraphs(sample: Sample) -> Value:
@@ -25,18 +28,27 @@ def paragraphs(sample: Sample) -> Value:
 
 
 def article_starts(sample: Sample) -> Value:
-    return share(sum(word in ARTICLES for word in sample.openers), len(sample.openers), "sentences")
+    return _starts_with(sample, ARTICLES)
 
 
 def pronoun_starts(sample: Sample) -> Value:
-    return share(sum(word in PRONOUNS for word in sample.openers), len(sample.openers), "sentences")
+    return _starts_with(sample, PRONOUNS)
+
+
+def _starts_with(sample: Sample, words: frozenset[str]) -> Value:
+    openers = sample.written_hashes[sample.openers]
+    return share(found_in(openers, _forms(words)).sum(), len(openers), "sentences")
+
+
+@cache
+def _forms(words: frozenset[str]) -> Hashes:
+    return distinct(hash_each(word + ending for word in words for ending in _CONTRACTIONS))
 
 
 def dialogue_share(sample: Sample) -> Value:
-    spoken = " ".join(
-        span.of(sample.text) for span in dialogue_spans(sample.text, sample.paragraphs)
-    )
-    return share(count_words(spoken), len(sample.words), "words")
+    quotes = dialogue_spans(sample.text, sample.paragraphs)
+    edges = sample.written.starts.searchsorted([at for q in quotes for at in (q.start, q.end)])
+    return share((edges[1::2] - edges[::2]).sum(), len(sample.written), "words")
 
 
 METRICS = (

@@ -1,18 +1,18 @@
 """How long a stage should take, roughly, on a laptop's processor."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from storyeval.core import Story, counted
 from storyeval.metrics.bertscore import DEFAULT_MODEL, SMALL_MODEL
 from storyeval.metrics.metric import Metric
 
 _CHARACTERS_A_WORD = 5.7
-_SCORED_A_SECOND, _CHECKED_A_SECOND = 100_000, 4_000
+_SCORED_A_SECOND, _CHECKED_A_SECOND = 300_000, 4_000
 _EMBEDDED_A_SECOND = {"large": 250, "base": 900, "minilm": 5_000}
 _WORTH_SAYING = 60
 
 
-def _words(texts: Sequence[str]) -> float:
+def _words(texts: Iterable[str]) -> float:
     return sum(map(len, texts)) / _CHARACTERS_A_WORD
 
 
@@ -28,7 +28,7 @@ def run_forecast(
     stories: Sequence[Story], metrics: Sequence[Metric], *, jobs: int, checks: bool, calls: bool
 ) -> str:
     """How long a run should take, and what would make it quicker."""
-    words = _words([story.text for story in stories]) / min(jobs, len(stories))
+    words = _words(story.text for story in stories) / min(jobs, len(stories))
     checking = words / _CHECKED_A_SECOND if checks else 0
     embedding = _bertscore_seconds(stories, metrics)
     seconds = checking + embedding + (words / _SCORED_A_SECOND if metrics else 0)
@@ -66,6 +66,6 @@ def _bertscore_seconds(stories: Sequence[Story], metrics: Sequence[Metric]) -> f
     if model is None:
         return 0.0
     size = next((size for size in _EMBEDDED_A_SECOND if size in model.lower()), "base")
-    texts = [story.text for story in stories if story.reference]
-    references = list({story.reference for story in stories if story.reference})
-    return _words(texts + references) / _EMBEDDED_A_SECOND[size]
+    references = {hash(s.reference): len(s.reference) for s in stories if s.reference}
+    words = _words(story.text for story in stories if story.reference)
+    return (words + sum(references.values()) / _CHARACTERS_A_WORD) / _EMBEDDED_A_SECOND[size]

@@ -118,7 +118,13 @@ class Stages:
             keywords: dict[str, Any] = {"rubric": plan.rubric} | plan.keywords("judge")
             results["judge"] = judge(self.corpus, model=plan.judge, session=session, **keywords)
         if plan.wants("check") and (plan.check_model or not session.dry_run):
-            results["check"] = self._check(session)
+            results["check"] = check(
+                self.corpus,
+                model=plan.check_model,
+                session=session,
+                jobs=plan.jobs,
+                **plan.keywords("check"),
+            )
         if session.dry_run:
             return results
         if plan.wants("score"):
@@ -135,12 +141,6 @@ class Stages:
             elif isinstance(result, CheckResult):
                 table = result.to_frame()
                 write_table(folder / "findings.csv", table.to_dict("records"), list(table))
-
-    def _check(self, session: Session) -> CheckResult:
-        plan = self.plan
-        return check(
-            self.corpus, jobs=plan.jobs, progress=plan.progress, **plan.options.get("check", {})
-        )
 
     def _rank_and_validate(self) -> None:
         plan, human = self.plan, self._human

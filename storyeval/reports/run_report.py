@@ -1,6 +1,8 @@
 """A run's report: one HTML file, drawn from the stored documents alone."""
 
+from storyeval.reports.authorship import authorship_page
 from storyeval.reports.comparison import comparison_view
+from storyeval.reports.episodes import episodes_page
 from storyeval.reports.findings import findings_view
 from storyeval.reports.leaderboards import leaderboard_views, main_boards
 from storyeval.reports.page import render
@@ -11,6 +13,9 @@ from storyeval.runs.folder import Document, StoredRun
 
 
 def run_report(run: StoredRun) -> str:
+    for stage, page in {"gym": episodes_page, "authorship": authorship_page}.items():
+        if stage in run.documents:
+            return page(run.documents[stage])
     texts = {story["id"]: story["text"] for story in run.stories}
     documents = run.documents
     ranked = [row["system"] for _, board in main_boards(run) for row in board["systems"]]

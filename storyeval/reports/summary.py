@@ -12,6 +12,8 @@ _SYSTEMS_NAMED = 4
 
 def summarise(run: StoredRun) -> list[str]:
     documents = run.documents
+    if alone := documents.get("gym") or documents.get("authorship"):
+        return list(alone["summary"])
     sentences = list(_quality(run))
     if "validate" in documents:
         sentences.append(documents["validate"]["summary"])

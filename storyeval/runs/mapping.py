@@ -2,9 +2,13 @@
 
 import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor
+from contextlib import closing
+from functools import partial
 from typing import TypeVar
 
-from storyeval.core import Failure, InputError, Progress, Story, silent
+from storyeval.core import Failure, InputError, Progress, Story, counted, silent
+from storyeval.runs.cache import Memo, ResultCache
 
 T = TypeVar("T")
 
@@ -17,27 +21,67 @@ def map_stories(
     *,
     stage: str,
     jobs: int = 1,
+    scheduler: str | None = None,
+    memo: Memo[T] | None = None,
     progress: Progress = silent,
 ) -> Iterator[T | Failure]:
     """Yield each story's result, or its Failure, in order. `jobs=1` starts no process.
 
-    An InputError from `work` stops the map: a missing model would fail every story alike.
+    With a `scheduler`, the work is done by that Dask cluster. With a `memo`, each result is kept
+    as it comes and never computed again. An InputError from `work` stops the map: a missing
+    model would fail every story alike.
     """
     progress(stage, 0, len(stories))
-    outcomes: Iterable[T | Failure]
-    if min(jobs, len(stories)) > 1:
-        from joblib import Parallel, delayed
+    attempt = partial(_attempt, work, stage)
+    with closing(ResultCache(memo.folder if memo else None)) as cache:
+        keys = [memo.key(story) for story in stories] if memo else []
+        known = {index for index, key in enumerate(keys) if cache.has(key)}
+        if known:
+            log.info("%s: %s from the cache.", stage, counted(len(known), "story"))
+        fresh = (stories[index] for index in range(len(stories)) if index not in known)
+        outcomes = _spread(attempt, fresh, stage, min(jobs, len(stories) - len(known)), scheduler)
+        for index in range(len(stories)):
+            if memo and index in known:
+                kept = cache.get(keys[index])
+                story = stories[index]
+                outcome = attempt(story) if kept is None else memo.decode(story, kept)
+            else:
+                outcome = next(outcomes)
+                if memo and not isinstance(outcome, Failure) and (value := memo.encode(outcome)):
+                    cache.put(keys[index], value)
+            progress(stage, index + 1, len(stories))
+            yield outcome
+        next(outcomes, None)  # Lets the pool or the cluster's client finish.
 
-        pool = Parallel(n_jobs=min(jobs, len(stories)), return_as="generator")
-        outcomes = pool(delayed(_attempt)(work, story, stage) for story in stories)
+
+def _spread(
+    attempt: Callable[[Story], T | Failure],
+    stories: Iterable[Story],
+    stage: str,
+    jobs: int,
+    scheduler: str | None,
+) -> Iterator[T | Failure]:
+    if scheduler is not None and jobs > 0:
+        from storyeval.runs.cluster import map_on_cluster
+
+        yield from map_on_cluster(attempt, stories, stage, scheduler)
+    elif jobs > 1:
+        from joblib import Parallel, delayed, parallel_config
+
+        try:
+            with parallel_config("loky", inner_max_num_threads=1):
+                pool = Parallel(n_jobs=jobs, return_as="generator", max_nbytes=None)
+            yield from pool(map(delayed(attempt), stories))
+        except BrokenExecutor:
+            raise InputError(
+                f"A worker process died during {stage}, most likely for lack of memory. "
+                "Run it again with fewer --jobs."
+            ) from None
     else:
-        outcomes = (_attempt(work, story, stage) for story in stories)
-    for done, outcome in enumerate(outcomes, start=1):
-        progress(stage, done, len(stories))
-        yield outcome
+        yield from map(attempt, stories)
 
 
-def _attempt(work: Callable[[Story], T], story: Story, stage: str) -> T | Failure:
+def _attempt(work: Callable[[Story], T], stage: str, story: Story) -> T | Failure:
     if reason := story.unreadable:
         return Failure(story.id, stage, reason)
     try:

@@ -9,7 +9,8 @@ from scipy import special
 FEWEST_PROMPTS = 5
 RESAMPLES = 2000
 
-_CELLS_AT_ONCE = 2_000_000
+# With more prompts than this, the normal interval that resampling converges to is used.
+_MOST_RESAMPLED = 2000
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,14 +39,15 @@ def mean_with_interval(
     mean, count = float(sums.sum() / len(values)), len(codes)
     if count < FEWEST_PROMPTS:
         return Mean(mean, None, None, len(values))
-    rng = np.random.default_rng(seed)
-    step = max(1, _CELLS_AT_ONCE // count)
-    means = []
-    for done in range(0, RESAMPLES, step):
-        draws = rng.integers(count, size=(min(step, RESAMPLES - done), count))
-        means.append(sums[draws].sum(axis=1) / sizes[draws].sum(axis=1))
-    tail = special.ndtr(np.sqrt(count / (count - 1)) * special.stdtrit(count - 1, 0.025))
-    low, high = np.quantile(np.concatenate(means), [tail, 1 - tail])
+    if count > _MOST_RESAMPLED:
+        half = special.ndtri(0.975) * np.linalg.norm(sums - mean * sizes) / len(values)
+        low, high = mean - half, mean + half
+    else:
+        draws = np.random.default_rng(seed).integers(count, size=(RESAMPLES, count))
+        tail = special.ndtr(np.sqrt(count / (count - 1)) * special.stdtrit(count - 1, 0.025))
+        low, high = np.quantile(
+            sums[draws].sum(axis=1) / sizes[draws].sum(axis=1), [tail, 1 - tail]
+        )
     least = _wilson(mean, count) if yes_or_no else (mean, mean)
     return Mean(
         mean, float(min(low, least[0], mean)), float(max(high, least[1], mean)), len(values)

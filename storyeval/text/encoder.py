@@ -1,6 +1,7 @@
 """Contextual token vectors for a text of any length, one window at a time."""
 
 import math
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
@@ -16,7 +17,7 @@ _USUAL_LIMIT = 512
 class Encoder:
     """A Hugging Face encoder cut to its first `layers` layers, on a GPU if there is one."""
 
-    def __init__(self, name: str, layers: int | None = None) -> None:
+    def __init__(self, name: str, layers: int | None = None, half: bool = False) -> None:
         import torch
         from transformers import AutoConfig, AutoTokenizer
 
@@ -29,8 +30,8 @@ class Encoder:
                 )
             self.tokenizer = AutoTokenizer.from_pretrained(name)
             model = _load_model(name, config, self.layers)
-        self.device = torch.accelerator.current_accelerator(check_available=True) or "cpu"
-        self.model = model.eval().to(self.device)
+        self.device = _device()
+        self.model = model.eval().to(self.device, torch.bfloat16 if half else torch.float32)
         self.window = window_length(self.tokenizer, config)
         self._opening, self._closing = _frame(self.tokenizer)
 
@@ -53,9 +54,32 @@ class Encoder:
             yield vectors, torch.tensor([each not in markers for each in ids], device=self.device)
 
 
-@lru_cache(maxsize=2)
-def load_encoder(name: str, layers: int | None = None) -> Encoder:
-    return Encoder(name, layers)
+_load_once = lru_cache(maxsize=2)(Encoder)
+_LOCK = threading.Lock()
+
+
+def load_encoder(name: str, layers: int | None = None, *, half: bool = False) -> Encoder:
+    """Loaded once a process, however many threads ask. `half` computes in bfloat16."""
+    with _LOCK:
+        return _load_once(name, layers, half)
+
+
+def is_half_quicker() -> bool:
+    """Without instructions for it, bfloat16 is several times slower than float32."""
+    import torch
+
+    if _device() == "cuda":
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
+    checks = ("_is_avx512_bf16_supported", "_is_amx_tile_supported")
+    return _device() == "cpu" and any(getattr(torch.cpu, name, bool)() for name in checks)
+
+
+def _device() -> str:
+    import torch
+
+    if torch.cuda.is_available():
+        return "cuda"
+    return "mps" if torch.backends.mps.is_available() else "cpu"
 
 
 def window_length(tokenizer: Any, config: Any) -> int:

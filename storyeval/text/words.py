@@ -13,7 +13,8 @@ WORD = regex.compile(rf"{_RUN}(?:['’‘ʼ]{_RUN})*")
 
 def normalise(text: str) -> str:
     """NFKC, straight apostrophes, case folded. Offsets do not survive this."""
-    text = unicodedata.normalize("NFKC", text)
+    # With these two out of the way, most English is seen at a glance to be in NFKC already.
+    text = unicodedata.normalize("NFKC", text.replace("…", "...").replace("\xa0", " "))
     return text.replace("’", "'").replace("‘", "'").replace("ʼ", "'").casefold()
 
 

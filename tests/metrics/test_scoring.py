@@ -5,8 +5,10 @@ import pytest
 
 import storyeval
 from storyeval import InputError, score
+from storyeval.core import shelf
 from storyeval.corpus import load_labels
-from storyeval.metrics import registry
+from storyeval.metrics import measuring, registry, summaries
+from storyeval.pipeline.demo import DATA
 
 ROWS = [
     {"id": f"{system}{n}", "system": system, "prompt_id": f"p{n}", "text": "word " * (n + size)}
@@ -67,9 +69,10 @@ def test_a_broken_metric_fails_alone():
     assert [failure.reason.split()[1] for failure in result.failures] == ["raised", "gave", "gave"]
 
 
-def test_plugins_work_in_worker_processes_and_jobs_change_nothing(cli, write):
+def test_plugins_work_in_worker_processes_and_jobs_change_nothing(cli, write, monkeypatch):
+    monkeypatch.setattr(measuring, "CHARACTERS_FOR_PROCESSES", 0)
     plugin = write("mine.py", "import storyeval\nstoryeval.register_metric(len, name='size')\n")
-    arguments = ("score", write("s.jsonl", ROWS), "--plugin", plugin, "--json")
+    arguments = ("score", write("s.jsonl", ROWS), "--plugin", plugin, "--json", "--no-cache")
     alone, together = cli(*arguments).json, cli(*arguments, "--jobs", "2").json
     assert alone == together
     assert alone["stories"][0]["size"] == 5
@@ -83,3 +86,14 @@ def test_an_unknown_metric_lists_the_known_ones():
 def test_every_metric_has_a_card():
     cards = {path.stem for path in (Path(__file__).parents[2] / "metrics").glob("*.md")}
     assert cards - {"README"} == set(registry.built_in(registry.MetricSettings()))
+
+
+def test_working_in_pieces_and_on_disk_changes_nothing(monkeypatch):
+    corpus = storyeval.load(DATA / "stories.jsonl")
+    whole = score(corpus).to_dict()
+    assert any(
+        habit["beyond_chance"] for habit in whole["systems"][1]["details"]["overused_phrases"]
+    )
+    monkeypatch.setattr(summaries, "HASHES_AT_ONCE", 300)
+    monkeypatch.setattr(shelf, "BYTES_IN_MEMORY", 1000)
+    assert score(corpus).to_dict() == whole

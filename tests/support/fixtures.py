@@ -29,6 +29,7 @@ def isolated_calls(monkeypatch, tmp_path_factory):
         return made[0]
 
     monkeypatch.setattr("storyeval.llm.session.cache_folder", cache_folder)
+    monkeypatch.setattr("storyeval.cli.options.cache_folder", cache_folder)
     monkeypatch.setattr(calling, "FIRST_PAUSE", 0.001)
 
 
