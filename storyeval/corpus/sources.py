@@ -9,18 +9,21 @@ from typing import Any, TypeAlias
 
 from storyeval.core import InputError, Story, counted, listed
 from storyeval.corpus import story_files
+from storyeval.corpus.collab_rows import with_authors
 from storyeval.corpus.decoding import stem_of, suffix_of
 from storyeval.corpus.draft import Draft
 from storyeval.corpus.sheet import Sheet, known_headers
 from storyeval.corpus.story_files import TEXT_SUFFIXES
 from storyeval.corpus.story_rows import STORY_COLUMNS, drafts_from_rows, match_story_columns
 from storyeval.corpus.tables import TABLE_SUFFIXES, read_table, table_in_memory
+from storyeval.corpus.transcripts import lone_transcript, with_transcripts
 
 Source: TypeAlias = str | os.PathLike[str] | Iterable[Any] | Story
 """A path, several paths, a list of texts, rows or stories, a dict, or a DataFrame."""
 
 _SUFFIXES = (*TABLE_SUFFIXES, *TEXT_SUFFIXES)
 _LONGEST_PATH = 1024
+_LAYOUT_COLUMNS = {"messages": (), "author1": ("part1",)}
 
 
 @dataclass
@@ -45,10 +48,11 @@ class SourceReader:
                 return self._read_paths(source)
             if source and all(isinstance(item, Story) for item in source):
                 return [_draft_of(story, row) for row, story in enumerate(source, start=1)]
-        return self._read_sheet(table_in_memory(source, self._known()), "system")
+        sheet = lone_transcript(source) or table_in_memory(source, self._known())
+        return self._read_sheet(sheet, "system")
 
     def _known(self) -> set[str]:
-        return known_headers(STORY_COLUMNS, chosen=self.columns)
+        return known_headers(STORY_COLUMNS, _LAYOUT_COLUMNS, chosen=self.columns)
 
     def _read_paths(self, given: list[Any]) -> list[Draft]:
         named = [_split_name(os.fspath(each)) for each in given]
@@ -74,7 +78,7 @@ class SourceReader:
             return self._read_folder(path, name)
         self.files.append(path)
         if suffix_of(path) in TABLE_SUFFIXES:
-            return self._read_sheet(read_table(path, self._known()), name)
+            return self._read_sheet(lone_transcript(path) or read_table(path, self._known()), name)
         if suffix_of(path) not in (*TEXT_SUFFIXES, "") and path.exists():
             raise InputError(
                 f"{path}: cannot read {suffix_of(path)} files. Use one of {', '.join(_SUFFIXES)}."
@@ -107,6 +111,7 @@ class SourceReader:
 
     def _read_sheet(self, sheet: Sheet, system: str) -> list[Draft]:
         self.sheets.append(sheet)
+        sheet = with_authors(with_transcripts(sheet, self.columns, system), self.columns)
         taken = match_story_columns(sheet, self.columns, prefer_reference=self.prefer_reference)
         self.notes += sheet.report(taken)
         return drafts_from_rows(sheet, taken, system)

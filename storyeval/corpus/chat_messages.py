@@ -1,0 +1,83 @@
+"""The messages of a chat, and the one text that they make."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from storyeval.core import InputError
+from storyeval.corpus.decoding import mend
+from storyeval.corpus.sheet import as_name, header_key
+
+Row = dict[str, Any]
+
+_ROLES = {
+    **dict.fromkeys(("user", "human", "player"), "user"),
+    **dict.fromkeys(("assistant", "model", "gpt", "bot", "ai", "narrator"), "assistant"),
+    **dict.fromkeys(("system", "developer"), "system"),
+    **dict.fromkeys(("tool", "function"), "tool"),
+}
+_UNNAMED = {*_ROLES, "story", "you"}
+_SYSTEM_PROMPT = "System prompt"
+_KEPT = ("choices", "artifact")
+
+
+def is_role(cell: Any) -> bool:
+    return header_key(cell) in _ROLES
+
+
+def read_messages(messages: Sequence[Any], place: str) -> list[Row]:
+    """Each message that says something, with a standard `role`, its `speaker` and `content`."""
+    read = []
+    for number, message in enumerate(messages, start=1):
+        where = f"{place}, message {number}"
+        if not isinstance(message, Mapping):
+            raise InputError(f"{where}: expected an object with role and content. Mend it.")
+        fields = {header_key(key): value for key, value in message.items()}
+        role = fields.get("role", fields.get("from"))
+        if not is_role(role):
+            raise InputError(
+                f"{where}: {role!r} is not a role, so its words could be anyone's. "
+                "Use user, assistant, system or tool, and put a character's name in 'speaker'."
+            )
+        said = next((fields[key] for key in ("content", "value", "text") if key in fields), None)
+        speaker = " ".join((as_name(fields.get("speaker") or fields.get("name")) or "").split())
+        if content := _content(said, where).strip():
+            named = "" if speaker.casefold() in _UNNAMED else speaker
+            row = {"role": _ROLES[header_key(role)], "speaker": named, "content": content}
+            read.append(row | {key: fields[key] for key in _KEPT if fields.get(key) is not None})
+    return read
+
+
+def _content(content: Any, where: str) -> str:
+    if isinstance(content, list):
+        # Images, tool calls and a model's thinking are parts with no `text`.
+        parts = (part.get("text") if isinstance(part, Mapping) else part for part in content)
+        return "\n".join(filter(None, (_content(part, where) for part in parts)))
+    if isinstance(content, Mapping):
+        raise InputError(f"{where}: its content is an object. Give text, or a list of text parts.")
+    return "" if content is None else mend(str(content))
+
+
+def laid_out(messages: Sequence[Row]) -> Row:
+    """A story's `text` and `segments`, and `turns`, which says where each message stands.
+
+    Only what the assistant said is left as prose. A speaker's name is kept for judges to see.
+    """
+    text, segments, turns, exchanges = "", [], [], 0
+    for message in messages:
+        role = message["role"]
+        speaker = _SYSTEM_PROMPT if role == "system" else message["speaker"]
+        opening = len(text)
+        text += f"{speaker}: " if speaker else ""
+        start = len(text)
+        text += message["content"]
+        if role != "assistant":
+            kind = "boilerplate" if role == "tool" else "user"
+            segments.append({"start": opening, "end": len(text), "kind": kind, "label": role})
+        elif speaker:
+            name = {"start": opening, "end": start, "kind": "boilerplate", "label": "speaker"}
+            segments.append(name)
+        exchanges += role == "user"
+        about = {key: value for key, value in message.items() if key != "content"}
+        turns.append({"turn": exchanges} | about | {"start": start, "end": len(text)})
+        text += "\n\n"
+    return {"text": text.removesuffix("\n\n"), "segments": segments, "turns": turns}
