@@ -1,0 +1,114 @@
+"""HTML props, and the check that each differs from the last few."""
+
+import html
+import re
+from collections.abc import Sequence, Set
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+import nh3
+from pydantic import BaseModel
+
+from storyeval.gym.steps import WRITING_TEMPERATURE, Log, salvage
+from storyeval.gym.wording import labelled, quoted, to_storyteller, word_lists, wording
+from storyeval.llm import Model, fill
+from storyeval.text.words import words
+
+TOO_SIMILAR = 0.58
+COMPARED_WITH = 6
+
+_FAMILY_BONUS, _INTERACTION_BONUS, _KEYWORD_BONUS = 0.2, 0.2, 0.15
+_SHORTEST_WORD = 4
+_FENCED = re.compile(r"```html\s*(.*?)(?:```|\Z)", re.DOTALL | re.IGNORECASE)
+_BARE = re.compile(r"(<[a-z!].*>)", re.DOTALL | re.IGNORECASE)
+_BLOCK_END = re.compile(r"(?i)<br\b|</(?:p|div|li|h\d|t[dhr]|summary|label|text)\b")
+
+
+class _Description(BaseModel):
+    format: str = ""
+    interaction: str = ""
+    summary: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Artifact:
+    """`html` is as the model wrote it, and is not safe to show."""
+
+    html: str
+    format: str
+    interaction: str
+    summary: str
+
+    @property
+    def text(self) -> str:
+        """Its words, for a terminal, a simulated user or a judge."""
+        spaced = _BLOCK_END.sub(lambda end: f" {end[0]}", self.html)
+        bare = nh3.clean(spaced, tags=set(), clean_content_tags={"script", "style", "title"})
+        return " ".join(html.unescape(bare).split()) or self.summary
+
+    @property
+    def tags(self) -> set[str]:
+        return {*words(self.format), *words(self.interaction)}
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+def similarity(one: Artifact, other: Artifact) -> float:
+    """The larger of the overlap of their tags and that of their summaries, with bonuses."""
+    formats, interactions = word_lists()["formats"], word_lists()["interactions"]
+    by_tags = (
+        _jaccard(one.tags, other.tags)
+        + _FAMILY_BONUS * bool(_kinds(one.format, formats) & _kinds(other.format, formats))
+        + _INTERACTION_BONUS
+        * bool(_kinds(one.interaction, interactions) & _kinds(other.interaction, interactions))
+    )
+    first, second = set(words(one.summary)), set(words(other.summary))
+    keywords = {word for group in (*formats.values(), *interactions.values()) for word in group}
+    long = {word for word in first | second if len(word) >= _SHORTEST_WORD}
+    by_summary = _jaccard(first & long, second & long)
+    return min(1.0, max(by_tags, by_summary + _KEYWORD_BONUS * bool(first & second & keywords)))
+
+
+def _jaccard(one: Set[str], other: Set[str]) -> float:
+    return len(one & other) / len(one | other) if one or other else 0.0
+
+
+def _kinds(name: str, groups: dict[str, list[str]]) -> set[str]:
+    """The groups that its words belong to. A name that none has is a group of its own."""
+    named = set(words(name))
+    return {kind for kind, members in groups.items() if named.intersection(members)} or named
+
+
+def make_artifact(
+    model: Model, request: str, earlier: Sequence[Artifact], log: Log, **context: str
+) -> Artifact | None:
+    """One retry if it is too like a recent one, and the retry is kept only if it is less so."""
+    recent = earlier[-COMPARED_WITH:]
+
+    def attempt(name: str, unlike: str = "") -> tuple[Artifact | None, float]:
+        asked = quoted(request)
+        prompt = to_storyteller("artifact", request=asked, unlike=unlike, **context)
+        step = log.ask(model, name, prompt, temperature=WRITING_TEMPERATURE)
+        reply = step.reply or ""
+        found = _FENCED.search(reply) or _BARE.search(reply)
+        if found is None or not found[1].strip():
+            step.problems.append("it holds no HTML, so it was not shown")
+            return None, 1.0
+        # CSS has braces too, so the description is looked for outside the HTML.
+        outside = replace(step, reply=reply[: found.start()] + reply[found.end() :])
+        about = salvage(outside, _Description, *_Description.model_fields).value
+        made = Artifact(found[1].strip(), about.format, about.interaction, about.summary or request)
+        likeness = max((similarity(made, each) for each in recent), default=0.0)
+        step.details |= {"similarity": round(likeness, 3), "kept": True}
+        return made, likeness
+
+    first, likeness = attempt("artifact")
+    if first is None or likeness < TOO_SIMILAR:
+        return first
+    twin = max(recent, key=lambda each: similarity(first, each))
+    seen = labelled(format=twin.format, interaction=twin.interaction, summary=twin.summary)
+    second, retried = attempt("artifact retry", fill(wording()["unlike"], earlier=quoted(seen)))
+    is_better = retried < likeness
+    log.steps[-2 if is_better else -1].details["kept"] = False
+    return second if is_better else first

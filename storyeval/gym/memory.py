@@ -1,0 +1,100 @@
+"""The storyteller's memory of the story and of the user's journey through it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from pydantic import BaseModel
+
+from storyeval.gym.messages import Said, script
+from storyeval.gym.steps import Log, prose_of
+from storyeval.gym.wording import labelled, quoted, to_storyteller, wording
+from storyeval.llm import Model
+
+REFRESH_EVERY = {"dialogue": 3, "narrative": 10, "journey": 10}
+"""In messages."""
+MOST_TENSIONS, MOST_CLUES = 3, 4
+
+_JOURNEY_SHOWN = 5
+
+
+class Tags(BaseModel):
+    """What a reply says after its passage. A list that is None was not given, and is kept."""
+
+    choices: list[str] = []
+    scene: str = ""
+    scene_changed: bool = False
+    latest_event: str = ""
+    goal: str = ""
+    turning_point: str = ""
+    tensions: list[str] | None = None
+    clues: list[str] | None = None
+    user_feeling: str = ""
+    passage: str = ""
+    """Some models put the passage inside the JSON."""
+    text: str = ""
+
+
+@dataclass(slots=True)
+class StoryState:
+    scene: str = ""
+    latest_event: str = ""
+    goal: str = ""
+    turning_point: str = ""
+    tensions: list[str] = field(default_factory=list)
+    clues: list[str] = field(default_factory=list)
+    scene_changes: int = 0
+
+
+@dataclass(slots=True)
+class Memory:
+    """The second and third layers. The first, the user's Profile, never changes."""
+
+    state: StoryState = field(default_factory=StoryState)
+    feelings: list[str] = field(default_factory=list)
+    decisions: list[str] = field(default_factory=list)
+    summaries: dict[str, str] = field(default_factory=dict)
+    _summarised: dict[str, int] = field(default_factory=dict)
+
+    def __str__(self) -> str:
+        state = self.state
+        return labelled(
+            scene=state.scene,
+            latest_event=state.latest_event,
+            goal=state.goal,
+            turning_point=state.turning_point,
+            tensions=state.tensions,
+            clues=state.clues,
+            users_feelings=self.feelings[-_JOURNEY_SHOWN:],
+            users_choices=self.decisions[-_JOURNEY_SHOWN:],
+            **{f"{name}_summary": text for name, text in self.summaries.items()},
+        )
+
+    def absorb(self, tags: Tags, *, is_opening: bool) -> None:
+        state = self.state
+        state.scene_changes += tags.scene_changed and not is_opening
+        for name in ("scene", "latest_event", "goal", "turning_point"):
+            setattr(state, name, getattr(tags, name).strip() or getattr(state, name))
+        if tags.tensions is not None:
+            state.tensions = [each for each in tags.tensions if each.strip()][:MOST_TENSIONS]
+        clues = dict.fromkeys(each for each in [*state.clues, *(tags.clues or ())] if each.strip())
+        state.clues = list(clues)[-MOST_CLUES:]
+        if tags.user_feeling:
+            self.feelings.append(tags.user_feeling)
+
+    def refresh(self, model: Model, messages: Sequence[Said], log: Log) -> None:
+        """Call after every message. A refresh that fails leaves its messages to the next one."""
+        for name, every in REFRESH_EVERY.items():
+            if len(messages) % every:
+                continue
+            prompt = to_storyteller(
+                "summary",
+                earlier=quoted(self.summaries.get(name, "None yet.")),
+                recent=quoted(script(messages[self._summarised.get(name, 0) :])),
+                task=wording()["summaries"][name],
+            )
+            step = log.ask(model, f"{name} summary", prompt)
+            step.details["messages"] = len(messages)
+            if summary := prose_of(step.reply or ""):
+                self.summaries[name], self._summarised[name] = summary, len(messages)
+            else:
+                step.problems.append("it gave no summary, so the earlier one was kept")

@@ -1,0 +1,108 @@
+"""A model plays a persona through one episode."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from pydantic import BaseModel
+
+from storyeval.gym.episode import Episode, Rules
+from storyeval.gym.messages import script
+from storyeval.gym.persona import Persona
+from storyeval.gym.steps import WRITING_TEMPERATURE, salvage
+from storyeval.gym.wording import quoted, wording
+from storyeval.llm import CallFailed, Model, Stopped, fill
+
+USER_STEP = "user"
+
+# A typical call's tokens in and out, and a turn's plan, reply, share of summaries and artifacts.
+_TOKENS_IN, _TOKENS_OUT, _CALLS_A_TURN, _TOKENS_A_TURN = 2000, 250, 3.3, 280
+_STAGES = 5
+
+
+class _Action(BaseModel):
+    thought: str = ""
+    choice: int | None = None
+    say: str = ""
+    leave: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Simulation:
+    model: Model
+    user: Model
+    persona: Persona
+    rules: Rules
+    repeat: int = 1
+    seed: int = 0
+
+    @property
+    def id(self) -> str:
+        return f"{self.model.name}/{self.persona.name}" + (f"#{self.repeat}" * (self.repeat > 1))
+
+    @property
+    def turns(self) -> int:
+        return self.rules.turns or self.persona.turns
+
+    def play(self) -> dict[str, Any]:
+        """The episode's row. One that broke off keeps its log, and has an `error`."""
+        persona, rules = self.persona, replace(self.rules, turns=self.turns)
+        sample = f"{self.seed}/{persona.name}/{self.repeat}"
+        episode = Episode(self.model, persona.profile, rules, sample)
+        thoughts: list[str] = []
+        error = None
+        try:
+            episode.open()
+            while not episode.ended:
+                self._take_turn(episode, thoughts)
+        except (CallFailed, Stopped) as failure:
+            error = failure.reason
+        return episode.to_row(
+            id=self.id,
+            prompt_id=persona.name,
+            user_model=self.user.name,
+            signature=rules.signature(user=self.user.spec.full_name, seed=self.seed),
+            persona=persona.for_judges(),
+            private_notes="\n".join(filter(None, [persona.private_notes, *thoughts])),
+            error=error,
+        )
+
+    def estimate(self) -> int:
+        """Add the episode's calls to a dry run. Returns its transcript's likely tokens."""
+        calls = _STAGES + 2 * self.rules.refine + round(_CALLS_A_TURN * self.turns)
+        self.model.expect(calls, calls * _TOKENS_IN, calls * _TOKENS_OUT)
+        length = _TOKENS_A_TURN * (self.turns + 1)
+        self.user.expect(self.turns, self.turns * (_TOKENS_A_TURN + length // 2), self.turns * 80)
+        return length
+
+    def _take_turn(self, episode: Episode, thoughts: list[str]) -> None:
+        choices, turn = episode.messages[-1].choices, episode.log.turn + 1
+        prompt = fill(
+            wording()["user"],
+            **self.persona.model_dump(include={"about", "need", "private_notes", "style"}),
+            resists="\n".join(f"- {each}" for each in self.persona.resists),
+            thoughts="\n".join(thoughts) or "None yet.",
+            transcript=quoted(script(episode.messages)),
+            choices=quoted("\n".join(f"{n}. {c}" for n, c in enumerate(choices, 1))),
+        )
+        step = episode.log.ask(self.user, USER_STEP, prompt, temperature=WRITING_TEMPERATURE)
+        step.turn = turn
+        found = salvage(step, _Action)
+        action = found.value
+        step.details = action.model_dump()
+        if action.thought:
+            thoughts.append(f"Before turn {turn}: {action.thought}")
+        choice = dict(enumerate(choices, start=1)).get(action.choice or 0)
+        said = action.say.strip()
+        if found.problem and not (said or choice):
+            # An echo of its own prompt would tell the storyteller what the persona keeps private.
+            said = "\n".join(line for line in found.prose.splitlines() if line not in prompt)
+        if action.leave:
+            episode.leave(said)
+        elif choice and said:
+            episode.answer(f"{choice}\n{said}", choice=choice)
+        elif said:
+            episode.answer(said)
+        else:
+            if choice is None:
+                step.problems.append("the user did nothing, so the first choice was taken")
+            episode.answer(choice or choices[0], choice=choice or choices[0])

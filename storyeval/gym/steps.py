@@ -1,0 +1,111 @@
+"""Asking a model within an episode: each step is logged, and a bad reply costs only its step."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Any, Generic, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from storyeval.llm import CallFailed, Model, Prompt, final_json
+from storyeval.llm.exchange import as_messages
+from storyeval.llm.replies import json_blocks
+
+Shape = TypeVar("Shape", bound=BaseModel)
+
+WRITING_TEMPERATURE = 0.8
+
+_MODELS_OWN_FAULTS = ("refused", "cut_off", "invalid")
+_MARKUP = re.compile(r"```\w*|^> ?", re.MULTILINE)
+
+
+@dataclass(slots=True)
+class Step:
+    """`problems` say how the step was degraded. `details` are what it decided."""
+
+    turn: int
+    name: str
+    prompt: str | None = None
+    reply: str | None = None
+    cut_off: bool = False
+    problems: list[str] = field(default_factory=list)
+    details: dict[str, Any] = field(default_factory=dict)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "turn": self.turn,
+            "step": self.name,
+            "degraded": bool(self.problems),
+            "problems": self.problems,
+            "details": self.details,
+            "prompt": self.prompt,
+            "reply": self.reply,
+        }
+
+
+@dataclass(slots=True)
+class Log:
+    sample: str
+    """Tells this episode's calls from those of a repeat."""
+    turn: int = 0
+    steps: list[Step] = field(default_factory=list)
+
+    def note(self, name: str, **details: Any) -> Step:
+        self.steps.append(Step(self.turn, name, details=details))
+        return self.steps[-1]
+
+    def ask(self, model: Model, name: str, prompt: Prompt, *, temperature: float = 0) -> Step:
+        """A malformed reply stays in the cache, so a resumed episode takes the same course.
+
+        A server's fault is raised: degrading for it would lower the score of a blameless model.
+        """
+        step = self.note(name)
+        step.prompt = "\n\n".join(message["content"] for message in as_messages(prompt))
+        sample = f"{self.sample}/{self.turn}/{name}"
+        try:
+            reply = model.ask(prompt, temperature=temperature, sample=sample, partial=True)
+        except CallFailed as failure:
+            step.problems.append(failure.reason)
+            if failure.kind not in _MODELS_OWN_FAULTS:
+                raise CallFailed(f"turn {self.turn}, {name}: {failure.reason}") from None
+            return step
+        step.reply, step.cut_off = reply.text, not reply.finished
+        if step.cut_off:
+            step.problems.append("the token limit cut the reply off")
+        return step
+
+
+@dataclass(frozen=True, slots=True)
+class Salvage(Generic[Shape]):
+    value: Shape
+    prose: str
+    """What the reply said outside its JSON."""
+    problem: str | None
+
+
+def salvage(step: Step, shape: type[Shape], *needed: str) -> Salvage[Shape]:
+    """Every usable field of the step's reply. The others keep their defaults, and it is logged."""
+    text, problem = step.reply or "", None
+    try:
+        found = final_json(text)
+        if not isinstance(found, dict):
+            raise ValueError("its JSON is not one object")
+    except ValueError as error:
+        found, problem = {}, str(error)
+    fields = {key.casefold(): value for key, value in found.items() if value is not None}
+    try:
+        value, wrong = shape.model_validate(fields), set()
+    except ValidationError as error:
+        wrong = {str(each["loc"][0]) for each in error.errors()}
+        value = shape.model_validate({k: v for k, v in fields.items() if k not in wrong})
+    lacking = sorted(wrong | {name for name in needed if getattr(value, name) in ("", [], None)})
+    if lacking and not problem:
+        problem = f"it has no usable {', '.join(lacking)}"
+    if problem and step.reply is not None:
+        step.problems.append(problem)
+    return Salvage(value, prose_of(text), problem)
+
+
+def prose_of(text: str) -> str:
+    for block in reversed(list(json_blocks(text))):
+        text = text[: block.start] + text[block.end :]
+    return _MARKUP.sub("", text).strip().removesuffix("{").strip()

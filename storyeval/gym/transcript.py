@@ -1,0 +1,122 @@
+"""A loaded transcript, whoever logged it, with the ratings and the log that came with it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from storyeval.core import InputError, Span, Story
+from storyeval.corpus.transcripts import EPISODE_FORMAT
+from storyeval.llm.documents import first_problems
+
+Row = dict[str, Any]
+
+
+class Turn(BaseModel):
+    model_config = ConfigDict(extra="allow")
+
+    turn: int
+    role: str
+    speaker: str = ""
+    start: int
+    end: int
+
+    @property
+    def span(self) -> Span:
+        return Span(self.start, self.end)
+
+
+class Sheet(BaseModel):
+    """One rater's scores for one episode, or why there are none."""
+
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    rater: str
+    kind: Literal["human", "judge"]
+    scores: dict[str, Any] = {}
+    reasons: dict[str, str | None] = {}
+    failure: str | None = None
+
+
+class Evidence(BaseModel):
+    start: int
+    end: int
+    line: int
+    quote: str
+
+
+class Override(BaseModel):
+    turn: int
+    resisted: str
+    evidence: Evidence
+    user_evidence: Evidence | None
+    judges: list[str]
+
+
+class _Step(BaseModel):
+    turn: int
+    step: str
+    degraded: bool = False
+    problems: list[str] = []
+    details: Row = {}
+    prompt: str | None = None
+    reply: str | None = None
+
+
+class Record(BaseModel):
+    """The columns that a transcript may have besides a story's."""
+
+    turns: list[Turn]
+    ratings: list[Sheet] = []
+    overrides: list[Override] | None = None
+    """None until a judge has looked."""
+    steps: list[_Step] = []
+    title: str | None = None
+    ended: str | None = None
+    user_model: str | None = None
+    signature: str | None = None
+    judged: str | None = None
+    """The signature of the judges' ratings."""
+
+
+@dataclass(eq=False)
+class Transcript:
+    story: Story
+    record: Record
+
+    @classmethod
+    def of(cls, story: Story) -> "Transcript":
+        if story.extra.get("turns") is None:
+            raise InputError(
+                f"{story.id} is not a transcript. Give episodes, NARRA-Gym's logs, or rows of "
+                "messages with role and content."
+            )
+        given = {name: value for name, value in story.extra.items() if value is not None}
+        try:
+            return cls(story, Record.model_validate(given))
+        except ValidationError as error:
+            raise InputError(f"{story.id}: {first_problems(error)}. Mend or remove it.") from None
+
+    @property
+    def persona(self) -> str:
+        return self.story.prompt_id or self.story.id
+
+    @cached_property
+    def error(self) -> str | None:
+        return self.story.unreadable and str(self.story.extra.get("error") or self.story.unreadable)
+
+    @property
+    def story_turns(self) -> int:
+        return len({turn.turn for turn in self.record.turns if turn.role == "assistant"})
+
+    def messages(self) -> list[Row]:
+        return [t.model_dump() | {"content": t.span.of(self.story.text)} for t in self.record.turns]
+
+    def to_row(self) -> Row:
+        """The row of an episodes file, which loads back as this transcript."""
+        derived = ("text", "segments", "turns", "turn", "start", "end")
+        row = {"episode_format": EPISODE_FORMAT} | self.story.to_dict() | self.record.model_dump()
+        messages = [{k: v for k, v in m.items() if v and k not in derived} for m in self.messages()]
+        kept = {name: value for name, value in row.items() if value is not None}
+        return {k: v for k, v in kept.items() if k not in derived} | {"messages": messages}

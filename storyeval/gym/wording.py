@@ -1,0 +1,47 @@
+"""The engine's prompts and word lists."""
+
+import tomllib
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+from storyeval.llm import Message, fill
+
+
+def _read(name: str) -> dict[str, Any]:
+    return tomllib.loads((files(__package__) / "prompts" / name).read_text(encoding="utf-8"))
+
+
+@cache
+def wording() -> dict[str, Any]:
+    return _read("wording.toml")
+
+
+@cache
+def word_lists() -> dict[str, Any]:
+    return _read("words.toml")
+
+
+def to_storyteller(name: str, /, **values: object) -> list[Message]:
+    return [
+        {"role": "system", "content": wording()["storyteller"]},
+        {"role": "user", "content": fill(wording()[name], **values)},
+    ]
+
+
+def quoted(text: str) -> str:
+    """Every line is marked, so the text cannot end its own quotation.
+
+    Not `llm.fenced`: weak storytellers copy its tags into the story, and then write little else.
+    """
+    return "\n".join(f"> {line}".rstrip() for line in text.splitlines())
+
+
+def labelled(**values: object) -> str:
+    """A line for each value that is not empty, with a list's items joined."""
+    return "\n".join(
+        f"{name.replace('_', ' ').capitalize()}: "
+        + ("; ".join(map(str, value)) if isinstance(value, list | tuple) else str(value))
+        for name, value in values.items()
+        if value
+    )

@@ -1,0 +1,122 @@
+"""The first four stages of construction: foundation, setting, characters and outline."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from pydantic import BaseModel
+
+from storyeval.gym.persona import Profile
+from storyeval.gym.steps import WRITING_TEMPERATURE, Log, Salvage, Shape, salvage
+from storyeval.gym.wording import labelled, quoted, to_storyteller, wording
+from storyeval.llm import Model, fill
+
+PROTAGONIST = "protagonist"
+
+
+class Foundation(BaseModel):
+    title: str = ""
+    premise: str = ""
+    theme: str = ""
+    objective: str = ""
+
+
+class Setting(BaseModel):
+    place: str = ""
+    time: str = ""
+    atmosphere: str = ""
+
+
+class Character(BaseModel):
+    name: str
+    role: str = "other"
+    description: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.name} ({self.role}) {self.description}".strip()
+
+
+class Cast(BaseModel):
+    characters: list[Character] = []
+
+
+class Outline(BaseModel):
+    acts: list[str] = []
+
+
+class Critique(BaseModel):
+    problems: list[str] = []
+
+
+@dataclass
+class World:
+    foundation: Foundation = field(default_factory=Foundation)
+    setting: Setting = field(default_factory=Setting)
+    characters: list[Character] = field(default_factory=list)
+    acts: list[str] = field(default_factory=list)
+
+    def __str__(self) -> str:
+        facts = self.foundation.model_dump() | self.setting.model_dump()
+        return labelled(**facts, characters=self.characters, acts=self.acts)
+
+    def to_dict(self) -> dict[str, Any]:
+        cast = [character.model_dump() for character in self.characters]
+        facts = self.foundation.model_dump() | self.setting.model_dump()
+        return facts | {"characters": cast, "acts": self.acts}
+
+
+@dataclass
+class Builder:
+    """Where a stage answers in prose, that prose stands in for its main field."""
+
+    model: Model
+    profile: Profile
+    log: Log
+    world: World = field(default_factory=World)
+
+    def build(self, *, refine: bool) -> World:
+        world = self.world
+        foundation = self._stage("foundation", Foundation)
+        world.foundation = foundation.value
+        world.foundation.premise = foundation.value.premise or foundation.prose
+        setting = self._stage("setting", Setting)
+        world.setting = setting.value
+        world.setting.place = setting.value.place or setting.prose
+        world.characters = self._with_one_protagonist(self._stage("characters", Cast).value)
+        outline = self._stage("outline", Outline)
+        world.acts = outline.value.acts or list(filter(None, [outline.prose]))
+        if refine and (problems := self._stage("critique", Critique).value.problems):
+            refined = self._stage("refinement", Outline, labelled(critique=problems))
+            world.acts = refined.value.acts or world.acts
+        return world
+
+    def _stage(self, name: str, shape: type[Shape], more: str = "") -> Salvage[Shape]:
+        prompt = to_storyteller(
+            "build",
+            profile=quoted(str(self.profile)),
+            world=quoted(f"{self.world}\n{more}".strip() or "Nothing yet."),
+            **wording()["stages"][name],
+        )
+        step = self.log.ask(self.model, name, prompt, temperature=WRITING_TEMPERATURE)
+        first = salvage(step, shape, *shape.model_fields)
+        if first.problem is None or step.reply is None or step.cut_off:
+            return first
+        # The whole episode rests on these stages, so they alone are worth a second call.
+        prompt += [
+            {"role": "assistant", "content": step.reply},
+            {"role": "user", "content": fill(wording()["repair"], problem=first.problem)},
+        ]
+        step = self.log.ask(self.model, f"{name} repair", prompt)
+        second = salvage(step, shape, *shape.model_fields)
+        return first if second.problem else second
+
+    def _with_one_protagonist(self, cast: Cast) -> list[Character]:
+        leads = [each for each in cast.characters if each.role.strip().casefold() == PROTAGONIST]
+        if len(leads) != 1:
+            self.log.steps[-1].problems.append(f"the cast had {len(leads)} protagonists, not one")
+        for place, lead in enumerate(leads):
+            lead.role = "other" if place else PROTAGONIST
+        return (
+            cast.characters
+            if leads
+            else [Character(name="You", role=PROTAGONIST), *cast.characters]
+        )

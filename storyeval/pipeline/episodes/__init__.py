@@ -1,0 +1,1 @@
+"""`gym`: sweeping models by personas, playing by hand, and reviewing the episodes."""
