@@ -1,0 +1,57 @@
+"""The four authorship tasks on `longform`, beside a plain SVM on character n-grams.
+
+The methods' settings were chosen on the other eight prompts. `--folds N` tests on every prompt
+instead, and `--locate` measures the finding of changes.
+"""
+
+import argparse
+
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.metrics import f1_score
+from sklearn.pipeline import make_pipeline
+from sklearn.svm import LinearSVC
+from support import data_folder
+
+from storyeval.authorship.parts import PASSAGE_WORDS, Authored
+from storyeval.cli.authorship import show
+from storyeval.corpus import load
+from storyeval.pipeline.attributing import authorship
+
+TEST_PROMPTS = ("p03", "p07", "p12")
+
+
+def plain_svm(corpus) -> float:
+    sides = {True: [], False: []}
+    for story in corpus:
+        for part in Authored(story).passages(PASSAGE_WORDS):
+            sides[story.prompt_id in TEST_PROMPTS].append((part.span.of(story.text), part.author))
+    grams = TfidfVectorizer(analyzer="char", ngram_range=(2, 4), sublinear_tf=True, min_df=3)
+    model = make_pipeline(grams, LinearSVC(random_state=0)).fit(*zip(*sides[False], strict=True))
+    texts, authors = zip(*sides[True], strict=True)
+    return f1_score(authors, model.predict(texts), average="macro")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--methods", nargs="*", default=())
+    parser.add_argument("--folds", type=int)
+    parser.add_argument("--locate", action="store_true")
+    parser.add_argument("--out")
+    options = parser.parse_args()
+    corpus = load(data_folder() / "longform" / "stories.jsonl")
+    result = authorship(
+        corpus,
+        methods=options.methods,
+        folds=options.folds,
+        test_prompts=() if options.folds else TEST_PROMPTS,
+        locate=corpus[:1] if options.locate else None,
+        out=options.out,
+    )
+    show(result)
+    print(*result.notes, sep="\n")
+    if not (options.folds or options.locate):
+        print(f"A plain SVM on the same passages: {plain_svm(corpus):.3f}")
+
+
+if __name__ == "__main__":
+    main()

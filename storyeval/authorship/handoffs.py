@@ -1,0 +1,129 @@
+"""What happens to a story where its author changes, against what happens elsewhere in it."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from importlib.resources import as_file, files
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+
+from storyeval.authorship.changes import quoted
+from storyeval.authorship.parts import Authored, Boundary
+from storyeval.core import Span, Story
+from storyeval.judges.rubric import Rubric, load_rubric
+from storyeval.stats.resampling import draw_weights, interval, number_units
+
+Document = dict[str, Any]
+
+AFTER_WORDS = 100
+"""An error is at a hand-off if it is made within this many words after one."""
+
+_RESAMPLES = 1000
+_PER = 10_000
+
+
+def continuity_at_handoffs(
+    stories: Sequence[Authored], checked: Sequence[Document], seed: int
+) -> Document:
+    """Errors per 10,000 words. The first part is left out: it has less to contradict."""
+    findings, tallies, groups = [], [], []
+    for story, result in zip(stories, checked, strict=True):
+        if result["findings"] is None:
+            continue
+        later_parts = story.parts[1:]
+        near = sum(min(story.words(part.span), AFTER_WORDS) for part in later_parts)
+        rest = sum(story.words(part.span) for part in later_parts) - near
+        placed = [found for each in result["findings"] if (found := _placed(story, each))]
+        at_handoffs = sum(each["at_handoff"] for each in placed)
+        tallies.append([_PER * at_handoffs, near, _PER * (len(placed) - at_handoffs), rest])
+        groups.append(story.group)
+        findings += placed
+    counts = {
+        "stories": len(groups),
+        "after_words": AFTER_WORDS,
+        "across_authors": sum(each["authors"][0] != each["authors"][1] for each in findings),
+    }
+    return _contrast(tallies, groups, seed) | counts | {"findings": findings}
+
+
+def _placed(story: Authored, finding: Document) -> Document | None:
+    earlier, later = (each["start"] for each in finding["evidence"][:2])
+    part = next((p for p in story.parts[1:] if p.span.start <= later < p.span.end), None)
+    if part is None:
+        return None
+    return finding | {
+        "story_id": story.story.id,
+        "at_handoff": story.words(Span(part.span.start, later)) < AFTER_WORDS,
+        "authors": [story.author_of(Span(earlier, earlier + 1)), part.author],
+    }
+
+
+def flow_rubric() -> Rubric:
+    with as_file(files(__package__) / "flow.toml") as path:
+        return load_rubric(path)
+
+
+class Joins:
+    """Each hand-off, and as many places inside parts, as excerpts that look alike to a judge."""
+
+    def __init__(self, stories: Sequence[Authored], context: int, seed: int) -> None:
+        self._seed = seed
+        self._places: dict[str, tuple[Authored, Boundary]] = {}
+        for story in stories:
+            handoffs = [seam for seam in story.seams(context) if seam.is_handoff]
+            for each in [*handoffs, *story.inner_boundaries(context, len(handoffs), seed)]:
+                self._places[f"{story.story.id}@{each.after.start}"] = story, each
+
+    def excerpts(self) -> list[Story]:
+        return [
+            Story(name, f"{s.flat(at.before)} ‖ {s.flat(at.after)}", s.story.system, s.group)
+            for name, (s, at) in self._places.items()
+        ]
+
+    def flow(self, ratings: Sequence[Mapping[str, Any]]) -> Document:
+        """The mean rating at hand-offs and elsewhere, with a panel's judges averaged first."""
+        given: dict[str, list[Mapping[str, Any]]] = defaultdict(list)
+        for rating in ratings:
+            given[rating["story_id"]].append(rating)
+        joins, tallies, groups = [], [], []
+        for name, marks in given.items():
+            story, at = self._places[name]
+            score = fmean(mark["score"] for mark in marks)
+            tallies.append([score, 1, 0, 0] if at.is_handoff else [0, 0, score, 1])
+            groups.append(story.group)
+            joins.append(
+                {
+                    "story_id": story.story.id,
+                    "at_handoff": at.is_handoff,
+                    "score": score,
+                    "reason": min(marks, key=lambda mark: mark["score"])["reason"],
+                    "before": quoted(story, at.before),
+                    "after": quoted(story, at.after),
+                }
+            )
+        return _contrast(tallies, groups, self._seed) | {"joins": joins}
+
+
+def _contrast(tallies: Sequence[Sequence[float]], groups: Sequence[str], seed: int) -> Document:
+    """Two ratios and their difference, from rows of (sum, size, sum, size), resampling prompts."""
+    codes = number_units(groups, seed)
+    count = len(set(codes))
+    totals = np.zeros((count, 4))
+    np.add.at(totals, codes, np.reshape(tallies, (-1, 4)))
+    sums = totals.T @ np.column_stack([np.ones(count), draw_weights(count, _RESAMPLES, seed)])
+    near, rest = sums[::2] / np.where(sums[1::2] > 0, sums[1::2], np.nan)
+
+    def estimate(values: Any, floor: float) -> Document:
+        low, high = np.maximum(interval(values[0], values[1:], count), floor)
+        # No errors in any resample is no proof of none.
+        limits = (float(low), float(high)) if high > low else (None, None)
+        value = None if np.isnan(values[0]) else float(values[0])
+        return {"value": value, "low": limits[0], "high": limits[1]}
+
+    return {
+        "at_handoffs": estimate(near, 0),
+        "elsewhere": estimate(rest, 0),
+        "difference": estimate(near - rest, -np.inf),
+        "prompts": len(set(groups)),
+    }

@@ -1,0 +1,143 @@
+"""The classifiers that tell authors apart."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.feature_extraction.text import HashingVectorizer, TfidfTransformer
+from sklearn.linear_model import LogisticRegression
+from sklearn.naive_bayes import MultinomialNB
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import LinearSVC
+
+from storyeval.authorship import features
+from storyeval.core import Progress, choose, silent
+from storyeval.stats.arrays import Floats, Ints
+
+DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+
+Matrix = Any
+"""A row for each text, dense or sparse."""
+Scorer = Callable[[Matrix], Floats]
+"""Gives each row a score for each author; the highest is the likeliest."""
+
+_BUCKETS = 2**20
+_LEAST_PROMPTS = 3
+_TEXTS_AT_ONCE = 200
+
+
+class Method(ABC):
+    name: str
+
+    def vectors(self, texts: Sequence[str], progress: Progress = silent, of: str = "") -> Matrix:
+        """Nothing is learnt here, so one matrix serves every split without leaking."""
+        blocks = []
+        for start in range(0, len(texts), _TEXTS_AT_ONCE):
+            blocks.append(self._vectors(texts[start : start + _TEXTS_AT_ONCE]))
+            done = min(start + _TEXTS_AT_ONCE, len(texts))
+            progress(f"{self.name}: {of}", done, len(texts))
+        return sparse.vstack(blocks, "csr") if sparse.issparse(blocks[0]) else np.vstack(blocks)
+
+    def fit(self, rows: Matrix, authors: Ints, prompts: Ints, known: int) -> Scorer:
+        """Of the `known` authors, one who is absent from `authors` always scores lowest."""
+        seen = np.unique(authors)
+        decide = self._fit(rows, authors, prompts) if len(seen) > 1 else None
+
+        def score(rows: Matrix) -> Floats:
+            count = rows.shape[0]
+            given = decide(rows) if decide and count else np.zeros((count, len(seen)))
+            given = np.column_stack([-given, given]) if given.ndim == 1 else given
+            scores = np.repeat(given.min(axis=1, keepdims=True) - 1.0, known, axis=1)
+            scores[:, seen] = given
+            return np.asarray(scores, dtype=float)
+
+        return score
+
+    @abstractmethod
+    def _vectors(self, texts: Sequence[str]) -> Matrix: ...
+
+    @abstractmethod
+    def _fit(self, rows: Matrix, authors: Ints, prompts: Ints) -> Scorer: ...
+
+
+class StyleSvm(Method):
+    name = "svm"
+    _VIEWS = (features.skeleton, features.vocabulary, features.rhythm)
+
+    def _vectors(self, texts: Sequence[str]) -> Matrix:
+        return sparse.hstack([_counts(texts, view) for view in self._VIEWS], "csr")
+
+    def _fit(self, rows: Matrix, authors: Ints, prompts: Ints) -> Scorer:
+        weigh = _tf_idf(rows, prompts)
+        model = LinearSVC(C=0.5, class_weight="balanced", dual=True, tol=1e-2, random_state=0)
+        model.fit(weigh(rows), authors)
+        return lambda rows: model.decision_function(weigh(rows))
+
+
+class NaiveBayes(Method):
+    name = "naive-bayes"
+
+    def _vectors(self, texts: Sequence[str]) -> Matrix:
+        return _counts(texts, features.plain_words)
+
+    def _fit(self, rows: Matrix, authors: Ints, prompts: Ints) -> Scorer:
+        weigh = _tf_idf(rows, prompts)
+        model = MultinomialNB(alpha=0.03, fit_prior=False).fit(weigh(rows), authors)
+        return lambda rows: model.predict_log_proba(weigh(rows))
+
+
+@dataclass
+class FrozenEncoder(Method):
+    """Logistic regression on the mean of a pretrained encoder's token vectors."""
+
+    encoder: str = DEFAULT_ENCODER
+    name = "encoder"
+
+    def _vectors(self, texts: Sequence[str]) -> Matrix:
+        import torch
+
+        from storyeval.text.encoder import load_encoder
+
+        encoder = load_encoder(self.encoder)
+        means = [torch.cat([states for states, _ in encoder.windows(t)]).mean(0) for t in texts]
+        return torch.stack(means).cpu().numpy()
+
+    def _fit(self, rows: Matrix, authors: Ints, prompts: Ints) -> Scorer:
+        classifier = LogisticRegression(C=0.01, class_weight="balanced", max_iter=500)
+        decide: Scorer = (
+            make_pipeline(StandardScaler(), classifier).fit(rows, authors).decision_function
+        )
+        return decide
+
+
+def methods_named(names: Sequence[str], encoder: str) -> list[Method]:
+    known = {each.name: each for each in (StyleSvm(), NaiveBayes(), FrozenEncoder(encoder))}
+    return [choose(name, known, "method") for name in dict.fromkeys(names or known)]
+
+
+def _counts(texts: Sequence[str], view: Callable[[str], list[str]]) -> Matrix:
+    hasher = HashingVectorizer(
+        analyzer=view, n_features=_BUCKETS, alternate_sign=False, norm=None, dtype=np.float32
+    )
+    # One text must count alike whichever system's line ends its file has.
+    return hasher.transform([text.replace("\r\n", "\n") for text in texts])
+
+
+def _tf_idf(rows: Matrix, prompts: Ints) -> Callable[[Matrix], Matrix]:
+    """Weighs each view on its own. A feature of only a prompt or two is topic, and is dropped."""
+    membership = sparse.csr_matrix((np.ones(len(prompts)), (prompts, np.arange(len(prompts)))))
+    spread = (membership @ rows).getnnz(axis=0)
+    least = min(_LEAST_PROMPTS, max(1, len(np.unique(prompts)) // 2), spread.max())
+    kept = np.flatnonzero(spread >= least)
+    views = [kept[kept // _BUCKETS == view] for view in np.unique(kept // _BUCKETS)]
+    weights = [TfidfTransformer(sublinear_tf=True).fit(rows[:, view]) for view in views]
+
+    def weigh(rows: Matrix) -> Matrix:
+        weighed = [each.transform(rows[:, view]) for each, view in zip(weights, views, strict=True)]
+        return sparse.hstack(weighed, "csr")
+
+    return weigh

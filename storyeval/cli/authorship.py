@@ -1,0 +1,103 @@
+"""`storyeval authorship`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from storyeval.cli import console
+from storyeval.cli.labels import paragraph, span
+from storyeval.cli.model_options import Calling, model_options
+from storyeval.cli.options import (
+    Common,
+    Reading,
+    comma_list,
+    common_options,
+    corpus_argument,
+    reading_options,
+)
+from storyeval.core import counted
+
+if TYPE_CHECKING:
+    from storyeval.pipeline.attributing import AuthorshipResult
+
+_LIST: dict[str, Any] = {"multiple": True, "callback": comma_list, "metavar": "A,B"}
+_COUNT: dict[str, Any] = {"type": click.IntRange(min=1), "metavar": "N"}
+_QUOTE_SHOWN = 160
+
+
+@click.command("authorship")
+@corpus_argument
+@click.option("--tasks", **_LIST, help="Any of detection, count, verification and attribution.")
+@click.option("--methods", **_LIST, help="Any of svm, naive-bayes and encoder (the slow one).")
+@click.option("--encoder", metavar="NAME", help="A Hugging Face encoder, or a folder with one.")
+@click.option("--test-prompts", **_LIST, help="Test on these.  [default: 30% of the prompts]")
+@click.option("--folds", **_COUNT, help="Test on every prompt, in N folds.")
+@click.option("--sample-prompts", **_COUNT, help="Read only N prompts of a large corpus.")
+@click.option("--passage-words", **_COUNT, help="Words in a passage to attribute.  [default: 300]")
+@click.option("--context-words", **_COUNT, help="Words on each side of a boundary.  [default: 60]")
+@click.option(
+    "--locate",
+    multiple=True,
+    type=click.Path(path_type=Path),
+    callback=lambda ctx, option, paths: list(paths) or None,
+    metavar="STORIES",
+    help="Find where the author seems to change in these, having learnt from CORPUS.",
+)
+@click.option(
+    "--handoffs", is_flag=True, help="Count continuity errors at hand-offs and elsewhere."
+)
+@click.option("--model", **_LIST, help="Also have these judges rate the flow there.")
+@click.option("--check-model", metavar="MODEL", help="Find those errors with it, not offline.")
+@click.option("--out", type=click.Path(path_type=Path), metavar="DIR", help="Write a report here.")
+@model_options
+@reading_options
+@common_options
+def command(
+    sources: tuple[str, ...], calling: Calling, reading: Reading, common: Common, **options: Any
+) -> int:
+    """Tell a corpus's authors apart, and study where they change."""
+    from storyeval.pipeline.attributing import authorship
+
+    if calling.dry_run and not (options["model"] or options["check_model"]):
+        raise click.UsageError("--dry-run counts the calls to a model, and none is named.")
+    corpus = reading.load(sources)
+    given = {name: value for name, value in options.items() if value is not None}
+    with console.progress_bars() as progress:
+        given |= calling.keywords(common)
+        result = authorship(corpus, seed=common.seed, jobs=common.jobs, progress=progress, **given)
+    for note in result.notes:
+        console.note(note)
+    if options["out"] and not calling.dry_run:
+        console.note(f"Wrote {options['out'] / 'report.html'}.")
+    view = (lambda: None) if calling.dry_run else lambda: show(result)
+    return console.finish(result, view, as_json=common.as_json)
+
+
+def show(result: "AuthorshipResult") -> None:
+    for line in result.summary:
+        paragraph(line, bullet="- ")
+    for task in result.tasks:
+        if task["methods"]:
+            _show_task(task)
+    for story in result.sections.get("located", {}).get("stories", ()):
+        console.say()
+        console.say(f"{story['id']} opens like {story['parts'][0]['resembles']}", bold=True)
+        for change in story["changes"]:
+            after = change["after"]
+            console.say(f"  line {after['line']}, offset {change['offset']}: like {change['to']}")
+            quote = " ".join(after["quote"].split())
+            console.say(f"    {quote[:_QUOTE_SHOWN]}{'…' * (len(quote) > _QUOTE_SHOWN)}")
+    console.say(result.signature)
+
+
+def _show_task(task: dict[str, Any]) -> None:
+    console.say()
+    source = " from spliced stories" if task["spliced"] else ""
+    console.say(f"{task['task']}: {counted(task['n'], task['unit'])}{source}", bold=True)
+    rows = [
+        [each["method"], console.number(each["macro_f1"]), span(each["low"], each["high"], 3)]
+        for each in task["methods"]
+    ]
+    chance = ["chance", console.number(task["chance"]), ""]
+    console.table(["method", "macro-F1", "95% interval"], [*rows, chance])

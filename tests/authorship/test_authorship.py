@@ -1,0 +1,204 @@
+import random
+from collections import Counter
+from itertools import pairwise, product
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+from sklearn.metrics import f1_score
+
+from storyeval import InputError, Story, load
+from storyeval.authorship.handoffs import continuity_at_handoffs
+from storyeval.authorship.parts import Authored
+from storyeval.authorship.reading import best_path
+from storyeval.authorship.scoring import macro_f1
+from storyeval.authorship.splicing import splice
+from storyeval.authorship.splits import split
+from storyeval.pipeline.attributing import authorship
+from storyeval.pipeline.running import report
+from tests.support.scripted import Scripted
+
+STYLES = {
+    "terse": "The {} fell. No {} came. It was a {}.",
+    "ornate": "Although the {} was, in its way, a {}, nobody would have thought so of the {}.",
+    "chatty": "“Is that your {}?” she asked him. “Oh, my {}! And my {}!”",
+}
+NOUNS = ["lamp", "river", "door", "horse", "coat", "field", "stone", "bell", "road", "boat"]
+
+
+def prose(style, rng, times=12):
+    return " ".join(STYLES[style].format(*rng.sample(NOUNS, 3)) for _ in range(times))
+
+
+def by_turns(prompt, parts, name=None):
+    text, segments = "", []
+    for author, part in parts:
+        start, text = len(text), f"{text}{part}\n\n"
+        segments.append({"start": start, "end": len(text) - 2, "kind": "author", "label": author})
+    return {"id": name, "prompt_id": str(prompt), "text": text, "segments": segments}
+
+
+def collaborations(prompts=6, style_of=lambda author, prompt: author):
+    rng = random.Random(0)
+    return [
+        by_turns(p, [(a, prose(style_of(a, p), rng, 36 // n)) for a in rng.sample([*STYLES], n)])
+        for p in range(prompts)
+        for n in (1, 1, 2, 2, 3, 3)
+    ]
+
+
+def solo_stories(prompts=4):
+    rng = random.Random(0)
+    return [
+        {"system": style, "prompt_id": f"p{p}", "text": prose(style, rng, 60)}
+        for p in range(prompts)
+        for style in STYLES
+    ]
+
+
+def scores(result, method):
+    frame = result.to_frame()
+    return frame[frame["method"] == method].set_index("task")["macro_f1"].to_dict()
+
+
+def test_distinct_authors_are_told_apart_on_all_four_tasks(tmp_path, page):
+    result = authorship(collaborations(), methods=["svm", "naive-bayes"], folds=2, out=tmp_path)
+    for method in ("svm", "naive-bayes"):
+        assert list(scores(result, method)) == ["detection", "count", "verification", "attribution"]
+        assert min(scores(result, method).values()) > 0.9
+    assert [task["chance"] for task in result.tasks] == [1 / 2, 1 / 3, 1 / 2, 1 / 3]
+    assert scores(result, "length")["verification"] < 0.9
+    assert not any(task["spliced"] for task in result.tasks)
+    assert all(np.sum(task["methods"][0]["confusion"]) == task["n"] for task in result.tasks)
+    assert list(report(tmp_path).summary) == result.summary
+    page.goto((tmp_path / "report.html").as_uri())
+    assert page.get_by_label("Confusion matrix").count() == 4
+
+
+def test_what_holds_only_within_a_prompt_earns_nothing():
+    names = [*STYLES]
+    stories = collaborations(3, lambda author, prompt: names[(names.index(author) + prompt) % 3])
+    result = authorship(stories, tasks=["attribution"], methods=["svm"], folds=3)
+    assert scores(result, "svm")["attribution"] == 0
+
+
+def test_the_length_baseline_shows_when_length_gives_the_author_away():
+    rng = random.Random(0)
+    rows = [
+        {"system": name, "prompt_id": prompt, "text": prose("terse", rng, times)}
+        for prompt in range(10)
+        for name, times in (("short", 2), ("long", 9))
+    ]
+    result = authorship(rows, tasks=["attribution"], methods=["naive-bayes"])
+    assert scores(result, "length") == {"attribution": 1}
+
+
+def test_a_real_encoder_attributes_passages():
+    options = {"tasks": ["attribution"], "methods": ["encoder"], "passage_words": 300}
+    assert scores(authorship(solo_stories(3), **options), "encoder")["attribution"] > 0.9
+
+
+def test_single_author_corpora_are_spliced_and_say_so(cli, write):
+    path = write("solo.jsonl", [*solo_stories(), {"system": "terse", "text": ""}])
+    outcome = cli("authorship", path, "--methods", "naive-bayes", "--json")
+    assert outcome.status == 3
+    assert [task["spliced"] for task in outcome.json["tasks"]] == [True] * 4 + [False]
+    assert "were spliced" in outcome.err
+
+
+def test_spliced_stories_are_balanced_and_their_labels_true():
+    sources = {(s.system, s.prompt_id): s for s in load(solo_stories())}
+    spliced = splice([Authored(story) for story in sources.values()], 0)
+    assert Counter(each.authors for each in spliced) == {1: 8, 2: 8, 3: 8}
+    for each in spliced:
+        assert len(each.pieces) == 5
+        for piece in each.pieces:
+            assert piece.span.of(each.prose) in sources[piece.author, each.group].text
+
+
+def test_a_task_that_cannot_be_posed_has_a_reason_and_no_score():
+    rows = [row for row in solo_stories() if row["system"] == "terse"]
+    result = authorship(rows, methods=["naive-bayes"])
+    assert all(task["reason"] and not task["methods"] for task in result.tasks)
+    with pytest.raises(InputError, match="no hand-offs"):
+        authorship(rows, handoffs=True)
+    with pytest.raises(InputError, match="leaves 1 prompt to train on"):
+        authorship(rows[:2])
+    with pytest.raises(InputError, match="no prompt 'p9'"):
+        authorship(rows, test_prompts=["p9"])
+
+
+def test_changes_are_found_to_the_sentence_with_offsets():
+    rng = random.Random(1)
+    first, second = prose("ornate", rng, 17), prose("chatty", rng, 20)
+    mixed, alone = f"{first} {second}", prose("terse", rng, 40)
+    result = authorship(solo_stories(), locate=[mixed, alone, "Hm."])
+    found, unchanged, tiny = result.sections["located"]["stories"]
+    [change] = found["changes"]
+    assert (change["offset"], change["from"], change["to"]) == (len(first) + 1, "ornate", "chatty")
+    assert mixed[change["after"]["start"] : change["after"]["end"]] == change["after"]["quote"]
+    assert unchanged["changes"] == tiny["changes"] == []
+    assert result.sections["located"]["record"]["recall"] > 0.8
+    assert not result.tasks
+
+
+def test_handoffs_are_set_against_elsewhere_without_telling_the_judge(tmp_path):
+    rng = random.Random(0)
+    rows = [
+        by_turns(
+            prompt,
+            [
+                ("a", f"Marta had blue eyes. {prose('terse', rng)}"),
+                ("b", f"Marta had brown eyes. {prose('ornate', rng)}"),
+            ],
+        )
+        for prompt in range(5)
+    ]
+    reader = Scripted(lambda p: {"flow": {"reason": "So.", "score": 2 if "‖ Marta" in p else 5}})
+    result = authorship(rows, model=reader, out=tmp_path)
+    errors, flow = result.sections["continuity"], result.sections["flow"]
+    assert (errors["at_handoffs"]["value"], errors["elsewhere"]["value"]) == (100, 0)
+    assert [each["authors"] for each in errors["findings"]] == 5 * [["a", "b"]]
+    assert (flow["at_handoffs"]["value"], flow["difference"]["value"]) == (2, -3)
+    assert not any("\n\nMarta" in prompt or "hand-off" in prompt for prompt in reader.prompts)
+    assert "The roughest hand-offs" in (tmp_path / "report.html").read_text()
+
+
+def test_a_story_that_was_not_checked_is_not_a_clean_one():
+    [story] = load([by_turns("p", [("a", "One."), ("b", "Two.")])])
+    errors = continuity_at_handoffs([Authored(story)], [{"findings": None}], 0)
+    assert (errors["stories"], errors["at_handoffs"]["value"]) == (0, None)
+
+
+@given(st.lists(st.tuples(*3 * [st.integers(0, 5)]), min_size=1, max_size=40))
+def test_macro_f1_matches_scikit_learn(rows):
+    truth, guesses, units = map(np.array, zip(*rows, strict=True))
+    found = macro_f1(truth, guesses, units, 0)
+    expected = f1_score(truth, guesses, labels=np.unique(truth), average="macro")
+    assert found["macro_f1"] == pytest.approx(expected)
+    assert found["low"] is None or found["low"] <= found["macro_f1"] <= found["high"]
+
+
+@given(arrays(float, (4, 3), elements=st.integers(-9, 0)), st.integers(0, 6))
+def test_the_best_path_matches_trying_every_one(odds, penalty):
+    def worth(path):
+        return odds[range(4), path].sum() - penalty * sum(a != b for a, b in pairwise(path))
+
+    path, score = best_path(odds, penalty)
+    assert score == worth(path) == max(map(worth, product(range(3), repeat=4)))
+
+
+@given(st.integers(4, 30), st.integers(2, 4), st.integers(0, 9))
+def test_folds_test_each_prompt_once(count, folds, seed):
+    prompts = [f"p{n}" for n in range(count)]
+    assert sorted(p for fold in split(prompts, (), folds, seed) for p in fold) == sorted(prompts)
+
+
+@given(st.lists(st.sampled_from(["word ", "word. ", "word\n\n"]), min_size=1, max_size=300))
+def test_passages_are_full_and_windows_cover_every_word(tokens):
+    story = Authored(Story("s", "".join(tokens)))
+    sizes = [story.words(part.span) for part in story.passages(20)]
+    assert sizes == ([20] * (len(tokens) // 20) or [len(tokens)])
+    assert sum(map(story.words, story.windows)) == len(tokens)
