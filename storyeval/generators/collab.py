@@ -107,7 +107,7 @@ def _part(desk: Desk, role: str, prompt: str, share: int, retries: int, *, concl
                 return best
             trouble = f"the longest part has {count_words(best)} of the {share} words asked for"
         desk.log("part turned down", role=role, reason=trouble)
-    if count_words(best) < min(_SHORTEST_PART, share * _LONG_ENOUGH):
+    if count_words(best) < min(_SHORTEST_PART, share / 2):
         raise StoryFailed(f"{role}: {trouble}")
     return best
 

@@ -117,7 +117,8 @@ class Desk:
 
     def write(self, role: str, prompt: str, words: int, **asking: Unpack[Asking]) -> str:
         """Prose of about so many words, with no greeting or title. A refusal fails the story."""
-        return as_prose(role, self.ask(role, prompt, **(room_for(words) | asking)))
+        reply = self.ask(role, prompt, **(room_for(words) | asking))
+        return as_prose(role, reply.removeprefix(self.task))
 
     def gather(self, work: Callable[[Item], T], items: Iterable[Item]) -> list[T]:
         """Do independent pieces of work at once, in one round of a batch. Any failure is raised."""

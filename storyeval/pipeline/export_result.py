@@ -1,18 +1,21 @@
-"""What the exports return: rows in the conversational formats that TRL's trainers read."""
+"""What the exports share: stories with prompts in, and rows that TRL's trainers read out."""
 
 import os
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from storyeval.core import Failure, InputError, Result
+from storyeval.core import Failure, InputError, Result, Story, listed
 from storyeval.core.files import check_table_path, write_table
+from storyeval.corpus import Corpus
 from storyeval.llm import Usage
 
 if TYPE_CHECKING:
     import pandas as pd
 
 Row = dict[str, Any]
+
+STAGE = "export"
 
 
 @dataclass(frozen=True)
@@ -60,3 +63,14 @@ def as_turns(prompt: str, **replies: str) -> Row:
     """`completion=` for SFTTrainer, or `chosen=` and `rejected=` for DPOTrainer."""
     said = {name: [{"role": "assistant", "content": text}] for name, text in replies.items()}
     return {"prompt": [{"role": "user", "content": prompt}], **said}
+
+
+def with_prompts(corpus: Corpus) -> tuple[list[Story], list[Failure]]:
+    if not any(story.prompt for story in corpus):
+        raise InputError(
+            f"{listed(map(str, corpus.files), 2) or 'The corpus'}: the stories have no prompts. "
+            "Add a prompt column, or say which it is with --column prompt=NAME."
+        )
+    reasons = {s.id: s.unreadable or (None if s.prompt else "it has no prompt") for s in corpus}
+    failures = [Failure(name, STAGE, reason) for name, reason in reasons.items() if reason]
+    return [story for story in corpus if not reasons[story.id]], failures

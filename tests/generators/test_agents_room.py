@@ -47,6 +47,11 @@ def test_notes_with_no_marked_story_are_a_failure():
     assert "STORY:" in attempt.failures[0].reason
 
 
+def test_a_copy_of_the_fenced_prompt_is_no_part_of_the_story():
+    model = Troupe(writer=lambda prompt: prompt.partition("\n\n")[0] + "\n\nShe woke.")
+    assert run("single-pass", model).story.text == "She woke."
+
+
 def test_two_stage_writes_from_the_answers():
     notes, story = run("two-stage", Troupe()).steps
     assert "protagonist" in notes.prompt
