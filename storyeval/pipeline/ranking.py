@@ -85,6 +85,8 @@ def rank(
         labels = replace(labels, frame=labels.frame.drop(failed.index), failures=joined.failures)
     else:
         labels, failed = _on_scale(labels, limits, notes)
+    if labels.wide and labels.frame["criterion"].nunique() > 1:
+        notes.append("Where a column is a metric, its board says only which system has more of it.")
     shaped = _shape(labels, notes, total=total, as_rankings=as_rankings)
     resampling = Resampling(_unit(shaped, resample, notes), resamples, seed)
     parts = list(_fit(shaped, failed, resampling, controls, progress))

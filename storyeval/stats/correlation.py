@@ -55,6 +55,7 @@ def pearson(x: Floats, y: Floats, sample: Sample) -> Measure:
 def standardised(values: Floats) -> Floats:
     if not len(values) or values.min() == values.max():
         return np.zeros(len(values))
+    values = values / np.abs(values).max()
     scores: Floats = (values - values.mean()) / values.std()
     return scores
 
@@ -71,11 +72,16 @@ def within_groups(x: Floats, y: Floats, group: Ints, sample: Sample) -> dict[str
     def cosine(a: Floats | Ints, b: Floats | Ints) -> Floats:
         return ratio(total(a * b), np.sqrt(total(a * a) * total(b * b)))
 
-    sizes, norm = np.bincount(group), np.sqrt(total(apart_x) * total(apart_y))
+    def centred(values: Floats) -> Floats:
+        deviation = values - (total(values) / np.bincount(group))[group]
+        # Some metrics give values like 1e-200, whose squares would round to 0.
+        return ratio(deviation, total(np.abs(deviation))[group])
+
+    norm = np.sqrt(total(apart_x) * total(apart_y))
     each = {
         "kendall": ratio(total(_concordance(codes_x, codes_y, group)), norm),
         "spearman": cosine(rank_x, rank_y),
-        "pearson": cosine(x - (total(x) / sizes)[group], y - (total(y) / sizes)[group]),
+        "pearson": cosine(centred(x), centred(y)),
     }
     groups = sample[example[norm > 0]]
     return {

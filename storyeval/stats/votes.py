@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse.csgraph import connected_components
 
-from storyeval.stats.arrays import Ints, tally
+from storyeval.stats.arrays import Bools, Ints, tally
 
 OUTCOMES = {"left": 1.0, "tie": 0.5, "right": 0.0}
 """A vote's `outcome` is the left side's share of the win."""
@@ -23,17 +23,22 @@ def row_keys(frame: pd.DataFrame, columns: Sequence[str]) -> Ints:
     return keys
 
 
-def in_fixed_order(votes: pd.DataFrame, by: str = "") -> pd.DataFrame:
-    """Votes with the lesser of `left{by}` and `right{by}` on the left; `flipped` marks a swap."""
-    flipped = votes[f"left{by}"] > votes[f"right{by}"]
-    if not by and {"left_id", "right_id"} <= set(votes):
-        flipped |= (votes["left"] == votes["right"]) & (votes["left_id"] > votes["right_id"])
-    swapped = {"outcome": votes["outcome"].where(~flipped, 1 - votes["outcome"])}
+def swap_sides(votes: pd.DataFrame, which: Bools) -> pd.DataFrame:
+    """The same votes, with left and right exchanged in some."""
+    swapped = {"outcome": votes["outcome"].where(~which, 1 - votes["outcome"])}
     for left, right in ((f"left{part}", f"right{part}") for part in _SIDED):
         if left in votes and right in votes:
-            swapped[left] = votes[left].where(~flipped, votes[right])
-            swapped[right] = votes[right].where(~flipped, votes[left])
-    return votes.assign(**swapped, flipped=flipped)
+            swapped[left] = votes[left].where(~which, votes[right])
+            swapped[right] = votes[right].where(~which, votes[left])
+    return votes.assign(**swapped)
+
+
+def _is_descending(votes: pd.DataFrame) -> Bools:
+    descending = votes["left"] > votes["right"]
+    if {"left_id", "right_id"} <= set(votes):
+        descending |= (votes["left"] == votes["right"]) & (votes["left_id"] > votes["right_id"])
+    found: Bools = descending.to_numpy(bool)
+    return found
 
 
 def merge_orders(votes: pd.DataFrame) -> pd.DataFrame:
@@ -43,9 +48,10 @@ def merge_orders(votes: pd.DataFrame) -> pd.DataFrame:
     """
     if "pair_id" not in votes:
         return votes.assign(both_orders=False, order_decided=False)
-    fixed = in_fixed_order(votes)
+    flipped = _is_descending(votes)
+    fixed = swap_sides(votes, flipped)
     pair = row_keys(fixed, ("pair_id", "rater", "criterion", "prompt_id", "left", "right"))
-    lean, flipped = fixed["outcome"].to_numpy() - 0.5, fixed["flipped"].to_numpy(bool)
+    lean = fixed["outcome"].to_numpy() - 0.5
     shown = [np.bincount(pair, side)[pair] > 0 for side in (flipped, ~flipped)]
     one, other = (np.sign(np.bincount(pair, lean * side))[pair] for side in (flipped, ~flipped))
     both = shown[0] & shown[1] & votes["pair_id"].notna().to_numpy()

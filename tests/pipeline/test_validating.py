@@ -91,7 +91,7 @@ def test_off_scale_scores_fail_for_a_judge_and_not_for_a_metric(stories, rng):
         ("j", 233, 7, False),
         ("perplexity", 240, 0, True),
     ]
-    assert "Lower values go with better stories" in result.verdicts[1].text
+    assert "lower values are read as better" in result.verdicts[1].text
     assert figure(result.results, "pooled", "kendall", "perplexity").value < -0.5
     assert len(validate(people, judge, scale=(-1, 5), resamples=0).failures) == 0
 
@@ -270,6 +270,17 @@ def test_the_judges_strengths_are_correlated_with_peoples(stories, rng):
     (position,) = [each for each in result.biases if each.bias == "position"]
     assert position.clear
     assert position.value == pytest.approx((judge["winner"] == "a").mean())
+
+
+def test_listing_the_winner_first_does_not_hide_agreement(stories, rng):
+    rankings = pd.concat(
+        stories.assign(rater=r, rank=rng.normal(0, 0.3, 240) - stories["quality"]) for r in "abc"
+    ).sort_values("rank")
+    rankings = rankings[["prompt_id", "rater", "system", "rank"]]
+    assert validate(rankings, resamples=0).reliability[0].value > 0.6
+    chosen_first = pairs_of(stories).query("winner == 'a'")
+    result = validate(chosen_first, chosen_first, resamples=0)
+    assert figure(result.results, "pooled", "kappa").value == 1
 
 
 def test_ratings_and_votes_meet_either_way_round(stories):

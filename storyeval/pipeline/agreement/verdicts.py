@@ -54,7 +54,7 @@ def verdict(name: str, paired: Paired, *, metric: bool, failures: int, epsilon: 
     noun = "pair" if panel.are_pairs else "story"
     sentences = [
         f"{name} {HEADLINES[code]} on {panel.criterion}.",
-        "Lower values go with better stories." if inverted and chance.won else "",
+        "Its lower values are read as better." if inverted else "",
         *_agreement_words(paired, trials),
         _system_words(systems),
         _alt_words(alt, code, metric=metric or not (paired.on_scale or panel.are_pairs)),
@@ -96,6 +96,8 @@ def _more_labels(code: str, trial: Trial, n: int) -> int | None:
         return max(_ITEMS_TO_START - n, n)
     low, high = trial.gap.limits
     if low is None or high is None or low > 0 or high < _SMALLEST_GAP:
+        return None
+    if not trial.gap.value and not np.nan_to_num(trial.gap.draws).any():
         return None
     error = (high - low) / (2 * 1.96)
     needed = n * (2.8 * error / max(abs(trial.gap.value), _SMALLEST_GAP)) ** 2

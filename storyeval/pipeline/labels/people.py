@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from storyeval.pipeline.labels.matching import PAIR_KEY, STORY_KEY, side_parts, unordered
-from storyeval.stats.votes import implied_votes, row_keys
+from storyeval.stats.votes import implied_votes, row_keys, swap_sides
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +28,12 @@ def from_ratings(ratings: pd.DataFrame) -> People:
     return People(False, items, _labels(ratings, item, ratings["score"]))
 
 
-def from_votes(votes: pd.DataFrame) -> People:
+def from_votes(votes: pd.DataFrame, *, as_shown: bool = True) -> People:
+    """Kappa and alpha take `left` and `right` for classes, so the sides must not give the winner
+    away. They do in votes made from rankings, and in sheets that put the chosen story first."""
+    decided = votes["outcome"][votes["outcome"] != 0.5]
+    if not as_shown or decided.nunique() == 1:
+        votes = swap_sides(votes, np.random.default_rng(0).random(len(votes)) < 0.5)
     sides, swapped = unordered(votes, side_parts(votes))
     item = pd.factorize(row_keys(sides, ("prompt_id", "first", "second")))[0]
     example = np.unique(item, return_index=True)[1]
@@ -45,7 +50,8 @@ def pairs_from_ratings(people: People) -> People:
     rows = means.join(people.items, on="item").rename(columns={"value": "score"})
     if "system" not in rows:
         rows["system"] = rows["story_id"]
-    return from_votes(implied_votes(rows.drop(columns="item"), ("prompt_id", "criterion")))
+    votes = implied_votes(rows.drop(columns="item"), ("prompt_id", "criterion"))
+    return from_votes(votes, as_shown=False)
 
 
 def _labels(rows: pd.DataFrame, item: np.ndarray, value: pd.Series) -> pd.DataFrame:

@@ -1,7 +1,6 @@
 """From a user's table to rows that have all that is known about their stories."""
 
 import os
-from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -10,8 +9,8 @@ from typing import Any
 import pandas as pd
 
 from storyeval.core import InputError, LabelTable, counted, listed
-from storyeval.corpus import load, load_labels
-from storyeval.corpus.identity import text_key
+from storyeval.corpus import load_labels
+from storyeval.pipeline.labels.completing import complete, story_facts
 from storyeval.stats.votes import OUTCOMES, implied_votes, merge_orders, row_keys
 from storyeval.text.words import count_words
 
@@ -33,15 +32,7 @@ def prepare_all(
 
     A source that is a list of tables becomes one table.
     """
-    facts = None
-    if stories is not None:
-        facts = pd.DataFrame(
-            [
-                (s.id, s.system, s.prompt_id, float(count_words(s.prose)), f"t{text_key(s.text)}")
-                for s in load(stories)
-            ],
-            columns=["story_id", "system", "prompt_id", "words", "text_id"],
-        )
+    facts = None if stories is None else story_facts(stories)
     parts = [several(source) or [source] for source in sources]
     tables = iter(_load_all([part for each in parts for part in each], columns or {}))
     return [_as_one([_prepare(next(tables), facts) for _ in each]) for each in parts]
@@ -97,47 +88,13 @@ def _prepare(table: LabelTable, facts: pd.DataFrame | None) -> LabelTable:
                 frame[f"{side}_words"] = texts.map({t: count_words(t) for t in texts.dropna()})
     if facts is not None:
         sides = ("left", "right") if table.kind == "votes" else ("",)
-        unknown = {name for side in sides for name in _complete(frame, facts, side)}
+        unknown = {name for side in sides for name in complete(frame, facts, side)}
         if unknown:
             notes.append(
                 f"{table.source}: {counted(len(unknown), 'story')} not found among the stories "
                 f"given ({listed(sorted(unknown), 3)})."
             )
     return replace(table, frame=frame, notes=tuple(notes))
-
-
-def _complete(frame: pd.DataFrame, facts: pd.DataFrame, side: str) -> Iterable[str]:
-    """Fill one side's blanks from the corpus, and return the stories that it lacks."""
-    story, system, words = "story_id", "system", "words"
-    if side:
-        story, system, words = f"{side}_id", side, f"{side}_words"
-    name = frame[story if story in frame else system]
-    found = name.map(_positions(facts["story_id"]))
-    if story in frame:
-        # A folder's stories are `system/name`, where a table is likely to say just `name`.
-        for keys in (facts["story_id"].str.split("/").str[-1], facts["text_id"]):
-            found = found.fillna(name.map(_positions(keys)))
-    if side:
-        # A side that names a story takes that story's id and system, so that other tables join it.
-        is_story = (frame[system] == name) & found.notna()
-        if is_story.any():
-            frame[story] = frame.get(story, name).mask(found.notna(), found.map(facts["story_id"]))
-            frame[system] = frame[system].mask(is_story)
-    if system in frame and "prompt_id" in frame:
-        by_prompt = frame[system] + "/" + frame["prompt_id"]
-        known = facts["system"] + "/" + facts["prompt_id"].fillna("")
-        found = found.fillna(by_prompt.map(_positions(known)))
-        name = frame.get(story, by_prompt)
-    for column, fact in ((system, "system"), ("prompt_id", "prompt_id"), (words, "words")):
-        values = found.map(facts[fact])
-        if values.notna().any():
-            frame[column] = frame[column].fillna(values) if column in frame else values
-    return map(str, name[found.isna()].dropna().unique())
-
-
-def _positions(keys: pd.Series) -> dict[str, int]:
-    counts = Counter(keys)
-    return {key: position for position, key in enumerate(keys) if counts[key] == 1}
 
 
 def default_rater(table: LabelTable) -> str:

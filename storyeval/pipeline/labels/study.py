@@ -98,7 +98,7 @@ def _people(human: LabelTable, scale: Scale | None, stage: str, failures: list[F
             raise InputError(
                 f"{human.source}: no group holds two systems, so nothing was compared."
             )
-        return humans.from_votes(votes)
+        return humans.from_votes(votes, as_shown=human.kind == "votes")
     if scale is not None:
         outside, failed = off_scale(rows, scale, stage)
         if outside.all():
