@@ -2,6 +2,7 @@ import json
 import random
 import re
 import time
+from pathlib import Path
 
 import pytest
 
@@ -15,6 +16,7 @@ from storyeval.text.scenes import split_scenes
 from tests.generators.troupe import PROMPT, Troupe, parts, run
 from tests.support.scripted import answer_batch
 
+ROOT = Path(__file__).parents[2]
 EVERY = list(systems())
 
 
@@ -197,6 +199,15 @@ def test_the_command_lists_and_runs_a_plugin(cli, write):
 def test_the_prompts_are_never_overwritten(cli, write):
     prompts = write("prompts.jsonl", [{"prompt": PROMPT}])
     assert cli("generate", prompts, "--model", "local", "--out", prompts).status == 2
+
+
+def test_the_samples_recorded_replies_still_give_its_stories():
+    """A change to a prompt or to a system's flow means that the sample must be made again."""
+    sample = ROOT / "reports" / "comparison"
+    stories = load(sample / "stories.jsonl")
+    options = {"model": "anthropic:claude", "words": 500, "replay": sample / "replies"}
+    result = generate(sample / "prompts.txt", systems=stories.systems, **options)
+    assert [(s.text, s.segments) for s in result.corpus] == [(s.text, s.segments) for s in stories]
 
 
 def test_every_system_finishes_or_fails_cleanly_on_a_real_model():
