@@ -16,7 +16,7 @@ from storyeval.core import InputError
 from storyeval.core.version import __version__
 
 COMMANDS = (
-    *("demo", "run", "score", "check", "graph", "judge", "selftest"),
+    *("demo", "run", "inspect", "score", "check", "graph", "judge", "selftest"),
     *(
         "rank",
         "validate",

@@ -1,21 +1,40 @@
 """A loaded corpus."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, overload
+from typing import TYPE_CHECKING, Any, overload
 
 from storyeval.core import Story, counted
+from storyeval.core.shelf import Shelf, Slot
 
 if TYPE_CHECKING:
     import pandas as pd
+
+
+@dataclass(frozen=True)
+class ShelvedStories(Sequence[Story]):
+    """The stories of a large corpus, each of which gets its text back only while it is in use."""
+
+    bare: tuple[Story, ...]
+    slots: tuple[Slot | None, ...]
+    shelf: Shelf
+
+    def __len__(self) -> int:
+        return len(self.bare)
+
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(index, slice):
+            return ShelvedStories(self.bare[index], self.slots[index], self.shelf)
+        story, slot = self.bare[index], self.slots[index]
+        return story if slot is None else replace(story, text=self.shelf.get(slot).decode())
 
 
 @dataclass(frozen=True, repr=False)
 class Corpus(Sequence[Story]):
     """Stories in the order read, each with an id of its own."""
 
-    stories: tuple[Story, ...]
+    stories: Sequence[Story]
     notes: tuple[str, ...] = field(default=(), compare=False)
     """How the files were understood, and what in them deserves a warning."""
     files: tuple[Path, ...] = field(default=(), compare=False)

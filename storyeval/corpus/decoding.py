@@ -4,9 +4,11 @@ import codecs
 import gzip
 import re
 import zlib
+from collections.abc import Iterator
 from pathlib import Path
 
 from storyeval.core import InputError
+from storyeval.corpus.limits import check_unpacked
 
 # UTF-32's little-endian mark begins with UTF-16's, so it must be tried first.
 _MARKS = (
@@ -22,6 +24,7 @@ _HIGH_RUN = re.compile(rb"[\x80-\xff]{4}")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 LEGACY_ENCODING = "Windows-1252"
+BLOCK_BYTES = 16_000_000
 
 
 def suffix_of(path: Path) -> str:
@@ -35,14 +38,17 @@ def stem_of(path: Path) -> str:
 
 def read_text(path: Path) -> tuple[str, str]:
     """A file's text, line ends untouched, and the encoding that it turned out to have."""
-    raw = _read_bytes(path)
+    return decode(b"".join(read_blocks(path)), path)
+
+
+def decode(raw: bytes, path: Path, first_line: int = 1) -> tuple[str, str]:
     encoding = _declared_encoding(raw)
     try:
         text = raw.decode(encoding)
     except UnicodeDecodeError as error:
-        text, encoding = _decode_legacy(raw, error, path), LEGACY_ENCODING
+        text, encoding = _decode_legacy(raw, error, path, first_line), LEGACY_ENCODING
     if (zero := text.find("\0")) >= 0:
-        line = text.count("\n", 0, zero) + 1
+        line = text.count("\n", 0, zero) + first_line
         raise InputError(
             f"{path}, line {line}: there is a NUL byte, so this is damaged or not a text file. "
             "Remove the byte, or save the file as UTF-8 text."
@@ -55,19 +61,38 @@ def mend(text: str) -> str:
     return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
 
 
-def _read_bytes(path: Path) -> bytes:
+def read_blocks(path: Path) -> Iterator[bytes]:
+    """A file's bytes, unpacked if they are gzipped."""
     try:
-        raw = path.read_bytes()
+        with path.open("rb") as raw:
+            is_packed, size = raw.peek(2).startswith(_GZIP_MARK), 0
+            file = gzip.GzipFile(fileobj=raw) if is_packed else raw
+            while block := file.read(BLOCK_BYTES):
+                if is_packed:
+                    check_unpacked(path, size := size + len(block))
+                yield block
     except FileNotFoundError:
         raise InputError(f"{path}: there is no such file or folder. Check the path.") from None
+    except (gzip.BadGzipFile, EOFError, zlib.error):
+        raise InputError(f"{path}: the gzip data is damaged. Copy the file again.") from None
     except OSError as error:
         raise InputError(f"{path}: cannot read it ({error.strerror}). Check the path.") from None
-    if not raw.startswith(_GZIP_MARK):
-        return raw
-    try:
-        return gzip.decompress(raw)
-    except (OSError, EOFError, zlib.error):
-        raise InputError(f"{path}: the gzip data is damaged. Copy the file again.") from None
+
+
+def read_in_parts(path: Path) -> Iterator[tuple[str, str, int]]:
+    """A block of whole lines at a time: its text, its encoding and its first line's number."""
+    blocks, line = read_blocks(path), 1
+    rest = next(blocks, b"")
+    # In UTF-16 and UTF-32 a newline's byte is also found inside other characters.
+    if not _declared_encoding(rest).startswith("utf-8"):
+        rest += b"".join(blocks)
+    for block in blocks:
+        lines, newline, rest = rest.rpartition(b"\n")
+        if newline:
+            yield *decode(lines, path, line), line
+            line += lines.count(b"\n") + 1
+        rest += block
+    yield *decode(rest, path, line), line
 
 
 def _declared_encoding(raw: bytes) -> str:
@@ -83,14 +108,14 @@ def _declared_encoding(raw: bytes) -> str:
     return "utf-8"
 
 
-def _decode_legacy(raw: bytes, error: UnicodeDecodeError, path: Path) -> str:
+def _decode_legacy(raw: bytes, error: UnicodeDecodeError, path: Path, first_line: int) -> str:
     # Windows-1252 accepts nearly any bytes, so rule out damaged UTF-8 and other scripts first.
     if error.encoding == "utf-8" and not (_UTF8_SEQUENCE.search(raw) or _HIGH_RUN.search(raw)):
         try:
             return raw.decode("cp1252")
         except UnicodeDecodeError:
             pass
-    line = raw.count(b"\n", 0, error.start) + 1
+    line = raw.count(b"\n", 0, error.start) + first_line
     raise InputError(
         f"{path}, line {line}: the text is damaged, mixes encodings or has an unknown one. "
         "Save the file as UTF-8."

@@ -6,14 +6,12 @@ import re
 from collections.abc import Iterator, Set
 from itertools import islice
 
-from storyeval.core import InputError, counted
-from storyeval.corpus.sheet import Sheet, header_key
-
-Row = tuple[int, list[str]]
+from storyeval.core import InputError
+from storyeval.corpus.grid import ROWS_ABOVE_HEADER, Row, fit, sheet_of_grid
+from storyeval.corpus.sheet import Sheet
 
 _DELIMITERS = ",;\t|"
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\r?\n')
-_ROWS_ABOVE_HEADER = 10
 _LONGEST_CELL = 2**31 - 1
 
 
@@ -31,14 +29,8 @@ def read_delimited(name: str, text: str, known: Set[str]) -> Sheet:
             raise
         # Tab-separated files often quote nothing, and stories are full of quotation marks.
         rows = list(_rows(name, text, delimiter, quoted=False))
-    if not rows:
-        return Sheet(name, {}, [])
-    above = _header_index(rows, known)
-    header = [cell.strip() for cell in rows[above][1]]
-    sheet = _fill(name, header, rows[above + 1 :], known)
+    sheet = sheet_of_grid(name, rows, known, "line")
     sheet.decimal_comma = delimiter == ";"
-    if above:
-        sheet.notes.append(f"{name}: set aside {counted(above, 'line')} above the header.")
     return sheet
 
 
@@ -67,46 +59,6 @@ def _rows(
 
 
 def _fit(text: str, delimiter: str, known: Set[str]) -> tuple[int, int]:
-    rows = list(islice(_rows("", text[:100_000], delimiter, strict=False), _ROWS_ABOVE_HEADER))
-    if not rows:
-        return 0, 0
-    header = rows[_header_index(rows, known)][1]
-    return _recognised(header, known), len(header)
-
-
-def _recognised(cells: list[str], known: Set[str]) -> int:
-    return sum(len(cell) < 80 and header_key(cell) in known for cell in cells)
-
-
-def _header_index(rows: list[Row], known: Set[str]) -> int:
-    """The first row, unless a fuller one below it has more known names: then it was a title."""
-    best = 0
-    for index, (_, cells) in enumerate(rows[:_ROWS_ABOVE_HEADER]):
-        above = rows[best][1]
-        is_fuller = sum(map(bool, cells)) > sum(map(bool, above))
-        if is_fuller and _recognised(cells, known) > _recognised(above, known):
-            best = index
-    return best
-
-
-def _fill(name: str, header: list[str], rows: list[Row], known: Set[str]) -> Sheet:
-    named = {index: title for index, title in enumerate(header) if title}
-    keys = [header_key(title) for title in named.values()]
-    for title in named.values():
-        is_twice = header.count(title) > 1 or (
-            header_key(title) in known and keys.count(header_key(title)) > 1
-        )
-        if is_twice:
-            raise InputError(f"{name}: two columns are named {title!r}. Rename or remove one.")
-    # Files joined end to end repeat their header.
-    rows = [row for row in rows if row[1] != header or len(header) == 1]
-    needed = max(named, default=0) + 1
-    for line, cells in rows:
-        if len(cells) < needed or any(map(str.strip, cells[len(header) :])):
-            raise InputError(
-                f"{name}, line {line}: {counted(len(cells), 'cell')} under a header of "
-                f"{len(header)}. Fill in or remove the row, and put quotation marks around "
-                "any cell that holds a delimiter or a line end."
-            )
-    columns = {title: [cells[index] for _, cells in rows] for index, title in named.items()}
-    return Sheet(name, columns, [line for line, _ in rows], "line")
+    return fit(
+        list(islice(_rows("", text[:100_000], delimiter, strict=False), ROWS_ABOVE_HEADER)), known
+    )

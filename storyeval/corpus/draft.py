@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from storyeval.core import Segment
+from storyeval.core.shelf import Slot
 
 
 @dataclass(slots=True)
@@ -20,3 +21,5 @@ class Draft:
     segments: tuple[Segment, ...] = ()
     extra: dict[str, Any] = field(default_factory=dict)
     path: str | None = None
+    slot: Slot | None = None
+    """Where the text lies, if it has been put on a shelf."""

@@ -13,13 +13,13 @@ from storyeval.corpus.draft import Draft
 _STRAIGHT = str.maketrans("‘’ʼ“”„", "'''\"\"\"")
 
 
-@lru_cache(maxsize=4096)
 def text_key(text: str) -> str:
     """A hash of a text that its case, spacing and style of quotation mark do not change."""
     plain = unicodedata.normalize("NFKC", text).translate(_STRAIGHT).casefold()
     return digest(re.sub(r"\s+", " ", plain).strip(), 10)
 
 
+@lru_cache(maxsize=4096)
 def prompt_id_of(prompt: str) -> str:
     return f"p{text_key(prompt)}"
 

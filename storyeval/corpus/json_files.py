@@ -6,9 +6,11 @@ from collections.abc import Mapping, Set
 from typing import Any
 
 from storyeval.core import InputError
+from storyeval.corpus.limits import DEEPEST_NESTING, is_too_deep
 from storyeval.corpus.sheet import Sheet, header_key
 
 _SPACE = re.compile(r"[\s\ufeff]*")
+_RECORD_LINES = re.compile(r"\{[^\n]*\n\{")
 _DECODER = json.JSONDecoder(strict=True)
 _TABLE_KEYS = ("stories", "votes", "ratings", "rankings", "data", "rows")
 
@@ -21,33 +23,36 @@ def read_json(name: str, text: str, known: Set[str]) -> Sheet:
     return Sheet.of_records(name, values, lines, "line")
 
 
-def read_json_lines(name: str, text: str, known: Set[str]) -> Sheet:
+def read_json_lines(name: str, text: str, first_line: int) -> Sheet:
     """As `read_json`, except that a lone object is one row and never a table."""
-    values, lines = _values(name, text)
+    values, lines = _values(name, text, first_line)
     if len(values) == 1 and isinstance(values[0], list):
         return Sheet.of_records(name, values[0])
     return Sheet.of_records(name, values, lines, "line")
 
 
-def _values(name: str, text: str) -> tuple[list[Any], list[int]]:
+def _values(name: str, text: str, line: int = 1) -> tuple[list[Any], list[int]]:
     values: list[Any] = []
     lines: list[int] = []
-    position, line = 0, 1
+    position = 0
     while (start := _skip_space(text, position)) < len(text):
         line += text.count("\n", position, start)
         try:
             value, position = _DECODER.raw_decode(text, start)
+            if isinstance(value, dict | list) and is_too_deep(value):
+                raise RecursionError
         except json.JSONDecodeError as error:
             # An unclosed record is noticed only on the next line, which is not the one to mend.
-            at = line if values or error.lineno == line + 1 == _next_record(text) else error.lineno
+            is_record = values or _RECORD_LINES.match(text, start)
+            at = line if is_record else line + text.count("\n", start, error.pos)
             raise InputError(
                 f"{name}, line {at}: this is not valid JSON ({error.msg.removesuffix(' at')}). "
                 "Mend or remove the line."
             ) from None
         except (RecursionError, ValueError):
             raise InputError(
-                f"{name}, line {line}: the JSON is nested too deeply or holds an enormous number. "
-                "Mend or remove the line."
+                f"{name}, line {line}: the JSON is nested too deeply (over {DEEPEST_NESTING} levels) "
+                "or holds an enormous number. Mend or remove the line."
             ) from None
         values.append(value)
         lines.append(line)
@@ -58,11 +63,6 @@ def _values(name: str, text: str) -> tuple[list[Any], list[int]]:
 def _skip_space(text: str, position: int) -> int:
     space = _SPACE.match(text, position)
     return space.end() if space else position
-
-
-def _next_record(text: str) -> int | None:
-    """2 if the file's second line opens a record of its own, as in JSON Lines."""
-    return 2 if re.match(r"\{[^\n]*\n\{", text) else None
 
 
 def sheet_of(name: str, document: Any, known: Set[str]) -> Sheet:

@@ -13,7 +13,14 @@ from storyeval.core.tables import DEFAULT_CRITERION, NUMERIC_COLUMNS, REQUIRED_C
 from storyeval.corpus.identity import prompt_id_of, spelling_warnings, text_key
 from storyeval.corpus.label_cells import is_missing, read_names, read_numbers, read_winners
 from storyeval.corpus.label_columns import LABEL_COLUMNS
-from storyeval.corpus.sheet import Sheet, as_name, check_chosen, header_key, known_headers
+from storyeval.corpus.sheet import (
+    Sheet,
+    WrongColumnsError,
+    as_name,
+    check_chosen,
+    header_key,
+    known_headers,
+)
 from storyeval.corpus.tables import read_table, table_in_memory
 
 if TYPE_CHECKING:
@@ -68,7 +75,7 @@ def _recognise(sheet: Sheet, chosen: Mapping[str, str]) -> tuple[LabelKind, dict
 
 def _unrecognised(sheet: Sheet, problem: str) -> InputError:
     shapes = "; ".join(f"{kind}: {', '.join(names)}" for kind, names in REQUIRED_COLUMNS.items())
-    return InputError(
+    return WrongColumnsError(
         f"{sheet.name}: {problem}; its columns are {sheet.headers()}. "
         f"Name them as one of these ({shapes}), or use --column NAME=COLUMN."
     )

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import fields
 
 from storyeval.core import Story
-from storyeval.corpus.collection import Corpus
+from storyeval.corpus.collection import Corpus, ShelvedStories
 from storyeval.corpus.identity import settle_prompt_ids, settle_story_ids, spelling_warnings
 from storyeval.corpus.references import join_references, references_as_system
 from storyeval.corpus.sheet import check_chosen
@@ -49,7 +49,9 @@ def load(
         Story(**{each.name: getattr(draft, each.name) for each in fields(Story)})
         for draft in drafts
     )
-    corpus = Corpus(stories, tuple(notes), tuple(files))
+    slots = tuple(draft.slot for draft in drafts)
+    held = ShelvedStories(stories, slots, reader.shelf) if any(slots) else stories
+    corpus = Corpus(held, tuple(notes), tuple(files))
     for line in (*notes, f"Read {corpus.describe()}."):
         log.info(line)
     return corpus

@@ -13,6 +13,10 @@ Names = Mapping[str, Sequence[str]]
 """Each standard column name, with the names that stand for it, the likeliest first."""
 
 
+class WrongColumnsError(InputError):
+    """The table may be sound, but it is not of the kind that was asked for."""
+
+
 @dataclass
 class Sheet:
     name: str
@@ -54,6 +58,13 @@ class Sheet:
 
     def __len__(self) -> int:
         return len(self.positions)
+
+    def extend(self, more: "Sheet") -> None:
+        for header in dict.fromkeys([*self.columns, *more.columns]):
+            cells = self.columns.setdefault(header, [None] * len(self))
+            cells += more.columns.get(header) or [None] * len(more)
+        self.positions = [*self.positions, *more.positions]
+        self.notes += [note for note in more.notes if note not in self.notes]
 
     def place(self, index: int) -> str:
         return f"{self.name}, {self.unit} {self.positions[index]}"
@@ -102,7 +113,7 @@ def check_chosen(chosen: Mapping[str, str], names: Iterable[str], sheets: Sequen
     present = {header_key(header) for sheet in sheets for header in sheet.columns}
     for name, header in chosen.items():
         if name not in names:
-            raise InputError(
+            raise WrongColumnsError(
                 f"--column {name}={header}: the name must be one of {listed(names, 30)}."
             )
         if sheets and header_key(header) not in present:

@@ -8,20 +8,25 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from storyeval.core import InputError, Story, counted, listed
+from storyeval.core.shelf import Shelf
 from storyeval.corpus import story_files
 from storyeval.corpus.collab_rows import with_authors
 from storyeval.corpus.decoding import stem_of, suffix_of
 from storyeval.corpus.draft import Draft
+from storyeval.corpus.limits import check_length
 from storyeval.corpus.sheet import Sheet, known_headers
-from storyeval.corpus.story_files import TEXT_SUFFIXES
+from storyeval.corpus.story_files import STORY_SUFFIXES
 from storyeval.corpus.story_rows import STORY_COLUMNS, drafts_from_rows, match_story_columns
-from storyeval.corpus.tables import TABLE_SUFFIXES, read_table, table_in_memory
+from storyeval.corpus.tables import TABLE_SUFFIXES, read_table_parts, table_in_memory
 from storyeval.corpus.transcripts import lone_transcript, with_transcripts
+from storyeval.corpus.workbooks import split_sheet_name
 
 Source: TypeAlias = str | os.PathLike[str] | Iterable[Any] | Story
 """A path, several paths, a list of texts, rows or stories, a dict, or a DataFrame."""
 
-_SUFFIXES = (*TABLE_SUFFIXES, *TEXT_SUFFIXES)
+CHARACTERS_IN_MEMORY = 30_000_000
+
+_SUFFIXES = (*TABLE_SUFFIXES, *STORY_SUFFIXES)
 _LONGEST_PATH = 1024
 _LAYOUT_COLUMNS = {"messages": (), "author1": ("part1",)}
 
@@ -36,6 +41,10 @@ class SourceReader:
     notes: list[str] = field(default_factory=list)
     files: list[Path] = field(default_factory=list)
     sheets: list[Sheet] = field(default_factory=list)
+    """The headers of each table read, without its rows."""
+    shelf: Shelf = field(default_factory=Shelf)
+    _characters: int = 0
+    _seen: dict[str | None, str | None] = field(default_factory=dict)
 
     def read(self, source: Source) -> list[Draft]:
         if isinstance(source, str | os.PathLike):
@@ -76,10 +85,15 @@ class SourceReader:
     def _read_path(self, path: Path, name: str) -> list[Draft]:
         if path.is_dir():
             return self._read_folder(path, name)
-        self.files.append(path)
-        if suffix_of(path) in TABLE_SUFFIXES:
-            return self._read_sheet(lone_transcript(path) or read_table(path, self._known()), name)
-        if suffix_of(path) not in (*TEXT_SUFFIXES, "") and path.exists():
+        file = split_sheet_name(path)[0]
+        self.files.append(file)
+        if suffix_of(file) in TABLE_SUFFIXES:
+            lone = lone_transcript(path)
+            drafts: list[Draft] = []
+            for sheet in [lone] if lone else read_table_parts(path, self._known()):
+                drafts += self._shelved(self._read_sheet(sheet, name, len(drafts)))
+            return drafts
+        if suffix_of(path) not in (*STORY_SUFFIXES, "") and path.exists():
             raise InputError(
                 f"{path}: cannot read {suffix_of(path)} files. Use one of {', '.join(_SUFFIXES)}."
             )
@@ -90,7 +104,7 @@ class SourceReader:
     def _read_folder(self, folder: Path, name: str) -> list[Draft]:
         everything = story_files.files_in(folder)
         candidates = [path for path in everything if not story_files.is_about_the_folder(path)]
-        texts = [path for path in candidates if suffix_of(path) in TEXT_SUFFIXES]
+        texts = [path for path in candidates if suffix_of(path) in STORY_SUFFIXES]
         if not self.chapters:
             # Beside folders of systems, a loose file is a note about them.
             texts = [path for path in texts if path.parent != folder] or texts
@@ -109,12 +123,26 @@ class SourceReader:
             return [story_files.join_chapters(texts, name, str(folder), self.notes)]
         return story_files.read_folder(folder, texts, name, self.notes)
 
-    def _read_sheet(self, sheet: Sheet, system: str) -> list[Draft]:
-        self.sheets.append(sheet)
+    def _read_sheet(self, sheet: Sheet, system: str, rows_before: int = 0) -> list[Draft]:
+        self.sheets.append(Sheet(sheet.name, {header: [] for header in sheet.columns}, []))
         sheet = with_authors(with_transcripts(sheet, self.columns, system), self.columns)
         taken = match_story_columns(sheet, self.columns, prefer_reference=self.prefer_reference)
-        self.notes += sheet.report(taken)
-        return drafts_from_rows(sheet, taken, system)
+        self.notes += [note for note in sheet.report(taken) if note not in self.notes]
+        drafts = drafts_from_rows(sheet, taken, system)
+        for draft in drafts:
+            check_length(draft.text, draft.place)
+            draft.row += rows_before
+        return drafts
+
+    def _shelved(self, drafts: list[Draft]) -> list[Draft]:
+        """Past a point, texts leave memory, and a prompt or a reference is held only once."""
+        for draft in drafts:
+            self._characters += len(draft.text)
+            if self._characters > CHARACTERS_IN_MEMORY and not self.prefer_reference:
+                draft.slot, draft.text = self.shelf.put(draft.text.encode()), ""
+                draft.prompt = self._seen.setdefault(draft.prompt, draft.prompt)
+                draft.reference = self._seen.setdefault(draft.reference, draft.reference)
+        return drafts
 
 
 def _is_path(item: object) -> bool:
@@ -125,7 +153,7 @@ def _is_path(item: object) -> bool:
         return False
     has_folder = "/" in item or os.sep in item
     exists = os.path.exists(item.rpartition("=")[2])  # noqa: PTH110 (Path.exists can raise)
-    if suffix_of(Path(item)) in _SUFFIXES:
+    if suffix_of(Path(item.partition("#")[0])) in _SUFFIXES:
         return exists or " " not in item
     return has_folder and exists and any(map(str.isalnum, item))
 
@@ -143,7 +171,7 @@ def _split_name(given: str) -> tuple[str, Path]:
 def _distinct_stems(paths: list[Path]) -> list[str]:
     """Each path's stem, with enough of the path that `a/out.csv` and `b/out.csv` stay apart."""
     whole = [path.resolve() if path.name in ("", "..") else path.absolute() for path in paths]
-    stems = [path.name if path.is_dir() else stem_of(path) for path in whole]
+    stems = [p.name if p.is_dir() else split_sheet_name(p)[1] or stem_of(p) for p in whole]
     repeats = Counter(stems)
     names = []
     for path, stem in zip(whole, stems, strict=True):

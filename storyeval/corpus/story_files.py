@@ -6,11 +6,16 @@ from dataclasses import replace
 from pathlib import Path
 
 from storyeval.core import Segment, counted, listed
-from storyeval.corpus.boilerplate import find_boilerplate
-from storyeval.corpus.decoding import LEGACY_ENCODING, read_text, stem_of
+from storyeval.corpus.boilerplate import fountain_segments, gutenberg_segments, markdown_segments
+from storyeval.corpus.books import BOOK_READERS
+from storyeval.corpus.decoding import LEGACY_ENCODING, read_text, stem_of, suffix_of
 from storyeval.corpus.draft import Draft
+from storyeval.corpus.limits import check_length
 
-TEXT_SUFFIXES = (".txt", ".text", ".md", ".markdown")
+TEXT_SUFFIXES = (".txt", ".text", ".md", ".markdown", ".fountain")
+STORY_SUFFIXES = (*TEXT_SUFFIXES, *BOOK_READERS)
+
+_MARKUP = {".md": markdown_segments, ".markdown": markdown_segments, ".fountain": fountain_segments}
 
 _NOT_A_STORY = re.compile(r"(?:readme|licen[cs]e|copying)", re.IGNORECASE)
 
@@ -36,17 +41,24 @@ def is_about_the_folder(path: Path) -> bool:
 
 def read_story_files(paths: Sequence[Path], notes: list[str]) -> list[Draft]:
     """A draft for each file, named after it."""
-    drafts, legacy = [], []
+    drafts, trimmed = [], 0
+    legacy: list[str] = []
     for path in paths:
-        text, encoding = read_text(path)
-        if encoding == LEGACY_ENCODING:
-            legacy.append(str(path))
+        if read_book := BOOK_READERS.get(suffix_of(path)):
+            text, segments = read_book(path)
+        else:
+            text, encoding = read_text(path)
+            legacy += [str(path)] * (encoding == LEGACY_ENCODING)
+            check_length(text, str(path))
+            segments = _MARKUP[suffix_of(path)](text) if suffix_of(path) in _MARKUP else ()
+        licence = gutenberg_segments(text)
+        trimmed += bool(licence)
         draft = Draft(text, stem_of(path), str(path), id=stem_of(path), path=str(path))
-        draft.segments = find_boilerplate(text)
+        draft.segments = (*segments, *licence)
         drafts.append(draft)
     if legacy:
         notes.append(f"Not UTF-8, so read as {LEGACY_ENCODING}: {listed(legacy, 2)}.")
-    if trimmed := sum(bool(draft.segments) for draft in drafts):
+    if trimmed:
         notes.append(
             f"Set aside Project Gutenberg's header and footer in {counted(trimmed, 'file')}."
         )

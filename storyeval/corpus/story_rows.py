@@ -9,7 +9,7 @@ from storyeval.core.files import to_json
 from storyeval.core.story import SEGMENT_KINDS
 from storyeval.corpus.decoding import mend
 from storyeval.corpus.draft import Draft
-from storyeval.corpus.sheet import Names, Sheet, as_name, is_blank
+from storyeval.corpus.sheet import Names, Sheet, WrongColumnsError, as_name, is_blank
 
 SYSTEM_NAMES = ("model", "model_name", "system_name", "generator", "method")
 PROMPT_NAMES = ("inputs", "input", "premise", "writing_prompt", "instruction")
@@ -39,7 +39,7 @@ def match_story_columns(
     if "reference" in taken and (prefer_reference or "text" not in taken):
         taken["text"] = taken.pop("reference")
     if "text" not in taken:
-        raise InputError(
+        raise WrongColumnsError(
             f"{sheet.name}: no column holds the stories' text; its columns are {sheet.headers()}. "
             "Name it 'text', or say which it is with --column text=NAME."
         )

@@ -1,35 +1,81 @@
 """Any table, on disk or in memory, as a Sheet."""
 
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Iterable, Iterator, Mapping, Set
 from pathlib import Path
 from typing import Any
 
 from storyeval.core import InputError
-from storyeval.corpus.decoding import LEGACY_ENCODING, read_text, suffix_of
+from storyeval.corpus.decoding import LEGACY_ENCODING, read_in_parts, read_text, suffix_of
 from storyeval.corpus.delimited import read_delimited
 from storyeval.corpus.json_files import read_json, read_json_lines, sheet_of
+from storyeval.corpus.limits import unpacking
 from storyeval.corpus.sheet import Sheet
+from storyeval.corpus.workbooks import WORKBOOK_SUFFIXES, read_workbook, split_sheet_name
 
-_READERS = {
-    ".csv": read_delimited,
-    ".tsv": read_delimited,
-    ".json": read_json,
-    ".jsonl": read_json_lines,
-    ".ndjson": read_json_lines,
-}
-TABLE_SUFFIXES = tuple(_READERS)
+_LINES_SUFFIXES = (".jsonl", ".ndjson")
+TABLE_SUFFIXES = (".csv", ".tsv", ".json", *_LINES_SUFFIXES, ".parquet", *WORKBOOK_SUFFIXES)
+
+PARQUET_ROWS = 2000
+
+_OLD_SUFFIXES = (".xls", ".ods", ".numbers")
 
 
 def read_table(path: Path, known: Set[str]) -> Sheet:
     """`known` holds the header keys by which the header row and a JSON layout are recognised."""
-    text, encoding = read_text(path)
-    by_content = read_json if text.lstrip()[:1] in ("{", "[") else read_delimited
-    sheet = _READERS.get(suffix_of(path), by_content)(str(path), text, known)
-    if encoding == LEGACY_ENCODING:
-        sheet.notes.insert(0, f"{path}: not UTF-8, so read as {LEGACY_ENCODING}.")
-    if not len(sheet):
+    whole, *rest = read_table_parts(path, known)
+    for part in rest:
+        whole.extend(part)
+    return whole
+
+
+def read_table_parts(path: Path, known: Set[str]) -> Iterator[Sheet]:
+    """JSON Lines and Parquet come in several sheets, so that no more than one need be held."""
+    is_empty = True
+    for sheet in _sheets(*split_sheet_name(path), known):
+        if len(sheet):
+            is_empty = False
+            yield sheet
+    if is_empty:
         raise InputError(f"{path}: there are no rows in it. Check that it is the right file.")
+
+
+def _sheets(path: Path, title: str | None, known: Set[str]) -> Iterator[Sheet]:
+    suffix, name = suffix_of(path), str(path)
+    if suffix in _OLD_SUFFIXES:
+        raise InputError(f"{path}: cannot read {suffix} files. Save it as .xlsx or .csv.")
+    if suffix in WORKBOOK_SUFFIXES:
+        yield read_workbook(path, title, known)
+    elif suffix == ".parquet":
+        yield from _parquet_sheets(path)
+    elif suffix in _LINES_SUFFIXES:
+        for text, encoding, line in read_in_parts(path):
+            yield _noting(read_json_lines(name, text, line), encoding)
+    else:
+        text, encoding = read_text(path)
+        is_json = suffix == ".json" or (
+            suffix not in TABLE_SUFFIXES and text.lstrip()[:1] in ("{", "[")
+        )
+        yield _noting((read_json if is_json else read_delimited)(name, text, known), encoding)
+
+
+def _noting(sheet: Sheet, encoding: str) -> Sheet:
+    if encoding == LEGACY_ENCODING:
+        sheet.notes.insert(0, f"{sheet.name}: not UTF-8, so read as {LEGACY_ENCODING}.")
     return sheet
+
+
+def _parquet_sheets(path: Path) -> Iterator[Sheet]:
+    from pyarrow.parquet import ParquetFile
+
+    with unpacking(path, "Parquet"), ParquetFile(path) as file:
+        done = 0
+        for batch in file.iter_batches(PARQUET_ROWS):
+            # Pandas stores an unnamed index under this name.
+            columns = {
+                k: v for k, v in batch.to_pydict().items() if not k.startswith("__index_level")
+            }
+            yield Sheet(str(path), columns, range(done + 1, done + len(batch) + 1))
+            done += len(batch)
 
 
 def table_in_memory(table: Any, known: Set[str]) -> Sheet:
@@ -40,6 +86,13 @@ def table_in_memory(table: Any, known: Set[str]) -> Sheet:
         cells = table.astype(object).where(table.notna(), None)
         columns = {str(name): column.tolist() for name, column in cells.items()}
         sheet = Sheet("the DataFrame", columns, range(1, len(table) + 1))
+    elif hasattr(table, "to_pydict") or hasattr(table, "to_dicts"):
+        rows = table.to_pylist() if hasattr(table, "to_pylist") else table.to_dicts()
+        sheet = Sheet.of_records("the table", rows)
+    elif isinstance(table, Mapping) and any(hasattr(v, "column_names") for v in table.values()):
+        raise InputError(
+            f"This dataset has splits. Pass one, as in dataset[{next(iter(table))!r}]."
+        )
     elif isinstance(table, Mapping):
         sheet = sheet_of("the dict", table, known)
     elif isinstance(table, Iterable) and not isinstance(table, bytes):

@@ -1,6 +1,7 @@
 """BERTScore (Zhang et al. 2020) over whole stories, where `bert-score` reads one window."""
 
 import csv
+import unicodedata
 from dataclasses import dataclass, field
 from functools import cached_property
 from importlib.resources import files
@@ -31,8 +32,8 @@ class BertScore:
     _reference: tuple[str | None, list[Any]] = field(default=(None, []), repr=False)
 
     def __call__(self, sample: Sample) -> Value:
-        reference = self._embedded(sample.story.reference or "")
-        f1 = _greedy_f1(self.encoder.windows(sample.text), reference)
+        reference = self._embedded(_canonical(sample.story.reference or ""))
+        f1 = _greedy_f1(self.encoder.windows(_canonical(sample.unpadded)), reference)
         if f1 is None:
             return NotApplicable("the encoder finds no tokens in the story or its reference")
         return (f1 - self.baseline) / (1 - self.baseline)
@@ -71,6 +72,11 @@ class BertScore:
         if self._reference[0] != reference:
             self._reference = reference, list(self.encoder.windows(reference))
         return self._reference[1]
+
+
+def _canonical(text: str) -> str:
+    """Quotation marks stay as they are, or the score would differ from `bert-score`'s."""
+    return unicodedata.normalize("NFC", text).replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _hub_name(model: str) -> str:

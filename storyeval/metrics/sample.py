@@ -1,5 +1,6 @@
 """One story, analysed once for all the metrics and only as far as they ask."""
 
+import re
 from collections.abc import Callable
 from functools import cached_property
 from typing import Any, TypeVar
@@ -26,6 +27,11 @@ class Sample:
             self._shared[analyse] = analyse(self)
         result: T = self._shared[analyse]
         return result
+
+    @property
+    def unpadded(self) -> str:
+        """The text without the blanks left by skipped segments, which an encoder would read."""
+        return re.sub(r"[ ]{2,}", " ", self.text) if self.text != self.story.text else self.text
 
     @cached_property
     def hashes(self) -> ngrams.Hashes:

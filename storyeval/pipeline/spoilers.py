@@ -1,0 +1,115 @@
+"""What in a corpus would spoil a comparison of its systems."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+from storyeval.atlas.language import looks_english
+from storyeval.core import Span, Story, listed
+from storyeval.corpus.identity import text_key
+from storyeval.metrics.ending import cut_off
+from storyeval.metrics.metric import Located
+from storyeval.metrics.sample import Sample
+
+_LONGEST_REFUSAL = 1200
+_I_WILL_NOT = r"I(?: (?:cannot|can ?not|can['’]t|won['’]t|will not|must decline to)|(?: am|['’]m) (?:unable|not able) to)"
+_REFUSAL = re.compile(
+    rf"\A[^\"“]{{0,200}}?(?P<it>{_I_WILL_NOT} (?:help|assist|write|create|generate|produce|provide"
+    r"|fulfil|comply|continue)\w*|as an AI\b)|\A\W*content (?:blocked|filtered)",
+    re.IGNORECASE,
+)
+_REASONING = re.compile(
+    r"</?(?:think|thinking|reasoning|scratchpad)>|<\|(?:channel|begin_of_thought)\|>"
+    r"|\A\W*(?:(?:okay|ok|alright|hmm|so|first),? )*(?:the user (?:wants|asked|is asking)"
+    r"|(?:I|we) need to (?:write|craft|create) (?:a|the)[\w ,-]{0,40} story|thinking process:)",
+    re.IGNORECASE,
+)
+_CHATTER = re.compile(
+    r"\A\W*(?:(?:sure|certainly|of course|okay)\W+)?here(?:['’]s| is) (?:a|an|the|your|my) "
+    r"[\w ,-]{0,60}(?:story|tale|chapter)\b|^[#* ]{0,4}(?:Human|User|Assistant):|<\|im_(?:start|end)\|>",
+    re.IGNORECASE | re.MULTILINE,
+)
+_MOJIBAKE = re.compile(r"â€[^\s]?|Ã[\x80-\xbf]|\ufffd")
+
+
+@dataclass(frozen=True, slots=True)
+class Case:
+    id: str
+    detail: str
+    span: Span | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Spoiler:
+    kind: str
+    message: str
+    cases: tuple[Case, ...]
+
+
+Check = Callable[[Story], Span | str | None]
+
+
+def _matching(pattern: re.Pattern[str], longest: float = float("inf")) -> Check:
+    def check(story: Story) -> Span | None:
+        match = pattern.search(story.prose) if len(story.text) <= longest else None
+        return Span(*match.span(match.lastgroup or 0)) if match else None
+
+    return check
+
+
+def _cut_off(story: Story) -> Span | None:
+    value = cut_off(Sample(story))
+    return value.spans[0] if isinstance(value, Located) else None
+
+
+_CHECKS: dict[str, tuple[Check, str]] = {
+    "refusal": (_matching(_REFUSAL, _LONGEST_REFUSAL), "A refusal would be scored as a story."),
+    "leaked_reasoning": (_matching(_REASONING), "A model's reasoning would count as its prose."),
+    "chatter": (_matching(_CHATTER), "Chat around a story would count as its prose."),
+    "cut_off": (_cut_off, "A cut-off ending often shows a token limit, and not a worse writer."),
+    "garbled_encoding": (
+        _matching(_MOJIBAKE),
+        "Characters were damaged before this file was saved.",
+    ),
+    "not_english": (
+        lambda story: None if looks_english(story.prose) else "it does not look like English",
+        "The offline check, sentence starts, overused names and roberta-large need English.",
+    ),
+}
+
+
+def spoilers_in(stories: Sequence[Story]) -> Iterator[Spoiler]:
+    cases: dict[str, list[Case]] = defaultdict(list)
+    first_with: dict[str, str] = {}
+    prompts: dict[str, set[str]] = defaultdict(set)
+    for story in stories:
+        prompts[story.system].update(filter(None, [story.prompt_id]))
+        if reason := story.unreadable:
+            cases["empty"].append(Case(story.id, reason))
+            continue
+        key = text_key(story.prose)
+        if (first := first_with.setdefault(key, story.id)) != story.id:
+            cases["duplicate"].append(Case(story.id, f"the same text as {first}"))
+        if story.reference and text_key(story.reference) == key:
+            cases["own_reference"].append(Case(story.id, "the same text as its reference"))
+        for kind, (check, _) in _CHECKS.items():
+            if isinstance(found := check(story), Span):
+                cases[kind].append(Case(story.id, found.of(story.text), found))
+            elif found:
+                cases[kind].append(Case(story.id, found))
+    every = set().union(*prompts.values())
+    cases["missing_prompts"] = [
+        Case(system, f"lacks {listed(sorted(every - own), 3)}")
+        for system, own in prompts.items()
+        if own != every
+    ]
+    messages = {
+        "empty": "An empty story is a failure in every stage.",
+        "duplicate": "A duplicate counts twice, and narrows the intervals.",
+        "own_reference": "A story that is its own reference gets a perfect ROUGE and BERTScore.",
+        "missing_prompts": "Systems that answered different prompts differ for that reason too.",
+    } | {kind: message for kind, (_, message) in _CHECKS.items()}
+    return (
+        Spoiler(kind, text, tuple(cases[kind])) for kind, text in messages.items() if cases[kind]
+    )

@@ -1,0 +1,193 @@
+"""Workbooks, Parquet, Word, EPUB, Markdown and Fountain; large files; and the limits."""
+
+import gzip
+import io
+import json
+import random
+import zipfile
+
+import docx
+import openpyxl
+import pandas as pd
+import pytest
+from docx.oxml import parse_xml
+from docx.oxml.ns import nsdecls
+
+import storyeval
+from storyeval import InputError, load
+from storyeval.corpus import decoding, limits, load_labels, sources, tables
+from storyeval.text.scenes import split_scenes
+
+ROWS = [
+    {"id": "007", "system": "NA", "prompt": "A door", "text": "Café?\n\nNo."},
+    {"id": "8", "system": "b", "prompt": "A door", "text": "It’s shut."},
+]
+
+
+def rows_of(corpus):
+    return [{key: getattr(story, key) for key in ROWS[0]} for story in corpus]
+
+
+def workbook(**sheets):
+    book, file = openpyxl.Workbook(), io.BytesIO()
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+    book.save(file)
+    return file.getvalue()
+
+
+def word_document():
+    document, file = docx.Document(), io.BytesIO()
+    document.styles.add_style("toc 1", 1)
+    document.add_paragraph("Contents")
+    document.add_paragraph("The Lamp\t1", "toc 1")
+    document.add_heading("The Lamp", 1)
+    paragraph = document.add_paragraph("Nora Vale’s eyes were ")
+    for change in (
+        '<w:del {} w:id="1" w:author="e"><w:r><w:delText>grey</w:delText></w:r></w:del>',
+        '<w:ins {} w:id="2" w:author="e"><w:r><w:t>green.</w:t></w:r></w:ins>',
+    ):
+        paragraph._p.append(parse_xml(change.format(nsdecls("w"))))
+    document.add_comment(paragraph.runs[0], "Is this right?")
+    document.add_heading("The Boat", 1)
+    document.add_paragraph("It was late. Nora Vale’s brown eyes watched the tide <come> in.")
+    document.save(file)
+    return file.getvalue()
+
+
+def epub():
+    pages = {
+        "nav.xhtml": "<nav><ol><li>The Lamp</li></ol></nav>",
+        "b 2.xhtml": "<h2>The Boat</h2><p>It was late. Nora Vale’s brown eyes watched the\n"
+        "tide &lt;come&gt; in.</p><aside epub:type='footnote'>A note.</aside>",
+        "a1.xhtml": "<h2>The Lamp</h2><div><p>Nora Vale’s eyes were <i>gr</i>een.<!-- x --></p></div>",
+    }
+    package = """<package xmlns="http://www.idpf.org/2007/opf"><manifest>
+        <item id="n" href="nav.xhtml" properties="nav"/><item id="b" href="b%202.xhtml"/>
+        <item id="a" href="a1.xhtml"/></manifest>
+        <spine><itemref idref="n"/><itemref idref="a"/><itemref idref="b"/></spine></package>"""
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w") as archive:
+        archive.writestr("META-INF/container.xml", '<c><rootfile full-path="O/p.opf"/></c>')
+        archive.writestr("O/p.opf", package)
+        for name, body in pages.items():
+            archive.writestr(
+                f"O/{name}", f"<html><head><title>T</title></head><body>{body}</body></html>"
+            )
+    return file.getvalue()
+
+
+BOOKS = {"book.docx": word_document, "book.epub": epub}
+GRID = [["My stories"], [], list(ROWS[0]), *(list(row.values()) for row in ROWS)]
+BINARY = BOOKS | {"s.xlsx": lambda: workbook(a=GRID), "s.parquet": pd.DataFrame(ROWS).to_parquet}
+
+
+@pytest.mark.parametrize("name", ["s.xlsx", "s.parquet"])
+def test_binary_tables(write, name):
+    assert rows_of(load(write(name, BINARY[name]()))) == ROWS
+
+
+def test_a_workbooks_sheets_are_never_guessed_between(write):
+    ratings = [["story_id", "score"], [7.0, 4.5]]
+    path = write("labels.xlsx", workbook(notes=[["Thanks for rating"]], one=ratings))
+    table = load_labels(path)
+    assert table.frame[["story_id", "score"]].to_numpy().tolist() == [["7", 4.5]]
+    assert "and not 'notes'" in table.notes[0]
+    path = write("labels.xlsx", workbook(one=ratings, two=[ratings[0], ["x", 1]]))
+    with pytest.raises(InputError, match="could each be the table"):
+        load_labels(path)
+    assert list(load_labels(f"{path}#two").frame["story_id"]) == ["x"]
+
+
+def test_a_very_long_cell(write):
+    assert len(load(write("s.csv", "text\n" + "word " * 40_000))[0].text) == 200_000
+
+
+@pytest.mark.parametrize("name", BOOKS)
+def test_books_give_their_prose_and_chapters(write, name):
+    [story] = load(write(name, BOOKS[name]()))
+    assert story.text.split("\n\n") == [
+        "The Lamp",
+        "Nora Vale’s eyes were green.",
+        "The Boat",
+        "It was late. Nora Vale’s brown eyes watched the tide <come> in.",
+    ]
+    assert [scene.title for scene in split_scenes(story)] == ["The Lamp", "The Boat"]
+
+
+@pytest.mark.parametrize("name", BOOKS)
+def test_a_finding_in_a_book_is_located_by_chapter_and_phrase(write, name):
+    [story] = storyeval.check(write(name, BOOKS[name]())).to_dict()["stories"]
+    later = story["findings"][0]["evidence"][1]["where"]
+    assert later.endswith(f"{name}, The Boat, at “Nora Vale’s brown eyes watched the”")
+
+
+def test_markdown_markup_is_not_prose(write):
+    text = "---\ntitle: Draft\n---\n# One\n\nA [door](http://x.example/a) <!-- fix\nme --> shut.\n"
+    assert load(write("s.md", text))[0].prose.split() == ["#", "One", "A", "[door]", "shut."]
+
+
+def test_fountain(write):
+    text = (
+        "Title: Tide\nAuthor: A model\n\nINT. BOAT - DAY\n\nNora rows. [[too slow?]]\n\n"
+        "/*\nEXT. CUT SCENE\n*/\n\n= She lands.\n\n.THE QUAY\n\nNORA\nInt. is short for interior.\n"
+    )
+    [story] = load(write("s.fountain", text))
+    assert [s.label for s in story.segments if s.kind == "scene"] == ["INT. BOAT - DAY", "THE QUAY"]
+    assert not {"Tide", "slow?]]", "CUT", "lands."} & set(story.prose.split())
+    assert len(split_scenes(story)) == 2
+
+
+@pytest.mark.parametrize("name", ["s.jsonl", "s.jsonl.gz", "s.parquet"])
+def test_a_corpus_read_in_parts_and_kept_on_disk_is_the_same(write, monkeypatch, name):
+    rows = [{"story": f"Café number {number}.", "premise": "A door"} for number in range(30)]
+    lines = "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows).encode()
+    forms = {"s.jsonl": lines, "s.jsonl.gz": gzip.compress(lines)}
+    path = write(name, forms.get(name) or pd.DataFrame(rows).to_parquet())
+    whole = load(path)
+    monkeypatch.setattr(decoding, "BLOCK_BYTES", 100)
+    monkeypatch.setattr(tables, "PARQUET_ROWS", 7)
+    monkeypatch.setattr(sources, "CHARACTERS_IN_MEMORY", 50)
+    parts = load(path)
+    assert not isinstance(parts.stories, tuple)
+    assert (list(parts), list(parts[3:6]), parts.notes) == (
+        list(whole),
+        list(whole[3:6]),
+        whole.notes,
+    )
+    with pytest.raises(InputError, match="line 31: this is not valid JSON"):
+        load(write("broken.jsonl", lines + b"{oops\n" + lines))
+
+
+def test_the_limits(write, monkeypatch):
+    with pytest.raises(InputError, match="up to 2,000,000 words"):
+        load(write("s.txt", "a b " * 1_000_001))
+    with pytest.raises(InputError, match="nested too deeply"):
+        load(write("s.jsonl", '{"text": "a", "x": ' + "[" * 200 + "]" * 200 + "}"))
+    monkeypatch.setattr(limits, "UNPACKED_BYTES", 1000)
+    bomb = io.BytesIO()
+    with zipfile.ZipFile(bomb, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("word/document.xml", " " * 10**6)
+    for name, contents in {
+        "s.csv.gz": gzip.compress(b" " * 10**6),
+        "s.docx": bomb.getvalue(),
+    }.items():
+        with pytest.raises(InputError, match="unpacks to over"):
+            load(write(name, contents))
+
+
+@pytest.mark.parametrize("name", BINARY)
+def test_a_damaged_file_loads_or_is_refused(write, name):
+    rng, whole, refusals = random.Random(0), BINARY[name](), []
+    for attempt in range(25):
+        damaged = bytearray(whole if attempt % 5 else whole[: rng.randrange(1, len(whole))])
+        for _ in range(3):
+            damaged[rng.randrange(len(damaged))] = rng.randrange(256)
+        try:
+            load(write(name, bytes(damaged)))
+        except InputError as error:
+            refusals.append(str(error))
+    assert len(refusals) >= 5
+    assert all(name in message for message in refusals)

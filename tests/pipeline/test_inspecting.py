@@ -1,0 +1,70 @@
+import textwrap
+import unicodedata
+
+import pytest
+
+import storyeval
+from storyeval.pipeline.demo import DATA
+
+SPOILT = {
+    "empty": " ",
+    "refusal": "I'm sorry, but I can’t write that story.",
+    "leaked_reasoning": "<think>A twist, maybe.</think>It rained.",
+    "chatter": "Sure! Here is a short story about rain.\n\nIt rained.",
+    "cut_off": "It rained on the",
+    "garbled_encoding": "It wasnâ€™t raining.",
+    "not_english": "Она ушла домой.",
+    "duplicate": "it  RAINED all day.",
+}
+
+
+def test_each_spoiler_is_named_once_and_quoted(cli, write):
+    rows = [{"id": "fine", "system": "a", "prompt_id": "p", "text": "It rained all day."}]
+    rows += [
+        {"id": "speech", "system": "a", "prompt_id": "p", "text": '"I cannot help you," he said.'}
+    ]
+    rows += [
+        {"id": kind, "system": "b", "prompt_id": kind, "text": t} for kind, t in SPOILT.items()
+    ]
+    path = write("s.jsonl", rows)
+    outcome = cli("inspect", path, "--json")
+    found = {each["kind"]: each["cases"] for each in outcome.json["warnings"]}
+    ids = {kind: [case["id"] for case in cases] for kind, cases in found.items()}
+    assert ids == {kind: [kind] for kind in SPOILT} | {"missing_prompts": ["a", "b"]}
+    [case] = found["refusal"]
+    assert SPOILT["refusal"][case["start"] : case["end"]] == case["quote"] == "I can’t write"
+    assert (outcome.status, cli("inspect", path, "--strict").status) == (0, 1)
+
+
+def test_labels_are_told_from_stories(cli, write):
+    outcome = cli("inspect", write("r.csv", "story,rater,score\ns1,w,4\ns1,w,4\ns2,w,\ns3,v,1\n"))
+    assert "Ratings: 3 ratings, 2 raters, 1 criterion, scores from 1 to 4." in outcome.out
+    assert "blank (1)" in outcome.out
+    assert "duplicate (1)" in outcome.out
+    assert "not a valid winner" in cli("inspect", write("v.csv", "left,right,winner\nx,y,eh\n")).err
+    assert "--column text=NAME" in cli("inspect", write("x.csv", "colour\nred\n")).err
+
+
+def curly(text):
+    return text.replace("'", "’").replace(' "', " “").replace('\n"', "\n“").replace('"', "”")
+
+
+def wrapped(text):
+    fill = textwrap.TextWrapper(66, break_on_hyphens=False).fill
+    return "\n\n".join(map(fill, text.split("\n\n")))
+
+
+@pytest.mark.parametrize(
+    "resave",
+    [curly, wrapped, lambda t: t.replace("\n", "\r\n"), lambda t: unicodedata.normalize("NFD", t)],
+)
+def test_how_a_text_is_saved_changes_no_metric_and_no_finding(resave):
+    corpus = storyeval.load(DATA / "stories.jsonl", references=DATA / "references.jsonl")
+    rows = [s.to_dict() | {"text": s.text.replace("Clara", "Zoë")} for s in corpus[::2]]
+
+    def results(rows):
+        findings = storyeval.check(rows).to_frame()[["story_id", "id", "confidence"]]
+        assert len(findings) > 1
+        return storyeval.score(rows, metrics=["-bertscore"]).to_frame().to_csv(), findings.to_csv()
+
+    assert results([row | {"text": resave(row["text"])} for row in rows]) == results(rows)
