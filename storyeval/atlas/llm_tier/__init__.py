@@ -28,10 +28,10 @@ _CANNOT_SEE = ("dropped threads", "shifts of tone or viewpoint", "errors about t
 
 COVERAGE = {
     "atlas": Coverage(
-        "llm", _LOOKS_FOR, _CANNOT_SEE, precision=None, recall=None, recall_stated=None
+        "llm", _LOOKS_FOR, _CANNOT_SEE, precision=0.95, recall=0.849, recall_stated=0.944
     ),
     "direct": Coverage(
-        "direct", _LOOKS_FOR, _CANNOT_SEE, precision=None, recall=None, recall_stated=None
+        "direct", _LOOKS_FOR, _CANNOT_SEE, precision=0.931, recall=0.779, recall_stated=0.944
     ),
 }
 """By method. The figures are one strong model's, from `benchmarks/continuity_llm.py`."""
