@@ -19,6 +19,6 @@ from storyeval.cli.run import finish
 @common_options
 def command(run: Path, out: Path | None, common: Common) -> int:
     """Draw the report of a run folder again."""
-    from storyeval.pipeline.running import report
+    from storyeval.pipeline.reporting import report
 
     return finish(report(run, out), common)

@@ -1,4 +1,4 @@
-"""`run` and `report`: every stage over one corpus, kept in a folder with its report."""
+"""`run`: every stage over one corpus, kept in a folder with its report."""
 
 import logging
 import os
@@ -7,9 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
-from jinja2 import UndefinedError
-
-from storyeval.core import InputError, Progress, Result, listed, silent
+from storyeval.core import Progress, Result, listed, silent
 from storyeval.core.files import write_text
 from storyeval.corpus import Corpus, Source, load
 from storyeval.judges.panel import PanelLike
@@ -135,22 +133,3 @@ def _title(corpus: Corpus) -> str:
     if len(corpus.systems) <= 3:
         return f"Stories by {listed(corpus.systems)}"
     return f"Stories by {len(corpus.systems):,} systems"
-
-
-def report(run: str | os.PathLike[str], out: str | os.PathLike[str] | None = None) -> RunResult:
-    """Draw a stored run's report again, into the run or into the HTML file `out`."""
-    source = Path(run)
-    stored = folder.read_run(source)
-    page = source / folder.REPORT if out is None else Path(out)
-    if page.suffix.lower() not in (".html", ".htm"):
-        raise InputError(f"{page}: a report is a web page. End its name with .html.")
-    try:
-        html, summary = run_report(stored), summarise(stored)
-    except (LookupError, TypeError, UndefinedError) as error:
-        raise InputError(
-            f"{source}: its files are damaged ({error!r}). Make the run again."
-        ) from None
-    write_text(page, html)
-    if out is None:
-        folder.add_file(source, folder.REPORT)
-    return RunResult(source, page, tuple(summary), {}, stored)

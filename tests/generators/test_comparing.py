@@ -6,7 +6,7 @@ from storyeval.core import InputError
 from storyeval.judges.rubric import load_rubric
 from storyeval.llm import ModelSpec
 from storyeval.pipeline.comparing import compare
-from storyeval.pipeline.running import report
+from storyeval.pipeline.reporting import report
 from tests.generators.troupe import Troupe, prose
 from tests.support.scripted import Scripted, answer_batch
 

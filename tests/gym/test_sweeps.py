@@ -14,7 +14,7 @@ from storyeval.llm.spec import SMALL_MODEL
 from storyeval.pipeline.episodes.playing import play
 from storyeval.pipeline.episodes.reviewing import review_episodes
 from storyeval.pipeline.episodes.sweeping import run_episodes
-from storyeval.pipeline.running import report
+from storyeval.pipeline.reporting import report
 from tests.gym.scripts import judge, kind_of, passage, storyteller, user
 from tests.support.scripted import Scripted, answer_batch
 
