@@ -1,7 +1,11 @@
-"""What happens to a story where its author changes, against what happens elsewhere in it."""
+"""What happens to a story at its hand-offs, against what happens elsewhere in it.
+
+Here a model that hands the story on to itself counts too: it loses its context like any other.
+"""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from importlib.resources import as_file, files
 from statistics import fmean
 from typing import Any
@@ -31,7 +35,7 @@ def continuity_at_handoffs(
     for story, result in zip(stories, checked, strict=True):
         if result["findings"] is None:
             continue
-        later_parts = story.parts[1:]
+        later_parts = story.pieces[1:]
         near = sum(min(story.words(part.span), AFTER_WORDS) for part in later_parts)
         rest = sum(story.words(part.span) for part in later_parts) - near
         placed = [found for each in result["findings"] if (found := _placed(story, each))]
@@ -49,7 +53,7 @@ def continuity_at_handoffs(
 
 def _placed(story: Authored, finding: Document) -> Document | None:
     earlier, later = (each["start"] for each in finding["evidence"][:2])
-    part = next((p for p in story.parts[1:] if p.span.start <= later < p.span.end), None)
+    part = next((p for p in story.pieces[1:] if p.span.start <= later < p.span.end), None)
     if part is None:
         return None
     return finding | {
@@ -71,7 +75,7 @@ class Joins:
         self._seed = seed
         self._places: dict[str, tuple[Authored, Boundary]] = {}
         for story in stories:
-            handoffs = [seam for seam in story.seams(context) if seam.is_handoff]
+            handoffs = [replace(seam, is_handoff=True) for seam in story.seams(context)]
             for each in [*handoffs, *story.inner_boundaries(context, len(handoffs), seed)]:
                 self._places[f"{story.story.id}@{each.after.start}"] = story, each
 

@@ -27,7 +27,7 @@ Scorer = Callable[[Matrix], Floats]
 
 _BUCKETS = 2**20
 _LEAST_PROMPTS = 3
-_TEXTS_AT_ONCE = 200
+_TEXTS_AT_ONCE, _ROWS_AT_ONCE = 200, 8
 
 
 class Method(ABC):
@@ -100,11 +100,24 @@ class FrozenEncoder(Method):
     def _vectors(self, texts: Sequence[str]) -> Matrix:
         import torch
 
-        from storyeval.text.encoder import load_encoder
+        from storyeval.text.encoder import is_half_quicker, load_encoder
 
-        encoder = load_encoder(self.encoder)
-        means = [torch.cat([states for states, _ in encoder.windows(t)]).mean(0) for t in texts]
-        return torch.stack(means).cpu().numpy()
+        encoder = load_encoder(self.encoder, half=is_half_quicker())
+        # A text longer than the encoder's window overflows into further rows.
+        rows = encoder.tokenizer(
+            list(texts), truncation=True, max_length=encoder.window, return_overflowing_tokens=True
+        )
+        owners = np.array(rows["overflow_to_sample_mapping"])
+        lengths = np.array([len(ids) for ids in rows["input_ids"]])
+        sums = np.zeros((len(texts), encoder.model.config.hidden_size))
+        # Rows of like length share a batch, so that little of it is padding.
+        for batch in np.array_split(np.argsort(lengths), -(-len(lengths) // _ROWS_AT_ONCE)):
+            ids = {"input_ids": [rows["input_ids"][row] for row in batch]}
+            padded = encoder.tokenizer.pad(ids, return_tensors="pt").to(encoder.device)
+            with torch.inference_mode():
+                states = encoder.model(**padded)[0].float() * padded["attention_mask"][..., None]
+            np.add.at(sums, owners[batch], states.sum(dim=1).cpu().numpy())
+        return sums / np.bincount(owners, lengths)[:, None]
 
     def _fit(self, rows: Matrix, authors: Ints, prompts: Ints) -> Scorer:
         classifier = LogisticRegression(C=0.01, class_weight="balanced", max_iter=500)

@@ -124,9 +124,9 @@ class Authored:
         ]
 
     def inner_boundaries(self, context: int, count: int, seed: int) -> list[Boundary]:
-        """Up to `count` places inside parts, one a part, to set against the hand-offs."""
+        """Up to `count` places inside segments, one in each, to set against the hand-offs."""
         rng, found = random.Random(f"{seed}/{self.story.id}"), []
-        for part in rng.sample(self.parts, len(self.parts)):
+        for part in rng.sample(self.pieces, len(self.pieces)):
             sentences = self.sentences(part.span)
             first, last = self.word_at(part.span.start), self.word_at(part.span.end)
             starts = (self.word_at(sentence.start) for sentence in sentences)

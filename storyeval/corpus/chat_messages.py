@@ -17,6 +17,7 @@ _ROLES = {
 }
 _UNNAMED = {*_ROLES, "story", "you"}
 _SYSTEM_PROMPT = "System prompt"
+_CONTENT = ("content", "value", "text", "parts")
 _KEPT = ("choices", "artifact")
 
 
@@ -38,7 +39,9 @@ def read_messages(messages: Sequence[Any], place: str) -> list[Row]:
                 f"{where}: {role!r} is not a role, so its words could be anyone's. "
                 "Use user, assistant, system or tool, and put a character's name in 'speaker'."
             )
-        said = next((fields[key] for key in ("content", "value", "text") if key in fields), None)
+        if not fields.keys() & {*_CONTENT, "toolcalls", "functioncall"}:
+            raise InputError(f"{where}: it has no content. Put what was said under 'content'.")
+        said = next((fields[key] for key in _CONTENT if key in fields), None)
         speaker = " ".join((as_name(fields.get("speaker") or fields.get("name")) or "").split())
         if content := _content(said, where).strip():
             named = "" if speaker.casefold() in _UNNAMED else speaker

@@ -17,7 +17,7 @@ def with_authors(sheet: Sheet, chosen: Mapping[str, str]) -> Sheet:
     headers = {header_key(header): header for header in sheet.columns}
     if "llmstory" in headers and "author" in headers:
         headers.setdefault("author1", headers["author"])
-    if "author1" not in headers or not {"part1", "llmstory"} & headers.keys():
+    if not ({"author1", "author2"} & headers.keys() and {"part1", "llmstory"} & headers.keys()):
         return sheet
     taken = sheet.match(STORY_COLUMNS, chosen)
     if "segments" in taken:

@@ -1,6 +1,7 @@
 """NARRA-Gym's two logs: a simulation's line, and an exported session."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from typing import Any
 
 from storyeval.corpus.chat_messages import Row, is_role, read_messages
@@ -79,8 +80,8 @@ def _message(message: Row, cast: Mapping[str | None, Row]) -> Row:
 
 def _from_turn_logs(log: Row) -> Iterator[Row]:
     turns = _objects(log.get("turn_logs"))
-    if all(isinstance(turn.get("turn_index"), int) for turn in turns):
-        turns.sort(key=lambda turn: turn["turn_index"])
+    with suppress(KeyError, TypeError, ValueError):
+        turns = sorted(turns, key=lambda turn: float(turn["turn_index"]))
     for turn in turns:
         yield {"role": "user", "content": turn.get("user_input")}
         reply = {

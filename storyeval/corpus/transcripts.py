@@ -103,7 +103,7 @@ def _gathered(sheet: Sheet) -> Sheet:
     for row, position in zip(_rows(sheet), sheet.positions, strict=True):
         name = as_name(row.get(key))
         positions.setdefault(name, position)
-        chats[name]["messages"].append(row)
+        chats[name]["messages"].append({headers["content"]: ""} | row)
         chats[name] |= {column: row[column] for column in shared & row.keys()} | {"id": name}
     gathered = Sheet.of_records(sheet.name, chats.values(), list(positions.values()), sheet.unit)
     gathered.notes = sheet.notes

@@ -2,7 +2,7 @@
 
 import os
 import random
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Unpack
 
@@ -16,6 +16,7 @@ from storyeval.authorship.splits import Folds, split
 from storyeval.authorship.tasks import TASKS, Document, Study, unanswered
 from storyeval.core import Failure, InputError, Progress, Signature, choose, counted, silent
 from storyeval.core.files import write_text
+from storyeval.core.signature import digest
 from storyeval.corpus import Corpus, Source, load
 from storyeval.judges.panel import PanelLike
 from storyeval.llm import CallOptions, ModelLike, open_session
@@ -71,16 +72,16 @@ def authorship(
     result = AuthorshipResult(corpus.describe())
     stories = _sampled(_readable(corpus, result), sample_prompts, test_prompts, seed, result)
     shared = [story for story in stories if story.authors > 1]
-    if handoffs and not shared:
+    in_turns = [story for story in stories if len(story.pieces) > 1]
+    if handoffs and not in_turns:
         raise InputError(
-            "No story has two authors, so there are no hand-offs. "
+            "No story has two parts, so there are no hand-offs. "
             "Give CollabStory's CSV files, or stories with author segments."
         )
     tested: Folds = []
     if names or unknown:
         tested = split((story.group for story in stories), test_prompts, folds, seed)
-        if any(story.story.prompt_id is None for story in stories):
-            result.notes.append("Warning: a story with no prompt is split as a prompt of its own.")
+        result.notes.extend(_warnings(stories, shared))
     if out is not None:
         folder.claim(Path(out), inputs)
     if handoffs:
@@ -92,11 +93,13 @@ def authorship(
                 "progress": progress,
             }
             if model:
-                joins = Joins(shared, context_words, seed)
+                joins = Joins(in_turns, context_words, seed)
                 judged = judge(joins.excerpts(), model=model, rubric=flow_rubric(), **common)
                 result.add("flow", joins.flow(judged.ratings), judged.to_dict())
-            checked = check([each.story for each in shared], model=check_model, **common).to_dict()
-            errors = continuity_at_handoffs(shared, checked["stories"], seed)
+            checked = check(
+                [each.story for each in in_turns], model=check_model, **common
+            ).to_dict()
+            errors = continuity_at_handoffs(in_turns, checked["stories"], seed)
             result.add("continuity", errors, checked)
     if not calls.get("dry_run"):
         needs_several = unknown or set(names) - {"attribution"}
@@ -112,6 +115,7 @@ def authorship(
         passage_words=passage_words,
         context_words=context_words,
         sample_prompts=sample_prompts,
+        split=digest([sorted(fold) for fold in tested], 8) if tested else None,
         seed=seed,
     )
     result = result.signed(str(signature), tested)
@@ -121,6 +125,16 @@ def authorship(
         with folder.writing(Path(out), run) as staging:
             write_text(staging / folder.REPORT, authorship_page(document))
     return result
+
+
+def _warnings(stories: Sequence[Authored], shared: Sequence[Authored]) -> Iterator[str]:
+    if any(story.story.prompt_id is None for story in stories):
+        yield "Warning: a story with no prompt is split as a prompt of its own."
+    if len({tuple(part.author for part in story.parts) for story in shared}) == 1:
+        yield (
+            "Warning: the authors always write in one order, so a method may be telling openings "
+            "from endings, not one author from another. Add stories in other orders."
+        )
 
 
 def _readable(corpus: Corpus, result: AuthorshipResult) -> list[Authored]:

@@ -11,13 +11,15 @@ from sklearn.metrics import f1_score
 
 from storyeval import InputError, Story, load
 from storyeval.authorship.handoffs import continuity_at_handoffs
+from storyeval.authorship.methods import FrozenEncoder
 from storyeval.authorship.parts import Authored
 from storyeval.authorship.reading import best_path
 from storyeval.authorship.scoring import macro_f1
 from storyeval.authorship.splicing import splice
 from storyeval.authorship.splits import split
 from storyeval.pipeline.attributing import authorship
-from storyeval.pipeline.running import report
+from storyeval.pipeline.generating import generate
+from storyeval.pipeline.reporting import report
 from tests.support.scripted import Scripted
 
 STYLES = {
@@ -96,8 +98,15 @@ def test_the_length_baseline_shows_when_length_gives_the_author_away():
 
 
 def test_a_real_encoder_attributes_passages():
-    options = {"tasks": ["attribution"], "methods": ["encoder"], "passage_words": 300}
+    options = {"tasks": ["attribution"], "methods": ["encoder"]}
     assert scores(authorship(solo_stories(3), **options), "encoder")["attribution"] > 0.9
+
+
+def test_the_encoder_reads_past_its_window_and_ignores_padding():
+    long, vectors = "The lamp fell. " * 140, FrozenEncoder().vectors
+    rain, fire, short = vectors([long + "It rained. " * 40, long + "Fire! " * 60, "Hello."])
+    assert np.linalg.norm(rain - fire) > 0.1 * np.linalg.norm(rain)
+    assert np.corrcoef(short, vectors(["Hello."])[0])[0, 1] > 0.999
 
 
 def test_single_author_corpora_are_spliced_and_say_so(cli, write):
@@ -164,6 +173,17 @@ def test_handoffs_are_set_against_elsewhere_without_telling_the_judge(tmp_path):
     assert (flow["at_handoffs"]["value"], flow["difference"]["value"]) == (2, -3)
     assert not any("\n\nMarta" in prompt or "hand-off" in prompt for prompt in reader.prompts)
     assert "The roughest hand-offs" in (tmp_path / "report.html").read_text()
+
+
+def test_generated_collaborations_are_read():
+    def author(style):
+        return Scripted(lambda prompt: prose(style, random.Random(prompt)), style)
+
+    prompts, roles = ["Rain.", "Sun.", "Fog."], {"author.2": author("ornate")}
+    made = generate(prompts, model=author("terse"), systems="collab", words=200, roles=roles)
+    result = authorship(made.corpus, tasks=["attribution"], methods=["svm"])
+    assert result.tasks[0]["classes"] == ["ornate", "terse"]
+    assert any("always write in one order" in note for note in result.notes)
 
 
 def test_a_story_that_was_not_checked_is_not_a_clean_one():

@@ -30,7 +30,7 @@ SCENE = [
 ]
 SNAPSHOT = {"characters": CAST, "current_scene": {"messages": SCENE}}
 TURN_LOGS = [
-    {"turn_index": 1, "user_input": WISH, "response_text": ANSWER, "response_character_id": "c2"},
+    {"turn_index": "1", "user_input": WISH, "response_text": ANSWER, "response_character_id": "c2"},
     {"turn_index": 0, "response_text": "unused", "metadata": {"response_messages": SCENE[:1]}},
 ]
 SIMULATION = {
@@ -147,6 +147,7 @@ def test_a_table_with_its_own_text_is_not_taken_for_transcripts():
     [
         ({"messages": [{"role": "Odile", "content": "Hi"}]}, "line 2, message 1: 'Odile' is not a"),
         ({"messages": [CHAT[1], "Hi"]}, "line 2, message 2: expected an object"),
+        ({"messages": [{"role": "user", "said": "Hi"}]}, "line 2, message 1: it has no content"),
         ({"messages": "[{broken"}, "line 2: 'messages' is not a list of messages"),
         ({"messages": CHAT, "episode_format": 2}, "line 2: its episode format is 2"),
     ],
