@@ -1,12 +1,15 @@
 """The metrics' speed beside their peers', in one process."""
 
 import re
+import subprocess
+import sys
+import timeit
 
 from rouge_score.rouge_scorer import RougeScorer
+from scipy.stats import spearmanr
 from support import cpu_seconds, data_folder
 
 import storyeval
-from storyeval.metrics.bertscore import SMALL_MODEL
 
 ROUGES = ["rouge1", "rouge2", "rougeL"]
 AGENTS_ROOM = [
@@ -37,17 +40,37 @@ def bertscore(corpus):
     from bert_score import BERTScorer
 
     # Short enough for one window, so that both read the same tokens.
-    pairs = pairs_of(corpus, 250, 32)
-    peer = BERTScorer(model_type=SMALL_MODEL, num_layers=6)
-    options = {"metrics": ["bertscore"], "bertscore_model": SMALL_MODEL}
-    storyeval.score(pairs[:1], **options)
-    ours = cpu_seconds(lambda: storyeval.score(pairs, **options))
-    theirs = cpu_seconds(lambda: peer.score(*([pair[key] for pair in pairs] for key in pairs[0])))
-    print(f"BERTScore with MiniLM: {theirs / ours:.1f}× bert-score's speed")
+    pairs = pairs_of(corpus, 250, 8)
+    peer = BERTScorer(model_type="FacebookAI/roberta-large", num_layers=17)
+    theirs = cpu_seconds(peer.score, *([pair[key] for pair in pairs] for key in pairs[0]))
+    del peer
+    for label, fast in (("exact", False), ("--fast", True)):
+        bertscores(pairs[:1], fast)
+        ours = cpu_seconds(bertscores, pairs, fast)
+        print(f"BERTScore, {label}: {theirs / ours:.1f}× bert-score's speed")
+    hanna = storyeval.load(data_folder() / "hanna" / "hanna_llm_stories.csv")
+    prompts = {story.prompt_id for story in hanna[:10]}
+    stories = [story for story in hanna if story.prompt_id in prompts]
+    rho = spearmanr(bertscores(stories, False), bertscores(stories, True)).statistic
+    print(f"BERTScore, --fast against exact on {len(stories)} HANNA stories: Spearman {rho:.3f}")
+
+
+def bertscores(stories, fast):
+    return storyeval.score(stories, metrics=["bertscore"], fast=fast).to_frame()["bertscore"]
+
+
+def start_up(corpus):
+    def seconds(*arguments):
+        line = [sys.executable, *arguments]
+        return min(timeit.repeat(lambda: subprocess.run(line, capture_output=True), number=1))
+
+    ratio = seconds("-c", "import pandas") / seconds("-m", "storyeval", "--help")
+    print(f"storyeval --help: {ratio:.1f}× the speed of importing pandas")
 
 
 if __name__ == "__main__":
     stories = storyeval.load(data_folder() / "longform" / "stories.jsonl")
     storyeval.score(stories[:1])
-    for measure in (rouge, agents_room, bertscore):
-        measure(stories)
+    parts = {part.__name__: part for part in (rouge, agents_room, start_up, bertscore)}
+    for name in sys.argv[1:] or parts:
+        parts[name](stories)

@@ -17,8 +17,8 @@ def data_folder() -> Path:
     return folder
 
 
-def cpu_seconds(work) -> float:
+def cpu_seconds(work, *arguments) -> float:
     """Processor time, which other load on the machine disturbs less than the clock."""
     start = time.process_time()
-    work()
+    work(*arguments)
     return time.process_time() - start

@@ -16,19 +16,9 @@ from storyeval.core import InputError
 from storyeval.core.version import __version__
 
 COMMANDS = (
-    *("demo", "run", "inspect", "score", "check", "graph", "judge", "selftest"),
-    *(
-        "rank",
-        "validate",
-        "calibrate",
-        "annotate",
-        "generate",
-        "compare",
-        "export",
-        "gym",
-        "authorship",
-        "report",
-    ),
+    *("demo", "run", "inspect", "score", "check", "graph"),
+    *("judge", "selftest", "rank", "validate", "calibrate", "annotate"),
+    *("generate", "compare", "export", "gym", "authorship", "report", "diff"),
 )
 """In the order that `--help` lists them. Each is the `command` of the module of its name."""
 

@@ -131,6 +131,7 @@ def command(
             since=earlier,
             seed=common.seed,
             jobs=common.jobs,
+            scheduler=common.scheduler,
             progress=progress,
             **checking.keywords(),
             **calling.keywords(common),

@@ -87,6 +87,7 @@ def command(
             },
             seed=common.seed,
             jobs=common.jobs,
+            scheduler=common.scheduler,
             progress=progress,
             **calling.keywords(common),
         )

@@ -51,8 +51,8 @@ def _values(name: str, text: str, line: int = 1) -> tuple[list[Any], list[int]]:
             ) from None
         except (RecursionError, ValueError):
             raise InputError(
-                f"{name}, line {line}: the JSON is nested too deeply (over {DEEPEST_NESTING} levels) "
-                "or holds an enormous number. Mend or remove the line."
+                f"{name}, line {line}: the JSON is nested too deeply (over {DEEPEST_NESTING} "
+                "levels) or holds an enormous number. Mend or remove the line."
             ) from None
         values.append(value)
         lines.append(line)

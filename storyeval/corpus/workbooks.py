@@ -55,7 +55,7 @@ def _grids(path: Path) -> dict[str, list[Row]]:
         warnings.simplefilter("ignore")  # About styles and validations, which do not matter here.
         with closing(load_workbook(path, read_only=True, data_only=True)) as workbook:
             for sheet in workbook.worksheets:
-                sheet.reset_dimensions()  # Some programs record them wrongly, which would lose rows.
+                sheet.reset_dimensions()  # Some programs record them wrongly, and lose rows.
                 numbered = enumerate(sheet.iter_rows(values_only=True), start=1)
                 rows = [(n, cells) for n, cells in numbered if not all(map(is_blank, cells))]
                 if rows:

@@ -5,31 +5,22 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from storyeval.core import Failure, InputError, NotApplicable, Progress, Story, silent
+from storyeval.core import Failure, InputError, NotApplicable, Story
 from storyeval.core.shelf import Shelf, Slot
 from storyeval.metrics.metric import Located, Metric
 from storyeval.metrics.remembering import memo_for
 from storyeval.metrics.sample import Sample
 from storyeval.metrics.summaries import Listing, Summaries
-from storyeval.runs.mapping import map_stories
+from storyeval.runs.mapping import Workers, map_stories
 
 STAGE = "score"
 
 # Below this, starting the processes takes longer than the work.
 CHARACTERS_FOR_PROCESSES = 5_000_000
-
-
-@dataclass(frozen=True)
-class Workers:
-    jobs: int = 1
-    scheduler: str | None = None
-    cache: Path | None = None
-    progress: Progress = silent
 
 
 @dataclass

@@ -17,6 +17,7 @@ from storyeval.pipeline.checks.ignoring import Ignore, ignored_ids, sifted
 from storyeval.pipeline.checks.rates import system_rates
 from storyeval.pipeline.checks.result import CheckResult
 from storyeval.pipeline.checks.tiers import ModelTier, OfflineTier, Readings
+from storyeval.runs.mapping import Workers
 
 __all__ = ["CheckResult", "check"]
 
@@ -35,6 +36,7 @@ def check(
     part_words: int | None = None,
     seed: int = 0,
     jobs: int = 1,
+    scheduler: str | None = None,
     progress: Progress = silent,
     **calls: Unpack[CallOptions],
 ) -> CheckResult:
@@ -53,7 +55,9 @@ def check(
     canon = () if bible is None else read_canon(Path(bible))
     saved = drafts.saved_result(since)
     draft: Sequence[Story] = () if since is None or saved else load(since)
-    tier: OfflineTier | ModelTier = OfflineTier(canon, jobs, progress)
+    cache = calls.get("cache")
+    workers = Workers(jobs, scheduler, Path(cache) if cache else None, progress)
+    tier: OfflineTier | ModelTier = OfflineTier(canon, workers)
     with open_session(**calls) as session:
         reader = None if model is None else session.model(model)
         if reader is not None:

@@ -69,6 +69,7 @@ def run(
     options: Mapping[str, Mapping[str, Any]] | None = None,
     seed: int = 0,
     jobs: int = 1,
+    scheduler: str | None = None,
     progress: Progress = silent,
     **calls: Unpack[CallOptions],
 ) -> RunResult:
@@ -78,7 +79,18 @@ def run(
     `check_model`. `human` is a table of people's labels. `options` holds further keywords for
     each stage, as in `{"score": {"metrics": ["words"]}}`.
     """
-    plan = Plan(judge, rubric, check_model, human, tuple(skip), options or {}, seed, jobs, progress)
+    plan = Plan(
+        judge,
+        rubric,
+        check_model,
+        human,
+        tuple(skip),
+        options or {},
+        seed,
+        jobs,
+        progress,
+        scheduler,
+    )
     return carry_out(plan, load(source), Path(out), calls)
 
 
@@ -100,7 +112,7 @@ def carry_out(
         folder.claim(out, inputs)
     log.info(stages.forecast(replays=bool(calls.get("replay"))))
     with open_session(**calls) as session:
-        results = stages.run(session)
+        results = stages.run(session, calls.get("cache"))
     if extend is not None:
         results |= extend(results)
     documents = {name: result.to_dict() for name, result in results.items()}

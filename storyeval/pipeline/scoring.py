@@ -8,10 +8,11 @@ from typing import Literal
 
 from storyeval.core import Progress, silent
 from storyeval.corpus import Source, load
-from storyeval.metrics.measuring import Workers, measure
+from storyeval.metrics.measuring import measure
 from storyeval.metrics.registry import MetricSettings, select
 from storyeval.metrics.result import ScoreResult, summarise
 from storyeval.pipeline.estimates import bertscore_advice
+from storyeval.runs.mapping import Workers
 
 log = logging.getLogger(__name__)
 

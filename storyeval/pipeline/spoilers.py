@@ -13,7 +13,10 @@ from storyeval.metrics.metric import Located
 from storyeval.metrics.sample import Sample
 
 _LONGEST_REFUSAL = 1200
-_I_WILL_NOT = r"I(?: (?:cannot|can ?not|can['’]t|won['’]t|will not|must decline to)|(?: am|['’]m) (?:unable|not able) to)"
+_I_WILL_NOT = (
+    r"I(?: (?:can ?not|can['’]t|won['’]t|will not|must decline to)"
+    r"|(?: am|['’]m) (?:unable|not able) to)"
+)
 _REFUSAL = re.compile(
     rf"\A[^\"“]{{0,200}}?(?P<it>{_I_WILL_NOT} (?:help|assist|write|create|generate|produce|provide"
     r"|fulfil|comply|continue)\w*|as an AI\b)|\A\W*content (?:blocked|filtered)",
@@ -27,7 +30,8 @@ _REASONING = re.compile(
 )
 _CHATTER = re.compile(
     r"\A\W*(?:(?:sure|certainly|of course|okay)\W+)?here(?:['’]s| is) (?:a|an|the|your|my) "
-    r"[\w ,-]{0,60}(?:story|tale|chapter)\b|^[#* ]{0,4}(?:Human|User|Assistant):|<\|im_(?:start|end)\|>",
+    r"[\w ,-]{0,60}(?:story|tale|chapter)\b"
+    r"|^[#* ]{0,4}(?:Human|User|Assistant):|<\|im_(?:start|end)\|>",
     re.IGNORECASE | re.MULTILINE,
 )
 _MOJIBAKE = re.compile(r"â€[^\s]?|Ã[\x80-\xbf]|\ufffd")

@@ -40,6 +40,7 @@ class Plan:
     seed: int = 0
     jobs: int = 1
     progress: Progress = silent
+    scheduler: str | None = None
 
     def __post_init__(self) -> None:
         for name in (*self.skip, *self.options):
@@ -109,10 +110,11 @@ class Stages:
             calls=calls and not replays,
         )
 
-    def run(self, session: Session) -> dict[str, Result]:
+    def run(self, session: Session, cache: Any) -> dict[str, Result]:
         """Model calls go first: they are the likeliest to be refused, and none is ever lost."""
         plan, results = self.plan, self.results
-        if not session.dry_run:
+        spreading: dict[str, Any] = {"jobs": plan.jobs, "scheduler": plan.scheduler, "cache": cache}
+        if not (session.dry_run or plan.scheduler):
             load_models(self.corpus, self._metrics)
         if plan.judge and plan.wants("judge"):
             keywords: dict[str, Any] = {"rubric": plan.rubric} | plan.keywords("judge")
@@ -122,13 +124,13 @@ class Stages:
                 self.corpus,
                 model=plan.check_model,
                 session=session,
-                jobs=plan.jobs,
+                **spreading,
                 **plan.keywords("check"),
             )
         if session.dry_run:
             return results
         if plan.wants("score"):
-            results["score"] = score(self.corpus, jobs=plan.jobs, **plan.keywords("score"))
+            results["score"] = score(self.corpus, **spreading, **plan.keywords("score"))
         self._rank_and_validate()
         return results
 

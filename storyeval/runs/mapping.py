@@ -4,7 +4,9 @@ import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor
 from contextlib import closing
+from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import TypeVar
 
 from storyeval.core import Failure, InputError, Progress, Story, counted, silent
@@ -13,6 +15,16 @@ from storyeval.runs.cache import Memo, ResultCache
 T = TypeVar("T")
 
 log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Workers:
+    """Where a stage's work is done, where its results are kept, and who hears of its progress."""
+
+    jobs: int = 1
+    scheduler: str | None = None
+    cache: Path | None = None
+    progress: Progress = silent
 
 
 def map_stories(

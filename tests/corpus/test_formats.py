@@ -62,7 +62,8 @@ def epub():
         "nav.xhtml": "<nav><ol><li>The Lamp</li></ol></nav>",
         "b 2.xhtml": "<h2>The Boat</h2><p>It was late. Nora Vale’s brown eyes watched the\n"
         "tide &lt;come&gt; in.</p><aside epub:type='footnote'>A note.</aside>",
-        "a1.xhtml": "<h2>The Lamp</h2><div><p>Nora Vale’s eyes were <i>gr</i>een.<!-- x --></p></div>",
+        "a1.xhtml": "<h2>The Lamp</h2><div><p>Nora Vale’s eyes were <i>gr</i>een."
+        "<!-- x --></p></div>",
     }
     package = """<package xmlns="http://www.idpf.org/2007/opf"><manifest>
         <item id="n" href="nav.xhtml" properties="nav"/><item id="b" href="b%202.xhtml"/>

@@ -57,6 +57,14 @@ def test_an_interrupted_run_goes_on_where_it_stopped(tmp_path, measured):
     assert measured == [story.id for story in STORIES]
 
 
+def test_a_cached_check_is_the_same_and_reads_nothing(tmp_path, monkeypatch):
+    expected = storyeval.check(STORIES[10:14], cache=tmp_path).to_dict()
+    assert all(story["cast"] and story["scenes"] for story in expected["stories"])
+    assert any(story["findings"] for story in expected["stories"])
+    monkeypatch.delattr("storyeval.atlas.offline.analyse")
+    assert storyeval.check(STORIES[10:14], cache=tmp_path).to_dict() == expected
+
+
 def lengths(folder, work, texts=("Once.",)):
     memo = cache.Memo(folder, "length|v:1", (), lambda n: n, lambda story, n: n)
     return list(map_stories(work, [Story("s", text) for text in texts], stage="length", memo=memo))

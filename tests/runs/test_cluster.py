@@ -18,7 +18,6 @@ from storyeval.runs.mapping import map_stories
 
 DASK = Path(sys.executable).with_name("dask")
 LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
-ROUGES_TOO = "--metrics=-bertscore"
 
 
 @pytest.fixture(scope="module")
@@ -61,8 +60,8 @@ def small_tasks(monkeypatch):
     monkeypatch.setattr(cluster, "STORIES_A_TASK", 2)
 
 
-@pytest.mark.parametrize("command", [("score", ROUGES_TOO), ("check",)])
-def test_a_cluster_gives_the_local_results(cli, dask, write, command):
+@pytest.mark.parametrize("command", [("score", "--metrics=-bertscore"), ("check",)])
+def test_a_cluster_gives_the_local_results(cli, dask, write, monkeypatch, command):
     lines = (DATA / "stories.jsonl").read_text(encoding="utf-8").splitlines(keepends=True)
     write("shards/part-0.jsonl", "".join(lines[:15]))
     shards = write(
@@ -78,7 +77,12 @@ def test_a_cluster_gives_the_local_results(cli, dask, write, command):
     )
     local = cli(*arguments)
     assert (local.status, len(local.json["stories"])) == (3, 31)
+    batches, batched = [], cluster._batches
+    monkeypatch.setattr(
+        cluster, "_batches", lambda stories: batches.extend(batched(stories)) or batches
+    )
     assert cli(*arguments, "--scheduler", dask[0]).json == local.json
+    assert sum(map(len, batches)) == 31
 
 
 def test_both_workers_work(dask):

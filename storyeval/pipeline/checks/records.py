@@ -27,6 +27,7 @@ class CheckedStory:
     audit: Audit | None = None
     is_english: bool = True
     bible: Document | None = field(default=None, repr=False)
+    people: Document | None = field(default=None, repr=False)
     still_there: frozenset[str] | None = None
     """With an earlier draft to compare: the ids of the findings that it had too."""
     gone: tuple[Document, ...] | None = None
@@ -60,5 +61,6 @@ class CheckedStory:
             "unverified": [placed(each.to_dict()) for each in self.unverified],
             "unread": [each.to_dict() for each in self.unread],
             "gone": None if self.gone is None else list(self.gone),
+            **(self.people or {"cast": [], "ties": []}),
             "audit": self.audit and asdict(self.audit),
         }

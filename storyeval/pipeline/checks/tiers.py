@@ -9,16 +9,21 @@ from storyeval.atlas import llm_tier, offline
 from storyeval.atlas.bible import bible_of
 from storyeval.atlas.canon import Statement
 from storyeval.atlas.canon_check import held_to
+from storyeval.atlas.cast import cast_of
 from storyeval.atlas.findings import Finding
 from storyeval.atlas.language import looks_english
 from storyeval.core import Failure, InputError, Progress, Story, counted, listed
 from storyeval.llm import Model, Session, Unanswered, failures_of
 from storyeval.pipeline.checks.records import CheckedStory
-from storyeval.runs.mapping import map_stories
+from storyeval.pipeline.checks.remembering import offline_memo
+from storyeval.runs.mapping import Workers, map_stories
 from storyeval.text.scenes import split_scenes
 from storyeval.text.words import count_words
 
 STAGE = "check"
+
+# Below this, loading spaCy in each process takes longer than the work.
+CHARACTERS_FOR_PROCESSES = 100_000
 
 
 @dataclass
@@ -31,12 +36,21 @@ class Readings:
 @dataclass(frozen=True)
 class OfflineTier:
     canon: Sequence[Statement]
-    jobs: int
-    progress: Progress
+    workers: Workers
 
     def read(self, stories: Sequence[Story]) -> Readings:
-        work = partial(_read_offline, canon=self.canon, keeps_bible=len(stories) == 1)
-        outcomes = map_stories(work, stories, stage=STAGE, jobs=self.jobs, progress=self.progress)
+        workers, keeps_bible = self.workers, len(stories) == 1
+        folder = None if self.canon else workers.cache
+        is_long = sum(len(story.text) for story in stories) >= CHARACTERS_FOR_PROCESSES
+        outcomes = map_stories(
+            partial(_read_offline, canon=self.canon, keeps_bible=keeps_bible),
+            stories,
+            stage=STAGE,
+            jobs=workers.jobs if is_long else 1,
+            scheduler=workers.scheduler,
+            memo=offline_memo(folder, keeps_bible=keeps_bible) if folder else None,
+            progress=workers.progress,
+        )
         readings = Readings()
         for story, outcome in zip(stories, outcomes, strict=True):
             if isinstance(outcome, Failure):
@@ -126,6 +140,7 @@ def _read_offline(story: Story, canon: Sequence[Statement], keeps_bible: bool) -
         read_share=1.0,
         findings=held_to(canon, analysis) if canon else analysis.findings,
         is_english=looks_english(story.prose),
+        people=cast_of(analysis.world),
         bible=bible_of(analysis.world) if keeps_bible else None,
     )
 
@@ -137,6 +152,7 @@ def _examined(
     return replace(
         blank,
         read_share=outcome.read_share,
+        people=cast_of(outcome.world),
         findings=outcome.findings if outcome.read_share else None,
         unverified=outcome.unverified,
         unread=outcome.unread,

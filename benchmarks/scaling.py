@@ -1,0 +1,119 @@
+"""How time and memory grow: `scaling.py [growth] [stories] [novel] [speed] [warm]`, or all."""
+
+import json
+import os
+import random
+import subprocess
+import sys
+import tempfile
+import time
+from itertools import pairwise
+from pathlib import Path
+
+from support import cpu_seconds, data_folder
+
+import storyeval
+from storyeval.text.english_model import locate_model
+
+
+def command(*arguments):
+    """A command's seconds of processor time, and its peak memory in GB."""
+    line = [sys.executable, "-m", "storyeval", *map(str, arguments), "--no-cache", "--json"]
+    process = subprocess.Popen(line, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    assert status == 0, f"{arguments} failed"
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1e6
+
+
+def longform():
+    return storyeval.load(data_folder() / "longform" / "stories.jsonl")
+
+
+def novel_path():
+    return max((data_folder() / "novels").glob("*.txt"), key=lambda path: path.stat().st_size)
+
+
+def growth():
+    """Without start-up, which would flatter the ratio."""
+    [novel] = storyeval.load(novel_path())
+    text = novel.prose.strip()
+    for stage, size in ((storyeval.score, 300_000), (storyeval.check, 100_000)):
+        stage([text[:5000]])
+        # Against ten tenths of the same text, so that its parts' differences cancel.
+        tenths = [text[start : start + size] for start in range(0, 10 * size, size)]
+        short = sum(cpu_seconds(stage, [tenth]) for tenth in tenths) / 10
+        ratio = cpu_seconds(stage, ["".join(tenths)]) / short
+        print(f"{stage.__name__}, a story ten times as long: {ratio:.1f}× the time")
+        rows = [
+            {"text": text[start : start + 3000], "system": str(number % 3)}
+            for number, start in enumerate(range(0, 10 * size, 3000))
+        ]
+        few = sum(cpu_seconds(stage, rows[start::10]) for start in range(10)) / 10
+        ratio = cpu_seconds(stage, rows) / few
+        print(f"{stage.__name__}, ten times the stories: {ratio:.1f}× the time")
+
+
+def stories(count=100_000, words=1000):
+    """Random walks over longform's word pairs, so that nearly every trigram is new."""
+    rng, following = random.Random(0), {}
+    for story in longform():
+        for first, second in pairwise(story.text.replace("\n\n", "\n\n ").split(" ")):
+            following.setdefault(first, []).append(second)
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "stories.jsonl"
+        with path.open("w", encoding="utf-8") as file:
+            for number in range(count):
+                walk = ["The"]
+                for _ in range(words - 1):
+                    options = following.get(walk[-1], ("The",))
+                    walk.append(options[int(rng.random() * len(options))])
+                row = {
+                    "system": f"s{number % 4}",
+                    "prompt": f"Prompt {number // 4}",
+                    "text": " ".join(walk),
+                }
+                file.write(json.dumps(row) + "\n")
+        seconds, memory = command("score", path, "--jobs", 1)
+    print(f"score, {count:,} stories of {words:,} words: {memory:.2f} GB, {seconds:.0f} s")
+
+
+def novel():
+    seconds, memory = command("check", novel_path(), "--jobs", 1)
+    print(f"check, {novel_path().stem}: {memory:.2f} GB, {seconds:.0f} s")
+
+
+def speed():
+    import spacy
+
+    corpus = longform()[::6]
+    nlp = spacy.load(locate_model())
+    start = time.perf_counter()
+    for _ in nlp.pipe((story.text for story in corpus), batch_size=4):
+        pass
+    stock = time.perf_counter() - start
+    start = time.perf_counter()
+    words = sum(each.words for each in storyeval.check(corpus, jobs=2).stories)
+    ours = time.perf_counter() - start
+    print(
+        f"offline check, two processes: {stock / ours:.1f}× nlp.pipe, {words / ours:,.0f} words/s"
+    )
+
+
+def warm():
+    texts = [" ".join(story.text.split(" ")[:500]) for story in longform()[:8]]
+    reward = storyeval.reward()
+    calls = {
+        "score": storyeval.score,
+        "check": storyeval.check,
+        "reward": lambda t: reward(completions=t),
+    }
+    for name, call in calls.items():
+        call(texts)
+        seconds = min(cpu_seconds(call, texts) for _ in range(3))
+        print(f"a warm {name} of eight 500-word stories: {1000 * seconds:.0f} ms")
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (growth, stories, novel, speed, warm)}
+    for name in sys.argv[1:] or parts:
+        parts[name]()
