@@ -25,6 +25,7 @@ from storyeval.text import parsing
 
 CLOSES = re.compile(r"[,.;:!?)\]”’]+|n[’']t|[’'](?:s|d|m|ll|re|ve)", re.IGNORECASE)
 OPENS = ("“", "‘", "(", "[")
+TAGS = ("said", "asked", "cried", "replied", "answered", "remarked", "exclaimed", "continued")
 MARKS = ("“", "”", "‘", "’", '"', "'")
 
 
@@ -39,9 +40,13 @@ def restore(lines: list[list[str]]) -> tuple[str, dict[tuple[int, int], tuple[in
     """Running text from one tokenised sentence a line, and where each token went."""
     text, places, is_open, glue = "", {}, False, True
     for row, tokens in enumerate(lines):
-        if text and not is_open and tokens and tokens[0][0] not in "abcdefghijklmnopqrstuvwxyz":
-            if tokens[0] in MARKS or text[-1] in MARKS:
-                text, glue = text + "\n\n", True
+        if (
+            row
+            and tokens
+            and not is_open
+            and opens_a_paragraph(lines[max(0, row - 2) : row], tokens)
+        ):
+            text, glue = text + "\n\n", True
         for column, token in enumerate(tokens):
             opens = token in OPENS or (token == '"' and (not is_open or column == 0))
             closes = bool(CLOSES.fullmatch(token)) or (token == '"' and not opens)
@@ -51,6 +56,19 @@ def restore(lines: list[list[str]]) -> tuple[str, dict[tuple[int, int], tuple[in
             places[row, column] = (len(text), len(text) + len(token))
             text, glue = text + token, opens
     return text, places
+
+
+def opens_a_paragraph(before: list[list[str]], tokens: list[str]) -> bool:
+    """Speech opens one, unless it goes on after its tag; narration after speech does too."""
+    last = before[-1] or [""]
+
+    def is_tag(words: list[str]) -> bool:
+        return any(word in TAGS for word in words[:4])
+
+    if tokens[0] in MARKS:
+        has_tag = any(word in TAGS for word in last) and last[-1] not in MARKS
+        return not (has_tag and (is_tag(last) or any(word in MARKS for word in last)))
+    return last[-1] in MARKS and not tokens[0].islower() and not is_tag(tokens)
 
 
 def read(path: Path) -> Labelled:
@@ -86,8 +104,10 @@ def measure(labelled: Labelled, tally: defaultdict[str, list[bool | None]]) -> N
     for index, person in found.who.items():
         token = parse.tokens[index]
         if mention := truth.get(token.start):
-            # Pronouns decide only for someone who is never named, such as the narrator.
-            votes[person][mention[3]] += 0.001 if mention[2] == "PRON" else 1
+            # Pronouns decide only for the narrator, and for someone who is nothing but "she".
+            votes[person][mention[3]] += (
+                0.001 if mention[2] == "PRON" and not person.is_narrator else 1
+            )
     matched = {person: counts.most_common(1)[0][0] for person, counts in votes.items()}
 
     def judge(person, character):

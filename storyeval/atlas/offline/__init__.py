@@ -10,13 +10,15 @@ from storyeval.atlas.offline.checks import (
     counts,
     dates,
     deaths,
-    denials,
     durations,
     full_names,
+    kinds,
     kinship,
     losses,
     measures,
     named_things,
+    nevers,
+    no_kin,
     objects,
     occupations,
     origins,
@@ -52,7 +54,21 @@ _FLOOR = 0.15
 
 _CHECKS = (
     *(full_names, strangers, named_things, kinship, occupations, origins, appearance, sides, ages),
-    *(years, dates, weekdays, durations, counts, measures, sums, objects, losses, deaths, denials),
+    *(
+        years,
+        dates,
+        weekdays,
+        durations,
+        counts,
+        measures,
+        sums,
+        objects,
+        kinds,
+        losses,
+        deaths,
+        no_kin,
+        nevers,
+    ),
 )
 
 

@@ -1,6 +1,6 @@
 """Whether the story accounts for a difference, on the spot or between the two passages."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 
 from storyeval.atlas.offline import lexicon
 from storyeval.atlas.offline.reader.cast import Person
@@ -10,6 +10,9 @@ from storyeval.text.syntax import Token
 
 EXCUSED = 0.3
 """What is left of a finding's confidence when the story seems to explain it."""
+
+_CLOSE = 9
+_AFTERWARDS = 3
 
 
 def says_so(token: Token, *topics: str, reach: int = 14) -> bool:
@@ -23,12 +26,25 @@ def says_so(token: Token, *topics: str, reach: int = 14) -> bool:
     )
 
 
+def is_recoloured(colour: Token) -> bool:
+    """ "Turned green", "dyed silver", "white with dust"; but not "her green eyes flashed"."""
+    cues = lexicon.words("cues.change.colour")
+    return any(word.lemma in cues for word in nearby(colour, 4, 0 if colour.dep == "amod" else 5))
+
+
 def is_of_another_time(reading: Reading, token: Token) -> bool:
     """Remembered, or seen in a picture."""
     if reading.stance(token, given=True).remembered:
         return True
     pictures = lexicon.words("cues.pictures")
-    return any(word.lemma in pictures or word.lower == "younger" for word in token.sentence.tokens)
+    return any(
+        word.lower == "younger"
+        or (
+            word.lemma in pictures
+            and (word.index < token.index or word.head.lower in ("in", "from"))
+        )
+        for word in token.sentence.tokens
+    )
 
 
 def changed_between(
@@ -40,21 +56,18 @@ def changed_between(
     words: Collection[str] = (),
     person: Person | None = None,
 ) -> bool:
-    """Some sentence tells of such a change, with one of `words` in it and `person` near.
+    """Some sentence tells of such a change, with one of `words` close by and `person` in view.
 
     The search runs a little past the later passage, as the explanation often follows the surprise.
     """
-    for cue in _cues(reading, earlier, later, topic):
-        if words and not any(t.lemma in words or t.lower in words for t in cue.sentence.tokens):
+    for cue in reading.uses(lexicon.words(f"cues.change.{topic}")):
+        if not earlier.sentence.index < cue.sentence.index <= later.sentence.index + _AFTERWARDS:
+            continue
+        close = nearby(cue, _CLOSE, _CLOSE)
+        if words and not any(word.lemma in words or word.lower in words for word in close):
             continue
         if person and not any(reading.person(t) is person for t in reading.around(cue, 1, 0)):
             continue
         if not reading.stance(cue).negated:
             return True
     return False
-
-
-def _cues(reading: Reading, earlier: Token, later: Token, topic: str) -> Iterator[Token]:
-    for cue in reading.uses(lexicon.words(f"cues.change.{topic}")):
-        if earlier.sentence.index < cue.sentence.index <= later.sentence.index + 3:
-            yield cue

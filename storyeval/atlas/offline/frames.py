@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
+from storyeval.atlas.findings import Finding
 from storyeval.atlas.offline import lexicon
 from storyeval.atlas.offline.reader.grammar import nearby
 from storyeval.atlas.offline.reading import Reading
@@ -29,6 +30,7 @@ _EMPTY = (
 )
 _LATEST_COMPARED = 200
 _SHORT_STORY = 15_000
+_SHORT_SENTENCE = 12
 
 
 @dataclass(slots=True, eq=False)
@@ -51,6 +53,16 @@ class Restatement:
     """The words in common, the most telling first."""
     strength: float
 
+    @property
+    def topic(self) -> str:
+        return ", ".join(self.shared[:3])
+
+    def finding(self, reading: Reading, kind: str, what: str, confidence: float) -> Finding:
+        earlier, later = self.earlier, self.later
+        message = f"{what} ({self.topic}) is first {earlier.text}, then {later.text}."
+        at, about = (earlier.token, later.token), (later.sort, earlier.text, later.text)
+        return reading.finding(kind, self.shared[0], message, confidence, at, about)
+
 
 def restatements(
     reading: Reading,
@@ -63,7 +75,7 @@ def restatements(
     everything: defaultdict[tuple[str, str], set[str]] = defaultdict(set)
     for value in ordered:
         value.frame |= frame_of(reading, value.token)
-        for word in (word for word, weight in value.frame.items() if weight >= _BESIDE):
+        for word in ("", *(word for word, weight in value.frame.items() if weight >= _BESIDE)):
             everything[value.sort, word].add(value.text)
     for later in ordered:
         candidates = [
@@ -80,16 +92,27 @@ def restatements(
         agreeing = [each.strength for each in candidates if not differ(each.earlier, later)]
         is_paragraph = best.earlier.token.sentence.paragraph == later.token.sentence.paragraph
         if not is_paragraph and max(agreeing, default=0) < best.strength / 2:
-            yield replace(best, strength=best.strength * _surprise(reading, best, everything))
+            # A value that the story has given more than once is harder to explain away.
+            repeats = sum(
+                each.earlier.text == best.earlier.text and each.strength > best.strength / 2
+                for each in against
+            )
+            weight = _surprise(reading, best, everything) * (1.2 if repeats > 1 else 1)
+            yield replace(best, strength=best.strength * weight)
 
 
 def _surprise(
-    reading: Reading, match: Restatement, everything: Mapping[tuple[str, str], set[str]]
+    reading: Reading, match: Restatement, stated: Mapping[tuple[str, str], set[str]]
 ) -> float:
-    """A log gives a new value each time in the same words, and a long book has many near misses."""
-    values = len(everything.get((match.later.sort, match.shared[0]), ()))
-    by_length = min(1.0, 2 * _SHORT_STORY / len(reading.tokens)) ** 0.15
-    return float(by_length * (2 / max(2, values)) ** 0.6)
+    """How much the match says in this story.
+
+    More, where such values are few. Less in a log, which gives a new value each time in the same
+    words, and in a long book, which has many near misses.
+    """
+    sort = match.later.sort
+    in_frame, in_all = (len(stated.get((sort, word), ())) for word in (match.shared[0], ""))
+    by_length = min(1.0, 2 * _SHORT_STORY / len(reading.tokens)) ** 0.2
+    return float(by_length * (2 / max(2, in_frame)) ** 0.6 * (1 + 0.6 / max(2, in_all)))
 
 
 def _compare(earlier: Value, later: Value) -> Restatement:
@@ -106,13 +129,16 @@ def _compare(earlier: Value, later: Value) -> Restatement:
 
 
 def frame_of(reading: Reading, token: Token) -> dict[str, float]:
-    nearness = dict.fromkeys(nearby(token, 20, 20), _ELSEWHERE)
+    # A short sentence leans on the one before it, as an answer does on its question.
+    is_short = len(token.sentence.tokens) < _SHORT_SENTENCE
+    nearness = dict.fromkeys(reading.around(token, 1, 0), _ELSEWHERE) if is_short else {}
+    nearness |= dict.fromkeys(nearby(token, 20, 20), _ELSEWHERE)
     nearness |= dict.fromkeys(nearby(token, 4, 4), _BESIDE)
     for word, distance in _distances(token).items():
         nearness[word] = max(nearness.get(word, 0), _BY_DISTANCE[distance])
     frame: dict[str, float] = {}
     for word, near in nearness.items():
-        person = reading.person(word) if word.tag[:3] in ("NNP", "PRP") else None
+        person = reading.person(word) if word.tag[:3] == "PRP" or word.text.istitle() else None
         if word is not token and (worth := _PERSON if person else _worth(reading, word)):
             key = person.name if person else lexicon.groups("cues.akin").get(word.lemma, word.lemma)
             frame[key] = max(frame.get(key, 0), near * worth)
@@ -138,6 +164,8 @@ def _worth(reading: Reading, word: Token) -> float:
         return 1.0
     if word.lemma in lexicon.words(*_EMPTY) or not word.text.isalpha():
         return 0.0
+    if word.lemma in lexicon.words("people.body.parts"):
+        return 0.4
     uses = reading.count(word.lemma) / max(1.0, len(reading.tokens) / _SHORT_STORY) ** 0.7
     rarity = 1.2 if uses <= 4 else 1.0 if uses <= 12 else 0.75
     return rarity * (1.0 if word.is_noun else 0.8 if word.is_verb else 0.6)

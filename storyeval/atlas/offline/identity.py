@@ -49,9 +49,7 @@ def _by_owner(earlier: Thing, later: Thing) -> float:
     possessors = [possessor(thing.token) for thing in (earlier, later)]
     if all(possessors) and len({word.lemma for word in possessors if word}) > 1:
         return 0.4
-    return (0.75 if is_worn else 0.95) * (
-        0.85 if later.owner or later.article == "possessed" else 1
-    )
+    return (0.8 if is_worn else 0.95) * (0.88 if later.owner or later.article == "possessed" else 1)
 
 
 def _adjectives(thing: Thing) -> set[str]:

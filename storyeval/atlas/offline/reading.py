@@ -24,6 +24,7 @@ from storyeval.text.syntax import Parse, Sentence, Token
 _LONGEST_PASSAGE = 320
 _SPEAKER_SURENESS = {"tag": 0.95, "action": 0.85, "turn": 0.65}
 _RIVALS_WITHIN = 60
+_LARGE_CAST = 60
 
 
 class Reading:
@@ -52,6 +53,11 @@ class Reading:
     def things(self) -> dict[str, list[Thing]]:
         """Each mention of a portable or wearable thing, by the thing's noun."""
         return find_things(self.tokens, self.referents)
+
+    @property
+    def has_large_cast(self) -> bool:
+        """So many people that two of them are likely to share a name."""
+        return len(self.people) > _LARGE_CAST
 
     def uses(self, lemmas: Iterable[str]) -> list[Token]:
         """Every use of these words, in the text's order."""
@@ -142,7 +148,8 @@ class Reading:
 
     def _excerpt(self, token: Token, tokens: list[Token]) -> Evidence:
         # Measured in the words' own lengths, so that line ends and indents cannot move the cut.
-        size, kept = 0, []
+        size = 0
+        kept: list[Token] = []
         for each in sorted(tokens, key=lambda each: abs(each.index - token.index)):
             size += len(each.text) + 1
             if kept and size > _LONGEST_PASSAGE:

@@ -169,9 +169,9 @@ class _Graph:
             self.relate(patient, "undergoes", event, verb)
         elif verb.lemma in lexicon.words("verbs.moving"):
             self._add_setting(verb, event, doer, patient)
-        if patient.type is not NodeType.CHARACTER and verb.lemma in lexicon.words("verbs.using"):
-            if patient.type in (NodeType.OBJECT, NodeType.VEHICLE):
-                self.relate(doer, "uses", patient, verb)
+        is_thing = patient.type in (NodeType.OBJECT, NodeType.VEHICLE)
+        if is_thing and verb.lemma in lexicon.words("verbs.using"):
+            self.relate(doer, "uses", patient, verb)
         for entry, relation in _FEELINGS.items():
             if patient.type is NodeType.CHARACTER and verb.lemma in lexicon.words(entry):
                 self.relate(doer, relation, patient, verb)

@@ -1,9 +1,9 @@
 """Ages that do not fit together: with each other, with the time that passes, or with a career."""
 
-import itertools
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import pairwise
 
 from storyeval.atlas.findings import Finding
 from storyeval.atlas.offline import lexicon
@@ -13,10 +13,12 @@ from storyeval.atlas.offline.reader.ages import Age, find_ages
 from storyeval.atlas.offline.reader.cast import Person
 from storyeval.atlas.offline.reader.durations import YEAR
 from storyeval.atlas.offline.reader.grammar import subject_of, verb_of
+from storyeval.atlas.offline.reader.numbers import past_hyphen
 from storyeval.atlas.offline.reading import Reading
+from storyeval.text.syntax import Token
 
 _LONG_BOOK = 30_000
-_LARGE_CAST = 100
+_A_LIFETIME = 100
 
 
 def find(reading: Reading) -> Iterator[Finding]:
@@ -26,19 +28,19 @@ def find(reading: Reading) -> Iterator[Finding]:
         yield from _older_in_the_past(reading, person, ages)
         yield from _longer_than_a_life(reading, person, present)
         yield from _one_event_at_two_ages(reading, person, [age for age in ages if age.is_past])
+    yield from _restated(reading)
 
 
 def ages_by_person(reading: Reading, *, record: bool = False) -> dict[Person, list[Age]]:
+    """The ages that are meant as true, in the text's order."""
     decades = [t for t in reading.tokens if t.lower in lexicon.words("numbers.decades")]
+    ages = find_ages(reading.numbers, decades, reading.person)
     found = defaultdict(list)
-    for age in sorted(
-        find_ages(reading.numbers, decades, reading.person), key=lambda a: a.token.index
-    ):
+    for age in sorted(ages, key=lambda each: each.token.index):
         person = reading.person(age.mention)
-        stance = reading.stance(
-            age.token, given=age.mention.dep != "nsubj" or age.mention.head.lemma != "be"
-        )
-        if age.token.before.lower == "than":
+        is_asserted = age.mention.dep == "nsubj" and age.mention.head.lemma == "be"
+        stance = reading.stance(age.token, given=not is_asserted)
+        if age.token.before.lower == "than":  # no older than ten
             stance = replace(stance, negated=False, supposed=False)
         is_past = age.is_past or is_of_another_time(reading, age.token)
         if person and record:
@@ -54,47 +56,51 @@ def _trust(reading: Reading, person: Person, *ages: Age) -> float:
     for age in ages:
         trust *= (age.weight * reading.sureness(age.mention)) ** 0.7
     is_far = abs(ages[-1].token.index - ages[0].token.index) > _LONG_BOOK
-    namesakes = len(reading.people) > _LARGE_CAST and not person.surname
+    namesakes = reading.has_large_cast and not person.surname
     return trust * (0.4 if is_far and (not person.names or person.is_narrator or namesakes) else 1)
 
 
 def _years_between(reading: Reading, earlier: Age, later: Age) -> tuple[float, float]:
     """The least and the most years that the story says have gone by."""
+    between = range(earlier.token.index + 1, later.token.sentence.tokens[-1].index + 1)
     low = high = 0.0
-    for each in reading.durations:
-        if earlier.token.index < each.unit.index <= later.token.sentence.tokens[-1].index:
-            if each.use == "later" and not each.unit.quoted:
-                opens = (
-                    each.first.sentence.paragraph
-                    != reading.tokens[each.first.index - 2].sentence.paragraph
-                )
-                low, high = low + opens * each.low / YEAR, high + each.high / YEAR
-    for year in reading.uses(("year", "decade")):
-        is_between = earlier.token.index < year.index <= later.token.sentence.tokens[-1].index
-        goes_by = (
-            year.after.lower in ("later", "passed", "went", "that")
-            or year.neighbour(-2).lower == "over"
-        )
-        if is_between and goes_by and year.is_plural and year.before.tag != "CD":
-            high += 100
+    for span in reading.durations:
+        if span.use == "later" and span.unit.index in between and not span.unit.quoted:
+            # Only at the head of a paragraph does it surely move the story on.
+            lead = reading.tokens[span.first.index - 2]
+            low += span.low / YEAR * (lead.sentence.paragraph != span.first.sentence.paragraph)
+            high += span.high / YEAR
+    if any(word.index in between and _go_by(word) for word in reading.uses(("year", "decade"))):
+        high += _A_LIFETIME
     # A long book lets years go by without saying so.
     return low, high + 2 * (abs(later.token.index - earlier.token.index) // _LONG_BOOK)
 
 
+def _go_by(years: Token) -> bool:
+    """Uncounted: "the years passed", "over the years"."""
+    is_passing = years.after.lower in ("later", "passed", "went", "that")
+    is_uncounted = years.is_plural and years.before.tag != "CD"
+    return is_uncounted and (is_passing or years.neighbour(-2).lower == "over")
+
+
+def _is_only_seeming(age: Age) -> bool:
+    """As in "she looked forty", but not "she felt her forty years"."""
+    verb = verb_of(age.token)
+    seems = verb is not None and verb.lemma in ("look", "feel", "seem", "act")
+    return seems and age.token.before.tag != "PRP$"
+
+
 def _two_ages(reading: Reading, person: Person, ages: list[Age]) -> Iterator[Finding]:
-    for earlier, later in itertools.pairwise(ages):
+    for earlier, later in pairwise(ages):
         if earlier.token.sentence is later.token.sentence:
             continue
         least, most = _years_between(reading, earlier, later)
         if later.high >= earlier.low + least - (least > 0) and later.low <= earlier.high + most + 1:
             continue
         confidence = 0.92 * _trust(reading, person, earlier, later)
-        if any(
-            word.lemma in ("look", "feel", "seem", "act") and word is verb_of(age.token)
-            for age in (earlier, later)
-            for word in age.token.sentence.tokens
-            if age.token.before.tag != "PRP$"
-        ):
+        if later.high < earlier.low / 3 and reading.has_large_cast:
+            confidence *= 0.5  # a child named after them
+        if _is_only_seeming(earlier) or _is_only_seeming(later):
             confidence *= EXCUSED
         passed = f" {least:.0f} years later" if least >= 1 else ""
         message = f"{person.name} is {earlier}, then {later}{passed}."
@@ -131,12 +137,29 @@ def _longer_than_a_life(reading: Reading, person: Person, ages: list[Age]) -> It
             yield reading.finding("age", person.name, message, confidence, at, about)
 
 
+def _differ(one: Value, other: Value) -> bool:
+    return abs(one.amount - other.amount) > 1
+
+
 def _one_event_at_two_ages(reading: Reading, person: Person, ages: list[Age]) -> Iterator[Finding]:
-    values = [Value("age", str(age), age.token, age.low) for age in ages]
-    for match in restatements(
-        reading, values, lambda one, other: abs(one.amount - other.amount) > 1
-    ):
-        earlier, later = match.earlier, match.later
-        message = f"{person.name} was {earlier.text}, then {later.text}, at the same event ({match.shared[0]})."
-        at, about = (earlier.token, later.token), (person.key, earlier.text, later.text)
-        yield reading.finding("age", person.name, message, confidence_of(match, 0.7), at, about)
+    values = [Value(person.key, str(age), age.token, age.low) for age in ages]
+    for match in restatements(reading, values, _differ):
+        what = f"{person.name}'s age at one event"
+        yield replace(
+            match.finding(reading, "age", what, confidence_of(match, 0.7)), entity=person.name
+        )
+
+
+def _restated(reading: Reading) -> Iterator[Finding]:
+    """ "An eight-year-old", twice over, and then "an eleven-year-old" in the same words."""
+    values = []
+    for number in reading.numbers:
+        old = past_hyphen(number.next_word)
+        if number.next_word.lemma == "year" and old.lower == "old" and old.before.text == "-":
+            noun = old.after.lemma if old.after.tag == "NN" else "child"
+            values.append(Value("age", str(number), old, number.value, frame={noun: 0.6}))
+    for match in restatements(reading, values, _differ):
+        confidence, later = confidence_of(match, even_at=1.1), match.later.token
+        if is_of_another_time(reading, later) or not reading.stance(later).is_real:
+            confidence *= EXCUSED
+        yield match.finding(reading, "age", "An age", confidence)

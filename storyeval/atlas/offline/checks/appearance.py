@@ -5,7 +5,13 @@ from collections.abc import Iterator, Mapping
 from storyeval.atlas.findings import Finding
 from storyeval.atlas.offline import lexicon
 from storyeval.atlas.offline.claims import Claim, clashes, report
-from storyeval.atlas.offline.excuses import EXCUSED, changed_between, is_of_another_time, says_so
+from storyeval.atlas.offline.excuses import (
+    EXCUSED,
+    changed_between,
+    is_of_another_time,
+    is_recoloured,
+    says_so,
+)
 from storyeval.atlas.offline.reader.descriptions import (
     bearer_of,
     describers,
@@ -47,16 +53,13 @@ def find(reading: Reading) -> Iterator[Finding]:
 def _is_explained(
     reading: Reading, earlier: Claim, later: Claim, topic: str, nouns: tuple[str, ...]
 ) -> bool:
-    if any(is_of_another_time(reading, claim.token) for claim in (earlier, later)):
+    one, other = earlier.token, later.token
+    if any(is_of_another_time(reading, token) or is_recoloured(token) for token in (one, other)):
         return True
-    if says_so(later.token, "any", "colour", topic, reach=6) or says_so(
-        earlier.token, "colour", reach=3
-    ):
+    if says_so(other, "any", reach=4) or says_so(other, "disguise"):
         return True
-    words = (*nouns, "dye", "wig", "haircut", "lens", "disguise", "weight", "inch", later.value)
-    return changed_between(
-        reading, earlier.token, later.token, topic, words=words, person=later.person
-    )
+    words = (*nouns, later.value, "weight", "inch", *lexicon.words("cues.change.disguise"))
+    return changed_between(reading, one, other, topic, words=words, person=later.person)
 
 
 def _claim(
@@ -73,7 +76,7 @@ def _claim(
         partner = word.neighbour(2) if is_hyphenated_to_next(word) else word.neighbour(-2)
         if "-" in (word.after.text, word.before.text):  # blue-grey is both
             classes |= scale.get(partner.lower, frozenset())
-        given = word.dep not in ("acomp", "attr")
+        given = word.dep not in ("acomp", "attr") and word.head.head.lemma != "have"
         yield Claim(person, mention, attribute, word.lower, classes, word, given, weight)
 
 
@@ -84,8 +87,7 @@ def _features(reading: Reading) -> Iterator[Claim]:
             if not noun.is_noun or noun.lower in ("eye", "lock", "orb"):
                 continue
             words = [word for word in describers(noun) if word.lower in scale]
-            # In "dark blue" and "silver-streaked black", the last word is the colour.
-            words = [w for w in words if w.after.lower not in scale and w.neighbour(2).tag != "VBN"]
+            words = [word for word in words if not _is_a_shading(word, scale)]
             if not words and attribute == "hair length" and noun.lemma in scale:
                 words = [noun]
             for word in words[-1:]:
@@ -94,6 +96,13 @@ def _features(reading: Reading) -> Iterator[Claim]:
                 elif determiner(noun) != "indefinite":
                     mention = likely_bearer(noun, reading.person)
                     yield from _claim(reading, mention, attribute, word, scale, _GUESSED)
+
+
+def _is_a_shading(word: Token, scale: Mapping[str, frozenset[str]]) -> bool:
+    """In "dark blue" and "silver-streaked black", the last word is the colour."""
+    return word.after.lower in scale or (
+        is_hyphenated_to_next(word) and word.neighbour(2).lower.endswith("ed")
+    )
 
 
 def _suffixed(reading: Reading) -> Iterator[Claim]:

@@ -12,6 +12,7 @@ from storyeval.atlas.offline.reader.cast import Person
 from storyeval.atlas.offline.reader.grammar import modifiers, nearby, subject_of
 from storyeval.atlas.offline.reader.name_types import is_person_noun
 from storyeval.atlas.offline.reader.numbers import Number
+from storyeval.atlas.offline.reader.things import kind_words
 from storyeval.atlas.offline.reading import Reading
 from storyeval.text.syntax import Token
 
@@ -53,18 +54,13 @@ def read_counts(reading: Reading) -> list[Count]:
         ):
             continue
         before = number.first.before
+        is_owned = before.tag in ("PRP$", "POS") or before.lower == "her"
         owner = (
-            reading.person(before.before if before.tag == "POS" else before)
-            if before.tag in ("PRP$", "POS")
-            else None
+            reading.person(before.before if before.tag == "POS" else before) if is_owned else None
         )
         if before.lemma == "have" and not owner:
             owner = reading.person(subject_of(before))
-        is_whole = (
-            before.lower in ("the", "all", "those", "these")
-            or before.tag in ("PRP$", "POS")
-            or owner is not None
-        )
+        is_whole = before.lower in ("the", "all", "those", "these") or is_owned or owner is not None
         if reading.stance(number.first, given=is_whole and before.lemma != "have").is_real:
             counts.append(Count(number, noun, is_whole, owner))
     return counts
@@ -97,7 +93,7 @@ def _recounted(reading: Reading, before: list[Count], later: Count) -> Iterator[
         for each in before
         if later.noun.index - each.noun.index < _NEAR or (later.owner and each.owner)
     ]
-    if not near or any(_agree(each.number, later.number) for each in before):
+    if not near or any(each.number.agrees_with(later.number) for each in before):
         return
     earlier = max(
         near,
@@ -115,24 +111,17 @@ def _recounted(reading: Reading, before: list[Count], later: Count) -> Iterator[
         confidence *= 0.7
     if not is_one_owners and (is_person_noun(later.noun) or later.noun.lemma == "people"):
         confidence *= 0.75
-    if later.number.value == 2 and not is_one_owners:
-        confidence *= 0.55  # "the two ships" may be any two of them
+    if later.number.value == 2:
+        confidence *= 0.8 if is_one_owners else 0.55  # "the two ships" may be any two of them
     if _adjectives(earlier) & _adjectives(later):
         confidence **= 0.6
     elif _adjectives(later):
         confidence *= 0.8
     if len(reading.tokens) > 2 * _NEAR and not is_one_owners:
-        confidence *= 0.7
+        confidence *= 0.62
     if earlier.number.value == 2 and not earlier.is_whole:
-        confidence *= 0.8
-    if any(word.tag == "MD" for word in nearby(later.noun, 0, 3)):
-        confidence *= EXCUSED  # the ten sons he might have had
+        confidence *= 0.9
     yield _finding(reading, earlier, later, confidence)
-
-
-def _agree(one: Number, other: Number) -> bool:
-    slack = 0.25 if one.is_rough or other.is_rough else 0
-    return abs(one.value - other.value) <= slack * max(one.value, other.value)
 
 
 def _adjectives(count: Count) -> set[str]:
@@ -143,15 +132,20 @@ def _adjectives(count: Count) -> set[str]:
 
 def _restated(reading: Reading, counts: list[Count]) -> Iterator[Finding]:
     count_at = {count.noun: count for count in counts}
-    values = [Value(count.noun.lemma, str(count.number), count.noun) for count in counts]
+    values = []
+    for count in counts:
+        noun = lexicon.groups("things.same").get(count.noun.lemma, count.noun.lemma)
+        # A noun that the story seldom uses is itself a sign that the same things are meant.
+        seldom = 0.55 if reading.count(count.noun.lemma) <= 4 else 0.25
+        values.append(Value(noun, str(count.number), count.noun, frame={noun: seldom}))
     for match in restatements(
         reading,
         values,
-        lambda one, other: not _agree(count_at[one.token].number, count_at[other.token].number),
+        lambda one, other: not count_at[one.token].number.agrees_with(count_at[other.token].number),
     ):
         earlier, later = count_at[match.earlier.token], count_at[match.later.token]
         yield _finding(
-            reading, earlier, later, confidence_of(match, even_at=1.0 if later.is_whole else 1.4)
+            reading, earlier, later, confidence_of(match, even_at=1.0 if later.is_whole else 1.5)
         )
 
 
@@ -160,6 +154,17 @@ def _finding(reading: Reading, earlier: Count, later: Count, confidence: float) 
         says_so(each.number.last, "number", "any", reach=2) for each in (earlier, later)
     ) or _has_changed(reading, earlier, later):
         confidence *= EXCUSED
+    if any(word.tag == "MD" for word in nearby(later.noun, 0, 3)):
+        confidence *= EXCUSED  # the ten sons he might have had
+    kinds = [kind_words(each.noun) for each in (earlier, later)]
+    if kinds[0] - kinds[1] and kinds[1] - kinds[0]:
+        confidence *= 0.6
+    if (
+        not later.is_whole
+        and later.number.value < earlier.number.value
+        and reading.scene(later.noun) - reading.scene(earlier.noun) < 2
+    ):
+        confidence *= 0.7  # some of those just counted
     noun = later.noun.lower
     message = f"There are {earlier.number} {noun}, then {later.number}."
     at, about = (

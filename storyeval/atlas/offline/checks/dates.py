@@ -14,7 +14,9 @@ from storyeval.atlas.offline.reading import Reading
 from storyeval.text.syntax import Token
 
 _CLOCK = re.compile(r"([01]?\d|2[0-3]):([0-5]\d)(?:[ap]m)?", re.ASCII)
-_EVEN_AT = {"year": 1.0, "month": 1.0, "day": 1.1, "season": 1.0, "weekday": 1.3, "time": 1.7}
+_OCLOCK = ("o'clock", "a.m.", "p.m.", "am", "pm", "sharp")
+_SEASONS = ("spring", "summer", "autumn", "winter")
+_EVEN_AT = {"year": 1.0, "month": 1.0, "day": 1.1, "season": 1.0, "weekday": 1.15, "time": 1.4}
 
 
 def find(reading: Reading) -> Iterator[Finding]:
@@ -24,19 +26,17 @@ def find(reading: Reading) -> Iterator[Finding]:
         if not _is_dateline(value.token) and reading.stance(value.token, given=True).is_real
     ]
     for match in restatements(reading, values, lambda one, other: one.amount != other.amount):
-        earlier, later = match.earlier, match.later
+        later = match.later
         confidence = confidence_of(match, _EVEN_AT[later.sort])
         if says_so(later.token, "any", "schedule", reach=5):
             confidence *= EXCUSED
         if any(
             determiner(noun) == "indefinite"
             for noun in later.token.sentence.tokens
-            if noun.lemma == match.shared[0] and noun.is_noun
+            if noun.lemma in match.shared[:2] and noun.is_noun
         ):
             confidence *= 0.5  # "a letter" is a further one
-        message = f"The {later.sort} of one event ({', '.join(match.shared[:3])}) is first {earlier.text}, then {later.text}."
-        at, about = (earlier.token, later.token), (later.sort, earlier.text, later.text)
-        yield reading.finding("date_time", match.shared[0], message, confidence, at, about)
+        yield match.finding(reading, "date_time", f"The {later.sort} of one event", confidence)
 
 
 def _is_dateline(token: Token) -> bool:
@@ -50,33 +50,30 @@ def _is_dateline(token: Token) -> bool:
 def _values(reading: Reading) -> Iterator[Value]:
     months, weekdays = lexicon.groups("time.months"), lexicon.groups("time.weekdays")
     seasons = lexicon.groups("time.seasons")
-    for token in reading.uses(months):
-        if is_month(token):
-            yield Value("month", token.text, token, int(months[token.lemma]))
+    for token in filter(is_month, reading.uses(months)):
+        yield Value("month", token.text, token, int(months[token.lemma]))
     for token in reading.uses(weekdays):
         yield Value("weekday", token.text, token, int(weekdays[token.lemma]))
     for token in reading.uses(seasons):
-        if (
-            token.tag == "NN" and token.before.lower in ("last", "that", "one", "in", "previous")
-        ) or (token.after.lower == "of" and token.neighbour(2).tag == "CD"):
-            yield Value(
-                "season",
-                token.lower,
-                token,
-                sorted(set(seasons.values())).index(seasons[token.lemma]),
-            )
+        is_dated = token.after.lower == "of" and token.neighbour(2).tag == "CD"
+        if is_dated or token.before.lower in ("last", "that", "one", "in", "previous"):
+            yield Value("season", token.lower, token, _SEASONS.index(seasons[token.lemma]))
     for date in dates_in(reading.uses(months), reading.numbers):
         yield Value("day", str(date), date.day_token, date.day)
+    for number in filter(is_year, reading.numbers):
+        yield Value("year", str(number), number.first, number.value)
+    yield from _times(reading)
+
+
+def _times(reading: Reading) -> Iterator[Value]:
+    """Minutes past twelve, since "at six" does not say which six."""
     for number in reading.numbers:
-        if is_year(number):
-            yield Value("year", str(number), number.first, number.value)
-        elif (
-            number.last.after.lower in ("o'clock", "a.m.", "p.m.", "am", "pm")
-            and number.value <= 12
-        ):
+        after = number.last.after
+        is_bare = number.first.before.lower == "at" and after.dep == "punct" and after.text != "-"
+        if number.value <= 12 and (is_bare or after.lower in _OCLOCK):
             yield Value("time", f"{number} o'clock", number.last, number.value % 12 * 60)
     for token in reading.tokens:
         if token.tag == "CD" and (clock := _CLOCK.fullmatch(token.lower)):
             yield Value("time", token.text, token, int(clock[1]) % 12 * 60 + int(clock[2]))
-        elif token.lower in ("midnight", "noon") and token.before.lower == "at":
+        elif token.lower in ("midnight", "noon") and token.before.lower in ("at", ""):
             yield Value("time", token.lower, token, 0)

@@ -1,11 +1,13 @@
 """One stretch of time with two lengths."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from storyeval.atlas.findings import Finding
 from storyeval.atlas.offline.excuses import EXCUSED, says_so
 from storyeval.atlas.offline.frames import Value, confidence_of, restatements
 from storyeval.atlas.offline.reader.durations import DAY, YEAR, Duration
+from storyeval.atlas.offline.reader.grammar import preposition_of
 from storyeval.atlas.offline.reading import Reading
 
 _COMPARED_USES = ("ago", "for", "long", "in", "other")
@@ -16,7 +18,7 @@ def find(reading: Reading) -> Iterator[Finding]:
         span.unit: span
         for span in reading.durations
         if span.use in _COMPARED_USES
-        and (span.is_exact or span.low > DAY)
+        and (span.is_exact or span.high > DAY)
         and _is_meant(reading, span)
     }
 
@@ -32,16 +34,14 @@ def find(reading: Reading) -> Iterator[Finding]:
             reading, earlier, later
         ):
             confidence *= EXCUSED
-        subject = match.shared[0]
-        message = f"A length of time ({', '.join(match.shared[:3])}) is first {earlier.text}, then {later.text}."
-        at, about = (earlier.unit, later.unit), (earlier.text, later.text)
-        yield reading.finding("date_time", subject, message, confidence, at, about)
+        yield match.finding(reading, "date_time", "A length of time", confidence)
 
 
 def _is_meant(reading: Reading, span: Duration) -> bool:
-    return reading.stance(
-        span.unit, given=span.use in ("ago", "long", "in") or span.unit.dep == "pobj"
-    ).is_real
+    is_given = span.use in ("ago", "long", "in") or preposition_of(span.unit) in ("after", "in")
+    # "The rain had not stopped for a week" denies the stopping, not the week.
+    stance = reading.stance(span.unit, given=is_given)
+    return replace(stance, negated=span.first.before.lower == "not").is_real
 
 
 def _even_at(earlier: Duration, later: Duration) -> float:
@@ -59,6 +59,8 @@ def _even_at(earlier: Duration, later: Duration) -> float:
 def _time_has_passed(reading: Reading, earlier: Duration, later: Duration) -> bool:
     """What was "two days ago" is rightly "a week ago" a few chapters on."""
     growth = later.low - earlier.high
+    if growth < 0 and later.use == earlier.use == "in" and earlier.high < 30 * DAY:
+        return True  # a countdown
     if growth <= 0 or "long" in (earlier.use, later.use):
         return False
     told = sum(

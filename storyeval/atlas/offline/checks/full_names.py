@@ -70,6 +70,10 @@ def _common_doubts(reading: Reading, one: Person, other: Person, cast: int) -> f
         trust *= 0.9 if is_main and bearers == 2 else 0.35
     elif all(each.first.quoted for each in (*one.names, *other.names)) and len(_full(one)) == 1:
         trust *= 0.5  # two people only spoken of
+    if any(each.first.before.lower == "the" for each in (_full(one)[0], name)):
+        trust *= 0.5
+    if name.last.after.tag == "POS" and name.last.neighbour(2).text.istitle():
+        trust *= 0.5  # a street or a shop
     if any(len(each.words) > 2 for each in (*_full(one), *_full(other))):
         trust *= 0.5
     return trust
@@ -98,10 +102,10 @@ def _new_surname(reading: Reading, one: Person, other: Person) -> float:
     topic = {
         other.surname.lower(),
         "name",
-        *(["marry", "wedding"] if one.gender == "female" else []),
+        *(["marry", "wedding"] if one.gender != "male" else []),
     }
     if changed_between(reading, first.head, name.head, "name", words=topic, person=one):
-        confidence *= 0.5
+        confidence *= 0.45
     return confidence
 
 

@@ -1,19 +1,16 @@
 """One relative under two words of kinship, or one parent or spouse under two names."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from storyeval.atlas.findings import Finding
 from storyeval.atlas.offline import lexicon
 from storyeval.atlas.offline.checks.naming import likeness
+from storyeval.atlas.offline.checks.ties import Tie, read_ties
 from storyeval.atlas.offline.excuses import EXCUSED, changed_between, says_so
 from storyeval.atlas.offline.frames import Value, confidence_of, restatements
 from storyeval.atlas.offline.reader.cast import Person
-from storyeval.atlas.offline.reader.coreference import equated
-from storyeval.atlas.offline.reader.grammar import is_hyphenated_to_next, is_vocative, objects_of
 from storyeval.atlas.offline.reading import Reading
-from storyeval.text.syntax import Token
 
 _ONLY_ONE = ("mother", "father", "wife", "husband")
 _LOOSE = (
@@ -22,17 +19,6 @@ _LOOSE = (
     {"mother", "stepmother"},
     {"father", "stepfather"},
 )
-
-
-@dataclass(frozen=True, slots=True)
-class Tie:
-    """`relative` is the `kin` of `owner`."""
-
-    token: Token
-    kin: str
-    owner: Person | None
-    relative: Person | None
-    sureness: float
 
 
 def find(reading: Reading) -> Iterator[Finding]:
@@ -50,40 +36,6 @@ def find(reading: Reading) -> Iterator[Finding]:
     yield from _restated(reading, ties)
 
 
-def read_ties(reading: Reading) -> Iterator[Tie]:
-    kinds = lexicon.groups("people.kin")
-    for token in reading.uses(kinds):
-        if (
-            token.tag not in ("NN", "NNP")
-            or is_hyphenated_to_next(token)
-            or token.before.text == "-"
-        ):
-            continue
-        possessor = token.child("poss") or next(objects_of(token, "of"), None)
-        if possessor is None and token.dep == "compound":
-            possessor = token.head.child("poss")
-        if possessor is None or is_vocative(possessor, token):
-            continue
-        if not reading.stance(token, given=token.dep != "attr").is_real:
-            continue
-        owner, sureness = reading.person(possessor), reading.sureness(possessor)
-        mention = _relative(reading, token, owner)
-        sureness *= reading.sureness(mention) if mention else 1
-        yield Tie(token, kinds[token.lemma], owner, reading.person(mention), sureness)
-
-
-def _relative(reading: Reading, token: Token, owner: Person | None) -> Token | None:
-    gender = lexicon.groups("people.gender").get(token.lower)
-    beside = [token.after] if token.after.index in reading.referents.name_at else []
-    for other in (*beside, *equated(token)):
-        person = reading.person(other)
-        if person and person is not owner and (person.names or person.is_narrator):
-            is_list = other.child("cc") or token.child("cc")
-            if not is_list and (not gender or person.gender in ("", gender) or beside):
-                return other
-    return None
-
-
 def _two_words(reading: Reading, ties: list[Tie]) -> Iterator[Finding]:
     for place, later in enumerate(ties):
         about = [
@@ -92,7 +44,7 @@ def _two_words(reading: Reading, ties: list[Tie]) -> Iterator[Finding]:
             if {each.owner, each.relative} == {later.owner, later.relative}
         ]
         trust = 0.95
-        if not about and len(reading.people) < 40:
+        if not about and not reading.has_large_cast:
             # Pronouns mislead more often than names do, so the owners may yet be one.
             about = [
                 each
@@ -104,6 +56,10 @@ def _two_words(reading: Reading, ties: list[Tie]) -> Iterator[Finding]:
             continue
         earlier = max(about, key=lambda tie: tie.sureness)
         confidence = trust * (earlier.sureness * later.sureness) ** 0.5
+        if reading.has_large_cast:
+            confidence *= earlier.sureness * later.sureness * 0.75  # namesakes
+        if {earlier.kin, later.kin} == {"uncle", "aunt"}:
+            confidence *= 0.5  # a couple, known by their surname
         if _is_explained(reading, earlier, later):
             confidence *= EXCUSED
         message = f"{_told(earlier)}, but later {_told(later)}."
@@ -115,12 +71,8 @@ def _two_words(reading: Reading, ties: list[Tie]) -> Iterator[Finding]:
 def _agree(one: Tie, other: Tie) -> bool:
     if one.relative is other.relative:
         return one.kin == other.kin or {one.kin, other.kin} in _LOOSE
-    inverses = (
-        lexicon.words(f"people.kin_inverse.{one.kin}")
-        if one.kin in lexicon.related("people.kin_inverse")
-        else None
-    )
-    return inverses is None or other.kin in inverses
+    inverses = lexicon.related("people.kin_inverse")
+    return one.kin not in inverses or other.kin in lexicon.words(f"people.kin_inverse.{one.kin}")
 
 
 def _told(tie: Tie) -> str:
@@ -158,22 +110,34 @@ def _restated(reading: Reading, ties: list[Tie]) -> Iterator[Finding]:
     """A keepsake or a death that passes to a relative of whom nothing else is heard."""
     kinds = lexicon.groups("people.kin")
     heard = Counter(kinds[token.lemma] for token in reading.uses(kinds))
-    owned: defaultdict[Person | None, Counter[str]] = defaultdict(Counter)
-    for tie in ties:
-        owned[tie.owner][tie.kin] += 1
+    owned = Counter((tie.owner, tie.kin) for tie in ties)
     tie_at = {tie.token: tie for tie in ties}
-    for match in restatements(reading, (Value("kin", tie.kin, tie.token) for tie in ties)):
+    values = []
+    for tie in ties:
+        # It tells, if one person's well-known relative gives way to one never heard of.
+        standing = min(2, owned[tie.owner, tie.kin] + (heard[tie.kin] == 1))
+        frame = {f"{tie.owner}'s": 0.2 * standing} if tie.owner else {}
+        values.append(Value("kin", tie.kin, tie.token, frame=frame))
+    for match in restatements(reading, values):
         earlier, later = tie_at[match.earlier.token], tie_at[match.later.token]
-        if owned[later.owner][later.kin] > 1 or (earlier.relative and later.relative):
+        if owned[later.owner, later.kin] > 1 or later.relative:
             continue
-        confidence = confidence_of(match, even_at=0.9 if heard[later.kin] == 1 else 1.6)
+        confidence = confidence_of(match, even_at=1.05 if heard[later.kin] == 1 else 1.6)
+        if not any(_is_a_matter(reading, word) for word in match.shared):
+            confidence *= 0.6
         if earlier.owner is not later.owner:
-            confidence *= 0.3 if min(earlier.sureness, later.sureness) > 0.9 else 0.7
-        if any(kinds.get(word.lemma) == earlier.kin for word in later.token.sentence.tokens):
+            confidence *= 0.3 if min(earlier.sureness, later.sureness) > 0.9 else 0.8
+        if any(kinds.get(word.lemma) == earlier.kin for word in reading.around(later.token, 1, 1)):
             confidence *= EXCUSED
         owner = later.owner.name if later.owner else "someone"
-        message = f"What was said of {owner}'s {earlier.kin} ({match.shared[0]}) is later said of a {later.kin}."
-        key = (match.shared[0], earlier.kin, later.kin)
-        yield reading.finding(
-            "kinship", owner, message, confidence, (earlier.token, later.token), key
-        )
+        message = f"What was said of {owner}'s {earlier.kin} is later said of their {later.kin}."
+        at, about = (earlier.token, later.token), (earlier.kin, later.kin)
+        yield reading.finding("kinship", owner, message, confidence, at, about)
+
+
+def _is_a_matter(reading: Reading, word: str) -> bool:
+    """A thing or an event, as against a verb or a part of the body, which anyone may share."""
+    if word in lexicon.related("cues.akin"):
+        return True
+    uses = reading.by_lemma.get(word, ())
+    return word not in lexicon.words("people.body.parts") and any(use.is_noun for use in uses)

@@ -93,6 +93,8 @@ def _comes_back(
     confidence = _WEIGHTS[how] * same_thing(reading, lost, back)
     if lost.token.is_plural:
         confidence *= 0.8
+    if lost.noun in ("phone", "cigarette", "bottle", "cup"):
+        confidence *= 0.7  # people have several
     nouns = {lost.token.lemma, back.token.lemma}
     if (
         says_so(back.token, "return", reach=6)

@@ -6,78 +6,87 @@ from storyeval.atlas.findings import Finding
 from storyeval.atlas.offline import lexicon
 from storyeval.atlas.offline.excuses import EXCUSED, says_so
 from storyeval.atlas.offline.frames import Value, confidence_of, restatements
-from storyeval.atlas.offline.reader.grammar import determiner, nearby
+from storyeval.atlas.offline.reader.calendar import is_year
+from storyeval.atlas.offline.reader.grammar import is_known, nearby
 from storyeval.atlas.offline.reader.numbers import Number
 from storyeval.atlas.offline.reading import Reading
+from storyeval.text.syntax import Token
 
+_SAME_LABEL = 0.8
+_TRENDS = (("down", "to"), ("rose", "to"), ("fell", "to"), ("dropped", "to"), ("climbed", "past"))
 _RUNNING = ("percent", "degree")
 
 
 def find(reading: Reading) -> Iterator[Finding]:
     values = [value for number in reading.numbers if (value := _measure(reading, number))]
-
-    def differ(one: Value, other: Value) -> bool:
-        return abs(one.amount - other.amount) > 0.02 * max(one.amount, other.amount) or (
-            one.sort.startswith("number") and one.text != other.text
-        )
-
-    for match in restatements(reading, values, differ):
-        earlier, later = match.earlier, match.later
-        noun = next((word for word in nearby(later.token, 0, 3)[1:] if word.is_noun), later.token)
-        is_attributive = later.token.before.text == "-" and determiner(noun) in (
-            "definite",
-            "possessed",
-        )
-        even_at = 2.2 if later.sort in _RUNNING else 0.65 if is_attributive else 1.1
-        confidence = confidence_of(match, even_at)
-        if (
-            says_so(later.token, "number", "any", reach=4)
-            or reading.stance(later.token, given=True).remembered
-        ):
+    for match in restatements(reading, values, _differ):
+        confidence = confidence_of(match, _even_at(match.later))
+        if _is_explained(reading, match.later.token):
             confidence *= EXCUSED
-        message = (
-            f"A figure ({', '.join(match.shared[:3])}) is first {earlier.text}, then {later.text}."
-        )
-        at, about = (earlier.token, later.token), (earlier.text, later.text)
-        yield reading.finding("quantity", match.shared[0], message, confidence, at, about)
+        yield match.finding(reading, "quantity", "A figure", confidence)
+
+
+def _differ(one: Value, other: Value) -> bool:
+    """An amount may be rounded; a room's number may not."""
+    slack = 0 if one.sort.startswith("number") else 0.02
+    return abs(one.amount - other.amount) > slack * max(one.amount, other.amount)
+
+
+def _even_at(later: Value) -> float:
+    if later.sort in _RUNNING:
+        return 2.2
+    noun = next((word for word in nearby(later.token, 0, 3)[1:] if word.is_noun), later.token)
+    is_of_a_known_thing = later.token.before.text == "-" and is_known(noun)  # the ten-foot wall
+    return 0.65 if is_of_a_known_thing else 1.1
+
+
+def _is_explained(reading: Reading, token: Token) -> bool:
+    moves = any((word.lower, word.after.lower) in _TRENDS for word in nearby(token, 5, 0))
+    is_past = reading.stance(token, given=True).remembered
+    return moves or is_past or says_so(token, "number", "any", reach=4)
 
 
 def _measure(reading: Reading, number: Number) -> Value | None:
+    after = number.next_word
+    is_stated = number.last.head.lemma == "be" or number.last.head.head.lemma == "be"
+    if number.is_in_range or not reading.stance(number.first, given=not is_stated).is_real:
+        return None
+    if number.is_ordinal:
+        return _label(after, number) if after.lemma in lexicon.words("numbers.ranked") else None
+    return _label(number.first.before, number) if _is_a_label(number) else _amount(number)
+
+
+def _label(token: Token, number: Number) -> Value:
+    noun, frame = token.lemma, {token.lemma: _SAME_LABEL}
+    return Value(f"number of the {noun}", f"{noun} {number}", token, number.value, frame=frame)
+
+
+def _is_a_label(number: Number) -> bool:
+    """As in "room 12" and "Pier 4", but not "Chapter 2" or a line of a table of contents."""
+    before = number.first.before
+    serial = lexicon.words("numbers.serial", "time.months", "time.weekdays")
+    if before.lemma in serial or number.last.after.index < 0:
+        return False
+    if before.tag == "NNP" and before.before.tag != "NNP":
+        return number.first.text.isdigit() and not is_year(number)
+    return before.lemma in lexicon.words("numbers.labelled") and not number.next_word.is_plural
+
+
+def _amount(number: Number) -> Value | None:
+    """ "Ten miles", "$40", "five grand a month", "he owes me fifty"."""
     units = lexicon.groups("numbers.units")
     before, after = number.first.before, number.next_word
-    if (
-        number.is_in_range
-        or not reading.stance(number.first, given=after.before.text == "-").is_real
-    ):
-        return None
-    weight = 0.8 if number.is_rough else 1.0
-    if number.is_ordinal:
-        if after.lemma in lexicon.words("numbers.ranked"):
-            return Value(
-                f"number of the {after.lemma}", f"{after.lemma} {number}", after, number.value
-            )
-        return None
-    if before.lemma in lexicon.words("numbers.labelled"):
-        return Value(
-            f"number of the {before.lemma}", f"{before.lemma} {number}", before, number.value
-        )
-    rate = after if after.lemma not in units else after.after
-    if (
-        rate.lower in ("a", "an", "per")
-        and rate.after.lemma in lexicon.words("time.units")
-        and (after.lemma in units or after is rate)
-    ):
-        pay = f"{number} a {rate.after.lower}"
-        return Value("rate", pay, number.last, number.value, weight, {rate.after.lemma: 1.0})
-    for word in (after, before, number.last):
-        unit = units.get(word.lemma)
-        if unit and (word is not before or not word.text.isalpha()):
-            token = after if word is after else number.last
-            return Value(
-                unit,
-                f"{number} {word.lower}" if word is after else f"{number} {unit}s",
-                token,
-                number.value,
-                weight,
-            )
+    weight = 0.85 if number.is_rough else 1.0
+    has_unit = after.lemma in units
+    rate = after.after if has_unit else after
+    if rate.lower in ("a", "an", "per") and rate.after.lemma in lexicon.words("time.units"):
+        per = rate.after.lemma
+        return Value("rate", f"{number} per {per}", number.last, number.value, weight, {per: 1.0})
+    if has_unit:
+        return Value(units[after.lemma], f"{number} {after.lower}", after, number.value, weight)
+    is_paid = not after.is_noun and any(
+        word.lemma in lexicon.words("numbers.paying") for word in nearby(number.first, 3, 0)
+    )
+    if is_paid or before.text in ("$", "£", "€") or number.last.lower == "grand":
+        return Value("money", str(number), number.last, number.value, weight)
     return None

@@ -3,6 +3,8 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
+from rapidfuzz.distance import Prefix
+
 from storyeval.atlas.findings import Finding
 from storyeval.atlas.offline import lexicon
 from storyeval.atlas.offline.checks.naming import is_renamed, likeness
@@ -12,9 +14,12 @@ from storyeval.atlas.offline.reader.grammar import determiner, preposition_of
 from storyeval.atlas.offline.reader.names import Name
 from storyeval.atlas.offline.reading import Reading
 from storyeval.atlas.schema import NodeType
+from storyeval.text.lemmas import is_in_dictionary
+from storyeval.text.syntax import Token
 
 _REACH = 15_000
 _LATEST_USES = 12
+_HOPELESS = 0.01
 
 
 def find(reading: Reading) -> Iterator[Finding]:
@@ -52,7 +57,8 @@ def find(reading: Reading) -> Iterator[Finding]:
 def _clues(reading: Reading, name: Name) -> list[object]:
     """Keys under which a name that this one could be a slip for would have been filed."""
     clues: list[object] = [_slot(reading, name), _sort(name)]
-    if not reading.person(name.head):
+    person = reading.person(name.head)
+    if person is None or (len(name.words) > 2 and len(person.names) == 1):
         clues += [
             preposition_of(name.head),
             name.text[:2],
@@ -72,17 +78,26 @@ def _slot(reading: Reading, name: Name) -> tuple[object, ...] | None:
     head = name.head
     if owner := reading.person(head.child("poss")):
         return ("owner", owner)
+    if name.first.before.text.isdigit():
+        return ("number", name.first.before.text)
     if head.dep == "pobj" and head.head.lower == "aboard":
         return ("aboard",)
-    if head.dep == "pobj" and head.head.head.tag in ("NN", "NNS"):
-        noun = head.head.head
-        if not reading.person(head) or (head.head.lower == "of" and noun.child("poss")):
-            return (noun.lemma, head.head.lower)
+    noun = _noun_before(name)
+    # A person is a slot's value only as an author or a maker: "her copy of Keats".
+    if noun and (not reading.person(head) or (head.head.lower == "of" and noun.child("poss"))):
+        return (noun.lemma, head.head.lower)
     if head.dep in ("compound", "amod", "nmod") and head.head.tag in ("NN", "NNS"):
         return None if reading.person(head) else ("before", head.head.lemma)
     if head.dep == "appos" and head.head.tag == "NN" and not reading.person(head):
         return ("after", head.head.lemma)
     return None
+
+
+def _noun_before(name: Name) -> Token | None:
+    """ "Road", in "the road to Rome"."""
+    head = name.head
+    noun = head.head.before
+    return noun if head.dep == "pobj" and noun.tag in ("NN", "NNS") else None
 
 
 def _odds(reading: Reading, uses: list[Name], later: Name) -> float:
@@ -92,13 +107,28 @@ def _odds(reading: Reading, uses: list[Name], later: Name) -> float:
     if any(use.first.sentence is later.first.sentence for use in uses):
         return 0.0
     odds = 0.02 * _by_form(known, later) * _by_slot(reading, uses, later)
+    last = later.words[-1].lower()
+    if (
+        last != known.words[-1].lower()
+        and len(later.words) > 1
+        and _is_a_common_noun(reading, last)
+    ):
+        odds *= 0.2  # Alder Street and Alder River are two things
+    odds *= min(1.0, _REACH * 2 / len(reading.tokens)) ** 0.6
+    if odds < _HOPELESS:
+        return 0.0
     odds *= 1 + 2.5 * _shared_frame(reading, uses, later)[0] ** 2
-    odds *= 1.5 if len(uses) > 2 else 1.0 if len(uses) == 2 else 0.6
+    odds *= 3.0 if len(uses) > 4 else 2.0 if len(uses) > 2 else 1.2 if len(uses) == 2 else 0.7
     if later.first.index - known.first.index > _REACH:
         odds *= 0.3
-    if later.first.sentence.index - known.first.sentence.index < 3:
+    if later.first.sentence.paragraph == known.first.sentence.paragraph:
         odds *= 0.3  # a list, or a contrast
-    return odds * min(1.0, _REACH * 2 / len(reading.tokens)) ** 0.4
+    return float(odds)
+
+
+def _is_a_common_noun(reading: Reading, word: str) -> bool:
+    is_used = any(token.text.islower() for token in reading.by_lemma.get(word, ()))
+    return is_used or word in lexicon.words("places.kinds")
 
 
 def _by_form(known: Name, later: Name) -> float:
@@ -111,10 +141,18 @@ def _by_form(known: Name, later: Name) -> float:
     if len(changed) > 1:
         return 1.0
     old, new = changed[0]
-    if old[:4] == new[:4] and (old.startswith(new[:-2]) or new.startswith(old[:-2])):
-        return 0.0  # Mars and Martian, Warden and Wardens
+    # Mars and Martian, Warden and Wardens, Emperor and Empire.
+    stem = Prefix.similarity(old, new)
+    if stem >= min(len(old), len(new)) - (2 if stem > 3 else 0) or (
+        stem > 2 and is_in_dictionary(old.lower()) and is_in_dictionary(new.lower())
+    ):
+        return 0.0
     alike = likeness(old, new)
-    return (4.0 if len(known.words) > 1 else 1.0) * (8 if alike > 0.8 else 3 if alike > 0.6 else 1)
+    # Two streets share "Street" and are no more alike for it.
+    kept = [word for word in known.words if word != old]
+    telling = sum(word.lower() not in lexicon.words("places.kinds") for word in kept)
+    odds: float = 32.0 ** min(telling, 1.1) * 3.0 ** (len(kept) - telling)
+    return odds * (10 if alike > 0.8 else 4 if alike > 0.6 else 1)
 
 
 def _by_slot(reading: Reading, uses: list[Name], later: Name) -> float:
@@ -122,8 +160,8 @@ def _by_slot(reading: Reading, uses: list[Name], later: Name) -> float:
     if slot is None or all(_slot(reading, use) != slot for use in uses[-_LATEST_USES:]):
         return 1.0
     head = later.head
-    noun = head.head.head if head.dep == "pobj" else head.head
-    if slot[0] in ("owner", "aboard"):
+    noun = _noun_before(later) or head.head
+    if slot[0] in ("owner", "aboard", "number"):
         return 12.0
     return 16.0 if determiner(noun) in ("definite", "possessed") else 1.5
 

@@ -5,7 +5,13 @@ from dataclasses import dataclass
 
 from storyeval.atlas.findings import Finding
 from storyeval.atlas.offline import lexicon
-from storyeval.atlas.offline.excuses import EXCUSED, changed_between, is_of_another_time, says_so
+from storyeval.atlas.offline.excuses import (
+    EXCUSED,
+    changed_between,
+    is_of_another_time,
+    is_recoloured,
+    says_so,
+)
 from storyeval.atlas.offline.frames import Value, confidence_of, restatements
 from storyeval.atlas.offline.identity import same_thing, thing_entity
 from storyeval.atlas.offline.reader.descriptions import describers, is_passing
@@ -50,7 +56,8 @@ def find(reading: Reading) -> Iterator[Finding]:
 def _parts(reading: Reading) -> dict[Token, list[Token]]:
     """What is said of "the book's cover" or "its cover" is said of the book."""
     wholes: dict[Token, list[Token]] = {}
-    for part in reading.uses(lexicon.words("things.nouns.skins")):
+    skins = lexicon.words("things.nouns.skins")
+    for part in (token for token in reading.tokens if token.lower in skins):
         whole = possessor(part) or next(objects_of(part, "of"), None)
         if whole is None or whole.lower == "its":
             before = reading.tokens[max(0, part.index - _IT_WITHIN) : part.index]
@@ -117,13 +124,11 @@ def _restated(reading: Reading, quality: str, looks: list[_Look]) -> Iterator[Fi
         lambda one, other: not look_at[one.token].classes & look_at[other.token].classes,
     ):
         earlier, later = look_at[match.earlier.token], look_at[match.later.token]
-        yield _finding(
-            reading,
-            quality,
-            earlier,
-            later,
-            confidence_of(match, 1.0 if later.thing.is_known else 1.5),
+        owners = {earlier.thing.owner, later.thing.owner} - {None}
+        even_at = {"indefinite": 1.8, "bare": 1.3}.get(later.thing.article, 0.9) * max(
+            1, len(owners)
         )
+        yield _finding(reading, quality, earlier, later, confidence_of(match, even_at))
 
 
 def _finding(
@@ -142,8 +147,9 @@ def _finding(
 
 
 def _is_explained(reading: Reading, quality: str, earlier: _Look, later: _Look) -> bool:
-    topics = ("any", "thing", "colour") if quality == "colour" else ("any", "thing")
-    if says_so(later.word, *topics, reach=4) or says_so(later.word, "thing", reach=12):
+    if quality == "colour" and is_recoloured(later.word):
+        return True
+    if says_so(later.word, "any", reach=5) or says_so(later.word, "thing", reach=12):
         return True
     if any(word.lower == "own" for word in later.thing.token.children):
         return True

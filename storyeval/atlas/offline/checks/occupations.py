@@ -8,39 +8,17 @@ from storyeval.atlas.offline import lexicon
 from storyeval.atlas.offline.claims import Claim, clashes, report
 from storyeval.atlas.offline.excuses import EXCUSED, changed_between, says_so
 from storyeval.atlas.offline.reader.coreference import equated
+from storyeval.atlas.offline.reader.descriptions import chained_name
 from storyeval.atlas.offline.reader.grammar import (
     DASHES,
     conjuncts,
     first_conjunct,
     nearby,
+    preposition_of,
     subject_of,
 )
 from storyeval.atlas.offline.reading import Reading
 from storyeval.text.syntax import Token
-
-_PASTIMES = (
-    "writer",
-    "painter",
-    "musician",
-    "actor",
-    "cook",
-    "driver",
-    "gardener",
-    "nanny",
-    "soldier",
-)
-_NOT_NOW = (
-    "former",
-    "ex",
-    "retired",
-    "amateur",
-    "aspiring",
-    "before",
-    "until",
-    "once",
-    "future",
-    "would",
-)
 
 
 def find(reading: Reading) -> Iterator[Finding]:
@@ -48,14 +26,7 @@ def find(reading: Reading) -> Iterator[Finding]:
         confidence = 0.88 * chance
         if earlier.token.quoted or later.token.quoted:
             confidence *= 0.85
-        if says_so(later.token, "any", "trade", reach=6) or changed_between(
-            reading,
-            earlier.token,
-            later.token,
-            "trade",
-            words=(earlier.value, later.value, "job", "career"),
-            person=later.person,
-        ):
+        if _is_explained(reading, earlier, later, earlier.value, later.value, "job", "career"):
             confidence *= EXCUSED
         yield report(reading, "occupation", earlier, later, confidence)
     ranks = list(_ranks(reading))
@@ -66,80 +37,79 @@ def find(reading: Reading) -> Iterator[Finding]:
             confidence *= 0.7  # whoever commands a ship is its captain
         if held[later.person, later.value] > 2:
             confidence *= 0.65
-        if says_so(later.token, "any", "rank", reach=5) or changed_between(
-            reading, earlier.token, later.token, "rank", person=later.person
-        ):
+        if _is_explained(reading, earlier, later):
             confidence *= EXCUSED
         yield report(reading, "occupation", earlier, later, confidence)
+
+
+def _is_explained(reading: Reading, earlier: Claim, later: Claim, *words: str) -> bool:
+    topic, one, other = later.attribute, earlier.token, later.token
+    if says_so(other, "any", topic, reach=6):
+        return True
+    return changed_between(reading, one, other, topic, words=words, person=later.person)
 
 
 def _trades(reading: Reading) -> Iterator[Claim]:
     trades = lexicon.related("people.trades")
     for noun in reading.uses(trades):
-        if (
-            noun.tag != "NN"
-            or noun.index in reading.referents.name_at
-            or (noun.after.lower == "of" and noun.lemma == "maid")
-            or noun.after.lower == "'s"
-            or noun.after.tag == "NN"
-        ):
-            continue
-        mention = _holder(reading, noun)
+        mention = _holder(reading, noun) if _names_a_trade(noun) else None
         person = reading.person(mention)
         if mention is None or person is None or reading.stance(noun, given=True).remembered:
             continue
-        if any(word.lower in _NOT_NOW for word in nearby(noun, 3, 2)):
+        if any(
+            word.lower in lexicon.words("rules.occupations.not_now") for word in nearby(noun, 3, 2)
+        ):
             continue
         # "A doctor and a pilot" is one claim.
         joined = [
             trades[each.lemma] for each in conjuncts(first_conjunct(noun)) if each.lemma in trades
         ]
         classes = trades[noun.lemma].union(*joined)
-        weight = 0.7 if classes & set(_PASTIMES) else 1.0
+        weight = 0.7 if classes & set(lexicon.words("rules.occupations.pastimes")) else 1.0
         given = first_conjunct(noun).dep in ("appos", "compound")
         yield Claim(person, mention, "trade", noun.lemma, classes, noun, given, weight)
 
 
+def _names_a_trade(noun: Token) -> bool:
+    """Not a title, "the cook's hat", "a pilot light" or "a maid of honour"."""
+    is_singular = noun.tag in ("NN", "NNP") and noun.text.islower()
+    is_modifier = noun.after.tag in ("POS", "NN") or (noun.lemma, noun.after.lower) == (
+        "maid",
+        "of",
+    )
+    return is_singular and not is_modifier
+
+
 def _holder(reading: Reading, noun: Token) -> Token | None:
-    if noun.dep == "pobj" and noun.head.lower == "as":
+    if preposition_of(noun) == "as":
         work = noun.head.head
-        if work.lemma in ("job", "work", "career", "training", "year", "life") and work.is_noun:
+        if work.is_noun and work.lemma in ("job", "work", "career", "training", "year", "life"):
             return work.child("poss")
         return subject_of(work) if work.lemma in ("work", "serve", "train", "be") else None
-    if noun.after.index in reading.referents.name_at:
-        return noun.after
-    # The parser often takes "Ann, the cook" for a list.
-    before = next(
-        (word for word in reversed(nearby(noun, 7, 0)) if word.text in (",", *DASHES)), None
-    )
-    candidates = equated(noun)
-    if (
-        before
-        and before.after.lower in ("the", "our", "their", "a", "an")
-        and noun.after.dep == "punct"
-    ):
-        candidates += (
-            [before.before]
-            if noun.dep in ("conj", "npadvmod")
-            and not noun.child("cc")
-            and before.neighbour(-2).tag != ","
-            and noun.neighbour(2).lower != "and"
-            else []
-        )
-    if (
-        before
-        and before.after.lower in ("a", "an")
-        and noun.dep in ("npadvmod", "dep", "attr")
-        and noun.head.is_verb
-    ):
-        candidates += filter(None, [subject_of(noun.head)])  # Ann came next, a pilot from Leith
-    for other in candidates:
-        person = reading.person(other)
-        if (
-            person and (person.names or person.is_narrator) and not other.text.islower()
-        ) or other.tag == "PRP":
+    for other in filter(None, (noun.after, *equated(noun), *_set_beside(reading, noun))):
+        is_named = other.index in reading.referents.name_at and reading.person(other)
+        if is_named or (other.tag == "PRP" and other is not noun.after):
             return other
     return None
+
+
+def _set_beside(reading: Reading, noun: Token) -> Iterator[Token | None]:
+    """Whom a phrase between commas may describe, where the parser has not tied it to anyone."""
+    if noun.child("cc") or noun.neighbour(2).lower == "and":
+        return  # an item of a list
+    article = next(
+        (word for word in reversed(nearby(noun, 6, 0)) if word.tag in ("DT", "PRP$")), noun
+    )
+    if article.before.text in (",", *DASHES):
+        if noun.dep in ("conj", "npadvmod") and noun.after.dep == "punct":
+            yield article.neighbour(-2)  # We sent for Orr, the smith.
+        if (
+            article.lower in ("a", "an")
+            and noun.head.is_verb
+            and noun.dep in ("npadvmod", "dep", "attr")
+        ):
+            yield subject_of(noun.head)  # Orr came next, a smith from Leith.
+    yield chained_name(noun, reading.person)
 
 
 def _ranks(reading: Reading) -> Iterator[Claim]:

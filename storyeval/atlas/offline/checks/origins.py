@@ -39,7 +39,7 @@ def _claim(reading: Reading, name: Name) -> Claim | None:
     is_people = name.text.lower() in lexicon.words("places.known.peoples")
     mention = _national(reading, head) if is_people else _native(reading, head)
     person = reading.person(mention)
-    if mention is None or person is None:
+    if mention is None or person is None or not (person.names or person.is_narrator):
         return None
     inner = [other.lower for other in head.subtree() if other.text.istitle()]
     classes = frozenset([name.text.lower(), *inner])

@@ -6,8 +6,9 @@ from storyeval.atlas.findings import Finding
 from storyeval.atlas.offline import lexicon
 from storyeval.atlas.offline.claims import Claim, clashes, report
 from storyeval.atlas.offline.excuses import EXCUSED, says_so
-from storyeval.atlas.offline.reader.descriptions import bearer_of, describers
-from storyeval.atlas.offline.reader.grammar import modifiers, nearby, subject_of, verb_of
+from storyeval.atlas.offline.frames import Value, confidence_of, restatements
+from storyeval.atlas.offline.reader.descriptions import bearer_of, describers, likely_bearer
+from storyeval.atlas.offline.reader.grammar import modifiers, nearby, possessor, subject_of, verb_of
 from storyeval.atlas.offline.reading import Reading
 from storyeval.text.syntax import Token
 
@@ -19,12 +20,35 @@ def find(reading: Reading) -> Iterator[Finding]:
     claims = [*_marked_parts(reading), *_handedness(reading)]
     for earlier, later, chance in clashes(reading, claims):
         confidence = 0.9 * chance
-        if says_so(later.token, "any", reach=5) or any(
-            w.lower in ("too", "also", "both", "second", "matching")
-            for w in later.token.sentence.tokens
-        ):
+        if says_so(later.token, "mark"):
             confidence *= EXCUSED
         yield report(reading, "appearance", earlier, later, confidence)
+    yield from _restated(reading)
+
+
+def _restated(reading: Reading) -> Iterator[Finding]:
+    """The same mark on someone not yet named, or the same door on the other side of the passage."""
+    values = []
+    for side in (token for token in reading.tokens if token.lower in _SIDES):
+        part = side.after
+        if part.lemma in lexicon.words("people.body.markable") and _mark_on(part):
+            values.append(Value(part.lemma, side.lower, part))
+        elif (side.neighbour(-2).lower, side.before.lower) == ("on", "the") and side.neighbour(
+            -3
+        ).is_noun:
+            values.append(Value(side.neighbour(-3).lemma, side.lower, side))
+    for match in restatements(reading, values):
+        earlier, later = match.earlier, match.later
+        confidence = confidence_of(match, even_at=1.2) * (
+            EXCUSED if says_so(later.token, "mark") else 1
+        )
+        owners = [reading.person(possessor(each.token)) for each in (earlier, later)]
+        if all(owner and owner.names for owner in owners):
+            continue  # the claims above have settled it
+        message = f"The side ({match.topic}) is first the {earlier.text}, then the {later.text}."
+        kind = "place" if later.token.lower in _SIDES else "appearance"
+        at, about = (earlier.token, later.token), (later.sort, *_SIDES)
+        yield reading.finding(kind, match.shared[0], message, confidence, at, about)
 
 
 def _marked_parts(reading: Reading) -> Iterator[Claim]:
@@ -54,17 +78,17 @@ def _marked_parts(reading: Reading) -> Iterator[Claim]:
                 frozenset([side.lower]),
                 side,
             )
-        if what in ("scar", "tattoo", "birthmark") and mark.tag == "NN":
+        if what in ("scar", "tattoo", "birthmark") and mark.lower == what:
             limb = lexicon.groups("people.limbs").get(part.lemma, part.lemma)
             is_known = mark.child("poss") or any(child.lower == "the" for child in mark.children)
             yield Claim(
                 person,
                 mention,
-                f"{what}'s place",
-                f"the {part.lemma}",
+                what,
+                f"on the {part.lemma}",
                 frozenset([limb]),
                 part,
-                weight=0.75 if is_known else 0.6,
+                weight=0.82 if is_known else 0.7,
             )
             for cause in (
                 word
@@ -107,7 +131,7 @@ def _handedness(reading: Reading) -> Iterator[Claim]:
             and word.before.text == "-"
             and (side := word.neighbour(-2)).lower in _SIDES
         ):
-            mention = bearer_of(word, reading.person)
+            mention = bearer_of(word, reading.person) or likely_bearer(word, reading.person)
             if mention and (person := reading.person(mention)):
                 yield Claim(
                     person,

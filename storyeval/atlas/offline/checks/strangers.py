@@ -1,73 +1,55 @@
-"""A name that the story never introduced, standing where a known character should.
+"""A name that the story never introduced, standing where a known character should."""
 
-Each sign multiplies the odds that the name is a slip: a shared title or description, a likeness
-of spelling, a part in the scene that only someone present could take.
-"""
-
+from bisect import bisect
 from collections.abc import Iterator
 
 from storyeval.atlas.findings import Finding
 from storyeval.atlas.offline import lexicon
 from storyeval.atlas.offline.checks.naming import distance_to, is_introduced, is_renamed, likeness
+from storyeval.atlas.offline.checks.stand_ins import (
+    NEIGHBOURHOOD,
+    PRESENT,
+    Known,
+    descriptions,
+    gender_of,
+    odds_of_slip,
+)
 from storyeval.atlas.offline.excuses import EXCUSED
-from storyeval.atlas.offline.reader.cast import Person, gender_by_title, is_short_for
-from storyeval.atlas.offline.reader.coreference import equated
+from storyeval.atlas.offline.reader.cast import Person, is_short_for
 from storyeval.atlas.offline.reader.grammar import (
     SUBJECTS,
     conjuncts,
     determiner,
     first_conjunct,
-    is_vocative,
-    possessor,
+    is_hyphenated_to_next,
 )
 from storyeval.atlas.offline.reader.names import Name
 from storyeval.atlas.offline.reading import Reading
 from storyeval.atlas.schema import NodeType
 from storyeval.text.lemmas import is_in_dictionary
 
-_PRIOR_ODDS = 0.04
-_PRESENT = 250
-_NEIGHBOURHOOD = 6000
 _USUAL_WALK_ONS = 4
 _USUAL_CAST = 20
+_HOPELESS = 0.001
 
 
 def find(reading: Reading) -> Iterator[Finding]:
     strangers = [name for name in reading.referents.names if _is_stranger(reading, name)]
     places = [name.first.index for name in strangers if reading.person(name.head)]
-    named = [person for person in reading.people if person.names]
+    cast = [Known.of(reading, person) for person in reading.people if person.names]
     for name in strangers:
-        known = [
-            person
-            for person in named
-            if person.names[0].first.index < name.first.index
-            and distance_to(person, name.first) < 3 * _NEIGHBOURHOOD
-        ]
-        if not known or any(_is_a_form_of(name, person) for person in known):
-            continue
-        holders = [
-            p
-            for p in known
-            if set(name.titles) & p.titles and distance_to(p, name.first) < _NEIGHBOURHOOD * 2
-        ]
-        weighed = {person: _odds(reading, name, person) for person in holders or known}
-        person = max(weighed, key=weighed.__getitem__)
+        at = name.first.index
         # Where many are named once and never again, one more is no surprise.
-        walk_ons = sum(abs(place - name.first.index) < _NEIGHBOURHOOD for place in places)
-        scale = min(1.0, _USUAL_WALK_ONS / max(walk_ons, 1)) * min(1.0, _USUAL_CAST / len(named))
-        scale *= _unannounced(reading, name, person)
-        # The finding is right only if it names the right person.
-        runner_up = max((odds for each, odds in weighed.items() if each is not person), default=0)
-        confidence = (
-            0.95 * scale * weighed[person] / (1 + scale * (weighed[person] + runner_up / 2))
+        walk_ons = bisect(places, at + NEIGHBOURHOOD) - bisect(places, at - NEIGHBOURHOOD)
+        scale = (
+            _USUAL_WALK_ONS
+            / max(walk_ons, _USUAL_WALK_ONS)
+            * _USUAL_CAST
+            / max(len(cast), _USUAL_CAST)
         )
-        confidence *= EXCUSED if is_renamed(reading, name) else 1
-        usual = _usual_name(person, name)
-        message = (
-            f"{name.with_title} is never introduced, and seems to stand for {usual.with_title}."
-        )
-        at = (usual.head, name.head)
-        yield reading.finding("name", person.name, message, confidence, at, (person.key, name.text))
+        scale *= _is_a_name(reading, name) * _unannounced(name)
+        if scale > _HOPELESS and (known := _candidates(cast, name)):
+            yield _finding(reading, name, known, scale)
 
 
 def _is_stranger(reading: Reading, name: Name) -> bool:
@@ -77,6 +59,8 @@ def _is_stranger(reading: Reading, name: Name) -> bool:
         or not word.replace("Mc", "").istitle()
         or not word.replace("'", "").isalpha()
     ):
+        return False
+    if name.first.before.tag in ("NNP", "POS") or is_hyphenated_to_next(name.last):
         return False
     if sum(token.text == word for token in reading.by_lemma.get(word.lower(), ())) > 1:
         return False
@@ -88,188 +72,93 @@ def _is_stranger(reading: Reading, name: Name) -> bool:
     )
 
 
-def _is_a_form_of(name: Name, person: Person) -> bool:
-    if name.titles:
-        return False
-    forms = {word for each in person.names[:20] for word in each.words}
-    return any(is_short_for(name.text, form) or is_short_for(form, name.text) for form in forms)
+def _candidates(cast: list[Known], name: Name) -> list[Known]:
+    """Those met lately; of them, the holders of the stranger's title. None if it is a pet name."""
+    met = [
+        known
+        for known in cast
+        if known.person.names[0].first.index < name.first.index
+        and distance_to(known.person, name.first) < 3 * NEIGHBOURHOOD
+    ]
+    if any(_is_a_form_of(name, form) for known in met for form in known.forms):
+        return []
+    return [known for known in met if known.person.titles.intersection(name.titles)] or met
 
 
-def _is_surely_a_name(reading: Reading, name: Name) -> bool:
-    head = name.head
-    if name.titles or name.text.lower() in lexicon.words("names.given"):
+def _is_a_form_of(name: Name, form: str) -> bool:
+    if name.text.lower().removesuffix("s") == form.lower().removesuffix("s"):
         return True
+    return not name.titles and (is_short_for(name.text, form) or is_short_for(form, name.text))
+
+
+def _is_a_name(reading: Reading, name: Name) -> float:
+    """A capital may only open a sentence, or mark a brand or a foreign word."""
+    head = name.head
+    if (
+        name.titles
+        or name.text.lower() in lexicon.words("names.given")
+        or _is_used_as_a_name(reading, name)
+    ):
+        return 1.0
+    is_word = is_in_dictionary(head.lower) or name.text.endswith(("s", "ing"))
+    return 0.03 if is_word or name.first.before.text in ('"', "'") else 0.25
+
+
+def _is_used_as_a_name(reading: Reading, name: Name) -> bool:
+    head, person = name.head, reading.person(name.head)
+    governor = head.head.lemma
     if head.dep in SUBJECTS and not head.quoted:
-        verb = head.head
-        is_tag = verb.lemma in lexicon.words("verbs.speech") and any(
-            t.quoted for t in reading.around(head, 1, 0) if t.index == name.first.index - 1
-        )
-        person = reading.person(head)
-        return (
-            is_tag
-            or verb.lemma in lexicon.words("verbs.human")
-            or bool(person and person.gender and verb.lemma in lexicon.words("verbs.living"))
-        )
+        before = reading.tokens[name.first.index - 1]
+        if governor in lexicon.words("verbs.speech"):
+            return before.quoted and before.sentence.paragraph == head.sentence.paragraph
+        if person and person.gender:
+            return governor in lexicon.words("verbs.human", "verbs.living")
+        return governor in lexicon.words("verbs.human") and not is_in_dictionary(head.lower)
     if head.dep == "poss":
-        return head.head.lemma in lexicon.words("people.body.parts")
-    return (
-        bool(reading.person(head))
-        and name.first.before.text == ","
-        and not is_in_dictionary(head.lower)
-    )
+        return governor in lexicon.words("people.body.parts")
+    return person is not None and name.first.before.text == "," and not is_in_dictionary(head.lower)
 
 
-def _unannounced(reading: Reading, name: Name, known: Person) -> float:
-    head, odds = name.head, 1.0
-    if is_introduced(name):
-        odds *= 0.25 if name.titles else 0.08
-    elif _descriptions(name) and not _descriptions(name) & _all_descriptions(known):
-        odds *= 0.3
-    if name.first.before.lower in ("the", "a", "an", "old", "poor", "little"):
+def _unannounced(name: Name) -> float:
+    odds = (0.25 if name.titles else 0.08) if is_introduced(name) else 1.0
+    if name.first.before.lower in ("the", "a", "an", "like", "old", "poor", "little"):
         odds *= 0.4
-    if len(conjuncts(first_conjunct(head))) > 1:
-        odds *= 0.7
-    if not _is_surely_a_name(reading, name):
-        is_word = is_in_dictionary(head.lower) or name.text.endswith(("s", "ing"))
-        odds *= 0.03 if is_word or name.first.before.text in ('"', "'") else 0.25
-    if not name.titles and head.quoted and _may_be_a_given_name(reading, name):
-        odds *= 0.35
-    return odds
+    if any(child.lower in ("from", "of", "in", "at") for child in name.head.children):
+        odds *= 0.3  # "Mrs. Orr from next door" is an introduction of a sort
+    listed = len(conjuncts(first_conjunct(name.head)))
+    return odds * (0.4 if listed > 2 else 0.7 if listed == 2 else 1)
 
 
-def _may_be_a_given_name(reading: Reading, name: Name) -> bool:
+def _finding(reading: Reading, name: Name, known: list[Known], scale: float) -> Finding:
+    ranked = sorted(known, key=lambda each: -odds_of_slip(reading, name, each))
+    odds, runner_up = [*(odds_of_slip(reading, name, each) for each in ranked[:2]), 0.0][:2]
+    person = ranked[0].person
+    if (
+        descriptions(name)
+        and not descriptions(name) & ranked[0].descriptions
+        and not is_introduced(name)
+    ):
+        scale *= 0.3
+    if name.head.quoted and not name.titles and _may_be_a_given_name(reading, name, known):
+        scale *= 0.35
+    # The finding is right only if it names the right person.
+    confidence = 0.95 * scale * odds / (1 + scale * (odds + runner_up / 2))
+    if is_renamed(reading, name):
+        confidence *= EXCUSED
+    usual = _usual_name(person, name)
+    message = f"{name.with_title} is never introduced, and seems to stand for {usual.with_title}."
+    at, about = (usual.head, name.head), (person.key, name.text)
+    return reading.finding("name", person.name, message, confidence, at, about)
+
+
+def _may_be_a_given_name(reading: Reading, name: Name, known: list[Known]) -> bool:
     """Someone at hand is known by a surname alone."""
     return any(
-        person.names and not person.given and distance_to(person, name.first) < _PRESENT
-        for person in reading.people
-        if person.gender in ("", _gender(reading, name))
+        not each.person.given
+        and each.person.gender in ("", gender_of(reading, name))
+        and distance_to(each.person, name.first) < PRESENT
+        for each in known
     )
-
-
-def _gender(reading: Reading, name: Name) -> str:
-    by_name = lexicon.groups("names.given").get(name.text.lower(), "either")
-    person = reading.person(name.head)
-    return gender_by_title(name) or (
-        person.gender if person else "" if by_name == "either" else by_name
-    )
-
-
-def _odds(reading: Reading, name: Name, known: Person) -> float:
-    gender = _gender(reading, name)
-    distance = distance_to(known, name.first)
-    is_listener = known.is_narrator or _may_be_the_narrator(reading, known)
-    forms = _comparable(known, name)
-    alike = max((likeness(name.text, form) for form in forms), default=0.0)
-    odds = _PRIOR_ODDS * _by_title(name, known) * _by_likeness(alike) * (1.0 if forms else 0.3)
-    odds *= _by_role(reading, name, known, is_listener)
-    if gender and known.gender not in ("", "they", gender):
-        odds *= 0.05
-    if not name.first.quoted:
-        odds *= _by_turns(reading, name, known)
-    if _descriptions(name) and _descriptions(name) & _all_descriptions(known):
-        odds *= 10
-    odds *= 3 if distance < _PRESENT or is_listener else 1.2 if distance < _NEIGHBOURHOOD else 0.5
-    odds *= 1 if len(known.names) > 2 or is_listener else 0.7 if len(known.names) == 2 else 0.4
-    if any(
-        token.index in reading.referents.name_at and reading.person(token) is known
-        for token in name.first.sentence.tokens
-    ):
-        odds *= 0.15
-    return odds * (1 + 0.1 * _PRESENT / (_PRESENT + distance))
-
-
-def _by_turns(reading: Reading, name: Name, known: Person) -> float:
-    """People take turns, paragraph by paragraph, and whoever was replaced is there on both sides."""
-    here = name.first.sentence.paragraph
-    steps = {
-        mention.sentence.paragraph - here
-        for mention in known.mentions
-        if abs(mention.index - name.first.index) < _PRESENT
-        and not mention.quoted
-        and mention.dep in (*SUBJECTS, "poss")
-        and mention.index in reading.referents.name_at
-    }
-    odds = 1.4 if steps and min(steps) < 0 < max(steps) else 1.0 if steps else 0.6
-    if any(turn.paragraph in (here - 1, here, here + 1) for turn in reading.referents.turns):
-        odds *= 0.5 ** len(steps & {-1, 1}) * 1.5 ** len(steps & {-2, 2})
-    return float(odds)
-
-
-def _may_be_the_narrator(reading: Reading, known: Person) -> bool:
-    narrator = reading.referents.narrator
-    return bool(narrator and not narrator.names) and all(
-        is_vocative(name.first, name.last) for name in known.names
-    )
-
-
-def _descriptions(name: Name) -> set[str]:
-    """What the name is given with: "friend" in "my friend Ann"."""
-    nouns = [*equated(name.head), *([name.first.before] if name.first.before.tag == "NN" else [])]
-    return {
-        noun.lemma
-        for noun in nouns
-        if noun.is_noun
-        and noun.text.islower()
-        and (possessor(noun) or noun.lemma not in ("man", "woman"))
-    }
-
-
-def _all_descriptions(person: Person) -> set[str]:
-    return {noun for name in person.names[:20] for noun in _descriptions(name)}
-
-
-def _comparable(known: Person, name: Name) -> set[str]:
-    """A titled name slips from a surname; an untitled one, from a name that is used alone."""
-    names = [*known.names[:20], *known.names[-20:]]
-    if name.titles:
-        return {each.words[-1] for each in names}
-    return {each.words[0] for each in names if not each.titles or len(each.words) > 1}
-
-
-def _by_title(name: Name, known: Person) -> float:
-    if not name.titles:
-        return 1.0
-    if not set(name.titles) & known.titles:
-        return 0.3 if known.titles else 0.6
-    return (
-        9.0
-        if set(name.titles) <= lexicon.words("people.title_kinds.courtesy", "people.titles.dr")
-        else 14.0
-    )
-
-
-def _by_likeness(alike: float) -> float:
-    return 30.0 if alike > 0.8 else 14.0 if alike > 0.7 else 5.0 if alike > 0.6 else 1.0
-
-
-def _by_role(reading: Reading, name: Name, known: Person, is_listener: bool) -> float:
-    """A stranger who speaks, acts or is spoken to must be in the room."""
-    head = name.head
-    if is_vocative(name.first, name.last):
-        return 14.0 if _is_conversing(reading, name, known) or is_listener else 2.0
-    if head.quoted or is_listener:
-        return 1.0
-    if head.dep == "poss":
-        return 9.0 if head.head.lemma in lexicon.words("people.body.parts") else 2.0
-    if head.dep in SUBJECTS and head.head.tag != "VBN":
-        return (
-            11.0
-            if head.head.lemma in lexicon.words("verbs.speech", "verbs.human", "verbs.living")
-            else 5.0
-        )
-    return 1.5
-
-
-def _is_conversing(reading: Reading, name: Name, known: Person) -> bool:
-    turn = reading.referents.turn_at.get(name.head.index)
-    if turn is None or turn.speaker is known:
-        return False
-    close = (each for each in reading.referents.turns if abs(each.paragraph - turn.paragraph) <= 2)
-    # "Mr. Orr" may be how people address someone whom the narration calls by another name.
-    is_form_of_address = all(each.first.quoted for each in known.names) and any(
-        is_vocative(each.first, each.last) for each in known.names
-    )
-    return is_form_of_address or any(each.speaker is known for each in close)
 
 
 def _usual_name(person: Person, slip: Name) -> Name:

@@ -13,21 +13,6 @@ from storyeval.atlas.offline.reading import Reading
 from storyeval.text.syntax import Token
 
 _NAMES = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
-_NOT_TODAY = (
-    "last",
-    "next",
-    "every",
-    "since",
-    "until",
-    "till",
-    "by",
-    "before",
-    "each",
-    "for",
-    "from",
-    "previous",
-    "on",
-)
 _SHIFTS = {"tomorrow": -1, "yesterday": 1}
 _SAME_YEAR_WITHIN = 15_000
 _SAME_DAY_WITHIN = 1500
@@ -83,7 +68,7 @@ def _today(reading: Reading, token: Token) -> int | None:
     before = {word.lower for word in nearby(token, 4, 0)}
     if (
         token.is_plural
-        or token.before.lower in _NOT_TODAY[:-1]
+        or token.before.lower in lexicon.words("rules.weekdays.not_today")
         or not reading.stance(token).is_plain
     ):
         return None

@@ -67,7 +67,8 @@ def _births(reading: Reading, years: list[Number], present: list[Number]) -> Ite
             if then is None or age.low - _SLACK <= then.value - born.value <= age.high + _SLACK:
                 continue
             confidence = 0.88 * reading.sureness(subject) * reading.sureness(age.mention)
-            message = f"{person.name}, born in {born}, would be {then.value - born.value:g} in {then}, not {age}."
+            due = then.value - born.value
+            message = f"{person}, born in {born}, would be {due:g} in {then}, not {age}."
             about = (person.key, str(born), str(age))
             yield reading.finding(
                 "age", person.name, message, confidence, (born.first, age.token), about

@@ -1,7 +1,7 @@
 """The word lists of the offline tier, from the TOML files beside this one.
 
 An entry is a string of lower-case words, or a table of such strings. `people.kin` names the
-entry `kin` of `people.toml`. An underscore stands for a space.
+entry `kin` of `people.toml`, and `people` the whole file. An underscore stands for a space.
 """
 
 import tomllib
@@ -31,6 +31,17 @@ def related(name: str) -> Mapping[str, frozenset[str]]:
         for word in (key, *_flat(entry)):
             found.setdefault(word, set()).add(key)
     return {word: frozenset(keys) for word, keys in found.items()}
+
+
+@cache
+def classes(name: str) -> Mapping[str, Mapping[str, frozenset[str]]]:
+    """For each string of a table, `related` for its values, which are words joined by slashes."""
+    found: dict[str, dict[str, frozenset[str]]] = {sort: {} for sort in _entry(name)}
+    for sort, members in found.items():
+        for value in _flat(_entry(name)[sort]):
+            for word in value.split("/"):
+                members[word] = members.get(word, frozenset()) | {value}
+    return found
 
 
 def _flat(entry: Any) -> list[str]:

@@ -7,28 +7,15 @@ from itertools import takewhile
 from storyeval.atlas.offline import lexicon
 from storyeval.atlas.offline.reader.cast import Person
 from storyeval.atlas.offline.reader.coreference import equated
+from storyeval.atlas.offline.reader.descriptions import chained_name
 from storyeval.atlas.offline.reader.grammar import DASHES, nearby, subject_of, verb_of
+from storyeval.atlas.offline.reader.name_types import is_person_noun
 from storyeval.atlas.offline.reader.numbers import Number, past_hyphen
 from storyeval.text.syntax import Token
 
 Who = Callable[[Token | None], Person | None]
 
 _PAUSES = (",", ".", ";", ":", "!", "?", '"', "(", ")", "", *DASHES)
-_SOFTENERS = (
-    "only",
-    "just",
-    "barely",
-    "nearly",
-    "almost",
-    "about",
-    "now",
-    "already",
-    "still",
-    "maybe",
-    "not",
-    "all",
-    "of",
-)
 _PART_OF_DECADE = {"early": (0, 4), "mid": (3, 7), "late": (6, 9)}
 
 
@@ -53,8 +40,7 @@ def find_ages(numbers: Sequence[Number], decades: Sequence[Token], who: Who) -> 
             continue
         mention, weight = _with_years(number, who) or _bare(number, who) or (None, 0.0)
         if mention is not None and who(mention):
-            slack = max(2, number.value // 8) * (number.is_rough)
-            low, high = number.value - slack, number.value + slack
+            low, high = map(round, number.bounds)
             yield Age(low, high, number.first, mention, _is_past(number.first), weight)
     for decade in decades:
         possessor = decade.child("poss")
@@ -62,9 +48,8 @@ def find_ages(numbers: Sequence[Number], decades: Sequence[Token], who: Who) -> 
             start = int(lexicon.groups("numbers.decades")[decade.lower])
             part = next((w.lower for w in nearby(decade, 2, 0) if w.lower in _PART_OF_DECADE), "")
             low, high = _PART_OF_DECADE.get(part, (0, 9))
-            is_past = (decade.head.head.lemma != "be" and decade.head.head.is_verb) or _is_past(
-                decade
-            )
+            verb = decade.head.head
+            is_past = (verb.is_verb and verb.lemma != "be") or _is_past(decade)
             yield Age(start + low, start + high, decade, possessor, is_past)
 
 
@@ -111,27 +96,26 @@ def _bare(number: Number, who: Who) -> tuple[Token | None, float] | None:
     if before.lemma in ("be", "turn"):
         return _subject(number, who), 0.95
     if before.lower == "at" and number.value > 12:
-        is_fronted = before.before.dep in ("punct", "cc", "advmod", "") or before.before.tag in (
-            "VBN",
-            "JJ",
-        )
-        return (
-            _fronted(number, who)
-            if is_fronted
-            else _set_beside(number, who) or _fronted(number, who)
-        ), 0.85
+        return _at_that_age(number, who), 0.85
     if before.lower == "than" and before.before.lower in ("older", "more"):
         return _set_beside(number, who) or _subject(number, who), 0.9
-    if number.first.before.lower == "of" and who(number.first.neighbour(-2)):
-        return number.first.neighbour(-2), 0.85
+    if number.first.before.lower == "of" and is_person_noun(number.first.neighbour(-2)):
+        noun = number.first.neighbour(-2)
+        return next(filter(who, equated(noun)), noun), 0.85
     if before.text in (",", "(", *DASHES) and after.text in _PAUSES and number.value > 4:
         return _set_beside(number, who) or _subject(number, who), 0.8
     return None
 
 
+def _at_that_age(number: Number, who: Who) -> Token | None:
+    lead = _before(number).before
+    is_fronted = lead.dep in ("punct", "cc", "advmod", "") or lead.tag in ("VBN", "JJ")
+    return (None if is_fronted else _set_beside(number, who)) or _fronted(number, who)
+
+
 def _before(number: Number) -> Token:
     token = number.first.before
-    while token.lower in _SOFTENERS and token.before.lower != "age":
+    while token.lower in lexicon.words("rules.ages.softeners") and token.before.lower != "age":
         token = token.before
     return token
 
@@ -143,7 +127,9 @@ def _subject(number: Number, who: Who) -> Token | None:
 
 
 def _set_beside(number: Number, who: Who) -> Token | None:
-    """The person just before the comma or the dash."""
+    """The person before the comma or the dash."""
+    if _before(number).text in (",", *DASHES) and (name := chained_name(number.first, who)):
+        return name
     for token in reversed(nearby(number.first, 6, 0)[:-1]):
         if token.is_verb and token.lower != "aged":
             return None
@@ -175,9 +161,6 @@ def _is_past(token: Token) -> bool:
     is_at = "at" in (word.lower for word in nearby(token, 4, 0))
     is_state = verb.lemma in ("be", "have", "look", "stand", "know", "feel", "remain")
     is_dated = (
-        is_at
-        and not is_state
-        and token.neighbour(-2).tag not in ("VBN", "JJ")
-        and verb.tag in ("VBD", "VB")
+        is_at and not is_state and token.neighbour(-3).text != "," and verb.tag in ("VBD", "VB")
     )
     return ((token.quoted or verb.before.lower == "i") and verb.tag == "VBD") or is_dated

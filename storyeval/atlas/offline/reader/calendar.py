@@ -52,7 +52,7 @@ def is_year(number: Number) -> bool:
         len(text) == 4
         and text.isdigit()
         and 1000 < number.value < 3000
-        and after.tag != "NNS"
+        and after.tag not in ("NNS", "NNP")
         and number.first.before.text not in ("$", "£", "#")
     )
 

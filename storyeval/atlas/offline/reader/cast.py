@@ -3,13 +3,14 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
 
 from storyeval.atlas.offline import lexicon
 from storyeval.atlas.offline.reader.names import Name
 from storyeval.text.syntax import Token
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(eq=False)
 class Person:
     """Someone named, the narrator, or someone known only as `label`, such as "Ann's mother".
 
@@ -21,13 +22,15 @@ class Person:
     surname: str = ""
     gender: str = ""
     is_narrator: bool = False
+    belongs_to: "Person | None" = None
     names: list[Name] = field(default_factory=list)
+    titles: set[str] = field(default_factory=set)
     mentions: list[Token] = field(default_factory=list)
 
     def __repr__(self) -> str:
         return self.name
 
-    @property
+    @cached_property
     def name(self) -> str:
         if not self.names:
             return self.label
@@ -35,17 +38,14 @@ class Person:
             return f"{self.given} {self.surname}"
         return Counter(name.with_title for name in self.names).most_common(1)[0][0]
 
-    @property
+    @cached_property
     def key(self) -> str:
         """The word most used for them, which an edit elsewhere is unlikely to change."""
         used = Counter(word for name in self.names for word in name.words)
         return max(used, key=lambda word: (used[word], word == self.given), default=self.label)
 
-    @property
-    def titles(self) -> set[str]:
-        return {title for name in self.names for title in name.titles}
 
-
+@lru_cache(maxsize=100_000)
 def is_short_for(short: str, full: str) -> bool:
     """Whether one given name is a familiar form of another, as Liz is of Elizabeth."""
     short, full = short.lower(), full.lower()
@@ -165,6 +165,7 @@ class _Cast:
 
     def _join(self, person: Person, name: Name) -> None:
         person.names.append(name)
+        person.titles.update(name.titles)
         person.gender = person.gender or gender_by_title(name)
         for word in name.words:
             if person not in self.by_word[word]:
@@ -173,6 +174,8 @@ class _Cast:
 
 def _gender(person: Person) -> str:
     by_name = lexicon.groups("names.given").get(person.given.lower(), "")
+    if not by_name and person.given.endswith(("a", "ie", "ine", "elle", "ette")):
+        by_name = "female"
     return person.gender or ("" if by_name == "either" else by_name)
 
 

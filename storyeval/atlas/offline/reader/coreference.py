@@ -28,9 +28,11 @@ SECOND_PERSON = ("you", "your", "yours", "yourself")
 _WEIGHTS = {"nsubj": 1.0, "nsubjpass": 0.9, "poss": 0.6, "dobj": 0.5, "dative": 0.5, "attr": 0.5}
 _OTHER_WEIGHT = 0.35
 _FADE = 0.55
-_UNNAMED = 0.7
+_PRONOUN = 0.7
+_SUBORDINATE = 0.6
+_UNNAMED = 0.8
 _SEX_UNKNOWN = 0.5
-_REMEMBERED = 12
+_REMEMBERED = 20
 _NOUN_REACH = 60
 
 
@@ -58,13 +60,13 @@ class Resolver:
             self.notice(person, token)
 
     def notice(self, person: Person, token: Token, share: float = 1.0) -> None:
-        weight = share * _WEIGHTS.get(first_conjunct(token).dep, _OTHER_WEIGHT)
-        if token.dep == "appos" or (token.dep in SUBJECTS and token.head.dep == "relcl"):
-            weight *= 0.6
+        weight = _WEIGHTS.get(first_conjunct(token).dep, _OTHER_WEIGHT)
+        if token.dep == "appos" or (token.dep in SUBJECTS and token.head.dep in ("relcl", "advcl")):
+            weight *= _SUBORDINATE
         if token.lower in PRONOUNS:
-            weight = max(weight, 0.7 * share)
+            weight = max(weight, _PRONOUN)
         now = token.sentence.index
-        total = self._faded(person, now) + weight
+        total = self._faded(person, now) + share * weight
         self._salience.pop(person, None)
         self._salience[person] = (total, now)
         if len(self._salience) > _REMEMBERED:
@@ -72,12 +74,14 @@ class Resolver:
 
     def _faded(self, person: Person, now: int) -> float:
         weight, then = self._salience.get(person, (0.0, now))
-        return float(weight * _FADE ** min(abs(now - then), 200))
+        return weight * _FADE ** min(abs(now - then), 200)
 
     def _pronoun(self, token: Token, absent: Collection[Person | None]) -> Person | None:
         gender = PRONOUNS[token.lower]
         verb = verb_of(token)
         subject = subject_of(verb) if verb else None
+        if verb and subject is token.head and verb.dep != "ROOT":  # Ann turned, her eyes shining
+            subject = subject_of(verb.head)
         agent = self.who.get(subject.index) if subject and subject is not token else None
         is_bound = token.dep == "poss" or "sel" in token.lower
         is_object = not is_bound and token.dep not in SUBJECTS and token.head.lower != "with"
@@ -117,7 +121,7 @@ class Resolver:
         if possessor and (owner := self.who.get(possessor.index)):
             if named is not None:
                 self._relatives[owner, word] = named
-            relative = Person(f"{owner.name}'s {word}", gender=gender)
+            relative = Person(f"{owner.name}'s {word}", gender=gender, belongs_to=owner)
             return self._relatives.setdefault((owner, word), relative)
         person = named
         if person is None and determiner(noun) != "indefinite":

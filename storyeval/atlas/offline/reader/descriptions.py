@@ -1,7 +1,9 @@
 """The words that describe a noun, and the person that a description is of."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from itertools import groupby
 
+from storyeval.atlas.offline import lexicon
 from storyeval.atlas.offline.reader.cast import Person
 from storyeval.atlas.offline.reader.coreference import equated
 from storyeval.atlas.offline.reader.grammar import (
@@ -19,19 +21,6 @@ from storyeval.atlas.offline.reader.grammar import (
 from storyeval.atlas.offline.reader.things import is_followed
 from storyeval.text.syntax import Token
 
-_LINKING = (
-    "be",
-    "make",
-    "carve",
-    "forge",
-    "build",
-    "bind",
-    "paint",
-    "fashion",
-    "craft",
-    "crop",
-    "cut",
-)
 _PAUSES = (",", ":", *DASHES)
 _FILLERS = ("DT", "JJ", "RB", "VBG", "VBN", "HYPH")
 _LOOKING = ("see", "meet", "look", "stare", "notice", "watch", "gaze", "hold", "catch", "remember")
@@ -42,6 +31,8 @@ _STAND_INS = ("orb", "pool", "shade", "colour", "color")
 def describers(noun: Token) -> list[Token]:
     """Before it, after "is" or "made of", or set off behind it: "her eyes, a pale green,"."""
     found = modifiers(noun)
+    if noun.after.tag in ("JJ", "VBN", "VBD") and noun.neighbour(2).dep == "punct":
+        found.append(noun.after)  # wore her hair short
     for verb in _predicates(noun):
         for complement in (*verb.children, *objects_of(verb, "of", "from", "in")):
             if complement.dep in ("acomp", "attr", "oprd", "pobj", "advmod") and (
@@ -58,7 +49,11 @@ def _predicates(noun: Token) -> list[Token]:
     verbs = [child for child in noun.children if child.dep in ("acl", "relcl")]
     if noun.dep in SUBJECTS:
         verbs.append(noun.head)
-    return [verb for verb in verbs if verb.lemma in _LINKING and subject_of(verb) is noun]
+    return [
+        verb
+        for verb in verbs
+        if verb.lemma in lexicon.words("rules.descriptions.linking") and subject_of(verb) is noun
+    ]
 
 
 def _with_its_modifiers(word: Token) -> list[Token]:
@@ -69,23 +64,17 @@ def _with_its_modifiers(word: Token) -> list[Token]:
 
 
 def _set_off_after(noun: Token) -> list[Token]:
-    """Adjectives that follow a pause and belong to no other noun."""
+    """Words that follow a pause and belong to no other noun."""
     following = nearby(noun, 0, 8)[1:]
     if not following or (following[0].text not in _PAUSES and following[0].tag != "JJ"):
         return []
-    run: list[Token] = []
     for word in following[following[0].text in _PAUSES :]:
-        if (
-            word.lemma in _STAND_INS
-            or (word.dep == "punct" and word.tag != "HYPH")
-            or word.lower in ("and", "as", "with")
-        ):
-            return run
-        if word.tag not in _FILLERS and word.tag != "NN":
-            break
-        run.append(word)
-        if word.tag == "NN" and word.after.dep == "punct":
+        after = word.after
+        is_last = after.lemma in (*_STAND_INS, "and", "as", "with") or after.tag in (",", ".", ":")
+        if is_last and word.tag in ("JJ", "NN"):
             return [word]
+        if word.tag not in _FILLERS:
+            break
     return []
 
 
@@ -135,3 +124,38 @@ def _described(noun: Token, person: Callable[[Token | None], Person | None]) -> 
         return bearer_of(noun, person)
     mentions = [each for each in (*equated(noun), noun) if person(each)]
     return mentions[0] if mentions else None
+
+
+def chained_name(token: Token, person: Callable[[Token | None], Person | None]) -> Token | None:
+    """The name in a run of phrases set off by commas, which the parser seldom ties together.
+
+    In "Ann Orr, a widow, sixty years old, ..." and "a cook, a tall man named Orr", it is Orr.
+    """
+    phrases = [
+        list(words)
+        for is_pause, words in groupby(
+            nearby(token, 24, 12), key=lambda word: word.text in (",", *DASHES)
+        )
+        if not is_pause
+    ]
+    place = next(at for at, phrase in enumerate(phrases) if token in phrase)
+    if _has_verb(word for word in phrases[place] if word.index < token.index):
+        return None
+    for phrase in reversed(phrases[max(0, place - 3) : place]):
+        is_name = phrase[-1].text.istitle() and person(phrase[-1]) is not None
+        if is_name and (
+            all(word.text[0].isupper() or word.dep == "punct" for word in phrase)
+            or phrase[-1].before.lower == "named"
+        ):
+            return phrase[-1] if phrases[place][0].lower != "and" else None
+        if _has_verb(phrase) or is_name:
+            break
+    following = phrases[place + 1] if place + 1 < len(phrases) else []
+    named = next((word.after for word in following if word.lower == "named"), None)
+    return named if following and following[0].lower in ("a", "an") and person(named) else None
+
+
+def _has_verb(words: Iterable[Token]) -> bool:
+    return any(
+        word.tag in ("VBD", "VBZ", "VBP", "MD") and word.lower != "retired" for word in words
+    )

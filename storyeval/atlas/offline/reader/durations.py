@@ -28,7 +28,7 @@ class Duration:
 def find_durations(units: Sequence[Token], numbers: Sequence[Number]) -> Iterator[Duration]:
     counted = {number.next_word: number for number in numbers if not number.is_ordinal}
     for unit in units:
-        if (not unit.is_noun and unit not in counted) or past_hyphen(unit).lower == "old":
+        if (not unit.is_noun and unit not in counted) or past_hyphen(unit).lower in ("old", "olds"):
             continue
         seconds = int(lexicon.groups("time.units")[unit.lemma])
         number = counted.get(unit)
@@ -45,10 +45,7 @@ def find_durations(units: Sequence[Token], numbers: Sequence[Number]) -> Iterato
 
 
 def _counted(number: Number) -> tuple[float, float, Token] | None:
-    if number.is_in_range:
-        return None
-    slack = 0.25 if number.is_rough else 0.0
-    return number.value * (1 - slack), number.value * (1 + slack), number.first
+    return None if number.is_in_range else (*number.bounds, number.first)
 
 
 def _uncounted(unit: Token) -> tuple[float, float, Token] | None:
@@ -59,6 +56,10 @@ def _uncounted(unit: Token) -> tuple[float, float, Token] | None:
         if unit.after.lower == "ago" or before.lower == "for":
             return (2, 60, unit) if unit.before.lower != "of" else None
         return None
+    if before.lower == "last" and before.before.lower in ("only", "just"):
+        return 0.3, 1.6, before
+    if before.lower == "the" and unit.after.lower == "before" and unit.neighbour(2).dep == "punct":
+        return 0.3, 1.6, before
     if (
         before.lower in ("a", "an")
         and before.before.lower != "half"
@@ -70,23 +71,16 @@ def _uncounted(unit: Token) -> tuple[float, float, Token] | None:
 
 def _use(first: Token, unit: Token) -> str:
     before = first.before
-    while before.lower in lexicon.words("numbers.hedges") or before.lower in (
-        "a",
-        "only",
-        "just",
-        "precisely",
-        "exactly",
-    ):
+    while before.lower in lexicon.words("numbers.hedges", "time.fillers"):
         before = before.before
     after = unit.after.lower
+    if first.lower == "last":
+        return "ago"
     if after in ("ago", "earlier", "previously", "prior", "since") or (
         after == "before" and unit.neighbour(2).dep == "punct"
     ):
         return "ago"
-    if after in ("later", "passed") or (after, unit.neighbour(2).lower) in (
-        ("had", "passed"),
-        ("went", "by"),
-    ):
+    if after in ("later", "passed") or unit.neighbour(2).lower in ("passed", "by"):
         return "later"
     if unit.before.text == "-" or after == "long":
         return "long"

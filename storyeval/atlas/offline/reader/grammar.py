@@ -70,6 +70,11 @@ def determiner(noun: Token) -> str:
     return "bare"
 
 
+def is_known(noun: Token) -> bool:
+    """Spoken of as something that the reader has met."""
+    return determiner(noun) in ("definite", "possessed")
+
+
 def possessor(noun: Token) -> Token | None:
     opener = _opener(noun)
     if opener.tag == "POS":

@@ -57,6 +57,8 @@ def _vote_by_form(words: tuple[str, ...], tally: Votes, uses: int) -> None:
         tally[NodeType.CONCEPT] += weight
     elif whole in lexicon.words("places.known"):
         tally[NodeType.LOCATION] += weight
+    elif lower[0] in ("st", "saint", "mt", "mount", "fort", "port", "lake") and len(words) > 1:
+        tally[NodeType.LOCATION] += 3 * weight
     elif kind and len(words) > 1 and not (is_given and len(words) == 2):
         tally[NodeType(kind)] += 2 * weight
     elif is_given and len(words) < 4:
@@ -92,7 +94,8 @@ def _as_person(name: Name, head: Token) -> float:
     if head.dep in SUBJECTS:
         if verb in lexicon.words("verbs.speech", "verbs.human"):
             return 2
-        return 0.3
+        is_bare = name.first.before.tag != "DT" and not is_in_dictionary(name.words[0].lower())
+        return 0.5 if is_bare and verb != "be" else 0.3
     if head.dep == "poss":
         return 2 if verb in lexicon.words("people.body.parts", "people.kin") else 0.3
     if name.first.before.lemma in ("say", "ask", "reply", "cry") and not head.quoted:

@@ -8,6 +8,7 @@ from storyeval.atlas.offline import lexicon
 from storyeval.atlas.offline.reader.grammar import touches
 from storyeval.text.syntax import Token
 
+_SPREADS = {"roughly": (0.78, 1.22), "below": (0.78, 1), "above": (1, 1.35)}
 _FIGURES = re.compile(r"(\d{1,3}(?:,\d{3}){1,5}|\d{1,15}(?:\.\d{1,6})?)(st|nd|rd|th)?", re.ASCII)
 
 
@@ -19,10 +20,21 @@ class Number:
     is_ordinal: bool = False
 
     @property
-    def is_rough(self) -> bool:
+    def bounds(self) -> tuple[float, float]:
+        """The least and the most that is meant: "nearly ten" is 8 to 10."""
         before = self.first.before
         before = before.before if before.lower in ("a", "$", "£") else before
-        return before.lower in lexicon.words("numbers.hedges")
+        lead = f"{before.before.lower} than" if before.lower == "than" else before.lower
+        hedge = lexicon.groups("numbers.hedges").get(lead)
+        low, high = _SPREADS.get(hedge or "", (1, 1))
+        return self.value * low, self.value * high
+
+    @property
+    def is_rough(self) -> bool:
+        return self.bounds != (self.value, self.value)
+
+    def agrees_with(self, other: "Number") -> bool:
+        return self.bounds[0] <= other.bounds[1] and other.bounds[0] <= self.bounds[1]
 
     @property
     def is_in_range(self) -> bool:
@@ -50,7 +62,8 @@ def find_numbers(tokens: Sequence[Token]) -> Iterator[Number]:
     starts = lexicon.words("numbers.cardinals", "numbers.ordinals", "numbers.scales")
     for token in tokens:
         if token.index > done and (token.lower in starts or token.text[0].isdigit()):
-            if number := number_at(token):
+            number = number_at(token)
+            if number:
                 done = number.last.index
                 yield number
 

@@ -6,6 +6,7 @@ paragraph, and the turn-taking of the conversation, helped by the names that spe
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import groupby
 
 from storyeval.atlas.offline import lexicon
@@ -15,13 +16,15 @@ from storyeval.atlas.offline.reader.names import Name
 from storyeval.text.syntax import Token
 
 _TAG_REACH = 8
+_BESIDE = 2
+_PHRASAL = (("go", "on"), ("put", "in"), ("cut", "in"), ("break", "in"), ("point", "out"))
 _LULL = 3
 """So many paragraphs without speech end a conversation."""
 
 
 @dataclass(slots=True, eq=False)
 class Turn:
-    """The speech of one paragraph. `basis` is `tag`, `action` or `turn`."""
+    """What one speaker says in one paragraph. `basis` is `tag`, `action` or `turn`."""
 
     paragraph: int
     spoken: list[Token]
@@ -46,10 +49,15 @@ def find_turns(
         last_actor[number] = who[actors[-1].index] if actors else None
         if not spoken:
             continue
+        if tags := _tags(paragraph, who):
+            for speaker, words in groupby(spoken, key=partial(_by_nearest_tag, tags)):
+                speech = list(words)
+                turns.append(
+                    Turn(number, speech, speaker, None, "tag", _called(speech, who, name_at))
+                )
+            continue
         turn = Turn(number, spoken, called=_called(spoken, who, name_at))
-        if speaker := _tagged(paragraph, who):
-            turn.speaker, turn.basis = speaker, "tag"
-        elif actors := [actor for actor in actors if who[actor.index] not in turn.called]:
+        if actors := [actor for actor in actors if who[actor.index] not in turn.called]:
             before = [actor for actor in actors if actor.index < spoken[0].index]
             turn.speaker, turn.basis = who[(before[-1] if before else actors[0]).index], "action"
         turns.append(turn)
@@ -76,17 +84,29 @@ def _called(
     ]
 
 
-def _tagged(paragraph: list[Token], who: Mapping[int, Person]) -> Person | None:
-    """The subject of the verb of speaking that stands nearest to a quotation."""
+def _tags(paragraph: list[Token], who: Mapping[int, Person]) -> dict[int, Person]:
+    """By the sentence's index, the subject of the verb of speaking nearest to a quotation."""
     found: list[tuple[int, int, Person]] = []
     for place, verb in enumerate(paragraph):
-        if verb.quoted or verb.lemma not in lexicon.words("verbs.speech") or verb.tag == "VBG":
+        if verb.quoted or verb.tag == "VBG" or not _is_speaking(verb):
             continue
         window = paragraph[max(0, place - _TAG_REACH) : place + _TAG_REACH]
         gaps = [abs(token.index - verb.index) for token in window if token.quoted]
-        if gaps and (person := _sayer(verb, paragraph[place + 1 : place + 6], who)):
-            found.append((min(gaps), place, person))
-    return min(found, key=lambda each: each[:2])[2] if found else None
+        if gaps and (person := _sayer(verb, paragraph[place + 1 : place + 7], who)):
+            found.append((min(gaps), verb.sentence.index, person))
+    found.sort(key=lambda each: each[:2])
+    # A further speaker in one paragraph needs a tag right beside the quotation.
+    tags = [each for each in found if each is found[0] or each[0] <= _BESIDE]
+    return {sentence: person for _, sentence, person in reversed(tags)}
+
+
+def _is_speaking(verb: Token) -> bool:
+    return verb.lemma in lexicon.words("verbs.speech") or (verb.lemma, verb.after.lower) in _PHRASAL
+
+
+def _by_nearest_tag(tags: Mapping[int, Person], word: Token) -> Person:
+    """The last tag so far, or else the first to come."""
+    return tags[max((at for at in tags if at <= word.sentence.index), default=min(tags))]
 
 
 def _sayer(verb: Token, following: list[Token], who: Mapping[int, Person]) -> Person | None:

@@ -7,7 +7,7 @@ from storyeval.atlas.offline import lexicon
 from storyeval.atlas.offline.reader.grammar import determiner, verb_of
 from storyeval.text.syntax import Sentence, Token
 
-_COMPLEMENTS = ("ccomp", "xcomp", "conj", "dobj", "pobj", "prep", "attr", "acomp", "oprd", "pcomp")
+_COMPLEMENTS = ("ccomp", "xcomp", "dobj", "pobj", "prep", "attr", "acomp", "oprd", "pcomp")
 
 
 def stance_of(token: Token, sentences: Sequence[Sentence], *, given: bool = False) -> Stance:
@@ -61,7 +61,7 @@ def _is_supposed(token: Token) -> bool:
         return True
     for word in (token, *token.ancestors()):
         for child in word.children:
-            if child.tag == "MD" and (word is verb_of(token) or child.lemma != "could"):
+            if _is_modal(child) and (word is verb_of(token) or child.lemma != "could"):
                 return True
             if child.lower in lexicon.words("cues.doubt"):
                 return True
@@ -72,6 +72,12 @@ def _is_supposed(token: Token) -> bool:
         if word.dep in ("relcl", "appos"):
             break
     return False
+
+
+def _is_modal(word: Token) -> bool:
+    """The tagger takes the "'d" of "she'd gone" for "would"."""
+    is_had = word.lower == "'d" and word.head.tag in ("VBN", "VBD") and word.after.lower != "have"
+    return word.tag == "MD" and not is_had
 
 
 def _is_asked(token: Token) -> bool:

@@ -42,7 +42,7 @@ def find_things(tokens: Sequence[Token], referents: Referents) -> dict[str, list
     for token in tokens:
         if not _heads_a_phrase(token):
             continue
-        if token.lemma in scenery or is_person_noun(token) or token.index in referents.name_at:
+        if token.lemma in scenery or is_person_noun(token) or token.index in referents.who:
             continue
         noun = same.get(token.lemma, token.lemma)
         things[noun].append(Thing(token, noun, _article(token), _owner(token, referents)))
@@ -50,13 +50,16 @@ def find_things(tokens: Sequence[Token], referents: Referents) -> dict[str, list
 
 
 def _heads_a_phrase(token: Token) -> bool:
-    if token.tag in ("NN", "NNS"):
+    if token.tag in ("NN", "NNS") or (
+        token.tag == "NNP"
+        and (token.text.isupper() or token.lower in lexicon.words("things.brands"))
+    ):
         is_modifier = token.dep in ("compound", "amod", "nmod") and token.after.tag[:2] in (
             "NN",
             "HY",
             "JJ",
         )
-        return not is_modifier
+        return not is_modifier or token.after.lower in lexicon.words("things.nouns.seldom_nouns")
     # The tagger takes the noun of "the stone disc lay" for a verb.
     return (
         token.before.tag in ("JJ", "NN")
@@ -67,7 +70,13 @@ def _heads_a_phrase(token: Token) -> bool:
 
 def is_followed(noun: str) -> bool:
     """Listed among the things that stories keep track of."""
-    kinds = ("things.nouns.kept", "things.nouns.worn", "things.nouns.pets", "things.same")
+    kinds = (
+        "things.nouns.kept",
+        "things.nouns.worn",
+        "things.nouns.pets",
+        "things.same",
+        "things.brands",
+    )
     return noun in lexicon.words(*kinds)
 
 

@@ -1,0 +1,78 @@
+"""Precision and recall of `storyeval check` on the continuity labels, and its rate on novels.
+
+    python benchmarks/continuity.py [--parts tuning,held-out,novels] [-- CHECK ARGUMENTS]
+
+The labels are model-labelled. The offline rules were tuned on the stories of four prompts; those
+of the other two are held out. Arguments after `--` go to `check`, as in `-- --model MODEL`.
+"""
+
+import argparse
+import json
+import sys
+from itertools import pairwise
+
+from continuity_support import run_check, shown
+from support import data_folder
+
+HELD_OUT_PROMPTS = ("p09", "p10")
+BANDS = (0.0, 0.3, 0.5, 0.7, 0.85, 1.01)
+
+
+def load_scorer():
+    sys.path.append(str(data_folder().parent / "tools"))
+    import score_continuity
+
+    return score_continuity
+
+
+def labelled(part: str, extra: list[str]) -> None:
+    scorer = load_scorer()
+    everything = scorer.load(data_folder() / "continuity/labels.jsonl")
+    stories = {
+        name: story
+        for name, story in everything.items()
+        if name.endswith(HELD_OUT_PROMPTS) == (part == "held-out")
+    }
+    document = run_check({name: text for name, (text, _) in stories.items()}, extra)
+
+    def score(low: float, high: float) -> dict:
+        rows = [row | {"findings": shown(row, low, high)} for row in document["stories"]]
+        return scorer.score(stories, {"stories": rows}, None)
+
+    print(f"\n{part}: {json.dumps(score(document['default_confidence'], BANDS[-1]))}")
+    print(f"{'confidence':14}{'findings':>9}{'precision':>11}")
+    for low, high in pairwise(BANDS):
+        count = sum(len(shown(row, low, high) or ()) for row in document["stories"])
+        precision = f"{score(low, high)['precision']:.2f}" if count else "-"
+        print(f"{low:.2f} to {min(high, 1):.2f}  {count:9}{precision:>11}")
+
+
+def novels(extra: list[str]) -> None:
+    document = run_check(sorted((data_folder() / "novels").glob("*.txt")), extra)
+    rows = [
+        (row["id"], row["words"], len(shown(row, document["default_confidence"])))
+        for row in document["stories"]
+        if row["findings"] is not None
+    ]
+    rows.append(("all", sum(row[1] for row in rows), sum(row[2] for row in rows)))
+    print(f"\n{'novel':50}{'words':>9}{'findings':>10}{'per 10,000':>12}")
+    for name, words, count in rows:
+        print(f"{name[:48]:50}{words:9,}{count:10}{count * 10_000 / words:12.2f}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--parts", default="tuning,held-out,novels")
+    parser.add_argument("extra", nargs="*", metavar="CHECK ARGUMENTS")
+    arguments = parser.parse_args()
+    for part in arguments.parts.split(","):
+        if part == "novels":
+            novels(arguments.extra)
+        elif part in ("tuning", "held-out"):
+            labelled(part, arguments.extra)
+        else:
+            parser.error(f"there is no part named {part!r}")
+
+
+if __name__ == "__main__":
+    main()

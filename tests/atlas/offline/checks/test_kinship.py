@@ -1,0 +1,36 @@
+import pytest
+
+ERRORS = [
+    (
+        "kinship",
+        "Barnaby wrote to his [sister], Hester. | Barnaby’s [cousin] Hester came by the noon "
+        "train.",
+    ),
+    ("kinship", "Hester was Barnaby’s [aunt]. | Barnaby kissed his [mother], Hester, goodbye."),
+    ("kinship", "Hester was Barnaby’s [sister]. | Hester called to her [son], Barnaby."),
+    (
+        "kinship",
+        "Hester wound her [grandfather]’s barometer. | Hester packed her [uncle]’s barometer "
+        "in straw.",
+    ),
+    (
+        "name",
+        "Barnaby’s wife, [Hester], kept bees. | Barnaby’s wife, [Judith], met us at the gate.",
+    ),
+]
+SOUND = [
+    "Hester was Barnaby’s sister. | Hester called to her brother, Barnaby.",
+    "Barnaby wrote to his sister, Hester. | Barnaby loved Hester like a mother.",
+    "Barnaby wrote to his sister, Hester. | Hester was really Barnaby’s mother.",
+    "Barnaby wrote to his sister, Hester. | Barnaby wrote to his other sister, Judith.",
+]
+
+
+@pytest.mark.parametrize(("kind", "story"), ERRORS)
+def test_the_error_is_reported_with_both_passages(expect, kind, story):
+    expect(kind, story)
+
+
+@pytest.mark.parametrize("story", SOUND)
+def test_what_agrees_or_is_explained_is_not_reported(reported, story):
+    assert reported(story) == []

@@ -1,0 +1,25 @@
+import pytest
+
+ERRORS = [
+    "Hester [threw] the locket into the sea. | Hester [opened] the locket and wept.",
+    "The compass [shattered] on the rocks. | Barnaby [checked] the compass.",
+    "Barnaby [sold] his watch to the pedlar. | Barnaby [wound] his watch.",
+    "Hester took the letter and [burned] it. | Hester [unfolded] the letter.",
+]
+SOUND = [
+    "Hester threw the locket into the sea. | A diver recovered the locket. | Hester "
+    "opened the locket and wept.",
+    "The compass shattered on the rocks. | Barnaby checked the spare compass.",
+    "Hester would never burn the letter. | Hester unfolded the letter.",
+    "The compass shattered on the rocks. | Barnaby touched the broken compass.",
+]
+
+
+@pytest.mark.parametrize("story", ERRORS)
+def test_the_error_is_reported_with_both_passages(expect, story):
+    expect("possession", story)
+
+
+@pytest.mark.parametrize("story", SOUND)
+def test_what_agrees_or_is_explained_is_not_reported(reported, story):
+    assert reported(story) == []

@@ -1,0 +1,47 @@
+from hypothesis import given
+from hypothesis import strategies as st
+
+from storyeval.text.english_model import load_english
+from storyeval.text.lemmas import lemma
+from storyeval.text.parsing import parse
+
+
+def analysis(text):
+    return [(t.text, t.tag, t.dep, t.head.index, t.quoted) for t in parse(text).tokens]
+
+
+def test_tags_and_heads_are_spacys_own():
+    sentence = "The miller's daughter carried two sacks across the yard."
+    theirs = [(t.text, t.tag_, t.dep_, t.head.i, False) for t in load_english()(sentence)]
+    assert analysis(sentence) == theirs
+
+
+def test_typography_does_not_reach_the_parser():
+    plain = '"It is late," she said. "Don\'t wait for the twenty-one geese."\n\nHe waited.'
+    set_out = (
+        "“It is *late*,” she\r\n   said. “Don’t wait for the twenty‑one geese.”\r\n\r\n_He_ waited."
+    )
+    assert analysis(set_out) == analysis(plain)
+
+
+def test_a_speech_tag_and_an_initial_stay_in_their_sentence():
+    sentences = parse('"Go!" she said. J. Orr went. It rained.').sentences
+    assert [len(sentence.tokens) for sentence in sentences] == [7, 4, 3]
+
+
+def test_a_text_with_no_breaks_is_parsed_in_pieces_with_its_offsets_intact():
+    text = "geese " * 1200
+    tokens = parse(text).tokens
+    assert [token.start for token in tokens] == list(range(0, len(text), 6))
+
+
+@given(st.text(alphabet="ab A.,“”’*_—\n\r\t\x00é9", max_size=40))
+def test_every_letter_is_in_a_token_that_points_at_it(text):
+    tokens = parse(text).tokens
+    covered = "".join(text[token.start : token.end] for token in tokens)
+    assert list(filter(str.isalnum, covered)) == list(filter(str.isalnum, text))
+
+
+def test_dictionary_forms():
+    forms = [("geese", "NNS"), ("rode", "VBD"), ("carries", "VBZ"), ("news", "NN"), ("n't", "RB")]
+    assert [lemma(*form) for form in forms] == ["goose", "ride", "carry", "news", "not"]
