@@ -1,7 +1,7 @@
 PYTHON ?= $(shell command -v python3.11 || command -v python3)
 BIN := .venv/bin
 
-.PHONY: install demo test lint sample clean
+.PHONY: install demo test lint sample bench clean
 
 install: .venv/.installed
 
@@ -15,7 +15,7 @@ demo: install
 	$(BIN)/storyeval demo
 
 test: lint
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: install
 	$(BIN)/ruff check .
@@ -25,6 +25,9 @@ lint: install
 
 sample: install
 	$(BIN)/python reports/rebuild.py
+
+bench: install
+	$(BIN)/python benchmarks/run.py
 
 clean:
 	rm -rf .venv storyeval-demo

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from storyeval.metrics.result import ScoreResult
     from storyeval.pipeline.calibrating import CalibrateResult, calibrate
     from storyeval.pipeline.checking import CheckResult, check
+    from storyeval.pipeline.comparing import compare
     from storyeval.pipeline.generating import GenerateResult, generate
     from storyeval.pipeline.graphing import GraphResult, graph
     from storyeval.pipeline.judging import JudgeResult, judge
@@ -43,6 +44,7 @@ _HOMES = {
     "ValidateResult": "pipeline.validating",
     "calibrate": "pipeline.calibrating",
     "check": "pipeline.checking",
+    "compare": "pipeline.comparing",
     "generate": "pipeline.generating",
     "graph": "pipeline.graphing",
     "judge": "pipeline.judging",
@@ -76,6 +78,7 @@ __all__ = [
     "__version__",
     "calibrate",
     "check",
+    "compare",
     "generate",
     "graph",
     "judge",

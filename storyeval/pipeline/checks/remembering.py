@@ -29,4 +29,4 @@ def _decode(story: Story, kept: Document) -> CheckedStory:
         Finding(**each | {"evidence": tuple(Evidence(**passage) for passage in each["evidence"])})
         for each in kept["findings"]
     )
-    return CheckedStory(story, **kept | {"findings": findings})
+    return CheckedStory(story, findings=findings, **{name: kept[name] for name in _PLAIN_FIELDS})
