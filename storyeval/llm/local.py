@@ -3,6 +3,7 @@
 import json
 import logging
 import threading
+from contextlib import suppress
 from functools import lru_cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -69,7 +70,15 @@ def _base_of(name: str) -> str:
     adapter = Path(name) / "adapter_config.json"
     if not adapter.is_file():
         return name
-    return str(json.loads(adapter.read_text(encoding="utf-8"))["base_model_name_or_path"])
+    if find_spec("peft") is None:
+        raise InputError(
+            f"local:{name} is a LoRA adapter, which needs peft. "
+            "Install it with: pip install 'storyeval[train]'"
+        )
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        if base := json.loads(adapter.read_text(encoding="utf-8"))["base_model_name_or_path"]:
+            return str(base)
+    raise InputError(f"{adapter} names no base model. Set its base_model_name_or_path.")
 
 
 def _unloadable(name: str, error: Exception) -> InputError:
@@ -83,8 +92,9 @@ def _unloadable(name: str, error: Exception) -> InputError:
 def _context_of(name: str, fingerprint: str) -> int | None:
     from transformers import AutoConfig
 
+    base = _base_of(name)
     try:
-        config = AutoConfig.from_pretrained(_base_of(name)).get_text_config()
+        config = AutoConfig.from_pretrained(base).get_text_config()
     except (OSError, ValueError, KeyError) as error:
         raise _unloadable(name, error) from None
     return getattr(config, "max_position_embeddings", None)
@@ -101,8 +111,6 @@ def _load(name: str, fingerprint: str) -> tuple[Any, Any]:
     # Half precision is many times slower on processors that have no instructions for it.
     has_bf16 = getattr(torch.cpu, "_is_avx512_bf16_supported", bool)()
     dtype = "auto" if device != "cpu" or has_bf16 else torch.float32
-    if _base_of(name) != name and find_spec("peft") is None:
-        raise InputError(f"local:{name} is an adapter, which needs peft. Run: pip install peft")
     has_tokenizer = (Path(name) / "tokenizer_config.json").is_file()
     had_bars = their_logging.is_progress_bar_enabled()
     their_logging.disable_progress_bar()

@@ -118,3 +118,32 @@ def test_judging_through_a_real_server_gives_scores_or_counted_failures(real_ser
     )
     assert outcome.status == (3 if failures else 0)
     assert outcome.json["usage"]["input_tokens"] > 200
+
+
+def test_an_adapter_changes_the_answers_of_its_base(tmp_path):
+    peft = pytest.importorskip("peft")
+    from transformers import AutoModelForCausalLM, AutoTokenizer, LlamaConfig, set_seed
+
+    set_seed(0)
+    tokenizer = AutoTokenizer.from_pretrained(SMALL_MODEL)
+    sizes = {"hidden_size": 8, "intermediate_size": 8, "num_attention_heads": 1}
+    config = LlamaConfig(vocab_size=len(tokenizer), num_hidden_layers=1, **sizes)
+    base, adapter = tmp_path / "base", tmp_path / "adapter"
+    AutoModelForCausalLM.from_config(config).save_pretrained(base)
+    tokenizer.save_pretrained(base)
+    lora = peft.LoraConfig(target_modules=["v_proj"], lora_alpha=800, init_lora_weights=False)
+    peft.get_peft_model(AutoModelForCausalLM.from_pretrained(base), lora).save_pretrained(adapter)
+    with open_session() as session:
+        models = [session.model(f"local:{folder}") for folder in (base, adapter)]
+        plain, tuned = (model.ask(QUESTION, max_tokens=4, partial=True).text for model in models)
+    assert plain != tuned
+
+
+@pytest.mark.parametrize(
+    ("peft", "remedy"), [(None, r"pip install 'storyeval\[train\]'"), (True, "names no base model")]
+)
+def test_an_adapter_that_cannot_load_says_what_it_lacks(tmp_path, write, monkeypatch, peft, remedy):
+    write("adapter_config.json", '{"base_model_name_or_path": null}')
+    monkeypatch.setattr("storyeval.llm.local.find_spec", lambda name: peft)
+    with pytest.raises(InputError, match=remedy), open_session() as session:
+        session.model(f"local:{tmp_path}").ask("Hello")
