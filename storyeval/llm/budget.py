@@ -6,6 +6,7 @@ from storyeval.llm.outcomes import Stopped
 from storyeval.llm.usage import Usage
 
 _GO_ON = "Run the same command again to go on; finished calls are kept."
+_MAKE_ROOM = "Raise it, or lower --max-tokens, all of which a call may spend."
 
 
 class Budget:
@@ -37,9 +38,10 @@ class Budget:
                 if not self._within_calls(1):
                     self.stop(f"stopped at --max-calls {self.max_calls}. {_GO_ON}")
                 elif not self._within_cost(cost):
+                    remedy = _GO_ON if cost <= (self.max_cost or 0) else _MAKE_ROOM
                     self.stop(
                         f"stopped at --max-cost {self.max_cost:g}, since the next call could "
-                        f"cost {cost:.2g}. {_GO_ON}"
+                        f"cost {cost:.2g}. {remedy}"
                     )
                 else:
                     self._changed.wait()

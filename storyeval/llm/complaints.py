@@ -47,6 +47,9 @@ class Complaint:
 
     @property
     def is_too_long(self) -> bool:
+        if self.status == 429:
+            # A rate limit passes, whatever its advice, unless one request alone exceeds it.
+            return "request too large" in self.message.lower()
         return self.status == 413 or self._says(_TOO_LONG)
 
     @property

@@ -1,6 +1,7 @@
 """The chat completions format, which servers and batch files share."""
 
 from collections.abc import Collection
+from contextlib import suppress
 from typing import Any
 
 from storyeval.llm.exchange import Reply, Request, TokenOdds, TryAgain, encodable
@@ -11,6 +12,7 @@ from storyeval.llm.tokens import estimate_tokens
 
 _ALTERNATIVES = 20
 _BLOCKED = ("content blocked", "content filtered")
+_OUT_OF_ROOM = ("length", "max_tokens", "model_length", "model_context_window_exceeded")
 
 
 def request_body(
@@ -37,7 +39,8 @@ def error_in(body: Any) -> Any:
     """The error inside a body that came with HTTP 200, if there is one."""
     if not isinstance(body, dict):
         return body or "an empty body"
-    return body.get("error") or _first_choice(body).get("error")
+    detail = None if "choices" in body else body.get("detail")
+    return body.get("error") or _first_choice(body).get("error") or detail
 
 
 def read_completion(body: dict[str, Any], request: Request) -> Reply:
@@ -45,14 +48,13 @@ def read_completion(body: dict[str, Any], request: Request) -> Reply:
     choice = _first_choice(body)
     message = _table(choice.get("message"))
     raw = _text_of(message.get("content"))
-    finish = choice.get("finish_reason")
-    counts = [_table(body.get("usage")).get(f"{part}_tokens") for part in ("prompt", "completion")]
-    counted_in, counted_out = (n if isinstance(n, int) and n > 0 else 0 for n in counts)
+    finish = str(choice.get("finish_reason")).lower()
+    counted_in, counted_out = _token_counts(_table(body.get("usage")))
     reply = Reply(
         without_thinking(raw),
         counted_in or request.input_tokens,
         counted_out or estimate_tokens(raw),
-        finished=finish != "length",
+        finished=finish not in _OUT_OF_ROOM,
         logprobs=_odds(choice) if request.logprobs else (),
         estimated=not counted_in,
     )
@@ -79,6 +81,20 @@ def check_answered(reply: Reply, request: Request, *, partial: bool) -> None:
         raise CallFailed("the reply is empty, or holds only thinking", "invalid", "")
     if reply.text.casefold().strip(" .[]") in _BLOCKED:
         raise CallFailed(f"refused: {reply.text}", "refused", reply.text)
+
+
+def _token_counts(usage: dict[str, Any]) -> tuple[int, int]:
+    """Tokens in and out, 0 where not given."""
+
+    def count(*names: str) -> int:
+        for name in names:
+            with suppress(KeyError, TypeError, ValueError, OverflowError):
+                return max(int(usage[f"{name}_tokens"]), 0)
+        return 0
+
+    read, written = count("prompt", "input"), count("completion", "output")
+    # Some servers bill thinking, yet count it only in the total.
+    return read, max(written, count("total") - read if read else 0)
 
 
 def _table(value: Any) -> dict[str, Any]:

@@ -18,7 +18,8 @@ from storyeval.llm.spec import ModelSpec
 from storyeval.llm.tokens import looks_truncated
 from storyeval.llm.usage import Usage
 
-# No batch service has a shorter context, so a lower count in a file is a placeholder.
+# No server, and no batch service, has a shorter context, so a lower count is a placeholder.
+_SHORTEST_CONTEXT = 250
 _SHORTEST_BATCH_CONTEXT = 2000
 
 
@@ -43,6 +44,8 @@ class Endpoint:
         self.backend = backend
         self.shared = shared
         self.changes: set[str] = set()
+        self.miscounts = False
+        """The server's token counts are placeholders, so they cannot show a cut prompt."""
         self._server = server
         self._cache = cache
         self._batch = shared.batch if spec.provider in PROVIDERS else None
@@ -64,6 +67,8 @@ class Endpoint:
         with turn:
             reply = self._find(request, partial, expected_tokens)
         self.changes.update(reply.changes)
+        if self._batch is None and self._falls_short(request, reply):
+            self.miscounts = True
         check_answered(reply, request, partial=partial)
         return reply
 
@@ -120,10 +125,13 @@ class Endpoint:
             self.shared.budget.record(usage_of(self.spec, reply))
         return replace(reply, changes=[f"no {name}" for name in omitted_in_batch(self.spec)])
 
-    def _keep(self, request: Request, reply: Reply, partial: bool) -> Reply:
+    def _falls_short(self, request: Request, reply: Reply) -> bool:
         is_counted = not reply.estimated and self.spec.provider in PROVIDERS
-        is_placeholder = self._batch is not None and reply.input_tokens < _SHORTEST_BATCH_CONTEXT
-        if is_counted and not is_placeholder and looks_truncated(request.text, reply.input_tokens):
+        return is_counted and looks_truncated(request.text, reply.input_tokens)
+
+    def _keep(self, request: Request, reply: Reply, partial: bool) -> Reply:
+        shortest = _SHORTEST_CONTEXT if self._batch is None else _SHORTEST_BATCH_CONTEXT
+        if reply.input_tokens >= shortest and self._falls_short(request, reply):
             raise TooLong(
                 f"the server read only {reply.input_tokens:,} of about {request.input_tokens:,} "
                 f"tokens, so its reply was discarded. {self._more_context}"

@@ -27,6 +27,7 @@ log = logging.getLogger(__name__)
 
 _OTHER_LIMIT = {"max_tokens": "max_completion_tokens", "max_completion_tokens": "max_tokens"}
 _NO_KEY = "none"
+_SHORTEST_REAL_KEY = 20
 
 
 def address_of(spec: ModelSpec) -> str:
@@ -63,6 +64,8 @@ class Server:
         omit = {*self._spec.omit, *dropped}
         body = request_body(request, self._spec.served_name, self._provider, self._limit_name, omit)
         status, text, headers = self._post(body)
+        # Replies are stored. A dummy key may be an ordinary word, which a story must keep.
+        text = self._masked(text) if len(self._key) >= _SHORTEST_REAL_KEY else text
         try:
             document = json.loads(text)
         except ValueError:

@@ -160,6 +160,12 @@ class Session:
             for each in self._endpoints
             if each.changes
         ]
+        notes += [
+            f"Warning: {each.spec.full_name} reports too few prompt tokens to be believed. The "
+            "cost shown may be too low, and a cut prompt would go unseen: give --context-tokens."
+            for each in self._endpoints
+            if each.miscounts
+        ]
         if reason := self._shared.budget.stop_reason:
             notes.append(f"The run ended early: {reason}")
         return notes + self._batch_notes

@@ -222,3 +222,54 @@ def test_a_missing_key_is_named_before_anything_is_sent():
 def test_openrouter_is_told_not_to_shorten_prompts():
     body = request_body(Request("m", (), 9, 0), "m", PROVIDERS["openrouter"], "max_tokens", ())
     assert body["plugins"] == [{"id": "context-compression", "enabled": False}]
+
+
+def answering(**fields):
+    return Loopback(lambda prompt: Response(200, completion("Fine") | fields))
+
+
+def test_a_count_below_any_context_is_a_placeholder_and_not_a_cut():
+    with answering(usage={"prompt_tokens": 10, "completion_tokens": 5}) as server:
+        (reply,), session = ask(server, ["word " * 2000])
+        _, from_cache = ask(server, ["word " * 2000])
+    assert reply.text == "Fine"
+    assert "too few prompt tokens" in session.notes[0] == from_cache.notes[0]
+
+
+@pytest.mark.parametrize(
+    "usage",
+    [
+        {"prompt_tokens": "30", "completion_tokens": 70.0},
+        {"input_tokens": 30, "output_tokens": 70, "prompt_tokens": None},
+        {"prompt_tokens": 30, "completion_tokens": 5, "total_tokens": 100},
+    ],
+)
+def test_tokens_are_counted_in_each_usual_shape_with_the_thinking(usage):
+    with answering(usage=usage) as server:
+        usage = ask(server)[1].usage
+    assert (usage.input_tokens, usage.output_tokens, usage.estimated_calls) == (30, 70, 0)
+
+
+def test_a_reply_cut_off_under_another_name_is_no_answer():
+    with answering(**completion("[[A]]", finish_reason="MAX_TOKENS")) as server:
+        assert ask(server)[0][0].kind == "cut_off"
+
+
+def test_a_rate_limit_that_mentions_the_context_is_still_retried():
+    limit = error(429, "Wait, or reduce the context length", {"Retry-After": "0"})
+    with Loopback(in_turn(limit, "Fine")) as server:
+        assert ask(server)[0][0].text == "Fine"
+
+
+@pytest.mark.parametrize(("key", "kept"), [(KEY * 2, "[key]"), ("anything", "anything")])
+def test_a_real_key_is_masked_in_a_reply_and_a_dummy_word_is_not(monkeypatch, key, kept):
+    monkeypatch.setenv("OPENAI_API_KEY", key)
+    with Loopback(lambda prompt: f"I got {key}") as server:
+        assert ask(server)[0][0].text == f"I got {kept}"
+
+
+def test_a_cap_below_one_calls_cost_is_not_mended_by_running_again():
+    with Loopback(str.upper) as server:
+        (outcome,), _ = ask(server, price=(2, 8), max_cost=0.02)
+    assert "lower --max-tokens" in outcome.reason
+    assert "again" not in outcome.reason
