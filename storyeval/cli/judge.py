@@ -57,6 +57,12 @@ judges_option = click.option(
     metavar="MODEL",
     help="provider:name, local, or a judge or panel file. Repeat it for a panel.",
 )
+criteria_option = click.option(
+    "--criteria", multiple=True, callback=comma_list, metavar="A,B", help="Ask only these."
+)
+separately_option = click.option(
+    "--separately", is_flag=True, help="Make one call for each criterion."
+)
 part_words_option = click.option(
     "--part-words", **_COUNT, help="Judge longer stories in parts of about N words."
 )
@@ -73,13 +79,11 @@ judging_options = bundle(
     click.option("--baseline", metavar="SYSTEM", help="Compare only with this system."),
     click.option("--budget", **_COUNT, help="Compare N pairs, where the ranking is least sure."),
     click.option("--pairs", metavar="TABLE", help="Compare just the pairs in a table of votes."),
-    click.option(
-        "--criteria", multiple=True, callback=comma_list, metavar="A,B", help="Ask only these."
-    ),
+    criteria_option,
     click.option(
         "--show-prompt/--hide-prompt", default=None, help="Whether the judge sees the prompt."
     ),
-    click.option("--separately", is_flag=True, help="Make one call for each criterion."),
+    separately_option,
     click.option("--side-by-side", is_flag=True, help="Rate two or three stories in each call."),
     click.option("--weighted", is_flag=True, help="Weight scores by their tokens' probabilities."),
     part_words_option,
@@ -129,7 +133,9 @@ def command(
         )
     if out is not None and result.has_rows and not result.dry_run:
         result.write(out)
-        console.note(f"Wrote {out}. For a leaderboard with intervals: storyeval rank {out}")
+        is_rankable = result.ratings or result.votes
+        hint = f"For a leaderboard with intervals: storyeval rank {out}"
+        console.note(f"Wrote {out}. {hint if is_rankable else 'It holds only failures.'}")
     for note in result.notes:
         console.note(note)
     return console.finish(result, lambda: show(result), as_json=common.as_json)

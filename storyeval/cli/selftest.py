@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from storyeval.cli import console
-from storyeval.cli.judge import judges_option, part_words_option
+from storyeval.cli.judge import criteria_option, judges_option, part_words_option, separately_option
 from storyeval.cli.labels import paragraph
 from storyeval.cli.model_options import Calling, model_options
 from storyeval.cli.options import Common, Reading, common_options, corpus_argument, reading_options
@@ -33,6 +33,8 @@ _BIASES = (
     metavar="N",
     help="Stories to damage. Each takes up to 13 calls.",
 )
+@criteria_option
+@separately_option
 @part_words_option
 @model_options
 @reading_options

@@ -9,7 +9,7 @@ from storyeval.judges.passages import Reader
 from storyeval.judges.questions import Question, questions_about
 from storyeval.judges.rubric import Rubric
 from storyeval.judges.tasks import Row, Rows, Task, joined_reasons
-from storyeval.judges.verdicts import Verdict, read_verdicts
+from storyeval.judges.verdicts import Verdict, read_lone_verdict, read_verdicts
 from storyeval.llm import Reply
 
 
@@ -45,10 +45,15 @@ class Comparing(Task):
     def read(self, question: Question, reply: Reply) -> dict[str, Verdict]:
         return read_verdicts(reply.text, question)
 
+    def salvage(self, replies: Sequence[str]) -> Rows:
+        """Some judges answer only `[[A]]` or `[[B]]`, whatever is asked."""
+        answers = list(map(read_lone_verdict, replies, self.questions))
+        return self.rows(answers) if all(answers) else Rows()
+
     def rows(self, answers: Sequence[dict[str, Verdict]]) -> Rows:
         half = len(answers) // 2
         votes = []
-        for name in self.criteria:
+        for name in dict.fromkeys(name for each in answers for name in each):
             for order, given in ((1, answers[:half]), (-1, answers[half:])):
                 verdicts = [each[name] for each in given if name in each]
                 lead = sum((each.answer == "A") - (each.answer == "B") for each in verdicts)

@@ -128,20 +128,29 @@ class Hearing:
             self.failures.append(Failure(prompt, self.stage, reason).to_dict())
             return
         for sitting, given in answers.items():
-            if failed := next((each for each in given if isinstance(each, CallFailed)), None):
-                self._fail(sitting, failed)
+            if failed := [each for each in given if isinstance(each, CallFailed)]:
+                replies = [each.reply for each in failed if each.kind == "invalid" and each.reply]
+                kept = sitting.task.salvage(replies) if len(replies) == len(given) else Rows()
+                self._fail(sitting, failed[0], kept)
             elif not any(isinstance(each, Pending) for each in given):
                 self._add(self.rows, sitting.task.rows(given), sitting, {})
 
-    def _fail(self, sitting: _Sitting, failed: CallFailed) -> None:
-        reason = failed.reason
+    def _fail(self, sitting: _Sitting, failed: CallFailed, kept: Rows) -> None:
+        reason, blank = failed.reason, sitting.task.blank_rows()
+        if answered := {vote["criterion"] for vote in kept.votes}:
+            blank.votes = [vote for vote in blank.votes if vote["criterion"] not in answered]
+            reason = (
+                "the judge gave one verdict, which is kept as overall; the other criteria have "
+                "none. Ask for one at a time with --separately, or only for --criteria overall."
+            )
         if failed.kind == "too_long":
             reason += " Or judge it in parts, with --part-words."
         if len(self.panel.judges) > 1:
             reason = f"{sitting.judge.name}: {reason}"
         details = {"rater": sitting.judge.name, "kind": failed.kind, "reply": failed.reply}
         self.failures.append(Failure(sitting.task.id, self.stage, reason).to_dict() | details)
-        self._add(self.blank_rows, sitting.task.blank_rows(), sitting, {"failure": reason})
+        self._add(self.rows, kept, sitting, {})
+        self._add(self.blank_rows, blank, sitting, {"failure": reason})
 
     def _add(self, kept: Rows, rows: Rows, sitting: _Sitting, extra: Row) -> None:
         stamp = {"rater": sitting.judge.name, "kind": "judge", "repeat": sitting.repeat + 1} | extra

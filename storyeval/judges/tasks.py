@@ -43,6 +43,10 @@ class Task(ABC):
     def read(self, question: Question, reply: Reply) -> Any:
         """The answer to one question, or ValueError."""
 
+    def salvage(self, replies: Sequence[str]) -> Rows:
+        """The rows that can still be trusted when each question got an unusable reply."""
+        return Rows()
+
     @abstractmethod
     def rows(self, answers: Sequence[Any]) -> Rows:
         """The rows that the answers to all its questions make."""

@@ -6,10 +6,12 @@ a closing block of `Plot: A` lines, or a reply that opens with Yes or No.
 
 import json
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from typing import Any
 
+from storyeval.core.tables import DEFAULT_CRITERION
 from storyeval.judges.questions import Question, either
 from storyeval.judges.rubric import name_key
 from storyeval.llm.replies import json_blocks
@@ -25,6 +27,7 @@ _OPENS_WITH_ANSWER = re.compile(r"[\s*_#]*(yes|no)[*_]*(?:  |\s*(?:[,.:;!\n–�
 _NUMBER = re.compile(r"(-?\d{1,9})(?:\.0+)?(?: ?(?:/|out of) ?(\d+))?")
 _QUOTATION_MARKS = "\"'“”‘’«»"
 _ECHO = 12
+_ANSWER_WORDS = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,10 +40,26 @@ class Verdict:
 
 def read_verdicts(text: str, question: Question) -> dict[str, Verdict]:
     """A verdict for each criterion asked, or a ValueError that a repair can act on."""
-    final = final_statement(text, question)
-    if final is None:
-        final = _closing_lines(text, question)
-    return _verdicts_in(final, question, text)
+    end, statement = _last_statement(text, question)
+    lines = _labelled_lines(text, question, end)
+    # After a statement, a line of a few words is a change of mind, and a longer one a comment.
+    is_revised = any(len(each["answer"].split()) <= _ANSWER_WORDS for each in lines.values())
+    if statement is not None and not is_revised:
+        return _verdicts_in(statement(), question, text)
+    return _verdicts_in(lines or _bare_answer(text, question), question, text)
+
+
+def read_lone_verdict(text: str, question: Question) -> dict[str, Verdict]:
+    """The `overall` verdict of a judge that gave just one where several were asked; else empty.
+
+    In a reply that names another criterion, the verdict might be on that one.
+    """
+    overall = tuple(each for each in question.criteria if each.name == DEFAULT_CRITERION)
+    others = [name_key(each.name) for each in question.criteria if each not in overall]
+    if overall and others and not any(name in name_key(text) for name in others):
+        with suppress(ValueError):
+            return read_verdicts(text, replace(question, criteria=overall))
+    return {}
 
 
 def read_side_by_side(text: str, question: Question) -> tuple[list[dict[str, Verdict]], str]:
@@ -58,6 +77,12 @@ def read_side_by_side(text: str, question: Question) -> tuple[list[dict[str, Ver
 
 def final_statement(text: str, question: Question) -> Any:
     """The last JSON or marker that is the judge's own, or None if there is none."""
+    statement = _last_statement(text, question)[1]
+    return statement() if statement else None
+
+
+def _last_statement(text: str, question: Question) -> tuple[int, Callable[[], Any] | None]:
+    """Where it ends, and how to read it."""
     blocks = list(json_blocks(text))
     found = [(block.start, block.end, block.value) for block in blocks]
     if len(question.criteria) == 1:
@@ -68,8 +93,8 @@ def final_statement(text: str, question: Question) -> Any:
         ]
     for start, end, value in sorted(found, key=lambda each: -each[0]):
         if not _is_quoted(text, start, end, question):
-            return value()
-    return None
+            return end, value
+    return 0, None
 
 
 def _is_quoted(text: str, start: int, end: int, question: Question) -> bool:
@@ -89,20 +114,23 @@ def _is_quoted(text: str, start: int, end: int, question: Question) -> bool:
     return False
 
 
-def _closing_lines(text: str, question: Question) -> Any:
+def _labelled_lines(text: str, question: Question, start: int) -> dict[str, dict[str, str]]:
     is_single = len(question.criteria) == 1
     names = {name_key(criterion.name): criterion.name for criterion in question.criteria}
     if is_single:
         labels = [f"{final}{field}" for final in ("", "final") for field in _ANSWER_FIELDS]
         names |= dict.fromkeys(labels, question.criteria[0].name)
     table = {}
-    for line in _LINE.finditer(text):
+    for line in _LINE.finditer(text, start):
         name = names.get(name_key(line[1]))
         if name and not _is_quoted(text, line.start(1), line.end(), question):
             answer, *comment = _COMMENT.split(line[2].strip(" *_"), maxsplit=1)
             table[name] = {"answer": answer, "reason": "".join(comment) or text}
-    if table:
-        return table
+    return table
+
+
+def _bare_answer(text: str, question: Question) -> str:
+    is_single = len(question.criteria) == 1
     if is_single and (opening := _OPENS_WITH_ANSWER.match(text)):
         return opening[1]
     if is_single and len(text.split()) <= 2:
@@ -116,6 +144,8 @@ def _by_key(table: Mapping[str, Any]) -> dict[str, Any]:
 
 def _verdicts_in(final: Any, question: Question, text: str) -> dict[str, Verdict]:
     keys = {name_key(criterion.name) for criterion in question.criteria}
+    if isinstance(final, list) and all(isinstance(e, dict) and "criterion" in e for e in final):
+        final = {str(entry["criterion"]): entry for entry in final}
     table = _by_key(final) if isinstance(final, dict) else {}
     if not keys & table.keys():
         wrapped = [_by_key(value) for value in table.values() if isinstance(value, dict)]

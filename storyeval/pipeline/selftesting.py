@@ -68,6 +68,8 @@ def selftest(
     *,
     model: PanelLike,
     rubric: RubricLike | None = None,
+    criteria: Sequence[str] = (),
+    separately: bool = False,
     stories: int = DEFAULT_STORIES,
     part_words: int | None = None,
     seed: int = 0,
@@ -81,7 +83,7 @@ def selftest(
     has no effect here: `concurrency` sets the pace.
     """
     check_counts(stories=stories, part_words=part_words)
-    planner = Planner(settle_rubric(rubric), part_words=part_words)
+    planner = Planner(settle_rubric(rubric, criteria, separately=separately), part_words=part_words)
     with open_session(**calls) as session:
         panel = open_panel(session, model)
         readable = [story for story in load(corpus) if not story.unreadable]

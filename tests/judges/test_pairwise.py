@@ -150,3 +150,19 @@ def test_exactly_the_pairs_that_people_labelled_are_judged(rows):
 def test_bad_usage_is_refused_before_any_call(options, message):
     with pytest.raises(InputError, match=message):
         judge(**{"corpus": CORPUS, "model": Scripted([])} | options)
+
+
+def test_a_lone_verdict_is_kept_as_overall_and_the_other_criteria_fail():
+    def terse(messages):
+        first, second = map(grade_of, stories_in(messages[0]["content"]))
+        return "[[A]]" if first > second else "[[B]]"
+
+    result = judge(graded_corpus(1)[:2], model=terse)
+    assert [(v["criterion"], v["winner_id"]) for v in result.votes] == [("overall", "fair-0")] * 2
+    assert {row["criterion"] for row in result.systems if not row["failed"]} == {"overall"}
+    assert "--separately" in result.failures[0].reason
+    assert not judge(graded_corpus(1)[:2], model=terse, separately=True).failures
+
+
+def test_a_lone_verdict_that_may_be_on_another_criterion_is_not_kept():
+    assert not judge(graded_corpus(1)[:2], model=lambda messages: "On plot, [[A]]").votes

@@ -101,3 +101,10 @@ def test_the_command_prints_its_verdict_and_waits_for_a_batch(cli, write, tmp_pa
     waiting = cli("selftest", corpus, "--model", "vllm:m", "--batch", tmp_path / "b", "--json")
     assert (waiting.status, waiting.json["pending"]) == (3, 12 * 13)
     assert waiting.json["judges"][0]["verdict"] == "undecided"
+
+
+def test_a_judge_of_one_verdict_can_be_tried_on_one_criterion():
+    story = "The lamp was lit. The ship came in. The keeper slept. The sun rose. The gulls woke."
+    result = selftest([story], model=lambda messages: "[[A]]", criteria=["overall"])
+    assert not result.failures
+    assert result.judges[0]["prefers_first"]["value"] == 1

@@ -33,6 +33,14 @@ def answers(reply, asked, **story):
         ("Tempting to say [[A]], but no. [[B]]", ONE_VOTE, ["B"]),
         ('{"overall": {"reason": "It says [[A]].", "verdict": "tie"}}', ONE_VOTE, ["Same"]),
         ('{"verdict": "A"} On reflection, [[B]]', ONE_VOTE, ["B"]),
+        ("Tempting to say [[A]].\nFinal verdict: B", ONE_VOTE, ["B"]),
+        ("[[B]]\nOverall: B has by far the finer ear.", ONE_VOTE, ["B"]),
+        (
+            '{"language_use": "A", "overall": "A"}\nLanguage use: B\nOverall: B',
+            TWO_VOTES,
+            ["B", "B"],
+        ),
+        ('[{"criterion": "coherence", "score": 4}]', ONE_SCORE, ["4"]),
         ('{"score": 2} or rather {"score": 4}', ONE_SCORE, ["4"]),
         ('{"scores": {"Coherence": "4/5"}}', ONE_SCORE, ["4"]),
         ("It is sound.\n\n**Rating:** 4.0", ONE_SCORE, ["4"]),
@@ -58,6 +66,7 @@ def test_the_final_verdict_is_taken(reply, asked, expected):
         ("A fine pair of stories.", ONE_VOTE),
         ("[[A]] No, wait: [[C]]", ONE_VOTE),
         ('{"verdict": "A"} {"verdict": "A or B"}', ONE_VOTE),
+        ("[[4]]\nScore: 7", ONE_SCORE),
         ("{}", ONE_SCORE),
         *[
             (f'{{"score": {bad}}}', ONE_SCORE)
