@@ -78,7 +78,8 @@ class AdditiveModel:
         moves = influence.T @ (weights - 1)
 
         units = np.diff(tally(self._system, unit, 1, (size, len(weights))).indptr)
-        room = unseen_share(units)
+        # Scores that are all alike do not show how far another could lie.
+        room = unseen_share(units) if np.ptp(y) else np.nan
         lowest, highest = np.minimum(y.min(), strength), np.maximum(y.max(), strength)
         return Estimate(
             self.systems,

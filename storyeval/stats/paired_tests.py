@@ -5,11 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from storyeval.stats.arrays import Floats, Ints, ratio
+from storyeval.stats.arrays import Bools, Floats, Ints, ratio
 from storyeval.stats.estimate import NO_SPREAD, Estimate
 from storyeval.stats.resampling import ALPHA, FEWEST_UNITS, MOST_UNDEFINED
 
 POWER = 0.8
+
+# The prior pulls a strength s with a force of 2 × prior × s, and a tie on each prompt resists
+# with a quarter for each. Twice the gap that this opens leaves room for several such pulls.
+_PRIOR_REACH = 16
 
 
 def holm(p_values: Floats) -> Floats:
@@ -31,6 +35,8 @@ class PairedTests:
     """The standard error; NaN where the test is a sign test."""
     units: Floats
     p: Floats
+    of_prior: Bools
+    """Gaps so small that the prior alone may have made them. Their `p` is 1."""
 
     @property
     def margin(self) -> Floats:
@@ -66,7 +72,7 @@ class PairedTests:
         """The further prompts that give an 80% chance to show the gap, if it is as it looks."""
         gap, error, units = (m[row, column] for m in (self.difference, self.error, self.units))
         level = ALPHA / max(int((~np.isnan(self.p)).sum()) // 2, 1)
-        if np.isnan(self.p[row, column]) or gap == 0 or not units:
+        if np.isnan(self.p[row, column]) or gap == 0 or not units or self.of_prior[row, column]:
             return np.nan
         needed = np.log2(2 / level)
         if not np.isnan(error):
@@ -89,15 +95,19 @@ def paired_tests(fit: Estimate) -> PairedTests:
     error = _spread_of_gaps(fit) * np.sqrt(ratio(units, units - 1))
     testable &= ~np.isnan(error)
     one_way = error < NO_SPREAD * fit.scale
+    of_prior = np.abs(difference) * units < _PRIOR_REACH * fit.prior * np.abs(fit.strength).max()
     if fit.tier is not None and fit.sweeps is not None:
         across = fit.tier[:, None] != fit.tier
         units = np.where(across, np.where(difference > 0, fit.sweeps, fit.sweeps.T), units)
         one_way |= across
-    error = np.where(one_way | ~testable, np.nan, error)
+        of_prior &= ~across
+    # Such a gap may hardly vary between resamples, and so look certain.
+    of_prior &= np.abs(difference) > error
+    error = np.where(one_way | of_prior | ~testable, np.nan, error)
     student = 2 * special.stdtr(units - 1, -np.abs(difference) / error)
     signs = np.where(difference == 0, 1, np.minimum(2 * 0.5**units, 1))
-    p = np.where(testable, np.where(one_way, signs, student), np.nan)
-    return PairedTests(difference, error, units, p)
+    p = np.select([~testable, of_prior, one_way], [np.nan, 1, signs], student)
+    return PairedTests(difference, error, units, p, of_prior)
 
 
 def _spread_of_gaps(fit: Estimate) -> Floats:

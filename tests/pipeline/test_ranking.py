@@ -340,3 +340,22 @@ def test_peoples_votes_correct_a_judges_ratings():
 def test_the_document_is_strict_json_as_it_stands():
     document = rank(votes("AB", "BC", "CB", prompts=6)).to_dict()
     assert json.loads(json.dumps(document, allow_nan=False)) == document
+
+
+@pytest.mark.parametrize("upsets", [0, 5])
+def test_systems_that_always_tie_are_not_parted_by_the_prior(upsets):
+    rows = votes("AB", "B=C", "BD", prompts=20) + votes("DB", prompts=upsets)
+    (pair,) = [p for p in first(rows).pairs if {p.better, p.worse} == {"B", "C"}]
+    assert (pair.distinct, pair.more_prompts) == (False, None)
+
+
+def test_scores_that_are_all_alike_get_no_interval():
+    rows = [{"system": s, "prompt_id": p, "score": 3} for s in "AB" for p in range(8)]
+    assert {(each.low, each.high) for each in first(rows).systems} == {(None, None)}
+
+
+def test_pairs_of_texts_with_no_systems_are_refused_with_the_remedy():
+    rows = [{"story_a": f"Tale {n}.", "story_b": f"Yarn {n}.", "winner": "A"} for n in range(3)]
+    with pytest.raises(InputError, match="system_a and system_b"):
+        rank(rows)
+    assert len(first([row | {"story_b": "One yarn."} for row in rows]).systems) == 4

@@ -22,11 +22,23 @@ def between_systems(table: LabelTable, notes: list[str]) -> pd.DataFrame:
     if own.any():
         notes.append(f"Left out {counted(int(own.sum()), 'vote')} of a system against itself.")
         votes = votes[~own]
+    if _are_lone_stories(votes):
+        raise InputError(
+            f"{table.source}: it names stories but not their systems, and each story meets only "
+            "one other. Add system_a and system_b columns, or give the corpus with --stories."
+        )
     item = np.arange(len(votes))
     if "pair_id" in votes:
         pair = pd.factorize(votes["pair_id"])[0]
         item = np.where(pair < 0, item, len(votes) + pair)
     return votes.assign(item=item)
+
+
+def _are_lone_stories(votes: pd.DataFrame) -> bool:
+    if not all(votes[side].equals(votes.get(f"{side}_id")) for side in ("left", "right")):
+        return False
+    pairs = set(map(frozenset, zip(votes["left"], votes["right"], strict=True)))
+    return len(pairs) > 1 and len(frozenset().union(*pairs)) == 2 * len(pairs)
 
 
 def with_systems(table: LabelTable, notes: list[str]) -> pd.DataFrame:
