@@ -100,7 +100,7 @@ def _section(title: str, lines: Iterable[str]) -> None:
 
 
 def _show_agreement(result: "ValidateResult") -> list[str]:
-    """The best judges, then the baselines. Returns the judges shown."""
+    """The best judges, then metrics, then the baselines. Returns the judges shown."""
     rows: list[Any] = [row for row in result.across_criteria if hasattr(row, "judge")]
     title = "Agreement with people, over all criteria" if rows else "Agreement with people"
     cells: dict[str, dict[str, Agreement]] = {}
@@ -125,7 +125,7 @@ def _show_agreement(result: "ValidateResult") -> list[str]:
         value = cells[name][lead].value or 0 if lead in cells.get(name, {}) else 0
         return abs(value) if name in metrics else value
 
-    best = sorted(judges, key=merit, reverse=True)[:_MOST_JUDGES]
+    best = sorted(judges, key=lambda name: (name in metrics, -merit(name)))[:_MOST_JUDGES]
     columns = [lead, *(name for name in used if name != lead)]
     lines = []
     for name in (*best, *(name for name in _BASELINES if name in cells and name not in best)):
@@ -136,7 +136,8 @@ def _show_agreement(result: "ValidateResult") -> list[str]:
         limits = span(own[lead].low, own[lead].high) if lead in own else "–"
         lines.append([name if name in best else f"({name})", values[0], limits, *values[1:]])
     console.say()
-    paragraph(f"{title} (tau is Kendall's; intervals resample {result.units:,} {result.resampled})")
+    key = "tau is Kendall's; " if "tau" in used or "by system" in used else ""
+    paragraph(f"{title} ({key}intervals resample {result.units:,} {result.resampled})")
     console.table(["judge", lead, "95% interval", *columns[1:]], lines)
     if len(judges) > len(best):
         console.say(f"and {len(judges) - len(best)} more, which --json has, each by criterion.")

@@ -11,7 +11,7 @@ from storyeval.stats.arrays import Bools, Ints, tally
 OUTCOMES = {"left": 1.0, "tie": 0.5, "right": 0.0}
 """A vote's `outcome` is the left side's share of the win."""
 
-_SIDED = ("", "_id", "_words")
+_SIDED = ("", "_id", "_words", "_text")
 
 
 def row_keys(frame: pd.DataFrame, columns: Sequence[str]) -> Ints:

@@ -63,7 +63,7 @@ def test_each_kind_of_judge_gets_its_verdict(stories, rng):
         "dice": "no_better_than_chance",
         "fence": "no_better_than_chance",
     }
-    assert result.summary.startswith("The best of 5 judges, sharp, can replace a rater.")
+    assert result.summary.startswith("Of 5 judges, “sharp” does best: it can replace a rater.")
     assert figure(result.results, "pooled", "kendall", "fence").value is None
     clear = {(each.judge, each.bias) for each in result.biases if each.clear}
     assert {("harsh", "leniency"), ("wordy", "length")} <= clear
@@ -120,7 +120,7 @@ def test_rows_that_do_not_join_are_counted_and_shown(stories, rng):
         ("x0", "x1", "x2"),
         ("t0", "t1", "t2"),
     )
-    assert "x0 and x1" in result.notes[0]
+    assert "such as x0" in result.notes[0]
 
 
 def test_ids_that_repeat_across_systems_join_by_system_too(stories, rng):
@@ -212,7 +212,7 @@ def test_a_sheet_with_half_its_pairs_reversed_joins_on_the_unordered_pair(sheet,
     assert all(
         words in verdict["text"] for words in ("With ties", "Without ties", "the longer story wins")
     )
-    assert cli(*arguments).out.startswith("judge is better than chance and length.")
+    assert cli(*arguments).out.startswith("The judge “judge” is better than chance and length.")
 
 
 def test_an_open_verdict_says_how_many_more_labels_would_settle_it(sheet, rng):
@@ -294,6 +294,9 @@ def test_a_chosen_column_goes_to_the_table_that_has_it(stories, rng):
     judge = rated(stories, rng, ["j"], 0.5)
     people = judge.rename(columns={"score": "stars"})
     assert validate(people, judge, columns={"score": "stars"}, resamples=0).joins[0].joined == 240
+    chosen = {"score": "stars", "rater": "who"}
+    apart = validate(people, judge.rename(columns={"rater": "who"}), columns=chosen, resamples=0)
+    assert (apart.joins[0].judge, apart.joins[0].joined) == ("j", 240)
     with pytest.raises(InputError, match="no column 'start'"):
         validate(people, judge, columns={"score": "start"})
 
@@ -357,3 +360,33 @@ def test_any_small_tables_give_strict_json_or_an_input_error(people, judge):
     ):
         with suppress(InputError):
             assert json.dumps(work().to_dict(), allow_nan=False)
+
+
+def test_the_summary_speaks_of_judges_before_a_better_metric(stories, rng):
+    dice = stories.assign(rater="dice", score=rng.integers(1, 6, 240))
+    oracle = stories.assign(rater="oracle", kind="metric", score=stories["quality"])
+    result = validate(rated(stories, rng, "ab", 1.2), [oracle, dice], resamples=100)
+    assert result.summary.startswith(
+        "The judge “dice” is no better than chance. The metric “oracle” is better than chance "
+        "and length. People agree little with each other"
+    )
+
+
+def test_a_judge_that_nearly_always_says_yes_does_not_beat_chance_on_two_lucky_noes():
+    rows = pd.DataFrame({"story_id": range(48), "prompt_id": np.arange(48) // 4})
+    people = rows.assign(score=(rows.index % 4 == 1) * 1)
+    judge = rows.assign(score=(~rows.index.isin([0, 10, 20])) * 1)
+    (verdict,) = validate(people, judge).verdicts
+    assert verdict.evidence[0].low > 0
+    assert verdict.verdict == "no_better_than_chance"
+    assert "labels given at random do as well" in verdict.text
+
+
+def test_a_sheet_of_texts_has_its_disagreements_named_by_their_openings():
+    sheet = [
+        {"story_a": f"Tale {n}.", "story_b": f"Yarn {n}.", "winner": "AB"[n % 2]} for n in range(4)
+    ]
+    judge = [sheet[0] | {"winner": "B"}, *sheet[1:]]
+    assert [each.item for each in validate(sheet, judge).disagreements] == [
+        "“Tale 0.” v. “Yarn 0.”"
+    ]

@@ -3,12 +3,14 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import stats
 
 from storyeval.pipeline.agreement.figures import Paired
 from storyeval.pipeline.agreement.result import Evidence
 from storyeval.stats.arrays import Bools, Floats, finite, ratio
 from storyeval.stats.correlation import kendall
 from storyeval.stats.measure import Measure
+from storyeval.stats.resampling import ALPHA
 
 
 @dataclass(frozen=True)
@@ -17,15 +19,21 @@ class Trial:
     method: str
     judge: Measure
     baseline: Measure
+    luck: float = 0.0
+    """How often a judge that gave these labels at random would do as well."""
 
     @property
     def gap(self) -> Measure:
         return self.judge - self.baseline
 
     @property
-    def won(self) -> bool:
+    def leads(self) -> bool:
         low = self.gap.limits[0]
         return low is not None and low > 0
+
+    @property
+    def won(self) -> bool:
+        return self.leads and self.luck < ALPHA / 2
 
     @property
     def evidence(self) -> Evidence:
@@ -46,6 +54,19 @@ def _headline(paired: Paired, values: Floats, rows: Bools) -> Measure:
     return panel.sample[rows].share(1 - np.abs(values - panel.majority)[rows])
 
 
+def _luck(paired: Paired, values: Floats) -> float:
+    """A judge that nearly always says the same has few labels that count. If those happen to be
+    right, no resample shows a miss, and only a test against shuffled labels shows the doubt."""
+    panel, rows = paired.panel, paired.shared
+    if panel.are_pairs:
+        rows = rows & (panel.majority != 0.5) & (values != 0.5)
+        right = (values == panel.majority)[rows].sum()
+        return float(stats.binom.sf(right - 1, rows.sum(), 0.5))
+    if rows.sum() < 3:
+        return 1.0
+    return float(stats.kendalltau(values[rows], panel.mean[rows], alternative="greater").pvalue)
+
+
 def points_away(paired: Paired, values: Floats, rows: Bools) -> bool:
     return _headline(paired, values, rows).value < (0.5 if paired.panel.are_pairs else 0)
 
@@ -55,7 +76,7 @@ def trials_of(paired: Paired, values: Floats) -> list[Trial]:
     panel, shared = paired.panel, paired.shared
     method, level = ("accuracy_ties_as_half", 0.5) if panel.are_pairs else ("kendall", 0.0)
     own = _headline(paired, values, shared)
-    trials = [Trial("chance", method, own, own.constant(level))]
+    trials = [Trial("chance", method, own, own.constant(level), _luck(paired, values))]
     sized = shared & ~np.isnan(panel.length)
     varies = (
         (panel.length[sized] != 0.5).any() if panel.are_pairs else len(set(panel.length[sized])) > 1

@@ -56,6 +56,10 @@ def verdict(name: str, paired: Paired, *, metric: bool, failures: int, epsilon: 
         f"{name} {HEADLINES[code]} on {panel.criterion}.",
         "Its lower values are read as better." if inverted else "",
         *_agreement_words(paired, trials),
+        f"Yet labels given at random do as well {chance.luck:.0%} of the time."
+        if chance.leads and not chance.won
+        else "",
+        f"Left out: {counted(failures, 'failure')}." if failures else "",
         _system_words(systems),
         _alt_words(alt, code, metric=metric or not (paired.on_scale or panel.are_pairs)),
         f"This is not settled: about {counted(more, f'more labelled {noun}')} would settle it."

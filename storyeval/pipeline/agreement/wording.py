@@ -11,6 +11,8 @@ from storyeval.pipeline.agreement.result import Reliability, Verdict
 from storyeval.pipeline.agreement.verdicts import HEADLINES
 
 _BARELY_AGREE = 0.2
+# Krippendorff's own bounds are 0.667 for tentative conclusions and 0.8 for firm ones.
+_AGREEMENT = {0.8: "agree well", 0.667: "mostly agree", 0.4: "partly agree", 0.2: "agree little"}
 
 
 def _alphas(reliability: Sequence[Reliability]) -> dict[str, float]:
@@ -22,21 +24,34 @@ def _alphas(reliability: Sequence[Reliability]) -> dict[str, float]:
 
 
 def summary(verdicts: Sequence[Verdict], reliability: Sequence[Reliability]) -> str:
-    alphas, people = list(_alphas(reliability).values()), ""
-    if alphas:
-        agree = "barely agree" if np.mean(alphas) < _BARELY_AGREE else "agree"
-        people = (
-            f"People {agree} with each other, at a Krippendorff's alpha of {np.mean(alphas):.2f}."
-        )
-    if not verdicts:
-        return people or "There is no judge, and no item on which to measure people's agreement."
-    by_judge: dict[str, list[Verdict]] = {}
+    """A sentence each for the judges, the metrics and the people."""
+    sentences = [
+        _best_of([each for each in verdicts if not each.metric], "judge"),
+        _best_of([each for each in verdicts if each.metric], "metric"),
+        _people(list(_alphas(reliability).values())),
+    ]
+    said = " ".join(filter(None, sentences))
+    return said or "There is no judge, and no item on which to measure people's agreement."
+
+
+def _people(alphas: Sequence[float]) -> str:
+    if not alphas:
+        return ""
+    alpha = np.mean(alphas)
+    agree = next((words for least, words in _AGREEMENT.items() if alpha >= least), "barely agree")
+    return f"People {agree} with each other (Krippendorff's alpha {alpha:.2f})."
+
+
+def _best_of(verdicts: Sequence[Verdict], kind: str) -> str:
+    by_name: dict[str, list[Verdict]] = {}
     for each in verdicts:
-        by_judge.setdefault(each.judge, []).append(each)
-    best = min(by_judge, key=lambda name: _shortfall(by_judge[name]))
-    kinds = {"metrics" if each.metric else "judges" for each in verdicts}
-    subject = f"The best of {len(by_judge)} {listed(sorted(kinds))}, {best},"
-    return f"{subject if len(by_judge) > 1 else best} {_reach(by_judge[best])}. {people}".strip()
+        by_name.setdefault(each.judge, []).append(each)
+    if not by_name:
+        return ""
+    best = min(by_name, key=lambda name: _shortfall(by_name[name]))
+    if len(by_name) == 1:
+        return f"The {kind} “{best}” {_reach(by_name[best])}."
+    return f"Of {len(by_name)} {kind}s, “{best}” does best: it {_reach(by_name[best])}."
 
 
 def _shortfall(own: Sequence[Verdict]) -> tuple[float, float]:
@@ -46,11 +61,17 @@ def _shortfall(own: Sequence[Verdict]) -> tuple[float, float]:
 
 
 def _reach(own: Sequence[Verdict]) -> str:
+    """The commonest verdict, then the best, or the worst if the best is the commonest."""
     counts = Counter(each.verdict for each in own)
     if len(counts) == 1:
         return own[0].headline + (f" on all {len(own)} criteria" if len(own) > 1 else "")
-    parts = [f"{words} on {counts[code]}" for code, words in HEADLINES.items() if code in counts]
-    return f"{listed(parts, len(parts))} of the {len(own)} criteria"
+    steps = [code for code in HEADLINES if code in counts]
+    usual = max(steps, key=counts.__getitem__)
+    other = steps[-1] if usual == steps[0] else steps[0]
+    return (
+        f"{HEADLINES[usual]} on {counts[usual]} of {len(own)} criteria, "
+        f"but {HEADLINES[other]} on {counts[other]}"
+    )
 
 
 def cautions(

@@ -14,6 +14,7 @@ from storyeval.stats.arrays import Floats, Ints, ratio
 from storyeval.stats.votes import row_keys
 
 _EXAMPLES = 10
+_OPENING = 40
 _LENGTHS = ("words", "text length", "length", "word count", "word_count")
 
 
@@ -146,11 +147,20 @@ def describe(rows: pd.DataFrame) -> list[str]:
     """Stories or pairs, as a person would look them up."""
     if "left" not in rows:
         return list(rows["story_id"])
+    if {"left_text", "right_text"} <= set(rows):
+        # Ids made from the texts stand nowhere in the user's sheet.
+        texts = zip(rows["left_text"], rows["right_text"], strict=True)
+        return [" v. ".join(f"“{_opening(str(text))}”" for text in pair) for pair in texts]
     left, right = (
         rows.get(f"{side}_id", rows[side]).fillna(rows[side]) for side in ("left", "right")
     )
     prompt = (" on " + rows["prompt_id"]).fillna("") if "prompt_id" in rows else ""
     return list(left + " v. " + right + prompt)
+
+
+def _opening(text: str) -> str:
+    line = " ".join(text.split())
+    return line if len(line) <= _OPENING else f"{line[:_OPENING].rstrip()}…"
 
 
 def _account(

@@ -37,7 +37,8 @@ def from_votes(votes: pd.DataFrame, *, as_shown: bool = True) -> People:
     sides, swapped = unordered(votes, side_parts(votes))
     item = pd.factorize(row_keys(sides, ("prompt_id", "first", "second")))[0]
     example = np.unique(item, return_index=True)[1]
-    items = votes.filter([*PAIR_KEY, "left_words", "right_words"]).iloc[example]
+    details = ["left_words", "right_words", "left_text", "right_text"]
+    items = votes.filter([*PAIR_KEY, *details]).iloc[example]
     outcome = votes["outcome"].where(swapped == swapped[example][item], 1 - votes["outcome"])
     labels = _labels(votes, item, outcome)
     labels["value"] = 0.5 + np.sign(labels["value"] - 0.5) / 2

@@ -1,7 +1,7 @@
 """From a user's table to rows that have all that is known about their stories."""
 
 import os
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,6 +10,9 @@ import pandas as pd
 
 from storyeval.core import InputError, LabelTable, counted, listed
 from storyeval.corpus import load_labels
+from storyeval.corpus.label_columns import LABEL_COLUMNS
+from storyeval.corpus.sheet import check_chosen, header_key, known_headers
+from storyeval.corpus.tables import read_table, table_in_memory
 from storyeval.pipeline.labels.completing import complete, story_facts
 from storyeval.stats.votes import OUTCOMES, implied_votes, merge_orders, row_keys
 from storyeval.text.words import count_words
@@ -61,20 +64,27 @@ def _as_one(tables: Sequence[LabelTable]) -> LabelTable:
 
 
 def _load_all(sources: Sequence[Any], columns: Mapping[str, str]) -> list[LabelTable]:
-    """Chosen columns go to each table that has them, which at least one must."""
-    tables, refusals = [], []
-    for source in sources:
-        try:
-            tables.append(load_labels(source, columns=columns))
-        except InputError as refusal:
-            refusals.append(refusal)
-            if "there is no column" not in str(refusal) or len(refusals) == len(sources):
-                raise refusals[0] from None
-            try:
-                tables.append(load_labels(source))
-            except InputError:
-                raise refusal from None
-    return tables
+    """Each chosen column goes to the tables that have it, which at least one must."""
+    if not columns or len(sources) == 1:
+        return [load_labels(source, columns=columns) for source in sources]
+    sources = [list(each) if isinstance(each, Iterator) else each for each in sources]
+    known = known_headers(*LABEL_COLUMNS.values(), chosen=columns)
+    sheets = {
+        index: read_table(Path(each), known)
+        if isinstance(each, str | os.PathLike)
+        else table_in_memory(each, known)
+        for index, each in enumerate(sources)
+        if not isinstance(each, LabelTable)
+    }
+    names = dict.fromkeys(name for each in LABEL_COLUMNS.values() for name in each)
+    check_chosen(columns, names, list(sheets.values()))
+    headers = {index: set(map(header_key, sheet.columns)) for index, sheet in sheets.items()}
+    return [
+        load_labels(
+            each, columns={n: h for n, h in columns.items() if header_key(h) in headers.get(i, ())}
+        )
+        for i, each in enumerate(sources)
+    ]
 
 
 def _prepare(table: LabelTable, facts: pd.DataFrame | None) -> LabelTable:

@@ -137,12 +137,12 @@ def _join_notes(judges: Sequence[Judge]) -> Iterator[str]:
         each, noun = judge.join, "pair" if judge.people.are_pairs else "story"
         parts = []
         if each.judge_only:
-            examples = listed(each.judge_only_examples[:2])
+            examples = f"such as {each.judge_only_examples[0]}"
             parts.append(
                 f"{counted(each.judge_only, 'row')} that people did not label ({examples})"
             )
         if each.human_only:
-            examples = listed(each.human_only_examples[:2])
+            examples = f"such as {each.human_only_examples[0]}"
             parts.append(f"{counted(each.human_only, noun)} that only people labelled ({examples})")
         if each.other_criteria:
             parts.append(f"{counted(each.other_criteria, 'row')} on criteria that people lack")
