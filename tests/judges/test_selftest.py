@@ -107,4 +107,4 @@ def test_a_judge_of_one_verdict_can_be_tried_on_one_criterion():
     story = "The lamp was lit. The ship came in. The keeper slept. The sun rose. The gulls woke."
     result = selftest([story], model=lambda messages: "[[A]]", criteria=["overall"])
     assert not result.failures
-    assert result.judges[0]["prefers_first"]["value"] == 1
+    assert result.judges[0]["prefers_first"]["mean"] == 1
