@@ -15,7 +15,7 @@ from support import data_folder
 from storyeval.authorship.parts import PASSAGE_WORDS, Authored
 from storyeval.cli.authorship import show
 from storyeval.corpus import load
-from storyeval.pipeline.attributing import authorship
+from storyeval.pipeline.attributing import analyse_authorship
 
 TEST_PROMPTS = ("p03", "p07", "p12")
 
@@ -39,7 +39,7 @@ def main() -> None:
     parser.add_argument("--out")
     options = parser.parse_args()
     corpus = load(data_folder() / "longform" / "stories.jsonl")
-    result = authorship(
+    result = analyse_authorship(
         corpus,
         methods=options.methods,
         folds=options.folds,

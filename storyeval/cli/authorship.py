@@ -57,7 +57,7 @@ def command(
     sources: tuple[str, ...], calling: Calling, reading: Reading, common: Common, **options: Any
 ) -> int:
     """Tell a corpus's authors apart, and study where they change."""
-    from storyeval.pipeline.attributing import authorship
+    from storyeval.pipeline.attributing import analyse_authorship
 
     if calling.dry_run and not (options["model"] or options["check_model"]):
         raise click.UsageError("--dry-run counts the calls to a model, and none is named.")
@@ -65,7 +65,9 @@ def command(
     given = {name: value for name, value in options.items() if value is not None}
     with console.progress_bars() as progress:
         given |= calling.keywords(common)
-        result = authorship(corpus, seed=common.seed, jobs=common.jobs, progress=progress, **given)
+        result = analyse_authorship(
+            corpus, seed=common.seed, jobs=common.jobs, progress=progress, **given
+        )
     for note in result.notes:
         console.note(note)
     if options["out"] and not calling.dry_run:

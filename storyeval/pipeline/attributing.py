@@ -26,12 +26,12 @@ from storyeval.pipeline.judging import check_counts, judge
 from storyeval.reports.authorship import authorship_page
 from storyeval.runs import folder
 
-__all__ = ["AuthorshipResult", "authorship"]
+__all__ = ["AuthorshipResult", "analyse_authorship"]
 
 VERSION = 1
 
 
-def authorship(
+def analyse_authorship(
     source: Source,
     *,
     tasks: Sequence[str] = (),

@@ -1,4 +1,4 @@
-"""What `authorship` returns."""
+"""What `analyse_authorship` returns."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace

@@ -17,7 +17,7 @@ from storyeval.authorship.reading import best_path
 from storyeval.authorship.scoring import macro_f1
 from storyeval.authorship.splicing import splice
 from storyeval.authorship.splits import split
-from storyeval.pipeline.attributing import authorship
+from storyeval.pipeline.attributing import analyse_authorship
 from storyeval.pipeline.generating import generate
 from storyeval.pipeline.reporting import report
 from tests.support.scripted import Scripted
@@ -66,7 +66,9 @@ def scores(result, method):
 
 
 def test_distinct_authors_are_told_apart_on_all_four_tasks(tmp_path, page):
-    result = authorship(collaborations(), methods=["svm", "naive-bayes"], folds=2, out=tmp_path)
+    result = analyse_authorship(
+        collaborations(), methods=["svm", "naive-bayes"], folds=2, out=tmp_path
+    )
     for method in ("svm", "naive-bayes"):
         assert list(scores(result, method)) == ["detection", "count", "verification", "attribution"]
         assert min(scores(result, method).values()) > 0.9
@@ -82,7 +84,7 @@ def test_distinct_authors_are_told_apart_on_all_four_tasks(tmp_path, page):
 def test_what_holds_only_within_a_prompt_earns_nothing():
     names = [*STYLES]
     stories = collaborations(3, lambda author, prompt: names[(names.index(author) + prompt) % 3])
-    result = authorship(stories, tasks=["attribution"], methods=["svm"], folds=3)
+    result = analyse_authorship(stories, tasks=["attribution"], methods=["svm"], folds=3)
     assert scores(result, "svm")["attribution"] == 0
 
 
@@ -93,13 +95,13 @@ def test_the_length_baseline_shows_when_length_gives_the_author_away():
         for prompt in range(10)
         for name, times in (("short", 2), ("long", 9))
     ]
-    result = authorship(rows, tasks=["attribution"], methods=["naive-bayes"])
+    result = analyse_authorship(rows, tasks=["attribution"], methods=["naive-bayes"])
     assert scores(result, "length") == {"attribution": 1}
 
 
 def test_a_real_encoder_attributes_passages():
     options = {"tasks": ["attribution"], "methods": ["encoder"]}
-    assert scores(authorship(solo_stories(3), **options), "encoder")["attribution"] > 0.9
+    assert scores(analyse_authorship(solo_stories(3), **options), "encoder")["attribution"] > 0.9
 
 
 def test_the_encoder_reads_past_its_window_and_ignores_padding():
@@ -129,21 +131,21 @@ def test_spliced_stories_are_balanced_and_their_labels_true():
 
 def test_a_task_that_cannot_be_posed_has_a_reason_and_no_score():
     rows = [row for row in solo_stories() if row["system"] == "terse"]
-    result = authorship(rows, methods=["naive-bayes"])
+    result = analyse_authorship(rows, methods=["naive-bayes"])
     assert all(task["reason"] and not task["methods"] for task in result.tasks)
     with pytest.raises(InputError, match="no hand-offs"):
-        authorship(rows, handoffs=True)
+        analyse_authorship(rows, handoffs=True)
     with pytest.raises(InputError, match="leaves 1 prompt to train on"):
-        authorship(rows[:2])
+        analyse_authorship(rows[:2])
     with pytest.raises(InputError, match="no prompt 'p9'"):
-        authorship(rows, test_prompts=["p9"])
+        analyse_authorship(rows, test_prompts=["p9"])
 
 
 def test_changes_are_found_to_the_sentence_with_offsets():
     rng = random.Random(1)
     first, second = prose("ornate", rng, 17), prose("chatty", rng, 20)
     mixed, alone = f"{first} {second}", prose("terse", rng, 40)
-    result = authorship(solo_stories(), locate=[mixed, alone, "Hm."])
+    result = analyse_authorship(solo_stories(), locate=[mixed, alone, "Hm."])
     found, unchanged, tiny = result.sections["located"]["stories"]
     [change] = found["changes"]
     assert (change["offset"], change["from"], change["to"]) == (len(first) + 1, "ornate", "chatty")
@@ -166,7 +168,7 @@ def test_handoffs_are_set_against_elsewhere_without_telling_the_judge(tmp_path):
         for prompt in range(5)
     ]
     reader = Scripted(lambda p: {"flow": {"reason": "So.", "score": 2 if "‖ Marta" in p else 5}})
-    result = authorship(rows, model=reader, out=tmp_path)
+    result = analyse_authorship(rows, model=reader, out=tmp_path)
     errors, flow = result.sections["continuity"], result.sections["flow"]
     assert (errors["at_handoffs"]["value"], errors["elsewhere"]["value"]) == (100, 0)
     assert [each["authors"] for each in errors["findings"]] == 5 * [["a", "b"]]
@@ -181,7 +183,7 @@ def test_generated_collaborations_are_read():
 
     prompts, roles = ["Rain.", "Sun.", "Fog."], {"author.2": author("ornate")}
     made = generate(prompts, model=author("terse"), systems="collab", words=200, roles=roles)
-    result = authorship(made.corpus, tasks=["attribution"], methods=["svm"])
+    result = analyse_authorship(made.corpus, tasks=["attribution"], methods=["svm"])
     assert result.tasks[0]["classes"] == ["ornate", "terse"]
     assert any("always write in one order" in note for note in result.notes)
 

@@ -16,7 +16,7 @@ from storyeval.gym.tallies import episode_results, tally
 from storyeval.gym.transcript import Row, Sheet, Transcript
 from storyeval.judges.panel import PanelLike
 from storyeval.llm import CallOptions, Session, open_session
-from storyeval.pipeline.episodes.panel import Remarks, hear
+from storyeval.pipeline.episodes.panel import Examiners, Remarks
 from storyeval.pipeline.episodes.result import GymResult
 from storyeval.pipeline.ranking import RankResult, rank
 from storyeval.pipeline.validating import validate
@@ -53,7 +53,7 @@ def review_episodes(
         folder.claim(Path(out), inputs)
     with open_session(**calls) as session:
         if judges:
-            hear(transcripts, judges, session, progress, remarks)
+            Examiners(judges, session, progress, remarks).hear(transcripts)
     return conclude(transcripts, session, remarks, out, inputs, seed)
 
 

@@ -14,7 +14,7 @@ from storyeval.gym.simulation import USER_STEP, Simulation
 from storyeval.gym.transcript import Transcript
 from storyeval.judges.panel import PanelLike, open_panel
 from storyeval.llm import CallOptions, Model, ModelLike, Session, open_session
-from storyeval.pipeline.episodes.panel import Remarks, hear
+from storyeval.pipeline.episodes.panel import Examiners, Remarks
 from storyeval.pipeline.episodes.result import GymResult
 from storyeval.pipeline.episodes.reviewing import conclude
 from storyeval.pipeline.judging import check_counts
@@ -71,7 +71,7 @@ def run_episodes(
         rows = [row for row in played if isinstance(row, dict)]
         transcripts = [Transcript.of(story) for story in load(rows)] if rows else []
         if judges:
-            hear(transcripts, judges, session, progress, remarks)
+            Examiners(judges, session, progress, remarks).hear(transcripts)
     turns_taken = [s for t in transcripts for s in t.record.steps if s.step == USER_STEP]
     if lapses := sum(step.degraded for step in turns_taken):
         remarks.notes.append(
