@@ -133,12 +133,18 @@ def command(
         )
     if out is not None and result.has_rows and not result.dry_run:
         result.write(out)
-        is_rankable = result.ratings or result.votes
-        hint = f"For a leaderboard with intervals: storyeval rank {out}"
-        console.note(f"Wrote {out}. {hint if is_rankable else 'It holds only failures.'}")
+        console.note(f"Wrote {out}. {_next_step(result, out, judging.pairs)}")
     for note in result.notes:
         console.note(note)
     return console.finish(result, lambda: show(result), as_json=common.as_json)
+
+
+def _next_step(result: "JudgeResult", out: Path, pairs: str | None) -> str:
+    if not (result.ratings or result.votes):
+        return "It holds only failures."
+    if pairs:
+        return f"To set it against people: storyeval validate --human {pairs} --judge {out}"
+    return f"For a leaderboard with intervals: storyeval rank {out}"
 
 
 def show(result: "JudgeResult") -> None:
@@ -147,6 +153,12 @@ def show(result: "JudgeResult") -> None:
         console.say(f"This would take {result.usage.describe()}.")
         return
     if not result.systems:
+        return
+    is_long = len({vote["left"] for vote in result.votes}) > _SYSTEMS_ACROSS
+    if is_long and all(vote["left"] == vote["left_id"] for vote in result.votes):
+        pairs = counted(len({vote["pair_id"] for vote in result.votes}), "pair")
+        console.say(f"Judged {pairs} of stories, whose systems are not named.", bold=True)
+        console.say(result.signature)
         return
     cells = {(row["system"], row["criterion"]): row for row in result.systems}
     systems, criteria = (list(dict.fromkeys(names)) for names in zip(*cells, strict=True))

@@ -157,3 +157,15 @@ def test_two_processes_share_a_new_cache(cli, corpus, tmp_path):
             "judge", corpus, "--rubric", "hanna", *served(server), "--cache", tmp_path, "--json"
         )
     assert (rerun.json["usage"]["cached"], rerun.json["usage"]["calls"]) == (60, 0)
+
+
+def test_pairs_of_texts_are_counted_and_lead_on_to_validate(cli, write, tmp_path):
+    rows = [{"story_a": f"A grade {n}.", "story_b": "B grade 9.", "winner": "B"} for n in range(7)]
+    people, votes = write("people.jsonl", rows), tmp_path / "votes.csv"
+    with Loopback(fair_judge) as server:
+        model = ("--model", "vllm:m", "--base-url", server.url)
+        outcome = cli("judge", "--pairs", people, *model, "--out", votes)
+    assert outcome.out.startswith("Judged 7 pairs of stories")
+    assert "storyeval validate --human" in outcome.err
+    (join,) = cli("validate", "--human", people, "--judge", votes, "--json").json["joins"]
+    assert (join["joined"], join["other_criteria"]) == (7, 28)

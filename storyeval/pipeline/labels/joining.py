@@ -119,7 +119,10 @@ def _join_sides(ratings: pd.DataFrame, pairs: pd.DataFrame) -> tuple[pd.DataFram
 
 def _join_votes(table: JudgeTable, pairs: pd.DataFrame) -> pd.DataFrame:
     rows = table.rows
-    votes = as_votes(table.kind, rows.assign(rater=rows["judge"]))
+    # Criteria that people lack are all missing, and must not be merged as if they were one.
+    apart = rows.assign(rater=rows["judge"], criterion=rows["asked"], shared=rows["criterion"])
+    votes = as_votes(table.kind, apart)
+    votes = votes.assign(criterion=votes["shared"])
     item, is_reversed = match_pairs(pairs, votes)
     votes = votes.assign(item=item, value=votes["outcome"].mask(is_reversed, 1 - votes["outcome"]))
     found, is_reversed = votes[item >= 0], is_reversed[item >= 0]

@@ -16,7 +16,10 @@ EVERY = "\x00every"
 
 @dataclass(frozen=True, eq=False)
 class JudgeTable:
-    """A table whose rows have `judge`, `metric`, and a `criterion` of people's or EVERY."""
+    """A table whose rows have `judge`, `metric`, and a `criterion` of people's or EVERY.
+
+    Where it is neither, it is missing. `asked` keeps the table's own name for it.
+    """
 
     kind: str
     source: str
@@ -34,6 +37,7 @@ def name_judges(
     for number, table in enumerate(tables, start=1):
         rows = table.frame
         own = rows["criterion"]
+        rows = rows.assign(asked=own)
         known = own.map({n: spelling.get(n, spelling.get(_plain(n))) for n in own.unique()})
         # A wide table's columns are criteria, unless they are raters and the criterion is absent.
         metric = is_metric(rows) | (table.wide & known.isna() & (own != DEFAULT_CRITERION))
