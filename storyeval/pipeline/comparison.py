@@ -45,6 +45,8 @@ class Comparison(Result):
             if (each["criterion"], each["control"]) == (criterion, "length") and each["reason"]
         )
         raw, controlled = (_standings(ranked, criterion, kind) for kind in (None, "length"))
+        if _has_intervals(raw) and controlled and not _has_intervals(controlled):
+            notes.append("Quality net of length has no intervals here, so take it as a hint only.")
         rates = {row["system"]: row for row in documents.get("check", {}).get("systems", ())}
         rows = [
             row
@@ -69,6 +71,10 @@ class Comparison(Result):
 def _standings(ranked: Document, criterion: str | None, control: str | None) -> Document:
     boards = (b for b in ranked["boards"] if (b["criterion"], b["control"]) == (criterion, control))
     return {row["system"]: row for board in boards for row in board["systems"]}
+
+
+def _has_intervals(standings: Document) -> bool:
+    return any(row["low"] is not None for row in standings.values())
 
 
 def _estimate(name: str, standing: Document | None) -> Document:
