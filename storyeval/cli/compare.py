@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from storyeval.cli import console
+from storyeval.cli.check import Checking, checking_options
 from storyeval.cli.generate import Generating, generating_options
 from storyeval.cli.judge import Judging, judging_options
 from storyeval.cli.model_options import Calling, model_options
@@ -27,7 +28,6 @@ from storyeval.cli.score import Scoring, scoring_options
     metavar="MODEL",
     help="The model or panel that judges. It compares pairs unless given --rubric.",
 )
-@click.option("--check-model", metavar="MODEL", help="Check continuity with this model.")
 @click.option(
     "--corpus",
     multiple=True,
@@ -44,6 +44,7 @@ from storyeval.cli.score import Scoring, scoring_options
     help="Leave out score, check, judge, rank or report.",
 )
 @scoring_options
+@checking_options("check-")
 @judging_options
 @model_options
 @plugin_option
@@ -54,11 +55,11 @@ def command(
     out: Path,
     model: str,
     judge: tuple[str, ...],
-    check_model: str | None,
     corpus: tuple[Path, ...],
     generating: Generating,
     skip: tuple[str, ...],
     scoring: Scoring,
+    checking: Checking,
     judging: Judging,
     calling: Calling,
     columns: dict[str, str],
@@ -76,11 +77,16 @@ def command(
             judge=judge or None,
             corpus=corpus or None,
             columns=columns,
-            check_model=check_model,
+            check_model=checking.check_model,
             skip=skip,
-            options={"score": vars(scoring), "judge": judging.keywords()},
+            options={
+                "score": vars(scoring),
+                "check": checking.keywords(),
+                "judge": judging.keywords(),
+            },
             seed=common.seed,
             jobs=common.jobs,
+            scheduler=common.scheduler,
             progress=progress,
             **keywords,
         )

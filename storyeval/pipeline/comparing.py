@@ -48,6 +48,7 @@ def compare(
     options: Mapping[str, Mapping[str, Any]] | None = None,
     seed: int = 0,
     jobs: int = 1,
+    scheduler: str | None = None,
     progress: Progress = silent,
     **calls: Unpack[CallOptions],
 ) -> RunResult:
@@ -56,7 +57,18 @@ def compare(
     `corpus` enters stories written elsewhere for the same prompts. The other keywords are those
     of `generate` and `run`. To go on after an interruption or a batch round, call it again.
     """
-    plan = Plan(judge, rubric, check_model, None, tuple(skip), options or {}, seed, jobs, progress)
+    plan = Plan(
+        judge,
+        rubric,
+        check_model,
+        None,
+        tuple(skip),
+        options or {},
+        seed,
+        jobs,
+        progress,
+        scheduler,
+    )
     entrants = choose_entrants(systems, roles or {}, revise=revise)
     names, out = [each.name for each in entrants], Path(out)
     loaded, own = _read(prompts, corpus, columns or {}, names)
@@ -87,7 +99,7 @@ def compare(
                 plan,
                 stories,
                 out,
-                {"session": session, "replay": calls.get("replay")},
+                {"session": session, "replay": calls.get("replay"), "cache": calls.get("cache")},
                 title=f"{counted(len(stories.systems), 'story generator')} compared",
                 caveats=[*_caveats(written, entrants, judges, len(loaded)), *written.notes],
                 extend=lambda results: _additions(written, own, results),
