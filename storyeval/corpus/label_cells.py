@@ -2,7 +2,11 @@
 
 import math
 import re
+from collections import Counter, defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import chain
 from typing import Any
 
 from storyeval.core import InputError
@@ -11,8 +15,10 @@ from storyeval.corpus.sheet import Sheet, as_name, header_key, is_blank
 
 _MISSING = frozenset({"na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "—"})
 _ANSWERS = {"yes": 1.0, "y": 1.0, "true": 1.0, "no": 0.0, "n": 0.0, "false": 0.0}
-_NUMBER = re.compile(r"[+-]?(?:[0-9]+[.,]?[0-9]*|[.,][0-9]+)(?:e[+-]?[0-9]+)?")
+_NUMBER = re.compile(r"[+-]?(?:[0-9]+(?:[.,][0-9]*)?|[.,][0-9]+)(?:e[+-]?[0-9]+)?")
 _OUT_OF = re.compile(r" ?(?:/|out of) ?([0-9]+)$")
+# As forms export a point on a scale: `4 - Good`, `4 (good)`, `4 stars`.
+_ANCHOR = re.compile(r"(?<=[0-9])(?: ?(?:[-–—=:] |[=:(]|\. ) ?[^\W\d][^0-9]*| stars?)$")
 _GROUPED = re.compile(r"[+-]?[1-9][0-9]{0,2}(?:[,. '’][0-9]{3})+")
 
 _PLAIN_SIGNS = str.maketrans("−０１２３４５６７８９．", "-0123456789.")
@@ -23,6 +29,29 @@ _SIDES = {
     **dict.fromkeys(("tie", "tied", "draw", "same", "equal", "both", "neither"), "tie"),
     **dict.fromkeys(("tiebothbad", "bothbad", "bothgood"), "tie"),
 }
+_NUMBERED_SIDES = {
+    f"{stem}{digit}": side
+    for stem in ("", "model", "system", "story", "text", "response", "output")
+    for digit, side in (("1", "left"), ("2", "right"))
+}
+
+
+@dataclass(frozen=True)
+class Sides:
+    """The two systems of each vote."""
+
+    left: Sequence[str | None]
+    right: Sequence[str | None]
+    numbered: bool = False
+    """Their headers end in 1 and 2. Otherwise a winner of 1 could mean either side."""
+
+    def of(self, row: int) -> tuple[str, str]:
+        return name_key(self.left[row] or ""), name_key(self.right[row] or "")
+
+
+@lru_cache(maxsize=4096)
+def name_key(name: str) -> str:
+    return " ".join(name.casefold().split())
 
 
 def is_missing(cell: Any) -> bool:
@@ -35,6 +64,14 @@ def read_names(cells: Sequence[Any]) -> list[str | None]:
     return [name and unguard_cell(name) for name in names]
 
 
+def is_number(cell: Any) -> bool:
+    return (_parse(cell, False, True) if isinstance(cell, str) else _convert(cell)) is not None
+
+
+def is_winner(cell: Any, pair: tuple[str, str]) -> bool:
+    return isinstance(cell, str) and (header_key(cell) in _SIDES or name_key(cell) in pair)
+
+
 def read_numbers(sheet: Sheet, header: str, *, whole: bool = False) -> list[float]:
     """A column as floats, NaN where missing. `whole` columns are counts, so 1,234 is no decimal."""
     cells = sheet.columns[header]
@@ -43,7 +80,7 @@ def read_numbers(sheet: Sheet, header: str, *, whole: bool = False) -> list[floa
         "," in text and _NUMBER.fullmatch(text.strip()) and not _GROUPED.fullmatch(text.strip())
         for text in texts
     )
-    scales = {match[1] for text in texts if (match := _OUT_OF.search(text.strip()))}
+    scales = {match[1] for text in texts if (match := _OUT_OF.search(name_key(text)))}
     if len(scales) > 1:
         raise InputError(
             f"{sheet.name}: {header!r} mixes scores out of {' and '.join(sorted(scales))}. "
@@ -57,7 +94,21 @@ def read_numbers(sheet: Sheet, header: str, *, whole: bool = False) -> list[floa
             f"{sheet.place(index)}: {str(cells[index])[:40]!r} in {header!r} is not a clear "
             "number. Write it like 4 or 3.5, or leave the cell blank if there is none."
         )
-    return [value for value in values if value is not None]
+    numbers = [value for value in values if value is not None]
+    if any(name_key(text) in _ANSWERS for text in texts):
+        _refuse(sheet, header, [n > 0 and n != 1 for n in numbers], "among yes and no")
+    for scale in scales:
+        _refuse(sheet, header, [n > float(scale) for n in numbers], f"among scores out of {scale}")
+    return numbers
+
+
+def _refuse(sheet: Sheet, header: str, is_stray: list[bool], company: str) -> None:
+    if any(is_stray):
+        index = is_stray.index(True)
+        raise InputError(
+            f"{sheet.place(index)}: {str(sheet.columns[header][index])[:40]!r} stands {company} "
+            f"in {header!r}. Put them on one scale."
+        )
 
 
 def _convert(cell: Any) -> float | None:
@@ -73,9 +124,8 @@ def _convert(cell: Any) -> float | None:
 def _parse(cell: str, whole: bool, comma_is_decimal: bool) -> float | None:
     if is_missing(cell):
         return math.nan
-    text = unguard_cell(cell).translate(_PLAIN_SIGNS).casefold()
-    text = " ".join(text.split())
-    text = _OUT_OF.sub("", text)
+    text = name_key(unguard_cell(cell).translate(_PLAIN_SIGNS))
+    text = _OUT_OF.sub("", _ANCHOR.sub("", text))
     if text in _ANSWERS:
         return _ANSWERS[text]
     if _GROUPED.fullmatch(text):
@@ -86,31 +136,43 @@ def _parse(cell: str, whole: bool, comma_is_decimal: bool) -> float | None:
     return _convert(float(text.replace(",", "."))) if _NUMBER.fullmatch(text) else None
 
 
-def read_winners(sheet: Sheet, header: str, sides: Sequence[tuple[Any, Any]]) -> list[str | None]:
+def read_winners(sheet: Sheet, header: str, sides: Sides) -> list[str | None]:
     """`left`, `right`, `tie`, or None where missing, from a side's letter or its system's name."""
     names = read_names(sheet.columns[header])
-    meanings = {name: _SIDES.get(header_key(name)) for name in set(names)}
-    pairs = list(zip(names, sides, strict=True))
+    spellings = _SIDES | _NUMBERED_SIDES if sides.numbered else _SIDES
+    meanings = {name: spellings.get(header_key(name)) for name in set(names)}
+    by_name = [_named_side(name, sides.of(row)) for row, name in enumerate(names)]
     # Systems may be called A and B. If every winner is one of its row's systems, they are names.
-    by_name = all(
-        name in pair or meanings[name] == "tie" or is_missing(name) for name, pair in pairs
+    are_names = all(
+        side or meanings[name] == "tie" or is_missing(name)
+        for name, side in zip(names, by_name, strict=True)
     )
-    winners: list[str | None] = []
-    for index, (name, pair) in enumerate(pairs):
-        if name in pair and pair[0] != pair[1] and (by_name or meanings[name] is None):
-            winners.append("left" if name == pair[0] else "right")
-        elif meanings[name] is not None or is_missing(name):
-            winners.append(meanings[name])
-        else:
-            winners.append(_named_side(str(name), pair, sheet.place(index)))
+    winners = []
+    for row, (name, side) in enumerate(zip(names, by_name, strict=True)):
+        winners.append((side or meanings[name]) if are_names else (meanings[name] or side))
+        if winners[-1] is None and not is_missing(name):
+            raise InputError(
+                f"{sheet.place(row)}: {str(name)[:40]!r} is not a valid winner. Use 'left', "
+                "'right', 'tie' or the winning system's name, or leave the cell blank if nobody "
+                "judged the pair."
+            )
     return winners
 
 
-def _named_side(name: str, pair: tuple[Any, Any], place: str) -> str:
-    left, right = (str(side).casefold() == name.casefold() for side in pair)
-    if left == right:
-        raise InputError(
-            f"{place}: {name[:40]!r} is not a valid winner. Use 'left', 'right', 'tie' or the "
-            "winning system's name, or leave the cell blank if nobody judged the pair."
-        )
-    return "left" if left else "right"
+def _named_side(name: str | None, pair: tuple[str, str]) -> str | None:
+    key = name and name_key(name)
+    if key not in pair or pair[0] == pair[1]:
+        return None
+    return "left" if key == pair[0] else "right"
+
+
+def unify_spellings(*columns: list[str | None]) -> list[list[str]]:
+    """Give names that differ only in case or spacing their commonest spelling, and list them."""
+    spellings: dict[str, list[str]] = defaultdict(list)
+    for name, _ in Counter(filter(None, chain(*columns))).most_common():
+        spellings[name_key(name)].append(name)
+    merged = [alike for alike in spellings.values() if len(alike) > 1]
+    usual: dict[str | None, str] = {name: alike[0] for alike in merged for name in alike}
+    for column in columns:
+        column[:] = [usual.get(name, name) for name in column]
+    return merged

@@ -2,26 +2,30 @@
 
 import logging
 import os
-import re
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from storyeval.core import Failure, InputError, LabelTable, counted, listed
+from storyeval.core import Failure, InputError, LabelTable, listed
 from storyeval.core.tables import DEFAULT_CRITERION, NUMERIC_COLUMNS, REQUIRED_COLUMNS, LabelKind
 from storyeval.corpus.identity import prompt_id_of, spelling_warnings, text_key
-from storyeval.corpus.label_cells import is_missing, read_names, read_numbers, read_winners
+from storyeval.corpus.label_cells import (
+    Sides,
+    read_names,
+    read_numbers,
+    read_winners,
+    unify_spellings,
+)
 from storyeval.corpus.label_columns import LABEL_COLUMNS
 from storyeval.corpus.sheet import (
     Sheet,
     WrongColumnsError,
     as_name,
     check_chosen,
-    header_key,
     known_headers,
 )
 from storyeval.corpus.tables import read_table, table_in_memory
+from storyeval.corpus.wide_labels import flagged_winners, lengthen, score_headers, wide_winners
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -31,8 +35,7 @@ Columns = dict[str, list[Any]]
 log = logging.getLogger(__name__)
 
 _LABEL: dict[LabelKind, str] = {"votes": "winner", "ratings": "score", "rankings": "rank"}
-_RATER_HEADER = re.compile(r"(?:rater|annotator|worker|judge|expert|reviewer|r)(?:\d+|[a-h])")
-_BOOKKEEPING = re.compile(r"unnamed\d*|index|row|seed|year|\w*(?:seconds|timestamp)")
+_NAME_COLUMNS = (("system", "left", "right"), ("criterion",), ("rater",))
 
 
 def load_labels(source: Any, *, columns: Mapping[str, str] | None = None) -> LabelTable:
@@ -57,12 +60,10 @@ def _recognise(sheet: Sheet, chosen: Mapping[str, str]) -> tuple[LabelKind, dict
     votes, rankings, ratings = (sheet.match(names, chosen) for names in LABEL_COLUMNS.values())
     sides = [{f"left{part}", f"right{part}"} for part in ("", "_id", "_text")]
     if any(pair <= votes.keys() for pair in sides):
-        if "winner" in votes:
-            return "votes", votes
-        problem = "it has the two sides of a vote but no winner"
-    elif {"system", "rank"} <= rankings.keys() and "group" in rankings:
+        return "votes", votes
+    if {"system", "rank"} <= rankings.keys() and "group" in rankings:
         return "rankings", rankings
-    elif {"system", "rank"} <= rankings.keys() and "score" not in ratings:
+    if {"system", "rank"} <= rankings.keys() and "score" not in ratings:
         if rankings.keys() & {"prompt_id", "prompt", "rater"}:
             return "rankings", rankings
         problem = "it has ranks but no group within which they were given"
@@ -85,8 +86,12 @@ def _build(sheet: Sheet, kind: LabelKind, taken: dict[str, str]) -> LabelTable:
     import pandas as pd
 
     columns = _standard_columns(sheet, taken)
+    notes = sheet.report(taken)
+    for group in _NAME_COLUMNS:
+        for usual, *rest in unify_spellings(*(columns[name] for name in group if name in columns)):
+            notes.append(f"{sheet.name}: took {listed(map(repr, rest))} as {usual!r}.")
     if kind == "votes":
-        _complete_votes(columns, sheet, taken["winner"])
+        _complete_votes(columns, sheet, taken)
     elif kind == "rankings" and "group" not in columns:
         keys = zip(*(columns[n] for n in ("prompt_id", "rater") if n in columns), strict=True)
         columns["group"] = ["/".join(map(str, key)) for key in keys]
@@ -97,13 +102,17 @@ def _build(sheet: Sheet, kind: LabelKind, taken: dict[str, str]) -> LabelTable:
     others = {
         h: cells for h, cells in sheet.columns.items() if h not in (*taken.values(), *columns)
     }
-    notes = sheet.report(taken)
     is_wide = _LABEL[kind] not in columns
     failures: tuple[Failure, ...] = ()
+    unlabelled = None
     if is_wide:
-        frame = _lengthen(pd.DataFrame(columns), sheet, list(others), notes)
+        frame = _read_wide(columns, kind, sheet, list(others), notes)
     else:
-        frame, failures = _split_failures(pd.DataFrame(columns | others), _LABEL[kind], sheet)
+        rows = pd.DataFrame(columns | others)
+        frame, failures = _split_failures(rows, _LABEL[kind], sheet)
+        unlabelled = rows.drop(frame.index)
+        if kind == "ratings" and "criterion" not in columns:
+            notes += _unread_scores(sheet, taken["score"], list(others))
     if frame.empty:
         raise InputError(f"{sheet.name}: every {_LABEL[kind]} is blank. Fill some in.")
     criteria = (
@@ -111,7 +120,7 @@ def _build(sheet: Sheet, kind: LabelKind, taken: dict[str, str]) -> LabelTable:
     )
     frame = frame.assign(criterion=criteria).reset_index(drop=True)
     notes += _spelling_warnings(frame)
-    return LabelTable(kind, frame, sheet.name, tuple(notes), failures, is_wide)
+    return LabelTable(kind, frame, sheet.name, tuple(notes), failures, is_wide, unlabelled)
 
 
 def _standard_columns(sheet: Sheet, taken: Mapping[str, str]) -> Columns:
@@ -121,6 +130,8 @@ def _standard_columns(sheet: Sheet, taken: Mapping[str, str]) -> Columns:
             columns[name] = read_numbers(sheet, header, whole=name.endswith("words"))
         elif name != "winner":
             columns[name] = read_names(sheet.columns[header])
+    if "kind" in columns:
+        columns["kind"] = [kind and kind.casefold() for kind in columns["kind"]]
     if "prompt" in columns and "prompt_id" not in columns:
         # Worded prompts get the id that they have in a corpus; `8` or `p03` is an id already.
         prompts = columns["prompt"]
@@ -136,7 +147,7 @@ def _is_prose(cells: list[str | None]) -> bool:
     return any(cell and (" " in cell or len(cell) > 80) for cell in cells)
 
 
-def _complete_votes(columns: Columns, sheet: Sheet, winner: str) -> None:
+def _complete_votes(columns: Columns, sheet: Sheet, taken: Mapping[str, str]) -> None:
     """Sides given as texts get ids from them, and sides with no system are named by their ids."""
     for side in ("left", "right"):
         if texts := columns.get(f"{side}_text"):
@@ -146,8 +157,12 @@ def _complete_votes(columns: Columns, sheet: Sheet, winner: str) -> None:
             if not is_text:
                 del columns[f"{side}_text"]
         columns.setdefault(side, columns.get(f"{side}_id", [None] * len(sheet)))
-    sides = list(zip(columns["left"], columns["right"], strict=True))
-    columns["winner"] = read_winners(sheet, winner, sides)
+    if "winner" in taken:
+        numbered = any(taken.get(name, "").endswith("2") for name in ("right", "right_text"))
+        sides = Sides(columns["left"], columns["right"], numbered)
+        columns["winner"] = read_winners(sheet, taken["winner"], sides)
+    elif winners := flagged_winners(sheet):
+        columns["winner"] = winners
 
 
 def _refuse_blank_names(columns: Columns, kind: LabelKind, sheet: Sheet) -> None:
@@ -170,43 +185,36 @@ def _split_failures(
     return frame[~blank], failures
 
 
-def _lengthen(
-    frame: "pd.DataFrame", sheet: Sheet, headers: list[str], notes: list[str]
+def _read_wide(
+    columns: Columns, kind: LabelKind, sheet: Sheet, headers: list[str], notes: list[str]
 ) -> "pd.DataFrame":
-    """Turn a column for each criterion, metric or rater into a row for each score."""
     import pandas as pd
 
-    scores = {h: read_numbers(sheet, h) for h in headers if _holds_scores(sheet, h)}
-    if not scores:
-        raise _unrecognised(sheet, "no column holds scores")
-    are_raters = "rater" not in frame and (
-        "criterion" in frame or all(_RATER_HEADER.fullmatch(header_key(h)) for h in scores)
-    )
-    varying = "rater" if are_raters else "criterion"
-    parts = [frame.assign(**{varying: h.strip()}, score=cells) for h, cells in scores.items()]
-    long = pd.concat(parts)
-    blank = int(long["score"].isna().sum())
-    notes.append(
-        f"{sheet.name}: read {listed(map(repr, scores))} as one {varying} each"
-        + (f", leaving out {counted(blank, 'blank cell')}." if blank else ".")
-    )
-    return long.dropna(subset="score")
+    if kind == "votes":
+        labels = wide_winners(sheet, headers, Sides(columns["left"], columns["right"]))
+        problem = "it has the two sides of a vote but no winner"
+    else:
+        labels = {header: read_numbers(sheet, header) for header in score_headers(sheet, headers)}
+        problem = "no column holds scores"
+    if not labels:
+        raise _unrecognised(sheet, problem)
+    frame, note = lengthen(pd.DataFrame(columns), _LABEL[kind], labels)
+    notes.append(f"{sheet.name}: {note}.")
+    if unread := [repr(header) for header in headers if header not in labels]:
+        notes.append(f"{sheet.name}: read no {_LABEL[kind]}s from {listed(unread, 12)}.")
+    return frame
 
 
-def _holds_scores(sheet: Sheet, header: str) -> bool:
-    """Mostly numbers. A stray word among them is then an error, and not a reason to skip it."""
-    if _BOOKKEEPING.fullmatch(header_key(header)) or re.search(r"(?:\b|_)id$", header.casefold()):
-        return False
-    sample = [cell for cell in sheet.columns[header] if not is_missing(cell)][:50]
-    numbers = 0
-    for cell in sample:
-        with suppress(InputError):
-            numbers += len(read_numbers(Sheet("", {"": [cell]}, [1], decimal_comma=True), ""))
-    return numbers > len(sample) / 2
+def _unread_scores(sheet: Sheet, score: str, headers: list[str]) -> Iterator[str]:
+    if unread := score_headers(sheet, headers):
+        yield (
+            f"{sheet.name}: read no scores from {listed(map(repr, unread))}. If each is a "
+            f"criterion, rename {score!r} to 'overall'."
+        )
 
 
 def _spelling_warnings(frame: "pd.DataFrame") -> Iterator[str]:
-    for group in (("system", "left", "right"), ("criterion",), ("rater",)):
+    for group in _NAME_COLUMNS:
         names = (
             name for column in group if column in frame for name in frame[column].dropna().unique()
         )

@@ -113,3 +113,56 @@ def test_llmfao_columns(data):
     frame = load_labels(data / "llmfao" / "crowd-comparisons.csv").frame
     assert (len(frame), frame["prompt_id"].nunique()) == (8931, 13)
     assert len({*frame["left"], *frame["right"]}) == 59
+
+
+def test_case_and_spacing_do_not_split_a_name(write):
+    text = "system,rater,criterion,score,kind\nBig LM,Ann,Plot,3,Human\nbig  lm,ann ,plot,4,human\n"
+    table = load_labels(write("r.csv", text))
+    assert set(records(table, "system", "rater", "criterion", "kind")) == {
+        ("Big LM", "Ann", "Plot", "human")
+    }
+    assert any("took 'plot' as 'Plot'" in note for note in table.notes)
+
+
+def test_systems_named_by_letters_win_by_name_in_any_case(write):
+    table = load_labels(write("v.csv", "left,right,winner\nA,B,A\nB,A,A\nC,A,a\n"))
+    assert list(table.frame["winner"]) == ["left", "right", "right"]
+
+
+def test_winners_are_numbers_only_where_the_sides_are(write):
+    table = load_labels(write("v.csv", "model_1,model_2,winner\nx,y,1\nx,y,Model 2\n"))
+    assert list(table.frame["winner"]) == ["left", "right"]
+    with pytest.raises(InputError, match="'1' is not a valid winner"):
+        load_labels(write("v.csv", "left,right,winner\nx,y,1\n"))
+
+
+def test_wide_votes(write):
+    table = load_labels(write("v.csv", "model_a,model_b,plot,style,why\nx,y,A,y,hm\ny,x,tie,,\n"))
+    assert records(table, "left", "criterion", "winner") == [
+        ("x", "plot", "left"),
+        ("y", "plot", "tie"),
+        ("x", "style", "right"),
+    ]
+    flags = "model_a,model_b,winner_model_a,winner_model_b,winner_tie\nx,y,0,1,0\nx,y,0,0,1\n"
+    assert list(load_labels(write("v.csv", flags)).frame["winner"]) == ["right", "tie"]
+
+
+def test_a_forms_export_names_the_columns_that_it_cannot_read(write):
+    text = "Story ID,Plot,Enjoyed\na,4 - Good,Agree\nb,2 (poor),Disagree\nc,5 stars,Agree\n"
+    table = load_labels(write("form.csv", text))
+    assert records(table, "criterion", "score") == [("Plot", 4), ("Plot", 2), ("Plot", 5)]
+    assert table.notes[-1].endswith("read no scores from 'Enjoyed'.")
+    beside = load_labels(write("r.csv", "id,Plot,Rating\na,1,2\n"))
+    assert "read no scores from 'Plot'" in beside.notes[-1]
+
+
+@pytest.mark.parametrize("header", ["r1_plot,r2_plot,r1_pace", "plot (r1),plot (r2),pace (r1)"])
+def test_a_header_may_name_both_rater_and_criterion(write, header):
+    table = load_labels(write("r.csv", f"id,{header}\na,1,2,3\n"))
+    assert records(table, "rater", "criterion") == [("r1", "plot"), ("r2", "plot"), ("r1", "pace")]
+
+
+@pytest.mark.parametrize("cells", [("no", "4"), ("4/5", "8"), ("2", "3 - 4")])
+def test_a_score_off_its_columns_scale_is_refused(cells):
+    with pytest.raises(InputError, match="row 2"):
+        load_labels([{"story_id": "s", "score": cell} for cell in cells])
