@@ -3,6 +3,7 @@
 import posixpath
 import re
 import zipfile
+from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,41 +16,39 @@ from storyeval.corpus.limits import unpacking
 
 Book = tuple[str, tuple[Segment, ...]]
 
-_WORD_STYLES = """
-p[style-name^='toc'] => !
-p[style-name^='Contents'] => !
-p[style-name='Title'] => h6:fresh
-p[style-name^='Chapter Title'] => h1:fresh
-p[style-name^='Chapter Heading'] => h1:fresh
-"""
 _CONTENTS = re.compile(r"(?:table of )?contents", re.IGNORECASE)
 _NOT_THE_STORY = frozenset({"toc", "cover", "copyright-page", "title-page", "colophon"})
-_DRM = "META-INF/rights.xml"
+_ENCRYPTION = "META-INF/encryption.xml"
 
 
 def read_word(path: Path) -> Book:
     """With tracked changes accepted, and without comments, notes or the table of contents."""
-    import mammoth
+    from storyeval.corpus.word_text import word_paragraphs
 
-    with unpacking(path, "a Word document"), path.open("rb") as file:
-        converted = mammoth.convert_to_html(
-            file,
-            style_map=_WORD_STYLES,
-            include_embedded_style_map=False,
-            convert_image=lambda image: [],
-        )
-        return _assemble([html_paragraphs(converted.value)])
+    with unpacking(path, "a Word document"), zipfile.ZipFile(path) as archive:
+        return _assemble([word_paragraphs(archive)])
 
 
 def read_epub(path: Path) -> Book:
     """The documents in reading order, without the cover, the contents and the notes."""
     with unpacking(path, "an EPUB"), zipfile.ZipFile(path) as archive:
-        if _DRM in archive.namelist():
+        names = list(_reading_order(archive))
+        if _encrypted(archive).intersection(names):
             raise InputError(f"{path}: this book is locked with DRM. Use a copy without it.")
-        return _assemble([html_paragraphs(archive.read(name)) for name in _reading_order(archive)])
+        return _assemble([html_paragraphs(archive.read(name)) for name in names])
 
 
 BOOK_READERS: dict[str, Callable[[Path], Book]] = {".docx": read_word, ".epub": read_epub}
+
+
+def _encrypted(archive: zipfile.ZipFile) -> set[str]:
+    """Books without DRM list their fonts here too."""
+    from defusedxml.ElementTree import fromstring
+
+    if _ENCRYPTION not in archive.namelist():
+        return set()
+    ciphers = fromstring(archive.read(_ENCRYPTION)).iterfind(".//{*}CipherReference")
+    return {unquote(cipher.get("URI", "")) for cipher in ciphers}
 
 
 def _reading_order(archive: zipfile.ZipFile) -> Iterator[str]:
@@ -68,7 +67,8 @@ def _reading_order(archive: zipfile.ZipFile) -> Iterator[str]:
     for entry in elements(package, "itemref"):
         item = items[entry.get("idref")]
         is_aside = "nav" in item.get("properties", "").split() or item.get("href") in aside
-        if entry.get("linear") != "no" and not is_aside:
+        is_picture = item.get("media-type", "").startswith("image/")
+        if entry.get("linear") != "no" and not is_aside and not is_picture:
             name = posixpath.join(posixpath.dirname(package_name), unquote(item.get("href")))
             yield posixpath.normpath(name)
 
@@ -82,8 +82,8 @@ class _Chapter:
 def _assemble(documents: list[list[Paragraph]]) -> Book:
     """Chapters open at the highest level of heading that recurs, or else with each document."""
     documents = [[p for p in each if not _CONTENTS.fullmatch(p.text)] for each in documents]
-    levels = [p.heading for each in documents for p in each if p.heading]
-    level = min((each for each in levels if levels.count(each) > 1), default=min(levels, default=0))
+    levels = Counter(p.heading for each in documents for p in each if p.heading)
+    level = min((each for each in levels if levels[each] > 1), default=min(levels, default=0))
     chapters, texts, offset = [], [], 0
     for document in documents:
         for index, paragraph in enumerate(document):

@@ -1,6 +1,8 @@
 """Rows of cells, from a CSV file or a workbook, as a Sheet."""
 
+from collections import Counter
 from collections.abc import Set
+from itertools import zip_longest
 
 from storyeval.core import InputError, counted
 from storyeval.corpus.sheet import Sheet, header_key
@@ -46,15 +48,13 @@ def _header_index(rows: list[Row], known: Set[str]) -> int:
 
 def _fill(name: str, header: list[str], rows: list[Row], known: Set[str], unit: str) -> Sheet:
     named = {index: title for index, title in enumerate(header) if title}
-    keys = [header_key(title) for title in named.values()]
+    titles, keys = Counter(header), Counter(map(header_key, named.values()))
     for title in named.values():
-        is_twice = header.count(title) > 1 or (
-            header_key(title) in known and keys.count(header_key(title)) > 1
-        )
+        is_twice = titles[title] > 1 or (header_key(title) in known and keys[header_key(title)] > 1)
         if is_twice:
             raise InputError(f"{name}: two columns are named {title!r}. Rename or remove one.")
     # Files joined end to end repeat their header.
-    rows = [row for row in rows if row[1] != header or len(header) == 1]
+    rows = [row for row in rows if len(header) == 1 or not _repeats(row[1], header)]
     needed = max(named, default=0) + 1
     for line, cells in rows:
         if len(cells) < needed or any(map(str.strip, cells[len(header) :])):
@@ -64,4 +64,15 @@ def _fill(name: str, header: list[str], rows: list[Row], known: Set[str], unit: 
                 "any cell that holds a delimiter or a line end."
             )
     columns = {title: [cells[index] for _, cells in rows] for index, title in named.items()}
-    return Sheet(name, columns, [line for line, _ in rows], unit)
+    sheet = Sheet(name, columns, [line for line, _ in rows], unit)
+    # The first column may be the row numbers that pandas and R write under no name.
+    for index in range(1, len(header)):
+        if index not in named and any("".join(row[index : index + 1]).strip() for _, row in rows):
+            sheet.notes.append(
+                f"Warning: {name}: column {index + 1} has no header, so is not read."
+            )
+    return sheet
+
+
+def _repeats(cells: list[str], header: list[str]) -> bool:
+    return all(a.strip().lstrip("\ufeff") == b for a, b in zip_longest(cells, header, fillvalue=""))

@@ -2,15 +2,25 @@
 
 import re
 import warnings
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
-_BLOCKS = [*_HEADINGS, "p", "div", "li", "blockquote", "pre", "tr", "section", "dd", "dt", "hr"]
-_NOT_PROSE = ["head", "script", "style", "nav", "rt", "svg"]
-_ASIDE = re.compile(r"\b(?:toc|footnotes?|endnotes?|rearnotes?|noteref|pagebreak)\b")
+_BLOCKS = {*_HEADINGS, "p", "div", "li", "blockquote", "pre", "tr", "section", "dd", "dt", "hr"}
+_BLOCKS |= {"article", "aside", "header", "footer", "figure", "figcaption", "center"}
+_NOT_PROSE = {"head", "script", "style", "nav", "rt", "svg"}
+_ASIDE = re.compile(
+    r"\b(?:toc|footnotes?|endnotes?|rearnotes?|noteref|pagebreak|cover|titlepage|halftitlepage"
+    r"|copyright-page|imprint|colophon)\b"
+)
 _NOTE_ID = re.compile(r"(?:foot|end)note-")
+_SPACES = re.compile(r"[ \t\r\n]+")
 _BREAK_MARK = "* * *"
+_FEWEST_CONTENTS_ENTRIES = 2
+# Soft hyphens and joiners guide the typesetter, and would split words.
+_UNSEEN = dict.fromkeys(map(ord, "\xad\u2060\ufeff"))
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,31 +29,61 @@ class Paragraph:
     heading: int
     """Its level, or 0 for body text."""
 
+    @classmethod
+    def of(cls, text: str, heading: int) -> "Paragraph | None":
+        lines = (_SPACES.sub(" ", line).strip() for line in text.translate(_UNSEEN).split("\n"))
+        tidy = "\n".join(lines).strip()
+        return cls(tidy, heading) if tidy else None
+
 
 def html_paragraphs(markup: str | bytes) -> list[Paragraph]:
-    from bs4 import BeautifulSoup, CData, NavigableString
+    from bs4 import BeautifulSoup
 
+    if isinstance(markup, bytes):
+        with suppress(UnicodeDecodeError):  # Only what is not UTF-8 is left to be guessed.
+            markup = markup.decode("utf-8-sig")
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # That XHTML is being read as HTML, which is meant.
-        soup: Any = BeautifulSoup(markup, "html.parser")
-    for element in [*soup(_NOT_PROSE), *soup(_is_aside)]:
-        element.extract()
-    # Control characters, which XML cannot hold, stand for the ends of blocks and lines.
-    for element in soup([*_BLOCKS, "br", "td"]):
-        if element.name in _BLOCKS:
-            element.insert_before(f"\1{_HEADINGS.get(element.name, 0)}")
-            element.insert_after((_BREAK_MARK if element.name == "hr" else "") + "\0010")
-        else:
-            element.insert_after("\2" if element.name == "br" else " ")
-    flat = "0" + soup.get_text(types=(NavigableString, CData))
-    paragraphs = []
-    for block in flat.split("\1"):
-        lines = (re.sub(r"[ \t\r\n]+", " ", line).strip() for line in block[1:].split("\2"))
-        if text := "\n".join(lines).strip():
-            paragraphs.append(Paragraph(text, int(block[0])))
-    return paragraphs
+        soup = BeautifulSoup(markup, "html.parser")
+    blocks = list(_blocks(soup))
+    # An older book's contents page is marked by nothing but its lines' being links.
+    has_contents = sum(is_link for _, is_link in blocks) >= _FEWEST_CONTENTS_ENTRIES
+    return [paragraph for paragraph, is_link in blocks if not (is_link and has_contents)]
+
+
+def _blocks(soup: Any) -> Iterator[tuple[Paragraph, bool]]:
+    """Each paragraph, and whether it is body text that does nothing but link within the book."""
+    from bs4.element import CData, NavigableString, Tag
+
+    pieces: list[str] = []
+    level, has_link, has_prose = 0, False, False
+    # A node, the level of its heading, and whether it is in a link. None is a block's edge.
+    stack: list[tuple[Any, int, bool]] = [(None, 0, False), (soup, 0, False)]
+    while stack:
+        node, heading, linked = stack.pop()
+        if node is None:
+            if paragraph := Paragraph.of("".join(pieces), level):
+                yield paragraph, has_link and not has_prose and not level
+            pieces, level, has_link, has_prose = [], 0, False, False
+        elif type(node) in (NavigableString, CData):
+            pieces.append(_SPACES.sub(" ", node))
+            level = heading or level
+            has_link |= linked
+            has_prose |= not linked and any(map(str.isalpha, node))
+        elif isinstance(node, Tag) and not _is_aside(node):
+            if node.name in ("br", "td", "th"):
+                pieces.append("\n" if node.name == "br" else " ")
+            children = [NavigableString(_BREAK_MARK)] if node.name == "hr" else node.contents
+            inner = _HEADINGS.get(node.name, heading), linked or _leads_within(node)
+            edge = [(None, 0, False)] * (node.name in _BLOCKS)
+            stack += [*edge, *((child, *inner) for child in reversed(children)), *edge]
+
+
+def _leads_within(element: Any) -> bool:
+    return element.name == "a" and ":" not in element.get("href", ":")
 
 
 def _is_aside(element: Any) -> bool:
     roles = f"{element.get('epub:type', '')} {element.get('role', '')}"
-    return bool(_ASIDE.search(roles) or _NOTE_ID.match(element.get("id", "")))
+    is_marked = _ASIDE.search(roles) or _NOTE_ID.match(element.get("id", ""))
+    return bool(is_marked or element.name in _NOT_PROSE or element.has_attr("hidden"))
