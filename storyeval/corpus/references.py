@@ -1,8 +1,9 @@
 """Human stories that the systems' stories are compared with."""
 
+import re
 from collections.abc import Sequence
 
-from storyeval.core import InputError, counted
+from storyeval.core import InputError, Story, counted
 from storyeval.corpus.draft import Draft
 from storyeval.corpus.identity import prompt_id_of, text_key
 
@@ -31,13 +32,19 @@ def join_references(drafts: Sequence[Draft], references: Sequence[Draft], notes:
         if match is None:
             lacking += draft.reference is None
         else:
-            draft.reference = match.text
+            draft.reference = _prose(match)
             used.add(match.text)
     unmatched = len({reference.text for reference in references} - used)
     notes.append(
         f"References: {len(used):,} joined, {unmatched:,} unmatched; "
         f"{counted(lacking, 'story')} left without one."
     )
+
+
+def _prose(reference: Draft) -> str:
+    """Without the licence or markup that would not count in a story either."""
+    prose = Story("", reference.text, segments=reference.segments).prose
+    return prose if prose == reference.text else re.sub(" {2,}", " ", prose).strip()
 
 
 def _keys(draft: Draft) -> list[tuple[str, str]]:

@@ -83,7 +83,9 @@ class Sheet:
             found_all = (by_key.get(header_key(alias)) for alias in (name, *aliases))
             free = [each for each in found_all if each is not None and each not in taken.values()]
             if free and name not in taken:
-                taken[name] = free[0]
+                # A column of blanks, such as `input` beside `instruction`, hides no other.
+                filled = (each for each in free if not all(map(is_blank, self.columns[each])))
+                taken[name] = next(filled, free[0]) if name == "prompt" else free[0]
         if "system" in taken and all(map(is_blank, self.columns[taken["system"]])):
             del taken["system"]
         return taken

@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 from storyeval.core import InputError, Story, counted, listed
 from storyeval.core.shelf import Shelf
 from storyeval.corpus import story_files
+from storyeval.corpus.chapter_order import chapter_order
 from storyeval.corpus.collab_rows import with_authors
 from storyeval.corpus.decoding import stem_of, suffix_of
 from storyeval.corpus.draft import Draft
@@ -70,6 +71,8 @@ class SourceReader:
             if count > 1:
                 raise InputError(f"{path} is given twice. Name each file once.")
         if self.chapters and len(paths) > 1 and not any(path.is_dir() for path in paths):
+            if paths == sorted(paths, key=lambda path: str(path).casefold()):
+                paths.sort(key=chapter_order)  # A shell's wildcard puts 10 before 2.
             self.files += paths
             name = paths[0].resolve().parent.name
             return [story_files.join_chapters(paths, name, str(paths[0].parent), self.notes)]
@@ -120,6 +123,7 @@ class SourceReader:
             return self._read_paths(chosen)
         self.files += texts
         if self.chapters:
+            texts.sort(key=chapter_order)
             return [story_files.join_chapters(texts, name, str(folder), self.notes)]
         return story_files.read_folder(folder, texts, name, self.notes)
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from storyeval.core import Segment, counted, listed
 from storyeval.corpus.boilerplate import fountain_segments, gutenberg_segments, markdown_segments
 from storyeval.corpus.books import BOOK_READERS
+from storyeval.corpus.chapter_order import natural_order
 from storyeval.corpus.decoding import LEGACY_ENCODING, read_text, stem_of, suffix_of
 from storyeval.corpus.draft import Draft
 from storyeval.corpus.limits import check_length
@@ -17,22 +18,19 @@ STORY_SUFFIXES = (*TEXT_SUFFIXES, *BOOK_READERS)
 
 _MARKUP = {".md": markdown_segments, ".markdown": markdown_segments, ".fountain": fountain_segments}
 
+_CHAPTERS_NAMED = 40
 _NOT_A_STORY = re.compile(r"(?:readme|licen[cs]e|copying)", re.IGNORECASE)
 
 
 def files_in(folder: Path) -> list[Path]:
     """Every visible file below a folder, with `2` before `10`."""
 
-    def natural(path: Path) -> list[list[tuple[int, str]]]:
-        parts = [re.split(r"([0-9]+)", part.casefold()) for part in path.with_suffix("").parts]
-        return [[(int(x), "") if i % 2 else (0, x) for i, x in enumerate(part)] for part in parts]
-
     def is_visible(path: Path) -> bool:
         parts = path.relative_to(folder).parts
         return not any(part.startswith((".", "~$", "__MACOSX")) for part in parts)
 
     found = (path for path in sorted(folder.rglob("*")) if path.is_file() and is_visible(path))
-    return sorted(found, key=natural)
+    return sorted(found, key=natural_order)
 
 
 def is_about_the_folder(path: Path) -> bool:
@@ -46,6 +44,7 @@ def read_story_files(paths: Sequence[Path], notes: list[str]) -> list[Draft]:
     for path in paths:
         if read_book := BOOK_READERS.get(suffix_of(path)):
             text, segments = read_book(path)
+            check_length(text, str(path))
         else:
             text, encoding = read_text(path)
             legacy += [str(path)] * (encoding == LEGACY_ENCODING)
@@ -84,4 +83,7 @@ def join_chapters(paths: Sequence[Path], name: str, place: str, notes: list[str]
         segments += [replace(s, start=s.start + start, end=s.end + start) for s in chapter.segments]
         start += len(chapter.text) + 2
     text = "\n\n".join(chapter.text for chapter in chapters)
+    check_length(text, place)
+    order = listed((path.name for path in paths), _CHAPTERS_NAMED)
+    notes.append(f"{place}: read as one story, in the order {order}.")
     return Draft(text, name, place, id=name, segments=tuple(segments))

@@ -238,3 +238,37 @@ def test_public_corpora_load_with_no_flag(data):
     assert hanna.describe() == "576 stories by 6 systems; all systems share 96 of 96 prompts"
     assert all(story.reference for story in hanna)
     assert len(load(data / "confederacy" / "stories").systems) == 13
+
+
+def test_a_blank_column_does_not_hide_the_prompt():
+    [story] = load([{"instruction": "A door", "input": "", "output": "It shut."}])
+    assert story.prompt == "A door"
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        [
+            "Prologue",
+            "Chapter One",
+            "Chapter Two",
+            "Chapter Three",
+            "Chapter Twenty-One",
+            "Epilogue",
+        ],
+        ["ch_iv", "ch_v", "ch_ix", "ch_x"],
+        ["ch1", "ch 2", "ch10"],
+        ["1 Two Doors", "2 Civil War", "10 Epilogue"],
+    ],
+)
+def test_chapters_are_read_as_a_reader_would_order_them(tmp_path, names):
+    for name in names:
+        (tmp_path / f"{name}.txt").write_text(name, encoding="utf-8")
+    for source in (tmp_path, sorted(tmp_path.iterdir())):
+        assert load(source, chapters=True)[0].text.split("\n\n") == names
+
+
+def test_a_references_markup_is_set_aside_too(write):
+    write("gold/a.md", "<!-- draft -->It shut.")
+    folder = write("mine/a.txt", "It opened.").parent
+    assert load(folder, references=folder.with_name("gold"))[0].reference == "It shut."
