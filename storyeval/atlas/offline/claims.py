@@ -35,8 +35,9 @@ def real_claims(reading: Reading, claims: Iterable[Claim]) -> list[Claim]:
     real = []
     for claim in sorted(claims, key=lambda claim: claim.token.index):
         stance = reading.stance(claim.token, given=claim.given)
-        entity = reading.entity_of(claim.person)
-        reading.record(entity, claim.attribute, claim.value, claim.token, stance)
+        if claim.person.label not in ("he", "she"):
+            entity = reading.entity_of(claim.person)
+            reading.record(entity, claim.attribute, claim.value, claim.token, stance)
         if stance.is_real:
             real.append(claim)
     return real

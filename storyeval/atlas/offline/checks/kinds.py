@@ -43,7 +43,7 @@ def _swaps(reading: Reading, sort: str, uses: list[Token]) -> Iterator[Finding]:
             continue
         noun = later.head if later.dep in ("compound", "amod") else later
         is_known = determiner(noun) in ("definite", "possessed")
-        confidence = confidence_of(match, 1.05 if is_known else 1.8)
+        confidence = confidence_of(match, 1.2 if is_known else 1.9)
         if len(conjuncts(first_conjunct(later))) > 1:
             confidence *= 0.6  # one of a list
         if says_so(later, "any", "thing"):
@@ -57,8 +57,8 @@ def _setting(reading: Reading, token: Token, sort: str) -> dict[str, float]:
     """That both are one person's, or in hand in one scene, says as much as a word in common."""
     owner = reading.person(possessor(token))
     frame = {f"{owner.name}'s": 0.6} if owner else {}
-    if sort in _IN_HAND and determiner(token) != "indefinite":
-        frame[f"scene {reading.scene(token)}"] = 0.4
+    if sort in _IN_HAND:
+        frame[f"scene {reading.scene(token)}"] = 0.9 if owner else 0.4
     return frame
 
 

@@ -1,4 +1,4 @@
-"""A thing that was destroyed, lost or given up, and is back in someone's hands."""
+"""A thing that was destroyed, lost or given away, and is back in someone's hands."""
 
 from collections.abc import Iterator
 
@@ -6,142 +6,91 @@ from storyeval.atlas.findings import Finding
 from storyeval.atlas.offline import lexicon
 from storyeval.atlas.offline.excuses import EXCUSED, changed_between, is_of_another_time, says_so
 from storyeval.atlas.offline.identity import same_thing, thing_entity
-from storyeval.atlas.offline.reader.grammar import SUBJECTS, modifiers, nearby, objects_of, verb_of
+from storyeval.atlas.offline.reader.fates import fate_of, giver_of, holder_of
 from storyeval.atlas.offline.reader.things import Thing, is_followed
 from storyeval.atlas.offline.reading import Reading
 from storyeval.text.syntax import Token
 
 _WEIGHTS = {"destroyed": 0.8, "thrown away": 0.8, "lost": 0.7, "given up": 0.7}
+_HANDED_OVER = 0.75
 _AFTERMATH = 3
+_MENTIONS_FOLLOWED = 40
 
 
 def find(reading: Reading) -> Iterator[Finding]:
     for noun, things in reading.things.items():
-        if not is_followed(noun):
-            continue
         for place, thing in enumerate(things):
-            if fate := _fate(reading, thing):
+            later = things[place + 1 : place + _MENTIONS_FOLLOWED]
+            if thing.is_known and (fate := fate_of(thing.token)):
                 verb, how = fate
                 stance = reading.stance(verb)
-                reading.record(thing_entity(reading, thing), "fate", how, verb, stance)
+                if is_followed(noun):
+                    reading.record(thing_entity(reading, thing), "fate", how, verb, stance)
                 if stance.is_real:
-                    yield from _comes_back(reading, thing, verb, how, things[place + 1 :])
+                    yield from _comes_back(reading, thing, verb, how, later)
+            elif later and is_followed(noun) and not thing.token.quoted:
+                yield from _kept_after_giving(reading, thing, later)
 
 
-def _fate(reading: Reading, thing: Thing) -> tuple[Token, str] | None:
-    if not thing.is_known:
+def _holder(reading: Reading, thing: Thing, since: Token) -> Token | None:
+    token = thing.token
+    if token.quoted or token.sentence.index <= since.sentence.index + _AFTERMATH:
         return None
-    for token in (thing.token, *_its(thing.token)):
-        verb = token.head
-        if token.dep not in (*SUBJECTS, "dobj") or not verb.is_verb or verb.tag == "VB":
-            continue
-        is_patient = token.dep != "nsubj"
-        if verb.lemma in lexicon.words("verbs.destroying") and is_patient:
-            return verb, "destroyed"
-        if (
-            verb.lemma in lexicon.words("verbs.perishing")
-            and not is_patient
-            and not verb.child("dobj")
-        ) and not any(
-            end.lemma
-            in lexicon.words("things.nouns.scenery")
-            - {"dust", "smoke", "piece", "shard", "fragment", "flame"}
-            for end in objects_of(verb, "with", "in", "into")
-        ):
-            return verb, "destroyed"
-        if verb.lemma in lexicon.words("verbs.discarding") and _into_the_abyss(verb):
-            return verb, "thrown away"
-        if is_patient and verb.lemma == "lose":
-            return verb, "lost"
-        if is_patient and (
-            verb.lemma in ("sell", "pawn", "confiscate")
-            or (verb.lemma == "give" and any(c.lower == "away" for c in verb.children))
-        ):
-            return verb, "given up"
-    return None
-
-
-def _its(noun: Token) -> list[Token]:
-    """The "it" of "she took the key and threw it in the river"."""
-    for word in nearby(noun, 0, 14)[1:]:
-        if word.lower == ("them" if noun.is_plural else "it") and word.dep == "dobj":
-            return [word]
-        if word.is_noun and is_followed(word.lemma) and word.dep != "pobj":
-            break
-    return []
-
-
-def _into_the_abyss(verb: Token) -> bool:
-    if any(child.lower == "overboard" for child in verb.children):
-        return True
-    ends = objects_of(verb, "into", "in", "down", "over", "off", "to", "beneath", "out")
-    return any(end.lemma in lexicon.words("places.abysses") for end in ends)
+    holder = holder_of(token)
+    if holder is None or reading.person(holder) is None or is_of_another_time(reading, token):
+        return None
+    return holder if reading.stance(token).is_plain else None
 
 
 def _comes_back(
     reading: Reading, lost: Thing, verb: Token, how: str, later: list[Thing]
 ) -> Iterator[Finding]:
-    uses = [
-        thing
-        for thing in later
-        if thing.token.sentence.index > verb.sentence.index + _AFTERMATH
-        and _is_in_hand(reading, thing)
-    ]
-    back = next((thing for thing in uses if same_thing(reading, lost, thing) > 0.3), None)
-    if back is None:
+    for back in later:
+        if _holder(reading, back, verb) and (chance := same_thing(reading, lost, back)) > 0.3:
+            yield _finding(reading, lost, back, verb, how, _WEIGHTS[how] * chance)
+            return
+
+
+def _kept_after_giving(reading: Reading, given: Thing, later: list[Thing]) -> Iterator[Finding]:
+    """Only the next word of it counts: after any other, it may have changed hands again."""
+    giver, verb = giver_of(given.token), given.token.head
+    person = reading.person(giver)
+    if giver is None or person is None or not reading.stance(verb).is_real:
         return
-    confidence = _WEIGHTS[how] * same_thing(reading, lost, back)
-    if lost.token.is_plural:
-        confidence *= 0.8
-    if lost.noun in ("phone", "cigarette", "bottle", "cup"):
-        confidence *= 0.7  # people have several
-    nouns = {lost.token.lemma, back.token.lemma}
-    if (
-        says_so(back.token, "return", reach=6)
-        or changed_between(reading, verb, back.token, "return", words=nouns)
-        or _is_found_again(reading, verb, back.token)
-    ):
+    back = next(
+        (each for each in later if each.token.sentence.index > verb.sentence.index + _AFTERMATH),
+        None,
+    )
+    holder = _holder(reading, back, verb) if back else None
+    if back and holder and reading.person(holder) is person:
+        sure = (reading.sureness(giver) * reading.sureness(holder)) ** 0.5
+        confidence = _HANDED_OVER * sure * same_thing(reading, given, back)
+        yield _finding(reading, given, back, verb, "handed over", confidence)
+
+
+def _finding(
+    reading: Reading, lost: Thing, back: Thing, verb: Token, how: str, confidence: float
+) -> Finding:
+    if lost.token.is_plural or lost.noun in lexicon.words("rules.losses.many"):
+        confidence *= 0.7
+    if _is_explained(reading, lost.token, verb, back.token):
         confidence *= EXCUSED
-    name = thing_entity(reading, lost).name
-    message = f"{name} is {how}, and later is in use again."
-    yield reading.finding(
-        "possession", name, message, confidence, (verb, back.token), (lost.noun, how)
-    )
+    name = thing_entity(reading, lost).name if is_followed(lost.noun) else f"the {lost.noun}"
+    message = f"{name} is {how}, and later is back in hand."
+    at, about = (verb, back.token), (lost.noun, how)
+    return reading.finding("possession", name, message, confidence, at, about)
 
 
-def _is_found_again(reading: Reading, loss: Token, use: Token) -> bool:
-    """ "She dived and retrieved it", soon after the loss or just before the use."""
-    close = (*reading.around(loss, 0, 8), *reading.around(use, 3, 0))
+def _is_explained(reading: Reading, lost: Token, verb: Token, back: Token) -> bool:
+    nouns = {lost.lemma, back.lemma}
+    if says_so(back, "return", reach=6) or changed_between(
+        reading, verb, back, "return", words=nouns
+    ):
+        return True
+    # "She dived and retrieved it", soon after the loss or just before the use.
     return any(
-        word.lemma in lexicon.words("cues.change.return")
-        and word.is_verb
-        and word.index > loss.index
+        word.index > verb.index
         and word.after.lower in ("it", "them")
-        for word in close
+        and (word.lemma in lexicon.words("cues.change.return") or word.neighbour(2).lower == "back")
+        for word in (*reading.around(verb, 0, 12), *reading.around(back, 3, 0))
     )
-
-
-def _is_in_hand(reading: Reading, thing: Thing) -> bool:
-    token = thing.token
-    verb = verb_of(token)
-    remains = lexicon.words("cues.wreckage")
-    if (
-        verb is None
-        or token.quoted
-        or any(word.lower in remains for word in (*modifiers(token), token.head.head))
-    ):
-        return False
-    is_handled = token.dep in ("dobj", "nsubjpass") and verb.lemma in lexicon.words(
-        "verbs.using", "verbs.handling"
-    )
-    following = [word.lemma for word in nearby(token, 0, 6)[1:]]
-    is_held = bool(
-        {"in", "around", "on"} & set(following)
-        and {"hand", "palm", "pocket", "fist", "neck", "finger", "belt", "hip", "wrist"}
-        & set(following)
-    )
-    if not (is_handled or is_held) or any(
-        c.lemma == "have" and c.dep == "aux" for c in verb.children
-    ):
-        return False
-    return reading.stance(token).is_plain and not is_of_another_time(reading, token)

@@ -45,8 +45,7 @@ def is_renamed(reading: Reading, name: Name) -> bool:
         if token.lemma in ("call", "dub", "christen", "style") and _calls_someone(token, name):
             return True
         if token.lemma == "name" and any(
-            word.lemma in ("wrong", "real", "new", "old", "own", "change", "use", "under", "true")
-            for word in nearby(token, 3, 1)
+            word.lemma in lexicon.words("rules.naming.of_a_name") for word in nearby(token, 3, 1)
         ):
             return True
     before = (name.first.before.before.lemma, name.first.before.lower)

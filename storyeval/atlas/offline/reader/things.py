@@ -44,6 +44,8 @@ def find_things(tokens: Sequence[Token], referents: Referents) -> dict[str, list
             continue
         if token.lemma in scenery or is_person_noun(token) or token.index in referents.who:
             continue
+        if token.lemma in lexicon.words("people.body.parts"):
+            continue
         noun = same.get(token.lemma, token.lemma)
         things[noun].append(Thing(token, noun, _article(token), _owner(token, referents)))
     return dict(things)

@@ -4,12 +4,16 @@ ERRORS = [
     "Hester [threw] the locket into the sea. | Hester [opened] the locket and wept.",
     "The compass [shattered] on the rocks. | Barnaby [checked] the compass.",
     "Barnaby [sold] his watch to the pedlar. | Barnaby [wound] his watch.",
+    "Hester [handed] the compass to Barnaby. | Hester [checked] the compass.",
+    "The locket [shattered]. | Hester sat down, the locket warm in her [palm].",
     "Hester took the letter and [burned] it. | Hester [unfolded] the letter.",
 ]
 SOUND = [
     "Hester threw the locket into the sea. | A diver recovered the locket. | Hester "
     "opened the locket and wept.",
     "The compass shattered on the rocks. | Barnaby checked the spare compass.",
+    "Hester handed the compass to Barnaby. | Barnaby checked the compass.",
+    "Hester handed the compass to Barnaby. He gave it back. | Hester checked the compass.",
     "Hester would never burn the letter. | Hester unfolded the letter.",
     "The compass shattered on the rocks. | Barnaby touched the broken compass.",
 ]
