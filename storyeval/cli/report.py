@@ -4,7 +4,8 @@ from pathlib import Path
 
 import click
 
-from storyeval.cli.options import Common, common_options
+from storyeval.cli import console
+from storyeval.cli.options import Common, comma_list, common_options
 from storyeval.cli.run import finish
 
 
@@ -13,12 +14,50 @@ from storyeval.cli.run import finish
 @click.option(
     "--out",
     type=click.Path(dir_okay=False, path_type=Path),
-    metavar="FILE.html",
-    help="Where to write it.  [default: report.html in the run]",
+    metavar="FILE",
+    help="Where to write the page, or the table.  [default: report.html in the run]",
 )
+@click.option(
+    "--table",
+    type=click.Choice(["csv", "markdown", "latex"], case_sensitive=False),
+    help="Print one row a system, with intervals and n, and draw no page.",
+)
+@click.option(
+    "--columns",
+    multiple=True,
+    callback=comma_list,
+    metavar="A,B",
+    help="The table's columns: metrics, contradictions, judge, people or judge:CRITERION.",
+)
+@click.option(
+    "--export",
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="DIR",
+    help="Also write each plot as SVG and PDF, and each table as CSV, Markdown and LaTeX.",
+)
+@click.option("--all-texts", is_flag=True, help="Keep every story's text, whatever the size.")
 @common_options
-def command(run: Path, out: Path | None, common: Common) -> int:
-    """Draw the report of a run folder again."""
-    from storyeval.pipeline.reporting import report
+def command(
+    run: Path,
+    out: Path | None,
+    table: str | None,
+    columns: tuple[str, ...],
+    export: Path | None,
+    all_texts: bool,
+    common: Common,
+) -> int:
+    """Draw a run's report again, or export its tables and plots."""
+    from storyeval.pipeline.reporting import report, report_table
 
-    return finish(report(run, out), common)
+    if table is None:
+        if columns:
+            raise click.UsageError("--columns chooses the columns of --table. Add that.")
+        result = report(run, out, export=export, all_texts=all_texts)
+        if export:
+            console.note(f"Plots and tables: {export}")
+        return finish(result, common)
+    if export or all_texts:
+        raise click.UsageError("--table draws no page. Give --export or --all-texts without it.")
+    made = report_table(run, table, columns=columns, out=out)
+    shown = f"Table: {out}" if out else made.text.removesuffix("\n")
+    return console.finish(made, lambda: console.say(shown), as_json=common.as_json)

@@ -16,39 +16,43 @@ def main_boards(run: StoredRun) -> list[tuple[str, Document]]:
     """Who ranked, and their raw board on the broadest criterion: one for each group of systems."""
     return [
         (rater, board)
-        for stage, rater in _raters(run).items()
-        for board in _raw_boards(run.documents.get(stage))
-        if board["criterion"] == _broadest(run.documents[stage])
+        for stage, rater in raters(run).items()
+        for board in raw_boards(run.documents.get(stage))
+        if board["criterion"] == broadest_criterion(run.documents[stage])
     ]
 
 
 def leaderboard_views(run: StoredRun) -> list[Document]:
     views = []
-    for stage, rater in _raters(run).items():
+    for stage, rater in raters(run).items():
         if document := run.documents.get(stage):
-            broadest = _broadest(document)
-            boards = sorted(_raw_boards(document), key=lambda board: board["criterion"] != broadest)
-            shown = [_board_view(b, document, is_main=b["criterion"] == broadest) for b in boards]
+            broadest = broadest_criterion(document)
+            boards = sorted(raw_boards(document), key=lambda board: board["criterion"] != broadest)
+            shown = [_board_view(b, document, rater, broadest) for b in boards]
             views.append({"rater": rater, "boards": shown, "notes": document["notes"]})
     return views
 
 
-def _raters(run: StoredRun) -> dict[str, str]:
+def measure_of(board: Document) -> str:
+    return _METHODS.get(board["method"], (board["method"],))[0]
+
+
+def raters(run: StoredRun) -> dict[str, str]:
     judges = listed(run.documents.get("judge", {}).get("judges", ()), 3)
     return {"rank_human": "Judged by people", "rank": f"Judged by {judges}"}
 
 
-def _raw_boards(document: Document | None) -> list[Document]:
+def raw_boards(document: Document | None) -> list[Document]:
     return [board for board in document["boards"] if board["control"] is None] if document else []
 
 
-def _broadest(document: Document) -> str | None:
+def broadest_criterion(document: Document) -> str | None:
     criteria = [board["criterion"] for board in document["boards"]]
     general = (name for name in criteria if name.casefold() in ("overall", "total"))
     return next(general, criteria[0] if criteria else None)
 
 
-def _board_view(board: Document, document: Document, *, is_main: bool) -> Document:
+def _board_view(board: Document, document: Document, rater: str, broadest: str | None) -> Document:
     rows = board["systems"]
     beside: dict[str, Document] = {}
     for other in document["boards"]:
@@ -59,12 +63,13 @@ def _board_view(board: Document, document: Document, *, is_main: bool) -> Docume
     own = (board["criterion"], board["group"])
     estimates = [Estimate(row["system"], row["strength"], row["low"], row["high"]) for row in rows]
     measure, label = _METHODS.get(board["method"], (board["method"], "label"))
+    title = f"Strength on {board['criterion']}, {rater[0].lower()}{rater[1:]}"
     return board | {
-        "is_main": is_main,
+        "is_main": board["criterion"] == broadest,
         "measure": measure,
         "label": label,
         "beside": beside,
         "controls": [c for c in document["controls"] if (c["criterion"], c["group"]) == own],
-        "plot": interval_plot(estimates, f"Strengths on {board['criterion']}", width=4.2),
+        "plot": interval_plot(estimates, title, width=3.7, row_height=0.4),
         "has_matrix": 1 < len(rows) <= _LARGEST_MATRIX and bool(board["win_probability"]),
     }

@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+from collections.abc import Sequence
 from functools import cache
 from importlib.resources import files
 from typing import Any
@@ -14,8 +15,16 @@ from storyeval.core.version import __version__
 from storyeval.core.wording import figure
 
 
-def render(template: str, **values: Any) -> str:
-    return _environment().get_template(f"{template}.html.j2").render(**values)
+def render(template: str, *, assets: Sequence[str] = (), **values: Any) -> str:
+    """`assets` names the page's own scripts and style sheets, which follow the common ones."""
+    style, script = (
+        Markup("\n".join(_asset(name) for name in (f"page{kind}", *assets) if name.endswith(kind)))
+        for kind in (".css", ".js")
+    )
+    # The page's policy lets this script run and no other.
+    script_hash = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+    page = _environment().get_template(f"{template}.html.j2")
+    return page.render(style=style, script=script, script_hash=script_hash, **values)
 
 
 def _asset(name: str) -> str:
@@ -35,13 +44,6 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    script = _asset("page.js")
     environment.filters.update(counted=counted, listed=listed, figure=figure, percent=_percent)
-    environment.globals.update(
-        version=__version__,
-        style=Markup(_asset("page.css")),
-        script=Markup(script),
-        # The page's policy lets this script run and no other.
-        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
-    )
+    environment.globals.update(version=__version__)
     return environment

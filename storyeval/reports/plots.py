@@ -1,10 +1,13 @@
 """Plots as inline SVG that takes its colours from the page, in light mode and in dark."""
 
 import io
+import itertools
+import logging
 import re
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,12 +18,16 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+log = logging.getLogger(__name__)
+
 # From Okabe and Ito's palette, which colour-blind readers can tell apart.
 INK, RULE, ACCENT, SECOND = "#1b1f24", "#d9dde3", "#0072b2", "#d55e00"
 _PAGE_COLOURS = {INK: "ink", RULE: "rule", ACCENT: "accent", SECOND: "second"}
 
 _STYLE: Any = {
     "svg.fonttype": "none",
+    # Publishers refuse the Type 3 fonts that matplotlib embeds by default.
+    "pdf.fonttype": 42,
     "svg.hashsalt": "storyeval",
     "text.parse_math": False,
     "font.size": 9,
@@ -34,9 +41,12 @@ _STYLE: Any = {
     **dict.fromkeys(("xtick.major.size", "ytick.major.size"), 0),
     **{f"axes.spines.{side}": False for side in ("left", "right", "top", "bottom")},
 }
-_ROW_HEIGHT = 0.23
 _LONGEST_LABEL = 30
 _MOST_DOTS = 60
+_LONGEST_NAME = 80
+_UNDATED = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
+
+_files: ContextVar[dict[str, bytes] | None] = ContextVar("plot files", default=None)
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,9 +67,40 @@ def drawing(width: float, height: float) -> Iterator[Axes]:
         yield Figure(figsize=(width, height)).add_subplot()
 
 
+@contextmanager
+def collecting() -> Iterator[dict[str, bytes]]:
+    """Gather, by file name, an SVG and a PDF of each plot that a page draws meanwhile."""
+    files: dict[str, bytes] = {}
+    token = _files.set(files)
+    try:
+        yield files
+    finally:
+        _files.reset(token)
+
+
+def _keep(figure: Any, title: str, files: dict[str, bytes]) -> None:
+    stem = "-".join(re.findall(r"[a-z0-9]+", title.lower()))[:_LONGEST_NAME] or "plot"
+    names = (stem if number == 1 else f"{stem}-{number}" for number in itertools.count(1))
+    name = next(name for name in names if f"{name}.svg" not in files)
+    for kind, metadata in _UNDATED.items():
+        document = io.BytesIO()
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always")
+            figure.savefig(document, format=kind, bbox_inches="tight", metadata=metadata)
+        files[f"{name}.{kind}"] = document.getvalue()
+        if kind == "pdf" and any("Glyph" in str(each.message) for each in caught):
+            log.warning(f"{name}.pdf lacks letters that its font does not have. The SVG has them.")
+
+
 def to_svg(axes: Axes, title: str) -> Markup:
     document = io.StringIO()
     figure: Any = axes.figure
+    if (files := _files.get()) is not None:
+        # A file has no caption beside it to say what its axis is.
+        label = axes.get_xlabel()
+        axes.set_xlabel(label or short(title, _LONGEST_NAME))
+        _keep(figure, title, files)
+        axes.set_xlabel(label)
     blank = dict.fromkeys(("Date", "Creator", "Format", "Type"))
     figure.savefig(document, format="svg", transparent=True, bbox_inches="tight", metadata=blank)
     svg = document.getvalue().partition("<svg ")[2]
@@ -75,16 +116,18 @@ def _page_style(tag: str) -> str:
     return re.sub(r"font-family: [^;\"]*;? ?", "", tag)
 
 
-def short(label: str) -> str:
+def short(label: str, longest: int = _LONGEST_LABEL) -> str:
     """The label on one line, with the middle of a long one left out."""
     label = "".join(char if char.isprintable() else " " for char in label)
-    half = _LONGEST_LABEL // 2
-    return label if len(label) <= _LONGEST_LABEL else f"{label[:half]}…{label[1 - half :]}"
+    half = longest // 2
+    return label if len(label) <= longest else f"{label[:half]}…{label[1 - half :]}"
 
 
-def interval_plot(estimates: Sequence[Estimate], title: str, *, width: float = 3.0) -> Markup:
+def interval_plot(
+    estimates: Sequence[Estimate], title: str, *, width: float = 3.0, row_height: float = 0.23
+) -> Markup:
     """A row for each estimate: its interval as a bar, its value as a dot, its points as ticks."""
-    with drawing(width, _ROW_HEIGHT * len(estimates) + 0.25) as axes:
+    with drawing(width, row_height * len(estimates) + 0.25) as axes:
         rows = list(enumerate(estimates))
         points = [(x, row) for row, each in rows for x in _thinned(each.points)]
         bounded = [(row, each.low, each.high) for row, each in rows if each.low is not None]

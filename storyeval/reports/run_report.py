@@ -1,19 +1,34 @@
 """A run's report: one HTML file, drawn from the stored documents alone."""
 
+import base64
+from collections.abc import Iterator
+
 from storyeval.reports.authorship import authorship_page
 from storyeval.reports.comparison import comparison_view
 from storyeval.reports.episodes import episodes_page
 from storyeval.reports.findings import findings_view
 from storyeval.reports.leaderboards import leaderboard_views, main_boards
+from storyeval.reports.methods import methods_paragraph
 from storyeval.reports.page import render
 from storyeval.reports.scores import score_view
+from storyeval.reports.story_list import story_list
 from storyeval.reports.summary import summarise
+from storyeval.reports.table_formats import FORMATS
+from storyeval.reports.tables import systems_table
 from storyeval.reports.validation import validation_view
 from storyeval.runs.folder import Document, StoredRun
 
+_ASSETS = ("story.css", "story_figures.js", "story_page.js", "story_list.js")
+_MOST_FLAWED_LISTED = 200
+_OWN_PAGES = {"gym": episodes_page, "authorship": authorship_page}
 
-def run_report(run: StoredRun) -> str:
-    for stage, page in {"gym": episodes_page, "authorship": authorship_page}.items():
+
+def has_own_page(run: StoredRun) -> bool:
+    return any(stage in run.documents for stage in _OWN_PAGES)
+
+
+def run_report(run: StoredRun, *, all_texts: bool = False) -> str:
+    for stage, page in _OWN_PAGES.items():
         if stage in run.documents:
             return page(run.documents[stage])
     texts = {story["id"]: story["text"] for story in run.stories}
@@ -28,4 +43,33 @@ def run_report(run: StoredRun) -> str:
         views["score"] = score_view(documents["score"], texts, list(dict.fromkeys(ranked)))
     if "check" in documents:
         views["check"] = findings_view(documents["check"], texts)
-    return render("report", run=run, summary=summarise(run), views=views)
+        flawed = views["check"]["flawed"]
+        views["check"]["flawed"] = flawed[:_MOST_FLAWED_LISTED]
+        views["more_flawed"] = len(flawed[_MOST_FLAWED_LISTED:])
+    views |= {"stories": story_list(run, all_texts=all_texts), "unread": _unread(run)}
+    methods = methods_paragraph(run)
+    return render(
+        "report",
+        assets=_ASSETS,
+        run=run,
+        summary=summarise(run),
+        views=views,
+        methods=methods,
+        downloads=list(_downloads(run, methods)),
+    )
+
+
+def _unread(run: StoredRun) -> dict[tuple[str, str], float]:
+    """The share read, by story and stage, wherever it is less than all."""
+    judge = run.documents.get("judge", {})
+    rows = [(row["id"], "check", row) for row in run.documents.get("check", {}).get("stories", ())]
+    rows += [(row["story_id"], "judge", row) for row in judge.get("ratings", ())]
+    shares = (((name, stage), row.get("read_share")) for name, stage, row in rows)
+    return {place: share for place, share in shares if share is not None and share < 1}
+
+
+def _downloads(run: StoredRun, methods: str) -> Iterator[tuple[str, str, str]]:
+    for name, form in FORMATS.items():
+        text = form.write(systems_table(run, every=name == "csv"), methods)
+        encoded = base64.b64encode(text.encode(errors="replace")).decode("ascii")
+        yield form.title, f"systems{form.suffix}", f"data:text/plain;charset=utf-8;base64,{encoded}"

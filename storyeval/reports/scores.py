@@ -6,12 +6,11 @@ from dataclasses import dataclass
 
 from markupsafe import Markup
 
-from storyeval.reports.passages import Passage, in_context
 from storyeval.reports.plots import Estimate, interval_plot
 from storyeval.runs.folder import Document
 
 LOOPING_SHARE = 0.15
-MOST_LOOPS_SHOWN = 30
+MOST_LOOPS_SHOWN = 12
 
 _STRIP_CELLS = 400
 _TABLES = {
@@ -26,12 +25,14 @@ class Loop:
     story: Document
     stretches: list[tuple[int, int]]
     """Where the repeats fall along the story, in _STRIP_CELLS parts."""
-    passage: Passage
+
+
+def is_looping(story: Document) -> bool:
+    return bool((story.get("repeated_share") or 0) >= LOOPING_SHARE)
 
 
 def looping_stories(stories: Sequence[Document]) -> list[Document]:
-    looping = [story for story in stories if (story.get("repeated_share") or 0) >= LOOPING_SHARE]
-    return sorted(looping, key=lambda story: -story["repeated_share"])
+    return sorted(filter(is_looping, stories), key=lambda story: -story["repeated_share"])
 
 
 def score_view(score: Document, texts: Mapping[str, str], order: Sequence[str]) -> Document:
@@ -53,7 +54,6 @@ def score_view(score: Document, texts: Mapping[str, str], order: Sequence[str]) 
         ],
         "absent": absent,
         "notes": score["notes"],
-        "stories": score["stories"],
         "outliers": {(m["name"], system) for m in shown for system in _clearly_worse(m, systems)},
         "plots": [(metric, _plot(metric, systems, score["stories"])) for metric in shown],
         "loop_share": LOOPING_SHARE,
@@ -104,5 +104,4 @@ def _loop(story: Document, text: str) -> Loop:
         if stretches and start <= stretches[-1][1]:
             start = stretches.pop()[0]
         stretches.append((start, end))
-    longest = max(repeats, key=lambda repeat: repeat["end"] - repeat["start"])
-    return Loop(story, [each for each in stretches if each[0] < each[1]], in_context(text, longest))
+    return Loop(story, [each for each in stretches if each[0] < each[1]])

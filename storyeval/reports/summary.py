@@ -1,13 +1,13 @@
 """A run's answer in a few plain sentences, for the top of the report and for the terminal."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 
-from storyeval.core import counted, listed
+from storyeval.core import counted
 from storyeval.reports.leaderboards import main_boards
 from storyeval.reports.scores import LOOPING_SHARE, looping_stories
+from storyeval.reports.validation import judge_sentences
 from storyeval.runs.folder import Document, StoredRun
-
-_SYSTEMS_NAMED = 4
 
 
 def summarise(run: StoredRun) -> list[str]:
@@ -16,11 +16,13 @@ def summarise(run: StoredRun) -> list[str]:
         return list(alone["summary"])
     sentences = list(_quality(run))
     if "validate" in documents:
-        sentences.append(documents["validate"]["summary"])
-    if "score" in documents:
-        sentences += _faults(documents["score"])
+        sentences += list(judge_sentences(documents["validate"])) or [
+            documents["validate"]["summary"]
+        ]
     if "check" in documents:
         sentences.append(_continuity(documents["check"]))
+    if "score" in documents and (faults := " ".join(_faults(documents["score"]))):
+        sentences.append(faults)
     if run.pending:
         sentences.append(
             f"The run is not finished: it awaits {counted(run.pending, 'batch reply')}."
@@ -33,7 +35,8 @@ def summarise(run: StoredRun) -> list[str]:
 def _quality(run: StoredRun) -> Iterator[str]:
     boards = main_boards(run)
     for rater, board in boards:
-        about = "" if board["criterion"] == "overall" else f", on {board['criterion']}"
+        criterion = board["criterion"]
+        about = {"overall": "", "total": ", over all criteria"}.get(criterion, f", on {criterion}")
         yield f"{rater}{about}: {board['summary']}"
     if "judge" in run.documents:
         yield from (note for note in run.documents["judge"]["notes"] if note.startswith("Warning"))
@@ -51,18 +54,17 @@ def _quality(run: StoredRun) -> Iterator[str]:
 def _faults(score: Document) -> Iterator[str]:
     stories = score["stories"]
     if looping := looping_stories(stories):
-        systems = [story["system"] for story in looping]
-        worst = sorted(dict.fromkeys(systems), key=systems.count, reverse=True)
-        counts = [f"{systems.count(system):,} by {system}" for system in worst]
-        if rest := sum(map(systems.count, worst[_SYSTEMS_NAMED:])):
-            counts[_SYSTEMS_NAMED:] = [f"{rest:,} by others"]
-        who = listed(counts)
-        yield (
-            f"Loops fill {LOOPING_SHARE:.0%} or more of {counted(len(looping), 'story')}"
-            + (f": {who}." if len(score["systems"]) > 1 else ".")
-        )
+        who = _whose(looping) if len(score["systems"]) > 1 else ""
+        yield f"Loops fill {LOOPING_SHARE:.0%} or more of {counted(len(looping), 'story')}{who}."
     if cut := sum(story.get("cut_off") == 1 for story in stories):
         yield f"The ending is cut off in {counted(cut, 'story')}."
+
+
+def _whose(stories: Sequence[Document]) -> str:
+    (worst, most), *others = Counter(story["system"] for story in stories).most_common()
+    if not others:
+        return f", {'all ' if most > 1 else ''}by {worst}"
+    return f", {most:,} of them by {worst}" if most > others[0][1] else ""
 
 
 def _continuity(check: Document) -> str:
@@ -72,7 +74,5 @@ def _continuity(check: Document) -> str:
     count = sum(len(story["findings"]) for story in read)
     flawed = sum(bool(story["findings"]) for story in read)
     where = f"{flawed:,} of {counted(len(read), 'story')}" if count else counted(len(read), "story")
-    return (
-        f"The continuity check reports {counted(count, 'contradiction')} in {where}. "
-        "It misses some errors, so a story with none reported may still have them."
-    )
+    found = counted(count, "contradiction") if count else "no contradiction"
+    return f"The continuity check reports {found} in {where}; it may have missed some."

@@ -1,10 +1,15 @@
 """The parts of a report that come from `validate`."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 
 from storyeval.reports.plots import Estimate, interval_plot
 from storyeval.runs.folder import Document
 
+Row = tuple[str, str, dict[str, Document]]
+"""A rater, its kind, and its figures by column."""
+
+_NOT_SHOWN_GOOD = ("no_better_than_length", "no_better_than_chance", "too_few_labels")
 _MOST_METRICS = 8
 _MOST_DISAGREEMENTS = 10
 _COLUMNS = {
@@ -22,7 +27,31 @@ _RELIABILITY = {
 }
 
 
-def validation_view(document: Document) -> Document:
+def judge_sentences(document: Document) -> Iterator[str]:
+    """How far each judge can be trusted, in a sentence. Metrics are not judges."""
+    by_judge: dict[str, list[Document]] = {}
+    for verdict in document["verdicts"]:
+        if not verdict["metric"]:
+            by_judge.setdefault(verdict["judge"], []).append(verdict)
+    for judge, verdicts in by_judge.items():
+        yield f"Checked against people, {judge} {_reach(verdicts)}."
+
+
+def _reach(verdicts: Sequence[Document]) -> str:
+    total, counts = len(verdicts), Counter(each["verdict"] for each in verdicts)
+    if len(counts) == 1:
+        return str(verdicts[0]["headline"]) + (f" on all {total} criteria" if total > 1 else "")
+    has_length = all(any(e["against"] == "length" for e in each["evidence"]) for each in verdicts)
+    passed = total - sum(counts[verdict] for verdict in _NOT_SHOWN_GOOD)
+    baselines = "both chance and story length" if has_length else "chance"
+    reach = f"clearly beats {baselines} on {passed or 'none'} of {total} criteria"
+    if replaces := counts["can_replace_rater"]:
+        reach += f", and can replace a rater on {replaces}"
+    return reach
+
+
+def agreement_rows(document: Document) -> tuple[list[str], str, list[Row]]:
+    """The columns, the one that leads, and the judges' rows, then baselines, then metrics."""
     cells = _cells(document)
     columns = [name for name in _COLUMNS.values() if any(name in row for row in cells.values())]
     # The first figure that every rater has, so that the plot compares like with like.
@@ -35,18 +64,30 @@ def validation_view(document: Document) -> Document:
     baselines = [name for name in cells if name not in judges and name not in metrics]
     kinds = (("judge", judges), ("baseline", baselines), ("metric", best))
     rows = [(name, kind, cells[name]) for kind, names in kinds for name in names if name in cells]
+    return columns, lead, rows
+
+
+def validation_view(document: Document) -> Document:
+    columns, lead, rows = agreement_rows(document)
+    verdicts = document["verdicts"]
+    judges = {each["judge"] for each in verdicts if not each["metric"]}
+    metrics = {each["judge"] for each in verdicts if each["metric"]}
+    best = {name for name, kind, _ in rows if kind == "metric"}
     estimates = [
         Estimate(name, row[lead]["value"], row[lead]["low"], row[lead]["high"])
         for name, _, row in rows
         if lead in row
     ]
+    title = f"Agreement with people: {lead}"
     disagreements = [each for each in document["disagreements"] if each["judge"] in judges]
     disagreements.sort(key=lambda each: -abs(each["human"] - each["judge_value"]))
     return document | {
+        "judge_summary": list(judge_sentences(document)),
+        "has_metrics": bool(metrics),
         "columns": columns,
         "rows": rows,
         "lead": lead,
-        "plot": interval_plot(estimates, lead, width=4.2) if estimates else None,
+        "plot": interval_plot(estimates, title, width=4.2) if estimates else None,
         "metrics_left_out": len(metrics) - len(best),
         "judge_verdicts": [each for each in verdicts if each["judge"] in judges],
         "metric_verdicts": [each for each in verdicts if each["judge"] in best],

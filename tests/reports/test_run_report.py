@@ -1,12 +1,16 @@
+import base64
+import re
+
 import pytest
 
 import storyeval
 from storyeval.pipeline.demo import DATA
 from storyeval.reports.passages import Passage, in_context
+from storyeval.reports.validation import judge_sentences
 
 HOSTILE = {
     "careful": "<script>alert(1)</script>",
-    "hasty": "$x^$ =cmd() 故事",
+    "hasty": "=cmd() $x^$ \x1b[31m故事",
     "looping": '"><img src=x>',
 }
 
@@ -14,7 +18,7 @@ HOSTILE = {
 @pytest.fixture(scope="module")
 def report(tmp_path_factory):
     rows = [
-        story.to_dict() | {"system": HOSTILE[story.system], "id": f"</td>{story.id}"}
+        story.to_dict() | {"system": HOSTILE[story.system], "id": f"</script>%{story.id}"}
         for story in storyeval.load(DATA / "stories.jsonl")
     ]
     rows.append({"id": "<b>blank", "system": HOSTILE["hasty"], "prompt_id": "extra", "text": ""})
@@ -26,40 +30,112 @@ def report(tmp_path_factory):
     return result.report.as_uri()
 
 
-def test_users_text_stays_text(page, report):
+@pytest.fixture
+def opened(page, report):
     page.goto(report)
-    assert page.locator("script").count() == 1
-    assert page.locator("img").count() == 0
-    for where in ("#quality svg", "#quality table", "#metrics svg"):
-        assert all(name in page.locator(where).first.text_content() for name in HOSTILE.values())
-    assert "<b>blank" in page.inner_text("#failures")
+    page.wait_for_selector("#story-rows tr")
+    return page
 
 
-def test_a_finding_shows_its_two_passages(page, report):
-    page.goto(report)
-    earlier, later = page.locator(".finding").first.locator("mark").all_inner_texts()
+def test_users_text_stays_text(opened):
+    assert opened.locator("script:not([type='application/gzip']), img").count() == 1
+    for where in ("#quality svg", "#quality table", "#metrics svg", "#stories"):
+        shown = opened.locator(where).first.text_content().replace("\x1b", " ")
+        assert all(name.replace("\x1b", " ") in shown for name in HOSTILE.values())
+    assert "<b>blank" in opened.inner_text("#failures")
+
+
+def test_a_finding_shows_its_two_passages(opened):
+    earlier, later = opened.locator(".finding").first.locator("mark").all_inner_texts()
     assert earlier != later
     assert any(
         earlier in s.text and later in s.text for s in storyeval.load(DATA / "stories.jsonl")
     )
 
 
-def test_tables_sort_filter_and_page(page, report):
-    page.goto(report)
-    rows = page.locator("#story-rows tr:visible")
+def test_tables_sort_filter_and_page(opened):
+    rows = opened.locator("#story-rows tr")
     assert rows.count() == 20
-    page.click("#stories th:has-text('repeated share')")
+    opened.click("#stories th:has-text('repeated share')")
     assert "looping/" in rows.first.inner_text()
-    page.click("#stories .more")
+    opened.click("#stories .more")
     assert "blank" in rows.last.inner_text()
-    page.fill("#stories input", "ferry")
+    opened.fill("#stories input", "ferry")
     assert rows.count() == 3
+    opened.select_option("#story-system", HOSTILE["careful"])
+    assert opened.inner_text("#story-count") == "1 of 31"
+    board = opened.locator("#quality table").first
+    for best in ("careful", "looping"):
+        board.get_by_role("button", name="Strength").click()
+        assert board.locator("tbody th").first.inner_text().startswith(HOSTILE[best])
 
 
-def test_it_fits_a_phone(page, report):
-    page.set_viewport_size({"width": 375, "height": 700})
-    page.goto(report)
-    assert page.evaluate("document.documentElement.scrollWidth") == 375
+def test_a_story_opens_from_the_list_and_gives_the_list_back(opened):
+    opened.select_option("#story-flag", "contradiction")
+    names = opened.locator("#story-rows th").all_inner_texts()
+    opened.locator("#story-rows a").first.click()
+    assert opened.inner_text("#reader h1") == names[0]
+    assert opened.locator("#reader .text mark.clash").count() >= 2
+    assert opened.locator("#reader .graph .person").count() >= 1
+    opened.click("#reader summary:has-text('What the judge said')")
+    assert f"won as A against {HOSTILE['looping']}" in opened.inner_text("#reader")
+    opened.get_by_role("link", name="Next").click()
+    opened.get_by_role("heading", name=names[1]).wait_for()
+    opened.keyboard.press("Escape")
+    opened.wait_for_selector("#stories")
+    assert opened.locator("#story-rows th").all_inner_texts() == names
+    assert 0 < opened.locator("#story-rows a").first.bounding_box()["y"] < 720
+
+
+def test_a_failed_story_says_why(opened):
+    opened.click("#failures a")
+    assert "the story is empty" in opened.inner_text("#reader .warning")
+
+
+def test_it_fits_a_phone_in_the_dark(opened):
+    opened.set_viewport_size({"width": 360, "height": 700})
+    opened.emulate_media(color_scheme="dark")
+    opened.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
+    assert opened.evaluate("document.documentElement.scrollWidth") == 360
+    ink = opened.evaluate("getComputedStyle(document.querySelector('#quality svg text')).fill")
+    assert min(map(int, re.findall(r"\d+", ink))) > 200
+    opened.click("#loops a")
+    opened.wait_for_selector("#reader .text mark.repeat")
+    assert opened.evaluate("document.documentElement.scrollWidth") == 360
+
+
+def test_print_loses_nothing_to_paging_folds_or_the_edge_of_the_sheet(opened):
+    opened.evaluate("dispatchEvent(new Event('beforeprint'))")
+    opened.emulate_media(media="print")
+    assert opened.locator("#story-rows tr").count() == 31
+    assert opened.locator("details:not([open]), [data-page] > [hidden]").count() == 0
+    tables = opened.locator("section:not(.wide) table:not(.prose)").all()
+    assert max(table.bounding_box()["width"] for table in tables) < 690
+    opened.evaluate("dispatchEvent(new Event('afterprint'))")
+    assert opened.locator("#story-rows tr").count() == 20
+    assert opened.locator("details[open]").count() == 0
+
+
+def test_the_methods_are_a_paragraph_and_the_table_can_be_saved(opened):
+    methods = opened.inner_text("#methods .methods")
+    assert "compared in pairs, in both orders, by anthropic:claude on 5 criteria" in methods
+    assert "Bradley-Terry" in methods
+    assert "repeated_share (words 8)" in methods
+    address = opened.get_by_role("link", name="CSV").get_attribute("href")
+    assert base64.b64decode(address.partition(",")[2]).startswith(b"system,n,judge,judge_low")
+
+
+def test_the_summary_speaks_of_the_judge_however_well_a_metric_does():
+    def verdict(judge, code):
+        evidence = [{"against": "chance"}, {"against": "length"}]
+        return {"judge": judge, "metric": judge == "words", "verdict": code, "evidence": evidence}
+
+    codes = ("can_replace_rater", "better_than_length", "no_better_than_length")
+    verdicts = [verdict("words", codes[0]), *(verdict("referee", code) for code in codes)]
+    assert list(judge_sentences({"verdicts": verdicts})) == [
+        "Checked against people, referee clearly beats both chance and story length on 2 of 3 "
+        "criteria, and can replace a rater on 1."
+    ]
 
 
 def test_context_stops_at_a_blank_line():

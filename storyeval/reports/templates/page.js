@@ -1,19 +1,34 @@
 "use strict";
 
-// Long lists show a page at a time; a search box filters them.
+// Strings among the children become text nodes, so users' text is never parsed as markup.
+function filled(node, attributes, children) {
+  for (const [name, value] of Object.entries(attributes)) {
+    if (name.startsWith("on")) node.addEventListener(name.slice(2), value);
+    else if (value !== null) node.setAttribute(name, value);
+  }
+  for (const child of children.flat(Infinity)) if (child) node.append(child);
+  return node;
+}
+const html = (tag, attributes = {}, ...children) =>
+  filled(document.createElement(tag), attributes, children);
+const count = (number) => number.toLocaleString("en");
+
+// Long lists show a page at a time, and all of it on paper; a search box filters them.
 const redraws = new Map();
+let printing = false;
 for (const list of document.querySelectorAll("[data-page]")) {
   const box = document.querySelector(`[data-filter="${list.id}"]`);
-  const more = Object.assign(document.createElement("button"), { className: "more" });
+  const more = html("button", { class: "more" });
   let limit = Number(list.dataset.page);
   const redraw = () => {
     const query = (box?.value ?? "").toLowerCase();
     let matches = 0;
     for (const item of list.children) {
-      item.hidden = !item.textContent.toLowerCase().includes(query) || ++matches > limit;
+      const fits = !query || item.textContent.toLowerCase().includes(query);
+      item.hidden = !fits || (++matches > limit && !printing);
     }
     more.hidden = matches <= limit;
-    more.textContent = `Show more (${(matches - limit).toLocaleString("en")} left)`;
+    more.textContent = `Show more (${count(matches - limit)} left)`;
   };
   more.addEventListener("click", () => { limit *= 10; redraw(); });
   box?.addEventListener("input", redraw);
@@ -22,36 +37,66 @@ for (const list of document.querySelectorAll("[data-page]")) {
   redraw();
 }
 
-function sortKey(cell) {
+const collator = new Intl.Collator("en", { numeric: true });
+
+// Blanks go last, whichever the direction.
+function sorted(items, key, sign) {
+  const keyed = items.map((item) => [key(item), item]);
+  keyed.sort(([a], [b]) => {
+    if (a === null || b === null) return (a === null) - (b === null);
+    return sign * (typeof a === "number" && typeof b === "number" ? a - b : collator.compare(a, b));
+  });
+  return keyed.map(([, item]) => item);
+}
+
+function makeSortable(heading, sort) {
+  heading.append(html("button", {}, ...heading.childNodes));
+  heading.addEventListener("click", () => {
+    const first = heading.cellIndex ? "descending" : "ascending";
+    const next = { ascending: "descending", descending: "ascending" }[heading.ariaSort] ?? first;
+    for (const other of heading.parentElement.children) other.ariaSort = null;
+    heading.ariaSort = next;
+    sort(next === "ascending" ? 1 : -1);
+  });
+}
+
+function cellKey(cell) {
   const text = (cell.dataset.value ?? cell.textContent).trim();
   if (["", "–", "None"].includes(text)) return null;
   const number = Number(text.replaceAll(",", ""));
   return Number.isNaN(number) ? text : number;
 }
 
-const collator = new Intl.Collator("en", { numeric: true });
-function sortBy(heading) {
-  const body = heading.closest("table").tBodies[0];
-  const sign = heading.ariaSort === "descending" ? 1 : -1;
-  for (const other of heading.parentElement.children) other.ariaSort = null;
-  heading.ariaSort = sign > 0 ? "ascending" : "descending";
-  const keyed = [...body.rows].map((row) => [sortKey(row.cells[heading.cellIndex]), row]);
-  keyed.sort(([a], [b]) => {
-    if (a === null || b === null) return (a === null) - (b === null);
-    return sign * (typeof a === "number" && typeof b === "number" ? a - b : collator.compare(a, b));
-  });
-  for (const [, row] of keyed) body.append(row);
-  redraws.get(body)?.();
-}
-
 for (const heading of document.querySelectorAll(".sortable thead th")) {
-  const button = document.createElement("button");
-  button.append(...heading.childNodes);
-  heading.append(button);
-  heading.addEventListener("click", () => sortBy(heading));
+  makeSortable(heading, (sign) => {
+    const body = heading.closest("table").tBodies[0];
+    const key = (row) => cellKey(row.cells[heading.cellIndex]);
+    for (const row of sorted([...body.rows], key, sign)) body.append(row);
+    redraws.get(body)?.();
+  });
 }
 
 for (const title of document.querySelectorAll("section[id] > h2")) {
-  const link = { href: `#${title.parentElement.id}`, textContent: title.textContent };
-  document.querySelector("nav")?.append(Object.assign(document.createElement("a"), link));
+  const link = html("a", { href: `#${title.parentElement.id}` }, title.textContent);
+  document.querySelector("nav")?.append(link);
 }
+
+// Paper cannot be scrolled or unfolded: open everything, and shrink wide tables to the sheet.
+const SHEET_WIDTH = { upright: 670, sideways: 950 };
+let openedForPrint = [];
+addEventListener("beforeprint", () => {
+  printing = true;
+  openedForPrint.push(...document.querySelectorAll("details:not([open])"));
+  for (const each of openedForPrint) each.open = true;
+  for (const redraw of redraws.values()) redraw();
+  const tables = [...document.querySelectorAll(".scroll > table:not(.prose)")];
+  const room = (table) => SHEET_WIDTH[table.closest(".wide") ? "sideways" : "upright"];
+  const fits = tables.map((table) => Math.min(1, room(table) / table.offsetWidth));
+  tables.forEach((table, at) => table.style.setProperty("--fit", fits[at]));
+});
+addEventListener("afterprint", () => {
+  printing = false;
+  for (const each of openedForPrint) each.open = false;
+  openedForPrint = [];
+  for (const redraw of redraws.values()) redraw();
+});

@@ -1,0 +1,140 @@
+"""`diff`: what changed between two runs, beyond noise."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from storyeval.core import InputError, Signature, counted, listed
+from storyeval.pipeline.diffs.matching import Matching
+from storyeval.pipeline.diffs.measures import Measure, measures_of, unlike
+from storyeval.pipeline.diffs.paired import paired_test
+from storyeval.pipeline.diffs.result import Change, DiffResult
+from storyeval.pipeline.reporting import reading_documents
+from storyeval.runs.folder import StoredRun, read_run
+from storyeval.stats.means import FEWEST_PROMPTS
+from storyeval.stats.paired_tests import holm
+from storyeval.stats.resampling import ALPHA
+
+# Sums in another order, or on another processor, differ by about this share.
+_ROUNDING = 1e-6
+
+Measures = Mapping[str, Measure]
+
+
+def diff(before: str | Path, after: str | Path, *, measures: Iterable[str] = ()) -> DiffResult:
+    """Compare each system with itself in two run folders, prompt by prompt.
+
+    `measures` names the metrics, `contradictions`, `empty`, `judge` or `judge:CRITERION` to
+    compare; naming fewer makes each test keener. A measure made another way is refused.
+    """
+    runs = [_finished(Path(path)) for path in (before, after)]
+    with reading_documents(f"{before} or {after}"):
+        old, new = map(measures_of, runs)
+        names, notes = _chosen(old, new, list(measures))
+        _refuse_unlike(names, old, new)
+        matching = Matching(*runs)
+    notes += matching.notes
+    if not matching.is_same_size and (pooled := [name for name in names if new[name].is_pooled]):
+        notes.append(f"Left out {listed(pooled)}: the number of stories alone would move that.")
+        names = [name for name in names if name not in pooled]
+    changes = [each for name in names for each in _changes(old[name], new[name], matching)]
+    if all(each.verdict == "too_few_prompts" for each in changes):
+        raise InputError(
+            f"No system has {FEWEST_PROMPTS} prompts with a comparable figure in both runs, so "
+            "a change cannot be told from noise. Run both on the same prompts, and more of them."
+        )
+    adjusted = holm(np.array([np.nan if each.p is None else each.p for each in changes]))
+    changes = [
+        each if each.p is None else _decided(each, float(p), new[each.measure], matching)
+        for each, p in zip(changes, adjusted, strict=True)
+    ]
+    signature = Signature.of(
+        "diff", 1, pairs="prompt", test="t,sign-flip", tests="holm", alpha=ALPHA
+    )
+    return DiffResult(str(signature), tuple(changes), (*notes, *_cautions(changes, runs, matching)))
+
+
+def _finished(path: Path) -> StoredRun:
+    run = read_run(path)
+    with reading_documents(path):
+        if pending := run.pending:
+            raise InputError(f"{path} awaits {counted(pending, 'batch reply')}. Finish it first.")
+    if not run.documents.keys() & {"score", "check", "judge"}:
+        raise InputError(f"{path} has no scores, findings or verdicts. Name a run of `run`.")
+    return run
+
+
+def _chosen(old: Measures, new: Measures, asked: list[str]) -> tuple[list[str], list[str]]:
+    shared = [name for name in new if name in old]
+    if not asked:
+        lone = [name for name in {**old, **new} if name not in shared]
+        if lone and len(shared) == 1:
+            raise InputError("The runs have no measure in common. Make both with the same stages.")
+        return shared, [f"Left out {listed(lone)}: measured in one run only."] if lone else []
+    names = []
+    for wanted in asked:
+        if not (own := [name for name in shared if wanted in (name, name.partition(":")[0])]):
+            raise InputError(f"{wanted!r} is not in both runs. Use one of: {', '.join(shared)}.")
+        names += own
+    return list(dict.fromkeys(names)), []
+
+
+def _refuse_unlike(names: list[str], old: Measures, new: Measures) -> None:
+    causes = {
+        name.partition(":")[0]: how for name in names if (how := unlike(old[name], new[name]))
+    }
+    if causes:
+        said = listed((f"{name} ({', '.join(how)})" for name, how in causes.items()), 3)
+        raise InputError(
+            f"The runs' signatures differ for {said}. Repeat one run with the other's settings, "
+            "or name the measures that match with --measures."
+        )
+
+
+def _changes(old: Measure, new: Measure, matching: Matching) -> Iterator[Change]:
+    for system, pairs in matching.pairs(old, new).items():
+        before, after = np.array(pairs).T
+        differences = np.where(np.isclose(before, after, _ROUNDING, 1e-12), 0, after - before)
+        tested = paired_test(differences)
+        yield Change(
+            system=system,
+            measure=new.name,
+            before=float(before.mean()),
+            after=float(after.mean()),
+            difference=float(differences.mean()),
+            low=tested.low,
+            high=tested.high,
+            prompts=len(pairs),
+            p=tested.p,
+            p_adjusted=None,
+            verdict="too_few_prompts" if len(pairs) < FEWEST_PROMPTS else "same",
+        )
+
+
+def _decided(change: Change, p: float, measure: Measure, matching: Matching) -> Change:
+    # One system's wins are another's losses, and a system that wrote the same is no worse.
+    if p >= ALPHA:
+        verdict = "within_noise"
+    elif measure.better is None or change.system not in matching.rewritten:
+        verdict = "changed"
+    else:
+        verdict = "better" if (change.difference > 0) == (measure.better == "higher") else "worse"
+    return replace(change, p_adjusted=p, verdict=verdict)
+
+
+def _cautions(changes: list[Change], runs: list[StoredRun], matching: Matching) -> Iterator[str]:
+    if few := [f"{e.system} on {e.measure}" for e in changes if e.verdict == "too_few_prompts"]:
+        yield f"Not tested, with fewer than {FEWEST_PROMPTS} prompts: {listed(few, 3)}."
+    moved = {each.system for each in changes if each.verdict == "changed"}
+    if idle := sorted(moved - matching.rewritten):
+        yield (
+            f"The stories of {listed(idle)} are the same in both runs, so what moved there came "
+            "from the other systems, the references or the judge."
+        )
+    before, after = (len(run.failures) for run in runs)
+    if before or after:
+        yield f"Failures, which no figure includes, went from {before:,} to {after:,}."
+    if any("rank_human" in run.documents for run in runs):
+        yield "People's labels are not kept in a run, so they are not compared."

@@ -1,0 +1,91 @@
+"""Which stories of two runs answer the same prompt for the same system."""
+
+from collections import defaultdict
+from statistics import fmean
+
+from storyeval.core import InputError, counted, listed
+from storyeval.pipeline.diffs.measures import Measure
+from storyeval.runs.folder import Document, StoredRun
+
+Place = tuple[str, str]
+"""A system, by its name in the later run, and a prompt."""
+
+Pairs = dict[str, list[tuple[float, float]]]
+"""For each system, its value before and after on each prompt."""
+
+
+class Matching:
+    def __init__(self, before: StoredRun, after: StoredRun) -> None:
+        self.notes: list[str] = []
+        self._renamed = self._match_systems(before, after)
+        old, new = _by_place(before, self._renamed), _by_place(after, {})
+        systems = {system for system, _ in old} & {system for system, _ in new}
+        shared = [place for place in new if place in old]
+        places = [place for place in shared if _asks_alike(old[place], new[place])]
+        if not places:
+            raise InputError(
+                "No system answers the same prompt in both runs. Give the stories the same "
+                "system names and prompts in each."
+            )
+        if lone := {place[1] for place in old.keys() ^ new.keys() if place[0] in systems}:
+            self.notes.append(f"Left out {counted(len(lone), 'prompt')} answered in one run only.")
+        if reworded := {prompt for _, prompt in set(shared).difference(places)}:
+            self.notes.append(f"Left out {counted(len(reworded), 'prompt')} whose text changed.")
+        self._places = [{s["id"]: at for at in places for s in run[at]} for run in (old, new)]
+        self.rewritten = {at[0] for at in places if _texts(old[at]) != _texts(new[at])}
+        """The systems whose stories are not the very same in both runs."""
+        self.is_same_size = _sizes(old) == _sizes(new)
+
+    def _match_systems(self, before: StoredRun, after: StoredRun) -> dict[str, str]:
+        old, new = ({story["system"] for story in run.stories} for run in (before, after))
+        gone, come = sorted(old - new), sorted(new - old)
+        # A system is named after its file unless told otherwise, so v1.jsonl meets v2.jsonl.
+        if len(gone) == len(come) == 1:
+            self.notes.append(f"Took {come[0]} to be the later form of {gone[0]}.")
+            return {gone[0]: come[0]}
+        if gone or come:
+            self.notes.append(f"Left out {listed(gone + come)}: in one run only.")
+        return {}
+
+    def pairs(self, before: Measure, after: Measure) -> Pairs:
+        """A judged pair counts only against a rival that the system met in both runs."""
+        old, new = self._means(before, 0, self._renamed), self._means(after, 1, {})
+        by_place: dict[Place, list[tuple[float, float]]] = defaultdict(list)
+        for (place, rival), value in new.items():
+            if (place, rival) in old:
+                by_place[place].append((old[place, rival], value))
+        pairs: Pairs = defaultdict(list)
+        for (system, _), both in by_place.items():
+            pairs[system].append((fmean(a for a, _ in both), fmean(b for _, b in both)))
+        return pairs
+
+    def _means(
+        self, measure: Measure, side: int, renamed: dict[str, str]
+    ) -> dict[tuple[Place, str | None], float]:
+        values = defaultdict(list)
+        for story_id, rival, value in measure.observations:
+            if place := self._places[side].get(story_id):
+                values[place, rival and renamed.get(rival, rival)].append(value)
+        return {key: fmean(own) for key, own in values.items()}
+
+
+def _by_place(run: StoredRun, renamed: dict[str, str]) -> dict[Place, list[Document]]:
+    places: dict[Place, list[Document]] = defaultdict(list)
+    for story in run.stories:
+        system: str = story["system"]
+        prompt = story.get("prompt_id") or story["id"].removeprefix(f"{system}/")
+        places[renamed.get(system, system), prompt].append(story)
+    return dict(places)
+
+
+def _asks_alike(old: list[Document], new: list[Document]) -> bool:
+    before, after = ((stories[0].get("prompt") or "").split() for stories in (old, new))
+    return before == after or not before or not after
+
+
+def _texts(stories: list[Document]) -> list[str]:
+    return sorted(story["text"] for story in stories)
+
+
+def _sizes(run: dict[Place, list[Document]]) -> dict[Place, int]:
+    return {place: len(stories) for place, stories in run.items()}

@@ -1,0 +1,143 @@
+// The list of stories, and the way from it to a story's page and back.
+
+const byId = (id) => document.getElementById(id);
+const FIRST_ROWS = 20;
+const FIRST_FIGURES = 5;
+const MOST_RIVALS = 12;
+const STORY_HASH = "#story=";
+
+async function unpack(id) {
+  const binary = atob(byId(id).textContent);
+  const bytes = new Uint8Array(binary.length);
+  for (let at = 0; at < binary.length; at++) bytes[at] = binary.charCodeAt(at);
+  const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"));
+  return new Response(stream).json();
+}
+
+const storyLink = (row, label = row.id) =>
+  html("a", { href: STORY_HASH + encodeURIComponent(row.id), title: row.id }, label);
+const flagChips = (row) => row.flags.map((flag) => html("span", { class: "chip fault" }, flag));
+
+// A column keeps one number of decimals, so that its figures line up.
+function columnFormat(rows, at) {
+  const values = rows.map((row) => row.values[at]).filter((value) => value !== null);
+  const largest = values.reduce((most, value) => Math.max(most, Math.abs(value)), 0);
+  const digits = values.every(Number.isInteger) || largest >= 100 ? 0 : largest >= 10 ? 1 : 3;
+  const format = new Intl.NumberFormat("en", { minimumFractionDigits: digits, maximumFractionDigits: digits });
+  return (value) => (value === null ? "–" : format.format(value));
+}
+
+// Draws the table, and returns a function that gives the rows as now sorted and filtered.
+function storyTable({ columns, rows }, formats) {
+  const [body, more, search, system, flag] =
+    ["rows", "more", "search", "system", "flag"].map((name) => byId(`story-${name}`));
+  let [ordered, matching, limit] = [rows, rows, FIRST_ROWS];
+  const tableRow = (row) => html("tr", {},
+    html("th", {}, storyLink(row)),
+    html("td", { class: "name" }, row.system),
+    html("td", { class: "name" }, flagChips(row)),
+    row.values.map((value, at) => html("td", {}, formats[at](value))));
+  const redraw = () => {
+    const terms = search.value.toLowerCase().split(/\s+/);
+    matching = ordered.filter((row) =>
+      (!system.selectedIndex || row.system === system.value) &&
+      (!flag.selectedIndex || row.flags.includes(flag.value)) &&
+      terms.every((term) => row.searched.includes(term)));
+    const shown = printing ? matching : matching.slice(0, limit);
+    body.replaceChildren(filled(new DocumentFragment(), {}, shown.map(tableRow)));
+    byId("story-count").textContent = `${count(matching.length)} of ${count(rows.length)}`;
+    more.hidden = matching.length <= limit;
+    more.textContent = `Show more (${count(matching.length - limit)} left)`;
+  };
+  const restart = () => { limit = FIRST_ROWS; redraw(); };
+  const headings = [
+    ["Story", null, (row) => row.id],
+    ["system", null, (row) => row.system],
+    ["faults", null, (row) => row.flags.length],
+    ...columns.map(([name, meaning], at) => [name, meaning, (row) => row.values[at]]),
+  ];
+  for (const [name, title, key] of headings) {
+    const heading = html("th", { title, class: title === null ? "name" : null }, name);
+    body.parentElement.tHead.rows[0].append(heading);
+    makeSortable(heading, (sign) => { ordered = sorted(rows, key, sign); restart(); });
+  }
+  const options = (names) => [...new Set(names)].map((name) => new Option(name, name));
+  filled(system, {}, options(rows.map((row) => row.system)));
+  filled(flag, {}, options(rows.flatMap((row) => row.flags)));
+  for (const row of rows) row.searched = [row.id, row.system, row.prompt].join("\n").toLowerCase();
+  for (const control of [search, system, flag]) control.addEventListener("input", restart);
+  more.addEventListener("click", () => { limit += 200; redraw(); });
+  redraws.set(body, redraw);
+  redraw();
+  return () => matching;
+}
+
+function storyHead(row, { columns, rows }, formats, listed, back) {
+  const place = listed.indexOf(row);
+  const step = (other, label) => place >= 0 && other && storyLink(other, label);
+  const rivals = rows.filter((other) => other !== row && row.prompt !== null && other.prompt === row.prompt);
+  const figures = columns.map(([name, title], at) => row.values[at] !== null &&
+    html("span", { title }, html("b", {}, formats[at](row.values[at])), name)).filter(Boolean);
+  return [
+    html("div", { class: "steps" }, html("a", { href: back || "#stories" }, "← Report"),
+      step(listed[place - 1], "Previous"), step(listed[place + 1], "Next")),
+    html("p", { class: "label" }, "A story by ", html("bdi", {}, row.system)),
+    html("h1", {}, row.id),
+    rivals.length > 0 && html("p", { class: "quiet rivals" }, "The same prompt:",
+      rivals.slice(0, MOST_RIVALS).map((other) => storyLink(other, other.system)),
+      rivals.length > MOST_RIVALS && `and ${count(rivals.length - MOST_RIVALS)} more`),
+    html("div", { class: "figures" }, figures.slice(0, FIRST_FIGURES)),
+    figures.length > FIRST_FIGURES && html("details", {}, html("summary", {}, "Its other metrics"),
+      html("div", { class: "figures" }, figures.slice(FIRST_FIGURES))),
+  ];
+}
+
+function askedStory() {
+  try {
+    const { hash } = location;
+    return hash.startsWith(STORY_HASH) ? decodeURIComponent(hash.slice(STORY_HASH.length)) : null;
+  } catch {
+    return null; // A link that was cut short on its way opens the report.
+  }
+}
+
+async function startStories() {
+  const index = await unpack("story-index");
+  const formats = index.columns.map((_, at) => columnFormat(index.rows, at));
+  const listed = storyTable(index, formats);
+  const rows = new Map(index.rows.map((row) => [row.id, row]));
+  for (const name of document.querySelectorAll("[data-story]")) {
+    const row = rows.get(name.dataset.story);
+    if (row) name.replaceChildren(storyLink(row, name.textContent));
+  }
+  const [report, reader] = [byId("report"), byId("reader")];
+  let left = null;
+  const route = async (event) => {
+    const row = rows.get(askedStory());
+    if (row) {
+      const page = (await unpack(`story-pack-${row.at[0]}`))[row.at[1]];
+      if (askedStory() !== row.id) return;
+      if (event && reader.hidden) {
+        left = { hash: new URL(event.oldURL).hash, y: scrollY, focus: document.activeElement };
+      }
+      const parts = [storyHead(row, index, formats, listed(), left?.hash), storyBody(page)];
+      reader.replaceChildren(filled(new DocumentFragment(), {}, parts));
+      [report.hidden, reader.hidden] = [true, false];
+      reader.focus();
+      scrollTo(0, 0);
+    } else if (!reader.hidden) {
+      [report.hidden, reader.hidden] = [false, true];
+      reader.replaceChildren();
+      left?.focus.focus();
+      if (left) scrollTo(0, left.y);
+      else byId("stories").scrollIntoView();
+    }
+  };
+  addEventListener("hashchange", route);
+  addEventListener("keydown", (event) => {
+    if (event.key === "Escape") reader.querySelector(".steps a")?.click();
+  });
+  await route();
+}
+
+startStories();

@@ -1,0 +1,139 @@
+import json
+import random
+from itertools import product
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+from statsmodels.stats.multitest import multipletests
+
+import storyeval
+from storyeval import InputError
+from storyeval.pipeline.demo import DATA
+from storyeval.pipeline.diffing import diff
+from storyeval.pipeline.diffs.paired import paired_test
+
+METRICS = {"score": {"metrics": ["words", "repeated_share", "mattr"]}}
+WORDS = ["".join(letters) for letters in product("bdkmst", "aeiou", "lnrs")]
+
+
+def stories(seed, system="writer", *, prompts=12, loops=False):
+    rng = random.Random(seed)
+    rows = []
+    for n in range(prompts):
+        words = rng.choices(WORDS, k=rng.randint(150, 250))
+        text = " ".join(words + (words[: rng.randint(60, 140)] if loops else [])) + "."
+        rows.append({"system": system, "prompt_id": f"p{n}", "prompt": f"Tell {n}.", "text": text})
+    return rows
+
+
+@pytest.fixture
+def made(tmp_path):
+    def make(rows, **options):
+        out = tmp_path / str(len(list(tmp_path.iterdir())))
+        storyeval.run(rows, out, skip=["check", "report"], options=METRICS, **options)
+        return out
+
+    return make
+
+
+def edit(path, old, new):
+    text = path.read_text(encoding="utf-8")
+    assert old in text
+    path.write_text(text.replace(old, new), encoding="utf-8")
+
+
+def verdicts(result):
+    return {(each.system, each.measure): each.verdict for each in result.clear}
+
+
+def test_a_regression_fails_the_gate_and_noise_or_a_gain_does_not(made, cli):
+    name = "\x1b[2Jwriter"
+    first, again, looping = (made(stories(n, name, loops=n == 2)) for n in range(3))
+    outcome = cli("diff", first, looping, "--strict")
+    assert outcome.status == 1
+    assert r"\x1b[2Jwriter  repeated_share  worse" in outcome.out
+    assert cli("diff", first, looping).status == 0
+    assert cli("diff", looping, first, "--strict").status == 0
+    noise = cli("diff", first, again, "--strict", "--json")
+    assert (noise.status, noise.json["regressed"]) == (0, False)
+    assert noise.json["summary"].startswith("Nothing changed beyond noise")
+    assert diff(first, first).summary == "Nothing changed in 4 figures."
+
+
+def test_prompts_are_paired_whatever_their_order_and_tests_are_corrected(made):
+    before, after = made(stories(0)), made(stories(1, loops=True)[::-1])
+    tested = {each.measure: each for each in diff(before, after).changes if each.p is not None}
+    old, new = (json.loads((run / "score.json").read_text())["stories"] for run in (before, after))
+    oracle = stats.ttest_rel([s["mattr"] for s in new[::-1]], [s["mattr"] for s in old])
+    mattr = tested["mattr"]
+    expected = (oracle.pvalue, *oracle.confidence_interval())
+    assert (mattr.p, mattr.low, mattr.high) == pytest.approx(expected)
+    holm = multipletests([each.p for each in tested.values()], method="holm")[1]
+    assert [each.p_adjusted for each in tested.values()] == pytest.approx(holm)
+
+
+@given(st.lists(st.sampled_from([-1, -0.5, 0.5, 1]), min_size=5, max_size=10))
+def test_coarse_differences_are_never_surer_than_counting_every_sign(differences):
+    sums = [np.dot(signs, differences) for signs in product((-1, 1), repeat=len(differences))]
+    exact = np.mean(np.abs(sums) >= abs(sum(differences)))
+    t = stats.ttest_1samp(differences, 0).pvalue if len(set(differences)) > 1 else 0
+    assert paired_test(np.array(differences, float)).p == pytest.approx(max(exact, t))
+
+
+def test_another_setting_is_refused_but_not_another_seed_or_release(made, cli):
+    before, after = made(stories(0)), made(stories(1), seed=7)
+    edit(after / "score.json", f"storyeval:{storyeval.__version__}", "storyeval:9.9.9")
+    assert cli("diff", before, after).status == 0
+    edit(after / "score.json", "window:100", "window:50")
+    outcome = cli("diff", before, after, "--strict")
+    assert (outcome.status, "mattr (window 100 became 50)" in outcome.err) == (2, True)
+    assert cli("diff", before, after, "--measures", "words").status == 0
+
+
+def test_a_system_that_stops_writing_is_worse(made):
+    broken = [row | {"text": ""} if n else row for n, row in enumerate(stories(1))]
+    result = diff(made(stories(0)), made(broken))
+    assert verdicts(result) == {("writer", "empty"): "worse"}
+    assert "Not tested, with fewer than 5 prompts" in result.notes[0]
+
+
+def test_a_renamed_system_is_followed_and_reworded_prompts_are_left_out(made):
+    later = stories(1, "v2", prompts=13, loops=True)
+    later[0]["prompt"] = "Another task."
+    result = diff(made(stories(0, "v1")), made(later))
+    assert verdicts(result)["v2", "repeated_share"] == "worse"
+    assert {each.prompts for each in result.changes} == {11}
+    assert result.notes == (
+        "Took v2 to be the later form of v1.",
+        "Left out 1 prompt answered in one run only.",
+        "Left out 1 prompt whose text changed.",
+    )
+
+
+def test_a_gate_that_could_never_fail_is_refused(made):
+    with pytest.raises(InputError, match="No system has 5 prompts"):
+        diff(made(stories(0, prompts=4)), made(stories(1, prompts=4, loops=True)))
+
+
+def test_a_rivals_gain_is_no_regression_and_another_judge_is_refused(made):
+    judged = {"judge": "anthropic:claude", "replay": DATA / "replies"}
+    before, after = (made(DATA / "stories.jsonl", **judged) for _ in range(2))
+    judge = json.loads((after / "judge.json").read_text(encoding="utf-8"))
+    for vote in judge["votes"]:
+        if "looping" in (vote["left"], vote["right"]):
+            vote["winner"] = "left" if vote["left"] == "looping" else "right"
+    (after / "judge.json").write_text(json.dumps(judge))
+    rows = [json.loads(line) for line in (after / "stories.jsonl").read_text("utf-8").splitlines()]
+    rows = [row | {"text": "Rewritten."} if row["system"] == "looping" else row for row in rows]
+    (after / "stories.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    assert verdicts(diff(before, after, measures=["judge:overall"])) == {
+        ("looping", "judge:overall"): "better",
+        ("careful", "judge:overall"): "changed",
+        ("hasty", "judge:overall"): "changed",
+    }
+    edit(after / "judge.json", "model:anthropic:claude", "model:openai:other")
+    with pytest.raises(InputError, match="model anthropic:claude became openai:other"):
+        diff(before, after)

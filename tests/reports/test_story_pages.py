@@ -1,0 +1,108 @@
+"""A story's page, drawn from documents that are written out here."""
+
+import pytest
+
+from storyeval.core import Story
+from storyeval.reports import story_list
+from storyeval.reports.run_report import run_report
+from storyeval.runs.folder import describe_run
+
+TEXT = (
+    "🙂🙂 Ann's hat is red. </script><img src=x> Bo waved.\r\n\r\n* * *\r\n\r\n"
+    "Ann met Cy 🙂. Ann's hat is blue.\r\n\r\n* * *\r\n\r\nAnn left Bo."
+)
+QUOTES = ("Ann's hat is red.", "Ann's hat is blue.")
+CAST = [
+    {"name": "Ann", "mentions": 4, "scenes": [1, 2, 3]},
+    {"name": "<b>Bo", "mentions": 2, "scenes": [1, 3]},
+    {"name": "Cy", "mentions": 1, "scenes": [2]},
+]
+
+
+def span(quote):
+    return {"start": TEXT.index(quote), "end": TEXT.index(quote) + len(quote)}
+
+
+def checked(**changes):
+    evidence = [span(q) | {"quote": q, "line": 1, "scene": n} for n, q in enumerate(QUOTES, 1)]
+    finding = {"id": "f", "kind": "object", "message": "Red, then blue.", "confidence": 0.9}
+    story = {"id": "hat", "scenes": 3, "read_share": 1, "cast": CAST}
+    story |= {"ties": [{"a": "<b>Bo", "b": "Cy", "relation": "sibling"}]}
+    return story | {"findings": [finding | {"evidence": evidence}]} | changes
+
+
+@pytest.fixture
+def show(page, tmp_path):
+    def open_story(story, others=(), name="hat", **options):
+        documents = {"check": {"signature": "rules|v:1", "stories": [story]}}
+        documents["check"] |= {"failures": [], "pending": 0}
+        stories = [*others, Story("hat", TEXT)]
+        run = describe_run(stories, documents, [], title="T", corpus="C", caveats=[])
+        path = tmp_path / f"{len(list(tmp_path.iterdir()))}.html"
+        path.write_text(run_report(run, **options), encoding="utf-8")
+        page.goto(f"{path.as_uri()}#story={name}")
+        page.wait_for_selector("#reader h1")
+        return page
+
+    return open_story
+
+
+def test_the_text_is_whole_and_marks_hold_past_emoji_and_overlaps(show):
+    page = show(checked(read_share=0.8, unread=[span("is blue.\r\n\r\n* * *\r\n\r\nAnn left")]))
+    assert page.text_content(".text") == TEXT
+    assert page.locator(".text .clash").all_text_contents() == [QUOTES[0], "Ann's hat ", "is blue."]
+    assert page.locator(".text .clash.gap").all_text_contents() == ["is blue."]
+    assert page.locator("img").count() == 0
+    assert "read 80%" in page.inner_text("#reader .warning")
+    assert "80%" in page.text_content("#failures")
+
+
+def test_a_findings_passages_are_side_by_side_and_lead_to_the_text(show):
+    page = show(checked())
+    assert page.locator("#reader .pair mark").all_inner_texts() == list(QUOTES)
+    earlier, later = (side.bounding_box() for side in page.locator("#reader .pair > div").all())
+    assert earlier["y"] == later["y"]
+    page.get_by_role("button", name="Show in the text").last.click()
+    assert page.inner_text(".reached") == QUOTES[1]
+
+
+def test_the_graph_and_the_timeline_show_who_is_in_which_scene(show):
+    page = show(checked())
+    assert page.locator(".graph .link title").all_text_contents() == [
+        "<b>Bo and Ann share 2 scenes",
+        "Cy and Ann share 1 scene",
+        "Cy and <b>Bo share 0 scenes",
+    ]
+    assert page.locator(".graph .shared").count() == 2
+    assert page.locator(".graph .relation").all_text_contents() == ["sibling"]
+    assert page.locator(".timeline .scene").all_inner_texts() == ["1", "2", "3"]
+    page.get_by_label("Cy in scene 2").click()
+    assert "Ann met Cy" in page.inner_text(".reached")
+
+
+@pytest.mark.parametrize("change", [{"cast": None, "ties": None}, {"scenes": 7}])
+def test_no_graph_without_a_cast_that_fits_the_scenes(show, change):
+    page = show(checked(**change))
+    assert page.locator(".graph").count() == 0
+    assert page.locator(".timeline .scene").count() == 3
+
+
+def test_past_the_limit_faulty_stories_keep_their_text_and_the_page_says_so(show, monkeypatch):
+    monkeypatch.setattr(story_list, "MOST_CHARACTERS", len(TEXT) + 20)
+    plain = [Story(f"{system}{n}", "Ten signs.", system) for system in "ab" for n in range(2)]
+    page = show(checked(), plain)
+    assert page.text_content(".text") == TEXT
+    assert "the text of 2 of the 5 stories is left out" in page.text_content("#stories")
+    assert show(checked(), plain, "b0").text_content(".text") == "Ten signs."
+    assert "left out" in show(checked(), plain, "a1").inner_text("#reader .warning")
+    assert show(checked(), plain, "a1", all_texts=True).text_content(".text") == "Ten signs."
+
+
+def test_ten_thousand_stories_are_drawn_on_demand(show):
+    many = [Story(f"s{n}", f"Story number {n}. {'x' * 90}", f"m{n % 10}") for n in range(10_000)]
+    page = show(checked(), many, "s9876")
+    assert page.text_content(".text").startswith("Story number 9876.")
+    assert page.evaluate("document.querySelectorAll('*').length") < 600
+    page.get_by_role("link", name="Report").click()
+    page.fill("#story-search", "s987 m3")
+    assert page.locator("#story-rows th").all_inner_texts() == ["s9873"]
