@@ -1,6 +1,7 @@
 """`reward`: a story's soundness as a reward function for training."""
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -16,6 +17,7 @@ _CUT_OFF_FACTOR = 0.4
 _HALVING_SHARE = 0.05
 # Ordinary prose has up to these shares, so only what is beyond them is a loop.
 _USUAL = {"repeated_share": 0.04, "intra_repetition": 0.25}
+_NUMBER = re.compile(r"\d+")
 
 
 @dataclass(frozen=True)
@@ -31,12 +33,14 @@ class Reward:
     def __call__(
         self, prompts: Sequence[Any] | None = None, completions: Sequence[Any] = (), **others: Any
     ) -> list[float | None]:
-        if prompts is not None and not len(completions):
+        if isinstance(completions, str) or (prompts is not None and not len(completions)):
             raise InputError("A reward needs the stories. Pass them as completions=[...].")
         stories = [Story(str(row), _text(each)) for row, each in enumerate(completions)]
         if not stories:
             return []
-        rows = score(stories, metrics=_METRICS).stories
+        # With all numbers alike, a loop that counts is still a loop.
+        masked = [Story(story.id, _NUMBER.sub("0", story.text)) for story in stories]
+        rows = score(masked, metrics=_METRICS).stories
         soundness = [self._soundness(story, row) for story, row in zip(stories, rows, strict=True)]
         factors = self._continuity(
             [story for story, s in zip(stories, soundness, strict=True) if s]
@@ -87,7 +91,14 @@ def reward(*, words: int = 500, continuity: float = 0.1) -> Reward:
 
 
 def _text(completion: Any) -> str:
-    """A completion is a string, or the messages of a chat."""
-    if isinstance(completion, str):
-        return completion
-    return "\n\n".join(m.get("content") or "" for m in completion if m.get("role") == "assistant")
+    """A completion is a string, or a chat's messages, whose content is a string or parts."""
+    if completion is None or isinstance(completion, str):
+        return completion or ""
+    messages = [completion] if isinstance(completion, Mapping) else completion
+    if not isinstance(messages, Sequence) or not all(isinstance(m, Mapping) for m in messages):
+        raise InputError("A completion must be a string or chat messages. Decode tokens first.")
+    contents = (m.get("content") or "" for m in messages if m.get("role") == "assistant")
+    return "\n\n".join(
+        each if isinstance(each, str) else "".join(part.get("text") or "" for part in each)
+        for each in contents
+    )

@@ -16,7 +16,11 @@ INTACT = [
 def damaged(text, rng):
     words, paragraphs = text.split(), text.strip().split("\n\n")
     half = len(words) // 2
-    letters = " ".join("".join(rng.choices("abcdefghijklmnopqrstuvwxyz", k=5)) for _ in words)
+
+    def more_letters(count):
+        return ["".join(rng.choices("abcdefghijklmnopqrstuvwxyz", k=5)) for _ in range(count)]
+
+    letters = " ".join(more_letters(len(words)))
     return {
         "empty": "",
         "punctuation": "... !!! ...",
@@ -30,6 +34,11 @@ def damaged(text, rng):
         "random letters after": f"{text} {letters}.",
         "shuffled": " ".join(rng.sample(words, len(words))) + ".",
         "half shuffled, twice": " ".join(words + rng.sample(words, half)) + ".",
+        "a loop of numbers": " ".join(f"It was {n} and the {n + 999}." for n in range(600)),
+        "a few random letters after": f"{text} {letters[:149]}.",
+        "random letters among small words": " of ".join(more_letters(1000)) + ".",
+        "shuffled, with commas": ", ".join(rng.choices(text.lower().split(), k=1500)) + ".",
+        "shuffled, a word a line": "\n".join(rng.choices(text.lower().split(), k=1500)) + ".",
         "one long word": "a" * 5000 + ".",
     }
 
@@ -68,6 +77,16 @@ def test_a_continuity_error_costs_something():
     worse, better = reward(prompts=["p", "p"], completions=[flawed, chat], completion_ids=[[], []])
     assert worse == pytest.approx(0.95 * better)
     assert reward.__name__ == "storyeval"
+
+
+def test_every_form_of_completion_is_read_or_refused():
+    reward, parts = storyeval.reward(continuity=0), [{"type": "text", "text": "It rained."}]
+    message = {"role": "assistant", "content": parts}
+    plain, *others = reward(completions=["It rained.", [message], message, None])
+    assert others == [plain, plain, 0]
+    for completions in ("It rained.", [[1, 2]]):
+        with pytest.raises(storyeval.InputError):
+            reward(completions=completions)
 
 
 def test_the_library_prints_nothing_writes_nothing_and_starts_no_process(tmp_path):
