@@ -44,3 +44,5 @@ class LabelTable:
     failures: tuple[Failure, ...] = ()
     wide: bool = False
     """The source had a column for each criterion, metric or rater; `frame` has a row a score."""
+    unlabelled: "pd.DataFrame | None" = field(default=None, repr=False)
+    """The rows whose label was blank, one for each of `failures`, where the source has them."""

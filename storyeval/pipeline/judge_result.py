@@ -126,4 +126,12 @@ class JudgeResult(Result):
 
         frame = pd.DataFrame(list(rows)).dropna(axis="columns", how="all")
         frame = frame.astype({name: float for name in frame if name.endswith("words")})
-        return LabelTable(kind, frame, "the judge's verdicts", failures=self.failures)
+        # Here one failure stands for several rows, so none is a row's own.
+        blank = pd.DataFrame(getattr(self._blank, kind), columns=frame.columns)
+        return LabelTable(
+            kind,
+            frame,
+            "the judge's verdicts",
+            failures=self.failures,
+            unlabelled=blank.assign(failure_id=None),
+        )

@@ -26,6 +26,7 @@ from storyeval.pipeline.boards.sample import UNIT_COLUMNS, Heading, Resampling
 from storyeval.pipeline.labels import preparing
 from storyeval.pipeline.labels.scales import Scale, off_scale, parse_scale
 from storyeval.pipeline.labels.study import study
+from storyeval.pipeline.labels.unlabelled import failures_by_system, unlabelled_rows
 
 __all__ = ["RankResult", "rank"]
 
@@ -85,6 +86,11 @@ def rank(
         labels = replace(labels, frame=labels.frame.drop(failed.index), failures=joined.failures)
     else:
         labels, failed = _on_scale(labels, limits, notes)
+    failed = pd.concat(
+        [failed.reindex(columns=["criterion", "system"]), failures_by_system(labels)]
+    )
+    if mute := set(failed["system"].dropna()) - preparing.systems_in(labels):
+        notes.append(f"Warning: no rank for {listed(sorted(mute))}: every label failed.")
     if labels.wide and labels.frame["criterion"].nunique() > 1:
         notes.append("Where a column is a metric, its board says only which system has more of it.")
     shaped = _shape(labels, notes, total=total, as_rankings=as_rankings)
@@ -115,7 +121,8 @@ def _as_one_judge(labels: LabelTable) -> LabelTable:
         rows = rows.assign(pair_id=rows["rater"] + "/" + rows["pair_id"])
     if "group" in rows:
         rows = rows.assign(group=rows["rater"] + "/" + rows["group"])
-    return replace(labels, frame=rows.assign(rater="the panel"))
+    rows, blank = (each.assign(rater="the panel") for each in (rows, unlabelled_rows(labels)))
+    return replace(labels, frame=rows, unlabelled=blank)
 
 
 def _on_scale(
@@ -184,7 +191,7 @@ def _fit(
             criterion,
             resampling,
             metric=bool(preparing.is_metric(rows).all()),
-            failures=lost["system"].value_counts().to_dict() if "system" in lost else {},
+            failures=lost["system"].value_counts().to_dict(),
         )
         yield from _BUILDERS[labels.kind](rows, heading, controlled=controlled)
         if by_criterion.ngroups > 1:

@@ -145,7 +145,7 @@ def _cases(
 
 def _verdicts(cases: Cases, epsilon: float, progress: Progress) -> Iterator[Verdict]:
     for done, (judge, paired) in enumerate(cases, start=1):
-        failed = len(judge.rows_on(paired.panel.criterion, judge.table.off_scale))
+        failed = judge.failures_on(paired.panel.criterion)
         yield verdict(judge.name, paired, metric=judge.metric, failures=failed, epsilon=epsilon)
         progress("validate", done, len(cases))
 

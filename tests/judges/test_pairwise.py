@@ -166,3 +166,19 @@ def test_a_lone_verdict_is_kept_as_overall_and_the_other_criteria_fail():
 
 def test_a_lone_verdict_that_may_be_on_another_criterion_is_not_kept():
     assert not judge(graded_corpus(1)[:2], model=lambda messages: "On plot, [[A]]").votes
+
+
+def test_a_failed_pair_counts_once_against_its_judge_and_each_system(tmp_path):
+    def picky(prompt):
+        grades = set(map(grade_of, stories_in(prompt)))
+        return "No." if grades == {1, 5} and "Lighthouse 0" in prompt else fair_judge(prompt)
+
+    people = judge(CORPUS, model=Scripted(fair_judge)).tables[0]
+    result = judge(CORPUS, model=Scripted(picky))
+    result.write(tmp_path / "votes.csv")
+    for table in (result.tables[0], tmp_path / "votes.csv"):
+        board = rank(table, stories=CORPUS, resamples=0).boards[0]
+        assert {s.system: s.failures for s in board.systems} == {"strong": 1, "fair": 0, "weak": 1}
+        checked = validate(people, table, resamples=0)
+        assert {each.failures for each in checked.verdicts} == {1}
+        assert checked.joins[0].human_only == 0

@@ -390,3 +390,27 @@ def test_a_sheet_of_texts_has_its_disagreements_named_by_their_openings():
     assert [each.item for each in validate(sheet, judge).disagreements] == [
         "“Tale 0.” v. “Yarn 0.”"
     ]
+
+
+def test_blank_scores_count_against_their_judge_and_system_and_leave_with_them(stories, rng):
+    people = rated(stories, rng, "a", 0.5)
+    judges = rated(stories, rng, ["flaky", "mute", "sound"], 0.5).reset_index(drop=True)
+    is_lost = (judges["rater"] == "flaky") & (judges["system"] == "m0") & (judges["prompt_id"] < 7)
+    judges["score"] = judges["score"].mask(is_lost | (judges["rater"] == "mute"))
+    result = validate(people, judges, resamples=0)
+    assert {each.judge: each.failures for each in result.verdicts} == {"flaky": 7, "sound": 0}
+    assert (result.joins[0].rows, result.joins[0].blank, result.joins[0].human_only) == (240, 7, 0)
+    assert "no figures for mute" in result.notes[0]
+    assert len(validate(people, judges, exclude_systems=["m0"], resamples=0).failures) == 200
+    board = rank(judges, raters=["flaky"], resamples=0).boards[0]
+    assert {each.system: each.failures for each in board.systems if each.failures} == {"m0": 7}
+    assert not rank(judges, raters=["sound"], resamples=0).failures
+    corrected = rank(judges, human=people, resamples=0)
+    assert len(corrected.failures) == 247
+
+
+def test_blank_scores_on_another_criterion_are_no_failures(stories, rng):
+    people = pd.concat(rated(stories, rng, "a", 0.5).assign(criterion=c) for c in ("plot", "style"))
+    judge = people.assign(score=people["score"].mask(people["criterion"] == "style"))
+    assert not validate(people, judge, criteria=["plot"], resamples=0).failures
+    assert len(validate(people, judge, resamples=0).failures) == 240

@@ -10,6 +10,7 @@ from storyeval.pipeline.labels.judges import EVERY, JudgeTable
 from storyeval.pipeline.labels.matching import match_pairs, match_stories
 from storyeval.pipeline.labels.people import People
 from storyeval.pipeline.labels.preparing import as_votes
+from storyeval.pipeline.labels.unlabelled import once_a_pair
 from storyeval.stats.arrays import Floats, Ints, ratio
 from storyeval.stats.votes import row_keys
 
@@ -26,6 +27,7 @@ class Join:
     source: str
     rows: int
     joined: int
+    blank: int
     off_scale: int
     other_criteria: int
     judge_only: int
@@ -60,6 +62,10 @@ class Judge:
     def rows_on(self, criterion: str, rows: pd.DataFrame | None = None) -> pd.DataFrame:
         rows = self.rows if rows is None else rows
         return rows[(rows["judge"] == self.name) & rows["criterion"].isin([criterion, EVERY])]
+
+    def failures_on(self, criterion: str) -> int:
+        failed = self.table.off_scale, once_a_pair(self.table.blank)
+        return sum(len(self.rows_on(criterion, rows)) for rows in failed)
 
 
 def join(table: JudgeTable, people: People) -> Iterator[Judge]:
@@ -166,6 +172,15 @@ def _opening(text: str) -> str:
     return line if len(line) <= _OPENING else f"{line[:_OPENING].rstrip()}…"
 
 
+def _items_of(rows: pd.DataFrame, kind: str, people: People) -> Ints:
+    """The items that these rows label directly, or -1."""
+    if len(rows) and kind == "ratings" and not people.are_pairs:
+        return match_stories(people.items, rows)
+    if len(rows) and kind == "votes":
+        return match_pairs(people.items, rows)[0]
+    return np.full(len(rows), -1)
+
+
 def _account(
     name: str, table: JudgeTable, rows: pd.DataFrame, people: People, values: dict[str, Floats]
 ) -> Join:
@@ -174,16 +189,17 @@ def _account(
     covered = np.zeros(len(people.items), dtype=bool)
     for labels in values.values():
         covered |= ~np.isnan(labels)
-    refused = table.off_scale[table.off_scale["judge"] == name]
-    if (failed := len(refused)) and not people.are_pairs:
-        attempted = match_stories(people.items, refused)
+    refused, blank = (each[each["judge"] == name] for each in (table.off_scale, table.blank))
+    for failed in (refused, blank):
+        attempted = _items_of(failed, table.kind, people)
         covered[attempted[attempted >= 0]] = True
     return Join(
         judge=name,
         source=table.source,
-        rows=len(rows) + failed,
+        rows=len(rows) + len(refused) + len(blank),
         joined=len(relevant) - len(stray),
-        off_scale=failed,
+        blank=len(blank),
+        off_scale=len(refused),
         other_criteria=len(rows) - len(relevant),
         judge_only=len(stray),
         human_only=int((~covered).sum()),

@@ -9,6 +9,7 @@ from storyeval.core import Failure, LabelTable, counted, listed
 from storyeval.core.tables import DEFAULT_CRITERION
 from storyeval.pipeline.labels.preparing import default_rater, is_metric
 from storyeval.pipeline.labels.scales import Scale, off_scale
+from storyeval.pipeline.labels.unlabelled import unlabelled_rows
 
 EVERY = "\x00every"
 """The criterion of labels that apply to every criterion."""
@@ -24,6 +25,8 @@ class JudgeTable:
     kind: str
     source: str
     rows: pd.DataFrame
+    blank: pd.DataFrame
+    """The rows with no label, named in the same way."""
     off_scale: pd.DataFrame = field(
         default_factory=lambda: pd.DataFrame(columns=["judge", "criterion"])
     )
@@ -35,7 +38,8 @@ def name_judges(
     spelling = {_plain(name): name for name in criteria} | {name: name for name in criteria}
     taken: set[tuple[str, str]] = set()
     for number, table in enumerate(tables, start=1):
-        rows = table.frame
+        blank = unlabelled_rows(table)
+        rows = pd.concat([table.frame, blank], ignore_index=True) if len(blank) else table.frame
         own = rows["criterion"]
         rows = rows.assign(asked=own)
         known = own.map({n: spelling.get(n, spelling.get(_plain(n))) for n in own.unique()})
@@ -57,9 +61,10 @@ def name_judges(
         again = {name for name, _ in pairs & taken}
         judge = judge.mask(judge.isin(again), judge + f" (table {number})")
         taken |= pairs
-        yield JudgeTable(
-            table.kind, table.source, rows.assign(judge=judge, metric=metric, criterion=criterion)
-        )
+        rows, size = rows.assign(judge=judge, metric=metric, criterion=criterion), len(table.frame)
+        labelled = rows.iloc[:size].set_axis(table.frame.index)
+        blank = rows.iloc[size:].assign(failure_id=blank["failure_id"].to_numpy())
+        yield JudgeTable(table.kind, table.source, labelled, blank)
 
 
 def _metric_names(rater: pd.Series, column: pd.Series, metric: pd.Series) -> pd.Series:

@@ -14,6 +14,7 @@ from storyeval.corpus.label_columns import LABEL_COLUMNS
 from storyeval.corpus.sheet import check_chosen, header_key, known_headers
 from storyeval.corpus.tables import read_table, table_in_memory
 from storyeval.pipeline.labels.completing import complete, story_facts
+from storyeval.pipeline.labels.unlabelled import narrowed, unlabelled_rows
 from storyeval.stats.votes import OUTCOMES, implied_votes, merge_orders, row_keys
 from storyeval.text.words import count_words
 
@@ -52,14 +53,20 @@ def _as_one(tables: Sequence[LabelTable]) -> LabelTable:
                 f"{first.source} holds {first.kind} and {table.source} holds {table.kind}. "
                 "Give one kind of label at a time."
             )
-    frames = [t.frame if "rater" in t.frame else t.frame.assign(rater=t.source) for t in tables]
+
+    def stacked(frames: Iterable[pd.DataFrame]) -> pd.DataFrame:
+        sourced = zip(frames, tables, strict=True)
+        named = [rows if "rater" in rows else rows.assign(rater=t.source) for rows, t in sourced]
+        return pd.concat(named, ignore_index=True)
+
     return LabelTable(
         first.kind,
-        pd.concat(frames, ignore_index=True),
+        stacked(table.frame for table in tables),
         listed((table.source for table in tables), 2),
         tuple(note for table in tables for note in table.notes),
         tuple(failure for table in tables for failure in table.failures),
         all(table.wide for table in tables),
+        stacked(map(unlabelled_rows, tables)),
     )
 
 
@@ -88,7 +95,7 @@ def _load_all(sources: Sequence[Any], columns: Mapping[str, str]) -> list[LabelT
 
 
 def _prepare(table: LabelTable, facts: pd.DataFrame | None) -> LabelTable:
-    frame = table.frame.copy(deep=False)
+    frame, blank = table.frame.copy(deep=False), unlabelled_rows(table)
     notes = [note for note in table.notes if note.startswith("Warning")]
     if table.kind == "votes":
         frame["outcome"] = frame["winner"].map(OUTCOMES).astype(float)
@@ -99,12 +106,14 @@ def _prepare(table: LabelTable, facts: pd.DataFrame | None) -> LabelTable:
     if facts is not None:
         sides = ("left", "right") if table.kind == "votes" else ("",)
         unknown = {name for side in sides for name in complete(frame, facts, side)}
+        for side in sides if len(blank) else ():
+            complete(blank, facts, side)
         if unknown:
             notes.append(
                 f"{table.source}: {counted(len(unknown), 'story')} not found among the stories "
                 f"given ({listed(sorted(unknown), 3)})."
             )
-    return replace(table, frame=frame, notes=tuple(notes))
+    return replace(table, frame=frame, notes=tuple(notes), unlabelled=blank)
 
 
 def default_rater(table: LabelTable) -> str:
@@ -134,18 +143,20 @@ def without_systems(tables: Sequence[LabelTable], systems: Collection[str]) -> l
         if {system, column} <= set(table.frame)
         for story in table.frame[column][table.frame[system].isin(list(systems))]
     }
-    kept = []
-    for table in tables:
-        frame = table.frame
+
+    def others(frame: pd.DataFrame) -> pd.DataFrame:
         for system, column in _SYSTEM_AND_ID:
             if system in frame:
                 frame = frame[~frame[system].isin(list(systems))]
             if column in frame:
                 unnamed = frame.get(system, frame[column]) == frame[column]
                 frame = frame[~(unnamed & frame[column].isin(ids))]
-        if frame.empty:
+        return frame
+
+    kept = [narrowed(table, others) for table in tables]
+    for table in kept:
+        if table.frame.empty:
             raise InputError(f"{table.source}: no rows are left without {listed(systems)}.")
-        kept.append(replace(table, frame=frame))
     return kept
 
 
@@ -155,7 +166,7 @@ def only(table: LabelTable, column: str, names: Collection[str]) -> LabelTable:
         return table
     known = set(table.frame[column].dropna()) if column in table.frame else set()
     check_names(names, known, column)
-    return replace(table, frame=table.frame[table.frame[column].isin(list(names))])
+    return narrowed(table, lambda rows: rows[rows[column].isin(list(names))])
 
 
 def is_metric(frame: pd.DataFrame) -> pd.Series:

@@ -13,6 +13,7 @@ from storyeval.pipeline.labels.joining import Judge, describe, join
 from storyeval.pipeline.labels.judges import name_judges, on_scale
 from storyeval.pipeline.labels.people import People
 from storyeval.pipeline.labels.scales import Scale, implied_scale, off_scale
+from storyeval.pipeline.labels.unlabelled import failures_but
 
 _NOTED_JOINS = 5
 
@@ -41,14 +42,16 @@ def study(
     known = {system for table in every for system in preparing.systems_in(table)}
     preparing.check_names(exclude_systems, known, "system")
     notes = [note for table in every for note in table.notes]
-    failures = [failure for table in every for failure in table.failures]
     human, *tables = preparing.without_systems(every, exclude_systems)
     named = list(name_judges(tables, list(human.frame["criterion"].unique()), notes))
     scales = _scales(human, scale)
-    if criteria:
-        others = set(human.frame["criterion"]) - set(criteria)
-        human = preparing.only(human, "criterion", criteria)
-        named = [replace(t, rows=t.rows[~t.rows["criterion"].isin(others)]) for t in named]
+    others = set(human.frame["criterion"]) - set(criteria) if criteria else set()
+    human = preparing.only(human, "criterion", criteria)
+    failures = list(human.failures)
+    for index, (source, table) in enumerate(zip(tables, named, strict=True)):
+        rows, blank = (each[~each["criterion"].isin(others)] for each in (table.rows, table.blank))
+        failures += failures_but(source, table.blank.drop(blank.index))
+        named[index] = replace(table, rows=rows, blank=blank)
     people = _people(human, scale, stage, failures)
     pairs = people if people.are_pairs else None
     judges: list[Judge] = []
@@ -63,6 +66,8 @@ def study(
         if not any(judge.values for judge in found):
             raise _nothing_joins(human, target, table.source, table.rows)
         judges += found
+        if mute := {*table.blank["judge"], *table.off_scale["judge"]} - {j.name for j in found}:
+            notes.append(f"Warning: no figures for {listed(sorted(mute))}: every label failed.")
     return Study(
         people,
         tuple(judges),
