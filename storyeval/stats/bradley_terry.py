@@ -47,6 +47,18 @@ class Duels(Choices):
         return params
 
     @property
+    def head_to_head(self) -> Floats:
+        """On how many units the row's system won more often than it lost against the column's."""
+        size, (winner, loser, unit) = len(self.systems), self.beaten
+        shape = size**2, self.counts.shape[1]
+        wins, losses = (
+            tally(one * size + other, unit, 1, shape)
+            for one, other in ((winner, loser), (loser, winner))
+        )
+        won: Floats = (wins - losses > 0).sum(axis=1).reshape(size, size).astype(float)
+        return won
+
+    @property
     def control_is_confounded(self) -> bool:
         """Whether the control says no more than which systems met."""
         gram = (self.design.T @ (self.design * self.counts.sum(axis=1)[:, None])).toarray()

@@ -4,6 +4,7 @@ import math
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 
 from benchmarks import simulated_labels as simulated
 from storyeval import InputError
@@ -359,3 +360,25 @@ def test_pairs_of_texts_with_no_systems_are_refused_with_the_remedy():
     with pytest.raises(InputError, match="system_a and system_b"):
         rank(rows)
     assert len(first([row | {"story_b": "One yarn."} for row in rows]).systems) == 4
+
+
+def test_a_system_that_loses_once_is_still_clearly_ahead():
+    rows = votes("AB", "AC", "BC", prompts=10)
+    for index in (0, 2, 5, 8):
+        rows[index] |= {"winner": "right"}
+    board = first(rows)
+    assert "clearly ahead of every other system" in board.summary
+    assert {pair.worse: pair.p for pair in board.pairs if pair.better == "A"} == {
+        "B": pytest.approx(stats.binomtest(9, 10).pvalue),
+        "C": pytest.approx(stats.binomtest(10, 10).pvalue),
+    }
+
+
+def test_a_system_ranked_first_all_but_once_is_clearly_ahead():
+    orders = ["BAC", *["ABC"] * 6, *["ACB"] * 3]
+    rows = [
+        {"group": n, "prompt_id": n, "system": system, "rank": place}
+        for n, order in enumerate(orders)
+        for place, system in enumerate(order, start=1)
+    ]
+    assert first(rows).summary == "A ranks first, and is clearly ahead of every other system."

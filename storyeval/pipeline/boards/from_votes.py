@@ -42,9 +42,10 @@ def vote_boards(shown: pd.DataFrame, heading: Heading, *, controlled: bool) -> I
         (rows,), weights = part.resampling.draw([rows])
         votes = merge_orders(rows)
         records, units = vote_records(votes), count_units(votes, part)
+        data = duels(votes, len(weights))
         yield assemble(
             part,
-            luce.estimate(duels(votes, len(weights)), weights),
+            replace(luce.estimate(data, weights), head_to_head=data.head_to_head),
             records,
             method="bradley-terry",
             n=len(votes),
@@ -81,9 +82,10 @@ def ranking_boards(rankings: pd.DataFrame, heading: Heading, *, controlled: bool
             system: replace(record, n=int(ranks["size"][system]), mean_rank=ranks["mean"][system])
             for system, record in vote_records(votes).items()
         }
+        fit = luce.estimate(placings(rows, len(weights), part.resampling.seed), weights)
         yield assemble(
             part,
-            luce.estimate(placings(rows, len(weights), part.resampling.seed), weights),
+            replace(fit, head_to_head=duels(votes, len(weights)).head_to_head),
             records,
             method="plackett-luce",
             n=rows["group"].nunique(),
