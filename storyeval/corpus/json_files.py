@@ -13,6 +13,7 @@ _SPACE = re.compile(r"[\s\ufeff]*")
 _RECORD_LINES = re.compile(r"\{[^\n]*\n\{")
 _DECODER = json.JSONDecoder(strict=True)
 _TABLE_KEYS = ("stories", "votes", "ratings", "rankings", "data", "rows")
+_ALSO_SYSTEMS = frozenset({"human", "gold", "reference", "model"})
 
 
 def read_json(name: str, text: str, known: Set[str]) -> Sheet:
@@ -72,7 +73,7 @@ def sheet_of(name: str, document: Any, known: Set[str]) -> Sheet:
     values = list(document.values())
     if (rows := _wrapped_rows(document)) is not None:
         return Sheet.of_records(name, rows)
-    if not any(header_key(key) in known for key in document):
+    if _is_by_system(document, known) or not any(header_key(key) in known for key in document):
         return Sheet.of_records(name, _keyed_rows(document))
     if all(isinstance(value, Mapping) for value in values):
         # As pandas writes by default: {column: {row label: cell}}.
@@ -84,6 +85,19 @@ def sheet_of(name: str, document: Any, known: Set[str]) -> Sheet:
     if len(set(map(len, values))) > 1:
         raise InputError(f"{name}: the columns differ in length. Give each a value for every row.")
     return Sheet(name, dict(document), range(1, len(values[0]) + 1))
+
+
+def _is_by_system(document: Mapping[str, Any], known: Set[str]) -> bool:
+    """In {"human": [texts], "mine": [texts]}, `human` is a system and not a column."""
+    keys = set(map(header_key, document))
+    return (
+        len(keys) > 1
+        and keys & known <= _ALSO_SYSTEMS
+        and all(
+            isinstance(texts, list) and any(isinstance(t, str) and " " in t for t in texts)
+            for texts in document.values()
+        )
+    )
 
 
 def _wrapped_rows(document: Mapping[str, Any]) -> list[Any] | None:

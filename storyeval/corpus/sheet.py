@@ -40,7 +40,7 @@ class Sheet:
         sheet = cls(name, {}, positions or range(1, len(rows) + 1), unit)
         spellings: dict[str, str] = {}
         for index, row in enumerate(rows):
-            if row is None:
+            if is_blank(row):
                 continue
             if not isinstance(row, Mapping):
                 raise InputError(

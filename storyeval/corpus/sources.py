@@ -18,7 +18,7 @@ from storyeval.corpus.limits import check_length
 from storyeval.corpus.sheet import Sheet, known_headers
 from storyeval.corpus.story_files import STORY_SUFFIXES
 from storyeval.corpus.story_rows import STORY_COLUMNS, drafts_from_rows, match_story_columns
-from storyeval.corpus.tables import TABLE_SUFFIXES, read_table_parts, table_in_memory
+from storyeval.corpus.tables import TABLE_SUFFIXES, dataset_rows, read_table_parts, table_in_memory
 from storyeval.corpus.transcripts import lone_transcript, with_transcripts
 from storyeval.corpus.workbooks import split_sheet_name
 
@@ -53,7 +53,7 @@ class SourceReader:
         if isinstance(source, Story):
             source = [source]
         if isinstance(source, Iterable) and not hasattr(source, "keys"):
-            source = list(source)
+            source = dataset_rows(source)
             if source and all(map(_is_path, source)):
                 return self._read_paths(source)
             if source and all(isinstance(item, Story) for item in source):

@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from storyeval.core import InputError, Segment
+from storyeval.core import InputError, Segment, listed
 from storyeval.core.files import to_json
 from storyeval.core.story import SEGMENT_KINDS
 from storyeval.corpus.decoding import mend
@@ -13,6 +13,7 @@ from storyeval.corpus.sheet import Names, Sheet, WrongColumnsError, as_name, is_
 
 SYSTEM_NAMES = ("model", "model_name", "system_name", "generator", "method")
 PROMPT_NAMES = ("inputs", "input", "premise", "writing_prompt", "instruction")
+_LONGEST_REMARK = 300
 
 STORY_COLUMNS: Names = {
     "text": (
@@ -37,6 +38,8 @@ def match_story_columns(
     taken = sheet.match(STORY_COLUMNS, chosen)
     # In a table of human stories alone, such as Tell Me a Story, the target is the story.
     if "reference" in taken and (prefer_reference or "text" not in taken):
+        if "text" not in taken and not prefer_reference:
+            _warn_of_unread_prose(sheet, taken)
         taken["text"] = taken.pop("reference")
     if "text" not in taken:
         raise WrongColumnsError(
@@ -44,6 +47,20 @@ def match_story_columns(
             "Name it 'text', or say which it is with --column text=NAME."
         )
     return taken
+
+
+def _warn_of_unread_prose(sheet: Sheet, taken: Mapping[str, str]) -> None:
+    unread = [
+        repr(header)
+        for header, cells in sheet.columns.items()
+        if header not in taken.values()
+        and any(isinstance(cell, str) and len(cell) > _LONGEST_REMARK for cell in cells)
+    ]
+    if unread:
+        sheet.notes.append(
+            f"Warning: {sheet.name}: the long texts in {listed(unread)} are not read. "
+            "If they are the stories, say so with --column text=NAME."
+        )
 
 
 def drafts_from_rows(sheet: Sheet, taken: Mapping[str, str], system: str) -> list[Draft]:
@@ -75,6 +92,9 @@ def drafts_from_rows(sheet: Sheet, taken: Mapping[str, str], system: str) -> lis
 
 
 def _prompt(cell: Any) -> str | None:
+    match cell:
+        case [{"role": "user", "content": str(request)}]:
+            cell = request
     if isinstance(cell, list | Mapping):
         return mend(to_json(cell))
     return None if is_blank(cell) else mend(str(cell))

@@ -10,6 +10,7 @@ from storyeval.corpus.delimited import read_delimited
 from storyeval.corpus.json_files import read_json, read_json_lines, sheet_of
 from storyeval.corpus.limits import unpacking
 from storyeval.corpus.sheet import Sheet
+from storyeval.corpus.story_rows import SYSTEM_NAMES
 from storyeval.corpus.workbooks import WORKBOOK_SUFFIXES, read_workbook, split_sheet_name
 
 _LINES_SUFFIXES = (".jsonl", ".ndjson")
@@ -78,13 +79,39 @@ def _parquet_sheets(path: Path) -> Iterator[Sheet]:
             done += len(batch)
 
 
+def _plain(value: Any) -> Any:
+    """Arrays, Series and tuples as lists, and NumPy's numbers as Python's."""
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    return list(value) if isinstance(value, tuple) else value
+
+
+def dataset_rows(source: Iterable[Any]) -> list[Any]:
+    """Any iterable's items. A Hugging Face dataset's systems get their class names back."""
+    if not hasattr(source, "with_format"):
+        return list(source)
+    features = getattr(source, "features", None) or {}
+    names = {
+        key: dict(enumerate(feature.names))
+        for key, feature in features.items()
+        if hasattr(feature, "int2str") and key.casefold() in ("system", *SYSTEM_NAMES)
+    }
+    return [
+        row | {key: spelt.get(row[key]) for key, spelt in names.items()}
+        for row in source.with_format(None)
+    ]
+
+
 def table_in_memory(table: Any, known: Set[str]) -> Sheet:
     """A DataFrame, a mapping, or any iterable of rows, such as a Hugging Face dataset."""
     if hasattr(table, "isna") and hasattr(table, "columns"):
         if any(name is not None for name in table.index.names):
             table = table.reset_index(drop=set(table.index.names) <= set(table.columns))
+        if table.columns.has_duplicates:
+            twice = table.columns[table.columns.duplicated()][0]
+            raise InputError(f"the DataFrame: two columns are named {twice!r}. Rename one.")
         cells = table.astype(object).where(table.notna(), None)
-        columns = {str(name): column.tolist() for name, column in cells.items()}
+        columns = {str(name): list(map(_plain, column)) for name, column in cells.items()}
         sheet = Sheet("the DataFrame", columns, range(1, len(table) + 1))
     elif hasattr(table, "to_pydict") or hasattr(table, "to_dicts"):
         rows = table.to_pylist() if hasattr(table, "to_pylist") else table.to_dicts()
@@ -94,9 +121,9 @@ def table_in_memory(table: Any, known: Set[str]) -> Sheet:
             f"This dataset has splits. Pass one, as in dataset[{next(iter(table))!r}]."
         )
     elif isinstance(table, Mapping):
-        sheet = sheet_of("the dict", table, known)
+        sheet = sheet_of("the dict", {key: _plain(each) for key, each in table.items()}, known)
     elif isinstance(table, Iterable) and not isinstance(table, bytes):
-        sheet = Sheet.of_records("the list", table)
+        sheet = Sheet.of_records("the list", dataset_rows(table))
     else:
         raise InputError(
             f"Cannot read a {type(table).__name__}. Pass a path, a list, a dict or a DataFrame."

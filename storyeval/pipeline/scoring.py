@@ -48,5 +48,5 @@ def score(
         log.warning("This processor has no bfloat16 instructions, so --fast changes nothing.")
     if advice := bertscore_advice(corpus, chosen):
         log.info(advice)
-    workers = Workers(jobs, scheduler, Path(cache) if cache else None, progress)
+    workers = Workers(jobs, scheduler, Path(cache).expanduser() if cache else None, progress)
     return summarise(corpus, chosen, measure(corpus, chosen, workers), seed)

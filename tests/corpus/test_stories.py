@@ -272,3 +272,32 @@ def test_a_references_markup_is_set_aside_too(write):
     write("gold/a.md", "<!-- draft -->It shut.")
     folder = write("mine/a.txt", "It opened.").parent
     assert load(folder, references=folder.with_name("gold"))[0].reference == "It shut."
+
+
+def test_a_system_may_have_a_columns_name():
+    corpus = load({"human": ["It shut."], "mine": ("It opened.",)})
+    assert [(s.system, s.text) for s in corpus] == [("human", "It shut."), ("mine", "It opened.")]
+
+
+def test_stories_that_the_reference_column_hides_are_warned_of():
+    corpus = load([{"prompt": "A door", "human": "It shut.", "mine": "It opened. " * 40}])
+    assert "the long texts in 'mine' are not read" in corpus.notes[0]
+
+
+def test_arrays_are_read_as_lists_are():
+    assert [story.text for story in load({"text": pd.Series(["A b.", "C d."])})] == ["A b.", "C d."]
+    chat, gold = pd.Series([{"role": "user", "content": "A door"}]), pd.Series(["It shut."])
+    [story] = load(
+        pd.DataFrame({"text": ["A"], "prompt": [chat.to_numpy()], "ref": [gold.to_numpy()]})
+    )
+    assert (story.prompt, story.reference) == ("A door", "It shut.")
+    with pytest.raises(InputError, match="two columns are named 'text'"):
+        load(pd.DataFrame([["A", "B"]], columns=["text", "text"]))
+
+
+def test_a_datasets_systems_keep_their_names():
+    datasets = pytest.importorskip("datasets")
+    features = {"text": datasets.Value("string"), "model": datasets.ClassLabel(names=["a", "b"])}
+    rows = {"text": ["One.", "Two."], "model": [1, 0]}
+    dataset = datasets.Dataset.from_dict(rows, datasets.Features(features))
+    assert load(dataset.with_format("pandas")).systems == ("b", "a")
