@@ -22,6 +22,7 @@ from storyeval.corpus.sheet import (
     WrongColumnsError,
     as_name,
     check_chosen,
+    header_key,
     known_headers,
 )
 from storyeval.corpus.tables import read_table, table_in_memory
@@ -35,6 +36,8 @@ Columns = dict[str, list[Any]]
 log = logging.getLogger(__name__)
 
 _LABEL: dict[LabelKind, str] = {"votes": "winner", "ratings": "score", "rankings": "rank"}
+_TOTALS = frozenset({"total", "totals", "grandtotal", "sum", "mean", "average", "median"})
+_CLOSING_ROWS = 3
 _NAME_COLUMNS = (("system", "left", "right"), ("criterion",), ("rater",))
 
 
@@ -86,6 +89,7 @@ def _build(sheet: Sheet, kind: LabelKind, taken: dict[str, str]) -> LabelTable:
     import pandas as pd
 
     columns = _standard_columns(sheet, taken)
+    _refuse_totals(columns, sheet)
     notes = sheet.report(taken)
     for group in _NAME_COLUMNS:
         for usual, *rest in unify_spellings(*(columns[name] for name in group if name in columns)):
@@ -163,6 +167,18 @@ def _complete_votes(columns: Columns, sheet: Sheet, taken: Mapping[str, str]) ->
         columns["winner"] = read_winners(sheet, taken["winner"], sides)
     elif winners := flagged_winners(sheet):
         columns["winner"] = winners
+
+
+def _refuse_totals(columns: Columns, sheet: Sheet) -> None:
+    """A spreadsheet's closing rows of sums or means, which name nothing but themselves."""
+    for row in range(max(1, len(sheet) - _CLOSING_ROWS), len(sheet)):
+        names = (columns[name][row] for name in ("story_id", "system", "rater") if name in columns)
+        filled = [name for name in names if name]
+        if len(filled) == 1 and header_key(filled[0]) in _TOTALS:
+            raise InputError(
+                f"{sheet.place(row)}: {filled[0]!r} looks like a summary of the rows above, "
+                "and would count as a story. Remove the row, or rename it."
+            )
 
 
 def _refuse_blank_names(columns: Columns, kind: LabelKind, sheet: Sheet) -> None:

@@ -82,7 +82,7 @@ def _meanings(headers: list[str], given: set[str]) -> list[dict[str, str]]:
     """The rater, the criterion or both that each header names."""
     for pattern in () if given & {"rater", "criterion"} else _RATER_AND_CRITERION:
         matches = [match for header in headers if (match := pattern.fullmatch(header))]
-        if len(matches) == len(headers):
+        if len(matches) == len(headers) and len({match["rater"] for match in matches}) > 1:
             return [match.groupdict() for match in matches]
     are_raters = "rater" not in given and (
         "criterion" in given or all(re.fullmatch(_RATER, header_key(h)) for h in headers)

@@ -101,6 +101,7 @@ def test_what_is_written_reads_back(tmp_path, suffix):
         ("story_id,score\na,4/5\nb,4/10\n", "mixes scores out of"),
         ("story_id,score\na,\n", "every score is blank"),
         ("story_id,plot\na,1\nb,2\nc,oops\n", "line 4: 'oops'"),
+        ("story_id,plot\na,1\nb,2\nAverage,1.5\n", "line 4: 'Average' looks like a summary"),
         ("colour,size\nred,1\n", "not a table of labels"),
     ],
 )
