@@ -45,10 +45,11 @@ def _double_quoted(text: str, paragraph: Span) -> Iterator[Span]:
 
 
 def _single_quoted(text: str, paragraph: Span) -> Iterator[Span]:
-    position = paragraph.start
+    position, has_closer = paragraph.start, True
     while opener := _SINGLE_OPENER.search(text, position, paragraph.end):
         # Punctuation first: a mark straight after a word is more often a possessive.
-        closer = _SINGLE_CLOSER.search(text, opener.end(), paragraph.end)
+        closer = _SINGLE_CLOSER.search(text, opener.end(), paragraph.end) if has_closer else None
+        has_closer = closer is not None  # Searching again for each opener takes quadratic time.
         closer = closer or _SINGLE_AFTER_WORD.search(text, opener.end(), paragraph.end)
         if closer is None:
             if opener.start() == paragraph.start:

@@ -22,8 +22,25 @@ def paragraph_spans(text: str) -> list[Span]:
     unbroken = [text[a:b] for (a, b), blank in zip(lines, blank_after, strict=False) if not blank]
     if not unbroken or _each_line_is_a_paragraph(unbroken, sum(blank_after)):
         return list(starmap(Span, lines))
+    indented = [_opens_indented(text, a, b) for a, b in pairwise(lines)]
+    # A typescript is wrapped too, but opens its paragraphs with an indent and no blank line.
+    if sum(indented) > _LINE_ENDS_PER_BLANK_LINE * sum(blank_after) and _is_flush(text, lines):
+        blank_after = [a or b for a, b in zip(blank_after, indented, strict=True)]
     firsts, lasts = compress(lines, [True, *blank_after]), compress(lines, [*blank_after, True])
     return [Span(first[0], last[1]) for first, last in zip(firsts, lasts, strict=True)]
+
+
+def _opens_indented(text: str, before: tuple[int, int], line: tuple[int, int]) -> bool:
+    return text.endswith(("  ", "\t"), before[1], line[0]) and _closes(text[slice(*before)])
+
+
+def _is_flush(text: str, lines: list[tuple[int, int]]) -> bool:
+    """Whether a good part of the lines start at the margin, so that an indent means something."""
+    return sum(text.endswith(("\n", "\r"), 0, start) for start, _ in lines) > len(lines) / 4
+
+
+def _closes(line: str) -> bool:
+    return bool(_CLOSES_SENTENCE.search(line[-12:]))
 
 
 def _has_blank_line(gap: str) -> bool:
@@ -32,7 +49,7 @@ def _has_blank_line(gap: str) -> bool:
 
 def _each_line_is_a_paragraph(unbroken: list[str], blank_lines: int) -> bool:
     """`unbroken` holds the lines that the next one follows with no blank line between."""
-    closed = sum(bool(_CLOSES_SENTENCE.search(line[-12:])) for line in unbroken)
+    closed = sum(map(_closes, unbroken))
     is_hard_wrapped = closed < len(unbroken) / 2 and int(median(map(len, unbroken))) in _WRAP_WIDTHS
     if is_hard_wrapped:
         return False
