@@ -3,8 +3,8 @@
     python benchmarks/continuity_llm.py DIR [--method direct] [--model MODEL]
 
 DIR is a batch folder. Each run writes the next round's requests there. Put the Batch output
-beside them and run again, until it prints the figures. The stories are those of the prompts whose
-labels played no part in writing the model's instructions.
+beside them and run again, until it prints the figures. By default the stories are those of the
+prompts whose labels played no part in writing the model's instructions.
 """
 
 import argparse
@@ -24,13 +24,15 @@ def main() -> None:
     parser.add_argument("batch", type=Path)
     parser.add_argument("--method", default="atlas", choices=["atlas", "direct"])
     parser.add_argument("--model", default="anthropic:claude")
+    parser.add_argument("--prompts", default=",".join(HELD_OUT))
     parser.add_argument("--show", choices=["missed", "unmatched"])
     arguments = parser.parse_args()
     sys.path.append(str(data_folder().parent / "tools"))
     import score_continuity as scorer
 
     labelled = scorer.load(data_folder() / "continuity" / "labels.jsonl")
-    stories = {name: each for name, each in labelled.items() if name.endswith(HELD_OUT)}
+    prompts = tuple(arguments.prompts.split(","))
+    stories = {name: each for name, each in labelled.items() if name.endswith(prompts)}
     result = check(
         [{"id": name, "text": text} for name, (text, _) in stories.items()],
         model=arguments.model,

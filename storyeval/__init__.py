@@ -16,9 +16,13 @@ if TYPE_CHECKING:
     from storyeval.llm import ModelSpec
     from storyeval.metrics.registry import register_metric
     from storyeval.metrics.result import ScoreResult
+    from storyeval.pipeline.attributing import AuthorshipResult, analyse_authorship
     from storyeval.pipeline.calibrating import CalibrateResult, calibrate
     from storyeval.pipeline.checking import CheckResult, check
     from storyeval.pipeline.comparing import compare
+    from storyeval.pipeline.episodes.result import GymResult
+    from storyeval.pipeline.episodes.reviewing import review_episodes
+    from storyeval.pipeline.episodes.sweeping import run_episodes
     from storyeval.pipeline.generating import GenerateResult, generate
     from storyeval.pipeline.graphing import GraphResult, graph
     from storyeval.pipeline.judging import JudgeResult, judge
@@ -30,11 +34,13 @@ if TYPE_CHECKING:
     from storyeval.pipeline.validating import ValidateResult, validate
 
 _HOMES = {
+    "AuthorshipResult": "pipeline.attributing",
     "CalibrateResult": "pipeline.calibrating",
     "CheckResult": "pipeline.checking",
     "Corpus": "corpus",
     "GenerateResult": "pipeline.generating",
     "GraphResult": "pipeline.graphing",
+    "GymResult": "pipeline.episodes.result",
     "JudgeResult": "pipeline.judging",
     "ModelSpec": "llm",
     "RankResult": "pipeline.ranking",
@@ -42,6 +48,7 @@ _HOMES = {
     "ScoreResult": "metrics.result",
     "SelftestResult": "pipeline.selftesting",
     "ValidateResult": "pipeline.validating",
+    "analyse_authorship": "pipeline.attributing",
     "calibrate": "pipeline.calibrating",
     "check": "pipeline.checking",
     "compare": "pipeline.comparing",
@@ -52,20 +59,24 @@ _HOMES = {
     "rank": "pipeline.ranking",
     "register_generator": "generators.registry",
     "register_metric": "metrics.registry",
+    "review_episodes": "pipeline.episodes.reviewing",
     "reward": "pipeline.rewarding",
     "run": "pipeline.running",
+    "run_episodes": "pipeline.episodes.sweeping",
     "score": "pipeline.scoring",
     "selftest": "pipeline.selftesting",
     "validate": "pipeline.validating",
 }
 
 __all__ = [
+    "AuthorshipResult",
     "CalibrateResult",
     "CheckResult",
     "Corpus",
     "Failure",
     "GenerateResult",
     "GraphResult",
+    "GymResult",
     "InputError",
     "JudgeResult",
     "ModelSpec",
@@ -76,6 +87,7 @@ __all__ = [
     "Story",
     "ValidateResult",
     "__version__",
+    "analyse_authorship",
     "calibrate",
     "check",
     "compare",
@@ -86,8 +98,10 @@ __all__ = [
     "rank",
     "register_generator",
     "register_metric",
+    "review_episodes",
     "reward",
     "run",
+    "run_episodes",
     "score",
     "selftest",
     "validate",

@@ -73,7 +73,7 @@ def _base_of(name: str) -> str:
     if find_spec("peft") is None:
         raise InputError(
             f"local:{name} is a LoRA adapter, which needs peft. "
-            "Install it with: pip install 'storyeval[train]'"
+            "In storyeval's checkout, run: pip install '.[train]'"
         )
     with suppress(OSError, ValueError, KeyError, TypeError):
         if base := json.loads(adapter.read_text(encoding="utf-8"))["base_model_name_or_path"]:

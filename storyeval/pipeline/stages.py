@@ -168,8 +168,14 @@ class Stages:
         total = (
             table.kind == "ratings" and len(criteria) > 1 and not criteria & {"overall", "total"}
         )
-        keywords: dict[str, Any] = {"total": total} | self.plan.keywords("rank")
-        return rank(table, human=human, stories=self.corpus, **keywords)
+        ranking = partial(rank, table, stories=self.corpus, **self.plan.keywords("rank"))
+        if human is None or not total:
+            return ranking(human=human, total=total)
+        # A total cannot be corrected by people's labels, but each of its criteria can.
+        plain, corrected = ranking(total=True), ranking(human=human)
+        boards = (board for board in corrected.boards if board.control == "human")
+        notes = tuple(dict.fromkeys([*plain.notes, *corrected.notes]))
+        return replace(plain, boards=(*plain.boards, *boards), notes=notes)
 
     def _attempt(self, stage: str, *ways: Callable[[], Result]) -> None:
         """Keep the first way that works. The first that does not is a failure of the run."""

@@ -140,7 +140,7 @@ def test_an_adapter_changes_the_answers_of_its_base(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("peft", "remedy"), [(None, r"pip install 'storyeval\[train\]'"), (True, "names no base model")]
+    ("peft", "remedy"), [(None, r"pip install '\.\[train\]'"), (True, "names no base model")]
 )
 def test_an_adapter_that_cannot_load_says_what_it_lacks(tmp_path, write, monkeypatch, peft, remedy):
     write("adapter_config.json", '{"base_model_name_or_path": null}')

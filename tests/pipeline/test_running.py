@@ -72,6 +72,41 @@ def test_a_rubric_is_ranked_by_its_ratings(tmp_path):
     assert load_labels(tmp_path / "ratings.csv").kind == "ratings"
 
 
+def test_peoples_labels_correct_the_judge_and_validate_it(tmp_path):
+    def judge(messages):
+        score = (
+            1
+            + len(messages[-1]["content"]) % 2
+            + 2 * ("sense of some" not in messages[-1]["content"])
+        )
+        return json.dumps({name: {"reason": "So.", "score": score} for name in criteria})
+
+    criteria = ["coherence", "surprise"]
+    labels = [
+        {"story_id": story.id, "rater": rater, "criterion": name}
+        | {"score": 1 + (len(story.text) + shift) % 3 + 2 * (story.system != "looping")}
+        for story in storyeval.load(STORIES)
+        for shift, rater in enumerate("ab")
+        for name in criteria
+    ]
+    options = {"judge": {"criteria": criteria}, "score": {"metrics": ["words", "mattr"]}}
+    result = storyeval.run(
+        STORIES,
+        tmp_path,
+        judge=judge,
+        rubric="hanna",
+        human=labels,
+        options=options,
+        skip=["check"],
+    )
+    document = result.to_dict()
+    assert document["failures"] == []
+    boards = {(board["criterion"], board["control"]) for board in document["rank"]["boards"]}
+    assert {("total", None), ("coherence", "human"), ("surprise", "human")} <= boards
+    assert {row["judge"] for row in document["validate"]["results"]} == {"judge", "words", "mattr"}
+    assert '<section id="validation">' in result.report.read_text(encoding="utf-8")
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
