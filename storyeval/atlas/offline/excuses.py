@@ -15,14 +15,17 @@ _CLOSE = 9
 _AFTERWARDS = 3
 
 
-def says_so(token: Token, *topics: str, reach: int = 14) -> bool:
-    """A word of change stands near: "now", "dyed", "borrowed", "no longer"."""
+def says_so(token: Token, *topics: str, reach: int = 14, ahead: int | None = None) -> bool:
+    """A word of change stands near: "now", "dyed", "borrowed", "no longer".
+
+    `ahead` limits the look forward, past which a "now" belongs to the verb.
+    """
     cues = lexicon.words(*(f"cues.change.{topic}" for topic in topics))
     return any(
         word.lemma in cues
         or word.lower in cues
         or (word.lower, word.after.lower) == ("no", "longer")
-        for word in nearby(token, reach, reach)
+        for word in nearby(token, reach, reach if ahead is None else ahead)
     )
 
 

@@ -12,7 +12,7 @@ from storyeval.atlas.offline.reading import Reading
 from storyeval.text.syntax import Token
 
 _WEIGHTS = {"destroyed": 0.8, "thrown away": 0.8, "lost": 0.7, "given up": 0.7}
-_HANDED_OVER = 0.75
+_HANDED_OVER = 0.6
 _AFTERMATH = 3
 _MENTIONS_FOLLOWED = 40
 

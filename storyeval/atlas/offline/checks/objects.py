@@ -149,7 +149,9 @@ def _finding(
 def _is_explained(reading: Reading, quality: str, earlier: _Look, later: _Look) -> bool:
     if quality == "colour" and is_recoloured(later.word):
         return True
-    if says_so(later.word, "any", reach=5) or says_so(later.word, "thing", reach=12):
+    if says_so(later.word, "any", reach=5, ahead=1 if later.word.dep == "amod" else 5) or says_so(
+        later.word, "thing", reach=12
+    ):
         return True
     if any(word.lower == "own" for word in later.thing.token.children):
         return True

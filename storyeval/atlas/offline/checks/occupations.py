@@ -95,8 +95,8 @@ def _holder(reading: Reading, noun: Token) -> Token | None:
 
 def _set_beside(reading: Reading, noun: Token) -> Iterator[Token | None]:
     """Whom a phrase between commas may describe, where the parser has not tied it to anyone."""
-    if noun.child("cc") or noun.neighbour(2).lower == "and":
-        return  # an item of a list
+    if noun.dep == "pobj" or noun.child("cc") or noun.neighbour(2).lower == "and":
+        return  # someone else, or an item of a list
     article = next(
         (word for word in reversed(nearby(noun, 6, 0)) if word.tag in ("DT", "PRP$")), noun
     )

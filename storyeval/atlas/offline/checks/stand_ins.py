@@ -87,7 +87,7 @@ def _by_title(name: Name, person: Person) -> float:
     if not name.titles:
         return 1.0
     if not person.titles.intersection(name.titles):
-        return 0.15 if person.titles else 0.4
+        return 0.08 if person.titles else 0.25
     is_common = set(name.titles) <= lexicon.words("people.title_kinds.courtesy", "people.titles.dr")
     return 9.0 if is_common else 14.0
 
@@ -122,7 +122,7 @@ def _by_role(reading: Reading, name: Name, known: Known) -> float:
         return 9.0 if head.head.lemma in lexicon.words("people.body.parts") else 2.0
     if head.dep in SUBJECTS and head.head.tag != "VBN":
         is_human = head.head.lemma in lexicon.words("verbs.speech", "verbs.human", "verbs.living")
-        return 9.0 if is_human else 4.0
+        return 7.5 if is_human else 3.0
     return 1.5
 
 

@@ -1,6 +1,7 @@
 """A name that the story never introduced, standing where a known character should."""
 
 from bisect import bisect
+from collections import Counter
 from collections.abc import Iterator
 
 from storyeval.atlas.findings import Finding
@@ -37,6 +38,7 @@ def find(reading: Reading) -> Iterator[Finding]:
     strangers = [name for name in reading.referents.names if _is_stranger(reading, name)]
     places = [name.first.index for name in strangers if reading.person(name.head)]
     cast = [Known.of(reading, person) for person in reading.people if person.names]
+    holders = Counter(title for person in reading.people for title in person.titles)
     for name in strangers:
         at = name.first.index
         # Where many are named once and never again, one more is no surprise.
@@ -48,6 +50,8 @@ def find(reading: Reading) -> Iterator[Finding]:
             / max(len(cast), _USUAL_CAST)
         )
         scale *= _is_a_name(reading, name) * _unannounced(name)
+        # Nor is a further lieutenant, in a story that has several.
+        scale /= max(1, max((holders[title] for title in name.titles), default=0) - 2)
         if scale > _HOPELESS and (known := _candidates(cast, name)):
             yield _finding(reading, name, known, scale)
 
