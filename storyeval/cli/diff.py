@@ -39,13 +39,20 @@ def command(
     return console.GATE_FAILED if strict and result.regressed else status
 
 
+def _gap(value: float) -> str:
+    """With its sign, and never rounded to nothing."""
+    return f"{value:+.1g}" if abs(value) < 0.001 else "+" * (value > 0) + figure(value)
+
+
 def show(result: "DiffResult") -> None:
     paragraph(result.summary, bold=True)
     rows = [
         (
             *(each.system, each.measure, each.verdict),
-            *map(figure, (each.before, each.after, each.difference)),
-            "–" if each.low is None else f"{figure(each.low)} to {figure(each.high)}",
+            *(figure(each.before), figure(each.after), _gap(each.difference)),
+            "–"
+            if each.low is None or each.high is None
+            else f"{_gap(each.low)} to {_gap(each.high)}",
             each.prompts,
             f"{each.p_adjusted:.3f}".replace("0.000", "<0.001"),
         )

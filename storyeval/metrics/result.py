@@ -88,7 +88,7 @@ def summarise(
 
 def _declaration(metric: Metric) -> Row:
     declared = {"name": metric.name, "meaning": metric.meaning, "better": metric.better}
-    return declared | {"signature": str(metric.signature)}
+    return declared | {"scope": metric.scope, "signature": str(metric.signature)}
 
 
 def _number(value: Value | Failure) -> float | None:

@@ -13,7 +13,7 @@ from storyeval.reports.verdicts import story_verdicts
 from storyeval.runs.folder import Document, StoredRun
 
 MOST_CHARACTERS = 30_000_000
-"""Of text in one report. Packed, that is about 16 MB, which mail still carries."""
+"""Of text in one report. Packed, that is about 20 MB."""
 
 _PACK_CHARACTERS = 500_000
 _FIRST_METRICS = ("words", "repeated_share", "cut_off")

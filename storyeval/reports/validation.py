@@ -44,7 +44,9 @@ def _reach(verdicts: Sequence[Document]) -> str:
     has_length = all(any(e["against"] == "length" for e in each["evidence"]) for each in verdicts)
     passed = total - sum(counts[verdict] for verdict in _NOT_SHOWN_GOOD)
     baselines = "both chance and story length" if has_length else "chance"
-    reach = f"clearly beats {baselines} on {passed or 'none'} of {total} criteria"
+    if not passed:
+        return f"does not clearly beat {baselines} on any of {total} criteria"
+    reach = f"clearly beats {baselines} on {passed} of {total} criteria"
     if replaces := counts["can_replace_rater"]:
         reach += f", and can replace a rater on {replaces}"
     return reach

@@ -21,7 +21,7 @@ function timeline(page, length, goTo) {
     const about = `Scene ${at + 1}${title ? `, ${title}` : ""}: ${plural(words, "word")}`;
     return bar([start, end], "scene", about, (end - start) / length > 0.035 ? `${at + 1}` : "");
   });
-  const people = page.cast.map(({ name, scenes: own }) =>
+  const people = (page.scenes.length > 1 ? page.cast : []).map(({ name, scenes: own }) =>
     lane(name, own.map((n) => bar(page.scenes[n - 1], "present", `${name} in scene ${n}`))));
   const findings = page.findings.map(({ message, passages }, at) =>
     lane(`Finding ${at + 1}`, [
@@ -40,7 +40,7 @@ function characterLinks({ cast, ties }) {
   return cast.flatMap((one, a) => cast.slice(0, a).map((other, b) => {
     const names = [one.name, other.name];
     const theirs = ties.filter((tie) => tie.a !== tie.b && names.includes(tie.a) && names.includes(tie.b));
-    const relation = [...new Set(theirs.map((tie) => tie.relation.replaceAll("_", " ")))].join(", ");
+    const relation = [...new Set(theirs.map((tie) => tie.relation.replaceAll("_", " ").replace(/ (of|with)$/, "")))].join(", ");
     const scenes = new Set(other.scenes);
     return { a, b, names, relation, shared: one.scenes.filter((n) => scenes.has(n)).length };
   })).filter((link) => link.shared || link.relation);
@@ -68,9 +68,9 @@ function characterGraph(page) {
   });
   // Off the middle, where the lines that cross the circle would all put their words.
   const relations = links.filter((link) => link.relation).map(({ a, b, relation }) => {
-    const along = cast.length > 3 ? 0.38 : 0.5;
+    const along = [1, cast.length - 1].includes(a - b) ? 0.5 : 0.6;
     const [x, y] = [0, 1].map((axis) => places[a][axis] * along + places[b][axis] * (1 - along));
-    return svg("text", { x, y: y - 4, class: "relation" }, clipped(relation, 22));
+    return svg("text", { x, y: y + (cast.length === 2 ? -6 : 3), class: "relation" }, clipped(relation, 22));
   });
   const nodes = cast.map(({ name, mentions }, at) => {
     const [x, y] = places[at];
@@ -84,6 +84,6 @@ function characterGraph(page) {
   const label = `Characters: ${cast.map((each) => each.name).join(", ")}`;
   return html("figure", {},
     html("figcaption", {}, html("b", {}, "Characters"),
-      "Larger is mentioned more, and thicker shares more scenes. Dashes are a tie that the text states."),
+      "Dots grow with mentions, lines with shared scenes. Dashes are stated ties."),
     svg("svg", { class: "graph", viewBox, role: "img", "aria-label": label }, lines, relations, nodes));
 }
