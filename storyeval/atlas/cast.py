@@ -12,7 +12,7 @@ def cast_of(world: World) -> dict[str, list[dict[str, Any]]]:
     characters = [each for each in world.entities if each.type == NodeType.CHARACTER]
     characters.sort(key=lambda each: -len(each.mentions))
     names: dict[str, str] = {}
-    cast = []
+    cast: list[dict[str, Any]] = []
     for each in characters:
         if each.mentions and each.name not in names.values() and len(cast) < MOST_CHARACTERS:
             names[each.id] = each.name
