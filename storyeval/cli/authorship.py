@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from storyeval.cli import console
-from storyeval.cli.labels import paragraph, span
 from storyeval.cli.model_options import Calling, model_options
 from storyeval.cli.options import (
     Common,
@@ -78,7 +77,7 @@ def command(
 
 def show(result: "AuthorshipResult") -> None:
     for line in result.summary:
-        paragraph(line, bullet="- ")
+        console.paragraph(line, bullet="- ")
     for task in result.tasks:
         if task["methods"]:
             _show_task(task)
@@ -98,7 +97,11 @@ def _show_task(task: dict[str, Any]) -> None:
     source = " from spliced stories" if task["spliced"] else ""
     console.say(f"{task['task']}: {counted(task['n'], task['unit'])}{source}", bold=True)
     rows = [
-        [each["method"], console.number(each["macro_f1"]), span(each["low"], each["high"], 3)]
+        [
+            each["method"],
+            console.number(each["macro_f1"]),
+            console.span(each["low"], each["high"], 3),
+        ]
         for each in task["methods"]
     ]
     chance = ["chance", console.number(task["chance"]), ""]

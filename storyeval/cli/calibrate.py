@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from storyeval.cli import console, labels
-from storyeval.cli.labels import paragraph, span
 from storyeval.cli.options import Common, column_option, common_options
 from storyeval.core import InputError, files
 
@@ -64,7 +63,7 @@ def command(out: Path | None, predictions: Path | None, common: Common, **option
 
 
 def show(result: "CalibrateResult") -> None:
-    paragraph(result.summary, bold=True)
+    console.paragraph(result.summary, bold=True)
     method = (
         "kendall"
         if any(row.method == "kendall" and row.level == "pooled" for row in result.results)
@@ -86,7 +85,7 @@ def show(result: "CalibrateResult") -> None:
                 formula.criterion,
                 ", ".join(each.name for each in heaviest),
                 console.number(own.value),
-                span(own.low, own.high),
+                console.span(own.low, own.high),
                 *(console.number(row.value if row else None) for row in beside),
             ]
         )
@@ -98,4 +97,4 @@ def show(result: "CalibrateResult") -> None:
     if result.notes:
         console.say()
     for line in result.notes:
-        paragraph(line, bullet="- ")
+        console.paragraph(line, bullet="- ")

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from storyeval.cli import console
-from storyeval.cli.labels import paragraph
 from storyeval.cli.model_options import Calling, model_options
 from storyeval.cli.options import (
     Common,
@@ -161,9 +160,9 @@ def show(result: "CheckResult") -> None:
     if len(result.systems) > 1:
         _show_systems(result.systems)
     console.say(f"{result.describe()}.", bold=True)
-    paragraph(result.summary)
+    console.paragraph(result.summary)
     for note in result.notes:
-        paragraph(note, bullet="- ")
+        console.paragraph(note, bullet="- ")
 
 
 def _show_finding(finding: dict[str, Any]) -> None:

@@ -2,7 +2,9 @@
 
 import logging
 import re
+import shutil
 import sys
+import textwrap
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -29,6 +31,20 @@ def say(text: object = "", *, bold: bool = False) -> None:
     click.secho(_encodable(inert(text), sys.stdout), bold=bold or None)
 
 
+def paragraph(text: str, *, bullet: str = "", bold: bool = False) -> None:
+    """Prose of the result, wrapped to the terminal."""
+    width = min(shutil.get_terminal_size((100, 24)).columns, 100)
+    for line in textwrap.wrap(
+        inert(text),
+        max(width, 40),
+        initial_indent=bullet,
+        subsequent_indent=" " * len(bullet),
+        break_on_hyphens=False,
+        break_long_words=False,
+    ):
+        say(line, bold=bold)
+
+
 def note(text: object) -> None:
     """One line about the work, on standard error."""
     # Not click.echo: a progress bar swaps sys.stderr to keep such lines above itself.
@@ -47,6 +63,12 @@ def _encodable(text: str, stream: Any) -> str:
 
 def number(value: float | None, digits: int = 3) -> str:
     return "–" if value is None else f"{value:,.{digits}f}"
+
+
+def span(low: float | None, high: float | None, digits: int = 2) -> str:
+    if low is None or high is None:
+        return "–"
+    return f"{number(low, digits)} to {number(high, digits)}"
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]], *, left: int = 1) -> None:

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 import click
 
 from storyeval.cli import console
-from storyeval.cli.labels import paragraph
 from storyeval.cli.options import Common, comma_list, common_options
 from storyeval.core.wording import figure
 
@@ -45,7 +44,7 @@ def _gap(value: float) -> str:
 
 
 def show(result: "DiffResult") -> None:
-    paragraph(result.summary, bold=True)
+    console.paragraph(result.summary, bold=True)
     rows = [
         (
             *(each.system, each.measure, each.verdict),
@@ -64,4 +63,4 @@ def show(result: "DiffResult") -> None:
     if result.notes:
         console.say()
     for note in result.notes:
-        paragraph(note, bullet="- ")
+        console.paragraph(note, bullet="- ")

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from storyeval.cli import console
-from storyeval.cli.labels import paragraph, span
 from storyeval.cli.model_options import Calling, model_options
 from storyeval.cli.options import Common, column_option, comma_list, common_options
 
@@ -131,8 +130,8 @@ def personas() -> None:
 
     for persona, path in zip(load_personas(), bundled_personas().values(), strict=True):
         console.say(f"{persona.name} ({path})", bold=True)
-        paragraph(f"Need: {persona.need}", bullet="  ")
-        paragraph(f"Resists: {'; '.join(persona.resists)}.", bullet="  ")
+        console.paragraph(f"Need: {persona.need}", bullet="  ")
+        console.paragraph(f"Resists: {'; '.join(persona.resists)}.", bullet="  ")
 
 
 def _finish(result: "GymResult", out: Path | None, common: Common) -> int:
@@ -146,7 +145,7 @@ def _finish(result: "GymResult", out: Path | None, common: Common) -> int:
 
 def show(result: "GymResult") -> None:
     for line in result.summary:
-        paragraph(line, bullet="- ")
+        console.paragraph(line, bullet="- ")
     for key, rows in (("system", result.models), ("persona", result.personas)):
         if rows:
             console.say()
@@ -160,7 +159,7 @@ def _cells(row: dict[str, Any], key: str) -> dict[str, object]:
     for name in ("StoryQ", "UX"):
         score = row["scores"].get(name, {})
         cells[name] = console.number(score.get("mean"), 2)
-        cells[f"{name} 95%"] = span(score.get("low"), score.get("high"))
+        cells[f"{name} 95%"] = console.span(score.get("low"), score.get("high"))
     worst, other = row["worst"], "persona" if key == "system" else "system"
     return cells | {
         "episodes": row["episodes"],

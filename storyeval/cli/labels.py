@@ -1,12 +1,9 @@
-"""Options and printing that the commands on label tables share."""
+"""Options that the commands on label tables share."""
 
-import shutil
-import textwrap
 from pathlib import Path
 
 import click
 
-from storyeval.cli import console
 from storyeval.cli.options import Decorator
 
 
@@ -54,23 +51,3 @@ resamples_option = click.option(
     metavar="N",
     help="Resamples behind each interval; 0 for no intervals.",
 )
-
-
-def paragraph(text: str, *, bullet: str = "", bold: bool = False) -> None:
-    width = min(shutil.get_terminal_size((100, 24)).columns, 100)
-    indent = " " * len(bullet)
-    for line in textwrap.wrap(
-        console.inert(text),
-        max(width, 40),
-        initial_indent=bullet,
-        subsequent_indent=indent,
-        break_on_hyphens=False,
-        break_long_words=False,
-    ):
-        console.say(line, bold=bold)
-
-
-def span(low: float | None, high: float | None, digits: int = 2) -> str:
-    if low is None or high is None:
-        return "–"
-    return f"{console.number(low, digits)} to {console.number(high, digits)}"

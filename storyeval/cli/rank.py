@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from storyeval.cli import console, labels
-from storyeval.cli.labels import paragraph, span
 from storyeval.cli.options import Common, column_option, common_options
 from storyeval.core import counted
 
@@ -61,7 +60,7 @@ def show(result: "RankResult") -> None:
     in_full = main if len(main) <= _MOST_FULL_BOARDS else main[:1]
     if len(main) > 1:
         for board in main:
-            paragraph(f"{_title(board)}: {board.summary}", bullet="- ")
+            console.paragraph(f"{_title(board)}: {board.summary}", bullet="- ")
     for board in in_full:
         if len(main) > 1:
             console.say()
@@ -74,7 +73,7 @@ def show(result: "RankResult") -> None:
     if closing:
         console.say()
     for line in closing:
-        paragraph(line)
+        console.paragraph(line)
 
 
 def _title(board: "Board") -> str:
@@ -83,12 +82,12 @@ def _title(board: "Board") -> str:
 
 
 def _show_board(board: "Board", result: "RankResult") -> None:
-    paragraph(f"{_title(board)}: {board.summary}", bold=True)
+    console.paragraph(f"{_title(board)}: {board.summary}", bold=True)
     method, label = _METHODS[board.method]
     units = counted(board.units, board.resampled[:-1])
     has_intervals = any(standing.rank_low for standing in board.systems)
     basis = f"; intervals resample {units}" if has_intervals else f" on {units}"
-    paragraph(f"{method} from {counted(board.n, label)}{basis}.")
+    console.paragraph(f"{method} from {counted(board.n, label)}{basis}.")
     console.say()
     names = {standing.system for standing in board.systems}
     beside = [
@@ -107,7 +106,7 @@ def _show_board(board: "Board", result: "RankResult") -> None:
     if effects or board.notes:
         console.say()
     for line in (*board.notes, *effects):
-        paragraph(line, bullet="- ")
+        console.paragraph(line, bullet="- ")
 
 
 def _show_table(board: "Board", beside: Sequence["Board"]) -> None:
@@ -120,7 +119,7 @@ def _show_table(board: "Board", beside: Sequence["Board"]) -> None:
         "#": [str(each.rank) for each in standings],
         "system": [each.system for each in standings],
         "strength": [console.number(each.strength, digits) for each in standings],
-        "95% interval": [span(each.low, each.high, digits) for each in standings],
+        "95% interval": [console.span(each.low, each.high, digits) for each in standings],
         "ranks": [_ranks(each) for each in standings],
         **_plain_columns(standings, digits),
     }

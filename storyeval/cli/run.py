@@ -8,7 +8,7 @@ import click
 from storyeval.cli import console
 from storyeval.cli.check import Checking, checking_options
 from storyeval.cli.judge import Judging, judging_options
-from storyeval.cli.labels import paragraph, scale_option
+from storyeval.cli.labels import scale_option
 from storyeval.cli.model_options import Calling, model_options
 from storyeval.cli.options import (
     Common,
@@ -100,7 +100,7 @@ def finish(result: "RunResult", common: Common) -> int:
     def show() -> None:
         console.say()
         for sentence in result.summary:
-            paragraph(sentence, bullet="- ")
+            console.paragraph(sentence, bullet="- ")
 
     status = console.finish(result, show, as_json=common.as_json)
     if place := result.report or result.folder:

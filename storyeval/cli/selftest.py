@@ -6,7 +6,6 @@ import click
 
 from storyeval.cli import console
 from storyeval.cli.judge import criteria_option, judges_option, part_words_option, separately_option
-from storyeval.cli.labels import paragraph
 from storyeval.cli.model_options import Calling, model_options
 from storyeval.cli.options import Common, Reading, common_options, corpus_argument, reading_options
 from storyeval.core import counted
@@ -67,7 +66,7 @@ def show(result: "SelftestResult") -> None:
         console.say(f"{judge['judge']}, on {counted(result.stories, 'story')}", bold=True)
         if judge["prefers_original"]["n"]:
             _show_figures(judge)
-        paragraph(judge["summary"])
+        console.paragraph(judge["summary"])
         console.say()
     console.say(result.signature)
 

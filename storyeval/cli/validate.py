@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from storyeval.cli import console, labels
-from storyeval.cli.labels import paragraph, span
 from storyeval.cli.options import Common, column_option, common_options
 from storyeval.core import listed
 
@@ -80,7 +79,7 @@ def command(human: list[Path], judge: tuple[Path, ...], common: Common, **option
 
 
 def show(result: "ValidateResult") -> None:
-    paragraph(result.summary, bold=True)
+    console.paragraph(result.summary, bold=True)
     shown = _show_agreement(result)
     _show_reliability(result)
     verdicts = [each for name in shown for each in result.verdicts if each.judge == name]
@@ -96,7 +95,7 @@ def _section(title: str, lines: Iterable[str]) -> None:
         if index == 0:
             console.say()
             console.say(title, bold=True)
-        paragraph(line, bullet="- ")
+        console.paragraph(line, bullet="- ")
 
 
 def _show_agreement(result: "ValidateResult") -> list[str]:
@@ -133,11 +132,11 @@ def _show_agreement(result: "ValidateResult") -> list[str]:
         values = [
             console.number(own[column].value if column in own else None) for column in columns
         ]
-        limits = span(own[lead].low, own[lead].high) if lead in own else "–"
+        limits = console.span(own[lead].low, own[lead].high) if lead in own else "–"
         lines.append([name if name in best else f"({name})", values[0], limits, *values[1:]])
     console.say()
     key = "tau is Kendall's; " if "tau" in used or "by system" in used else ""
-    paragraph(f"{title} ({key}intervals resample {result.units:,} {result.resampled})")
+    console.paragraph(f"{title} ({key}intervals resample {result.units:,} {result.resampled})")
     console.table(["judge", lead, "95% interval", *columns[1:]], lines)
     if len(judges) > len(best):
         console.say(f"and {len(judges) - len(best)} more, which --json has, each by criterion.")
@@ -160,7 +159,7 @@ def _show_reliability(result: "ValidateResult") -> None:
             console.number(own[method].value if method in own else None) for method in methods
         ]
         alpha = own["krippendorff_alpha"]
-        lines.append([criterion, values[0], span(alpha.low, alpha.high), *values[1:]])
+        lines.append([criterion, values[0], console.span(alpha.low, alpha.high), *values[1:]])
     names = [_RELIABILITY[method] for method in methods]
     console.say()
     console.table(["people with each other", names[0], "95% interval", *names[1:]], lines)
