@@ -42,33 +42,27 @@ DEFAULT_CONFIDENCE = 0.5
 
 COVERAGE = Coverage(
     tier="offline",
-    looks_for=("names", "appearance"),
-    cannot_see=("who knows what", "abilities", "events retold differently", "a world's rules"),
-    precision=None,
-    recall=None,
-    recall_stated=None,
+    looks_for=(
+        *("names", "ages", "dates", "numbers", "kinship", "occupations", "origins", "appearance"),
+        *("what things look like", "the dead who act", "lost things that come back"),
+    ),
+    cannot_see=(
+        *("who knows what", "abilities", "events retold differently", "where people are"),
+        *("a world's rules", "most errors that take an inference"),
+    ),
+    precision=0.68,
+    recall=0.186,
+    recall_stated=0.417,
 )
 
 _FLOOR = 0.15
 """Below this a candidate is noise."""
 
 _CHECKS = (
-    *(full_names, strangers, named_things, kinship, occupations, origins, appearance, sides, ages),
-    *(
-        years,
-        dates,
-        weekdays,
-        durations,
-        counts,
-        measures,
-        sums,
-        objects,
-        kinds,
-        losses,
-        deaths,
-        no_kin,
-        nevers,
-    ),
+    *(full_names, strangers, named_things),
+    *(kinship, no_kin, occupations, origins, appearance, sides, deaths, nevers),
+    *(ages, years, dates, weekdays, durations, counts, measures, sums),
+    *(objects, kinds, losses),
 )
 
 
