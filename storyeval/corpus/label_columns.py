@@ -51,3 +51,9 @@ LABEL_COLUMNS: dict[LabelKind, Names] = {
         **_SHARED,
     },
 }
+
+LABEL: dict[LabelKind, str] = {"votes": "winner", "ratings": "score", "rankings": "rank"}
+"""The column that holds the label itself."""
+
+NAME_COLUMNS = (("system", "left", "right"), ("criterion",), ("rater",))
+"""Columns of names, in the groups that must spell them alike."""

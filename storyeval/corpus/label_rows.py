@@ -1,0 +1,103 @@
+"""A label table's columns under their standard names, with the ids that it leaves out."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from storyeval.core import InputError, listed
+from storyeval.core.tables import NUMERIC_COLUMNS, REQUIRED_COLUMNS, LabelKind
+from storyeval.corpus.identity import prompt_id_of, text_key
+from storyeval.corpus.label_cells import (
+    Sides,
+    read_names,
+    read_numbers,
+    read_winners,
+    unify_spellings,
+)
+from storyeval.corpus.label_columns import LABEL, NAME_COLUMNS
+from storyeval.corpus.sheet import Sheet, header_key
+from storyeval.corpus.wide_labels import flagged_winners
+
+Columns = dict[str, list[Any]]
+
+_TOTALS = frozenset({"total", "totals", "grandtotal", "sum", "mean", "average", "median"})
+_CLOSING_ROWS = 3
+
+
+def read_columns(sheet: Sheet, kind: LabelKind, taken: dict[str, str], notes: list[str]) -> Columns:
+    """`taken` maps each standard name to the sheet's header. Respellings are added to `notes`."""
+    columns = _standard_columns(sheet, taken)
+    _refuse_totals(columns, sheet)
+    for group in NAME_COLUMNS:
+        for usual, *rest in unify_spellings(*(columns[name] for name in group if name in columns)):
+            notes.append(f"{sheet.name}: took {listed(map(repr, rest))} as {usual!r}.")
+    if kind == "votes":
+        _complete_votes(columns, sheet, taken)
+    elif kind == "rankings" and "group" not in columns:
+        keys = zip(*(columns[n] for n in ("prompt_id", "rater") if n in columns), strict=True)
+        columns["group"] = ["/".join(map(str, key)) for key in keys]
+    elif kind == "ratings" and "story_id" not in columns:
+        keys = zip(columns["system"], columns.get("prompt_id", sheet.positions), strict=True)
+        columns["story_id"] = [system and f"{system}/{prompt}" for system, prompt in keys]
+    _refuse_blank_names(columns, kind, sheet)
+    return columns
+
+
+def _standard_columns(sheet: Sheet, taken: Mapping[str, str]) -> Columns:
+    columns: Columns = {}
+    for name, header in taken.items():
+        if name in NUMERIC_COLUMNS:
+            columns[name] = read_numbers(sheet, header, whole=name.endswith("words"))
+        elif name != "winner":
+            columns[name] = read_names(sheet.columns[header])
+    if "kind" in columns:
+        columns["kind"] = [kind and kind.casefold() for kind in columns["kind"]]
+    if "prompt" in columns and "prompt_id" not in columns:
+        # Worded prompts get the id that they have in a corpus; `8` or `p03` is an id already.
+        prompts = columns["prompt"]
+        is_worded = _is_prose(prompts)
+        columns["prompt_id"] = [p and prompt_id_of(p) for p in prompts] if is_worded else prompts
+        if not is_worded:
+            del columns["prompt"]
+    optional = columns.keys() - {name for names in REQUIRED_COLUMNS.values() for name in names}
+    return {n: cells for n, cells in columns.items() if n not in optional or any(cells)}
+
+
+def _is_prose(cells: list[str | None]) -> bool:
+    return any(cell and (" " in cell or len(cell) > 80) for cell in cells)
+
+
+def _complete_votes(columns: Columns, sheet: Sheet, taken: Mapping[str, str]) -> None:
+    """Sides given as texts get ids from them, and sides with no system are named by their ids."""
+    for side in ("left", "right"):
+        if texts := columns.get(f"{side}_text"):
+            is_text = _is_prose(texts)
+            ids = [text and f"t{text_key(text)}" for text in texts] if is_text else texts
+            columns.setdefault(f"{side}_id", ids)
+            if not is_text:
+                del columns[f"{side}_text"]
+        columns.setdefault(side, columns.get(f"{side}_id", [None] * len(sheet)))
+    if "winner" in taken:
+        numbered = any(taken.get(name, "").endswith("2") for name in ("right", "right_text"))
+        sides = Sides(columns["left"], columns["right"], numbered)
+        columns["winner"] = read_winners(sheet, taken["winner"], sides)
+    elif winners := flagged_winners(sheet):
+        columns["winner"] = winners
+
+
+def _refuse_totals(columns: Columns, sheet: Sheet) -> None:
+    """A spreadsheet's closing rows of sums or means, which name nothing but themselves."""
+    for row in range(max(1, len(sheet) - _CLOSING_ROWS), len(sheet)):
+        names = (columns[name][row] for name in ("story_id", "system", "rater") if name in columns)
+        filled = [name for name in names if name]
+        if len(filled) == 1 and header_key(filled[0]) in _TOTALS:
+            raise InputError(
+                f"{sheet.place(row)}: {filled[0]!r} looks like a summary of the rows above, "
+                "and would count as a story. Remove the row, or rename it."
+            )
+
+
+def _refuse_blank_names(columns: Columns, kind: LabelKind, sheet: Sheet) -> None:
+    for name in dict.fromkeys([*REQUIRED_COLUMNS[kind], "system"]):
+        if name != LABEL[kind] and None in columns.get(name, ()):
+            place = sheet.place(columns[name].index(None))
+            raise InputError(f"{place}: {name} is blank. Fill it in, or remove the row.")
