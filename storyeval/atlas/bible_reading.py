@@ -12,6 +12,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationErr
 from storyeval.atlas.bible import ALIASES, FORMAT
 from storyeval.atlas.canon import Statement
 from storyeval.core import InputError
+from storyeval.core.wording import one_line
 from storyeval.corpus.decoding import read_text, suffix_of
 from storyeval.llm.documents import first_problems
 from storyeval.text.sentences import sentence_spans
@@ -25,7 +26,7 @@ _STANCE = re.compile(r"\((?:(?:negated|supposed|dreamt|remembered)(?:, )?)+\)$")
 _MARKUP = re.compile(r"\\([\\<\[])|\*\*|__")
 
 
-_Line = Annotated[str, AfterValidator(lambda text: " ".join(text.split())), Field(min_length=1)]
+_Line = Annotated[str, AfterValidator(one_line), Field(min_length=1)]
 
 
 class _Shape(BaseModel):

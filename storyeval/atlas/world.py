@@ -52,6 +52,3 @@ class World:
         """The part of the graph that one scene states."""
         edges = self.graph.edges(keys=True, data="evidence")
         return self.graph.edge_subgraph(edge[:3] for edge in edges if edge[3].scene == number)
-
-    def facts_about(self, entity: Entity) -> list[Fact]:
-        return [fact for fact in self.facts if fact.entity == entity.id]

@@ -10,6 +10,7 @@ import click
 from storyeval.cli import console, labels
 from storyeval.cli.options import Common, column_option, common_options
 from storyeval.core import counted
+from storyeval.core.wording import percent
 
 if TYPE_CHECKING:
     from storyeval.pipeline.boards.result import Board, RankResult, Standing
@@ -146,11 +147,8 @@ def _plain_columns(standings: Sequence["Standing"], digits: int) -> dict[str, li
             "worst 10%": [console.number(each.worst_tenth, digits) for each in records],
         }
 
-    def share(value: float | None) -> str:
-        return "–" if value is None else f"{value:.0%}"
-
     return {
         "mean rank": [console.number(each.mean_rank, 3) for each in records],
-        "won": [share(each.win_rate) for each in records],
-        "worst 10%": [share(each.worst_tenth) for each in records],
+        "won": [percent(each.win_rate) for each in records],
+        "worst 10%": [percent(each.worst_tenth) for each in records],
     }

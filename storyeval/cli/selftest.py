@@ -9,6 +9,7 @@ from storyeval.cli.judge import criteria_option, judges_option, part_words_optio
 from storyeval.cli.model_options import Calling, model_options
 from storyeval.cli.options import Common, Reading, common_options, corpus_argument, reading_options
 from storyeval.core import counted
+from storyeval.core.wording import percent
 
 if TYPE_CHECKING:
     from storyeval.pipeline.selftesting import SelftestResult
@@ -91,5 +92,5 @@ def _show_figures(judge: dict[str, Any]) -> None:
 
 
 def _cells(share: dict[str, Any]) -> tuple[str, str]:
-    mean = "–" if share["mean"] is None else f"{share['mean']:.0%}"
-    return mean, "–" if share["low"] is None else f"{share['low']:.0%} to {share['high']:.0%}"
+    span = "–" if share["low"] is None else f"{percent(share['low'])} to {percent(share['high'])}"
+    return percent(share["mean"]), span

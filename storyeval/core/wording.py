@@ -1,5 +1,6 @@
-"""Counts, lists and figures as they read in a sentence."""
+"""Counts, lists, figures and names as they read in a sentence."""
 
+import re
 from collections.abc import Iterable
 
 
@@ -30,3 +31,28 @@ def figure(value: float | None) -> str:
     size = abs(value)
     digits = 0 if size >= 100 or isinstance(value, int) else 1 if size >= 10 else 3
     return f"{value:z,.{digits}f}"
+
+
+def percent(share: float | None) -> str:
+    """'72%', or a dash for none. Only none at all is 0%, and only the whole is 100%."""
+    if share is None:
+        return "–"
+    shown = f"{share:.0%}"
+    if 0 < share < 1:
+        return {"0%": "<1%", "100%": ">99%"}.get(shown, shown)
+    return shown
+
+
+def one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
+def clipped(text: str, longest: int) -> str:
+    """The text on one line, with an ellipsis for whatever follows `longest` characters."""
+    line = " ".join(text.split(maxsplit=longest)[: longest + 1])
+    return line if len(line) <= longest else f"{line[:longest].rstrip()}…"
+
+
+def bare_name(name: object) -> str:
+    """`Story ID`, `story_id` and `storyId` are one name."""
+    return re.sub(r"[\W_]+", "", str(name).casefold())

@@ -1,11 +1,13 @@
 """The messages of a chat, and the one text that they make."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from storyeval.core import InputError
+from storyeval.core.wording import bare_name
 from storyeval.corpus.decoding import mend
-from storyeval.corpus.sheet import as_name, header_key
+from storyeval.corpus.sheet import as_name
 
 Row = dict[str, Any]
 
@@ -20,9 +22,24 @@ _SYSTEM_PROMPT = "System prompt"
 _CONTENT = ("content", "value", "text", "parts")
 _KEPT = ("choices", "artifact")
 
+_LONGEST_REFUSAL = 120
+
+_REFUSAL = re.compile(
+    r"(?:(?:i['’]m|i am) (?:\w+ )?sorry|i apologi[sz]e|sorry|unfortunately|as an ai\b[^.]*?)?"
+    r"[\s,.]*(?:but )?i(?: can(?:no|['’])t| won['’]t| will not|(?:['’]m| am) (?:not |un)able to)"
+    r" (?:(?:assist|help|comply)(?: you)? with|fulfil+|write|create|generate|provide|continue)"
+    r" (?:(?:that|this|it)\s*[.,!]|[^.\n]{0,40}\b(?:request|story|content|prompt)\b)",
+    re.IGNORECASE,
+)
+
 
 def is_role(cell: Any) -> bool:
-    return header_key(cell) in _ROLES
+    return bare_name(cell) in _ROLES
+
+
+def is_refusal(text: str) -> bool:
+    """Only a short reply that opens by declining the task, since narrators also say "I can't"."""
+    return len(text.split()) <= _LONGEST_REFUSAL and _REFUSAL.match(text.strip()) is not None
 
 
 def read_messages(messages: Sequence[Any], place: str) -> list[Row]:
@@ -32,7 +49,7 @@ def read_messages(messages: Sequence[Any], place: str) -> list[Row]:
         where = f"{place}, message {number}"
         if not isinstance(message, Mapping):
             raise InputError(f"{where}: expected an object with role and content. Mend it.")
-        fields = {header_key(key): value for key, value in message.items()}
+        fields = {bare_name(key): value for key, value in message.items()}
         role = fields.get("role", fields.get("from"))
         if not is_role(role):
             raise InputError(
@@ -45,7 +62,7 @@ def read_messages(messages: Sequence[Any], place: str) -> list[Row]:
         speaker = " ".join((as_name(fields.get("speaker") or fields.get("name")) or "").split())
         if content := _content(said, where).strip():
             named = "" if speaker.casefold() in _UNNAMED else speaker
-            row = {"role": _ROLES[header_key(role)], "speaker": named, "content": content}
+            row = {"role": _ROLES[bare_name(role)], "speaker": named, "content": content}
             read.append(row | {key: fields[key] for key in _KEPT if fields.get(key) is not None})
     return read
 

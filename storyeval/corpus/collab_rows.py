@@ -5,8 +5,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from storyeval.core import InputError, counted
+from storyeval.core.wording import bare_name
 from storyeval.corpus.decoding import mend
-from storyeval.corpus.sheet import Sheet, as_name, header_key, is_blank
+from storyeval.corpus.sheet import Sheet, as_name, is_blank
 from storyeval.corpus.story_rows import STORY_COLUMNS
 
 _NUMBERED = re.compile(r"(author|part)(\d{1,3})")
@@ -14,7 +15,7 @@ _NUMBERED = re.compile(r"(author|part)(\d{1,3})")
 
 def with_authors(sheet: Sheet, chosen: Mapping[str, str]) -> Sheet:
     """The sheet with an `author` segment for each part; any other sheet as it is."""
-    headers = {header_key(header): header for header in sheet.columns}
+    headers = {bare_name(header): header for header in sheet.columns}
     if "llmstory" in headers and "author" in headers:
         headers.setdefault("author1", headers["author"])
     if not ({"author1", "author2"} & headers.keys() and {"part1", "llmstory"} & headers.keys()):

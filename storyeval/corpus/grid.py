@@ -5,7 +5,8 @@ from collections.abc import Set
 from itertools import zip_longest
 
 from storyeval.core import InputError, counted
-from storyeval.corpus.sheet import Sheet, header_key
+from storyeval.core.wording import bare_name
+from storyeval.corpus.sheet import Sheet
 
 Row = tuple[int, list[str]]
 """A row that is not empty, with its number."""
@@ -32,7 +33,7 @@ def fit(rows: list[Row], known: Set[str]) -> tuple[int, int]:
 
 
 def _recognised(cells: list[str], known: Set[str]) -> int:
-    return sum(len(cell) < 80 and header_key(cell) in known for cell in cells)
+    return sum(len(cell) < 80 and bare_name(cell) in known for cell in cells)
 
 
 def _header_index(rows: list[Row], known: Set[str]) -> int:
@@ -48,9 +49,9 @@ def _header_index(rows: list[Row], known: Set[str]) -> int:
 
 def _fill(name: str, header: list[str], rows: list[Row], known: Set[str], unit: str) -> Sheet:
     named = {index: title for index, title in enumerate(header) if title}
-    titles, keys = Counter(header), Counter(map(header_key, named.values()))
+    titles, keys = Counter(header), Counter(map(bare_name, named.values()))
     for title in named.values():
-        is_twice = titles[title] > 1 or (header_key(title) in known and keys[header_key(title)] > 1)
+        is_twice = titles[title] > 1 or (bare_name(title) in known and keys[bare_name(title)] > 1)
         if is_twice:
             raise InputError(f"{name}: two columns are named {title!r}. Rename or remove one.")
     # Files joined end to end repeat their header.

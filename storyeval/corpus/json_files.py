@@ -6,8 +6,9 @@ from collections.abc import Mapping, Set
 from typing import Any
 
 from storyeval.core import InputError
+from storyeval.core.wording import bare_name
 from storyeval.corpus.limits import DEEPEST_NESTING, is_too_deep
-from storyeval.corpus.sheet import Sheet, header_key
+from storyeval.corpus.sheet import Sheet
 
 _SPACE = re.compile(r"[\s\ufeff]*")
 _RECORD_LINES = re.compile(r"\{[^\n]*\n\{")
@@ -73,7 +74,7 @@ def sheet_of(name: str, document: Any, known: Set[str]) -> Sheet:
     values = list(document.values())
     if (rows := _wrapped_rows(document)) is not None:
         return Sheet.of_records(name, rows)
-    if _is_by_system(document, known) or not any(header_key(key) in known for key in document):
+    if _is_by_system(document, known) or not any(bare_name(key) in known for key in document):
         return Sheet.of_records(name, _keyed_rows(document))
     if all(isinstance(value, Mapping) for value in values):
         # As pandas writes by default: {column: {row label: cell}}.
@@ -89,7 +90,7 @@ def sheet_of(name: str, document: Any, known: Set[str]) -> Sheet:
 
 def _is_by_system(document: Mapping[str, Any], known: Set[str]) -> bool:
     """In {"human": [texts], "mine": [texts]}, `human` is a system and not a column."""
-    keys = set(map(header_key, document))
+    keys = set(map(bare_name, document))
     return (
         len(keys) > 1
         and keys & known <= _ALSO_SYSTEMS

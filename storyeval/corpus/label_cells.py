@@ -12,7 +12,8 @@ from typing import Any
 
 from storyeval.core import InputError
 from storyeval.core.files import unguard_cell
-from storyeval.corpus.sheet import Sheet, as_name, header_key, is_blank
+from storyeval.core.wording import bare_name
+from storyeval.corpus.sheet import Sheet, as_name, is_blank
 
 _MISSING = frozenset({"na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "—"})
 _ANSWERS = {"yes": 1.0, "y": 1.0, "true": 1.0, "no": 0.0, "n": 0.0, "false": 0.0}
@@ -70,7 +71,7 @@ def is_number(cell: Any) -> bool:
 
 
 def is_winner(cell: Any, pair: tuple[str, str]) -> bool:
-    return isinstance(cell, str) and (header_key(cell) in _SIDES or name_key(cell) in pair)
+    return isinstance(cell, str) and (bare_name(cell) in _SIDES or name_key(cell) in pair)
 
 
 def read_numbers(sheet: Sheet, header: str, *, whole: bool = False) -> list[float]:
@@ -141,7 +142,7 @@ def read_winners(sheet: Sheet, header: str, sides: Sides) -> list[str | None]:
     """`left`, `right`, `tie`, or None where missing, from a side's letter or its system's name."""
     names = read_names(sheet.columns[header])
     spellings = _SIDES | _NUMBERED_SIDES if sides.numbered else _SIDES
-    meanings = {name: spellings.get(header_key(name)) for name in set(names)}
+    meanings = {name: spellings.get(bare_name(name)) for name in set(names)}
     by_name = [_named_side(name, sides.of(row)) for row, name in enumerate(names)]
     # Systems may be called A and B. If every winner is one of its row's systems, they are names.
     are_names = all(

@@ -5,6 +5,7 @@ from typing import Any
 
 from storyeval.core import InputError, listed
 from storyeval.core.tables import NUMERIC_COLUMNS, REQUIRED_COLUMNS, LabelKind
+from storyeval.core.wording import bare_name
 from storyeval.corpus.identity import prompt_id_of, text_key
 from storyeval.corpus.label_cells import (
     Sides,
@@ -14,7 +15,7 @@ from storyeval.corpus.label_cells import (
     unify_spellings,
 )
 from storyeval.corpus.label_columns import LABEL, NAME_COLUMNS
-from storyeval.corpus.sheet import Sheet, header_key
+from storyeval.corpus.sheet import Sheet
 from storyeval.corpus.wide_labels import flagged_winners
 
 Columns = dict[str, list[Any]]
@@ -89,7 +90,7 @@ def _refuse_totals(columns: Columns, sheet: Sheet) -> None:
     for row in range(max(1, len(sheet) - _CLOSING_ROWS), len(sheet)):
         names = (columns[name][row] for name in ("story_id", "system", "rater") if name in columns)
         filled = [name for name in names if name]
-        if len(filled) == 1 and header_key(filled[0]) in _TOTALS:
+        if len(filled) == 1 and bare_name(filled[0]) in _TOTALS:
             raise InputError(
                 f"{sheet.place(row)}: {filled[0]!r} looks like a summary of the rows above, "
                 "and would count as a story. Remove the row, or rename it."

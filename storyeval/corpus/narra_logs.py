@@ -4,8 +4,9 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
+from storyeval.core.wording import bare_name
 from storyeval.corpus.chat_messages import Row, is_role, read_messages
-from storyeval.corpus.sheet import as_name, header_key, is_blank
+from storyeval.corpus.sheet import as_name, is_blank
 
 _SNAPSHOTS = ("story_snapshot", "final_view_story", "story")
 KEYS = ("transcript_for_judge", "export_bundle", "dialogue", "turn_logs", *_SNAPSHOTS)
@@ -72,9 +73,9 @@ def _message(message: Row, cast: Mapping[str | None, Row]) -> Row:
     speaker = _first([message, character], "speaker", "name") or character_id
     role = message.get("role")
     if not is_role(role):
-        marks = map(header_key, (character.get("role"), character_id, speaker))
+        marks = map(bare_name, (character.get("role"), character_id, speaker))
         role = "user" if {"protagonist", "user", "you"} & set(marks) else "assistant"
-    role = "assistant" if header_key(role) == "system" else role
+    role = "assistant" if bare_name(role) == "system" else role
     return {"role": role, "speaker": speaker, "content": message.get("content")}
 
 

@@ -1,12 +1,12 @@
 """A table as it was read, before its columns mean anything."""
 
 import math
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from storyeval.core import InputError, listed
+from storyeval.core.wording import bare_name
 from storyeval.corpus.decoding import mend
 
 Names = Mapping[str, Sequence[str]]
@@ -48,7 +48,7 @@ class Sheet:
                     f'{{"text": "..."}}, not {type(row).__name__}. Mend or remove it.'
                 )
             for key, value in row.items():
-                header = spellings.setdefault(header_key(key), str(key))
+                header = spellings.setdefault(bare_name(key), str(key))
                 if header != key and header in row:
                     header = str(key)
                 if header not in sheet.columns:
@@ -73,14 +73,14 @@ class Sheet:
         """Which of this sheet's columns stands for each standard one; `chosen` overrides."""
         by_key: dict[str, str] = {}
         for header in self.columns:
-            by_key.setdefault(header_key(header), header)
+            by_key.setdefault(bare_name(header), header)
         taken = {}
         for name, header in chosen.items():
-            found = header if header in self.columns else by_key.get(header_key(header))
+            found = header if header in self.columns else by_key.get(bare_name(header))
             if name in names and found is not None:
                 taken[name] = found
         for name, aliases in names.items():
-            found_all = (by_key.get(header_key(alias)) for alias in (name, *aliases))
+            found_all = (by_key.get(bare_name(alias)) for alias in (name, *aliases))
             free = [each for each in found_all if each is not None and each not in taken.values()]
             if free and name not in taken:
                 # A column of blanks, such as `input` beside `instruction`, hides no other.
@@ -99,26 +99,21 @@ class Sheet:
         return listed(map(repr, self.columns), 12) or "none"
 
 
-def header_key(header: object) -> str:
-    """`Story ID`, `story_id` and `storyId` are one name."""
-    return re.sub(r"[\W_]+", "", str(header).casefold())
-
-
 def known_headers(*names: Names, chosen: Mapping[str, str]) -> set[str]:
     spelt = [each for table in names for name in table for each in (name, *table[name])]
-    return set(map(header_key, [*spelt, *chosen.values()]))
+    return set(map(bare_name, [*spelt, *chosen.values()]))
 
 
 def check_chosen(chosen: Mapping[str, str], names: Iterable[str], sheets: Sequence[Sheet]) -> None:
     """Refuse a `--column` that names no standard column, or a column that no table has."""
     names = list(names)
-    present = {header_key(header) for sheet in sheets for header in sheet.columns}
+    present = {bare_name(header) for sheet in sheets for header in sheet.columns}
     for name, header in chosen.items():
         if name not in names:
             raise WrongColumnsError(
                 f"--column {name}={header}: the name must be one of {listed(names, 30)}."
             )
-        if sheets and header_key(header) not in present:
+        if sheets and bare_name(header) not in present:
             raise InputError(
                 f"{sheets[0].name}: there is no column {header!r} to take as {name}. "
                 f"Use one of its columns: {sheets[0].headers()}."

@@ -8,10 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from storyeval.core import InputError, counted, listed
+from storyeval.core.wording import bare_name
 from storyeval.corpus import narra_logs
 from storyeval.corpus.chat_messages import Row, is_role, laid_out, read_messages
 from storyeval.corpus.decoding import read_text, suffix_of
-from storyeval.corpus.sheet import Sheet, as_name, header_key, is_blank
+from storyeval.corpus.sheet import Sheet, as_name, is_blank
 from storyeval.corpus.story_rows import STORY_COLUMNS
 
 EPISODE_FORMAT = 1
@@ -79,19 +80,19 @@ def _as_messages(cell: Any) -> list[Any] | None:
             return None
     cell = cell.tolist() if hasattr(cell, "tolist") else cell
     is_chat = isinstance(cell, list) and any(
-        isinstance(each, Mapping) and {"role", "from"} & set(map(header_key, each)) for each in cell
+        isinstance(each, Mapping) and {"role", "from"} & set(map(bare_name, each)) for each in cell
     )
     return cell if is_chat else None
 
 
 def _chat_column(row: Mapping[str, Any], others: Sequence[str]) -> str | None:
-    names = (name for name in row if name in others or header_key(name) in _MESSAGE_COLUMNS)
+    names = (name for name in row if name in others or bare_name(name) in _MESSAGE_COLUMNS)
     return next((name for name in names if _as_messages(row[name]) is not None), None)
 
 
 def _gathered(sheet: Sheet) -> Sheet:
     """A table with a row for each message becomes one with a row for each chat."""
-    headers = {header_key(header): header for header in sheet.columns}
+    headers = {bare_name(header): header for header in sheet.columns}
     if not {"role", "content"} <= headers.keys():
         return sheet
     if not all(map(is_role, sheet.columns[headers["role"]])):
@@ -124,7 +125,7 @@ def _story(row: Row, taken: Mapping[str, str], place: str) -> Row:
         story |= {name: row[header] for name, header in taken.items() if _is_name(row.get(header))}
     else:
         for name in row:
-            if column is None and header_key(name) in _MESSAGE_COLUMNS and row[name]:
+            if column is None and bare_name(name) in _MESSAGE_COLUMNS and row[name]:
                 raise InputError(
                     f"{place}: {name!r} is not a list of messages. "
                     'Write it as JSON, such as [{"role": "user", "content": "..."}].'

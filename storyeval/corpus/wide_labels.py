@@ -6,6 +6,7 @@ from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from storyeval.core import InputError, counted, listed
+from storyeval.core.wording import bare_name
 from storyeval.corpus.label_cells import (
     Sides,
     is_missing,
@@ -14,7 +15,7 @@ from storyeval.corpus.label_cells import (
     read_numbers,
     read_winners,
 )
-from storyeval.corpus.sheet import Sheet, header_key
+from storyeval.corpus.sheet import Sheet
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -34,7 +35,7 @@ def score_headers(sheet: Sheet, headers: Sequence[str]) -> list[str]:
     return [
         header
         for header in headers
-        if not _BOOKKEEPING.fullmatch(header_key(header))
+        if not _BOOKKEEPING.fullmatch(bare_name(header))
         and not re.search(r"(?:\b|_)id$", header.casefold())
         and _mostly([is_number(cell) for _, cell in _sample(sheet, header)])
     ]
@@ -50,7 +51,7 @@ def wide_winners(sheet: Sheet, headers: Sequence[str], sides: Sides) -> dict[str
 
 def flagged_winners(sheet: Sheet) -> list[str | None] | None:
     """From a 0-or-1 column for each outcome, as Chatbot Arena publishes its votes."""
-    headers = {_FLAGS[key]: h for h in sheet.columns if (key := header_key(h)) in _FLAGS}
+    headers = {_FLAGS[key]: h for h in sheet.columns if (key := bare_name(h)) in _FLAGS}
     if not {"left", "right"} <= headers.keys():
         return None
     flags = {outcome: read_numbers(sheet, header) for outcome, header in headers.items()}
@@ -85,7 +86,7 @@ def _meanings(headers: list[str], given: set[str]) -> list[dict[str, str]]:
         if len(matches) == len(headers) and len({match["rater"] for match in matches}) > 1:
             return [match.groupdict() for match in matches]
     are_raters = "rater" not in given and (
-        "criterion" in given or all(re.fullmatch(_RATER, header_key(h)) for h in headers)
+        "criterion" in given or all(re.fullmatch(_RATER, bare_name(h)) for h in headers)
     )
     return [{"rater" if are_raters else "criterion": header} for header in headers]
 

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from storyeval.core.wording import bare_name
 from storyeval.judges.questions import MOST_CRITICISMS, Question
-from storyeval.judges.rubric import name_key
 from storyeval.judges.tasks import Row, Rows, Task, coverage, evidence_in, rating_row
 from storyeval.judges.verdicts import final_statement
 from storyeval.llm import Reply
@@ -28,11 +28,11 @@ class Editing(Task):
             raise ValueError('it does not end with a JSON object that lists "criticisms"')
         (passage,) = question.passages
         story = passage.story
-        categories = {name_key(criterion.name): criterion.name for criterion in question.criteria}
+        categories = {bare_name(criterion.name): criterion.name for criterion in question.criteria}
         kept: dict[tuple[str, int, int], Row] = {}
         dropped = []
         for each in given[:MOST_CRITICISMS]:
-            category = categories.get(name_key(str(each.get("category"))))
+            category = categories.get(bare_name(str(each.get("category"))))
             evidence = evidence_in(passage, str(each.get("quote") or each.get("evidence") or ""))
             if category is None or evidence is None:
                 dropped.append(category)

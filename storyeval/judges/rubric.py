@@ -1,7 +1,6 @@
 """Rubric files: what a judge is asked, and what it may answer."""
 
 import os
-import re
 from collections.abc import Sequence
 from importlib.resources import as_file, files
 from pathlib import Path
@@ -10,6 +9,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, NonNegativeFloat, StringConstraints, model_validator
 
 from storyeval.core import InputError, choose
+from storyeval.core.wording import bare_name
 from storyeval.llm.documents import Document, read_toml, validated
 
 Level = Literal["story", "chapter", "sentence"]
@@ -18,11 +18,6 @@ Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 DEFAULT_PAIRWISE = "agents-room"
 
 _WIDEST_SCALE = 1000
-
-
-def name_key(name: str) -> str:
-    """Models write `language_use` as `Language Use`, and that is the same criterion."""
-    return re.sub(r"[\W_]", "", name.casefold())
 
 
 class Criterion(Document):
@@ -53,7 +48,7 @@ class Rubric(Document):
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
         names = [criterion.name for criterion in self.criteria]
-        if len({name_key(name) for name in names} - {""}) < len(names):
+        if len({bare_name(name) for name in names} - {""}) < len(names):
             raise ValueError("each criterion needs a name of its own, with a letter or digit in it")
         if unknown := [n for group in self.averages.values() for n in group if n not in names]:
             raise ValueError(f"averages: there is no criterion named {unknown[0]!r}")

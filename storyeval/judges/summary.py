@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from statistics import fmean
 
 from storyeval.core import counted
+from storyeval.core.wording import percent
 from storyeval.judges.comparing import outcomes_of
 from storyeval.judges.rubric import Rubric
 from storyeval.judges.tasks import Row, Rows
@@ -79,7 +80,7 @@ def notes_on(rubric: Rubric, rows: Rows, *, weighted: bool) -> Iterator[str]:
         changed, pairs = (sum(each[key] for each in effects) for key in ("disagreements", "pairs"))
         yield (
             f"Swapping the stories changed {changed:,} of {counted(pairs, 'verdict')} "
-            f"({changed / pairs:.0%}). Those count as ties."
+            f"({percent(changed / pairs)}). Those count as ties."
         )
     stated = sum(row.get("method") == "stated" for row in rows.ratings)
     if weighted and stated:

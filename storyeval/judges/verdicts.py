@@ -12,8 +12,8 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from storyeval.core.tables import DEFAULT_CRITERION
+from storyeval.core.wording import bare_name
 from storyeval.judges.questions import Question, either
-from storyeval.judges.rubric import name_key
 from storyeval.llm.replies import json_blocks
 
 _ANSWER_FIELDS = ("score", "verdict", "answer", "rating", "winner")
@@ -55,8 +55,8 @@ def read_lone_verdict(text: str, question: Question) -> dict[str, Verdict]:
     In a reply that names another criterion, the verdict might be on that one.
     """
     overall = tuple(each for each in question.criteria if each.name == DEFAULT_CRITERION)
-    others = [name_key(each.name) for each in question.criteria if each not in overall]
-    if overall and others and not any(name in name_key(text) for name in others):
+    others = [bare_name(each.name) for each in question.criteria if each not in overall]
+    if overall and others and not any(name in bare_name(text) for name in others):
         with suppress(ValueError):
             return read_verdicts(text, replace(question, criteria=overall))
     return {}
@@ -116,13 +116,13 @@ def _is_quoted(text: str, start: int, end: int, question: Question) -> bool:
 
 def _labelled_lines(text: str, question: Question, start: int) -> dict[str, dict[str, str]]:
     is_single = len(question.criteria) == 1
-    names = {name_key(criterion.name): criterion.name for criterion in question.criteria}
+    names = {bare_name(criterion.name): criterion.name for criterion in question.criteria}
     if is_single:
         labels = [f"{final}{field}" for final in ("", "final") for field in _ANSWER_FIELDS]
         names |= dict.fromkeys(labels, question.criteria[0].name)
     table = {}
     for line in _LINE.finditer(text, start):
-        name = names.get(name_key(line[1]))
+        name = names.get(bare_name(line[1]))
         if name and not _is_quoted(text, line.start(1), line.end(), question):
             answer, *comment = _COMMENT.split(line[2].strip(" *_"), maxsplit=1)
             table[name] = {"answer": answer, "reason": "".join(comment) or text}
@@ -139,11 +139,11 @@ def _bare_answer(text: str, question: Question) -> str:
 
 
 def _by_key(table: Mapping[str, Any]) -> dict[str, Any]:
-    return {name_key(key): value for key, value in table.items()}
+    return {bare_name(key): value for key, value in table.items()}
 
 
 def _verdicts_in(final: Any, question: Question, text: str) -> dict[str, Verdict]:
-    keys = {name_key(criterion.name) for criterion in question.criteria}
+    keys = {bare_name(criterion.name) for criterion in question.criteria}
     if isinstance(final, list) and all(isinstance(e, dict) and "criterion" in e for e in final):
         final = {str(entry["criterion"]): entry for entry in final}
     table = _by_key(final) if isinstance(final, dict) else {}
@@ -155,7 +155,7 @@ def _verdicts_in(final: Any, question: Question, text: str) -> dict[str, Verdict
             table = dict.fromkeys(keys, final)
     verdicts = {}
     for criterion in question.criteria:
-        entry = table.get(name_key(criterion.name))
+        entry = table.get(bare_name(criterion.name))
         fields = _by_key(entry) if isinstance(entry, dict) else {"answer": entry}
         named = (question.answer_field, *_ANSWER_FIELDS)
         given = next((fields[name] for name in named if name in fields), None)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from storyeval.core import Failure
+from storyeval.core.wording import clipped
 
 _REPLY_SHOWN = 200
 
@@ -48,8 +49,7 @@ class TooLong(CallFailed):
 
 def excerpt(text: str) -> str:
     """Enough of a reply or of a server's message to recognise it, on one line."""
-    line = " ".join(text.split())
-    return line if len(line) <= _REPLY_SHOWN else f"{line[:_REPLY_SHOWN]}…"
+    return clipped(text, _REPLY_SHOWN)
 
 
 def failures_of(ids: Iterable[str], outcomes: Iterable[object], stage: str) -> list[Failure]:

@@ -8,6 +8,7 @@ from statistics import median
 from typing import TYPE_CHECKING, Any
 
 from storyeval.core import LabelTable, Result, counted
+from storyeval.core.wording import clipped
 from storyeval.corpus import Corpus, load_labels
 from storyeval.corpus.decoding import suffix_of
 from storyeval.corpus.sheet import WrongColumnsError
@@ -137,8 +138,7 @@ def _label_spoilers(table: LabelTable) -> Iterator[Spoiler]:
 
 
 def _short(cell: object) -> str:
-    text = " ".join(str("" if cell is None else cell).split(maxsplit=_LONGEST_CELL)[:_LONGEST_CELL])
-    return text if len(text) <= _LONGEST_CELL else text[: _LONGEST_CELL - 1] + "…"
+    return clipped(str("" if cell is None else cell), _LONGEST_CELL - 1)
 
 
 def _case(case: Case) -> Row:

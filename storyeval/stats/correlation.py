@@ -9,7 +9,6 @@ import numpy as np
 from storyeval.stats.arrays import Floats, Ints, ratio
 from storyeval.stats.measure import Measure, Sample
 
-METHODS = ("kendall", "spearman", "pearson")
 FEWEST_SYSTEMS = 3
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from storyeval.core.wording import clipped
 from storyeval.pipeline.labels.judges import EVERY, JudgeTable
 from storyeval.pipeline.labels.matching import match_pairs, match_stories
 from storyeval.pipeline.labels.people import People
@@ -159,17 +160,12 @@ def describe(rows: pd.DataFrame) -> list[str]:
     if {"left_text", "right_text"} <= set(rows):
         # Ids made from the texts stand nowhere in the user's sheet.
         texts = zip(rows["left_text"], rows["right_text"], strict=True)
-        return [" v. ".join(f"“{_opening(str(text))}”" for text in pair) for pair in texts]
+        return [" v. ".join(f"“{clipped(str(text), _OPENING)}”" for text in pair) for pair in texts]
     left, right = (
         rows.get(f"{side}_id", rows[side]).fillna(rows[side]) for side in ("left", "right")
     )
     prompt = (" on " + rows["prompt_id"]).fillna("") if "prompt_id" in rows else ""
     return list(left + " v. " + right + prompt)
-
-
-def _opening(text: str) -> str:
-    line = " ".join(text.split())
-    return line if len(line) <= _OPENING else f"{line[:_OPENING].rstrip()}…"
 
 
 def _items_of(rows: pd.DataFrame, kind: str, people: People) -> Ints:

@@ -7,6 +7,7 @@ import pandas as pd
 
 from storyeval.core import Failure, LabelTable, counted, listed
 from storyeval.core.tables import DEFAULT_CRITERION
+from storyeval.core.wording import bare_name
 from storyeval.pipeline.labels.preparing import default_rater, is_metric
 from storyeval.pipeline.labels.scales import Scale, off_scale
 from storyeval.pipeline.labels.unlabelled import unlabelled_rows
@@ -35,14 +36,14 @@ class JudgeTable:
 def name_judges(
     tables: Sequence[LabelTable], criteria: Sequence[str], notes: list[str]
 ) -> Iterator[JudgeTable]:
-    spelling = {_plain(name): name for name in criteria} | {name: name for name in criteria}
+    spelling = {bare_name(name): name for name in criteria} | {name: name for name in criteria}
     taken: set[tuple[str, str]] = set()
     for number, table in enumerate(tables, start=1):
         blank = unlabelled_rows(table)
         rows = pd.concat([table.frame, blank], ignore_index=True) if len(blank) else table.frame
         own = rows["criterion"]
         rows = rows.assign(asked=own)
-        known = own.map({n: spelling.get(n, spelling.get(_plain(n))) for n in own.unique()})
+        known = own.map({n: spelling.get(n, spelling.get(bare_name(n))) for n in own.unique()})
         # A wide table's columns are criteria, unless they are raters and the criterion is absent.
         metric = is_metric(rows) | (table.wide & known.isna() & (own != DEFAULT_CRITERION))
         judge = rows["rater"] if "rater" in rows else pd.Series(None, rows.index, dtype=object)
@@ -71,10 +72,6 @@ def _metric_names(rater: pd.Series, column: pd.Series, metric: pd.Series) -> pd.
     """A metric goes by its column; by its rater too, if several raters filled that column."""
     shared = rater[metric].groupby(column[metric]).nunique() > 1
     return column.astype(object).mask(column.isin(shared.index[shared]), rater + "/" + column)
-
-
-def _plain(name: str) -> str:
-    return "".join(filter(str.isalnum, name.casefold()))
 
 
 def on_scale(

@@ -9,9 +9,10 @@ from typing import Any
 import pandas as pd
 
 from storyeval.core import InputError, LabelTable, counted, listed
+from storyeval.core.wording import bare_name
 from storyeval.corpus import load_labels
 from storyeval.corpus.label_columns import LABEL_COLUMNS
-from storyeval.corpus.sheet import check_chosen, header_key, known_headers
+from storyeval.corpus.sheet import check_chosen, known_headers
 from storyeval.corpus.tables import read_table, table_in_memory
 from storyeval.pipeline.labels.completing import complete, story_facts
 from storyeval.pipeline.labels.unlabelled import narrowed, unlabelled_rows
@@ -85,10 +86,10 @@ def _load_all(sources: Sequence[Any], columns: Mapping[str, str]) -> list[LabelT
     }
     names = dict.fromkeys(name for each in LABEL_COLUMNS.values() for name in each)
     check_chosen(columns, names, list(sheets.values()))
-    headers = {index: set(map(header_key, sheet.columns)) for index, sheet in sheets.items()}
+    headers = {index: set(map(bare_name, sheet.columns)) for index, sheet in sheets.items()}
     return [
         load_labels(
-            each, columns={n: h for n, h in columns.items() if header_key(h) in headers.get(i, ())}
+            each, columns={n: h for n, h in columns.items() if bare_name(h) in headers.get(i, ())}
         )
         for i, each in enumerate(sources)
     ]
