@@ -83,6 +83,7 @@ def check(
 
     stories = [sifted(each, least, ignored) for each in readings.stories]
     notes = wording.story_notes(stories, coverage) + readings.notes
+    notes += wording.canon_notes(len(canon), coverage)
     if saved:
         stories = drafts.compared(stories, saved["stories"], notes)
         if saved.get("signature") != signature:

@@ -111,6 +111,14 @@ def test_text_in_another_language_is_warned_of_and_not_rated(cli, write):
     outcome = cli("check", write("mer.txt", FRENCH), "--json")
     assert "not seem to be in English" in outcome.err
     assert outcome.json["systems"][0]["findings_per_10k"] is None
+    assert "0 findings in 1 story (not in English)." in cli("check", write("mer.txt", FRENCH)).out
+
+
+def test_a_bible_that_the_offline_check_cannot_use_does_not_pass_in_silence(cli, write):
+    outcome = cli(
+        "check", write("draft.txt", "It rained."), "--bible", write("b.txt", "Magic is rare.")
+    )
+    assert "Of the bible's 1 statement, the offline check uses only" in prose(outcome)
 
 
 @pytest.mark.parametrize("name", ["bible.md", "bible.json"])

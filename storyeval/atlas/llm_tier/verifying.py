@@ -10,7 +10,9 @@ from storyeval.atlas.llm_tier.claims import Claim
 from storyeval.atlas.llm_tier.parts import Part
 from storyeval.atlas.llm_tier.recall import Memory
 from storyeval.atlas.llm_tier.replies import CONFIDENCE, Verdict, Verdicts
+from storyeval.core.wording import one_line
 from storyeval.llm import Model, estimate_tokens
+from storyeval.llm.model import Asking
 
 TOKENS_A_VERDICT = 60
 
@@ -32,13 +34,17 @@ class Docket:
         for number in range(1, len(self.claims) + 1):
             opening = ", " if form else '{"verdicts": ['
             form += [f'{opening}{{"number": {number}, "verdict": "', ["no", *CONFIDENCE], '"}']
-        return model.ask_json(
-            prompts.verify(self.part, listing),
-            Verdicts,
-            max_tokens=max_tokens,
-            expected_tokens=TOKENS_A_VERDICT * len(self.claims),
-            form=[*form, "]}"],
-        )
+        prompt = prompts.verify(self.part, listing)
+        asking: Asking = {
+            "max_tokens": max_tokens,
+            "expected_tokens": TOKENS_A_VERDICT * len(self.claims),
+            "form": [*form, "]}"],
+        }
+        reply = model.ask_json(prompt, Verdicts, **asking)
+        if any(confidence is None for _, confidence in self.rulings(reply)):
+            # Left in the cache, the reply would keep its claims unverified for good.
+            model.forget(prompt, **asking)
+        return reply
 
     def rulings(self, reply: Verdicts) -> Iterator[tuple[Claim, float | None]]:
         """Each claim that stands with its confidence, and each one left unjudged with None."""
@@ -109,18 +115,14 @@ def _entry(claim: Claim, prose: str, part: Part | None, memory: Memory) -> str:
         if isinstance(side, Statement):
             lines.append(f"The author's canon, which counts as a passage: {side.worded}")
         elif part:
-            lines.append(f"{label}: {_flat(side.quote)}")
+            lines.append(f"{label}: {one_line(side.quote)}")
         else:
             before = prose[max(0, side.start - _CONTEXT) : side.start]
             after = prose[side.end : side.end + _CONTEXT]
-            excerpt = _flat(f"…{before}>>>{side.quote}<<<{after}…")
+            excerpt = one_line(f"…{before}>>>{side.quote}<<<{after}…")
             lines.append(f"{label}, in scene {side.scene}, between >>> and <<<: {excerpt}")
     if part is None or part.count > 1:
         for other in memory.related(claim.entity, claim.message, passages):
             if not (part and part.shown.overlaps(other.span)):
-                lines.append(f"Elsewhere, in scene {other.scene}: {_flat(other.quote)}")
+                lines.append(f"Elsewhere, in scene {other.scene}: {one_line(other.quote)}")
     return "\n".join(lines)
-
-
-def _flat(text: str) -> str:
-    return " ".join(text.split())

@@ -30,19 +30,24 @@ class _Canon(BaseModel):
     quote: str
 
 
-class _Finding(BaseModel):
+class _Claim(BaseModel):
     id: str
     kind: str
     entity: str
+    evidence: list[_Passage] = Field(min_length=1)
+
+
+class _Finding(_Claim):
     message: str
     confidence: float
-    evidence: list[_Passage] = Field(min_length=1)
     canon: _Canon | None = None
 
 
 class _Story(BaseModel):
     id: str
     findings: list[_Finding] | None
+    read_share: float = 1
+    unverified: list[_Claim] = []
 
 
 class _Saved(BaseModel):
@@ -87,14 +92,22 @@ def compared(
     ]
     if unpaired:
         notes.append(f"No earlier draft of {listed(unpaired)} was read, so nothing is compared.")
-    return [_compared(each, by_id.get(each.story.id, {}).get("findings")) for each in stories]
+    rows = [by_id.get(each.story.id, {}) for each in stories]
+    if partly := [row["id"] for row in rows if 0 < row.get("read_share", 1) < 1]:
+        notes.append(
+            f"Warning: the earlier draft of {listed(partly)} was read only in part, "
+            "so a finding marked new may have been there."
+        )
+    return [_compared(each, row) for each, row in zip(stories, rows, strict=True)]
 
 
-def _compared(checked: CheckedStory, old: Sequence[Document] | None) -> CheckedStory:
+def _compared(checked: CheckedStory, earlier: Document) -> CheckedStory:
+    old = earlier.get("findings")
     if old is None or checked.findings is None:
         return checked
+    known = [*old, *earlier.get("unverified", ())]
     still_there = frozenset(
-        each.id for each in checked.findings if any(_same(each.to_dict(), o) for o in old)
+        each.id for each in checked.findings if any(_same(each.to_dict(), o) for o in known)
     )
     # What is now doubtful, ignored or unverified has not gone, nor has what was not read again.
     claims = [each.claim for each in checked.unverified]

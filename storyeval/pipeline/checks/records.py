@@ -32,6 +32,11 @@ class CheckedStory:
     """With an earlier draft to compare: the ids of the findings that it had too."""
     gone: tuple[Document, ...] | None = None
 
+    @property
+    def is_misquoted(self) -> bool:
+        """Most claims were void, so the model may have seen errors and failed to show them."""
+        return self.audit is not None and 2 * self.audit.voided > self.audit.proposed
+
     def status(self, finding: Finding) -> str | None:
         if self.still_there is None:
             return None

@@ -1,6 +1,7 @@
 """What `check` returns."""
 
 import os
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -44,8 +45,8 @@ class CheckResult(Result):
             return "No story was read"
         count = sum(len(each.findings or ()) for each in read)
         line = f"{counted(count, 'finding')} in {counted(len(read), 'story')}"
-        if len(read) < len(self.stories):
-            line += f" ({len(self.stories) - len(read):,} more not read)"
+        if gaps := "; ".join(self._gaps(read)):
+            line += f" ({gaps})"
         if drafts := [each for each in read if each.still_there is not None]:
             old = sum(len(each.still_there or ()) for each in drafts)
             line += (
@@ -54,6 +55,22 @@ class CheckResult(Result):
             if all(each.gone is not None for each in drafts):
                 line += f", {sum(len(each.gone or ()) for each in drafts):,} gone"
         return line
+
+    def _gaps(self, read: Sequence[CheckedStory]) -> Iterator[str]:
+        """Whatever keeps a low count from meaning a clean story."""
+        if unread := len(self.stories) - len(read):
+            yield f"{unread:,} more not read"
+        is_offline = self.coverage.tier == "offline"
+        stories = {
+            "read only in part": sum(each.read_share < 1 for each in read),
+            "not in English": sum(is_offline and not each.is_english for each in read),
+            "mostly misquoted by the model": sum(each.is_misquoted for each in read),
+        }
+        for gap, count in stories.items():
+            if count:
+                yield gap if len(read) == 1 else f"{count:,} {gap}"
+        if unverified := sum(len(each.unverified) for each in read):
+            yield f"{counted(unverified, 'claim')} not verified"
 
     def to_dict(self) -> Document:
         return {

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from storyeval.atlas.coverage import Coverage
 from storyeval.core import counted, listed
+from storyeval.core.wording import percent
 from storyeval.pipeline.checks.records import CheckedStory, Document
 from storyeval.stats.means import FEWEST_PROMPTS
 
@@ -41,8 +42,15 @@ def story_notes(stories: Sequence[CheckedStory], coverage: Coverage) -> list[str
         )
         verb = "does" if len(foreign) == 1 else "do"
         notes.append(f"Warning: {listed(foreign)} {verb} not seem to be in English. {effect}")
-    if partly := [f"{e.story.id} ({e.read_share:.0%})" for e in stories if 0 < e.read_share < 1]:
+    if partly := [
+        f"{e.story.id} ({percent(e.read_share)})" for e in stories if 0 < e.read_share < 1
+    ]:
         notes.append(f"Warning: read only in part, and so in no rate: {listed(partly)}.")
+    if misquoted := [each.story.id for each in stories if each.is_misquoted]:
+        notes.append(
+            f"Warning: most of the model's claims on {listed(misquoted)} had quotes that are not "
+            "in the story, so few findings there says little. Try a stronger model."
+        )
     audits = [each.audit for each in stories if each.audit]
     counts = {
         "No verdict came on {}, listed apart as unverified. Run again to retry.": (
@@ -69,6 +77,15 @@ def story_notes(stories: Sequence[CheckedStory], coverage: Coverage) -> list[str
     if coverage.tier == "direct":
         notes.append("The direct method verifies nothing: each confidence is the model's own.")
     return notes
+
+
+def canon_notes(statements: int, coverage: Coverage) -> list[str]:
+    if not statements or coverage.tier != "offline":
+        return []
+    return [
+        f"Of the bible's {counted(statements, 'statement')}, the offline check uses only facts of "
+        "the kinds that it looks for. --model checks every one."
+    ]
 
 
 def unused_ids(stories: Sequence[CheckedStory], ignored: frozenset[str]) -> list[str]:

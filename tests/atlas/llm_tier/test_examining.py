@@ -6,6 +6,7 @@ import pytest
 from storyeval.atlas.findings import Finding
 from storyeval.core import InputError, Span
 from storyeval.llm import CallFailed, TooLong, estimate_tokens
+from storyeval.llm.spec import ModelSpec
 from storyeval.pipeline.checking import check
 from tests.support.editor import answer, block, conflict, editor, step_of, story, without_rules
 from tests.support.scripted import answer_batch
@@ -283,3 +284,36 @@ def test_a_story_cannot_close_its_own_fence_or_fill_a_placeholder():
     model = editor()
     checked(text, model)
     assert [block("story", prompt) for prompt in model.prompts] == [text] * 4
+
+
+def test_a_reply_that_left_claims_unjudged_is_asked_for_again(tmp_path):
+    replies = iter([verdicts(), verdicts(["certain"])])
+    model = editor(verify=lambda prompt: next(replies))
+    named = ModelSpec(model="editor", function=model)
+    first, second, third = (checked(SHORT, named, cache=tmp_path) for _ in range(3))
+    assert (first["findings"], len(first["unverified"])) == ([], 1)
+    assert quotes(second) == quotes(third) == [[RED, BLUE]]
+    assert list(map(step_of, model.prompts)).count("verify") == 2
+
+
+@pytest.mark.parametrize(
+    ("model", "gap"),
+    [
+        (lambda: editor(verify=verdicts()), "1 claim not verified"),
+        (lambda: editor(ledger=EMPTY_LEDGER, staging="?", retelling=NOTHING), "read only in part"),
+        (lambda: proposing(conflict(RED, "Ann's hat is green.")), "mostly misquoted by the model"),
+    ],
+)
+def test_the_count_of_findings_says_why_it_may_be_low(model, gap):
+    assert check([SHORT], model=model()).describe() == f"0 findings in 1 story ({gap})"
+
+
+def test_what_went_unverified_in_an_earlier_draft_is_not_new():
+    earlier = check([SHORT], model=editor(verify=verdicts()))
+    assert checked(SHORT, editor(), since=earlier)["findings"][0]["status"] == "still_there"
+
+
+def test_an_earlier_draft_read_in_part_is_warned_of():
+    earlier = check([SHORT], model=editor(staging="?"))
+    notes = checked(SHORT, editor(), since=earlier)["notes"]
+    assert any("marked new may have been there" in note for note in notes)
