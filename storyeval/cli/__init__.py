@@ -6,12 +6,14 @@ A command's module imports the pipeline inside the command, which keeps `--help`
 import os
 import sys
 from collections.abc import Sequence
+from difflib import get_close_matches
 from importlib import import_module
 from typing import NoReturn
 
 import click
 
 from storyeval.cli import console
+from storyeval.cli.sections import SectionedCommand
 from storyeval.core import InputError
 from storyeval.core.version import __version__
 
@@ -23,6 +25,7 @@ COMMANDS = (
 """In the order that `--help` lists them. Each is the `command` of the module of its name."""
 
 _INTERRUPTED = 130
+_LONGEST_SUMMARY = 200
 
 
 class _Commands(click.Group):
@@ -33,7 +36,21 @@ class _Commands(click.Group):
         if cmd_name not in COMMANDS:
             return None
         command: click.Command = import_module(f"{__name__}.{cmd_name}").command
-        return command
+        return command if isinstance(command, click.Group) else SectionedCommand.of(command)
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] not in COMMANDS and (near := get_close_matches(args[0], COMMANDS, n=1)):
+            ctx.fail(f"No such command {args[0]!r}. Did you mean {near[0]!r}?")
+        return super().resolve_command(ctx, args)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """Each summary whole, where click would cut it at the terminal's edge."""
+        commands = filter(None, (self.get_command(ctx, name) for name in COMMANDS))
+        summaries = (each.get_short_help_str(_LONGEST_SUMMARY) for each in commands)
+        with formatter.section("Commands"):
+            formatter.write_dl(list(zip(COMMANDS, summaries, strict=True)))
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

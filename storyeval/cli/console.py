@@ -62,7 +62,7 @@ def _encodable(text: str, stream: Any) -> str:
 
 
 def number(value: float | None, digits: int = 3) -> str:
-    return "–" if value is None else f"{value:,.{digits}f}"
+    return "–" if value is None else f"{value:z,.{digits}f}"
 
 
 def span(low: float | None, high: float | None, digits: int = 2) -> str:
@@ -161,7 +161,7 @@ def _progress_lines() -> Progress:
         # A handful of items is not worth a line each.
         parts = _LOGGED_STEPS if total > 4 * _LOGGED_STEPS else 1
         step = done * parts // max(total, 1)
-        if step > steps.get(stage, 0):
+        if step > steps.get(stage, 0) and total > 1:
             note(f"{stage}: {done:,}/{total:,}")
         steps[stage] = step
 

@@ -1,5 +1,6 @@
 """`storyeval judge`."""
 
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -16,10 +17,11 @@ from storyeval.cli.options import (
     common_options,
     reading_options,
 )
-from storyeval.core import counted, listed
+from storyeval.core import InputError, counted, listed
 from storyeval.core.files import check_table_path, refuse_overwrite
 
 if TYPE_CHECKING:
+    from storyeval.corpus import Corpus
     from storyeval.pipeline.judging import JudgeResult
 
 _SYSTEMS_ACROSS = 6
@@ -58,7 +60,13 @@ judges_option = click.option(
     help="provider:name, local, or a judge or panel file. Repeat it for a panel.",
 )
 criteria_option = click.option(
-    "--criteria", multiple=True, callback=comma_list, metavar="A,B", help="Ask only these."
+    "--criteria",
+    "--criterion",
+    "criteria",
+    multiple=True,
+    callback=comma_list,
+    metavar="A,B",
+    help="Ask only these.",
 )
 separately_option = click.option(
     "--separately", is_flag=True, help="Make one call for each criterion."
@@ -119,7 +127,7 @@ def command(
 
     if not any([judging.rubric, judging.pairwise, judging.baseline, judging.budget, judging.pairs]):
         raise click.UsageError("Say how to judge: --rubric NAME or --pairwise.")
-    corpus = reading.load(sources) if sources else None
+    corpus = _corpus(sources, reading) if sources else None
     if out is not None:
         check_table_path(out)
         refuse_overwrite(out, [*(corpus.files if corpus else ()), *filter(None, [judging.pairs])])
@@ -137,6 +145,21 @@ def command(
     for note in result.notes:
         console.note(note)
     return console.finish(result, lambda: show(result), as_json=common.as_json)
+
+
+def _corpus(sources: tuple[str, ...], reading: Reading) -> "Corpus":
+    from storyeval.corpus import load_labels
+    from storyeval.corpus.sheet import WrongColumnsError
+
+    try:
+        return reading.load(sources)
+    except WrongColumnsError:
+        with suppress(InputError):
+            if "left_text" in load_labels(sources[0]).frame:
+                raise click.UsageError(
+                    f"{sources[0]} holds two stories a row. Give it as --pairs {sources[0]}."
+                ) from None
+        raise
 
 
 def _next_step(result: "JudgeResult", out: Path, pairs: str | None) -> str:

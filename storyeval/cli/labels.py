@@ -1,10 +1,13 @@
 """Options that the commands on label tables share."""
 
+import re
 from pathlib import Path
 
 import click
 
 from storyeval.cli.options import Decorator
+
+_MODEL = re.compile(r"[a-z]{2,}:")
 
 
 def human_option(meaning: str, *, required: bool = False) -> Decorator:
@@ -19,9 +22,23 @@ def human_option(meaning: str, *, required: bool = False) -> Decorator:
     )
 
 
+def _tables_not_models(
+    ctx: click.Context, option: click.Parameter, paths: tuple[Path, ...]
+) -> tuple[Path, ...]:
+    """`run --judge` takes a model, so one gets tried here too."""
+    for path in paths:
+        if path.suffix == ".toml" or (_MODEL.match(str(path)) and not path.exists()):
+            raise click.BadParameter(
+                f"{path} is a model, and a table of its labels is needed here. Make one with "
+                f"'storyeval judge --model {path} --out judge.csv' on a corpus or --pairs."
+            )
+    return paths
+
+
 judge_option = click.option(
     "--judge",
     multiple=True,
+    callback=_tables_not_models,
     type=click.Path(path_type=Path),
     metavar="TABLE",
     help="Labels by judges or metrics. Give it once for each table.",
@@ -38,7 +55,12 @@ exclude_option = click.option(
     "--exclude-system", "exclude_systems", multiple=True, metavar="NAME", help="Leave one out."
 )
 criterion_option = click.option(
-    "--criterion", "criteria", multiple=True, metavar="NAME", help="Only this criterion."
+    "--criterion",
+    "--criteria",
+    "criteria",
+    multiple=True,
+    metavar="NAME",
+    help="Only this criterion.",
 )
 scale_option = click.option(
     "--scale", metavar="LOW-HIGH", help="Ratings outside it are failures, as in 1-5."

@@ -27,6 +27,9 @@ def bundle(name: str, holder: Any, *options: Decorator) -> Decorator:
             group = holder(**{field.name: values.pop(field.name) for field in fields(holder)})
             return command(**values, **{name: group})
 
+        # Which bundle each option came in, for the sections of --help.
+        members = {field.name: name for field in fields(holder)}
+        vars(gather)["bundles"] = getattr(command, "bundles", {}) | members
         decorated: Command = gather
         for option in reversed(options):
             decorated = option(decorated)

@@ -10,6 +10,7 @@ import click
 from storyeval.cli import console, labels
 from storyeval.cli.options import Common, column_option, common_options
 from storyeval.core import listed
+from storyeval.core.wording import clipped
 
 if TYPE_CHECKING:
     from storyeval.pipeline.agreement.result import Agreement, Reliability, ValidateResult, Verdict
@@ -75,6 +76,8 @@ def command(human: list[Path], judge: tuple[Path, ...], common: Common, **option
         result = validate(
             human, judge, seed=common.seed, jobs=common.jobs, progress=progress, **options
         )
+    if not judge:
+        console.note("To test a judge, make its table with 'storyeval judge', then add --judge.")
     return console.finish(result, lambda: show(result), as_json=common.as_json)
 
 
@@ -203,7 +206,6 @@ def _disagreement_lines(result: "ValidateResult", judges: Sequence[str]) -> Iter
             chose = {0.0: "chose the second", 1.0: "chose the first"}.get(
                 each.judge_value, "saw a tie"
             )
-            said = f"people gave the first {each.human:.0%}, {each.judge} {chose}"
-        reason = each.reason or ""
-        reason = reason if len(reason) <= _LONGEST_REASON else f"{reason[:_LONGEST_REASON]}…"
+            said = f"people gave the first {each.human:.0%} of their votes, {each.judge} {chose}"
+        reason = clipped(each.reason or "", _LONGEST_REASON)
         yield f"{each.item} ({each.criterion}): {said}.{f' “{reason}”' if reason else ''}"

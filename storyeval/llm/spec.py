@@ -86,6 +86,7 @@ def as_spec(model: ModelLike) -> ModelSpec:
     if spec.function is None and not (spec.provider in (*PROVIDERS, "local") and spec.served_name):
         raise InputError(
             f"{spec.model!r} names no model. Write provider:name, such as openai:gpt-4.1, with one "
-            f"of {', '.join(PROVIDERS)} or local; or give a judge file (.toml)."
+            f"of {', '.join(PROVIDERS)} or local; or give a judge file (.toml). With "
+            "--base-url, write openai:NAME for any OpenAI-compatible server."
         )
     return spec

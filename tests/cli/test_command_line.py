@@ -49,3 +49,21 @@ def test_users_text_cannot_drive_the_terminal(cli, write):
     outcome = cli("score", write("s.jsonl", rows))
     assert "\\x1b]0;owned\\x07[red]" in outcome.out
     assert "\x1b" not in outcome.out + outcome.err
+
+
+def test_help_cuts_no_summary_and_groups_the_shared_options(cli):
+    assert "..." not in cli("--help").out.partition("Commands:")[2]
+    own, _, shared = cli("check", "--help").out.partition("Calling models:")
+    assert ("--strict" in own, "--base-url" in own, "--base-url" in shared) == (True, False, True)
+
+
+def test_a_wrong_turn_is_told_the_right_one(cli, write):
+    sheet = write("sheet.csv", "story_a,story_b,winner\nIt rained.,It did not.,a\n")
+    turns = {
+        "Did you mean 'check'?": ("chek", sheet),
+        f"--pairs {sheet}": ("judge", sheet, "--model", "local", "--pairwise"),
+        "storyeval judge --model openai:x": ("validate", "--human", sheet, "--judge", "openai:x"),
+    }
+    for remedy, arguments in turns.items():
+        outcome = cli(*arguments)
+        assert (outcome.status, remedy in outcome.err) == (2, True)
