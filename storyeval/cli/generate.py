@@ -130,14 +130,22 @@ def command(
         options: dict[str, Any] = {**generating.keywords(), **calling.keywords(common)}
         result = generate(loaded, model=model, seed=common.seed, progress=progress, **options)
     if out is not None and not result.dry_run:
-        result.write(out)
-        stories = f"{counted(len(result.corpus), 'story')} to {out} and " if result.corpus else ""
-        console.note(f"Wrote {stories}the traces to {trace_path(out)}.")
+        console.note(_save(result, out))
     for note in result.notes:
         console.note(note)
     return console.finish(
         result, lambda: show(result, with_stories=out is None), as_json=common.as_json
     )
+
+
+def _save(result: "GenerateResult", out: Path) -> str:
+    from storyeval.pipeline.generate_result import trace_path
+
+    if out.exists() and not result.corpus:
+        return f"No story is finished, so {out} and its traces are still the earlier run's."
+    result.write(out)
+    stories = f"{counted(len(result.corpus), 'story')} to {out} and " if result.corpus else ""
+    return f"Wrote {stories}the traces to {trace_path(out)}."
 
 
 def show(result: "GenerateResult", *, with_stories: bool = False) -> None:

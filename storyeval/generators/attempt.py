@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from storyeval.core import Failure, Story
+from storyeval.corpus.chat_messages import is_refusal
 from storyeval.corpus.prompts import WritingPrompt
 from storyeval.generators.desk import Desk, StoryFailed, tokens_for
 from storyeval.generators.entrants import Entrant
 from storyeval.generators.manuscript import Manuscript
-from storyeval.generators.prose import is_refusal
 from storyeval.generators.revising import Revision, revise
 from storyeval.generators.trace import Call, Step
 from storyeval.llm import CallFailed, Pending, Stopped, Usage

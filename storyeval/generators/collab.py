@@ -6,13 +6,12 @@ from typing import Literal
 
 from pydantic import Field, NonNegativeInt
 
-from storyeval.generators.desk import Desk, StoryFailed
+from storyeval.generators.desk import Desk, StoryFailed, unless_refused
 from storyeval.generators.manuscript import Manuscript, Passage
-from storyeval.generators.prose import bare, is_refusal
+from storyeval.generators.prose import bare
 from storyeval.generators.system import Options, Size, System
 from storyeval.generators.wording import as_paragraphs, worded
 from storyeval.llm import fenced
-from storyeval.llm.outcomes import excerpt
 from storyeval.text.headings import heading
 from storyeval.text.sentences import sentence_spans
 from storyeval.text.words import count_words, words
@@ -97,12 +96,11 @@ def _part(desk: Desk, role: str, prompt: str, share: int, retries: int, *, concl
     best, trouble = "", ""
     for _ in range(1 + retries):
         reply = desk.reply(role, prompt, max_tokens=room, partial=True, parameters=sampling)
-        if is_refusal(reply.text):
-            raise StoryFailed(f"{role}: refused: {excerpt(reply.text)}")
+        text = unless_refused(role, reply.text)
         if concludes and not reply.finished:
             trouble = f"the ending was cut off at {reply.output_tokens:,} tokens"
         else:
-            best = max(best, cleaned(reply.text, prompt), key=count_words)
+            best = max(best, cleaned(text, prompt), key=count_words)
             if count_words(best) >= share * _LONG_ENOUGH:
                 return best
             trouble = f"the longest part has {count_words(best)} of the {share} words asked for"

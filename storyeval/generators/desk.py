@@ -10,7 +10,8 @@ from typing import Any, TypeVar, Unpack
 from pydantic import BaseModel
 
 from storyeval.core.signature import digest
-from storyeval.generators.prose import bare, is_refusal
+from storyeval.corpus.chat_messages import is_refusal
+from storyeval.generators.prose import bare
 from storyeval.generators.trace import Call, Event, Step
 from storyeval.llm import CallFailed, Model, Reply, Request, Session, Usage, fenced, final_json
 from storyeval.llm.calling import usage_of
@@ -101,7 +102,8 @@ class Desk:
             return model.ask(prompt, **settings)
 
     def ask(self, role: str, prompt: str, **asking: Unpack[Asking]) -> str:
-        return self.reply(role, prompt, **asking).text
+        """A refusal fails the story, lest later agents take it for a plan."""
+        return unless_refused(role, self.reply(role, prompt, **asking).text)
 
     def ask_parsed(
         self, role: str, prompt: str, parse: Callable[[str], T], **asking: Unpack[Asking]
@@ -116,7 +118,7 @@ class Desk:
         return self.ask_parsed(role, prompt, lambda text: read_json(text, shape), **asking)
 
     def write(self, role: str, prompt: str, words: int, **asking: Unpack[Asking]) -> str:
-        """Prose of about so many words, with no greeting or title. A refusal fails the story."""
+        """Prose of about so many words, with no greeting or title."""
         reply = self.ask(role, prompt, **(room_for(words) | asking))
         return as_prose(role, reply.removeprefix(self.task))
 
@@ -185,10 +187,14 @@ def read_json(text: str, shape: type[Shape]) -> Shape:
     return shape.model_validate(final_json(text))
 
 
-def as_prose(role: str, reply: str) -> str:
+def unless_refused(role: str, reply: str) -> str:
     if is_refusal(reply):
         raise StoryFailed(f"{role}: refused: {excerpt(reply)}")
-    prose = bare(reply)
+    return reply
+
+
+def as_prose(role: str, reply: str) -> str:
+    prose = bare(unless_refused(role, reply))
     if not any(map(str.isalnum, prose)):
         raise StoryFailed(f"{role}: the reply holds no prose: {excerpt(reply)}")
     return prose

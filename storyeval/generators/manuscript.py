@@ -11,7 +11,7 @@ _BETWEEN_PASSAGES = "\n\n"
 
 @dataclass(frozen=True, slots=True)
 class Passage:
-    """Neighbours with the same label share one segment of that kind."""
+    """Neighbours share a scene or chapter of the same label. Each author's turn stays apart."""
 
     text: str
     scene: str | None = None
@@ -30,7 +30,8 @@ class Manuscript:
         for passage in passages:
             placed.append((passage, Span(start, start + len(passage.text))))
             start += len(passage.text) + len(_BETWEEN_PASSAGES)
-        segments = [part for kind in ("chapter", "scene", "author") for part in _runs(placed, kind)]
+        segments = [part for kind in ("chapter", "scene") for part in _runs(placed, kind)]
+        segments += (Segment(at.start, at.end, "author", p.author) for p, at in placed if p.author)
         return cls(_BETWEEN_PASSAGES.join(passage.text for passage, _ in placed), tuple(segments))
 
     def replacing(self, span: Span, text: str, author: str) -> "Manuscript":
@@ -43,7 +44,8 @@ class Manuscript:
         segments = []
         for part in self.segments:
             part = replace(part, start=moved(part.start), end=moved(part.end))
-            if part.kind == "author" and part.start <= span.start < part.end:
+            is_anothers = part.kind == "author" and part.label != author
+            if is_anothers and part.start <= span.start < part.end:
                 own = Segment(span.start, end, "author", author)
                 segments += [replace(part, end=span.start), own, replace(part, start=end)]
             else:

@@ -7,10 +7,12 @@ from functools import partial
 
 from storyeval.atlas import offline
 from storyeval.atlas.findings import Finding
+from storyeval.atlas.language import looks_english
 from storyeval.core import Span, Story
+from storyeval.corpus.chat_messages import is_refusal
 from storyeval.generators.desk import Desk
 from storyeval.generators.manuscript import Manuscript
-from storyeval.generators.prose import bare, is_refusal
+from storyeval.generators.prose import bare
 from storyeval.generators.wording import as_paragraphs, worded
 from storyeval.llm import CallFailed, fenced
 from storyeval.text.paragraphs import paragraph_spans
@@ -30,8 +32,9 @@ _CHECKING = threading.Lock()
 @dataclass(frozen=True, slots=True)
 class Revision:
     manuscript: Manuscript
-    found: int
-    left: int
+    found: int | None
+    """None if the story could not be checked."""
+    left: int | None
     failures: tuple[str, ...]
 
 
@@ -43,6 +46,8 @@ class _Fault:
 
 def revise(desk: Desk, manuscript: Manuscript) -> Revision:
     """A rewrite stays only if the next check shows that it mended an error and made none."""
+    if not looks_english(manuscript.text):
+        return Revision(manuscript, None, None, ("not revised: the check reads only English",))
     findings = _check(manuscript)
     found, fruitless = len(findings), 0
     failures: list[str] = []

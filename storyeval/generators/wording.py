@@ -1,6 +1,5 @@
 """The systems' prompts, which are TOML files in `prompts/`."""
 
-import json
 import tomllib
 from collections.abc import Iterable
 from functools import cache
@@ -25,10 +24,6 @@ def worded(key: str, /, **values: object) -> str:
     for part in path:
         template = template[part]
     return fill(template.strip(), **(prompt_file("common") | values))
-
-
-def as_json(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False)
 
 
 def as_paragraphs(texts: Iterable[str]) -> str:

@@ -5,18 +5,21 @@ from collections.abc import Sequence
 from statistics import fmean
 from typing import Unpack
 
-from storyeval.core import InputError, Progress, Story, silent
+from storyeval.core import Failure, InputError, Progress, Story, silent
 from storyeval.corpus import Corpus, Source, load
+from storyeval.corpus.chat_messages import is_refusal
 from storyeval.generators.backtranslation import as_asked
 from storyeval.generators.baselines import single_pass_prompt
-from storyeval.generators.prose import is_refusal
 from storyeval.judges.panel import PanelLike
 from storyeval.judges.rubric import Rubric, RubricLike, load_rubric
 from storyeval.llm import CallOptions, ModelLike, open_session
 from storyeval.pipeline import judging
 from storyeval.pipeline.checking import check
-from storyeval.pipeline.export_result import ExportResult, Row, as_turns, with_prompts
+from storyeval.pipeline.checks.rates import is_rated
+from storyeval.pipeline.export_result import STAGE, ExportResult, Row, as_turns, with_prompts
 from storyeval.pipeline.scoring import score
+
+_NOT_ENGLISH = "the offline check reads only English. Add --check-model MODEL"
 
 
 def export_premises(
@@ -53,9 +56,13 @@ def export_premises(
                 session=session,
             )
             failures += checked.failures
-            whole = [
-                each for each in checked.stories if each.read_share == 1 and not each.unverified
-            ]
+            is_offline = check_model is None
+            whole = [each for each in checked.stories if is_rated(each, needs_english=is_offline)]
+            failures += (
+                Failure(each.story.id, STAGE, _NOT_ENGLISH)
+                for each in checked.stories
+                if is_offline and not each.is_english
+            )
             faulty = (each for each in whole if len(each.findings or ()) > max_errors)
             reasons |= {each.story.id: "continuity errors" for each in faulty}
             passed = [each.story for each in whole if each.story.id not in reasons]

@@ -77,3 +77,9 @@ def test_an_ending_that_was_cut_off_is_never_kept(tmp_path):
 )
 def test_cleaning(reply, expected):
     assert cleaned(reply, "<s>\nThe door shut.\n</s>\n\nGo on with it.") == expected
+
+
+def test_a_model_that_hands_on_to_itself_keeps_its_turns_apart():
+    model = Troupe()
+    story = run("collab", model).story
+    assert parts(story, "author") == [("troupe", prose(each)) for each in model.asked("writer")]

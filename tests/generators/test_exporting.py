@@ -9,7 +9,7 @@ from storyeval.generators.agents_room import PLANNERS, WRITERS
 from storyeval.generators.backtranslation import cut
 from storyeval.judges.rubric import load_rubric
 from storyeval.pipeline.exporting import export_backtranslation, export_preferences, export_premises
-from tests.generators.test_revising import FLAWED
+from tests.generators.test_revising import FLAWED, FRENCH
 from tests.generators.troupe import PROMPT, Troupe, inside, prose, run
 from tests.support.scripted import Scripted
 
@@ -165,3 +165,9 @@ def test_a_real_model_that_cannot_teach_or_play_gives_failures_and_no_rows():
     taught = export_backtranslation(GOLD, system="agents-room-write", **options)
     played = export_preferences([PROMPT], **options)
     assert (taught.rows, played.rows, len(taught.failures), len(played.failures)) == ((), (), 1, 1)
+
+
+def test_a_story_that_the_check_cannot_read_does_not_pass_it():
+    result = export_premises([{"prompt": PROMPT, "text": FRENCH}])
+    assert not result.rows
+    assert "only English" in result.failures[0].reason

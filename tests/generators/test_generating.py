@@ -220,3 +220,21 @@ def test_every_system_finishes_or_fails_cleanly_on_a_real_model():
             assert re.match(r"[\w.]+: \w|the story only", attempt.failures[0].reason)
         else:
             assert (attempt.story.unreadable, attempt.failures) == (None, ())
+
+
+@pytest.mark.parametrize(
+    ("system", "agent"),
+    [("agents-room", "planner"), ("two-stage", "planner"), ("ibsen:output=script", "actor")],
+)
+def test_a_refusal_is_never_taken_for_a_plan_or_a_part(system, agent):
+    attempt = run(system, Troupe(**{agent: "I'm sorry, but I can't help with that."}))
+    assert attempt.story is None
+    assert "refused" in attempt.failures[0].reason
+
+
+def test_a_run_that_finishes_nothing_leaves_the_earlier_stories_their_traces(cli, write, tmp_path):
+    out, trace = write("s.jsonl", "stories"), write("s.trace.jsonl", "traces")
+    options = ["--model", "vllm:m", "--batch", tmp_path / "batch", "--out", out]
+    outcome = cli("generate", write("p.txt", PROMPT), *options)
+    assert (outcome.status, out.read_text(), trace.read_text()) == (3, "stories", "traces")
+    assert "earlier run's" in outcome.err

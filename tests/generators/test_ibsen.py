@@ -1,4 +1,4 @@
-from itertools import count
+from itertools import chain, count, repeat
 
 import pytest
 
@@ -109,3 +109,8 @@ def test_an_actor_knows_nothing_of_an_act_that_they_missed():
 def test_a_line_for_someone_outside_the_cast_fails_the_story():
     model = Troupe(director_draft={"lines": [{"role": "Zed", "content": "Hello."}]})
     assert "the only roles are Ada, Bo and Narration" in run("ibsen", model).failures[0].reason
+
+
+def test_a_character_may_decline_once():
+    lines = chain(["I can't help you with that."], repeat("Very well."))
+    assert "I can't help" in run("ibsen:output=script", Troupe(actor=lines)).story.text

@@ -1,6 +1,7 @@
 import pytest
 
-from storyeval.generators.prose import bare, is_refusal
+from storyeval.corpus.chat_messages import is_refusal
+from storyeval.generators.prose import bare
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,7 @@ from tests.generators.troupe import Troupe, events, inside, parts, run
 OPENING = "Marta Quill opened the shop at dawn. Marta had green eyes and a quiet voice."
 CLOSING = "Rain fell all day. Marta's brown eyes followed the last customer. The bell rang."
 FLAWED = f"{OPENING}\n\n{CLOSING}"
+FRENCH = "Elle ouvrit la porte du phare sous une pluie froide. " * 8
 
 
 def mend(prompt):
@@ -80,3 +81,15 @@ def test_scenes_still_hold_their_text_after_a_replacement(texts, new, data):
     after = before.replacing(Span(offset + start, offset + end), new, "editor")
     texts[at] = texts[at][:start] + new + texts[at][end:]
     assert [text for _, text in parts(after, "scene")] == texts
+
+
+def test_an_author_who_revises_its_own_part_makes_no_hand_off():
+    model = Troupe(writer=iter([OPENING, CLOSING]), reviser=mend)
+    story = run("collab:authors=2:revise", model, words=28).story
+    mended = CLOSING.replace("brown", "tired green")
+    assert parts(story, "author") == [("troupe", OPENING), ("troupe", mended)]
+
+
+def test_a_story_that_the_check_cannot_read_is_not_said_to_have_no_errors():
+    attempt = run("single-pass:revise", Troupe(writer=FRENCH))
+    assert (attempt.story.extra["errors_found"], attempt.failures[0].stage) == (None, "revise")

@@ -4,7 +4,8 @@ import re
 
 from pydantic import Field
 
-from storyeval.generators.desk import Desk
+from storyeval.corpus.chat_messages import is_refusal
+from storyeval.generators.desk import Desk, unless_refused
 from storyeval.generators.ibsen.play import Act, IbsenOptions, Line, Profile, as_script, shown
 from storyeval.generators.recall import recall
 from storyeval.generators.system import Answer, Text
@@ -29,6 +30,7 @@ class Actor:
         self._role = f"actor.{profile.name}"
         self._impressions = dict(profile.relations)
         self._memories: list[str] = []
+        self._has_just_refused = False
 
     def speak(self, act: Act, history: list[Line], instruction: str) -> Line:
         cue = f"{instruction} {as_script(history[-2:])}"
@@ -42,8 +44,12 @@ class Actor:
             instruction=worded("ibsen.instruction", instruction=fenced("instruction", instruction)),
             words=_LONGEST_LINE,
         )
-        # Not `write`: a character may well say "I can't help you with that".
-        said = " ".join(self._desk.ask(self._role, prompt, expected_tokens=_LONGEST_LINE).split())
+        reply = self._desk.reply(self._role, prompt, expected_tokens=_LONGEST_LINE).text
+        # A character may well say "I can't help you with that", but not line after line.
+        if self._has_just_refused:
+            unless_refused(self._role, reply)
+        self._has_just_refused = is_refusal(reply)
+        said = " ".join(reply.split())
         name = self._profile.name
         return Line(role=name, content=re.sub(rf"^{re.escape(name)}: ", "", said))
 

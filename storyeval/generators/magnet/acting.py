@@ -5,9 +5,10 @@ from typing import Any, Literal
 
 from pydantic import Field
 
+from storyeval.core.files import to_json
 from storyeval.generators.magnet.stage import Character, Stage
 from storyeval.generators.system import Answer, Text
-from storyeval.generators.wording import as_json, as_list, worded
+from storyeval.generators.wording import as_list, worded
 from storyeval.llm import CallFailed, fenced
 from storyeval.text.words import words
 
@@ -59,7 +60,7 @@ def take_turn(stage: Stage, character: Character) -> Turn:
     )
     criticism = _criticise(stage, character, proposal)
     if pair is not None:
-        pair["chosen_eval"] = as_json(criticism.model_dump())
+        pair["chosen_eval"] = to_json(criticism.model_dump())
     for _ in range(options.retries if options.critic else 0):
         if not criticism.revise:
             break
@@ -141,8 +142,8 @@ def _preferred(
         "step": stage.step,
         "character": character.name,
         "prompt": prompt,
-        "chosen": as_json(chosen.model_dump()),
-        "rejected": as_json(rejected.model_dump()),
+        "chosen": to_json(chosen.model_dump()),
+        "rejected": to_json(rejected.model_dump()),
         "chosen_rationale": chosen.rationale,
         "rejected_rationale": rejected.rationale,
         "judge": desk.model("judge").name,

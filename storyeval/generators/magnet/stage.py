@@ -4,12 +4,13 @@ from typing import Any, Self
 
 from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 
+from storyeval.core.files import to_json
 from storyeval.generators.desk import Desk
 from storyeval.generators.magnet.world import World
 from storyeval.generators.manuscript import Passage
 from storyeval.generators.recall import recall
 from storyeval.generators.system import Answer, Options, Text, given_setup
-from storyeval.generators.wording import as_json, as_list, as_paragraphs, worded
+from storyeval.generators.wording import as_list, as_paragraphs, worded
 from storyeval.llm import fenced
 
 
@@ -38,7 +39,7 @@ class Character(Answer):
 
     @property
     def persona(self) -> str:
-        return fenced("character", as_json(self.model_dump(exclude_defaults=True)))
+        return fenced("character", to_json(self.model_dump(exclude_defaults=True)))
 
 
 class Setup(Answer):
@@ -94,7 +95,7 @@ class Stage:
             "cast": fenced("cast", as_list(cast)),
             "goal": fenced("goal", self.goals[-1]),
             "goals": fenced("goals", as_list(self.goals)),
-            "world": fenced("world", as_json(self.world.flat())),
+            "world": fenced("world", to_json(self.world.flat())),
             "recent": fenced("story", as_paragraphs(texts[-paragraphs:])),
             "recalled": recalled,
         }

@@ -5,7 +5,7 @@ from typing import Any
 
 import regex
 
-from storyeval.generators.wording import as_json
+from storyeval.core.files import to_json
 from storyeval.text.words import words
 
 PROTECTED = ("turn", "characters", "fable_name", "current_goal", "goal_history")
@@ -68,4 +68,4 @@ def _name_words(found: Iterable[str]) -> set[str]:
 
 
 def _as_text(value: Any) -> str:
-    return value if isinstance(value, str) else as_json(value)
+    return value if isinstance(value, str) else to_json(value)
