@@ -28,17 +28,20 @@ _PER = 10_000
 
 
 def continuity_at_handoffs(
-    stories: Sequence[Authored], checked: Sequence[Document], seed: int
+    stories: Sequence[Authored], checked: Sequence[Sequence[Document] | None], seed: int
 ) -> Document:
-    """Errors per 10,000 words. The first part is left out: it has less to contradict."""
+    """Errors per 10,000 words. The first part is left out: it has less to contradict.
+
+    `checked` has each story's findings, or None for one that was not wholly checked.
+    """
     findings, tallies, groups = [], [], []
-    for story, result in zip(stories, checked, strict=True):
-        if result["findings"] is None:
+    for story, errors in zip(stories, checked, strict=True):
+        if errors is None:
             continue
         later_parts = story.pieces[1:]
         near = sum(min(story.words(part.span), AFTER_WORDS) for part in later_parts)
         rest = sum(story.words(part.span) for part in later_parts) - near
-        placed = [found for each in result["findings"] if (found := _placed(story, each))]
+        placed = [found for each in errors if (found := _placed(story, each))]
         at_handoffs = sum(each["at_handoff"] for each in placed)
         tallies.append([_PER * at_handoffs, near, _PER * (len(placed) - at_handoffs), rest])
         groups.append(story.group)

@@ -14,7 +14,7 @@ from storyeval.authorship.reading import Windows
 from storyeval.authorship.splicing import splice
 from storyeval.authorship.splits import Folds, split
 from storyeval.authorship.tasks import TASKS, Document, Study, unanswered
-from storyeval.core import Failure, InputError, Progress, Signature, choose, counted, silent
+from storyeval.core import Failure, InputError, Progress, Signature, choose, counted, listed, silent
 from storyeval.core.files import write_text
 from storyeval.core.signature import digest
 from storyeval.corpus import Corpus, Source, load
@@ -22,6 +22,7 @@ from storyeval.judges.panel import PanelLike
 from storyeval.llm import CallOptions, ModelLike, open_session
 from storyeval.pipeline.authorship_result import AuthorshipResult
 from storyeval.pipeline.checking import check
+from storyeval.pipeline.checks.rates import is_rated
 from storyeval.pipeline.judging import check_counts, judge
 from storyeval.reports.authorship import authorship_page
 from storyeval.runs import folder
@@ -82,7 +83,12 @@ def analyse_authorship(
     if names or unknown:
         tested = split((story.group for story in stories), test_prompts, folds, seed)
         result.notes.extend(_warnings(stories, shared))
-    if out is not None:
+    if handoffs and any(each.story.extra.get("errors_found") for each in in_turns):
+        result.notes.append(
+            "Warning: these stories were revised, which removed errors, and a sentence that "
+            "another model rewrote counts as a part. Study hand-offs on unrevised stories."
+        )
+    if out is not None and not calls.get("dry_run"):
         folder.claim(Path(out), inputs)
     if handoffs:
         with open_session(**calls) as session:
@@ -94,13 +100,17 @@ def analyse_authorship(
             }
             if model:
                 joins = Joins(in_turns, context_words, seed)
-                judged = judge(joins.excerpts(), model=model, rubric=flow_rubric(), **common)
+                excerpts = Corpus(tuple(joins.excerpts()))
+                judged = judge(excerpts, model=model, rubric=flow_rubric(), **common)
                 result.add("flow", joins.flow(judged.ratings), judged.to_dict())
-            checked = check(
-                [each.story for each in in_turns], model=check_model, **common
-            ).to_dict()
-            errors = continuity_at_handoffs(in_turns, checked["stories"], seed)
-            result.add("continuity", errors, checked)
+            checked = check(Corpus(tuple(s.story for s in in_turns)), model=check_model, **common)
+            is_offline = check_model is None
+            found = [
+                each.to_dict()["findings"] if is_rated(each, needs_english=is_offline) else None
+                for each in checked.stories
+            ]
+            errors = continuity_at_handoffs(in_turns, found, seed)
+            result.add("continuity", errors, checked.to_dict())
     if not calls.get("dry_run"):
         needs_several = unknown or set(names) - {"attribution"}
         spliced = splice(stories, seed) if needs_several and not shared else []
@@ -130,11 +140,22 @@ def analyse_authorship(
 def _warnings(stories: Sequence[Authored], shared: Sequence[Authored]) -> Iterator[str]:
     if any(story.story.prompt_id is None for story in stories):
         yield "Warning: a story with no prompt is split as a prompt of its own."
+    if shared and (plain := sorted({s.story.system for s in stories if _is_unmarked(s)})):
+        yield (
+            f"Warning: the stories of {listed(plain)} name no author, so each of those systems "
+            "counts as one. For stories by one of the models, use collab:authors=1."
+        )
     if len({tuple(part.author for part in story.parts) for story in shared}) == 1:
         yield (
             "Warning: the authors always write in one order, so a method may be telling openings "
             "from endings, not one author from another. Add stories in other orders."
         )
+
+
+def _is_unmarked(authored: Authored) -> bool:
+    """A system of `generate` wrote it, whose name is not that of its model."""
+    story = authored.story
+    return "written_by" in story.extra and all(each.kind != "author" for each in story.segments)
 
 
 def _readable(corpus: Corpus, result: AuthorshipResult) -> list[Authored]:

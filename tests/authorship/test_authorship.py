@@ -190,7 +190,7 @@ def test_generated_collaborations_are_read():
 
 def test_a_story_that_was_not_checked_is_not_a_clean_one():
     [story] = load([by_turns("p", [("a", "One."), ("b", "Two.")])])
-    errors = continuity_at_handoffs([Authored(story)], [{"findings": None}], 0)
+    errors = continuity_at_handoffs([Authored(story)], [None], 0)
     assert (errors["stories"], errors["at_handoffs"]["value"]) == (0, None)
 
 
@@ -224,3 +224,31 @@ def test_passages_are_full_and_windows_cover_every_word(tokens):
     sizes = [story.words(part.span) for part in story.passages(20)]
     assert sizes == ([20] * (len(tokens) // 20) or [len(tokens)])
     assert sum(map(story.words, story.windows)) == len(tokens)
+
+
+def test_a_story_that_the_check_could_not_read_enters_no_rate():
+    french = "Elle ouvrit la porte du phare sous une pluie froide. " * 8
+    result = analyse_authorship([by_turns("p", [("a", french), ("b", french)])], handoffs=True)
+    assert result.sections["continuity"]["at_handoffs"]["value"] is None
+
+
+def test_a_story_that_a_model_read_in_part_enters_no_rate():
+    def reader(prompt):
+        return "No." if '"entities"' in prompt else {"conflicts": []}
+
+    rows = [by_turns("p", [("a", "The lamp fell."), ("b", "The door shut.")])]
+    result = analyse_authorship(rows, check_model=Scripted(reader))
+    assert result.failures
+    assert result.sections["continuity"]["at_handoffs"]["value"] is None
+
+
+def test_a_dry_run_makes_no_folder(tmp_path):
+    analyse_authorship(collaborations(1), model="vllm:m", dry_run=True, out=tmp_path / "new")
+    assert not (tmp_path / "new").exists()
+
+
+def test_a_system_that_would_pass_for_another_author_is_named():
+    rows = [row | {"system": "collab"} for row in collaborations(3)]
+    rows.append(solo_stories()[0] | {"system": "plan", "written_by": "terse"})
+    result = analyse_authorship(rows, tasks=["attribution"], methods=["naive-bayes"])
+    assert any("the stories of plan name no author" in note for note in result.notes)
