@@ -2,20 +2,20 @@
 
 import logging
 import os
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Unpack
 
 from storyeval.core import InputError, Progress, Result, Story, choose, counted, listed, silent
-from storyeval.corpus import Corpus, Source, load
-from storyeval.corpus.identity import prompt_id_of
-from storyeval.corpus.prompts import PROMPT_COLUMNS, WritingPrompt, load_prompts
-from storyeval.generators.entrants import Entrant, choose_entrants
+from storyeval.corpus import Corpus, Source
+from storyeval.generators.entrants import choose_entrants
 from storyeval.judges.panel import PanelLike, open_panel
 from storyeval.judges.rubric import RubricLike
 from storyeval.llm import CallOptions, ModelLike, Session, open_session
 from storyeval.pipeline import judging
+from storyeval.pipeline.compare_inputs import read_inputs
 from storyeval.pipeline.comparison import Comparison
 from storyeval.pipeline.generating import DEFAULT_WORDS, GenerateResult, generate
 from storyeval.pipeline.running import RunResult, carry_out
@@ -71,7 +71,7 @@ def compare(
     )
     entrants = choose_entrants(systems, roles or {}, revise=revise)
     names, out = [each.name for each in entrants], Path(out)
-    loaded, own = _read(prompts, corpus, columns or {}, names)
+    loaded, own = read_inputs(prompts, corpus, columns or {}, names)
     is_file = isinstance(prompts, str | os.PathLike)
     files = (*own.files, Path(str(prompts)).expanduser()) if is_file else own.files
     if not calls.get("dry_run"):
@@ -92,67 +92,27 @@ def compare(
         stories = replace(own, stories=(*written.corpus, *own), files=files)
         if session.dry_run:
             return _estimate(plan, written, stories, out, session)
-        if written.pending or any(each.stopped for each in written.attempts) or not written.corpus:
+        if _is_unfinished(plan, written, stories):
             result = _save_unfinished(written, stories, out)
         else:
+            is_offline = check_model is None and plan.wants("check")
+            fitted = [each.name for each in entrants if each.options.revise and is_offline]
             result = carry_out(
                 plan,
                 stories,
                 out,
                 {"session": session, "replay": calls.get("replay"), "cache": calls.get("cache")},
                 title=f"{counted(len(stories.systems), 'story generator')} compared",
-                caveats=[*_caveats(written, entrants, judges, len(loaded)), *written.notes],
+                caveats=[*_caveats(written, fitted, judges, len(loaded)), *written.notes],
                 extend=lambda results: _additions(written, own, results),
             )
-        written.write_traces(out / TRACES, out / FILES)
-        folder.add_file(out, TRACES)
+        if result.folder is not None:
+            written.write_traces(out / TRACES, out / FILES)
+            folder.add_file(out, TRACES)
     for note in session.notes:
         if note not in result.summary:
             log.info(note)
     return result
-
-
-def _read(
-    prompts: Source, corpus: Source | None, columns: Mapping[str, str], systems: Sequence[str]
-) -> tuple[Sequence[WritingPrompt], Corpus]:
-    """Of `columns`, those that a table of prompts can have are its, and the rest the corpus's."""
-    if corpus is None:
-        return load_prompts(prompts, columns=columns), Corpus(())
-    theirs = {name: header for name, header in columns.items() if name not in PROMPT_COLUMNS}
-    loaded = load_prompts(prompts, columns={n: h for n, h in columns.items() if n not in theirs})
-    return loaded, _entered(load(corpus, columns=theirs), loaded, systems)
-
-
-def _entered(own: Corpus, prompts: Sequence[WritingPrompt], systems: Sequence[str]) -> Corpus:
-    """The user's stories for these prompts: found by the prompt's text, or else by its id."""
-    if clash := next((name for name in own.systems if name in systems), None):
-        raise InputError(
-            f"The corpus has a system named {clash!r}, like one that is to be run. "
-            "Rename it, as in --corpus mine=FILE, or leave it out of --systems."
-        )
-    by_id = {prompt.id: prompt for prompt in prompts}
-    by_text = {prompt_id_of(prompt.text): prompt for prompt in prompts}
-    stories = []
-    for story in own:
-        prompt = by_id.get(story.prompt_id or "")
-        if story.prompt and not (
-            prompt and prompt_id_of(prompt.text) == prompt_id_of(story.prompt)
-        ):
-            prompt = by_text.get(prompt_id_of(story.prompt))
-        if prompt is not None:
-            reference = story.reference or prompt.reference
-            stories.append(
-                replace(story, prompt_id=prompt.id, prompt=prompt.text, reference=reference)
-            )
-    if not stories:
-        raise InputError(
-            "No story in the corpus is for one of these prompts. "
-            "Give it a prompt column with the same texts, or the same prompt_id."
-        )
-    notes = own.notes
-    if others := len(own) - len(stories):
-        notes += (f"Warning: left out {counted(others, 'story')} written for other prompts.",)
-    return replace(own, stories=tuple(stories), notes=notes)
 
 
 def _checked_judges(plan: Plan, session: Session, systems: Sequence[str]) -> list[str]:
@@ -162,11 +122,35 @@ def _checked_judges(plan: Plan, session: Session, systems: Sequence[str]) -> lis
         session.model(plan.check_model)
     if not (plan.judge and plan.wants("judge")):
         return []
-    given = plan.options.get("judge", {})
-    judging.settle_rubric(given.get("rubric") or plan.rubric, given.get("criteria", ()))
-    if given.get("baseline") is not None:
-        choose(given["baseline"], dict.fromkeys(systems), "system")
+    if _judges_pairs(plan) and len(systems) < 2:
+        raise InputError(
+            "One system has nothing to be compared with. Name more in --systems, add --corpus, "
+            "or rate each story alone with --rubric."
+        )
+    if (baseline := plan.options.get("judge", {}).get("baseline")) is not None:
+        choose(baseline, dict.fromkeys(systems), "system")
     return [each.name for each in open_panel(session, plan.judge).judges]
+
+
+def _judges_pairs(plan: Plan) -> bool:
+    if not (plan.judge and plan.wants("judge")):
+        return False
+    given = plan.options.get("judge", {})
+    rubric = judging.settle_rubric(given.get("rubric") or plan.rubric, given.get("criteria", ()))
+    return rubric.kind == "pairwise"
+
+
+def _is_unfinished(plan: Plan, written: GenerateResult, stories: Corpus) -> bool:
+    """Stories are still to come, or so many failed that the judge would have no pair."""
+    if written.pending or any(each.stopped for each in written.attempts) or not written.corpus:
+        return True
+    if not _judges_pairs(plan):
+        return False
+    baseline = plan.options.get("judge", {}).get("baseline")
+    rivals = defaultdict(set)
+    for story in stories:
+        rivals[story.prompt_id].add(story.system)
+    return not any(len(met) > 1 and baseline in (None, *met) for met in rivals.values())
 
 
 def _additions(
@@ -176,7 +160,7 @@ def _additions(
 
 
 def _caveats(
-    written: GenerateResult, entrants: Sequence[Entrant], judges: Sequence[str], prompts: int
+    written: GenerateResult, revised: Sequence[str], judges: Sequence[str], prompts: int
 ) -> Iterator[str]:
     judged = f" and judged by {listed(judges)}" if judges else ""
     yield (
@@ -188,7 +172,7 @@ def _caveats(
         yield "The judge is also a writer, and models tend to favour their own prose."
     if failed := [row["system"] for row in written.systems if row["failed"]]:
         yield f"Only finished stories are compared, which may flatter {listed(failed)}."
-    if revised := [each.name for each in entrants if each.options.revise]:
+    if revised:
         yield (
             f"The stories of {listed(revised)} were revised against the offline check, "
             "so that check understates their errors."
@@ -202,6 +186,9 @@ def _save_unfinished(written: GenerateResult, stories: Corpus, out: Path) -> Run
     documents = {"generate": written.to_dict()}
     about = {"title": "An unfinished comparison", "corpus": stories.describe(), "caveats": summary}
     stored = folder.describe_run(stories, documents, stories.files, **about)
+    if (out / "compare.json").exists():
+        summary.append(f"The earlier comparison in {out} stays until this one is finished.")
+        return RunResult(None, None, tuple(summary), {"generate": written}, stored)
     with folder.writing(out, stored):
         pass
     return RunResult(out, None, tuple(summary), {"generate": written}, stored)

@@ -37,8 +37,8 @@ def comparison_view(compare: Document, check: Document | None) -> Document:
         notes.append(f"The cost of {listed(unknown)} is not known, so no cost plot shows it.")
     if any(row["estimated"] for row in rows):
         notes.append("Where a model reported no token counts, they are estimated from the text.")
-    read = [each for each in check["stories"] if each["read_share"] == 1] if check else []
-    if read:
+    checked = check["stories"] if check else []
+    if read := [each for each in checked if each["read_share"] == 1 and not each["unverified"]]:
         plots["errors"] = _against_length(read, marks)
     has_cost = any(row["cost"] is not None for row in rows)
     return compare | {"systems": rows, "plots": plots, "notes": notes, "has_cost": has_cost}

@@ -112,6 +112,7 @@ def test_a_spent_budget_saves_the_stories_and_judges_nothing(tmp_path):
     ("options", "message"),
     [
         ({"judge": "gpt"}, "names no model"),
+        ({"judge": "openai:m", "systems": "plan"}, "One system"),
         ({"judge": "openai:m", "rubric": "hana"}, "hana"),
         ({"judge": "openai:m", "options": {"judge": {"baseline": "plann"}}}, "plann"),
         ({"options": {"score": {"metrics": ["wrds"]}}}, "wrds"),
@@ -124,3 +125,25 @@ def test_a_slip_is_found_before_anything_is_written(tmp_path, options, message):
     with pytest.raises(InputError, match=message):
         compare(PROMPTS, tmp_path, model=model, **options)
     assert model.prompts == []
+
+
+def test_an_unfinished_comparison_does_not_replace_a_finished_one(tmp_path):
+    options = {"systems": "single-pass", "skip": ["check"], **QUICK}
+    compare(PROMPTS, tmp_path, model=Troupe(), **options)
+    before = {path.name: path.read_bytes() for path in tmp_path.iterdir()}
+    result = compare(PROMPTS, tmp_path, model=Troupe(), max_calls=1, **options)
+    assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == before
+    assert "earlier comparison" in result.summary[-1]
+    assert result.to_dict()["failures"]
+
+
+@pytest.mark.parametrize(
+    ("systems", "judging"),
+    [("single-pass,plan", {}), ("single-pass,two-stage,plan", {"baseline": "plan"})],
+)
+def test_failures_that_leave_no_pair_are_reported_and_the_rest_saved(tmp_path, systems, judging):
+    options = {"systems": systems, "judge": Scripted(verdict), "options": {"judge": judging}}
+    result = compare(PROMPTS[:1], tmp_path, model=Troupe(prepared="No marker."), **options)
+    [failure] = result.to_dict()["failures"]
+    assert failure["id"].startswith("plan/")
+    assert "single-pass" in (tmp_path / "stories.jsonl").read_text()
