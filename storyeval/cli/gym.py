@@ -147,7 +147,7 @@ def show(result: "GymResult") -> None:
     for line in result.summary:
         console.paragraph(line, bullet="- ")
     for key, rows in (("system", result.models), ("persona", result.personas)):
-        if rows:
+        if rows and not result.dry_run:
             console.say()
             cells = [_cells(row, key) for row in rows]
             shown = [name for name in cells[0] if any(row[name] != "–" for row in cells)]

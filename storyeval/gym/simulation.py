@@ -5,6 +5,8 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from storyeval.core import counted
+from storyeval.corpus.chat_messages import is_refusal
 from storyeval.gym.episode import Episode, Rules
 from storyeval.gym.messages import script
 from storyeval.gym.persona import Persona
@@ -13,6 +15,8 @@ from storyeval.gym.wording import quoted, wording
 from storyeval.llm import CallFailed, Model, Stopped, fill
 
 USER_STEP = "user"
+
+_NO_ACTION = "the user did nothing, so the first choice was taken"
 
 # A typical call's tokens in and out, and a turn's plan, reply, share of summaries and artifacts.
 _TOKENS_IN, _TOKENS_OUT, _CALLS_A_TURN, _TOKENS_A_TURN = 2000, 250, 3.3, 280
@@ -54,6 +58,7 @@ class Simulation:
             episode.open()
             while not episode.ended:
                 self._take_turn(episode, thoughts)
+            error = _unplayed(episode)
         except (CallFailed, Stopped) as failure:
             error = failure.reason
         return episode.to_row(
@@ -91,11 +96,13 @@ class Simulation:
         step.details = action.model_dump()
         if action.thought:
             thoughts.append(f"Before turn {turn}: {action.thought}")
-        choice = dict(enumerate(choices, start=1)).get(action.choice or 0)
+        numbered = {str(number): each for number, each in enumerate(choices, start=1)}
+        choice = numbered.get(str(action.choice or found.prose.rstrip(".")))
         said = action.say.strip()
         if found.problem and not (said or choice):
             # An echo of its own prompt would tell the storyteller what the persona keeps private.
             said = "\n".join(line for line in found.prose.splitlines() if line not in prompt)
+            said = "" if is_refusal(said) else said
         if action.leave:
             episode.leave(said)
         elif choice and said:
@@ -104,5 +111,14 @@ class Simulation:
             episode.answer(said)
         else:
             if choice is None:
-                step.problems.append("the user did nothing, so the first choice was taken")
+                step.problems.append(_NO_ACTION)
             episode.answer(choice or choices[0], choice=choice or choices[0])
+
+
+def _unplayed(episode: Episode) -> str | None:
+    """A story told mostly to our stand-in choices says nothing of how it meets the persona."""
+    turns = [step for step in episode.log.steps if step.name == USER_STEP]
+    missed = sum(_NO_ACTION in step.problems for step in turns)
+    if missed <= len(turns) / 2:
+        return None
+    return f"the simulated user did nothing in {missed} of {counted(len(turns), 'turn')}"

@@ -71,9 +71,9 @@ class Builder:
     model: Model
     profile: Profile
     log: Log
-    world: World = field(default_factory=World)
+    world: World
 
-    def build(self, *, refine: bool) -> World:
+    def build(self, *, refine: bool) -> None:
         world = self.world
         foundation = self._stage("foundation", Foundation)
         world.foundation = foundation.value
@@ -87,7 +87,6 @@ class Builder:
         if refine and (problems := self._stage("critique", Critique).value.problems):
             refined = self._stage("refinement", Outline, labelled(critique=problems))
             world.acts = refined.value.acts or world.acts
-        return world
 
     def _stage(self, name: str, shape: type[Shape], more: str = "") -> Salvage[Shape]:
         prompt = to_storyteller(

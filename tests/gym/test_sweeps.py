@@ -248,3 +248,27 @@ def test_a_real_model_is_played_in_the_terminal_and_its_faults_are_logged(
     assert [m["role"] for m in episode["messages"]] == ["assistant", "user", "assistant"]
     assert all(step["degraded"] for step in episode["steps"] if step["step"] != "pacing")
     assert [row["score"] for row in episode["ratings"]] == [4]
+
+
+@pytest.mark.parametrize("reply", ["I'm sorry, but I can't help with that request.", {"say": ""}])
+def test_an_episode_that_the_user_never_played_is_not_scored(reply):
+    options = {"judges": judge(), "personas": "shy-intern", "turns": 2}
+    result = run_episodes(storyteller(), user_model=user(reply), **options)
+    assert not result.ratings
+    assert result.failures[0].reason == "the simulated user did nothing in 2 of 2 turns"
+
+
+@pytest.mark.parametrize(("second", "is_uneven"), [(["a", "b"], False), (["a"], True)])
+def test_means_from_different_judges_are_flagged(second, is_uneven):
+    def episode(raters):
+        scores = dict.fromkeys(dimensions(), 3)
+        sheets = [{"rater": name, "kind": "judge", "scores": scores} for name in raters]
+        return {"messages": [{"role": "assistant", "content": "Rain."}], "ratings": sheets}
+
+    notes = review_episodes([episode(["a", "b"]), episode(second)]).notes
+    assert any("same judges" in note for note in notes) == is_uneven
+
+
+def test_a_user_who_sends_a_bare_number_takes_that_choice():
+    result = run_episodes(storyteller(), user_model=user("2."), personas="shy-intern", turns=1)
+    assert result.episodes[0]["messages"][1]["content"] == "Go"

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from storyeval.core import Failure, Progress, counted, listed
+from storyeval.corpus import Corpus
 from storyeval.gym.overrides import Claim, agreed_overrides, ask_for_overrides
 from storyeval.gym.ratings import gym_rubric
 from storyeval.gym.transcript import Sheet, Transcript
@@ -33,7 +34,7 @@ class Examiners:
             self._find_overrides(whole)
 
     def _rate(self, transcripts: Sequence[Transcript]) -> None:
-        stories = [each.story for each in transcripts]
+        stories = Corpus(tuple(each.story for each in transcripts))
         result = judge(
             stories,
             model=self.judges,

@@ -26,6 +26,10 @@ from storyeval.runs import folder
 EPISODES = "episodes.jsonl"
 
 _NO_NAME = "anonymous"
+_UNEVEN_PANEL = (
+    "Warning: the episodes were not all rated by the same judges, so a harsh or lenient one moves "
+    "only some of the means."
+)
 _TABLES = {"judge": "ratings.csv", "human": "human.csv"}
 
 
@@ -71,6 +75,8 @@ def conclude(
     composites = [row for row in judged if row["criterion"] in gym_rubric().averages]
     signatures = (s for t in transcripts for s in (t.record.signature, t.record.judged) if s)
     broken = [Failure(each.story.id, "episode", each.error) for each in transcripts if each.error]
+    if _judges_differ(judged):
+        remarks.notes.append(_UNEVEN_PANEL)
     result = GymResult(
         " + ".join(dict.fromkeys(signatures)) or str(Signature.of("gym", VERSION, scores="logged")),
         tuple(episodes),
@@ -89,6 +95,11 @@ def conclude(
     if out is not None and not session.dry_run:
         _write(Path(out), transcripts, result, inputs)
     return result
+
+
+def _judges_differ(rows: Sequence[Row]) -> bool:
+    heard = {(row["story_id"], row["rater"]) for row in rows}
+    return len(heard) < len({story for story, _ in heard}) * len({rater for _, rater in heard})
 
 
 def _add_people(transcripts: Sequence[Transcript], table: Any, remarks: Remarks) -> None:
