@@ -13,7 +13,7 @@ from typing import NoReturn
 import click
 
 from storyeval.cli import console
-from storyeval.cli.sections import SectionedCommand
+from storyeval.cli.sections import sectioned
 from storyeval.core import InputError
 from storyeval.core.version import __version__
 
@@ -35,8 +35,7 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        command: click.Command = import_module(f"{__name__}.{cmd_name}").command
-        return command if isinstance(command, click.Group) else SectionedCommand.of(command)
+        return sectioned(import_module(f"{__name__}.{cmd_name}").command)
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]

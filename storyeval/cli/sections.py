@@ -17,13 +17,17 @@ _HEADINGS = {
 _OWN = "Options"
 
 
-class SectionedCommand(click.Command):
-    @classmethod
-    def of(cls, command: click.Command) -> "SectionedCommand":
-        sectioned = cls(command.name)
-        vars(sectioned).update(vars(command))
-        return sectioned
+def sectioned(command: click.Command) -> click.Command:
+    """The same command, or group of commands, with its help in sections."""
+    if isinstance(command, click.Group):
+        command.commands = {name: sectioned(each) for name, each in command.commands.items()}
+        return command
+    copy = _SectionedCommand(command.name)
+    vars(copy).update(vars(command))
+    return copy
 
+
+class _SectionedCommand(click.Command):
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         bundles: dict[str, str] = getattr(self.callback, "bundles", {})
         sections: defaultdict[str, list[tuple[str, str]]] = defaultdict(list)

@@ -51,10 +51,12 @@ def test_users_text_cannot_drive_the_terminal(cli, write):
     assert "\x1b" not in outcome.out + outcome.err
 
 
-def test_help_cuts_no_summary_and_groups_the_shared_options(cli):
+def test_help_cuts_no_summary_and_groups_the_shared_options(cli, capsys):
     assert "..." not in cli("--help").out.partition("Commands:")[2]
     own, _, shared = cli("check", "--help").out.partition("Calling models:")
     assert ("--strict" in own, "--base-url" in own, "--base-url" in shared) == (True, False, True)
+    execute(["export", "premises", "--help"])
+    assert "Common options:" in capsys.readouterr().out
 
 
 def test_a_wrong_turn_is_told_the_right_one(cli, write):
