@@ -54,7 +54,7 @@ def main() -> None:
     ]
     print(document["signature"], document["usage"], audit, sep="\n")
     print(f"{len(document['failures'])} failures; {sum(quotes)} of {len(quotes)} quotes are real")
-    for label, least in (("certain", 0.9), ("default", 0.6), ("all", 0)):
+    for label, least in (("certain", 0.9), ("likely", 0.7), ("default", 0)):
         kept = [
             row | {"findings": [f for f in row["findings"] if f["confidence"] >= least]}
             for row in rows

@@ -41,10 +41,8 @@ def main() -> None:
         seconds = time.perf_counter() - start
     assert len(result.ratings) == result.usage.calls == CALLS
     ideal = CALLS / IN_FLIGHT * LATENCY
-    print(
-        f"{CALLS:,} calls of {LATENCY:g} s, {IN_FLIGHT} at once: {seconds:.1f} s, ideal {ideal:g} s"
-    )
-    print(f"{ideal / seconds:.0%} of the ideal rate")
+    work = f"judge, {CALLS:,} calls of {LATENCY:g} s, {IN_FLIGHT} at once"
+    print(f"{work}: {ideal / seconds:.0%} of the ideal rate")
 
 
 if __name__ == "__main__":

@@ -20,7 +20,7 @@ STORIES = list(storyeval.load(DATA / "stories.jsonl"))
 PROSE = [story.text for story in STORIES if story.system == "careful"]
 
 # These wait for a person, a cluster or an adapter that only `trl` makes. Other tests cover them.
-NOT_HERE = re.compile(r"gym play|--scheduler|-adapter")
+NOT_HERE = re.compile(r"\bplayed\b|both/human|--scheduler|-adapter")
 
 
 class StandIn:
@@ -60,6 +60,11 @@ def votes(rater):
     ]
 
 
+def in_turns(first, second):
+    parts = {"part1": first.text, "part2": second.text, "llm_story": f"{first.text} {second.text}"}
+    return {"prompt": first.prompt, "author1": first.system, "author2": second.system, **parts}
+
+
 def lay_out_files(page):
     rows = [story.to_dict() for story in STORIES]
     own = [{"prompt": story.prompt, "text": story.text} for story in STORIES[:5]]
@@ -76,12 +81,17 @@ def lay_out_files(page):
             f"{name}.csv": [{"id": s.id, "size": len(s.text)} for s in STORIES]
             for name in ("metrics", "new-metrics")
         },
+        "collab.jsonl": [
+            in_turns(*pair) for pair in zip(STORIES[:10], STORIES[10:20], strict=True)
+        ],
+        "labels.csv": votes("ann"),
     }
     for name, table in tables.items():
         write_table(Path(name), table)
     texts = dict.fromkeys(
         ("draft.txt", "draft-1.txt", "draft-2.txt", "novel.txt", "chapters/1.txt"), STORIES[11].text
     )
+    texts["new.txt"] = "\n\n".join(story.text for story in STORIES[8:12])
     texts["prompts.txt"] = STORIES[0].prompt
     texts["canon.md"] = "Nora Marlow has green eyes."
     texts["continuity-ignore.txt"] = "# format: 1\n"
@@ -91,6 +101,8 @@ def lay_out_files(page):
     for name, text in texts.items():
         Path(name).parent.mkdir(exist_ok=True)
         Path(name).write_text(text, encoding="utf-8")
+    if page.stem == "reports":
+        storyeval.run("stories.jsonl", "runs/v1", judge="openai:gpt-4.1", cache=False)
 
 
 def examples(page):

@@ -105,6 +105,8 @@ class SourceReader:
         return [draft]
 
     def _read_folder(self, folder: Path, name: str) -> list[Draft]:
+        if all((folder / file).is_file() for file in ("manifest.json", "stories.jsonl")):
+            return self._read_path(folder / "stories.jsonl", name)  # A run folder.
         everything = story_files.files_in(folder)
         candidates = [path for path in everything if not story_files.is_about_the_folder(path)]
         texts = [path for path in candidates if suffix_of(path) in STORY_SUFFIXES]

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from storyeval import InputError, Story
+from storyeval import InputError, Story, load
 from storyeval.runs import folder
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
@@ -29,6 +29,7 @@ def test_a_run_reads_back(tmp_path):
     save(tmp_path, run)
     again = folder.read_run(tmp_path)
     assert (again.stories, again.documents) == (run.stories, run.documents)
+    assert [story.to_dict() for story in load(tmp_path)] == run.stories
 
 
 def test_a_new_run_replaces_the_old_ones_files_and_no_others(tmp_path):

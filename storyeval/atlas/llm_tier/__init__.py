@@ -18,7 +18,7 @@ __all__ = [
 ]
 
 DEFAULT_CONFIDENCE = 0.6
-"""Shows the verdicts `certain` and `likely`, and hides `arguable`."""
+"""Shows every verified finding: labels bore out most even of the `arguable` ones."""
 
 _LOOKS_FOR = (
     *("names", "ages", "appearance", "kinship", "occupations", "who is alive", "objects", "places"),
@@ -28,10 +28,10 @@ _CANNOT_SEE = ("dropped threads", "shifts of tone or viewpoint", "errors about t
 
 COVERAGE = {
     "atlas": Coverage(
-        "llm", _LOOKS_FOR, _CANNOT_SEE, precision=0.95, recall=0.849, recall_stated=0.944
+        "llm", _LOOKS_FOR, _CANNOT_SEE, precision=0.932, recall=0.919, recall_stated=0.944
     ),
     "direct": Coverage(
-        "direct", _LOOKS_FOR, _CANNOT_SEE, precision=0.931, recall=0.779, recall_stated=0.944
+        "direct", _LOOKS_FOR, _CANNOT_SEE, precision=0.932, recall=0.837, recall_stated=0.944
     ),
 }
 """By method. The figures are one strong model's, from `benchmarks/continuity_llm.py`."""

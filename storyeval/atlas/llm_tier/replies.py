@@ -15,7 +15,7 @@ from pydantic import (
 
 from storyeval.atlas.findings import KINDS
 
-CONFIDENCE = {"certain": 0.95, "likely": 0.75, "arguable": 0.4}
+CONFIDENCE = {"certain": 0.95, "likely": 0.75, "arguable": 0.6}
 
 T = TypeVar("T")
 

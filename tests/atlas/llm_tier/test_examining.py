@@ -106,13 +106,13 @@ def test_a_claim_with_no_sound_verdict_is_listed_apart(reply):
     assert result["systems"][0]["findings_per_10k"] is None
 
 
-def test_verdicts_set_the_confidence_and_arguable_ones_are_hidden():
+def test_verdicts_set_the_confidence():
     text = story(*(f"{name}'s hat is {c}." for name in ("Al", "Bo", "Cy") for c in ("red", "tan")))
     model = editor(verify=verdicts(["certain"], ["Likely"], ["arguable"]))
     result = checked(text, model)
-    assert [each["confidence"] for each in result["findings"]] == [0.95, 0.75]
-    assert result["doubtful"] == 1
-    assert len(checked(text, model, min_confidence=0)["findings"]) == 3
+    assert [each["confidence"] for each in result["findings"]] == [0.95, 0.75, 0.6]
+    stricter = checked(text, model, min_confidence=0.7)
+    assert (len(stricter["findings"]), stricter["doubtful"]) == (2, 1)
 
 
 @pytest.mark.parametrize(
