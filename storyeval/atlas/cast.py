@@ -2,14 +2,17 @@
 
 from typing import Any
 
+from storyeval.atlas.entities import Entity
 from storyeval.atlas.schema import NodeType
 from storyeval.atlas.world import World
 
 MOST_CHARACTERS = 12
+_FEWEST_MENTIONS_UNNAMED = 3
+_ANYONE = ("he", "she", "the figure", "the person", "the voice", "the one", "the other")
 
 
 def cast_of(world: World) -> dict[str, list[dict[str, Any]]]:
-    characters = [each for each in world.entities if each.type == NodeType.CHARACTER]
+    characters = [each for each in world.entities if _is_cast(each)]
     characters.sort(key=lambda each: -len(each.mentions))
     names: dict[str, str] = {}
     cast: list[dict[str, Any]] = []
@@ -21,3 +24,11 @@ def cast_of(world: World) -> dict[str, list[dict[str, Any]]]:
     edges = world.graph.edges(data="relation")
     ties = {(*sorted((names[a], names[b])), how) for a, b, how in edges if {a, b} <= names.keys()}
     return {"cast": cast, "ties": [{"a": a, "b": b, "relation": how} for a, b, how in sorted(ties)]}
+
+
+def _is_cast(entity: Entity) -> bool:
+    """Someone without a name counts only if the story stays with them: not a passing "figure"."""
+    if entity.type != NodeType.CHARACTER or entity.name in _ANYONE:
+        return False
+    is_unnamed = entity.name.islower() and not entity.is_narrator
+    return not is_unnamed or len(entity.mentions) >= _FEWEST_MENTIONS_UNNAMED

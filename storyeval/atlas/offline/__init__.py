@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from storyeval.atlas.coverage import Coverage
 from storyeval.atlas.findings import Finding, distinct
+from storyeval.atlas.offline import confidence
 from storyeval.atlas.offline.checks import (
     ages,
     appearance,
@@ -22,12 +23,15 @@ from storyeval.atlas.offline.checks import (
     objects,
     occupations,
     origins,
+    relatives,
+    seasons,
     sides,
     strangers,
     sums,
     weekdays,
     years,
 )
+from storyeval.atlas.offline.reader.accents import composed
 from storyeval.atlas.offline.reading import Reading
 from storyeval.atlas.offline.relations import fill_graph
 from storyeval.atlas.world import World
@@ -35,10 +39,9 @@ from storyeval.core import Signature, Story
 from storyeval.text import english_model
 from storyeval.text.parsing import parse
 
-SIGNATURE = Signature.of("atlas-offline", 1, parser=english_model.NAME)
+SIGNATURE = Signature.of("atlas-offline", 2, parser=english_model.NAME)
 
-DEFAULT_CONFIDENCE = 0.5
-"""Findings below this are doubtful, and are shown only on request."""
+DEFAULT_CONFIDENCE = confidence.DEFAULT_CONFIDENCE
 
 COVERAGE = Coverage(
     tier="offline",
@@ -60,8 +63,8 @@ _FLOOR = 0.15
 
 _CHECKS = (
     *(full_names, strangers, named_things),
-    *(kinship, no_kin, occupations, origins, appearance, sides, deaths, nevers),
-    *(ages, years, dates, weekdays, durations, counts, measures, sums),
+    *(kinship, relatives, no_kin, occupations, origins, appearance, sides, deaths, nevers),
+    *(ages, years, dates, seasons, weekdays, durations, counts, measures, sums),
     *(objects, kinds, losses),
 )
 
@@ -75,8 +78,12 @@ class Analysis:
 
 def analyse(story: Story) -> Analysis:
     """Read the whole story. Raises InputError if spaCy's English model cannot be had."""
-    reading = Reading(World(story), parse(story.prose))
+    reading = Reading(World(story), parse(composed(story.prose)))
     fill_graph(reading)
-    found = [finding for check in _CHECKS for finding in check.find(reading)]
+    found = [
+        confidence.held_to_record(finding, check.__name__.rpartition(".")[2])
+        for check in _CHECKS
+        for finding in check.find(reading)
+    ]
     reading.world.facts.sort(key=lambda fact: fact.evidence.start)
     return Analysis(reading.world, distinct(each for each in found if each.confidence >= _FLOOR))

@@ -2,13 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from storyeval.atlas.findings import Finding
 from storyeval.atlas.offline.reader.cast import Person
 from storyeval.atlas.offline.reading import Reading
 from storyeval.text.syntax import Token
 
+_NAMED_WITHIN = 200
 _ONE_NARRATOR_SPAN = 20_000
 """Tokens. Over more than this, "I" or "the woman" may well be someone else."""
 
@@ -49,7 +50,8 @@ def clashes(reading: Reading, claims: Iterable[Claim]) -> Iterator[tuple[Claim, 
     With the two comes the chance that both are rightly read as being about that person.
     """
     histories: defaultdict[tuple[Person, str], list[Claim]] = defaultdict(list)
-    for later in real_claims(reading, claims):
+    for claim in real_claims(reading, claims):
+        later = _under_their_name(reading, claim)
         history = histories[later.person, later.attribute]
         against = [each for each in history if not each.classes & later.classes]
         agreeing = [each for each in history if each.classes & later.classes]
@@ -63,6 +65,22 @@ def clashes(reading: Reading, claims: Iterable[Claim]) -> Iterator[tuple[Claim, 
                 chance = (1 - doubt) * sure * same_person(earlier, later)
                 yield earlier, later, chance * (0.6 if agreeing else 1)
         history.append(later)
+
+
+def _under_their_name(reading: Reading, claim: Claim) -> Claim:
+    """A newcomer is described first and named next: "a tall man came in. 'I am Orr.'" """
+    person, at = claim.person, claim.token.index
+    if person.names or person.is_narrator or person.belongs_to or claim.token.quoted:
+        return claim
+    newcomers = [
+        each
+        for each in reading.people
+        if each.names and 0 < each.names[0].first.index - at < _NAMED_WITHIN
+    ]
+    if len(newcomers) != 1 or person.gender not in ("", newcomers[0].gender):
+        return claim
+    is_main = len(newcomers[0].names) > 1 and not newcomers[0].is_narrator
+    return replace(claim, person=newcomers[0], weight=claim.weight * 0.85) if is_main else claim
 
 
 def sureness(reading: Reading, claim: Claim) -> float:

@@ -15,6 +15,8 @@ from storyeval.atlas.offline.reading import Reading
 from storyeval.text.syntax import Token
 
 _BY_DISTANCE = (1.0, 1.0, 0.75, 0.5)
+_TIED = 2
+_UNTIED = 0.6
 _BESIDE = 0.5
 _ELSEWHERE = 0.25
 _PERSON = 0.25
@@ -43,6 +45,8 @@ class Value:
     amount: float = 0.0
     weight: float = 1.0
     frame: dict[str, float] = field(default_factory=dict)
+    subject: frozenset[str] = frozenset()
+    """The words of the frame that the grammar ties to the value: what it is a value of."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,6 +60,11 @@ class Restatement:
     @property
     def topic(self) -> str:
         return ", ".join(self.shared[:3])
+
+    @property
+    def anchoring(self) -> float:
+        """Two figures that merely stand near the same words are seldom figures of one thing."""
+        return 1.0 if self.earlier.subject & self.later.subject else _UNTIED
 
     def finding(self, reading: Reading, kind: str, what: str, confidence: float) -> Finding:
         earlier, later = self.earlier, self.later
@@ -75,6 +84,7 @@ def restatements(
     everything: defaultdict[tuple[str, str], set[str]] = defaultdict(set)
     for value in ordered:
         value.frame |= frame_of(reading, value.token)
+        value.subject = _subject_of(reading, value.token)
         for word in ("", *(word for word, weight in value.frame.items() if weight >= _BESIDE)):
             everything[value.sort, word].add(value.text)
     for later in ordered:
@@ -128,6 +138,21 @@ def _compare(earlier: Value, later: Value) -> Restatement:
     return Restatement(earlier, later, shared, sum(weights.values()) * by_chance)
 
 
+def _subject_of(reading: Reading, token: Token) -> frozenset[str]:
+    return frozenset(
+        _key(word)
+        for word, distance in _distances(token).items()
+        if distance <= _TIED
+        and word is not token
+        and _worth(reading, word)
+        and not reading.person(word if word.text.istitle() else None)
+    )
+
+
+def _key(word: Token) -> str:
+    return lexicon.groups("cues.akin").get(word.lemma, word.lemma)
+
+
 def frame_of(reading: Reading, token: Token) -> dict[str, float]:
     # A short sentence leans on the one before it, as an answer does on its question.
     is_short = len(token.sentence.tokens) < _SHORT_SENTENCE
@@ -140,7 +165,7 @@ def frame_of(reading: Reading, token: Token) -> dict[str, float]:
     for word, near in nearness.items():
         person = reading.person(word) if word.tag[:3] == "PRP" or word.text.istitle() else None
         if word is not token and (worth := _PERSON if person else _worth(reading, word)):
-            key = person.name if person else lexicon.groups("cues.akin").get(word.lemma, word.lemma)
+            key = person.name if person else _key(word)
             frame[key] = max(frame.get(key, 0), near * worth)
     return frame
 

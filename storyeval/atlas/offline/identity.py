@@ -4,7 +4,13 @@ from bisect import bisect_left
 
 from storyeval.atlas.entities import Entity
 from storyeval.atlas.offline import lexicon
-from storyeval.atlas.offline.reader.grammar import modifiers, possessor
+from storyeval.atlas.offline.reader.grammar import (
+    determiner,
+    modifiers,
+    nearby,
+    objects_of,
+    possessor,
+)
 from storyeval.atlas.offline.reader.things import Thing, is_followed, kind_words
 from storyeval.atlas.offline.reading import Reading
 from storyeval.atlas.schema import NodeType
@@ -40,6 +46,18 @@ def same_thing(reading: Reading, earlier: Thing, later: Thing) -> float:
     ):
         chance *= 0.7
     return float(chance)
+
+
+def is_brought_in(thing: Thing) -> bool:
+    """Definite, and yet new: "a hamper, its blue lid", "her best gown, the red silk"."""
+    token = thing.token
+    if thing.noun in lexicon.related("things.materials") and token.dep == "appos":
+        return True
+    owner = possessor(token)
+    if owner is not None and owner.lower == "its":
+        wholes = [word for word in nearby(owner, 12, 0) if word.is_noun and word.dep != "compound"]
+        return any(determiner(word) == "indefinite" for word in wholes[-2:])
+    return any(determiner(whole) == "indefinite" for whole in objects_of(token, "of"))
 
 
 def _by_owner(earlier: Thing, later: Thing) -> float:

@@ -156,6 +156,8 @@ def _finding(reading: Reading, earlier: Count, later: Count, confidence: float) 
         confidence *= EXCUSED
     if any(word.tag == "MD" for word in nearby(later.noun, 0, 3)):
         confidence *= EXCUSED  # the ten sons he might have had
+    if _is_a_passing_group(reading, earlier, later):
+        confidence *= 0.65
     kinds = [kind_words(each.noun) for each in (earlier, later)]
     if kinds[0] - kinds[1] and kinds[1] - kinds[0]:
         confidence *= 0.6
@@ -172,6 +174,16 @@ def _finding(reading: Reading, earlier: Count, later: Count, confidence: float) 
         (later.noun.lemma, str(earlier.number), str(later.number)),
     )
     return reading.finding("quantity", noun, message, confidence, at, about)
+
+
+def _is_a_passing_group(reading: Reading, earlier: Count, later: Count) -> bool:
+    """People gather and part, and "the two men" is a way of saying "they"."""
+    if later.owner or not is_person_noun(later.noun):
+        return False
+    if later.number.first.before.lower == "all":
+        return False
+    is_far = reading.scene(later.noun) - reading.scene(earlier.noun) > 1
+    return not later.is_whole or (earlier.is_whole and earlier.number.value == 2) or is_far
 
 
 def _has_changed(reading: Reading, earlier: Count, later: Count) -> bool:

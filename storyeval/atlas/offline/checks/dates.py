@@ -28,6 +28,8 @@ def find(reading: Reading) -> Iterator[Finding]:
     for match in restatements(reading, values, lambda one, other: one.amount != other.amount):
         later = match.later
         confidence = confidence_of(match, _EVEN_AT[later.sort])
+        if any(_is_a_stamp(each.token) for each in (match.earlier, later)):
+            confidence *= 0.5
         if says_so(later.token, "any", "schedule", reach=5):
             confidence *= EXCUSED
         if any(
@@ -37,6 +39,13 @@ def find(reading: Reading) -> Iterator[Finding]:
         ):
             confidence *= 0.5  # "a letter" is a further one
         yield match.finding(reading, "date_time", f"The {later.sort} of one event", confidence)
+
+
+def _is_a_stamp(token: Token) -> bool:
+    """In a heading, a log or a list: figures, and no verb to say what happened then."""
+    words = token.sentence.tokens
+    has_verb = any(word.tag in ("VBD", "VBZ", "VBP", "MD") for word in words)
+    return not has_verb and any(word.text[0].isdigit() for word in words)
 
 
 def _is_dateline(token: Token) -> bool:

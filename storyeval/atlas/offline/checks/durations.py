@@ -29,7 +29,7 @@ def find(reading: Reading) -> Iterator[Finding]:
     values = [Value("duration", span.text, span.unit) for span in spans.values()]
     for match in restatements(reading, values, differ):
         earlier, later = spans[match.earlier.token], spans[match.later.token]
-        confidence = confidence_of(match, _even_at(earlier, later))
+        confidence = confidence_of(match, _even_at(earlier, later)) * match.anchoring
         if says_so(later.unit, "number", "any", reach=1) or _time_has_passed(
             reading, earlier, later
         ):

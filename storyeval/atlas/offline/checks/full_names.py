@@ -61,7 +61,8 @@ def _common_doubts(reading: Reading, one: Person, other: Person, cast: int) -> f
     if is_renamed(reading, name) or (is_renamed(reading, _full(one)[0]) and len(_full(one)) == 1):
         trust *= EXCUSED
     if one.gender and other.gender and one.gender != other.gender:
-        trust *= 0.5
+        # One pronoun near a name that is used once says little of its bearer's sex.
+        trust *= 0.5 if other.titles or len(other.names) > 1 else 0.8
     if cast > _SMALL_CAST:
         # In a large cast names repeat, unless this one is otherwise the known person's alone.
         shared = one.given if one.given == other.given else one.surname

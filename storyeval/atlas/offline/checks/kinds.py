@@ -6,13 +6,16 @@ from storyeval.atlas.findings import Finding
 from storyeval.atlas.offline import lexicon
 from storyeval.atlas.offline.excuses import EXCUSED, says_so
 from storyeval.atlas.offline.frames import Value, confidence_of, restatements
+from storyeval.atlas.offline.reader.cast import Person
 from storyeval.atlas.offline.reader.coreference import equated
 from storyeval.atlas.offline.reader.grammar import conjuncts, determiner, first_conjunct, possessor
 from storyeval.atlas.offline.reading import Reading
 from storyeval.text.syntax import Token
 
 _USES_OF_A_SLIP = 1
-_IN_HAND = ("drink", "dish", "weapon", "vehicle", "instrument")
+_IN_HAND = ("drink", "dish", "weapon", "vehicle", "instrument", "fruit")
+_IN_VIEW = 1500
+_UNINTRODUCED = 0.6
 
 
 def find(reading: Reading) -> Iterator[Finding]:
@@ -25,6 +28,10 @@ def find(reading: Reading) -> Iterator[Finding]:
 
 def _is_meant(reading: Reading, token: Token) -> bool:
     is_named_person = token.index in reading.referents.name_at and reading.person(token)
+    if token.lemma in lexicon.words(
+        "kinds.only_if_studied"
+    ) and token.after.lemma not in lexicon.words("rules.kinds.studying"):
+        return False
     return not token.is_verb and not is_named_person and reading.stance(token, given=True).is_real
 
 
@@ -43,7 +50,11 @@ def _swaps(reading: Reading, sort: str, uses: list[Token]) -> Iterator[Finding]:
             continue
         noun = later.head if later.dep in ("compound", "amod") else later
         is_known = determiner(noun) in ("definite", "possessed")
-        confidence = confidence_of(match, 1.2 if is_known else 1.9)
+        confidence = confidence_of(match, 1.2 if is_known else 2.0)
+        if is_known and _takes_the_place_of(reading, earlier, later, sort):
+            confidence = max(confidence, _UNINTRODUCED)
+        if _are_two_things(reading, sort, earlier, later):
+            confidence *= 0.5
         if len(conjuncts(first_conjunct(later))) > 1:
             confidence *= 0.6  # one of a list
         if says_so(later, "any", "thing"):
@@ -53,12 +64,48 @@ def _swaps(reading: Reading, sort: str, uses: list[Token]) -> Iterator[Finding]:
         yield reading.finding("object", earlier.text, message, confidence, (earlier, later), about)
 
 
+def _takes_the_place_of(reading: Reading, earlier: Token, later: Token, sort: str) -> bool:
+    """ "The peach", never introduced, in a scene that has been about a plum."""
+    if sort not in _IN_HAND or later.is_plural or later.dep in ("compound", "amod") or later.quoted:
+        return False
+    here = [
+        use
+        for use in reading.by_lemma[earlier.lemma]
+        if 0 < later.index - use.index < _IN_VIEW and not use.is_plural and use.dep != "compound"
+    ]
+    owner = reading.person(possessor(later))
+    if sort == "drink" and owner is None:
+        return False  # "the whisky" may be any that was drunk
+    is_anothers = owner and all(reading.person(possessor(use)) is not owner for use in here)
+    return len(here) > 1 and not is_anothers
+
+
+def _are_two_things(reading: Reading, sort: str, earlier: Token, later: Token) -> bool:
+    owner, first_owner = possessor(later), possessor(earlier)
+    if owner and owner.tag == "NN" and (first_owner is None or first_owner.lemma != owner.lemma):
+        return True  # "the miller's dog" is introduced by whose it is
+    if sort == "subject":
+        one, other = (_student(reading, word) for word in (earlier, later))
+        return one is not None and other is not None and one is not other
+    if sort == "direction":
+        return later.after.lemma in lexicon.words("rules.kinds.parts")
+    return sort == "mineral" and any(
+        word.head.lemma in lexicon.words("rules.kinds.senses") for word in (earlier, later)
+    )
+
+
+def _student(reading: Reading, subject: Token) -> Person | None:
+    return next(filter(None, map(reading.person, equated(subject.after))), None)
+
+
 def _setting(reading: Reading, token: Token, sort: str) -> dict[str, float]:
     """That both are one person's, or in hand in one scene, says as much as a word in common."""
     owner = reading.person(possessor(token))
     frame = {f"{owner.name}'s": 0.6} if owner else {}
     if sort in _IN_HAND:
         frame[f"scene {reading.scene(token)}"] = 0.9 if owner else 0.4
+    if token.after.lemma in lexicon.words("rules.kinds.studying"):
+        frame["studies"] = 0.4
     return frame
 
 

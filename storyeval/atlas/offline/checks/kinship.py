@@ -16,6 +16,8 @@ _ONLY_ONE = ("mother", "father", "wife", "husband")
 _LOOSE = (
     {"cousin", "niece"},
     {"cousin", "nephew"},
+    {"girlfriend", "wife"},
+    {"boyfriend", "husband"},
     {"mother", "stepmother"},
     {"father", "stepfather"},
 )
@@ -117,6 +119,8 @@ def _restated(reading: Reading, ties: list[Tie]) -> Iterator[Finding]:
         # It tells, if one person's well-known relative gives way to one never heard of.
         standing = min(2, owned[tie.owner, tie.kin] + (heard[tie.kin] == 1))
         frame = {f"{tie.owner}'s": 0.2 * standing} if tie.owner else {}
+        if tie.token.after.tag == "POS" and tie.token.neighbour(2).dep == "punct":
+            frame["heirloom"] = 0.7  # it had been her mother's
         values.append(Value("kin", tie.kin, tie.token, frame=frame))
     for match in restatements(reading, values):
         earlier, later = tie_at[match.earlier.token], tie_at[match.later.token]

@@ -36,6 +36,8 @@ def _holder(reading: Reading, thing: Thing, since: Token) -> Token | None:
     token = thing.token
     if token.quoted or token.sentence.index <= since.sentence.index + _AFTERMATH:
         return None
+    if token.head.lower in lexicon.words("cues.wreckage"):
+        return None
     holder = holder_of(token)
     if holder is None or reading.person(holder) is None or is_of_another_time(reading, token):
         return None

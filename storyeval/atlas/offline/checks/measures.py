@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from storyeval.atlas.findings import Finding
 from storyeval.atlas.offline import lexicon
 from storyeval.atlas.offline.excuses import EXCUSED, says_so
-from storyeval.atlas.offline.frames import Value, confidence_of, restatements
+from storyeval.atlas.offline.frames import Restatement, Value, confidence_of, restatements
 from storyeval.atlas.offline.reader.calendar import is_year
 from storyeval.atlas.offline.reader.grammar import is_known, nearby
 from storyeval.atlas.offline.reader.numbers import Number
@@ -20,7 +20,9 @@ _RUNNING = ("percent", "degree")
 def find(reading: Reading) -> Iterator[Finding]:
     values = [value for number in reading.numbers if (value := _measure(reading, number))]
     for match in restatements(reading, values, _differ):
-        confidence = confidence_of(match, _even_at(match.later))
+        confidence = confidence_of(match, _even_at(match.later)) * _anchoring(match)
+        if _is_moving(match.earlier.token):
+            confidence *= EXCUSED
         if _is_explained(reading, match.later.token):
             confidence *= EXCUSED
         yield match.finding(reading, "quantity", "A figure", confidence)
@@ -30,6 +32,25 @@ def _differ(one: Value, other: Value) -> bool:
     """An amount may be rounded; a room's number may not."""
     slack = 0 if one.sort.startswith("number") else 0.02
     return abs(one.amount - other.amount) > slack * max(one.amount, other.amount)
+
+
+def _anchoring(match: Restatement) -> float:
+    """A building has many floors and a firm many wages, so more than that word must be shared."""
+    later = match.later
+    if later.sort == "rate":
+        return 1.0 if len(match.shared) > 1 else 0.6
+    if later.token.lemma in lexicon.words("numbers.ranked"):
+        return 1.0 if (match.earlier.subject & later.subject) - {later.token.lemma} else 0.6
+    return 1.0 if later.sort.startswith("number") else match.anchoring
+
+
+def _is_moving(token: Token) -> bool:
+    """ "Ten feet and rising" will not stay so."""
+    return any(
+        word.lower in lexicon.words("rules.measures.moving")
+        and word.before.lower in ("and", "still", "was", "is")
+        for word in token.sentence.tokens
+    )
 
 
 def _even_at(later: Value) -> float:

@@ -10,7 +10,12 @@ from storyeval.atlas.offline import lexicon
 from storyeval.atlas.offline.checks.naming import is_renamed, likeness
 from storyeval.atlas.offline.excuses import EXCUSED, says_so
 from storyeval.atlas.offline.frames import frame_of
-from storyeval.atlas.offline.reader.grammar import determiner, preposition_of
+from storyeval.atlas.offline.reader.grammar import (
+    conjuncts,
+    determiner,
+    first_conjunct,
+    preposition_of,
+)
 from storyeval.atlas.offline.reader.names import Name
 from storyeval.atlas.offline.reading import Reading
 from storyeval.atlas.schema import NodeType
@@ -181,6 +186,8 @@ def _shared_frame(reading: Reading, uses: list[Name], later: Name) -> tuple[floa
 def _finding(reading: Reading, uses: list[Name], later: Name, odds: float) -> Finding:
     known = _shared_frame(reading, uses, later)[1]
     confidence = 0.9 * odds / (1 + odds)
+    if len(conjuncts(first_conjunct(later.head))) > 1:
+        confidence *= 0.7  # one of a list
     if is_renamed(reading, later) or says_so(later.head, "any", "thing", reach=8):
         confidence *= EXCUSED
     is_place = reading.referents.name_types[known.words] is NodeType.LOCATION

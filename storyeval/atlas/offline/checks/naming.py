@@ -38,9 +38,11 @@ def is_introduced(name: Name) -> bool:
 def is_renamed(reading: Reading, name: Name) -> bool:
     """The sentence, or one beside it, says that this is a nickname, a false name or a new one."""
     cues = lexicon.words("cues.change.name", "cues.deceit") - {"lie"}
+    # A joke or a forgery in another sentence is about something else.
+    cues_beside = lexicon.words("cues.change.name") - {"marry"}
     for token in reading.around(name.head, 1, 1):
         is_here = token.sentence is name.head.sentence
-        if token.lower == "lied" or (token.lemma in cues and (is_here or token.lemma != "marry")):
+        if token.lower == "lied" or token.lemma in (cues if is_here else cues_beside):
             return True
         if token.lemma in ("call", "dub", "christen", "style") and _calls_someone(token, name):
             return True

@@ -13,7 +13,7 @@ from storyeval.atlas.offline.excuses import (
     says_so,
 )
 from storyeval.atlas.offline.frames import Value, confidence_of, restatements
-from storyeval.atlas.offline.identity import same_thing, thing_entity
+from storyeval.atlas.offline.identity import is_brought_in, same_thing, thing_entity
 from storyeval.atlas.offline.reader.descriptions import describers, is_passing
 from storyeval.atlas.offline.reader.grammar import is_hyphenated_to_next, objects_of, possessor
 from storyeval.atlas.offline.reader.things import Thing, is_followed
@@ -26,7 +26,6 @@ _QUALITIES = {
     "shape": ("things.scales.shape", 0.8),
     "size": ("things.scales.size", 0.65),
 }
-_MADE_OF = ("bound", "cased", "covered", "coloured", "colored", "painted", "handled", "framed")
 _IT_WITHIN = 30
 
 
@@ -73,7 +72,8 @@ def _look(thing: Thing, words: list[Token], quality: str) -> _Look | None:
     fitting = [
         word
         for word in fitting
-        if not is_hyphenated_to_next(word) or word.neighbour(2).lower in (*_MADE_OF, *scale)
+        if not is_hyphenated_to_next(word)
+        or word.neighbour(2).lower in (*lexicon.words("rules.objects.made_of"), *scale)
     ]
     if not fitting:
         return None
@@ -128,7 +128,10 @@ def _restated(reading: Reading, quality: str, looks: list[_Look]) -> Iterator[Fi
         even_at = {"indefinite": 1.8, "bare": 1.3}.get(later.thing.article, 0.9) * max(
             1, len(owners)
         )
-        yield _finding(reading, quality, earlier, later, confidence_of(match, even_at))
+        confidence = confidence_of(match, even_at)
+        if later.thing.article == "indefinite":
+            confidence *= 0.6  # "a key" is most often a further one, however like the first
+        yield _finding(reading, quality, earlier, later, confidence)
 
 
 def _finding(
@@ -136,6 +139,8 @@ def _finding(
 ) -> Finding:
     if _is_explained(reading, quality, earlier, later):
         confidence *= EXCUSED
+    if is_brought_in(later.thing):
+        confidence *= 0.5
     name = (
         thing_entity(reading, later.thing).name
         if is_followed(later.thing.noun)

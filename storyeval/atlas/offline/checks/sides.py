@@ -39,7 +39,8 @@ def _restated(reading: Reading) -> Iterator[Finding]:
             values.append(Value(side.neighbour(-3).lemma, side.lower, side))
     for match in restatements(reading, values):
         earlier, later = match.earlier, match.later
-        confidence = confidence_of(match, even_at=1.2) * (
+        even_at = 1.2 if later.token.lower in _SIDES else 1.0
+        confidence = confidence_of(match, even_at) * (
             EXCUSED if says_so(later.token, "mark") else 1
         )
         owners = [reading.person(possessor(each.token)) for each in (earlier, later)]

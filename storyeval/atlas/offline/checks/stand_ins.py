@@ -21,6 +21,7 @@ NEIGHBOURHOOD = 6000
 """Both in tokens."""
 
 _PRIOR_ODDS = 0.04
+_HABIT = 6
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,6 +76,7 @@ def gender_of(reading: Reading, name: Name) -> str:
 def odds_of_slip(reading: Reading, name: Name, known: Known) -> float:
     odds = _PRIOR_ODDS * _by_title(name, known.person) * _by_spelling(name, known)
     odds *= _by_presence(name, known) * _by_role(reading, name, known)
+    odds *= _by_usage(name, known.person) * _by_company(reading, name, known.person)
     gender = gender_of(reading, name)
     if gender and known.person.gender not in ("", "they", gender):
         odds *= 0.05
@@ -92,11 +94,29 @@ def _by_title(name: Name, person: Person) -> float:
     return 9.0 if is_common else 14.0
 
 
+def _by_usage(name: Name, person: Person) -> float:
+    """A narration that always says "Ann" does not slip from "Mrs. Orr"."""
+    if name.first.quoted or not name.titles:
+        return 1.0
+    told = [use for use in person.names if not use.first.quoted]
+    titled = sum(bool(use.titles) and len(use.words) == 1 for use in told)
+    return 0.2 if len(told) > _HABIT * (titled + 1) else 1.0
+
+
+def _by_company(reading: Reading, name: Name, person: Person) -> float:
+    """Someone who is spoken of is neither the speaker nor whoever answers."""
+    if not name.first.quoted or is_vocative(name.first, name.last):
+        return 1.0
+    return 0.35 if any(turn.speaker is person for turn in _turns_near(reading, name, 1)) else 1.0
+
+
 def _by_spelling(name: Name, known: Known) -> float:
     forms = known.surnames if name.titles else known.used_alone
     alike = max((likeness(name.text, form) for form in forms), default=None)
     if alike is None:
         return 0.3
+    if alike <= 0.6 and any(form[-4:] == name.text[-4:] for form in forms):
+        return 6.0  # they rhyme
     return 70.0 if alike > 0.8 else 28.0 if alike > 0.7 else 8.0 if alike > 0.6 else 1.0
 
 

@@ -23,6 +23,8 @@ from storyeval.atlas.offline.reader.grammar import (
     determiner,
     first_conjunct,
     is_hyphenated_to_next,
+    is_vocative,
+    possessor,
 )
 from storyeval.atlas.offline.reader.names import Name
 from storyeval.atlas.offline.reading import Reading
@@ -92,6 +94,9 @@ def _candidates(cast: list[Known], name: Name) -> list[Known]:
 def _is_a_form_of(name: Name, form: str) -> bool:
     if name.text.lower().removesuffix("s") == form.lower().removesuffix("s"):
         return True
+    stem = name.text.removesuffix("s").rstrip("eo")
+    if name.text.endswith(("s", "o")) and len(stem) > 2 and form.startswith(stem):
+        return is_vocative(name.first, name.last) and not name.titles  # Mags, for Maggie
     return not name.titles and (is_short_for(name.text, form) or is_short_for(form, name.text))
 
 
@@ -129,7 +134,12 @@ def _unannounced(name: Name) -> float:
         odds *= 0.4
     if any(child.lower in ("from", "of", "in", "at") for child in name.head.children):
         odds *= 0.3  # "Mrs. Orr from next door" is an introduction of a sort
-    listed = len(conjuncts(first_conjunct(name.head)))
+    if name.titles and name.first.before.tag == "NN" and possessor(name.first.before):
+        odds *= 0.6  # and so is "her tailor Mr. Orr"
+    is_mid_list = name.first.before.text == name.last.after.text == "," and (
+        name.first.neighbour(-2).tag == "NNP" and name.last.neighbour(2).lower == "and"
+    )
+    listed = 3 if is_mid_list else len(conjuncts(first_conjunct(name.head)))
     return odds * (0.4 if listed > 2 else 0.7 if listed == 2 else 1)
 
 

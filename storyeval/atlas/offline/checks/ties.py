@@ -12,6 +12,7 @@ from storyeval.atlas.offline.reader.grammar import (
     is_vocative,
     objects_of,
     possessor,
+    subject_of,
 )
 from storyeval.atlas.offline.reading import Reading
 from storyeval.text.syntax import Token
@@ -40,6 +41,13 @@ def read_ties(reading: Reading) -> Iterator[Tie]:
         owner_word = possessor(token) or next(objects_of(token, "of"), None)
         if owner_word is None and token.dep == "compound":
             owner_word = token.head.child("poss")
+        if (
+            owner_word is None
+            and token.dep == "dobj"
+            and token.head.lemma == "have"
+            and token.after.lower in ("named", "called")
+        ):
+            owner_word = subject_of(token.head)
         if owner_word is None or is_vocative(owner_word, token):
             continue
         if not reading.stance(token, given=token.dep != "attr").is_real:

@@ -6,6 +6,7 @@ and speech keep separate accounts, since those spoken of are seldom those presen
 """
 
 from collections.abc import Callable, Collection
+from itertools import takewhile
 
 from storyeval.atlas.offline import lexicon
 from storyeval.atlas.offline.reader.cast import Person
@@ -15,6 +16,7 @@ from storyeval.atlas.offline.reader.grammar import (
     determiner,
     first_conjunct,
     is_vocative,
+    nearby,
     preposition_of,
     subject_of,
     verb_of,
@@ -52,7 +54,7 @@ class Resolver:
         """Resolve the token if it mentions a third person, who is none of `absent`."""
         person = self.who.get(token.index)
         if person is None and token.lower in PRONOUNS:
-            person = self._pronoun(token, absent)
+            person = self._bearer_of_name(token) or self._pronoun(token, absent)
         elif person is None and token.tag in ("NN", "NNP") and is_person_noun(token):
             person = self._noun(token)
         if person is not None:
@@ -75,6 +77,13 @@ class Resolver:
     def _faded(self, person: Person, now: int) -> float:
         weight, then = self._salience.get(person, (0.0, now))
         return weight * _FADE ** min(abs(now - then), 200)
+
+    def _bearer_of_name(self, token: Token) -> Person | None:
+        """ "Her name was Ann" makes her Ann, whoever was in view."""
+        if token.after.lower != "name" or token.neighbour(2).lemma != "be":
+            return None
+        name = takewhile(lambda word: word.tag == "NNP", nearby(token, 0, 6)[3:])
+        return next((self.who[word.index] for word in name if word.index in self.who), None)
 
     def _pronoun(self, token: Token, absent: Collection[Person | None]) -> Person | None:
         gender = PRONOUNS[token.lower]

@@ -90,6 +90,8 @@ def bearer_of(token: Token, person: Callable[[Token | None], Person | None]) -> 
     if token.is_noun and (owner := possessor(token)):
         return owner
     token = first_conjunct(token)
+    if token.is_noun and (owner := possessor(token)):
+        return owner  # Ann's low voice and grey eyes
     head = token.head
     if token.dep == "amod" and head.lemma in _FIGURES and head.child("poss"):
         return head.child("poss")
@@ -98,6 +100,8 @@ def bearer_of(token: Token, person: Callable[[Token | None], Person | None]) -> 
         return bearer_of(head.head, person) if head.lower == "of" else _described(head.head, person)
     if token.dep == "dobj" and head.lemma == "have":
         return subject_of(head)
+    if token.dep == "dobj" and head.tag == "VBG" and head.dep == "conj":
+        return bearer_of(head, person)  # the parser's reading of "red hair and laughing eyes"
     if token.dep in ("acomp", "attr") and head.lemma == "be":
         return subject_of(head)
     if token.dep in ("amod", "appos"):

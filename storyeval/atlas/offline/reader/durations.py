@@ -9,7 +9,7 @@ from storyeval.text.syntax import Token
 
 YEAR = 31_557_600
 DAY = 86_400
-_VAGUE = {"few": (2, 6), "several": (3, 9), "couple": (2, 3), "many": (4, 60)}
+_VAGUE = {"few": (2, 6), "several": (3, 9), "couple": (2, 3), "many": (4, 500)}
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,7 +54,8 @@ def _uncounted(unit: Token) -> tuple[float, float, Token] | None:
         if before.lower in _VAGUE:
             return *_VAGUE[before.lower], before
         if unit.after.lower == "ago" or before.lower == "for":
-            return (2, 60, unit) if unit.before.lower != "of" else None
+            most = 500 if unit.lemma in ("year", "century") else 60
+            return (2, most, unit) if unit.before.lower != "of" else None
         return None
     if before.lower == "last" and before.before.lower in ("only", "just"):
         return 0.3, 1.6, before

@@ -39,10 +39,17 @@ def find_things(tokens: Sequence[Token], referents: Referents) -> dict[str, list
     """Mentions by noun. Any noun counts that is neither a person nor scenery."""
     things = defaultdict(list)
     same, scenery = lexicon.groups("things.same"), lexicon.words("things.nouns.scenery")
+    made_of = lexicon.words("rules.objects.made_of") - {"coloured", "colored", "covered"}
     for token in tokens:
         if not _heads_a_phrase(token):
             continue
-        if token.lemma in scenery or is_person_noun(token) or token.index in referents.who:
+        # Any story has walls, but few have a copper-topped one.
+        is_made = token.before.lower in made_of and token.neighbour(-2).text == "-"
+        if (
+            (token.lemma in scenery and not is_made)
+            or is_person_noun(token)
+            or token.index in referents.who
+        ):
             continue
         if token.lemma in lexicon.words("people.body.parts"):
             continue

@@ -11,8 +11,13 @@ ERRORS = [
     "Barnaby was [tall] and stooped. | Barnaby, a [short] man, could not see over the wall.",
     "Hester wore her hair [cropped]. | Hester tugged at her [long] braid.",
     "Barnaby stroked his [red] beard. | Rain dripped from Barnaby’s [black] beard.",
+    "Barnaby had [grey] eyes. | Barnaby’s low voice and [brown] eyes calmed the mule.",
+    'A man with [grey] eyes came in. / "I am Mr. Pike," he said. | '
+    "Mr. Pike’s [brown] eyes were wet.",
 ]
 SOUND = [
+    'A man with grey eyes came in. / "Mrs. Pike is here," he said. | '
+    "Mrs. Pike’s brown eyes were wet.",
     "Hester had green eyes. | Barnaby narrowed his brown eyes.",
     "Hester had green eyes. | Hester narrowed her emerald eyes.",
     "Hester shook out her red hair. | That night Hester dyed her hair in the sink. | "

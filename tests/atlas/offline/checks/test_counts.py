@@ -11,6 +11,7 @@ SOUND = [
     "together.",
     "Seven barges lay at the wharf. | The remaining three barges cast off.",
     "Hester had three sons. | Barnaby called his five sons to the table.",
+    "The two sailors shared a loaf. | The four sailors reached the shrine.",
 ]
 
 

@@ -11,6 +11,7 @@ SOUND = [
     "The granary burned down in 1911. | The chapel was built in 1914.",
     "The regatta was fixed for Saturday. | The regatta was postponed to Thursday.",
     "3 May. Rain on the barley. | 9 June. Rain on the barley.",
+    "Harbour log: Tarbet, 1921 | Harbour log: Tarbet, 1934",
 ]
 
 

@@ -14,6 +14,10 @@ SOUND = [
     "The bridge had collapsed ten years ago. | The bridge had collapsed a decade ago.",
     "The ferry had sunk two days ago. / A week later the divers came. / The ferry had "
     "sunk nine days ago.",
+    "The hermit had lived in the tower a century ago. | The hermit had lived in the tower "
+    "many years ago.",
+    "At the wake the brothers stood among the looms, silent, as they had been for eight "
+    'years. | "I oiled you for two years," Barnaby told the looms after the wake.',
 ]
 
 

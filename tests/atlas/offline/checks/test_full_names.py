@@ -1,6 +1,7 @@
 import pytest
 
 ERRORS = [
+    "[Ysmay Orr] shut her eyes. She sighed. | [Ysmay Vane] ran into his arms.",
     "[Odile Marchetti] kept the lighthouse. Odile trimmed the lamp. | [Odile Ferrand] "
     "climbed the stairs at dusk.",
     'Dr. [Tobias Quennell] opened the surgery. Tobias sighed. | "I am [Tobias Wray]," he '
@@ -8,6 +9,7 @@ ERRORS = [
     "Captain [Ilse Brandvold] read the chart. Brandvold frowned. | Captain [Greta "
     "Brandvold] gave the order.",
     "[Ansel Pike] mended nets. Ansel nodded to us. | The letter was addressed to [Ansel Pyle].",
+    "[Odile Marchetti] kept the inn. The sign was an old joke. | [Odile Ferrand] locked the door.",
 ]
 SOUND = [
     "Odile Marchetti kept the lighthouse. Odile smiled. | In May she married the harbour "

@@ -17,12 +17,19 @@ ERRORS = [
         "name",
         "Barnaby’s wife, [Hester], kept bees. | Barnaby’s wife, [Judith], met us at the gate.",
     ),
+    ("kinship", "Hester had a [boyfriend] named Barnaby. | Hester wrote to her [cousin] Barnaby."),
+    (
+        "kinship",
+        "The horn dagger had been her [aunt]’s. | Hester drew the horn knife that had been her "
+        "[mother]’s.",
+    ),
 ]
 SOUND = [
     "Hester was Barnaby’s sister. | Hester called to her brother, Barnaby.",
     "Barnaby wrote to his sister, Hester. | Barnaby loved Hester like a mother.",
     "Barnaby wrote to his sister, Hester. | Hester was really Barnaby’s mother.",
     "Barnaby wrote to his sister, Hester. | Barnaby wrote to his other sister, Judith.",
+    "Hester had a boyfriend named Barnaby. | Hester wrote to her husband Barnaby.",
 ]
 
 

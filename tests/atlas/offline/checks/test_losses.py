@@ -16,6 +16,7 @@ SOUND = [
     "Hester handed the compass to Barnaby. He gave it back. | Hester checked the compass.",
     "Hester would never burn the letter. | Hester unfolded the letter.",
     "The compass shattered on the rocks. | Barnaby touched the broken compass.",
+    "Barnaby smashed the lantern. | The lantern’s remains lay in his lap.",
 ]
 
 

@@ -10,6 +10,10 @@ ERRORS = [
 SOUND = [
     "The mule cost forty dollars. | Barnaby had paid ninety dollars for the cart.",
     "The mule cost forty dollars. | The price of the mule was now ninety dollars.",
+    "There were twelve feet over the weir and rising. | There were fourteen feet over the weir.",
+    "Hester earned nine dollars an hour. | The porter made twenty dollars an hour.",
+    "A lamp burned on the fourth floor, behind a shutter. | Barnaby passed a shutter and went"
+    " down to the first floor.",
 ]
 
 

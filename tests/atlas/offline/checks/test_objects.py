@@ -7,6 +7,9 @@ ERRORS = [
     "The casket was made of [oak]. | Hester opened the [marble] casket.",
     "Hester’s bicycle was [red]. | Hester wheeled her [blue] bicycle home.",
     "Barnaby opened the diary. Its [leather] cover creaked. | He shut the [cloth]-bound journal.",
+    "Her name was Hester Orr, and she wore a [green] cloak. | Hester drew her [brown] cloak close.",
+    "Barnaby grinned, showing his [brass]-capped tooth. | Barnaby tapped his [silver]-capped "
+    "tooth.",
 ]
 SOUND = [
     "Hester carried a brass lantern. | Barnaby lit a tin lantern.",
@@ -17,6 +20,11 @@ SOUND = [
     "Barnaby buttoned his green coat. | Barnaby hung up his new brown coat.",
     "Hester carried a brass lantern. | Hester bought a lantern at the fair. | The tin "
     "lantern swung from the mast.",
+    "The parcel was tied with a blue ribbon. | Barnaby brought in a hamper, its yellow ribbon"
+    " trailing.",
+    "Hester had worn her black silk. | Hester chose her plainest gown, the green silk.",
+    "The sign showed a heron holding a bent iron spoon. | The cook lent Hester a bent wooden "
+    "spoon carved with a heron.",
 ]
 
 

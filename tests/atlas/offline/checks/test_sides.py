@@ -9,6 +9,8 @@ ERRORS = [
     "on her [right] wrist.",
     "Hester was [left]-handed. | Hester was [right]-handed, like her mother.",
     "Barnaby showed us the tattoo on his [forearm]. | Barnaby scratched the tattoo on his [neck].",
+    "A stranger with a scar on his [left] cheek came in. | Barnaby turned, and the scar on "
+    "his [right] cheek twitched.",
 ]
 SOUND = [
     "Barnaby raised his left hand. | Barnaby raised his right hand.",

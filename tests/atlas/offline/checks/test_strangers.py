@@ -9,6 +9,8 @@ ERRORS = [
     '"Is it far?" [Imogen] asked. / "A mile," Barnaby said. / Imogen sighed. "Carry me." '
     '/ "No," Barnaby said. / "Please," said Imogen. / "Walk, [Harriet]," Barnaby said.',
     "I wrote to my friend [Cormac] that night. | By Friday my friend [Conrad] had not replied.",
+    "Mrs. Wilkinson ran the school. | [Mrs. Wilkinson] rang the bell. / [Mrs. Atkinson] "
+    "frowned at the latecomers.",
 ]
 SOUND = [
     "Mr. Halloran unlocked the school. Mr. Halloran rang the bell. Mr. Halloran smiled. | "
@@ -19,6 +21,12 @@ SOUND = [
     "children liked to call her, nodded.",
     '"Is it far?" Imogen asked. / "Aye," Barnaby said. / Imogen sighed. / "Nah, not '
     'very," Barnaby said.',
+    'Barnaby sat down. Barnaby smiled. Barnaby sighed. / "Cheer up, Barns," Hester said.',
+    'Lady Orr sat down. Lady Orr poured the tea. / "Where were you?" Hester asked. / "I only '
+    'called on Lady Vane," Lady Orr said.',
+    '"Good day, Mr. Pike," Hester said. Barnaby Pike bowed. Barnaby waited. Barnaby sighed. '
+    "Barnaby waited. Barnaby sighed. Barnaby waited. Barnaby sighed. Barnaby waited. Barnaby "
+    "sighed. / Mr. Oakes nodded and weighed the ring.",
 ]
 
 

@@ -1,0 +1,73 @@
+"""The story's own time of year, which changes though no time is said to pass."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+from storyeval.atlas.findings import Finding
+from storyeval.atlas.offline import lexicon
+from storyeval.atlas.offline.excuses import is_of_another_time
+from storyeval.atlas.offline.reader.durations import DAY
+from storyeval.atlas.offline.reader.grammar import determiner, verb_of
+from storyeval.atlas.offline.reading import Reading
+from storyeval.text.syntax import Token
+
+_MID_SEASON = {"winter": 1, "spring": 4, "summer": 7, "autumn": 10}
+_REACH = 6000
+"""Tokens."""
+
+
+def find(reading: Reading) -> Iterator[Finding]:
+    words = reading.uses(lexicon.words("time.months", "time.seasons"))
+    for earlier, later in pairwise(word for word in words if _is_now(reading, word)):
+        apart = abs(_month(earlier) - _month(later))
+        is_exact = all(word.lemma in lexicon.words("time.months") for word in (earlier, later))
+        # Neighbouring months and seasons shade into each other, going forward.
+        is_onward = (_month(later) - _month(earlier)) % 12 <= (2 if is_exact else 4)
+        if is_onward or min(apart, 12 - apart) < 3 or later.index - earlier.index > _REACH:
+            continue
+        confidence = 0.25 if _time_passes(reading, earlier, later) else 0.68 if is_exact else 0.58
+        message = f"It is {earlier.text}, then {later.text}, and no time is said to pass."
+        about = ("time of year", earlier.lower, later.lower)
+        yield reading.finding(
+            "date_time", "time of year", message, confidence, (earlier, later), about
+        )
+
+
+def _month(word: Token) -> int:
+    if month := lexicon.groups("time.months").get(word.lemma):
+        return int(month)
+    return _MID_SEASON[lexicon.groups("time.seasons")[word.lemma]]
+
+
+def _is_now(reading: Reading, word: Token) -> bool:
+    """ "The March wind" and "it was a March evening", as the narration tells them."""
+    noun, verb = word.after, verb_of(word)
+    if word.quoted or noun.lemma not in lexicon.words("rules.seasons.weather", "time.day"):
+        return False
+    if word.lemma in lexicon.words("time.months") and not word.text.istitle():
+        return False
+    if determiner(noun) != "definite" and not (
+        noun.dep == "attr" and noun.head.before.lower == "it"
+    ):
+        return False
+    if verb and verb.tag == "VBN" and verb.child("aux"):
+        return False  # told of an earlier time
+    return reading.stance(noun, given=True).is_real and not is_of_another_time(reading, word)
+
+
+def _time_passes(reading: Reading, earlier: Token, later: Token) -> bool:
+    if any(
+        span.high > 20 * DAY and span.use == "later"
+        for span in reading.durations
+        if earlier.index < span.unit.index < later.index + 30
+    ):
+        return True
+    return any(
+        earlier.index < word.index < later.index
+        and not word.quoted
+        and (
+            word.dep == "nsubj"
+            or (word.is_plural and word.before.lower in ("the", "few", "next", "following"))
+        )
+        for word in reading.uses(("week", "month", "season", *lexicon.words("time.seasons")))
+    )
