@@ -12,7 +12,7 @@ from markupsafe import Markup
 
 from storyeval.core import counted, listed
 from storyeval.core.version import __version__
-from storyeval.core.wording import figure
+from storyeval.core.wording import figure, percent
 
 
 def render(template: str, *, assets: Sequence[str] = (), **values: Any) -> str:
@@ -31,10 +31,6 @@ def _asset(name: str) -> str:
     return (files(__package__) / "templates" / name).read_text(encoding="utf-8")
 
 
-def _percent(share: float | None) -> str:
-    return "–" if share is None else f"{share:.0%}"
-
-
 @cache
 def _environment() -> Environment:
     environment = Environment(
@@ -44,6 +40,6 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(counted=counted, listed=listed, figure=figure, percent=_percent)
+    environment.filters.update(counted=counted, listed=listed, figure=figure, percent=percent)
     environment.globals.update(version=__version__)
     return environment
