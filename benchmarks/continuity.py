@@ -2,19 +2,21 @@
 
     python benchmarks/continuity.py [--parts tuning,held-out,novels] [-- CHECK ARGUMENTS]
 
-The labels are model-labelled. The offline rules were tuned on the stories of four prompts; those
-of the other two are held out. Arguments after `--` go to `check`, as in `-- --model MODEL`.
+The labels are model-labelled. The offline rules were tuned on those in the data folder. Held out
+are those of continuity_labels.jsonl: offsets into 16 other stories, and the words of each edit.
+Arguments after `--` go to `check`, as in `-- --model MODEL`.
 """
 
 import argparse
 import json
 import sys
 from itertools import pairwise
+from pathlib import Path
 
 from continuity_support import run_check, shown
 from support import data_folder
 
-HELD_OUT_PROMPTS = ("p09", "p10")
+HELD_OUT = Path(__file__).with_name("continuity_labels.jsonl")
 BANDS = (0.0, 0.3, 0.5, 0.7, 0.85, 1.01)
 
 
@@ -27,12 +29,8 @@ def load_scorer():
 
 def labelled(part: str, extra: list[str]) -> None:
     scorer = load_scorer()
-    everything = scorer.load(data_folder() / "continuity/labels.jsonl")
-    stories = {
-        name: story
-        for name, story in everything.items()
-        if name.endswith(HELD_OUT_PROMPTS) == (part == "held-out")
-    }
+    labels = HELD_OUT if part == "held-out" else data_folder() / "continuity/labels.jsonl"
+    stories = scorer.load(labels)
     document = run_check({name: text for name, (text, _) in stories.items()}, extra)
 
     def score(low: float, high: float) -> dict:

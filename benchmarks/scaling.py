@@ -42,8 +42,10 @@ def growth():
         # Against ten tenths of the same text, so that its parts' differences cancel.
         tenths = [text[start : start + size] for start in range(0, 10 * size, size)]
         short = sum(cpu_seconds(stage, [tenth]) for tenth in tenths) / 10
-        ratio = cpu_seconds(stage, ["".join(tenths)]) / short
-        print(f"{stage.__name__}, a story ten times as long: {ratio:.1f}× the time")
+        # The first call also pays the system for memory that the process has not yet touched.
+        first, again = (cpu_seconds(stage, ["".join(tenths)]) / short for _ in range(2))
+        ratios = f"{again:.1f}× the time; {first:.1f}× on a process's first such story"
+        print(f"{stage.__name__}, a story ten times as long: {ratios}")
         rows = [
             {"text": text[start : start + 3000], "system": str(number % 3)}
             for number, start in enumerate(range(0, 10 * size, 3000))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True, slots=True)
 class Coverage:
-    """The figures are from `benchmarks/continuity.py`, on stories that were not tuned on."""
+    """The figures are the first row of the table on each tier's page of the manual."""
 
     tier: str
     looks_for: tuple[str, ...]

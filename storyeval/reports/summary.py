@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from storyeval.core import counted
+from storyeval.core import counted, listed
 from storyeval.reports.leaderboards import main_boards
 from storyeval.reports.scores import LOOPING_SHARE, looping_stories
 from storyeval.reports.validation import judge_sentences
@@ -64,7 +64,10 @@ def _whose(stories: Sequence[Document]) -> str:
     (worst, most), *others = Counter(story["system"] for story in stories).most_common()
     if not others:
         return f", {'all ' if most > 1 else ''}by {worst}"
-    return f", {most:,} of them by {worst}" if most > others[0][1] else ""
+    level = [worst, *(system for system, count in others if count == most)]
+    if len(level) == 1:
+        return f", {most:,} of them by {worst}"
+    return f", {most:,} each by {listed(level, 4)}"
 
 
 def _continuity(check: Document) -> str:

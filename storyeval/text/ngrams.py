@@ -4,7 +4,7 @@ The words are those of `text.words`, found with NumPy instead of one by one. The
 across stories, processes and machines.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
 
@@ -17,6 +17,8 @@ from storyeval.text.words import normalise
 
 Hashes = NDArray[np.uint64]
 Offsets = NDArray[np.intp]
+
+BLOCK_CHARACTERS = 100_000
 
 _KINDS = (r"[\p{L}\p{N}]", r"\p{M}", "['’‘]", r"[\p{Lu}\p{Lt}]", r"\p{N}")
 _LETTER, _MARK, _APOSTROPHE, _CAPITAL, _DIGIT, _KNOWN = (1 << bit for bit in range(6))
@@ -42,15 +44,15 @@ class Words:
 
 
 def find_words(text: str) -> Words:
-    kinds = _kinds(_code_points(text))
+    kinds = np.concatenate([_kinds(_code_points(block)) for block in _blocks(text)])
     starts, ends = _edges(kinds)
     return Words(starts, ends, kinds[starts] & _CAPITAL > 0, kinds[starts] & _DIGIT > 0)
 
 
 def word_hashes(text: str) -> Hashes:
     """A hash for each normalised word of the text, in order."""
-    codes = _code_points(normalise(text))
-    return _hashes(codes, *_edges(_kinds(codes)))
+    blocks = (_code_points(normalise(block)) for block in _blocks(text))
+    return np.concatenate([_hashes(codes, *_edges(_kinds(codes))) for codes in blocks])
 
 
 def hash_each(words: Iterable[str]) -> Hashes:
@@ -79,6 +81,15 @@ def found_in(hashes: Hashes, ordered: Hashes) -> NDArray[np.bool_]:
     nearest = np.minimum(ordered.searchsorted(hashes), len(ordered) - 1)
     found: NDArray[np.bool_] = ordered[nearest] == hashes
     return found
+
+
+def _blocks(text: str) -> Iterator[str]:
+    """A long text, cut at spaces into pieces whose arrays stay in the processor's cache."""
+    start = 0
+    while (end := text.find(" ", start + BLOCK_CHARACTERS)) >= 0:
+        yield text[start:end]
+        start = end
+    yield text[start:]
 
 
 def _code_points(text: str) -> NDArray[np.uint32]:

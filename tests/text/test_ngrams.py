@@ -1,3 +1,5 @@
+from unittest.mock import patch
+
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -31,3 +33,13 @@ def test_openers_are_the_sentences_first_words(parts):
     sample = Sample(Story("s", text))
     expected = [s.start + word_spans(s.of(text))[0].start for s in sentence_spans(text)]
     assert sample.written.starts[sample.openers].tolist() == expected
+
+
+@given(texts)
+def test_working_in_blocks_changes_nothing(text):
+    def analyse():
+        return word_hashes(text).tolist(), find_words(text).starts.tolist()
+
+    whole = analyse()
+    with patch("storyeval.text.ngrams.BLOCK_CHARACTERS", 2):
+        assert analyse() == whole

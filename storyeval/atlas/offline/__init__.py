@@ -53,8 +53,8 @@ COVERAGE = Coverage(
         *("who knows what", "abilities", "events retold differently", "where people are"),
         *("a world's rules", "most errors that take an inference"),
     ),
-    precision=0.68,
-    recall=0.186,
+    precision=0.909,
+    recall=0.208,
     recall_stated=0.417,
 )
 
