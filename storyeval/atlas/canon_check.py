@@ -5,11 +5,9 @@ and its ear for a change that the story explains.
 """
 
 import re
-import tomllib
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from functools import cache
-from importlib.resources import files
 from itertools import accumulate, groupby
 from typing import Any
 
@@ -18,6 +16,7 @@ from storyeval.atlas.canon import CanonFinding, Statement
 from storyeval.atlas.findings import Finding
 from storyeval.atlas.world import World
 from storyeval.core import Span, Story
+from storyeval.core.resources import packaged_toml
 from storyeval.llm import fill
 
 _SAID_BY_THE_SENTENCE = re.compile(r"^an? |\s+(years? old|eyes|hair|beard)$")
@@ -83,5 +82,4 @@ def _capital(text: str) -> str:
 
 @cache
 def _wording() -> dict[str, Any]:
-    source = files("storyeval.atlas") / "canon_wording.toml"
-    return tomllib.loads(source.read_text(encoding="utf-8"))
+    return packaged_toml("storyeval.atlas", "canon_wording.toml")

@@ -1,6 +1,5 @@
 """The story world that both tiers fill: scenes, entities, facts and a graph of relations."""
 
-import re
 from bisect import bisect_right
 from collections.abc import Sequence
 
@@ -10,9 +9,8 @@ from storyeval.atlas.entities import Entity, Registry
 from storyeval.atlas.facts import Evidence, Fact
 from storyeval.atlas.schema import fitting_relation
 from storyeval.core import Span, Story
+from storyeval.core.story import LINE_END
 from storyeval.text.scenes import Scene, split_scenes
-
-_LINE_END = re.compile(r"\r\n|\r|\n")
 
 
 class World:
@@ -25,7 +23,7 @@ class World:
         self.facts: list[Fact] = []
         self.graph = nx.MultiDiGraph()
         self._scene_starts = [scene.start for scene in self.scenes]
-        self._line_starts = [0, *(match.end() for match in _LINE_END.finditer(story.text))]
+        self._line_starts = [0, *(match.end() for match in LINE_END.finditer(story.text))]
 
     def scene_at(self, offset: int) -> int:
         """The number of the scene that holds this place in the text."""

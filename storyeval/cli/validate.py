@@ -10,7 +10,7 @@ import click
 from storyeval.cli import console, labels
 from storyeval.cli.options import Common, column_option, common_options
 from storyeval.core import listed
-from storyeval.core.wording import clipped
+from storyeval.core.wording import RELIABILITY_NAMES, clipped
 
 if TYPE_CHECKING:
     from storyeval.pipeline.agreement.result import Agreement, Reliability, ValidateResult, Verdict
@@ -27,11 +27,6 @@ _COLUMNS = {
     ("pooled", "kendall"): "tau",
     ("within_prompt", "kendall"): "in prompt",
     ("system", "kendall"): "by system",
-}
-_RELIABILITY = {
-    "krippendorff_alpha": "Krippendorff's alpha",
-    "fleiss_kappa": "Fleiss' kappa",
-    "icc1": "ICC(1,1)",
 }
 
 
@@ -155,7 +150,9 @@ def _show_reliability(result: "ValidateResult") -> None:
         cells.setdefault(f"({row.criterion})", {})[row.method] = row
     if not cells:
         return
-    methods = [method for method in _RELIABILITY if any(method in own for own in cells.values())]
+    methods = [
+        method for method in RELIABILITY_NAMES if any(method in own for own in cells.values())
+    ]
     lines = []
     for criterion, own in cells.items():
         values = [
@@ -163,7 +160,7 @@ def _show_reliability(result: "ValidateResult") -> None:
         ]
         alpha = own["krippendorff_alpha"]
         lines.append([criterion, values[0], console.span(alpha.low, alpha.high), *values[1:]])
-    names = [_RELIABILITY[method] for method in methods]
+    names = [RELIABILITY_NAMES[method] for method in methods]
     console.say()
     console.table(["people with each other", names[0], "95% interval", *names[1:]], lines)
 

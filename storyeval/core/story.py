@@ -8,7 +8,7 @@ from typing import Any
 SEGMENT_KINDS = ("scene", "chapter", "file", "author", "user", "boilerplate")
 SKIPPED_KINDS = ("user", "boilerplate")
 
-_LINE_END = re.compile(r"\r\n|\r|\n")
+LINE_END = re.compile(r"\r\n|\r|\n")
 
 
 @dataclass(frozen=True, slots=True, order=True)
@@ -23,7 +23,7 @@ class Span:
 
     def line(self, text: str) -> int:
         """The line on which the span starts, counted from 1."""
-        return len(_LINE_END.findall(text, 0, self.start)) + 1
+        return len(LINE_END.findall(text, 0, self.start)) + 1
 
     def overlaps(self, other: "Span") -> bool:
         return self.start < other.end and other.start < self.end

@@ -2,13 +2,13 @@
 
 import logging
 import os
-import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from storyeval.core import InputError, Story, counted
+from storyeval.core.story import LINE_END
 from storyeval.corpus.decoding import mend, read_text, suffix_of
 from storyeval.corpus.identity import prompt_id_of
 from storyeval.corpus.sheet import Names, Sheet, as_name, check_chosen, is_blank, known_headers
@@ -24,8 +24,6 @@ PROMPT_COLUMNS: Names = {
     "prompt_id": (),
     "reference": STORY_COLUMNS["reference"],
 }
-
-_LINE_END = re.compile(r"\r\n|\r|\n")
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,7 +95,7 @@ def _read_file(name: str, known: set[str]) -> Sheet:
             f"{path}: cannot read prompts from it. "
             f"Use a .txt file of one prompt a line, or one of {', '.join(TABLE_SUFFIXES)}."
         )
-    numbered = enumerate(_LINE_END.split(read_text(path)[0]), start=1)
+    numbered = enumerate(LINE_END.split(read_text(path)[0]), start=1)
     lines = {number: line for number, line in numbered if line.strip()}
     if not lines:
         raise InputError(f"{path}: there are no prompts in it. Put one on each line.")

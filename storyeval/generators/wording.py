@@ -1,11 +1,10 @@
 """The systems' prompts, which are TOML files in `prompts/`."""
 
-import tomllib
 from collections.abc import Iterable
 from functools import cache
-from importlib.resources import files
 from typing import Any
 
+from storyeval.core.resources import packaged_toml
 from storyeval.llm import fill
 
 NOTHING = "(none)"
@@ -13,8 +12,7 @@ NOTHING = "(none)"
 
 @cache
 def prompt_file(name: str) -> dict[str, Any]:
-    path = files("storyeval.generators") / "prompts" / f"{name}.toml"
-    return tomllib.loads(path.read_text(encoding="utf-8"))
+    return packaged_toml("storyeval.generators", f"prompts/{name}.toml")
 
 
 def worded(key: str, /, **values: object) -> str:

@@ -1,15 +1,14 @@
 """The engine's prompts and word lists."""
 
-import tomllib
 from functools import cache
-from importlib.resources import files
 from typing import Any
 
+from storyeval.core.resources import packaged_toml
 from storyeval.llm import Message, fill
 
 
 def _read(name: str) -> dict[str, Any]:
-    return tomllib.loads((files(__package__) / "prompts" / name).read_text(encoding="utf-8"))
+    return packaged_toml("storyeval.gym", f"prompts/{name}")
 
 
 @cache

@@ -2,17 +2,16 @@
 
 import random
 import re
-import tomllib
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
-from importlib.resources import files
 from itertools import pairwise
 from typing import Any
 
 import regex
 
+from storyeval.core.resources import packaged_toml
 from storyeval.text.paragraphs import paragraph_spans
 from storyeval.text.sentences import ABBREVIATIONS, sentence_spans
 from storyeval.text.words import word_spans
@@ -34,8 +33,7 @@ _ACTS = regex.compile(
 
 @cache
 def _additions() -> dict[str, Any]:
-    source = files("storyeval.judges") / "prompts" / "damage.toml"
-    return tomllib.loads(source.read_text(encoding="utf-8"))
+    return packaged_toml("storyeval.judges", "prompts/damage.toml")
 
 
 def _blocks(text: str) -> tuple[list[str], str]:

@@ -1,13 +1,12 @@
 """One call to a judge: the prompt, and the shape of the reply that it asks for."""
 
 import json
-import tomllib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
-from importlib.resources import files
 
 from storyeval.core.files import to_json
+from storyeval.core.resources import packaged_toml
 from storyeval.judges.passages import Passage, Reader, corresponding
 from storyeval.judges.rubric import Criterion, Rubric
 from storyeval.llm import Form, fenced, fill
@@ -22,8 +21,7 @@ _TOKENS_OF_AN_EDIT = 800
 
 @cache
 def wording() -> dict[str, str]:
-    source = files("storyeval.judges") / "prompts" / "wording.toml"
-    return tomllib.loads(source.read_text(encoding="utf-8"))
+    return packaged_toml("storyeval.judges", "prompts/wording.toml")
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from storyeval.core.wording import RELIABILITY_NAMES
 from storyeval.reports.plots import Estimate, interval_plot
 from storyeval.runs.folder import Document
 
@@ -19,11 +20,6 @@ _COLUMNS = {
     ("pooled", "accuracy"): "Accuracy",
     ("pooled", "balanced_accuracy"): "Balanced accuracy",
     ("pooled", "kappa"): "Kappa",
-}
-_RELIABILITY = {
-    "krippendorff_alpha": "Krippendorff's alpha",
-    "fleiss_kappa": "Fleiss' kappa",
-    "icc1": "ICC(1,1)",
 }
 
 
@@ -95,7 +91,7 @@ def validation_view(document: Document) -> Document:
         "metric_verdicts": [each for each in verdicts if each["judge"] in best],
         "clear_biases": [b for b in document["biases"] if b["clear"] and b["judge"] in judges],
         "people": _people(document["reliability"]),
-        "reliability_names": _RELIABILITY,
+        "reliability_names": RELIABILITY_NAMES,
         "worst": disagreements[:_MOST_DISAGREEMENTS],
     }
 

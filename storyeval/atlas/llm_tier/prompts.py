@@ -1,13 +1,12 @@
 """The requests of each step, from the wording in prompts.toml."""
 
-import tomllib
 from functools import cache
-from importlib.resources import files
 from typing import Any
 
 from storyeval.atlas.findings import KINDS
 from storyeval.atlas.llm_tier.parts import Part
 from storyeval.atlas.schema import RELATIONS, NodeType
+from storyeval.core.resources import packaged_toml
 from storyeval.llm import Message, fenced, fill
 
 LENSES = ("staging", "retelling")
@@ -15,8 +14,7 @@ LENSES = ("staging", "retelling")
 
 @cache
 def wording() -> dict[str, Any]:
-    source = files("storyeval.atlas.llm_tier") / "prompts.toml"
-    return tomllib.loads(source.read_text(encoding="utf-8"))
+    return packaged_toml("storyeval.atlas.llm_tier", "prompts.toml")
 
 
 def ledger(part: Part) -> list[Message]:

@@ -4,11 +4,11 @@ An entry is a string of lower-case words, or a table of such strings. `people.ki
 entry `kin` of `people.toml`, and `people` the whole file. An underscore stands for a space.
 """
 
-import tomllib
 from collections.abc import Mapping
 from functools import cache
-from importlib.resources import files
 from typing import Any
+
+from storyeval.core.resources import packaged_toml
 
 
 @cache
@@ -60,4 +60,4 @@ def _entry(name: str) -> Any:
 
 @cache
 def _file(stem: str) -> Any:
-    return tomllib.loads(files(__name__).joinpath(f"{stem}.toml").read_text(encoding="utf-8"))
+    return packaged_toml(__name__, f"{stem}.toml")
