@@ -71,6 +71,10 @@ def execute(arguments: Sequence[str]) -> int:
         return console.refuse(" ".join(error.format_message().split()) + hint)
     except InputError as error:
         return console.refuse(str(error))
+    except OSError as error:
+        # What no reader or writer foresaw, such as standard output on a full disk.
+        place = f"{error.filename}: " if error.filename else ""
+        return console.refuse(f"{place}{error.strerror or error}.")
     except click.Abort:
         console.note("Interrupted.")
         return _INTERRUPTED

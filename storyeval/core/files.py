@@ -6,6 +6,7 @@ import json
 import math
 import os
 import re
+import shutil
 import uuid
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -27,21 +28,35 @@ def cache_folder() -> Path:
 
 
 def write_text(path: Path, text: str) -> None:
-    draft = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.part")
+    write_bytes(path, text.encode("utf-8", errors="replace"))
+
+
+def write_bytes(path: Path, contents: bytes) -> None:
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            with draft.open("w", encoding="utf-8", errors="replace", newline="") as file:
-                file.write(text)
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
+        if path.exists() and not path.is_file():
+            # A pipe or a device, such as /dev/stdout, must be written to and not replaced.
+            path.write_bytes(contents)
+        else:
+            _replace(path.resolve(), contents)
     except OSError as error:
         raise InputError(
             f"{path}: cannot write it ({error.strerror}). Free some space or choose another place."
         ) from None
+
+
+def _replace(path: Path, contents: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{uuid.uuid4().hex[:8]}.part")
+    try:
+        with draft.open("wb") as file:
+            if path.exists():
+                shutil.copymode(path, draft)
+            file.write(contents)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 def refuse_overwrite(output: Path, inputs: Iterable[str | Path]) -> None:

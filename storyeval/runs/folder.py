@@ -4,7 +4,7 @@ import hashlib
 import json
 import shutil
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
@@ -24,7 +24,7 @@ MANIFEST, STORIES, FAILURES, REPORT = (
     "report.html",
 )
 
-_STAGING = ".staging"
+_STAGING, _READY = ".staging", ".ready"
 
 
 @dataclass(frozen=True)
@@ -66,6 +66,7 @@ def claim(folder: Path, inputs: Iterable[Path]) -> None:
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file. Name a new folder for the run.")
     if (folder / MANIFEST).exists():
+        _move_in(folder)
         replaced = {(folder / name).resolve() for name in _read_manifest(folder)["files"]}
         if clash := next((path for path in inputs if path.resolve() in replaced), None):
             raise InputError(f"{clash} is an input and would be overwritten. Use another --out.")
@@ -79,7 +80,8 @@ def claim(folder: Path, inputs: Iterable[Path]) -> None:
 def writing(folder: Path, run: StoredRun) -> Iterator[Path]:
     """Give a folder for further files, then move everything into place.
 
-    An earlier run stays whole until every new file has been written.
+    An earlier run stays whole until every new file has been written. One rename then commits
+    the new run, and whoever next opens the folder finishes a move that was cut short.
     """
     staging = folder / _STAGING
     shutil.rmtree(staging, ignore_errors=True)
@@ -94,12 +96,24 @@ def writing(folder: Path, run: StoredRun) -> Iterator[Path]:
         if theirs := [name for name in names if name not in earlier and (folder / name).exists()]:
             raise InputError(f"{folder / theirs[0]} is not part of the run. Move it elsewhere.")
         write_json(staging / MANIFEST, run.manifest | {"files": names})
-        for name in [*names, MANIFEST]:
-            (staging / name).replace(folder / name)
-        for name in earlier.difference(names):
-            (folder / name).unlink(missing_ok=True)
+        staging.rename(folder / _READY)
     finally:
         shutil.rmtree(staging, ignore_errors=True)
+        _move_in(folder)
+
+
+def _move_in(folder: Path) -> None:
+    """Put a committed run in the earlier one's place. It may be stopped and repeated anywhere."""
+    ready = folder / _READY
+    if (ready / MANIFEST).is_file():
+        names = _read_manifest(ready)["files"]
+        for name in set(_read_manifest(folder)["files"]).difference(names):
+            (folder / name).unlink(missing_ok=True)
+        for name in [*names, MANIFEST]:
+            if (ready / name).exists():
+                (ready / name).replace(folder / name)
+    with suppress(OSError):
+        ready.rmdir()
 
 
 def add_file(folder: Path, name: str) -> None:
@@ -110,10 +124,11 @@ def add_file(folder: Path, name: str) -> None:
 
 
 def read_run(folder: Path) -> StoredRun:
+    _move_in(folder)
     manifest = _read_manifest(folder)
     if not manifest["stages"]:
         raise InputError(f"{folder}: this run never finished. Repeat the command that started it.")
-    documents = {stage: _read(folder / f"{stage}.json")[0] for stage in manifest["stages"]}
+    documents = {stage: _read_document(folder / f"{stage}.json") for stage in manifest["stages"]}
     return StoredRun(manifest, _read(folder / STORIES), documents)
 
 
@@ -130,19 +145,35 @@ def _read_manifest(folder: Path) -> Document:
         raise InputError(f"{folder} is not a run. Name a folder that `storyeval run` wrote.")
     if manifest.get("format_version") not in range(1, FORMAT_VERSION + 1):
         raise InputError(f"{folder} was written by a newer storyeval. Upgrade to open it.")
-    names = [*manifest.get("files", [None]), *manifest.get("stages", [None])]
-    if not all(isinstance(name, str) and Path(name).name == name for name in names):
-        raise InputError(f"{path}: its list of files is damaged. Make the run again elsewhere.")
+    files, stages = manifest.get("files"), manifest.get("stages")
+    listed = isinstance(files, list) and isinstance(stages, dict)
+    if not listed or not all(map(_is_file_name, [*manifest["files"], *manifest["stages"]])):
+        raise _damaged(path)
     return manifest
+
+
+def _is_file_name(name: object) -> bool:
+    return isinstance(name, str) and Path(name).name == name and name not in ("", "..")
+
+
+def _read_document(path: Path) -> Document:
+    (document,) = _read(path)
+    if not isinstance(document, dict) or not {"failures", "pending"} <= document.keys():
+        raise _damaged(path)
+    return document
 
 
 def _read(path: Path) -> list[Any]:
     try:
-        text = path.read_text(encoding="utf-8")
+        text = path.read_text(encoding="utf-8-sig")
         parts = filter(None, text.split("\n")) if path.suffix == ".jsonl" else [text]
         return [json.loads(part) for part in parts]
-    except (OSError, ValueError):
-        raise InputError(f"{path} is missing or damaged. Make the run again elsewhere.") from None
+    except (OSError, ValueError, RecursionError):
+        raise _damaged(path) from None
+
+
+def _damaged(path: Path) -> InputError:
+    return InputError(f"{path} is missing or damaged. Make the run again elsewhere.")
 
 
 def _sha256(path: Path) -> str:

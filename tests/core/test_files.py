@@ -8,9 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from storyeval.core import InputError, Segment, Span, Story, counted, listed
+from storyeval.core import InputError
 from storyeval.core.files import to_json, unguard_cell, write_table, write_text
-from storyeval.core.wording import figure
 
 
 def test_json_is_strict():
@@ -40,17 +39,19 @@ def test_a_full_disk_leaves_the_old_file(write, monkeypatch):
     assert [(each.name, each.read_text()) for each in path.parent.iterdir()] == [("out.txt", "old")]
 
 
-def test_prose_blanks_skipped_segments_and_keeps_offsets():
-    story = Story("s", "Me:\nhi\nOnce.", segments=(Segment(0, 6, "user"), Segment(7, 12, "scene")))
-    assert story.prose == "   \n  \nOnce."
-    assert Span(7, 12).line(story.text) == 3
+def test_a_link_and_a_files_permissions_survive(write, tmp_path):
+    target, link = write("private.txt", "old"), tmp_path / "link.txt"
+    target.chmod(0o600)
+    link.symlink_to(target)
+    write_text(link, "new")
+    assert (link.is_symlink(), target.read_text()) == (True, "new")
+    assert target.stat().st_mode & 0o777 == 0o600
 
 
-def test_wording():
-    assert [counted(1, "story"), counted(1200, "story"), counted(2, "day")] == [
-        "1 story",
-        "1,200 stories",
-        "2 days",
-    ]
-    assert [listed("a"), listed("abc"), listed("abcd", 2)] == ["a", "a, b and c", "a, b and 2 more"]
-    assert [figure(x) for x in (None, 1234.5, 12.34, -0.0001)] == ["–", "1,234", "12.3", "0.000"]
+def test_a_pipe_is_written_to_and_not_replaced(tmp_path):
+    pipe = tmp_path / "pipe"
+    os.mkfifo(pipe)
+    end = os.open(pipe, os.O_RDONLY | os.O_NONBLOCK)
+    write_text(pipe, "through")
+    assert (os.read(end, 99), pipe.is_fifo()) == (b"through", True)
+    os.close(end)

@@ -1,6 +1,6 @@
 import pytest
 
-from storyeval.core.wording import clipped, percent
+from storyeval.core.wording import clipped, counted, figure, listed, percent
 
 
 @pytest.mark.parametrize(
@@ -17,3 +17,13 @@ def test_rounding_never_makes_a_part_into_none_or_all(share, shown):
 )
 def test_clipped_text_is_one_line_and_shows_its_cut(text, shown):
     assert clipped(text, 5) == shown
+
+
+def test_counts_lists_and_figures():
+    assert [counted(1, "story"), counted(1200, "story"), counted(2, "day")] == [
+        "1 story",
+        "1,200 stories",
+        "2 days",
+    ]
+    assert [listed("a"), listed("abc"), listed("abcd", 2)] == ["a", "a, b and c", "a, b and 2 more"]
+    assert [figure(x) for x in (None, 1234.5, 12.34, -0.0001)] == ["–", "1,234", "12.3", "0.000"]

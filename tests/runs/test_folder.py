@@ -47,6 +47,29 @@ def test_an_interrupted_run_leaves_the_earlier_one_whole(tmp_path):
     assert contents(tmp_path) == before
 
 
+@pytest.mark.parametrize("moves", range(4))
+def test_a_run_stopped_while_moving_in_opens_whole(tmp_path, monkeypatch, moves):
+    save(tmp_path, stored("score", "rank"))
+    new, replace, allowed = stored("check"), Path.replace, iter(range(moves))
+
+    def stopping(source, target):
+        if target.parent == tmp_path and next(allowed, None) is None:
+            raise KeyboardInterrupt
+        return replace(source, target)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "replace", stopping)
+        with pytest.raises(KeyboardInterrupt):
+            save(tmp_path, new)
+    assert folder.read_run(tmp_path).documents == new.documents
+    assert set(contents(tmp_path)) == {
+        "manifest.json",
+        "stories.jsonl",
+        "failures.csv",
+        "check.json",
+    }
+
+
 def test_other_folders_and_inputs_are_never_overwritten(tmp_path, write):
     with pytest.raises(InputError, match="is not a run"):
         folder.claim(write("mine/draft.txt", "x").parent, [])
@@ -62,6 +85,8 @@ def test_other_folders_and_inputs_are_never_overwritten(tmp_path, write):
     [
         ({"format_version": 99}, "newer storyeval"),
         ({"files": ["../elsewhere"]}, "damaged"),
+        ({"files": None}, "damaged"),
+        ({"stages": {"manifest": {}}}, "damaged"),
         ({"stages": {"check": {}}}, "check.json is missing"),
     ],
 )
