@@ -58,16 +58,15 @@ def compare(
     of `generate` and `run`. To go on after an interruption or a batch round, call it again.
     """
     plan = Plan(
-        judge,
-        rubric,
-        check_model,
-        None,
-        tuple(skip),
-        options or {},
-        seed,
-        jobs,
-        progress,
-        scheduler,
+        judge=judge,
+        rubric=rubric,
+        check_model=check_model,
+        skip=tuple(skip),
+        options=options or {},
+        seed=seed,
+        jobs=jobs,
+        progress=progress,
+        scheduler=scheduler,
     )
     entrants = choose_entrants(systems, roles or {}, revise=revise)
     names, out = [each.name for each in entrants], Path(out)
