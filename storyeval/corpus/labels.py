@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from storyeval.core import Failure, InputError, LabelTable, listed
+from storyeval.core import Failure, InputError, LabelTable, Result, listed
 from storyeval.core.tables import DEFAULT_CRITERION, REQUIRED_COLUMNS, LabelKind
 from storyeval.corpus.identity import spelling_warnings
 from storyeval.corpus.label_cells import (
@@ -15,6 +15,7 @@ from storyeval.corpus.label_cells import (
 )
 from storyeval.corpus.label_columns import LABEL, LABEL_COLUMNS, NAME_COLUMNS
 from storyeval.corpus.label_rows import Columns, read_columns
+from storyeval.corpus.results import labels_of
 from storyeval.corpus.sheet import (
     Sheet,
     WrongColumnsError,
@@ -35,6 +36,8 @@ def load_labels(source: Any, *, columns: Mapping[str, str] | None = None) -> Lab
     """Read a label table, telling its kind from its columns. Bad input raises InputError."""
     if isinstance(source, LabelTable):
         return source
+    if isinstance(source, Result):
+        return labels_of(source)
     chosen = columns or {}
     known = known_headers(*LABEL_COLUMNS.values(), chosen=chosen)
     is_path = isinstance(source, str | os.PathLike)

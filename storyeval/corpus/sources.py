@@ -2,12 +2,12 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from storyeval.core import InputError, Story, counted, listed
+from storyeval.core import InputError, Result, Story, counted, listed
 from storyeval.core.shelf import Shelf
 from storyeval.corpus import story_files
 from storyeval.corpus.chapter_order import chapter_order
@@ -15,6 +15,7 @@ from storyeval.corpus.collab_rows import with_authors
 from storyeval.corpus.decoding import stem_of, suffix_of
 from storyeval.corpus.draft import Draft
 from storyeval.corpus.limits import check_length
+from storyeval.corpus.results import stories_of
 from storyeval.corpus.sheet import Sheet, known_headers
 from storyeval.corpus.story_files import STORY_SUFFIXES
 from storyeval.corpus.story_rows import STORY_COLUMNS, drafts_from_rows, match_story_columns
@@ -22,8 +23,8 @@ from storyeval.corpus.tables import TABLE_SUFFIXES, dataset_rows, read_table_par
 from storyeval.corpus.transcripts import lone_transcript, with_transcripts
 from storyeval.corpus.workbooks import split_sheet_name
 
-Source: TypeAlias = str | os.PathLike[str] | Iterable[Any] | Story
-"""A path, several paths, a list of texts, rows or stories, a dict, or a DataFrame."""
+Source: TypeAlias = str | os.PathLike[str] | Iterable[Any] | Story | Result
+"""Paths, a list of texts, rows or stories, a dict, a DataFrame, or what `generate` returned."""
 
 CHARACTERS_IN_MEMORY = 30_000_000
 
@@ -50,16 +51,20 @@ class SourceReader:
     def read(self, source: Source) -> list[Draft]:
         if isinstance(source, str | os.PathLike):
             return self._read_paths([source])
-        if isinstance(source, Story):
+        if isinstance(source, Story | Result):
             source = [source]
         if isinstance(source, Iterable) and not hasattr(source, "keys"):
             source = dataset_rows(source)
             if source and all(map(_is_path, source)):
                 return self._read_paths(source)
-            if source and all(isinstance(item, Story) for item in source):
-                return [_draft_of(story, row) for row, story in enumerate(source, start=1)]
+            if source and all(isinstance(item, Story | Result) for item in source):
+                stories = (story for item in source for story in self._stories_in(item))
+                return [_draft_of(story, row) for row, story in enumerate(stories, start=1)]
         sheet = lone_transcript(source) or table_in_memory(source, self._known())
         return self._read_sheet(sheet, "system")
+
+    def _stories_in(self, item: Story | Result) -> Sequence[Story]:
+        return [item] if isinstance(item, Story) else stories_of(item, self.notes)
 
     def _known(self) -> set[str]:
         return known_headers(STORY_COLUMNS, _LAYOUT_COLUMNS, chosen=self.columns)

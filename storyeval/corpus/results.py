@@ -1,0 +1,51 @@
+"""One function's result as another's input. The results are defined in higher layers."""
+
+from collections.abc import Sequence
+from typing import Protocol, runtime_checkable
+
+from storyeval.core import InputError, LabelTable, Result, Story, counted
+
+
+@runtime_checkable
+class HoldsStories(Protocol):
+    @property
+    def corpus(self) -> Sequence[Story]: ...
+
+
+@runtime_checkable
+class HoldsLabels(Protocol):
+    @property
+    def tables(self) -> Sequence[LabelTable]:
+        """Each table that has rows, the main one first."""
+
+
+def stories_of(result: Result, notes: list[str]) -> Sequence[Story]:
+    name = type(result).__name__
+    if not isinstance(result, HoldsStories):
+        raise InputError(f"A {name} holds no stories. Pass the corpus that it was made from.")
+    if not (stories := result.corpus):
+        raise InputError(f"This {name} has no finished story. {_why_empty(result)}")
+    if failed := len(result.to_dict()["failures"]):
+        notes.append(
+            f"Warning: the {name} has {counted(failed, 'failure')}; "
+            "only its finished stories are read."
+        )
+    return stories
+
+
+def labels_of(result: Result) -> LabelTable:
+    name = type(result).__name__
+    if not isinstance(result, HoldsLabels):
+        raise InputError(f"A {name} holds no labels. Pass what judge() or score() returned.")
+    if not (tables := result.tables):
+        raise InputError(f"This {name} has no labels. {_why_empty(result)}")
+    return tables[0]
+
+
+def _why_empty(result: Result) -> str:
+    document = result.to_dict()
+    if document["pending"]:
+        return f"It awaits {counted(document['pending'], 'batch reply')}: fetch them and run again."
+    if document["failures"]:
+        return f"The first of its failures: {document['failures'][0]['reason']}"
+    return "It was a dry run." if document.get("dry_run") else "Its notes may say why."
