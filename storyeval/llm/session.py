@@ -153,6 +153,11 @@ class Session:
         return len(self._shared.pending) - self._before[1]
 
     @property
+    def is_unfinished(self) -> bool:
+        """Batch replies are awaited, or the budget or the account's credit stopped a call."""
+        return self.pending > 0 or self._shared.budget.stop_reason is not None
+
+    @property
     def notes(self) -> list[str]:
         """What a reader of the result should know about the calls."""
         notes = [

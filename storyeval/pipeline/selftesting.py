@@ -73,14 +73,12 @@ def selftest(
     stories: int = DEFAULT_STORIES,
     part_words: int | None = None,
     seed: int = 0,
-    jobs: int = 1,
     progress: Progress = silent,
     **calls: Unpack[CallOptions],
 ) -> SelftestResult:
     """Damage a sample of `stories` in six ways, and see whether the judge prefers the originals.
 
-    The judge compares in both orders or, given a rating rubric, scores each copy alone. `jobs`
-    has no effect here: `concurrency` sets the pace.
+    The judge compares in both orders or, given a rating rubric, scores each copy alone.
     """
     check_counts(stories=stories, part_words=part_words)
     planner = Planner(settle_rubric(rubric, criteria, separately=separately), part_words=part_words)

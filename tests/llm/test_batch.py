@@ -167,7 +167,7 @@ def test_files_are_split_by_model_count_and_bytes(folder, monkeypatch):
 
 def test_caps_hold_for_requests_written(folder):
     outcomes, session = run(folder, max_calls=2)
-    assert (len(batch_requests(folder)), session.pending) == (2, 2)
+    assert (len(batch_requests(folder)), session.pending, session.is_unfinished) == (2, 2, True)
     assert sum(isinstance(outcome, Stopped) for outcome in outcomes) == 1
 
 
