@@ -48,7 +48,7 @@ def command(out: Path | None, predictions: Path | None, common: Common, **option
     if saved and saved == predictions:
         raise InputError(f"--out and --predictions are both {saved}. Give each its own file.")
     with console.progress_bars() as progress:
-        result = calibrate(seed=common.seed, jobs=common.jobs, progress=progress, **options)
+        result = calibrate(seed=common.seed, progress=progress, **options)
     if saved:
         files.write_json(saved, result.calibration.model_dump(mode="json"))
         console.note(f"Wrote {saved}. Use it with: storyeval calibrate --apply {saved} --judge ...")

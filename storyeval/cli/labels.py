@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from storyeval.cli.options import Decorator
+from storyeval.cli.options import Decorator, comma_list
 
 _MODEL = re.compile(r"[a-z]{2,}:")
 
@@ -35,6 +35,14 @@ def _tables_not_models(
     return paths
 
 
+def _own_systems(
+    ctx: click.Context, option: click.Parameter, values: tuple[str, ...]
+) -> dict[str, str]:
+    if not all("=" in value for value in values):
+        raise click.BadParameter("it should look like JUDGE=SYSTEM.")
+    return dict(value.split("=", 1) for value in values)
+
+
 judge_option = click.option(
     "--judge",
     multiple=True,
@@ -55,12 +63,13 @@ exclude_option = click.option(
     "--exclude-system", "exclude_systems", multiple=True, metavar="NAME", help="Leave one out."
 )
 criterion_option = click.option(
-    "--criterion",
     "--criteria",
+    "--criterion",
     "criteria",
     multiple=True,
-    metavar="NAME",
-    help="Only this criterion.",
+    callback=comma_list,
+    metavar="A,B",
+    help="Only these criteria.",
 )
 scale_option = click.option(
     "--scale", metavar="LOW-HIGH", help="Ratings outside it are failures, as in 1-5."
@@ -72,4 +81,29 @@ resamples_option = click.option(
     show_default=True,
     metavar="N",
     help="Resamples behind each interval; 0 for no intervals.",
+)
+as_rankings_option = click.option(
+    "--as-rankings", is_flag=True, help="Read ratings only for their order on a prompt."
+)
+resample_option = click.option(
+    "--resample",
+    type=click.Choice(["prompts", "raters", "items"]),
+    default="prompts",
+    show_default=True,
+    help="What the intervals generalise over.",
+)
+own_system_option = click.option(
+    "--own-system",
+    "own_systems",
+    multiple=True,
+    callback=_own_systems,
+    metavar="JUDGE=SYSTEM",
+    help="A judge's own system, where their names differ.",
+)
+epsilon_option = click.option(
+    "--epsilon",
+    type=float,
+    default=0.1,
+    show_default=True,
+    help="The lead allowed to a rater: 0.1 for crowds, 0.15 for trained raters, 0.2 for experts.",
 )

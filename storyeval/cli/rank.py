@@ -34,14 +34,8 @@ _METHODS = {
 @labels.exclude_option
 @labels.scale_option
 @click.option("--total", is_flag=True, help="Also rank by the sum of the ratings over criteria.")
-@click.option("--as-rankings", is_flag=True, help="Read ratings only for their order on a prompt.")
-@click.option(
-    "--resample",
-    type=click.Choice(["prompts", "raters", "items"]),
-    default="prompts",
-    show_default=True,
-    help="What the intervals generalise over.",
-)
+@labels.as_rankings_option
+@labels.resample_option
 @labels.resamples_option
 @column_option
 @common_options
@@ -50,7 +44,7 @@ def command(tables: tuple[Path, ...], common: Common, **options: Any) -> int:
     from storyeval.pipeline.ranking import rank
 
     with console.progress_bars() as progress:
-        result = rank(tables, seed=common.seed, jobs=common.jobs, progress=progress, **options)
+        result = rank(tables, seed=common.seed, progress=progress, **options)
     return console.finish(result, lambda: show(result), as_json=common.as_json)
 
 

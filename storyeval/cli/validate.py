@@ -30,14 +30,6 @@ _COLUMNS = {
 }
 
 
-def _own_systems(
-    ctx: click.Context, option: click.Parameter, values: Sequence[str]
-) -> dict[str, str]:
-    if not all("=" in value for value in values):
-        raise click.BadParameter("it should look like JUDGE=SYSTEM.")
-    return dict(value.split("=", 1) for value in values)
-
-
 @click.command()
 @labels.human_option("People's labels.", required=True)
 @labels.judge_option
@@ -45,21 +37,8 @@ def _own_systems(
 @labels.criterion_option
 @labels.exclude_option
 @labels.scale_option
-@click.option(
-    "--own-system",
-    "own_systems",
-    multiple=True,
-    callback=_own_systems,
-    metavar="JUDGE=SYSTEM",
-    help="A judge's own system, where their names differ.",
-)
-@click.option(
-    "--epsilon",
-    type=float,
-    default=0.1,
-    show_default=True,
-    help="The lead allowed to a rater: 0.1 for crowds, 0.15 for trained raters, 0.2 for experts.",
-)
+@labels.own_system_option
+@labels.epsilon_option
 @labels.resamples_option
 @column_option
 @common_options
@@ -68,9 +47,7 @@ def command(human: list[Path], judge: tuple[Path, ...], common: Common, **option
     from storyeval.pipeline.validating import validate
 
     with console.progress_bars() as progress:
-        result = validate(
-            human, judge, seed=common.seed, jobs=common.jobs, progress=progress, **options
-        )
+        result = validate(human, judge, seed=common.seed, progress=progress, **options)
     if not judge:
         console.note("To test a judge, make its table with 'storyeval judge', then add --judge.")
     return console.finish(result, lambda: show(result), as_json=common.as_json)

@@ -49,7 +49,6 @@ def calibrate(
     resamples: int = 1000,
     seed: int = 0,
     progress: Progress = silent,
-    jobs: int = 1,
 ) -> CalibrateResult:
     """Fit a predictor of `human` from the ratings in `judge`, one table or a list of them.
 

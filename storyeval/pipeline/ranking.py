@@ -50,7 +50,6 @@ def rank(
     resamples: int = 1000,
     seed: int = 0,
     progress: Progress = silent,
-    jobs: int = 1,
 ) -> RankResult:
     """Rank the systems in a table of votes, ratings or rankings: a path, rows or a DataFrame.
 
@@ -58,7 +57,7 @@ def rank(
     `stories` supplies lengths, and the systems and prompts that the table lacks. Ratings outside
     `scale` are failures; `total` adds a board of their sum over the criteria, and `as_rankings`
     reads them only for each rater's order on each prompt. Intervals resample `prompts`, `raters`
-    or `items`. Resamples are fitted in batches in this process, whatever `jobs` is.
+    or `items`.
     """
     choose(resample, UNIT_COLUMNS, "unit to resample")
     labels, *people = preparing.prepare_all(

@@ -39,13 +39,12 @@ def validate(
     resamples: int = 1000,
     seed: int = 0,
     progress: Progress = silent,
-    jobs: int = 1,
 ) -> ValidateResult:
     """Set the judges and metrics in `judge`, one table or a list of them, against `human`.
 
     `own_systems` names a judge's own system where their names differ. `epsilon` is the lead
     that a rater is allowed over a judge in the alternative annotator test. With no `judge`,
-    the result is people's agreement with each other. All of it runs in this process.
+    the result is people's agreement with each other.
     """
     if not 0 <= epsilon < 1:
         raise InputError(f"An epsilon of {epsilon} is out of range. Give 0.1, 0.15 or 0.2.")

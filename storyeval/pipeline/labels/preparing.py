@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from storyeval.core import InputError, LabelTable, counted, listed
+from storyeval.core import InputError, LabelTable, Result, counted, listed
 from storyeval.core.wording import bare_name
 from storyeval.corpus import load_labels
 from storyeval.corpus.label_columns import LABEL_COLUMNS
@@ -25,7 +25,8 @@ _SYSTEM_AND_ID = (("system", "story_id"), ("left", "left_id"), ("right", "right_
 def several(tables: Any) -> list[Any]:
     """One table or a list of them, as a list. A list of rows is one table."""
     is_many = isinstance(tables, list | tuple) and all(
-        isinstance(each, str | os.PathLike | list | pd.DataFrame | LabelTable) for each in tables
+        isinstance(each, str | os.PathLike | list | pd.DataFrame | LabelTable | Result)
+        for each in tables
     )
     return list(tables) if is_many else [] if tables is None else [tables]
 
@@ -82,7 +83,7 @@ def _load_all(sources: Sequence[Any], columns: Mapping[str, str]) -> list[LabelT
         if isinstance(each, str | os.PathLike)
         else table_in_memory(each, known)
         for index, each in enumerate(sources)
-        if not isinstance(each, LabelTable)
+        if not isinstance(each, LabelTable | Result)
     }
     names = dict.fromkeys(name for each in LABEL_COLUMNS.values() for name in each)
     check_chosen(columns, names, list(sheets.values()))
