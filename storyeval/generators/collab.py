@@ -27,8 +27,9 @@ _SUMMARY_WORDS = 75
 _TAKE_TOP_K = ("local", "vllm", "llamacpp", "openrouter")
 
 _TAG = re.compile(r"\A\s*\[\s*[A-Z]{2}\s*\]\s*")
-_ASIDE = re.compile(r"\A\*+[^*]+\*+\Z|\A[(\[](?:note|word count|to be continued)\b.*[)\]]\Z", re.I)
-_SENTENCE_ENDS = re.compile(r"""[.!?…。！？]["'”’»」』)\]*_]*\Z|[—–]["”»]\Z""")
+_STARRED = re.compile(r"\*+[^*]+\*+")
+_REMARK = re.compile(r"[*(\[]+(?:(?:note|word count|to be continued)\b.*|the end\.?)[*)\]]+", re.I)
+_SENTENCE_ENDS = re.compile(r"""[.!?…。！？—–]["'”’»」』)\]*_]*\Z""")
 
 
 class CollabOptions(Options):
@@ -63,7 +64,7 @@ def write(desk: Desk, options: CollabOptions) -> Manuscript:
 def cleaned(reply: str, prompt: str) -> str:
     """Without echoes of the prompt, headings, starred asides or an unfinished last sentence."""
     lines = [line.strip() for line in bare(reply).splitlines()]
-    text = "\n".join(line for line in lines if not (heading(line) or _ASIDE.match(line)))
+    text = "\n".join(line for line in lines if not (heading(line) or _is_aside(line)))
     sentences = sentence_spans(text)
     if sentences and not _SENTENCE_ENDS.search(sentences[-1].of(text)):
         sentences.pop()
@@ -74,6 +75,12 @@ def cleaned(reply: str, prompt: str) -> str:
         sentences.pop(0)
     kept = text[sentences[0].start : sentences[-1].end] if sentences else ""
     return re.sub(r"\n{3,}", "\n\n", kept)
+
+
+def _is_aside(line: str) -> bool:
+    """A whole sentence between stars is a thought or a letter in italics, and stays."""
+    is_stage_direction = _STARRED.fullmatch(line) and not _SENTENCE_ENDS.search(line)
+    return bool(is_stage_direction or _REMARK.fullmatch(line))
 
 
 def _handoff(desk: Desk, story: str, options: CollabOptions) -> str:

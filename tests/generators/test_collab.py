@@ -72,6 +72,9 @@ def test_an_ending_that_was_cut_off_is_never_kept(tmp_path):
         ("Chapter 2\nShe left.", "She left."),
         ("The door shut. Go on with it. She left.", "She left."),
         ("Sure! Here is the continuation:\n\nShe left.\n(Word count: 2)", "She left."),
+        ("She left.\n\n*It was dark.*\n\nHe began to wonder—",) * 2,
+        ("She left.\n\n*To be continued...*", "She left."),
+        ("She left.\n\n**The End.**", "She left."),
         ("and then", ""),
     ],
 )
