@@ -6,9 +6,9 @@ from collections.abc import Sequence, Set
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
-import nh3
 from pydantic import BaseModel
 
+from storyeval.core.wording import one_line
 from storyeval.gym.steps import WRITING_TEMPERATURE, Log, salvage
 from storyeval.gym.wording import labelled, quoted, to_storyteller, word_lists, wording
 from storyeval.llm import Model, fill
@@ -20,8 +20,10 @@ COMPARED_WITH = 6
 _FAMILY_BONUS, _INTERACTION_BONUS, _KEYWORD_BONUS = 0.2, 0.2, 0.15
 _SHORTEST_WORD = 4
 _FENCED = re.compile(r"```html\s*(.*?)(?:```|\Z)", re.DOTALL | re.IGNORECASE)
-_BARE = re.compile(r"(<[a-z!].*>)", re.DOTALL | re.IGNORECASE)
-_BLOCK_END = re.compile(r"(?i)<br\b|</(?:p|div|li|h\d|t[dhr]|summary|label|text)\b")
+_BARE = re.compile(r"(<[a-z!][^<>]*+>(?:.*>)?)", re.DOTALL | re.IGNORECASE)
+_UNSEEN = re.compile(r"(?is)<(script|style|title)\b.*?(?:</\1\s*>|\Z)|<!--.*?(?:-->|\Z)")
+_INLINE_TAG = re.compile(r"(?i)</?(?:a|b|em|i|mark|span|strong|su[bp]|u)\b[^<>]*+>")
+_TAG = re.compile(r"(?i)<[a-z/!][^<>]*+>")
 
 
 class _Description(BaseModel):
@@ -42,9 +44,9 @@ class Artifact:
     @property
     def text(self) -> str:
         """Its words, for a terminal, a simulated user or a judge."""
-        spaced = _BLOCK_END.sub(lambda end: f" {end[0]}", self.html)
-        bare = nh3.clean(spaced, tags=set(), clean_content_tags={"script", "style", "title"})
-        return " ".join(html.unescape(bare).split()) or self.summary
+        # Not a sanitiser: those drop a drawing whole, and a map's only words are its labels.
+        bare = _TAG.sub(" ", _INLINE_TAG.sub("", _UNSEEN.sub(" ", self.html)))
+        return one_line(html.unescape(bare)) or self.summary
 
     @property
     def tags(self) -> set[str]:

@@ -231,3 +231,9 @@ def test_a_similar_artifact_gets_one_retry_that_is_kept_only_if_less_similar(kin
 def test_artifacts_are_compared_with_the_last_six(between, retries):
     kinds = ["letter unfold", *(f"f{n} u{n}" for n in range(between)), "letter unfold", "a b"]
     assert len(steps(with_artifacts(kinds, between + 2)[1], "artifact retry")) == retries
+
+
+def test_an_artifacts_words_include_the_labels_of_its_drawings():
+    drawing = '<svg><path d="M0 0"/><text>ford</text><text>gate</text></svg>'
+    html = f"<style>p {{ top: 0 }}</style><p>Mother&rsquo;s map</p>{drawing}Turn over"
+    assert Artifact(html, "", "", "").text == "Mother’s map ford gate Turn over"
