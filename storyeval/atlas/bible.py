@@ -54,8 +54,7 @@ def _bare_names(world: World) -> Iterator[Fact]:
 def _entry(repeats: list[Fact], world: World, places: Places) -> Document:
     first = repeats[0]
     stated = {
-        fact.evidence: fact.evidence.to_dict()
-        | {"where": places.of(fact.evidence.start, fact.evidence.line), "by": _speaker(fact, world)}
+        fact.evidence: places.cited(fact.evidence) | {"by": _speaker(fact, world)}
         for fact in repeats
     }
     return {

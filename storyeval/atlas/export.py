@@ -7,6 +7,7 @@ from typing import Any
 import networkx as nx
 
 from storyeval.atlas.entities import Entity
+from storyeval.atlas.places import Places
 from storyeval.atlas.world import World
 
 _NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -14,29 +15,32 @@ _NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 def world_to_dict(world: World) -> dict[str, Any]:
     """`nx.node_link_graph` reads this back as a graph."""
+    places = Places(world.story)
     return {
         "id": world.story.id,
         "directed": True,
         "multigraph": True,
         "scenes": [asdict(scene) for scene in world.scenes],
-        "nodes": [_node(world, entity) for entity in world.entities],
+        "nodes": [_node(world, entity, places) for entity in world.entities],
         "edges": [
             {
                 "source": source,
                 "target": target,
                 "relation": data["relation"],
                 "scene": data["evidence"].scene,
-                "evidence": data["evidence"].to_dict(),
+                "evidence": places.cited(data["evidence"]),
             }
             for source, target, data in world.graph.edges(data=True)
         ],
-        "facts": [fact.to_dict() for fact in world.facts],
+        "facts": [
+            fact.to_dict() | {"evidence": places.cited(fact.evidence)} for fact in world.facts
+        ],
     }
 
 
-def _node(world: World, entity: Entity) -> dict[str, Any]:
+def _node(world: World, entity: Entity, places: Places) -> dict[str, Any]:
     scenes = sorted({world.scene_at(span.start) for span in entity.mentions})
-    first = world.evidence(min(entity.mentions)).to_dict() if entity.mentions else None
+    first = places.cited(world.evidence(min(entity.mentions))) if entity.mentions else None
     return entity.to_dict() | {
         "mentions": len(entity.mentions),
         "scenes": scenes,

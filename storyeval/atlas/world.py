@@ -45,8 +45,3 @@ class World:
                 self.graph.add_node(entity.id, type=str(entity.type), name=entity.name)
             self.graph.add_edge(source.id, target.id, key, relation=fitting, evidence=evidence)
         return True
-
-    def scene_graph(self, number: int) -> "nx.MultiDiGraph":
-        """The part of the graph that one scene states."""
-        edges = self.graph.edges(keys=True, data="evidence")
-        return self.graph.edge_subgraph(edge[:3] for edge in edges if edge[3].scene == number)

@@ -1,6 +1,5 @@
 """`storyeval graph`."""
 
-from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,6 +9,7 @@ from storyeval.cli import console
 from storyeval.cli.options import Common, Reading, common_options, reading_options
 from storyeval.core import listed
 from storyeval.core.files import refuse_overwrite
+from storyeval.core.wording import one_line
 
 if TYPE_CHECKING:
     from storyeval.pipeline.graphing import GraphResult
@@ -44,6 +44,8 @@ def command(
     if out:
         result.save(out)
     status = console.finish(result, lambda: show(result), as_json=common.as_json)
+    for note in result.notes:
+        console.note(note)
     if out:
         console.note(f"Wrote {out}.")
     elif not common.as_json:
@@ -52,21 +54,9 @@ def command(
 
 
 def show(result: "GraphResult") -> None:
-    """A row a scene: where it starts, how long it is and who is in it most."""
-    world = result.world
-    cast: dict[int, Counter[str]] = {scene.number: Counter() for scene in world.scenes}
-    for entity in world.entities:
-        for span in entity.mentions if entity.type == "Character" else ():
-            cast[world.scene_at(span.start)][entity.name] += 1
     rows = [
-        (
-            scene.number,
-            scene.chapter,
-            world.evidence(scene.span).line,
-            f"{scene.words:,}",
-            listed((name for name, _ in cast[scene.number].most_common()), most=3),
-        )
-        for scene in world.scenes
+        (number, chapter, where, f"{words:,}", listed(names, most=3))
+        for number, chapter, where, words, names in result.scene_rows()
     ]
-    console.table(["scene", "chapter", "line", "words", "characters"], rows, left=5)
-    console.say(f"\n{world.story.id}: {result.describe()}.")
+    console.table(["scene", "chapter", "starts", "words", "characters"], rows, left=5)
+    console.say(f"\n{one_line(result.world.story.id)}: {result.describe()}.")

@@ -1,11 +1,15 @@
 """One story's scene graphs."""
 
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from storyeval.atlas import offline
 from storyeval.atlas.export import to_graphml, world_to_dict
+from storyeval.atlas.language import looks_english
+from storyeval.atlas.places import Places
+from storyeval.atlas.schema import NodeType
 from storyeval.atlas.world import World
 from storyeval.core import InputError, Result, Story, counted, listed
 from storyeval.core.files import write_json, write_text
@@ -19,12 +23,8 @@ GRAPH_SUFFIXES = (".json", ".graphml")
 
 @dataclass(frozen=True, repr=False)
 class GraphResult(Result):
-    """`world.graph` is the networkx graph, and `world.scene_graph(n)` one scene's part of it."""
-
     world: World = field(compare=False)
-
-    def __repr__(self) -> str:
-        return f"<GraphResult: {self.describe()}>"
+    notes: tuple[str, ...] = ()
 
     def describe(self) -> str:
         world = self.world
@@ -37,8 +37,8 @@ class GraphResult(Result):
         return listed(counted(size, noun) for noun, size in sizes.items())
 
     def to_dict(self) -> dict[str, Any]:
-        status = {"signature": str(offline.SIGNATURE), "failures": [], "pending": 0}
-        return world_to_dict(self.world) | status
+        made = {"signature": str(offline.SIGNATURE), "notes": list(self.notes)}
+        return world_to_dict(self.world) | made | {"failures": [], "pending": 0}
 
     def to_frame(self) -> "pd.DataFrame":
         """A row for each relation, with its passage."""
@@ -48,15 +48,24 @@ class GraphResult(Result):
         columns = ["scene", "source", "relation", "target", "line", "start", "end", "quote"]
         return pd.DataFrame(rows, columns=columns)
 
-    def to_graphml(self) -> str:
-        return to_graphml(self.to_dict())
+    def scene_rows(self) -> list[tuple[int, int, str, int, list[str]]]:
+        """Each scene's number, chapter, place, words and characters, the most mentioned first."""
+        world, places = self.world, Places(self.world.story)
+        cast: defaultdict[int, Counter[str]] = defaultdict(Counter)
+        for entity in world.entities:
+            for span in entity.mentions if entity.type is NodeType.CHARACTER else ():
+                cast[world.scene_at(span.start)][entity.name] += 1
+        rows = []
+        for scene in world.scenes:
+            names = [name for name, _ in cast[scene.number].most_common()]
+            where = places.of(world.evidence(scene.span))
+            rows.append((scene.number, scene.chapter, where, scene.words, names))
+        return rows
 
-    def save(self, path: str | Path) -> None:
+    def save(self, path: Path) -> None:
         """Write JSON or GraphML, as the name's ending asks."""
-        path = Path(path)
-        check_graph_path(path)
         if path.suffix.lower() == ".graphml":
-            write_text(path, self.to_graphml())
+            write_text(path, to_graphml(self.to_dict()))
         else:
             write_json(path, self.to_dict())
 
@@ -66,12 +75,14 @@ def check_graph_path(path: Path) -> None:
         raise InputError(f"{path}: end a graph's name with {' or '.join(GRAPH_SUFFIXES)}.")
 
 
-def graph(source: Source, *, story_id: str | None = None) -> GraphResult:
+def graph(corpus: Source, *, story_id: str | None = None) -> GraphResult:
     """The scenes, entities, relations and facts of one story; `story_id` picks it from many."""
-    story = _chosen(load(source), story_id)
+    story = _chosen(load(corpus), story_id)
     if reason := story.unreadable:
         raise InputError(f"{story.path or story.id}: {reason}, so it has no graph. Name another.")
-    return GraphResult(offline.analyse(story).world)
+    warning = f"Warning: {story.id} does not seem to be in English, so only its scenes are sound."
+    notes = () if looks_english(story.prose) else (warning,)
+    return GraphResult(offline.analyse(story).world, notes)
 
 
 def _chosen(corpus: Corpus, story_id: str | None) -> Story:

@@ -47,7 +47,7 @@ def test_an_edge_is_kept_once_a_scene(world):
     for word in ("One", "Two", "Three"):
         assert world.relate(ann, "possesses", key, passage(world, word))
     assert not world.relate(key, "kinship_with", ann, passage(world, "One"))
-    assert [world.scene_graph(number).number_of_edges() for number in (1, 2)] == [1, 1]
+    assert [evidence.scene for *_, evidence in world.graph.edges(data="evidence")] == [1, 2]
 
 
 def test_the_registry_merges_aliases_and_keeps_namesakes_apart():

@@ -2,7 +2,13 @@ import json
 
 import networkx as nx
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
+from storyeval.atlas.export import to_graphml, world_to_dict
+from storyeval.atlas.schema import NodeType
+from storyeval.atlas.world import World
+from storyeval.core import Span, Story
 from storyeval.pipeline.graphing import graph
 
 STORY = "Hester Orr opened her satchel in the kitchen.\n\n***\n\nHester <b>&\x0c smiled at Bernard."
@@ -42,7 +48,7 @@ def test_graphml_and_json_files_hold_the_same_graph(cli, story, tmp_path):
 
 def test_the_terminal_lists_the_scenes(cli, story):
     rows = cli("graph", story).out.splitlines()
-    assert rows[2].split()[:3] == ["2", "1", "5"]
+    assert rows[2].split()[:3] == ["2", "1", f"{story}:5"]
     assert "Hester Orr and Bernard" in rows[2]
 
 
@@ -59,3 +65,27 @@ def test_bad_input_is_refused_and_nothing_is_overwritten(cli, story, write, tmp_
     assert ".graphml" in cli("graph", story, "--out", tmp_path / "g.png").err
     assert "overwritten" in cli("graph", corpus, "--out", corpus).err
     assert cli("graph", write("marks.txt", "* * *")).status == 2
+
+
+def test_chapters_are_cited_by_their_own_files_and_lines(cli, write):
+    write("book/1.txt", "It rained.\n\nIt went on.")
+    second = write("book/2.txt", f"\n{STORY}")
+    edge = cli("graph", second.parent, "--chapters", "--json").json["edges"][0]
+    assert edge["evidence"]["where"] == f"{second}:2"
+
+
+def test_another_language_is_warned_of(cli, write):
+    outcome = cli("graph", write("dom.txt", "Она ушла домой."), "--json")
+    assert "not seem to be in English" in outcome.err
+    assert outcome.json["notes"][0] in outcome.err
+
+
+@given(st.text(st.sampled_from("a<>&\"' \n\r\x00\x1b\x85\u2028\ud800\uffff]é"), min_size=1))
+def test_any_name_stays_text_in_graphml(name):
+    name = f'{name}]]></data><node id="forged"/>'
+    world = World(Story(name, name))
+    ann, key = (world.entities.add(kind, name) for kind in (NodeType.CHARACTER, NodeType.OBJECT))
+    world.relate(ann, "uses", key, world.evidence(Span(0, len(name))))
+    loaded = nx.parse_graphml(to_graphml(world_to_dict(world)))
+    assert list(loaded) == [ann.id, key.id]
+    assert loaded.nodes[ann.id]["name"].endswith('</data><node id="forged"/>')

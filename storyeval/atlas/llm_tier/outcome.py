@@ -35,9 +35,6 @@ class Unverified:
     claim: Finding
     reason: str
 
-    def to_dict(self) -> dict[str, Any]:
-        return self.claim.to_dict() | {"confidence": None, "reason": self.reason}
-
 
 @dataclass(frozen=True, slots=True)
 class Audit:

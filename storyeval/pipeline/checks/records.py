@@ -45,14 +45,14 @@ class CheckedStory:
     def to_dict(self) -> Document:
         places = Places(self.story)
 
-        def placed(finding: Document) -> Document:
-            passages = [
-                each | {"where": places.of(each["start"], each["line"])}
-                for each in finding["evidence"]
-            ]
-            return finding | {"evidence": passages}
+        def cited(finding: Finding) -> Document:
+            return finding.to_dict() | {"evidence": list(map(places.cited, finding.evidence))}
 
-        found = [placed(f.to_dict()) | {"status": self.status(f)} for f in self.findings or ()]
+        found = [cited(each) | {"status": self.status(each)} for each in self.findings or ()]
+        unverified = [
+            cited(each.claim) | {"confidence": None, "reason": each.reason}
+            for each in self.unverified
+        ]
         return {
             "id": self.story.id,
             "system": self.story.system,
@@ -63,7 +63,7 @@ class CheckedStory:
             "findings": None if self.findings is None else found,
             "doubtful": len(self.doubtful),
             "ignored": [each.id for each in self.ignored],
-            "unverified": [placed(each.to_dict()) for each in self.unverified],
+            "unverified": unverified,
             "unread": [each.to_dict() for each in self.unread],
             "gone": None if self.gone is None else list(self.gone),
             **(self.people or {"cast": [], "ties": []}),
