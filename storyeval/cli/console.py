@@ -5,7 +5,8 @@ import re
 import shutil
 import sys
 import textwrap
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -95,14 +96,24 @@ def finish(result: Result, show: Callable[[], None], *, as_json: bool) -> int:
         show()
     failures, pending = document["failures"], document["pending"]
     if failures:
-        note(f"{counted(len(failures), 'failure')}, left out of every figure:")
-        for failure in failures[:_FAILURES_SHOWN]:
-            note(f"  {failure['id']} ({failure['stage']}): {failure['reason']}")
-        if len(failures) > _FAILURES_SHOWN:
-            note(f"  and {len(failures) - _FAILURES_SHOWN:,} more, which --json lists")
+        _note_failures(failures)
     if pending:
         note(f"Waiting for {counted(pending, 'batch reply')}.")
     return INCOMPLETE if failures or pending else DONE
+
+
+def _note_failures(failures: Sequence[Mapping[str, str]]) -> None:
+    """A line for each distinct reason, since a refusing server gives one to every call."""
+    ids: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
+    for failure in failures:
+        ids[failure["stage"], failure["reason"]].append(failure["id"])
+    groups = list(ids.items())
+    note(f"{counted(len(failures), 'failure')}, left out of every figure:")
+    for (stage, reason), names in groups[:_FAILURES_SHOWN]:
+        others = f" and {len(names) - 1:,} more" if len(names) > 1 else ""
+        note(f"  {names[0]}{others} ({stage}): {reason}")
+    if rest := sum(len(names) for _, names in groups[_FAILURES_SHOWN:]):
+        note(f"  and {rest:,} more, which --json lists")
 
 
 class _NoteHandler(logging.Handler):

@@ -7,6 +7,7 @@ import math
 import os
 import re
 import shutil
+import tempfile
 import uuid
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -39,9 +40,13 @@ def write_bytes(path: Path, contents: bytes) -> None:
         else:
             _replace(path.resolve(), contents)
     except OSError as error:
-        raise InputError(
-            f"{path}: cannot write it ({error.strerror}). Free some space or choose another place."
-        ) from None
+        raise _unwritable(path, error) from None
+
+
+def _unwritable(path: Path, error: OSError) -> InputError:
+    return InputError(
+        f"{path}: cannot write it ({error.strerror}). Free some space or choose another place."
+    )
 
 
 def _replace(path: Path, contents: bytes) -> None:
@@ -63,6 +68,16 @@ def refuse_overwrite(output: Path, inputs: Iterable[str | Path]) -> None:
     """Stop before any work if `output` is one of the files being read."""
     if output.exists() and any(Path(each).exists() and output.samefile(each) for each in inputs):
         raise InputError(f"{output} is an input and would be overwritten. Choose another output.")
+
+
+def check_writable(path: Path) -> None:
+    """Call before slow work, so that a bad `--out` costs nothing. It leaves nothing behind."""
+    try:
+        if not path.exists() or path.is_file():
+            nearest = next(each for each in path.resolve().parents if each.exists())
+            tempfile.TemporaryFile(dir=nearest).close()
+    except OSError as error:
+        raise _unwritable(path, error) from None
 
 
 def plain(value: Any) -> Any:
@@ -89,7 +104,8 @@ def write_json(path: Path, value: Any) -> None:
 
 
 def check_table_path(path: Path) -> None:
-    """Call before slow work, so that a bad `--out` costs nothing."""
+    """Refuse a name that no table can be written to."""
+    check_writable(path)
     if path.is_dir():
         raise InputError(f"{path} is a folder. Name a file, such as {path / 'table.csv'}.")
     if path.suffix.lower() not in TABLE_SUFFIXES:

@@ -19,7 +19,7 @@ _CAVEATS = (
 def demo(out: Path, *, seed: int, jobs: int, progress: Progress) -> RunResult:
     corpus = load(DATA / "stories.jsonl", references=DATA / "references.jsonl")
     options = {"score": {"bertscore_model": SMALL_MODEL}}
-    plan = Plan("anthropic:claude", options=options, seed=seed, jobs=jobs, progress=progress)
+    plan = Plan(judge="anthropic:claude", options=options, seed=seed, jobs=jobs, progress=progress)
     return carry_out(
         plan,
         corpus,

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
-from storyeval.core import Progress, Result, listed, silent
+from storyeval.core import Failure, Progress, Result, listed, silent
 from storyeval.core.files import write_text
 from storyeval.corpus import Corpus, Source, load
 from storyeval.judges.panel import PanelLike
@@ -36,6 +36,10 @@ class RunResult(Result):
     """Each stage's own result, by name."""
     _stored: StoredRun = field(repr=False)
 
+    @property
+    def failures(self) -> tuple[Failure, ...]:
+        return tuple(Failure(**failure) for failure in self._stored.failures)
+
     def to_dict(self) -> dict[str, Any]:
         return {
             "folder": self.folder and str(self.folder),
@@ -58,14 +62,14 @@ class RunResult(Result):
 
 
 def run(
-    source: Source,
+    corpus: Source,
     out: str | os.PathLike[str],
     *,
     judge: PanelLike | None = None,
     rubric: RubricLike | None = None,
     check_model: ModelLike | None = None,
     human: Any = None,
-    skip: Iterable[str] = (),
+    skip: str | Iterable[str] = (),
     options: Mapping[str, Mapping[str, Any]] | None = None,
     seed: int = 0,
     jobs: int = 1,
@@ -73,25 +77,38 @@ def run(
     progress: Progress = silent,
     **calls: Unpack[CallOptions],
 ) -> RunResult:
-    """Score, check, judge, rank and validate a corpus, and write the run and its report to `out`.
+    """Score, check, judge, rank and validate a corpus, and write the run and its report.
 
-    The `judge` compares pairs unless given a `rubric`. The check is offline unless given a
-    `check_model`. `human` is a table of people's labels. `options` holds further keywords for
-    each stage, as in `{"score": {"metrics": ["words"]}}`.
+    Args:
+        corpus: Whatever `load` takes.
+        out: A new folder, an empty one or an earlier run.
+        judge: A model, or several. It compares pairs unless given a `rubric`.
+        rubric: A rubric's name or file.
+        check_model: A model to look for continuity errors. With none, the check is offline.
+        human: People's labels, as `validate` takes them, to rank by and validate against.
+        skip: Stages to leave out: score, check, judge, rank, validate or report.
+        options: Further keywords for each stage's function, as in
+            `{"score": {"metrics": ["words"]}}`. The `columns` and `scale` under `validate`
+            describe `human` for ranking too.
+        seed: The seed of all sampling.
+        jobs: Processes that score and check.
+        scheduler: The address of a Dask cluster on which to score and check.
+        progress: Called with a stage's name, the items done and the items in all.
+        **calls: How models are called, as for `judge`: `base_url`, `batch`, `cache` and so on.
     """
     plan = Plan(
-        judge,
-        rubric,
-        check_model,
-        human,
-        tuple(skip),
-        options or {},
-        seed,
-        jobs,
-        progress,
-        scheduler,
+        judge=judge,
+        rubric=rubric,
+        check_model=check_model,
+        human=human,
+        skip=(skip,) if isinstance(skip, str) else tuple(skip),
+        options=options or {},
+        seed=seed,
+        jobs=jobs,
+        progress=progress,
+        scheduler=scheduler,
     )
-    return carry_out(plan, load(source), Path(out), calls)
+    return carry_out(plan, load(corpus), Path(out).expanduser(), calls)
 
 
 def carry_out(
@@ -103,8 +120,13 @@ def carry_out(
     title: str | None = None,
     caveats: Iterable[str] = (),
     extend: Callable[[Mapping[str, Result]], Mapping[str, Result]] | None = None,
+    write_more: Callable[[Path], None] | None = None,
 ) -> RunResult:
-    """`extend` adds results of the caller's own, worked out from those of the stages."""
+    """Run the stages and save the run.
+
+    `extend` adds results of the caller's own, worked out from those of the stages. `write_more`
+    is given a folder for further files, which move in with the rest.
+    """
     stages = Stages(plan, corpus)
     inputs = [*corpus.files, *plan.files]
     is_dry = calls.get("dry_run", False)
@@ -127,18 +149,17 @@ def carry_out(
         return RunResult(
             None, None, (f"This would take {session.usage.describe()}.",), results, stored
         )
-    return _save(out, stored, stages, results)
-
-
-def _save(out: Path, stored: StoredRun, stages: Stages, results: Mapping[str, Result]) -> RunResult:
-    reports = "report" not in stages.plan.skip
+    summary = tuple(summarise(stored))
+    if folder.would_lose_finished(out, stored):
+        return RunResult(None, None, summary, results, stored)
     with folder.writing(out, stored) as staging:
         stages.write_tables(staging)
-        if reports:
+        if write_more:
+            write_more(staging)
+        if plan.wants("report"):
             write_text(staging / folder.REPORT, run_report(stored))
-    return RunResult(
-        out, out / folder.REPORT if reports else None, tuple(summarise(stored)), results, stored
-    )
+    report = out / folder.REPORT if plan.wants("report") else None
+    return RunResult(out, report, summary, results, stored)
 
 
 def _title(corpus: Corpus) -> str:

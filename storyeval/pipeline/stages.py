@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 STAGES = ("score", "check", "judge", "rank", "validate", "report")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Plan:
     judge: PanelLike | None = None
     rubric: RubricLike | None = None

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import logging
 import shutil
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -13,6 +14,8 @@ from typing import Any
 from storyeval.core import InputError, Story
 from storyeval.core.files import write_json, write_table
 from storyeval.core.version import __version__
+
+log = logging.getLogger(__name__)
 
 Document = dict[str, Any]
 
@@ -52,7 +55,9 @@ def describe_run(
     inputs: Iterable[Path],
     **about: Any,
 ) -> StoredRun:
-    manifest = _blank_manifest() | about
+    """`about` goes into the manifest. It may say that a run with nothing pending is unfinished."""
+    waits = any(document["pending"] for document in documents.values())
+    manifest = _blank_manifest() | {"finished": not waits} | about
     # Names without their folders: a run is made to be shared.
     manifest["inputs"] = [{"name": path.name, "sha256": _sha256(path)} for path in inputs]
     manifest["stages"] = {
@@ -74,6 +79,14 @@ def claim(folder: Path, inputs: Iterable[Path]) -> None:
         raise InputError(f"{folder} holds other files and is not a run. Name a new folder.")
     else:
         write_json(folder / MANIFEST, _blank_manifest())
+
+
+def would_lose_finished(folder: Path, run: StoredRun) -> bool:
+    """Whether `run` is unfinished and must leave the finished one in `folder` be. Warns if so."""
+    if run.manifest["finished"] or not _read_manifest(folder).get("finished"):
+        return False
+    log.warning(f"{folder} keeps its earlier run until this one is finished.")
+    return True
 
 
 @contextmanager
@@ -135,7 +148,7 @@ def read_run(folder: Path) -> StoredRun:
 def _blank_manifest() -> Document:
     created = datetime.now(UTC).isoformat(timespec="seconds")
     identity = {"format": FORMAT, "format_version": FORMAT_VERSION, "storyeval": __version__}
-    return identity | {"created": created, "stages": {}, "files": []}
+    return identity | {"created": created, "finished": False, "stages": {}, "files": []}
 
 
 def _read_manifest(folder: Path) -> Document:

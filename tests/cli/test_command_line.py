@@ -51,6 +51,12 @@ def test_users_text_cannot_drive_the_terminal(cli, write):
     assert "\x1b" not in outcome.out + outcome.err
 
 
+def test_failures_with_one_reason_take_one_line(cli, write):
+    rows = [{"id": f"s{n}", "text": "" if n else "It rained."} for n in range(9)]
+    outcome = cli("score", write("s.jsonl", rows))
+    assert outcome.err.endswith("s1 and 7 more (score): the story is empty\n")
+
+
 def test_help_cuts_no_summary_and_groups_the_shared_options(cli, capsys):
     assert "..." not in cli("--help").out.partition("Commands:")[2]
     own, _, shared = cli("check", "--help").out.partition("Calling models:")

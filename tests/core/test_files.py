@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from storyeval.core import InputError
-from storyeval.core.files import to_json, unguard_cell, write_table, write_text
+from storyeval.core.files import check_table_path, to_json, unguard_cell, write_table, write_text
 
 
 def test_json_is_strict():
@@ -37,6 +37,13 @@ def test_a_full_disk_leaves_the_old_file(write, monkeypatch):
     with pytest.raises(InputError, match="No space left"):
         write_text(path, "new")
     assert [(each.name, each.read_text()) for each in path.parent.iterdir()] == [("out.txt", "old")]
+
+
+def test_a_place_that_cannot_be_written_is_refused_beforehand(write, tmp_path):
+    with pytest.raises(InputError, match="cannot write it"):
+        check_table_path(write("file.txt", "") / "deep" / "table.csv")
+    check_table_path(tmp_path / "new" / "table.csv")
+    assert [each.name for each in tmp_path.iterdir()] == ["file.txt"]
 
 
 def test_a_link_and_a_files_permissions_survive(write, tmp_path):

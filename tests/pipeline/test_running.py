@@ -53,6 +53,15 @@ def test_a_batch_run_waits_then_goes_on(cli, tmp_path):
     assert "careful ranks first" in done.json["summary"][0]
 
 
+def test_a_run_that_waits_leaves_a_finished_one_in_place(cli, tmp_path):
+    arguments = ("run", STORIES, "--out", tmp_path / "run", "--skip", "check", "--no-cache")
+    cli(*arguments)
+    before = read_run(tmp_path / "run")
+    waiting = cli(*arguments, "--judge", "openai:x", "--batch", tmp_path / "batch")
+    assert (waiting.status, "keeps its earlier run" in waiting.err) == (3, True)
+    assert read_run(tmp_path / "run") == before
+
+
 def test_a_dry_run_writes_nothing(cli, tmp_path):
     outcome = cli("run", STORIES, "--out", tmp_path / "run", "--judge", "openai:x", "--dry-run")
     assert "60 calls" in outcome.out
