@@ -8,11 +8,14 @@ _NUMBER = (
     r"|first|second|third|fourth|fifth|sixth|seventh|eighth|ninth|tenth|last))"
 )
 _DIVISION = re.compile(
-    rf"(?:(?:chapter|part|book|volume|stave|act|canto|episode|adventure)\s+{_NUMBER}"
+    rf"(?:(?:chapter|part|book|volume|act|canto|episode)\s+{_NUMBER}"
     r"|(?:first\s+|second\s+)?(?:prologue|epilogue|interlude))\s*(?:$|[:.—–(-])",
     re.IGNORECASE,
 )
-_TITLED_DIVISION = re.compile(r"(?:Chapter|CHAPTER)\s+(?:\d+|[IVXLC]+)\s+[A-Z]")
+# "Chapter 2 The Thaw", or a book's own word for its divisions, in capitals: "LETTER IV."
+_TITLED_DIVISION = re.compile(
+    r"(?:Chapter|CHAPTER)\s+(?:\d+|[IVXLC]+)\s+[A-Z]|[A-Z]{4,}\s+[IVXLC]+(?:$|[:.][^a-z]*$)"
+)
 _NUMERAL = re.compile(r"(?:\d{1,3}|[IVXLC]{1,7})\.?|[IVXLC]{1,7}\.\s+[A-Z][^a-z]+")
 _MARKDOWN = re.compile(r"#{1,6}\s+\S")
 _BREAK = re.compile(r"[-*_#~=•·◆◇❖⁂§—–+\s\\]+|(?:[o0]O[o0]|\[?scene break\]?)", re.IGNORECASE)

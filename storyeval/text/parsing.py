@@ -1,11 +1,13 @@
 """Tag and parse a story of any length, a batch of paragraphs at a time.
 
-The parser sees each paragraph on one line, with straight quotes and no emphasis marks, so line
-ends, hard wraps and typography cannot change the result. Offsets point into the unchanged text.
+The parser sees each paragraph on one line, with straight quotes, composed accents and no emphasis
+marks, so line ends, hard wraps, typography and Unicode forms cannot change the result. Offsets
+point into the unchanged text.
 """
 
 import re
 import sys
+import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from typing import TYPE_CHECKING, Any
@@ -26,7 +28,11 @@ _LONGEST_PIECE = 5000
 _LONGEST_SENTENCE = 200
 
 _PLAIN = str.maketrans("“”„«»‘’ʼ‐‑−", '"""""\'\'\'---')
+_SOFT_HYPHEN = "\u00ad"
+_DECOMPOSED = re.compile(r"\w[\u0300-\u036f]+")
+_WRAPPED_AT_HYPHEN = re.compile(r"(?:(?<=\w-)|(?<=\w--))[ \t]*[\r\n]\s*(?=\w)")
 _DROPPED = re.compile(r"(?<=\s)[\s*_]+|[*_\u00ad\u200b\ufeff]+")
+_ELLIPSIS_OR_LIGATURE = re.compile(r"[…\ufb00-\ufb06]")
 _UNPRINTABLE = re.compile(r"[\s\x00-\x1f\ud800-\udfff]")
 _CONTINUES = re.compile(r"[a-z]")
 _INITIAL = re.compile(r"(?<![^\s.])[A-HJ-Z]\.$")
@@ -34,6 +40,7 @@ _INITIAL = re.compile(r"(?<![^\s.])[A-HJ-Z]\.$")
 
 def parse(text: str) -> Parse:
     """Words, sentences and quotations. Memory grows by a few hundred bytes a word."""
+    text = _composed(text)
     paragraphs = paragraph_spans(text)
     result = Parse([], [], dialogue_spans(text, paragraphs))
     quoted = bytearray(len(text))
@@ -44,6 +51,19 @@ def parse(text: str) -> Parse:
         for (paragraph, _, offsets), doc in zip(batch, docs, strict=True):
             _append(result, doc, paragraph, offsets, quoted)
     return result
+
+
+def _composed(text: str) -> str:
+    """Each letter joined with its accents, and padded so that every offset still holds."""
+
+    def join(match: re.Match[str]) -> str:
+        letter = unicodedata.normalize("NFC", match[0])
+        before = text[match.start() - 1 : match.start()]
+        # The padding goes inside the word, so that the word's span takes in all of the original.
+        opens_word = not (before.isalpha() or (before and unicodedata.combining(before)))
+        return (letter.ljust if opens_word else letter.rjust)(len(match[0]), _SOFT_HYPHEN)
+
+    return _DECOMPOSED.sub(join, text)
 
 
 _Piece = tuple[int, "Doc", list[int]]
@@ -61,12 +81,21 @@ def _pieces(text: str, paragraphs: Sequence[Span]) -> Iterator[_Piece]:
 
 
 def _plain(text: str, paragraph: Span) -> tuple[str, list[int]]:
+    line = paragraph.of(text).translate(_PLAIN)
+    line = _WRAPPED_AT_HYPHEN.sub(lambda gap: _SOFT_HYPHEN * len(gap[0]), line)
     # The leading space lets the pattern drop whatever blank opens the paragraph.
-    spaced = " " + _UNPRINTABLE.sub(" ", paragraph.of(text).translate(_PLAIN))
+    line = " " + _UNPRINTABLE.sub(" ", line)
     offsets = list(range(paragraph.start - 1, paragraph.end))
-    for match in reversed(list(_DROPPED.finditer(spaced))):
+    for match in reversed(list(_DROPPED.finditer(line))):
         del offsets[match.start() : match.end()]
-    return _DROPPED.sub("", spaced)[1:].rstrip(), offsets[1:]
+    line = _DROPPED.sub("", line)
+    for match in reversed(list(_ELLIPSIS_OR_LIGATURE.finditer(line))):
+        offsets[match.start() : match.end()] *= len(_spelt_out(match))
+    return _ELLIPSIS_OR_LIGATURE.sub(_spelt_out, line)[1:].rstrip(), offsets[1:]
+
+
+def _spelt_out(match: re.Match[str]) -> str:
+    return unicodedata.normalize("NFKC", match[0])
 
 
 def _sentence_starts(plain: str) -> list[int]:
@@ -106,12 +135,12 @@ def _fix_sentences(doc: "Doc", starts: set[int]) -> None:
 
 @cache
 def _tokenizer() -> Any:
-    """spaCy's own, but it also splits at a dash or ellipsis that touches a digit or a quote."""
+    """spaCy's own, but it also splits at a dash that touches a digit or a quote."""
     from spacy.util import compile_infix_regex
 
     english = load_english()
     tokenizer: Any = english.tokenizer
-    infixes = [r"—|--+|…|\"|(?<=\w)[,;?!](?=[\"'—-])", *(english.Defaults.infixes or ())]
+    infixes = [r"—|--+|\"|(?<=\w)[,;?!](?=[\"'—-])", *(english.Defaults.infixes or ())]
     tokenizer.infix_finditer = compile_infix_regex(infixes).finditer
     return tokenizer
 

@@ -1,3 +1,6 @@
+import unicodedata
+
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -24,6 +27,25 @@ def test_typography_does_not_reach_the_parser():
     assert analysis(set_out) == analysis(plain)
 
 
+@pytest.mark.parametrize(
+    "retyped",
+    [
+        unicodedata.normalize("NFD", "Émilie Brontë was twenty-one... and fine--or so."),
+        "Émilie Brontë was twenty-\r\n  one... and fine--\nor so.",
+        "Émilie Brontë was twenty-one… and ﬁne--or so.",
+    ],
+    ids=["accents apart", "wrapped at hyphens", "ellipsis and ligature"],
+)
+def test_other_encodings_of_the_same_words_do_not_either(retyped):
+    plain = "Émilie Brontë was twenty-one... and fine--or so."
+    assert analysis(f"{retyped}\n\nIt rained.") == analysis(f"{plain}\n\nIt rained.")
+
+
+def test_a_word_keeps_the_accents_that_are_stored_apart_from_it():
+    text = unicodedata.normalize("NFD", "Émilie Brontë")
+    assert [text[token.start : token.end] for token in parse(text).tokens] == text.split()
+
+
 def test_a_speech_tag_and_an_initial_stay_in_their_sentence():
     sentences = parse('"Go!" she said. J. Orr went. It rained.').sentences
     assert [len(sentence.tokens) for sentence in sentences] == [7, 4, 3]
@@ -35,7 +57,7 @@ def test_a_text_with_no_breaks_is_parsed_in_pieces_with_its_offsets_intact():
     assert [token.start for token in tokens] == list(range(0, len(text), 6))
 
 
-@given(st.text(alphabet="ab A.,“”’*_—\n\r\t\x00é9", max_size=40))
+@given(st.text(alphabet="ab A.,“”’*_—…-\n\r\t\x00é9", max_size=40))
 def test_every_letter_is_in_a_token_that_points_at_it(text):
     tokens = parse(text).tokens
     covered = "".join(text[token.start : token.end] for token in tokens)

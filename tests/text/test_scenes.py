@@ -23,6 +23,8 @@ def outline(story, **options):
         ("Part Twenty-One", "Part Twenty-One"),
         ("Epilogue", "Epilogue"),
         ("IV.", "IV."),
+        ("LETTER IV: THE THAW", "LETTER IV: THE THAW"),
+        ("HENRY V. Then bring the horses.", None),
         ("Part one of the plan had failed.", None),
         ("I ran.", None),
         ("#1 fan, that was me.", None),

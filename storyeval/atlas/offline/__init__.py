@@ -31,7 +31,6 @@ from storyeval.atlas.offline.checks import (
     weekdays,
     years,
 )
-from storyeval.atlas.offline.reader.accents import composed
 from storyeval.atlas.offline.reading import Reading
 from storyeval.atlas.offline.relations import fill_graph
 from storyeval.atlas.world import World
@@ -78,7 +77,7 @@ class Analysis:
 
 def analyse(story: Story) -> Analysis:
     """Read the whole story. Raises InputError if spaCy's English model cannot be had."""
-    reading = Reading(World(story), parse(composed(story.prose)))
+    reading = Reading(World(story), parse(story.prose))
     fill_graph(reading)
     found = [
         confidence.held_to_record(finding, check.__name__.rpartition(".")[2])

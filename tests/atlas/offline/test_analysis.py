@@ -1,4 +1,5 @@
 import textwrap
+import unicodedata
 
 import pytest
 from hypothesis import given
@@ -57,6 +58,13 @@ def test_each_finding_quotes_two_short_passages_in_order(analysis):
 )
 def test_typography_changes_no_finding(analysis, retyped):
     assert gist(findings(retyped)) == gist(analysis.findings)
+
+
+def test_accents_stored_apart_change_no_finding():
+    text = TEXT.replace("Hester", "Émilie").replace("Quayle", "Brontë")
+    apart = findings(unicodedata.normalize("NFD", text))
+    assert gist(apart) == gist(findings(text))
+    assert len(apart) == 4
 
 
 def test_ids_survive_edits_elsewhere_and_a_new_name(analysis):

@@ -122,7 +122,7 @@ def is_hyphenated_to_next(token: Token) -> bool:
 def is_vocative(first: Token, last: Token) -> bool:
     """Words set off by commas in speech, as a name is when its bearer is spoken to."""
     before, after = first.before, last.after
-    if not first.quoted or after.text not in (",", ".", "!", "?", '"', "…", "...", *DASHES):
+    if not first.quoted or after.text not in (",", ".", "!", "?", '"', "...", *DASHES):
         return False
     if before.text in ('"', "'", ""):
         return after.text in (",", "!", "?") or after.after.text in ('"', "'")

@@ -10,7 +10,7 @@ from storyeval.text import headings
 from storyeval.text.lemmas import is_in_dictionary
 from storyeval.text.syntax import Parse, Sentence, Token
 
-_OPENERS = ("", '"', "'", ":", "(", "[", "…", "...", ".", "!", "?", ">", "-", *DASHES)
+_OPENERS = ("", '"', "'", ":", "(", "[", "...", ".", "!", "?", ">", "-", *DASHES)
 _NOT_NAME_TAGS = ("MD", "PRP", "PRP$", "DT", "IN", "CC", "WP", "WRB", "CD")
 
 
@@ -168,7 +168,7 @@ def _joined(token: Token) -> tuple[str, Token]:
     word = token.text
     while token.after.text == "-" and touches(token, token.after):
         following = token.neighbour(2)
-        if not touches(token.after, following) or following.text.islower():
+        if not following.text[:1].isalnum() or following.text.islower():
             break
         word, token = f"{word}-{following.text}", following
     return word, token
