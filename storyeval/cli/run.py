@@ -1,18 +1,19 @@
 """`storyeval run`."""
 
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from storyeval.cli import console
+from storyeval.cli import console, labels
 from storyeval.cli.check import Checking, checking_options
 from storyeval.cli.judge import Judging, judging_options
-from storyeval.cli.labels import scale_option
 from storyeval.cli.model_options import Calling, model_options
 from storyeval.cli.options import (
     Common,
     Reading,
+    bundle,
     comma_list,
     common_options,
     corpus_argument,
@@ -23,6 +24,33 @@ from storyeval.cli.score import Scoring, scoring_options
 
 if TYPE_CHECKING:
     from storyeval.pipeline.running import RunResult
+
+
+@dataclass(frozen=True)
+class _Ranking:
+    exclude_systems: tuple[str, ...]
+    scale: str | None
+    as_rankings: bool
+    resample: str
+    resamples: int
+    own_systems: dict[str, str]
+    epsilon: float
+
+    def keywords(self, *own: str) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in ("exclude_systems", "resamples", *own)}
+
+
+_ranking_options = bundle(
+    "ranking",
+    _Ranking,
+    labels.exclude_option,
+    labels.scale_option,
+    labels.as_rankings_option,
+    labels.resample_option,
+    labels.resamples_option,
+    labels.own_system_option,
+    labels.epsilon_option,
+)
 
 
 @click.command("run")
@@ -37,8 +65,7 @@ if TYPE_CHECKING:
     metavar="MODEL",
     help="provider:name, local, or a judge or panel file. It compares pairs unless given --rubric.",
 )
-@click.option("--human", metavar="TABLE", help="People's labels, to rank by and validate against.")
-@scale_option
+@labels.human_option("People's labels, to rank by and validate against.")
 @click.option(
     "--skip",
     multiple=True,
@@ -49,6 +76,7 @@ if TYPE_CHECKING:
 @scoring_options
 @checking_options("check-")
 @judging_options
+@_ranking_options
 @model_options
 @plugin_option
 @reading_options
@@ -57,20 +85,24 @@ def command(
     sources: tuple[str, ...],
     out: Path,
     judge: tuple[str, ...],
-    human: str | None,
-    scale: str | None,
+    human: list[Path] | None,
     skip: tuple[str, ...],
     scoring: Scoring,
     checking: Checking,
     judging: Judging,
+    ranking: _Ranking,
     calling: Calling,
     reading: Reading,
     common: Common,
 ) -> int:
     """Score, check, judge, rank and validate a corpus, and write a report."""
+    from storyeval.corpus.story_rows import STORY_COLUMNS
     from storyeval.pipeline.running import run
 
-    corpus = reading.load(sources)
+    # A --column that no story has, such as score=Stars, is meant for people's labels.
+    theirs = {k: v for k, v in reading.columns.items() if human and k not in STORY_COLUMNS}
+    ours = {k: v for k, v in reading.columns.items() if k not in theirs}
+    corpus = replace(reading, columns=ours).load(sources)
     with console.progress_bars() as progress:
         result = run(
             corpus,
@@ -83,7 +115,9 @@ def command(
                 "score": vars(scoring),
                 "check": checking.keywords(),
                 "judge": judging.keywords(),
-                "validate": {"scale": scale},
+                "rank": ranking.keywords("as_rankings", "resample"),
+                "validate": ranking.keywords("scale", "own_systems", "epsilon")
+                | {"columns": theirs},
             },
             seed=common.seed,
             jobs=common.jobs,

@@ -8,6 +8,7 @@ _HEADINGS = {
     "scoring": "Scoring",
     "checking": "Checking",
     "judging": "Judging",
+    "ranking": "Ranking and validating",
     "calling": "Calling models",
     "reading": "Reading the corpus",
     "common": "Common options",

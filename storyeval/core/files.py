@@ -80,6 +80,17 @@ def check_writable(path: Path) -> None:
         raise _unwritable(path, error) from None
 
 
+def without_folders(text: str, paths: Sequence[Path]) -> str:
+    """The text with the folder that all `paths` share left out wherever it names one of them."""
+    named = [path for path in paths if str(path) in text]
+    if not named:
+        return text
+    shared = os.path.commonpath([path.absolute().parent for path in paths])
+    for path in named:
+        text = text.replace(str(path), os.path.relpath(path, shared))
+    return text
+
+
 def plain(value: Any) -> Any:
     """The value as strict JSON holds it: no NumPy types, and None for NaN and infinity."""
     if isinstance(value, Mapping):

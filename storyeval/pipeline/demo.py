@@ -5,8 +5,8 @@ from pathlib import Path
 from storyeval.core import Progress
 from storyeval.corpus import load
 from storyeval.metrics.bertscore import SMALL_MODEL
+from storyeval.pipeline.plan import Plan
 from storyeval.pipeline.running import RunResult, carry_out
-from storyeval.pipeline.stages import Plan
 
 DATA = Path(__file__).parent / "demo_data"
 

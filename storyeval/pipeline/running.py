@@ -8,12 +8,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
 from storyeval.core import Failure, Progress, Result, listed, silent
-from storyeval.core.files import write_text
+from storyeval.core.files import without_folders, write_text
 from storyeval.corpus import Corpus, Source, load
 from storyeval.judges.panel import PanelLike
 from storyeval.judges.rubric import RubricLike
 from storyeval.llm import CallOptions, ModelLike, open_session
-from storyeval.pipeline.stages import Plan, Stages
+from storyeval.pipeline.labels.preparing import Labels
+from storyeval.pipeline.plan import Plan
+from storyeval.pipeline.stages import Stages
 from storyeval.reports.run_report import run_report
 from storyeval.reports.summary import summarise
 from storyeval.runs import folder
@@ -68,7 +70,7 @@ def run(
     judge: PanelLike | None = None,
     rubric: RubricLike | None = None,
     check_model: ModelLike | None = None,
-    human: Any = None,
+    human: Labels | None = None,
     skip: str | Iterable[str] = (),
     options: Mapping[str, Mapping[str, Any]] | None = None,
     seed: int = 0,
@@ -142,7 +144,7 @@ def carry_out(
     about: Document = {
         "title": title or _title(corpus),
         "corpus": corpus.describe(),
-        "caveats": [*caveats, *warnings],
+        "caveats": [*caveats, *(without_folders(each, inputs) for each in warnings)],
     }
     stored = folder.describe_run(corpus, documents, inputs, **about)
     if is_dry:

@@ -116,6 +116,36 @@ def test_peoples_labels_correct_the_judge_and_validate_it(tmp_path):
     assert '<section id="validation">' in result.report.read_text(encoding="utf-8")
 
 
+def test_peoples_sheets_are_read_as_rank_and_validate_read_them(cli, write, tmp_path):
+    stories = storyeval.load(STORIES)
+    stars = {"careful": 5, "hasty": 3, "looping": 1}
+    rows = [{"id": s.id, "system": s.system, "Stars": stars[s.system]} for s in stories]
+    rows[0]["Stars"] = 55
+    rows.append({"id": "elsewhere", "system": "absent", "Stars": 2})
+    sheets = [write(f"{rater}/labels.jsonl", rows) for rater in ("first", "second")]
+    arguments = ["--human", sheets[0], "--human", sheets[1], "--column", "score=Stars"]
+    arguments += ["--scale", "1-5", "--exclude-system", "absent", "--resamples", "100"]
+    out = tmp_path / "run"
+    document = cli("run", STORIES, "--out", out, "--skip", "check", *arguments, "--json").json
+    means = {row["system"]: row["mean"] for row in document["rank_human"]["boards"][0]["systems"]}
+    assert means == stars
+    assert len(document["rank_human"]["failures"]) == 2
+    assert document["validate"]["reliability"]
+    assert set(load_labels(out / "human.csv").frame["rater"].str[:5]) == {"first", "secon"}
+    assert not [each.name for each in out.iterdir() if str(tmp_path) in each.read_text("utf-8")]
+
+
+def test_a_file_that_an_option_names_is_never_replaced(cli, tmp_path):
+    cli("run", STORIES, "--out", tmp_path, "--skip", "check")
+    outcome = cli("run", STORIES, "--out", tmp_path, "--bible", tmp_path / "score.json")
+    assert (outcome.status, "is an input" in outcome.err) == (2, True)
+
+
+def test_a_misspelt_option_costs_no_call(tmp_path):
+    with pytest.raises(storyeval.InputError, match="no option of rank named 'resampels'"):
+        storyeval.run(STORIES, tmp_path, judge=pytest.fail, options={"rank": {"resampels": 9}})
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
@@ -123,6 +153,9 @@ def test_peoples_labels_correct_the_judge_and_validate_it(tmp_path):
         (["--skip", "score,check"], "Every stage"),
         (["--rubric", "hanna"], "need a judge"),
         (["--metrics", "bleu"], "no metric named"),
+        (["--scale", "high"], "scale"),
+        (["--exclude-system", "nobody"], "no system named"),
+        (["--resamples", "5"], "at least 100"),
         (["--human", "absent.csv"], "no such file"),
     ],
 )

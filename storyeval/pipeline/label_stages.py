@@ -1,0 +1,142 @@
+"""The last stages of a run, which work on labels: `rank` and `validate`."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from storyeval.core import Failure, InputError, LabelTable, Result
+from storyeval.core.files import without_folders
+from storyeval.corpus import Corpus, load_labels
+from storyeval.pipeline.labels.preparing import prepare_all, several
+from storyeval.pipeline.labels.scales import parse_scale
+from storyeval.pipeline.labels.selecting import as_names, check_names, systems_in
+from storyeval.pipeline.plan import Plan
+from storyeval.pipeline.ranking import RankResult, rank
+from storyeval.pipeline.validating import validate
+from storyeval.stats.resampling import Resampling
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True)
+class Unfinished(Result):
+    """Stands for a late stage that could not be done, so that the earlier ones are still saved."""
+
+    failure: Failure
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"failures": [self.failure.to_dict()], "pending": 0}
+
+    def to_frame(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        return pd.DataFrame([self.failure.to_dict()])
+
+
+@dataclass
+class LabelStages:
+    """Making one reads people's labels and checks the options that describe them."""
+
+    plan: Plan
+    corpus: Corpus
+    human: LabelTable | None = field(init=False)
+
+    def __post_init__(self) -> None:
+        validating = self.plan.keywords("validate")
+        parse_scale(validating.get("scale"))
+        self.human = _read_human(several(self.plan.human), validating.get("columns"))
+        known = {*self.corpus.systems, *(systems_in(self.human) if self.human else ())}
+        for stage in ("rank", "validate"):
+            check_names(self._excluded(stage), known, "system")
+            Resampling(count=self.plan.keywords(stage).get("resamples", 0))
+
+    def run(self, verdicts: LabelTable | None, metrics: LabelTable | None) -> dict[str, Result]:
+        plan, human = self.plan, self.human
+        results: dict[str, Result] = {}
+        if plan.wants("rank") and human:
+            scale = plan.keywords("validate").get("scale") if human.kind == "ratings" else None
+            results |= _attempt("rank_human", partial(self._rank, human, scale=scale))
+        if plan.wants("rank") and verdicts and len(self.corpus.systems) > 1:
+            ways = [partial(self._rank, verdicts)]
+            if human and human.kind == verdicts.kind and self._can_correct():
+                ways.insert(0, partial(self._corrected, verdicts, human))
+            results |= _attempt("rank", *ways)
+        if plan.wants("validate") and human:
+            choices = [[verdicts, metrics], [metrics]] if verdicts else [[metrics]]
+            tries = (partial(self._validate, human, list(filter(None, each))) for each in choices)
+            results |= _attempt("validate", *tries)
+        return results
+
+    def _excluded(self, stage: str) -> list[str]:
+        return as_names(self.plan.keywords(stage).get("exclude_systems", ()))
+
+    def _keywords(self, stage: str, tables: Sequence[LabelTable]) -> dict[str, Any]:
+        """People may have rated a system that is not in the corpus, and the other way round."""
+        present = systems_in(*prepare_all(tables, self.corpus, None))
+        excluded = [name for name in self._excluded(stage) if name in present]
+        given = {"stories": self.corpus, "columns": None, "exclude_systems": excluded}
+        return self.plan.keywords(stage) | given
+
+    def _can_correct(self) -> bool:
+        ranking = self.plan.keywords("rank")
+        return not ranking.get("as_rankings") and ranking.get("resample") != "raters"
+
+    def _rank(self, table: LabelTable, **own: Any) -> RankResult:
+        keywords = {"total": _needs_total(table)} | own | self._keywords("rank", [table])
+        if table.kind != "ratings":
+            keywords.pop("as_rankings", None)
+        return rank(table, **keywords)
+
+    def _corrected(self, table: LabelTable, human: LabelTable) -> RankResult:
+        scale = self.plan.keywords("validate").get("scale") if table.kind == "ratings" else None
+        corrected = self._rank(table, human=human, scale=scale, total=False)
+        if not _needs_total(table):
+            return corrected
+        # A total cannot be corrected by people's labels, but each of its criteria can.
+        plain = self._rank(table)
+        boards = (board for board in corrected.boards if board.control == "human")
+        notes = tuple(dict.fromkeys([*plain.notes, *corrected.notes]))
+        return replace(plain, boards=(*plain.boards, *boards), notes=notes)
+
+    def _validate(self, human: LabelTable, tables: Sequence[LabelTable]) -> Result:
+        return validate(human, tables or None, **self._keywords("validate", [human, *tables]))
+
+
+def _read_human(sources: Sequence[Any], columns: Mapping[str, str] | None) -> LabelTable | None:
+    """One table, which names none of the user's folders: a run is made to be shared."""
+    if not sources:
+        return None
+    paths = [Path(each) for each in sources if isinstance(each, str | os.PathLike)]
+    bare = partial(without_folders, paths=paths)
+    tables = [
+        replace(
+            table,
+            source=bare(table.source),
+            notes=tuple(map(bare, table.notes)),
+            failures=tuple(Failure(bare(f.id), f.stage, bare(f.reason)) for f in table.failures),
+        )
+        for table in (load_labels(source, columns=columns) for source in sources)
+    ]
+    return prepare_all([tables], None, None)[0]
+
+
+def _needs_total(table: LabelTable) -> bool:
+    """The summary needs one board that speaks for all the criteria."""
+    criteria = set(table.frame["criterion"].str.casefold())
+    return table.kind == "ratings" and len(criteria) > 1 and not criteria & {"overall", "total"}
+
+
+def _attempt(stage: str, *ways: Callable[[], Result]) -> dict[str, Result]:
+    """Keep the first way that works. The first that does not is a failure of the run."""
+    results: dict[str, Result] = {}
+    for work in ways:
+        try:
+            return results | {stage: work()}
+        except InputError as error:
+            failure = Failure("the labels", stage, str(error))
+            results.setdefault(f"{stage}_failed", Unfinished(failure))
+    return results

@@ -1,0 +1,81 @@
+"""What a run was asked to do."""
+
+import inspect
+import os
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from storyeval.core import InputError, Progress, choose, silent
+from storyeval.judges.panel import PanelLike
+from storyeval.judges.rubric import RubricLike
+from storyeval.llm import ModelLike
+from storyeval.pipeline.checking import check
+from storyeval.pipeline.judging import judge
+from storyeval.pipeline.labels.preparing import Labels, several
+from storyeval.pipeline.ranking import rank
+from storyeval.pipeline.scoring import score
+from storyeval.pipeline.validating import validate
+
+_FUNCTIONS: dict[str, Callable[..., Any]] = {
+    "score": score,
+    "check": check,
+    "judge": judge,
+    "rank": rank,
+    "validate": validate,
+}
+STAGES = (*_FUNCTIONS, "report")
+
+_SET_BY_THE_RUN = ("model", "human", "stories", "jobs", "scheduler", "cache", "progress")
+_MAY_NAME_FILES = ("rubric", "pairs", "references", "bible", "ignore", "since")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plan:
+    judge: PanelLike | None = None
+    rubric: RubricLike | None = None
+    check_model: ModelLike | None = None
+    human: Labels | None = None
+    skip: tuple[str, ...] = ()
+    options: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    seed: int = 0
+    jobs: int = 1
+    progress: Progress = silent
+    scheduler: str | None = None
+
+    def __post_init__(self) -> None:
+        for name in self.skip:
+            choose(name, dict.fromkeys(STAGES), "stage")
+        for stage, keywords in self.options.items():
+            known = _options_of(choose(stage, _FUNCTIONS, "stage with options"))
+            for name in keywords:
+                choose(name, known, f"option of {stage}")
+        if not self.judge and (self.rubric or any(self.options.get("judge", {}).values())):
+            raise InputError("The options for judging need a judge. Add --judge MODEL.")
+        has_labels = self.human is not None and self.wants("rank")
+        if not (has_labels or any(map(self.wants, ("score", "check", "judge", "validate")))):
+            raise InputError("Every stage that applies is skipped. Leave one in.")
+
+    def wants(self, stage: str) -> bool:
+        applies = {"judge": bool(self.judge), "validate": self.human is not None}
+        return stage not in self.skip and applies.get(stage, True)
+
+    def keywords(self, stage: str) -> dict[str, Any]:
+        return {"seed": self.seed, "progress": self.progress, **self.options.get(stage, {})}
+
+    @property
+    def files(self) -> list[Path]:
+        """The files besides the corpus that the run reads, and so must not replace."""
+        options = (each.get(name) for each in self.options.values() for name in _MAY_NAME_FILES)
+        named = [*several(self.human), self.rubric, *options]
+        paths = (Path(each) for each in named if isinstance(each, str | os.PathLike))
+        return [path for path in dict.fromkeys(paths) if path.is_file()]
+
+
+def _options_of(function: Callable[..., Any]) -> dict[str, inspect.Parameter]:
+    return {
+        name: parameter
+        for name, parameter in inspect.signature(function).parameters.items()
+        if parameter.kind is parameter.KEYWORD_ONLY and name not in _SET_BY_THE_RUN
+    }
