@@ -3,17 +3,17 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from pydantic import Field, PositiveInt
 
 from storyeval.core import InputError
-from storyeval.llm import Model, ModelLike, ModelSpec, Session
+from storyeval.llm import Model, ModelLike, Session
 from storyeval.llm.decoding import FILLED_FORM
 from storyeval.llm.documents import Document, read_toml, validated
-from storyeval.llm.spec import as_spec, is_model_file
+from storyeval.llm.spec import as_spec, is_model_file, spec_from
 
 PanelLike = ModelLike | Sequence[ModelLike]
 
@@ -59,9 +59,7 @@ def open_panel(
         raise InputError("No judge was named. Add --model, such as --model openai:gpt-4.1.")
     if temperature is not None:
         members = [
-            each
-            if callable(each)
-            else as_spec(each).model_copy(update={"temperature": temperature})
+            each if callable(each) else replace(as_spec(each), temperature=temperature)
             for each in members
         ]
     judges = tuple(map(session.model, members))
@@ -76,7 +74,7 @@ def open_panel(
 
 def _member(entry: str | dict[str, Any], panel: Path) -> ModelLike:
     if isinstance(entry, dict):
-        return validated(ModelSpec, entry, f"{panel}, a judge")
+        return spec_from(entry, f"{panel}, a judge")
     return panel.parent / entry if is_model_file(entry) else entry
 
 

@@ -5,6 +5,7 @@ import re
 import threading
 from collections import Counter
 from collections.abc import Iterator
+from itertools import count
 from pathlib import Path
 
 from storyeval.core import InputError, counted, listed
@@ -12,20 +13,25 @@ from storyeval.core.files import write_text
 from storyeval.llm.batch_output import BatchLine, read_batch_output
 from storyeval.llm.completions import request_body
 from storyeval.llm.exchange import Request
-from storyeval.llm.providers import PROVIDERS
+from storyeval.llm.outcomes import excerpt
+from storyeval.llm.providers import PROVIDERS, SAMPLING_PARAMETERS
 from storyeval.llm.spec import ModelSpec
 
 MOST_REQUESTS = 50_000
 MOST_BYTES = 200_000_000
 
 _OUR_FILE = re.compile(r"requests(?:-\d+)?\.jsonl")
+_OUR_LINE = re.compile(rb'\{"custom_id": "[0-9a-f]{32}", "method": "POST", ')
 
 
-def omitted_in_batch(spec: ModelSpec) -> list[str]:
-    """Parameters that the model may refuse. A judge file's own temperature is always sent."""
-    fixed = PROVIDERS[spec.provider].fixed_temperature
-    refuses = fixed is not None and fixed.match(spec.served_name) and spec.temperature is None
-    return ["temperature"] if refuses else []
+def omitted_in_batch(spec: ModelSpec, request: Request) -> list[str]:
+    """Parameters of the request that the model may refuse. The user's own are always sent."""
+    fixed = PROVIDERS[spec.provider].fixed_sampling
+    if fixed is None or not fixed.match(spec.served_name):
+        return []
+    asked = {"temperature": spec.temperature is None, "logprobs": request.logprobs}
+    asked |= dict.fromkeys(request.parameters, True)
+    return [name for name in SAMPLING_PARAMETERS if asked.get(name) and name not in spec.parameters]
 
 
 class BatchFolder:
@@ -44,7 +50,7 @@ class BatchFolder:
 
     def add(self, spec: ModelSpec, request: Request) -> None:
         provider = PROVIDERS[spec.provider]
-        omit = {*spec.omit, *omitted_in_batch(spec)}
+        omit = {*spec.omit, *omitted_in_batch(spec, request)}
         body = request_body(request, spec.served_name, provider, provider.limit_name, omit)
         row = {"custom_id": request.id, "method": "POST", "url": "/v1/chat/completions"}
         line = json.dumps(row | {"body": body}) + "\n"
@@ -56,10 +62,10 @@ class BatchFolder:
         notes = []
         used = [self._lines[name] for name in sorted(self._asked & self._lines.keys())]
         if errors := Counter(line.complaint.message for line in used if line.complaint):
-            message, count = errors.most_common(1)[0]
+            message, times = errors.most_common(1)[0]
             notes.append(
                 f"{counted(errors.total(), 'batch request')} failed and can be sent again; "
-                f"the commonest error ({count:,}): {message}"
+                f"the commonest error ({times:,}): {excerpt(message)}"
             )
         if unknown := sorted(self._lines.keys() - self._asked):
             notes.append(
@@ -71,18 +77,26 @@ class BatchFolder:
     def write_requests(self) -> list[Path]:
         """Replace the request files, so that they hold just what is still unanswered."""
         written: list[Path] = []
-        taken = {Path(line.place.rpartition(", line")[0]).name for line in self._lines.values()}
-        names = (f"requests-{n}.jsonl" if n > 1 else "requests.jsonl" for n in range(1, 10**6))
-        # Replies saved under the name of a request file must not be lost.
-        free = (name for name in names if name not in taken)
+        stale = set(filter(_holds_only_our_requests, self._folder.glob("requests*.jsonl")))
+        names = (f"requests-{n}.jsonl" if n > 1 else "requests.jsonl" for n in count(1))
+        # Replies, or anything else that a user saved under such a name, must not be lost.
+        paths = (self._folder / name for name in names)
+        free = (path for path in paths if path in stale or not path.exists())
         for model in sorted(self._requests):
             for lines in _split([line for _, line in sorted(self._requests[model].items())]):
-                written.append(self._folder / next(free))
+                written.append(next(free))
                 write_text(written[-1], "".join(lines))
-        for path in self._folder.glob("requests*.jsonl"):
-            if _OUR_FILE.fullmatch(path.name) and path not in written and path.name not in taken:
-                path.unlink()
+        for path in stale.difference(written):
+            path.unlink(missing_ok=True)
         return written
+
+
+def _holds_only_our_requests(path: Path) -> bool:
+    if not (_OUR_FILE.fullmatch(path.name) and path.is_file()):
+        return False
+    with path.open("rb") as file:
+        lines = filter(bytes.strip, file)
+        return all(_OUR_LINE.match(line) and b'"response":' not in line for line in lines)
 
 
 def _split(lines: list[str]) -> Iterator[list[str]]:

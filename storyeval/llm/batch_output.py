@@ -3,14 +3,15 @@
 import json
 import logging
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 from storyeval.core import InputError
 from storyeval.llm.complaints import Complaint
 from storyeval.llm.completions import error_in, read_completion
-from storyeval.llm.exchange import Request, TryAgain
+from storyeval.llm.exchange import Request, TryAgain, encodable
 from storyeval.llm.outcomes import CallFailed
 
 log = logging.getLogger(__name__)
@@ -39,7 +40,9 @@ def read_batch_output(folder: Path) -> dict[str, BatchLine]:
     """The line for each custom_id. Across files, an answer replaces a failure that it retried."""
     lines: dict[str, BatchLine] = {}
     for path in sorted(folder.iterdir()) if folder.is_dir() else ():
-        if path.suffix.lower() not in _SUFFIXES or path.name.startswith(".") or not path.is_file():
+        if not is_batch_file(path):
+            if ".json" in path.name and path.is_file() and path.stat().st_size:
+                log.info("%s is not Batch output as plain text, so it was not read.", path)
             continue
         in_file: set[str] = set()
         for custom_id, line in _read_file(path):
@@ -56,34 +59,42 @@ def read_batch_output(folder: Path) -> dict[str, BatchLine]:
     return lines
 
 
-def _read_file(path: Path) -> Iterator[tuple[str, BatchLine]]:
+def is_batch_file(path: Path) -> bool:
+    """Other files, in whatever encoding, may share a batch folder."""
+    if path.suffix.lower() not in _SUFFIXES or path.name.startswith(".") or not path.is_file():
+        return False
+    with _opened(path, errors="replace") as file:
+        return any('"custom_id"' in text for text in file)
+
+
+@contextmanager
+def _opened(path: Path, errors: str = "strict") -> Iterator[TextIO]:
     try:
-        with path.open("rb") as file:
-            is_utf16 = file.read(2) in (b"\xff\xfe", b"\xfe\xff")
-        with path.open(encoding="utf-16" if is_utf16 else "utf-8-sig") as file:
-            if not any('"custom_id"' in text for text in file):
-                if path.stat().st_size:
-                    log.info("%s has no custom_id, so it was not read as Batch output.", path)
-                return
-            file.seek(0)
-            for number, text in enumerate(file, start=1):
-                if not text.strip():
-                    continue
-                place = f"{path}, line {number}"
-                row = _parse(text, place)
-                if "body" in row and "response" not in row:
-                    return  # A file of requests, ours or a copy.
-                yield row["custom_id"], _line(row, place)
+        with path.open("rb") as start:
+            is_utf16 = start.read(2) in (b"\xff\xfe", b"\xfe\xff")
+        with path.open(encoding="utf-16" if is_utf16 else "utf-8-sig", errors=errors) as file:
+            yield file
     except UnicodeError:
         raise InputError(f"{path}: this is not UTF-8 text. Download it again.") from None
     except OSError as error:
         raise InputError(f"{path}: cannot read it ({error.strerror}).") from None
 
 
+def _read_file(path: Path) -> Iterator[tuple[str, BatchLine]]:
+    with _opened(path) as file:
+        for number, text in enumerate(file, start=1):
+            if text.strip():
+                place = f"{path}, line {number}"
+                row = _parse(text, place)
+                is_request = "body" in row and "response" not in row
+                if not is_request:
+                    yield encodable(row["custom_id"]), _line(row, place)
+
+
 def _parse(text: str, place: str) -> dict[str, Any]:
     try:
         row = json.loads(text)
-    except ValueError:
+    except (ValueError, RecursionError):
         raise InputError(
             f"{place}: this is not JSON. Download the file again, or remove the line."
         ) from None
@@ -100,7 +111,8 @@ def _line(row: dict[str, Any], place: str) -> BatchLine:
     response = row["response"] if isinstance(row.get("response"), dict) else {}
     status, body = response.get("status_code", 200), response.get("body")
     code = str(status).removesuffix(".0")
-    status = int(code) if code.isdecimal() else 500
-    if error := row.get("error") or (body if status != 200 else None) or error_in(body):
+    status = int(code) if code.isdecimal() and len(code) == 3 else 500
+    error = row.get("error") or (error_in(body) if status == 200 else body)
+    if error or status != 200:
         return BatchLine(place, {}, Complaint.read(status, error))
     return BatchLine(place, body or {})

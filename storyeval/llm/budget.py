@@ -6,18 +6,20 @@ from storyeval.llm.outcomes import Stopped
 from storyeval.llm.usage import Usage
 
 _GO_ON = "Run the same command again to go on; finished calls are kept."
+_START_OVER = "Raise it: with no cache, another run starts from the beginning."
 _MAKE_ROOM = "Raise it, or lower --max-tokens, all of which a call may spend."
 
 
 class Budget:
     """Each call holds the most that it could cost until its real cost is known."""
 
-    def __init__(self, max_calls: int | None, max_cost: float | None) -> None:
+    def __init__(self, max_calls: int | None, max_cost: float | None, *, resumable: bool) -> None:
         self.max_calls = max_calls
         self.max_cost = max_cost
         self.usage = Usage()
         self.stop_reason: str | None = None
         self.halted = threading.Event()
+        self._go_on = _GO_ON if resumable else _START_OVER
         self._calls = 0
         self._spent = 0.0
         self._held: list[float] = []
@@ -36,9 +38,9 @@ class Budget:
         with self._changed:
             while self.stop_reason is None and not self.affords(1, cost):
                 if not self._within_calls(1):
-                    self.stop(f"stopped at --max-calls {self.max_calls}. {_GO_ON}")
+                    self.stop(f"stopped at --max-calls {self.max_calls}. {self._go_on}")
                 elif not self._within_cost(cost):
-                    remedy = _GO_ON if cost <= (self.max_cost or 0) else _MAKE_ROOM
+                    remedy = self._go_on if cost <= (self.max_cost or 0) else _MAKE_ROOM
                     self.stop(
                         f"stopped at --max-cost {self.max_cost:g}, since the next call could "
                         f"cost {cost:.2g}. {remedy}"

@@ -25,7 +25,10 @@ class ReplyCache:
 
     def get(self, key: str) -> Reply | None:
         rows = self._run("SELECT reply FROM replies WHERE key = ?", key)
-        return Reply(**json.loads(rows[0][0])) if rows else None
+        try:
+            return Reply(**json.loads(rows[0][0])) if rows else None
+        except (ValueError, TypeError):
+            return None  # A damaged reply is asked for again, and replaced.
 
     def put(self, key: str, reply: Reply) -> None:
         self._run("INSERT OR REPLACE INTO replies VALUES (?, ?)", key, json.dumps(asdict(reply)))
@@ -45,9 +48,12 @@ class ReplyCache:
                 self._connection = self._connection or self._connect()
                 return self._connection.execute(statement, values).fetchall()
             except (sqlite3.Error, OSError) as error:
+                code = getattr(error, "sqlite_errorname", "")
+                is_full = code.startswith(("SQLITE_FULL", "SQLITE_IOERR"))
+                remedy = "Free some space" if is_full else "Move it away"
                 raise InputError(
                     f"{self._path}: cannot use this cache of replies ({error}). "
-                    "Move it away, or choose another folder with --cache."
+                    f"{remedy}, or choose another folder with --cache."
                 ) from None
 
     def _connect(self) -> sqlite3.Connection:

@@ -67,7 +67,7 @@ class Caller:
 
     def _attempt(self, request: Request) -> Reply:
         held = most_cost(self._spec, request)
-        used = Usage.of(1, (0, 0), self._spec.price)
+        used, unseen_cost = Usage.of(1, (0, 0), self._spec.price), 0.0
         with self._slots:
             self._budget.hold(held)
             try:
@@ -76,12 +76,15 @@ class Caller:
             except Unusable as failure:
                 used = usage_of(self._spec, failure.spent)
                 raise
+            except TryAgain as trouble:
+                unseen_cost = held if trouble.may_be_billed else 0.0
+                raise
             except Stopped as stop:
                 self._budget.stop(stop.reason)
                 raise
             finally:
                 self._budget.record(used)
-                self._budget.settle(held, used.priced_cost)
+                self._budget.settle(held, used.priced_cost + unseen_cost)
         self._failures_in_a_row = 0
         return reply
 

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
+from storyeval.llm.exchange import encodable
 from storyeval.llm.outcomes import CallFailed, TooLong, excerpt
 
 _TOO_LONG = re.compile(
@@ -12,6 +13,7 @@ _TOO_LONG = re.compile(
     re.IGNORECASE,
 )
 _NO_CREDIT = re.compile(r"insufficient_quota|credit balance|billing_hard_limit", re.IGNORECASE)
+_BAD_KEY = re.compile(r"valid api.key|api.key (?:not valid|expired)", re.IGNORECASE)
 _MODERATED = re.compile(r"moderat|content[_ ](?:filter|policy|management)|flagged", re.IGNORECASE)
 _TOO_LARGE = re.compile(r"too large|at most|less than|maximum|exceed", re.IGNORECASE)
 _TRANSIENT_STATUSES = (200, 408, 409, 425, 429)
@@ -31,13 +33,13 @@ class Complaint:
         if isinstance(body, dict):
             body = body.get("error") or body.get("detail") or body
         if not isinstance(body, dict):
-            return cls(status, str(body or "no explanation"))
+            return cls(status, encodable(str(body or "no explanation")))
         code = body.get("code")
         # OpenRouter reports a failure after HTTP 200, with the real status as the code.
         if status == 200 and isinstance(code, int):
             status = code
         labels = " ".join(str(body[key]) for key in ("type", "code", "param") if body.get(key))
-        return cls(status, str(body.get("message") or body), labels)
+        return cls(status, encodable(str(body.get("message") or body)), labels)
 
     def __str__(self) -> str:
         return f"HTTP {self.status}: {excerpt(self.message).rstrip('.')}"
@@ -55,6 +57,11 @@ class Complaint:
     @property
     def is_about_size(self) -> bool:
         return self._says(_TOO_LARGE)
+
+    @property
+    def is_about_key(self) -> bool:
+        """Gemini answers a wrong key with a 400."""
+        return self.status == 401 or (self.status == 400 and self._says(_BAD_KEY))
 
     @property
     def is_out_of_credit(self) -> bool:

@@ -13,6 +13,13 @@ from storyeval.llm.tokens import estimate_tokens
 _ALTERNATIVES = 20
 _BLOCKED = ("content blocked", "content filtered")
 _OUT_OF_ROOM = ("length", "max_tokens", "model_length", "model_context_window_exceeded")
+# Gemini gives its own reasons, alone or as in "content_filter: RECITATION".
+_FILTERED = (
+    *("content_filter", "refusal", "safety", "recitation"),
+    *("blocklist", "prohibited_content", "spii"),
+)
+_BROKEN_OFF = ("error", "abort", "insufficient_system_resource")
+_MOST_TOKENS = 10**9
 
 
 def request_body(
@@ -58,11 +65,11 @@ def read_completion(body: dict[str, Any], request: Request) -> Reply:
         logprobs=_odds(choice) if request.logprobs else (),
         estimated=not counted_in,
     )
-    if finish in ("content_filter", "refusal") or message.get("refusal"):
-        why = excerpt(str(message.get("refusal") or "the provider's content filter"))
+    if finish.startswith(_FILTERED) or message.get("refusal"):
+        why = excerpt(encodable(str(message.get("refusal") or "the provider's content filter")))
         raise Unusable(f"refused: {why}", "refused", reply)
-    if finish == "error":
-        raise TryAgain("the server broke off the reply")
+    if finish in _BROKEN_OFF:
+        raise TryAgain("the server broke off the reply", may_be_billed=True)
     if not message:
         raise Unusable("refused: the server sent no message, as filters do", "refused", reply)
     return reply
@@ -89,7 +96,8 @@ def _token_counts(usage: dict[str, Any]) -> tuple[int, int]:
     def count(*names: str) -> int:
         for name in names:
             with suppress(KeyError, TypeError, ValueError, OverflowError):
-                return max(int(usage[f"{name}_tokens"]), 0)
+                if 0 <= (tokens := int(usage[f"{name}_tokens"])) < _MOST_TOKENS:
+                    return tokens
         return 0
 
     read, written = count("prompt", "input"), count("completion", "output")
@@ -120,10 +128,15 @@ def _odds(choice: dict[str, Any]) -> list[TokenOdds]:
         (
             str(token.get("token", "")),
             {
-                str(other.get("token")): float(other["logprob"])
+                str(other.get("token")): min(float(other["logprob"]), 0.0)
                 for other in _rows(token.get("top_logprobs"))
-                if isinstance(other.get("logprob"), int | float)
+                if _is_logprob(other.get("logprob"))
             },
         )
         for token in _rows(_table(choice.get("logprobs")).get("content"))
     ]
+
+
+def _is_logprob(value: Any) -> bool:
+    """Not NaN or infinite. Rounding can put a certain token's a little above 0."""
+    return isinstance(value, int | float) and -1e9 < value < 0.01

@@ -1,7 +1,7 @@
 """Reading the TOML files that users write: judges, panels and rubrics."""
 
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -31,8 +31,10 @@ def read_toml(path: Path) -> dict[str, Any]:
         raise InputError(f"{path}: cannot read it ({error.strerror}). Check the path.") from None
     except UnicodeDecodeError:
         raise InputError(f"{path}: this is not UTF-8 text. Save it as UTF-8.") from None
-    except tomllib.TOMLDecodeError as error:
+    except ValueError as error:
         raise InputError(f"{path}: this is not valid TOML: {error}.") from None
+    except RecursionError:
+        raise InputError(f"{path}: it is nested too deeply. Check its brackets.") from None
     version = table.pop("format", FORMAT)
     if str(version) != str(FORMAT):
         raise InputError(
@@ -48,9 +50,12 @@ def validated(shape: type[D], table: Mapping[str, Any], source: object) -> D:
     except ValidationError as error:
         unknown = [each["loc"] for each in error.errors() if each["type"] == "extra_forbidden"]
         if unknown and len(unknown[0]) == 1:
-            keys = ", ".join(shape.model_fields)
-            raise InputError(f"{source}: unknown key {unknown[0][0]!r}. Use: {keys}.") from None
+            raise unknown_key(unknown[0][0], shape.model_fields, source) from None
         raise InputError(f"{source}: {first_problems(error)}.") from None
+
+
+def unknown_key(key: object, known: Iterable[str], source: object) -> InputError:
+    return InputError(f"{source}: unknown key {key!r}. Use: {', '.join(known)}.")
 
 
 def first_problems(error: ValidationError, most: int = 3) -> str:

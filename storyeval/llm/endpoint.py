@@ -123,7 +123,8 @@ class Endpoint:
             raise CallFailed(str(trouble)) from None
         if not self.shared.dry_run:
             self.shared.budget.record(usage_of(self.spec, reply))
-        return replace(reply, changes=[f"no {name}" for name in omitted_in_batch(self.spec)])
+        omitted = omitted_in_batch(self.spec, request)
+        return replace(reply, changes=[f"no {name}" for name in omitted])
 
     def _falls_short(self, request: Request, reply: Reply) -> bool:
         is_counted = not reply.estimated and self.spec.provider in PROVIDERS

@@ -74,22 +74,21 @@ class Backend(Protocol):
     def close(self) -> None: ...
 
 
+@dataclass(eq=False)
 class TryAgain(Exception):  # noqa: N818
-    """An attempt failed in a way that may pass. `wait` is the pause that the server asked for."""
+    """An attempt failed in a way that may pass."""
 
-    def __init__(
-        self,
-        reason: str,
-        wait: float | None = None,
-        *,
-        adapted: bool = False,
-        rate_limit: bool = False,
-    ) -> None:
-        super().__init__(reason)
-        self.wait = wait
-        self.rate_limit = rate_limit
-        self.adapted = adapted
-        """A parameter was changed to suit the server, so there is nothing to wait for."""
+    reason: str
+    wait: float | None = None
+    """The pause that the server asked for."""
+    rate_limit: bool = False
+    adapted: bool = False
+    """A parameter was changed to suit the server, so there is nothing to wait for."""
+    may_be_billed: bool = False
+    """The model may have done the work, though no reply says what it cost."""
+
+    def __str__(self) -> str:
+        return self.reason
 
 
 def as_messages(prompt: Prompt) -> tuple[Message, ...]:

@@ -2,7 +2,9 @@
 
 import math
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any, Literal, TypedDict
 
 from storyeval.core import InputError
@@ -15,11 +17,21 @@ if TYPE_CHECKING:
 DEFAULT_CONCURRENCY = 8
 DEFAULT_TIMEOUT = 600.0
 
-_LEAST = {"concurrency": 1, "max_tokens": 1, "context_tokens": 1, "max_calls": 0, "max_cost": 0}
+_LEAST = {
+    "concurrency": 1,
+    "max_tokens": 1,
+    "context_tokens": 1,
+    "max_calls": 0,
+    "max_cost": 0.0,
+    "timeout": 0.001,
+}
 
 
 class CallOptions(TypedDict, total=False):
-    """None means the default. All but `replay` and `session` are command-line options too."""
+    """The options in docs/models.md, which are promised to users. None means the default.
+
+    `replay` and `session` are for storyeval's own use, and are no part of that promise.
+    """
 
     base_url: str | None
     batch: str | os.PathLike[str] | None
@@ -44,26 +56,27 @@ def check_options(options: CallOptions) -> None:
     given: Mapping[str, Any] = options
     if unknown := sorted(given.keys() - CallOptions.__optional_keys__):
         raise TypeError(f"unexpected keyword argument {unknown[0]!r}")
-    for name, least in (_LEAST | {"timeout": 0.001}).items():
-        if given.get(name) is not None and not least <= given[name] < math.inf:
-            raise InputError(f"--{name.replace('_', '-')} must be a number of {least} or more.")
+    for name, least in _LEAST.items():
+        kind = "whole number" if isinstance(least, int) else "number"
+        if given.get(name) is not None and not _is_at_least(given[name], least):
+            raise InputError(f"--{name.replace('_', '-')} must be a {kind} of {least:g} or more.")
     for price in _prices(options).values():
-        if len(price) != 2 or not all(0 <= part < math.inf for part in price):
+        is_pair = isinstance(price, tuple | list) and len(price) == 2
+        if not (is_pair and all(_is_at_least(part, 0.0) for part in price)):
             raise InputError("A price is two numbers, for a million tokens in and out, as in 2,8.")
 
 
 def with_options(spec: ModelSpec, options: CallOptions) -> ModelSpec:
     """The model's settings, with the run's filling those that it leaves open."""
     prices = _prices(options)
-    named = next((prices[n] for n in (spec.name, spec.model, spec.full_name) if n in prices), None)
-    spec = spec.model_copy(
-        update={
-            "base_url": spec.base_url or options.get("base_url"),
-            "price": named or spec.price or prices.get(""),
-            # Failures tell users to raise these two, so the options must win over a judge file.
-            "max_tokens": options.get("max_tokens") or spec.max_tokens,
-            "context_tokens": options.get("context_tokens") or spec.context_tokens,
-        }
+    named = next((prices[name] for name in _names_of(spec) if name in prices), None)
+    spec = replace(
+        spec,
+        base_url=spec.base_url or options.get("base_url"),
+        price=named or spec.price or prices.get(""),
+        # Failures tell users to raise these two, so the options must win over a judge file.
+        max_tokens=options.get("max_tokens") or spec.max_tokens,
+        context_tokens=options.get("context_tokens") or spec.context_tokens,
     )
     if options.get("max_cost") is not None and spec.price is None:
         raise InputError(
@@ -71,6 +84,21 @@ def with_options(spec: ModelSpec, options: CallOptions) -> ModelSpec:
             "Add --price IN,OUT, the cost of a million tokens in and out."
         )
     return spec
+
+
+def unused_prices(specs: Iterable[ModelSpec], options: CallOptions) -> list[str]:
+    known = {"", *(name for spec in specs for name in _names_of(spec))}
+    return [repr(name) for name in _prices(options) if name not in known]
+
+
+def _names_of(spec: ModelSpec) -> list[str]:
+    return [name for name in (spec.name, spec.model, spec.full_name, spec.served_name) if name]
+
+
+def _is_at_least(value: Any, least: float) -> bool:
+    """A whole number, if `least` is one."""
+    is_number = isinstance(value, Integral if isinstance(least, int) else Real)
+    return is_number and bool(least <= value < math.inf)
 
 
 def _prices(options: CallOptions) -> Mapping[Any, Price]:

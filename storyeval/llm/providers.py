@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+SAMPLING_PARAMETERS = ("temperature", "top_p", "logprobs")
+
 
 @dataclass(frozen=True, slots=True)
 class Provider:
@@ -13,8 +15,8 @@ class Provider:
     needs_key: bool = True
     limit_name: str = "max_tokens"
     parameters: Mapping[str, Any] = field(default_factory=dict)
-    fixed_temperature: re.Pattern[str] | None = None
-    """Models that may refuse a temperature. A batch cannot find out, so it sends them none."""
+    fixed_sampling: re.Pattern[str] | None = None
+    """Models that may refuse SAMPLING_PARAMETERS. A batch cannot find out, so it sends none."""
     more_context: str = "Use a model with a longer context, or raise the server's."
 
 
@@ -23,12 +25,12 @@ PROVIDERS = {
         "https://api.openai.com/v1",
         ("OPENAI_API_KEY",),
         limit_name="max_completion_tokens",
-        fixed_temperature=re.compile(r"(?:ft:)?(?:o\d|gpt-[5-9])"),
+        fixed_sampling=re.compile(r"(?:ft:)?(?:o\d|gpt-[5-9])"),
     ),
     "anthropic": Provider(
         "https://api.anthropic.com/v1/",
         ("ANTHROPIC_API_KEY",),
-        fixed_temperature=re.compile(r"(?!claude-3)"),
+        fixed_sampling=re.compile(r"(?!claude-3)"),
     ),
     "gemini": Provider(
         "https://generativelanguage.googleapis.com/v1beta/openai/",

@@ -3,20 +3,30 @@
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+from storyeval.llm.exchange import encodable
+
 _THINKING_ENDS = re.compile(r"</think(?:ing)?>", re.IGNORECASE)
-_THINKING_STARTS = re.compile(r"^\s*<think(?:ing)?>", re.IGNORECASE | re.MULTILINE)
+_THINKING_STARTS = re.compile(r"^[^\S\n]*<think(?:ing)?>", re.IGNORECASE | re.MULTILINE)
 _JSON_STARTS = re.compile(r"""(?:\[\s*)?\{\s*(?:["'“}]|\w+\s*:)""")
-_STRING = r'"(?:[^"\\]|\\.)*+"'
+# An escaped quote opens no string, or an unclosed one would be scanned again from each.
+_STRING = r'(?<!\\)"(?:[^"\\]|\\.)*+"'
 _STRING_OR_BRACKET = re.compile(rf"{_STRING}|[\[\]{{}}]", re.DOTALL)
 _STRING_OR_LAST_COMMA = re.compile(rf"({_STRING})|,(?=\s*[\]}}])", re.DOTALL)
 
 
 def without_thinking(text: str) -> str:
     """What follows the reasoning. Its opening tag may be missing; if unclosed, nothing follows."""
-    answer = _THINKING_ENDS.split(text)[-1]
+    ends = [match.end() for match in _THINKING_ENDS.finditer(text)]
+    # A judge's reason may mention the tag, as it stands in a story that leaks its reasoning.
+    for block in list(json_blocks(text))[-1:] if ends else ():
+        with suppress(ValueError):
+            block.value()
+            ends = [end for end in ends if not block.start < end <= block.end]
+    answer = text[max(ends, default=0) :]
     return "" if _THINKING_STARTS.search(answer) else answer.strip()
 
 
@@ -34,7 +44,8 @@ class JsonBlock:
         problem = "it is nested too deeply"
         for text, strict in ((self.source, True), (re.sub(r"(?<!\\)\\'", "'", mended), False)):
             try:
-                return json.loads(text, strict=strict)
+                value = json.loads(text, strict=strict)
+                return json.loads(encodable(json.dumps(value, ensure_ascii=False)))
             except json.JSONDecodeError as error:
                 problem = error.msg
             except RecursionError:

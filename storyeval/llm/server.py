@@ -2,7 +2,6 @@
 
 import json
 import logging
-import os
 import threading
 import time
 from collections.abc import Mapping
@@ -10,9 +9,10 @@ from contextlib import suppress
 from dataclasses import replace
 from email.utils import parsedate_to_datetime
 from typing import TYPE_CHECKING, Any, NoReturn
-from urllib.parse import urlsplit
+from urllib.parse import urlencode
 
 from storyeval.core import InputError
+from storyeval.llm.access import SHORTEST_REAL_KEY, Access, not_an_address
 from storyeval.llm.complaints import Complaint
 from storyeval.llm.completions import error_in, read_completion, request_body
 from storyeval.llm.exchange import Reply, Request, TryAgain
@@ -26,33 +26,20 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 _OTHER_LIMIT = {"max_tokens": "max_completion_tokens", "max_completion_tokens": "max_tokens"}
-_NO_KEY = "none"
-_SHORTEST_REAL_KEY = 20
-
-
-def address_of(spec: ModelSpec) -> str:
-    from_environment = os.environ.get("OPENAI_BASE_URL") if spec.provider == "openai" else None
-    address = spec.base_url or from_environment or PROVIDERS[spec.provider].base_url
-    with suppress(ValueError):
-        parts = urlsplit(address)
-        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
-            return address.rstrip("/")
-    raise InputError("The base URL is not an address. Write it like http://localhost:8000/v1.")
+_CLIENT_LOGS = ("httpx", "httpx2", "openai._base_client")
+# Sockets overflow on a far longer one.
+_LONGEST_TIMEOUT = 1e6
 
 
 class Server:
     def __init__(self, spec: ModelSpec, timeout: float) -> None:
-        self.address = address_of(spec)
+        self._access = access = Access(spec)
+        self.address = f"{access.url}?{urlencode(access.query)}" if access.query else access.url
+        """What tells this server from others. It may hold a key, so it is only ever hashed."""
         self._spec = spec
         self._provider = PROVIDERS[spec.provider]
-        self._is_preset = self.address == self._provider.base_url.rstrip("/")
-        self._host = urlsplit(self.address).netloc.rpartition("@")[2]
-        self._variables = (
-            (spec.key_variable,) if spec.key_variable else self._provider.key_variables
-        )
-        self._key = next(filter(None, (os.environ.get(v, "").strip() for v in self._variables)), "")
-        self._timeout = timeout
-        self._first_limit = self._provider.limit_name if self._is_preset else "max_tokens"
+        self._timeout = min(timeout, _LONGEST_TIMEOUT)
+        self._first_limit = self._provider.limit_name if access.is_preset else "max_tokens"
         self._limit_name = self._first_limit
         self._dropped: frozenset[str] = frozenset()
         self._has_answered = False
@@ -64,15 +51,15 @@ class Server:
         omit = {*self._spec.omit, *dropped}
         body = request_body(request, self._spec.served_name, self._provider, self._limit_name, omit)
         status, text, headers = self._post(body)
-        # Replies are stored. A dummy key may be an ordinary word, which a story must keep.
-        text = self._masked(text) if len(self._key) >= _SHORTEST_REAL_KEY else text
+        text = self._access.masked(text, SHORTEST_REAL_KEY)
         try:
             document = json.loads(text)
-        except ValueError:
+        except (ValueError, RecursionError):
             document = text
         if status != 200 or error_in(document):
             complaint = Complaint.read(status, error_in(document) if status == 200 else document)
-            self._raise(replace(complaint, message=self._masked(complaint.message)), body, headers)
+            message = self._access.masked(complaint.message)
+            self._raise(replace(complaint, message=message), body, headers)
         self._has_answered = True
         changes = [f"no {name}" for name in sorted(dropped)]
         return replace(read_completion(document, request), changes=changes)
@@ -80,6 +67,8 @@ class Server:
     def close(self) -> None:
         if self._client is not None:
             self._client.close()
+            for name in _CLIENT_LOGS:
+                logging.getLogger(name).removeFilter(self._access)
 
     def _post(self, body: dict[str, Any]) -> tuple[int, str, Mapping[str, str]]:
         import openai
@@ -92,40 +81,42 @@ class Server:
         except openai.APIStatusError as error:
             return error.status_code, error.response.text, error.response.headers
         except openai.APITimeoutError:
-            raise TryAgain(
-                f"{self._host} gave no reply within --timeout {self._timeout:g}"
-            ) from None
+            reason = f"{self._access.host} gave no reply within --timeout {self._timeout:g}"
+            raise TryAgain(reason, may_be_billed=True) from None
         except openai.APIConnectionError:
-            raise TryAgain(f"no connection to {self._host}; is the server running?") from None
+            reason = f"no connection to {self._access.host}; is the server running?"
+            raise TryAgain(reason) from None
         return 200, response.text, response.headers
 
     def _connect(self) -> "OpenAI":
-        from openai import OpenAI
-
         with self._lock:
             if self._client is None:
-                wants_key = self._spec.key_variable or (
-                    self._provider.needs_key and self._is_preset
-                )
-                if wants_key and not self._key:
-                    raise InputError(
-                        f"{self._spec.full_name} needs a key. Set {self._variables[0]}, "
-                        "or write batch files with --batch DIR."
-                    )
-                if not (self._key.isascii() and self._key.isprintable()):
-                    raise InputError(f"{self._variables[0]} holds odd characters. Set it again.")
-                # The SDK's own retries would multiply ours, and escape the budget.
-                self._client = OpenAI(
-                    base_url=self.address,
-                    api_key=self._key or _NO_KEY,
-                    timeout=self._timeout,
-                    max_retries=0,
-                )
+                self._client = self._new_client()
+                for name in _CLIENT_LOGS:
+                    logging.getLogger(name).addFilter(self._access)
             return self._client
 
-    def _masked(self, text: str) -> str:
-        # Dummy keys such as "x" are no secret, and masking them would garble the message.
-        return text.replace(self._key, "[key]") if len(self._key) >= 8 else text
+    def _new_client(self) -> "OpenAI":
+        from openai import Omit, OpenAI
+
+        access = self._access
+        headers: dict[str, Any] = dict.fromkeys(access.withheld_headers(), Omit())
+        headers["Authorization"] = access.authorization()
+        try:
+            return OpenAI(
+                base_url=access.url,
+                api_key="given as a header",
+                default_headers=headers,
+                default_query=access.query,
+                timeout=self._timeout,
+                # The SDK's own retries would multiply ours, and escape the budget.
+                max_retries=0,
+            )
+        except Exception as error:
+            # By name, since the SDK's versions use different HTTP libraries.
+            if type(error).__name__ == "InvalidURL":
+                raise not_an_address() from None
+            raise
 
     def _raise(
         self, complaint: Complaint, body: dict[str, Any], headers: Mapping[str, str]
@@ -135,9 +126,10 @@ class Server:
             raise Stopped(f"{name} is out of credit ({complaint}). Add some, and run this again.")
         if complaint.is_transient:
             raise TryAgain(str(complaint), retry_after(headers), rate_limit=complaint.status == 429)
-        if complaint.status in (401, 404) and not self._has_answered:
-            check = self._variables[0] if complaint.status == 401 else "the name and the base URL"
-            raise InputError(f"{name} at {self._host}: {complaint}. Check {check}.")
+        if (complaint.is_about_key or complaint.status == 404) and not self._has_answered:
+            access = self._access
+            check = access.key_variable if complaint.is_about_key else "the name and the base URL"
+            raise InputError(f"{name} at {access.host}: {complaint}. Check {check}.")
         if not complaint.is_too_long and self._adapt(complaint, body):
             raise TryAgain(str(complaint), adapted=True)
         raise complaint.failure(self._provider.more_context)
@@ -173,6 +165,6 @@ def retry_after(headers: Mapping[str, str]) -> float | None:
         return max(0.0, float(headers["retry-after-ms"]) / 1000)
     with suppress(KeyError, ValueError):
         return max(0.0, float(headers["retry-after"]))
-    with suppress(KeyError, ValueError):
+    with suppress(KeyError, ValueError, OverflowError):
         return max(0.0, parsedate_to_datetime(headers["retry-after"]).timestamp() - time.time())
     return None

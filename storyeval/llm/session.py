@@ -22,6 +22,7 @@ from storyeval.llm.options import (
     DEFAULT_TIMEOUT,
     CallOptions,
     check_options,
+    unused_prices,
     with_options,
 )
 from storyeval.llm.outcomes import CallFailed, Pending, Stopped, Unanswered
@@ -56,8 +57,9 @@ class Session:
         self._options = options
         width = options.get("concurrency") or DEFAULT_CONCURRENCY
         folder, cache = options.get("replay") or options.get("batch"), options.get("cache")
+        resumable = cache is not False or bool(folder)
         self._shared = Shared(
-            Budget(options.get("max_calls"), options.get("max_cost")),
+            Budget(options.get("max_calls"), options.get("max_cost"), resumable=resumable),
             threading.Semaphore(width),
             BatchFolder(Path(folder)) if folder else None,
             options.get("dry_run", False),
@@ -194,6 +196,8 @@ class Session:
                     "Wrote %s. Put the Batch output beside it, and run the same command again.",
                     listed(map(str, files)),
                 )
+        if unused := unused_prices([each.spec for each in self._endpoints], self._options):
+            log.warning("Warning: --price names %s, which this run does not use.", listed(unused))
         if self.usage != Usage():
             log.info("%s: %s.", "Dry run" if self.dry_run else "Used", self.usage.describe())
 

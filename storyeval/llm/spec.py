@@ -1,15 +1,26 @@
 """Which model to call, and the settings that belong to it."""
 
+import json
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from dataclasses import KW_ONLY, dataclass, field
+from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import Field, NonNegativeFloat, PositiveInt, field_validator
+from pydantic import (
+    AfterValidator,
+    ConfigDict,
+    Field,
+    NonNegativeFloat,
+    PositiveInt,
+    TypeAdapter,
+    ValidationError,
+)
 from pydantic_core import to_jsonable_python
 
 from storyeval.core import InputError
-from storyeval.llm.documents import Document, read_toml, validated
+from storyeval.llm.documents import first_problems, read_toml, unknown_key
 from storyeval.llm.providers import PROVIDERS
 
 SMALL_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -19,29 +30,60 @@ _ALIASES = {"llama.cpp": "llamacpp", "llama-cpp": "llamacpp", "google": "gemini"
 _OURS = ("model", "messages", "stream", "n", "max_tokens", "max_completion_tokens", "temperature")
 
 
-class ModelSpec(Document):
-    """The contents of a judge file. Settings left out come from the session, then the method."""
+def _extra_parameters(parameters: dict[str, Any]) -> dict[str, Any]:
+    if taken := [name for name in _OURS if name in parameters]:
+        raise ValueError(f"{taken[0]} cannot be set here")
+    return dict(json.loads(json.dumps(to_jsonable_python(parameters), allow_nan=False)))
+
+
+@dataclass(frozen=True)
+class ModelSpec:
+    """A model and its settings: what a judge file holds. It can stand wherever a model is named.
+
+    Args:
+        model: `provider:name`. With a `function`, any name; its replies are cached under that
+            name, so change it when the function changes.
+        name: What results call it; by default, `model`.
+        base_url: Its server, in place of the provider's usual one.
+        key_variable: The environment variable that holds its key, in place of the usual one.
+        price: The cost of a million tokens in, and of a million out.
+        temperature: Replaces the method's own.
+        max_tokens: The longest reply, thinking included.
+        context_tokens: Its context, so that nothing longer is sent.
+        omit: Fields never to send in a request, such as "temperature".
+        parameters: More fields to send, such as `{"reasoning_effort": "low"}`.
+        function: Your own model, from a list of messages to the reply's text.
+    """
 
     model: str
-    """`provider:name`, or any name for a `function`."""
-    name: str | None = Field(default=None, min_length=1)
-    """What results call it."""
-    base_url: str | None = None
-    key_variable: str | None = Field(default=None, pattern=r"^[A-Z_][A-Z0-9_]*$")
+    _: KW_ONLY
+    name: Annotated[str, Field(min_length=1)] | None = None
+    # The repr leaves out the two that may hold a key.
+    base_url: str | None = field(default=None, repr=False)
+    key_variable: Annotated[str, Field(pattern=r"^[A-Z_][A-Z0-9_]*$")] | None = None
     price: tuple[NonNegativeFloat, NonNegativeFloat] | None = None
     temperature: NonNegativeFloat | None = None
-    max_tokens: PositiveInt | None = None
+    max_tokens: Annotated[PositiveInt, Field(lt=10**9)] | None = None
     context_tokens: PositiveInt | None = None
     omit: tuple[str, ...] = ()
-    parameters: dict[str, Any] = Field(default_factory=dict)
+    parameters: Annotated[dict[str, Any], AfterValidator(_extra_parameters)] = field(
+        default_factory=dict, repr=False, hash=False
+    )
     function: Callable[..., Any] | None = None
 
-    @field_validator("parameters")
-    @classmethod
-    def _only_extras(cls, parameters: dict[str, Any]) -> dict[str, Any]:
-        if taken := [name for name in _OURS if name in parameters]:
-            raise ValueError(f"{taken[0]} cannot be set here")
-        return dict(to_jsonable_python(parameters))
+    def __post_init__(self) -> None:
+        for name, checker in _checkers().items():
+            try:
+                object.__setattr__(self, name, checker.validate_python(getattr(self, name)))
+            except ValidationError as error:
+                raise InputError(f"{name}: {first_problems(error)}.") from None
+        if not (self.function or (self.provider in (*PROVIDERS, "local") and self.served_name)):
+            shown = "A URL" if "://" in self.model else repr(self.model)
+            raise InputError(
+                f"{shown} names no model. Write provider:name, such as openai:gpt-4.1, with one "
+                f"of {', '.join(PROVIDERS)} or local; or give a judge file (.toml). With "
+                "--base-url, write vllm:NAME for any OpenAI-compatible server."
+            )
 
     @property
     def provider(self) -> str:
@@ -61,6 +103,13 @@ class ModelSpec(Document):
         return self.model if self.function else f"{self.provider}:{self.served_name}"
 
 
+@cache
+def _checkers() -> dict[str, TypeAdapter[Any]]:
+    config = ConfigDict(allow_inf_nan=False)
+    types = {name: kind for name, kind in ModelSpec.__annotations__.items() if name != "_"}
+    return {name: TypeAdapter(kind, config=config) for name, kind in types.items()}
+
+
 ModelLike = str | os.PathLike[str] | ModelSpec | Callable[..., Any]
 """`provider:name`, a judge file, or a function from a list of messages to the reply's text."""
 
@@ -73,20 +122,25 @@ def is_model_file(model: object) -> bool:
 
 def as_spec(model: ModelLike) -> ModelSpec:
     if isinstance(model, ModelSpec):
-        spec = model
-    elif callable(model):
-        spec = ModelSpec(model=getattr(model, "__name__", type(model).__name__), function=model)
-    elif is_model_file(model):
-        table = read_toml(Path(model))
-        if "judges" in table:
-            raise InputError(f"{model} is a panel, and one model is needed here. Name a member.")
-        spec = validated(ModelSpec, table, model)
-    else:
-        spec = ModelSpec(model=str(model))
-    if spec.function is None and not (spec.provider in (*PROVIDERS, "local") and spec.served_name):
-        raise InputError(
-            f"{spec.model!r} names no model. Write provider:name, such as openai:gpt-4.1, with one "
-            f"of {', '.join(PROVIDERS)} or local; or give a judge file (.toml). With "
-            "--base-url, write openai:NAME for any OpenAI-compatible server."
-        )
-    return spec
+        return model
+    if callable(model):
+        return ModelSpec(getattr(model, "__name__", type(model).__name__), function=model)
+    if not is_model_file(model):
+        return ModelSpec(str(model))
+    table = read_toml(Path(model))
+    if "judges" in table:
+        raise InputError(f"{model} is a panel, and one model is needed here. Name a member.")
+    return spec_from(table, model)
+
+
+def spec_from(table: Mapping[str, Any], source: object) -> ModelSpec:
+    """From the keys of a judge file, or of a panel file's member."""
+    keys = [name for name in _checkers() if name != "function"]
+    if unknown := [key for key in table if key not in keys]:
+        raise unknown_key(unknown[0], keys, source)
+    if "model" not in table:
+        raise InputError(f'{source}: it names no model. Add one, as in model = "openai:gpt-4.1".')
+    try:
+        return ModelSpec(**table)
+    except InputError as error:
+        raise InputError(f"{source}: {error}") from None

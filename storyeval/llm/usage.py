@@ -1,6 +1,6 @@
 """Calls, tokens and cost."""
 
-from dataclasses import asdict, astuple, dataclass
+from dataclasses import astuple, dataclass
 from typing import Any
 
 from storyeval.core import counted
@@ -41,15 +41,19 @@ class Usage:
         """None if any model that was called has no price."""
         return None if self.unpriced_calls else round(self.priced_cost, 10)
 
+    @property
+    def estimated(self) -> bool:
+        """Some of the token counts are ours, not a model's."""
+        return self.estimated_calls > 0
+
     def to_dict(self) -> dict[str, Any]:
-        counts = asdict(self)
-        shown = {key: counts[key] for key in ("calls", "cached", "input_tokens", "output_tokens")}
-        return shown | {"cost": self.cost, "estimated": self.estimated_calls > 0}
+        keys = ("calls", "cached", "input_tokens", "output_tokens", "cost", "estimated")
+        return {key: getattr(self, key) for key in keys}
 
     def describe(self) -> str:
         parts = [counted(self.calls, "call")]
         if self.calls:
-            about = "about " if self.estimated_calls else ""
+            about = "about " if self.estimated else ""
             parts.append(f"{about}{self.input_tokens:,} tokens in and {self.output_tokens:,} out")
             parts.append(
                 "no price given (--price IN,OUT)"

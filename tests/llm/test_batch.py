@@ -1,4 +1,5 @@
 import json
+from unittest.mock import Mock
 
 import pytest
 
@@ -56,6 +57,20 @@ def test_requests_are_openai_batch_input_with_ids_that_never_change(folder):
 def test_a_temperature_that_may_be_refused_is_not_exported(folder, model, is_sent):
     run(folder, items="a", model=model)
     assert ("temperature" in batch_requests(folder)[0]["body"]) is is_sent
+
+
+@pytest.mark.parametrize(
+    ("model", "sent"),
+    [
+        ("openai:o3", set()),
+        ("openai:gpt-4.1", {"top_p", "logprobs", "top_logprobs"}),
+        (ModelSpec("openai:o3", parameters={"top_p": 1}), {"top_p"}),
+    ],
+)
+def test_nor_are_other_sampling_parameters_unless_the_user_set_them(folder, model, sent):
+    asking = {"logprobs": True, "parameters": {"top_p": 0.9}}
+    run(folder, lambda model, item: model.ask(item, **asking), "a", model)
+    assert batch_requests(folder)[0]["body"].keys() & {"top_p", "logprobs", "top_logprobs"} == sent
 
 
 def test_a_method_of_several_rounds_survives_an_overwritten_output_file(folder):
@@ -141,6 +156,7 @@ def test_a_file_that_is_not_batch_output_is_named_with_its_line(folder, write, l
 
 def test_other_files_may_share_the_folder(folder, write):
     write("batch/stories.jsonl", [{"text": "A story."}])
+    write("batch/story.txt", "A café.".encode("cp1252"))
     run(folder)
     write("batch/file-x1", [output_line(by_prompt(folder)["a"], "A")])
     assert run(folder)[0][0] == "A"
@@ -152,6 +168,32 @@ def test_output_saved_over_the_requests_is_read_and_kept(folder, write):
     file = write("batch/requests.jsonl", saved)
     assert run(folder)[0][0] == "A"
     assert file.read_bytes() == saved
+
+
+def test_output_added_to_the_end_of_the_requests_is_read_and_kept(folder, write):
+    run(folder)
+    both = [*batch_requests(folder), output_line(by_prompt(folder)["a"], "A")]
+    saved = write("batch/requests.jsonl", both).read_bytes()
+    assert run(folder)[0][0] == "A"
+    assert (folder / "requests.jsonl").read_bytes() == saved
+
+
+@pytest.mark.parametrize("row", [{"text": "A story."}, {"custom_id": "mine", "body": {}}])
+def test_a_users_own_file_with_our_name_is_never_replaced_or_removed(folder, write, row):
+    files = [write(f"batch/requests{number}.jsonl", [row]) for number in ("", "-7")]
+    run(folder)
+    assert [json.loads(file.read_text()) for file in files] == [row] * 2
+    assert len((folder / "requests-2.jsonl").read_text().splitlines()) == 3
+
+
+@pytest.mark.parametrize("fault", [OSError(28, "No space left on device"), KeyboardInterrupt()])
+def test_a_full_disk_or_ctrl_c_leaves_the_folder_as_it_was(folder, monkeypatch, fault):
+    run(folder)
+    before = {file: file.read_bytes() for file in folder.iterdir()}
+    monkeypatch.setattr("os.fsync", Mock(side_effect=fault))
+    with pytest.raises((InputError, KeyboardInterrupt)):
+        run(folder, items="xyz")
+    assert {file: file.read_bytes() for file in folder.iterdir()} == before
 
 
 def test_files_are_split_by_model_count_and_bytes(folder, monkeypatch):

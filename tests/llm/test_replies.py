@@ -27,6 +27,7 @@ def score_from(*replies):
         '{"why": "a raw\nline end, and a } brace,]", "score": 4,}',
         'The format is {"score": <n>}. I first thought {"score": 2}, but: {"score": 4}',
         '{"why": "it\\\'s good", "draft": {"score": 1}, "score": 4}',
+        '<think>So.</think>{"why": "a stray </think> spoils the story", "score": 4}',
     ],
 )
 def test_the_final_json_is_the_answer(reply):

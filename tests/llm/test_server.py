@@ -5,8 +5,7 @@ from email.utils import formatdate
 
 import pytest
 
-from storyeval.core import InputError
-from storyeval.llm import CallFailed, ModelSpec, Stopped, TooLong, calling, open_session
+from storyeval.llm import CallFailed, Stopped, TooLong, calling, open_session
 from storyeval.llm.completions import request_body
 from storyeval.llm.exchange import Request
 from storyeval.llm.providers import PROVIDERS
@@ -14,8 +13,6 @@ from storyeval.llm.server import retry_after
 from storyeval.llm.tokens import looks_truncated
 from tests.support.loopback import FAULTS, Loopback, Response, error
 from tests.support.scripted import completion
-
-KEY = "sk-test-0123456789"
 
 
 def ask(server, prompts=("Hello",), model="openai:m", asking=None, **options):
@@ -194,31 +191,6 @@ def test_a_closed_port_and_a_slow_server_are_failures():
     assert "is the server running?" in closed.reason
 
 
-@pytest.mark.parametrize("provider", PROVIDERS)
-def test_each_provider_sends_its_own_key_and_no_file_holds_it(provider, monkeypatch, tmp_path):
-    monkeypatch.setenv("OPENAI_API_KEY", "sk-not-for-others")
-    monkeypatch.setenv(PROVIDERS[provider].key_variables[0], KEY)
-    with Loopback(str.upper) as server:
-        ask(server, model=f"{provider}:maker/m:8b", cache=tmp_path)
-    assert server.headers[0]["Authorization"] == f"Bearer {KEY}"
-    assert server.bodies[0]["model"] == "maker/m:8b"
-    assert not any(KEY.encode() in file.read_bytes() for file in tmp_path.iterdir())
-
-
-def test_a_rejected_key_is_bad_input_and_is_not_echoed(monkeypatch):
-    monkeypatch.setenv("OPENAI_API_KEY", KEY)
-    server = Loopback(lambda prompt: error(401, f"Incorrect key {KEY}"))
-    with server, pytest.raises(InputError, match=r"key \[key\]\. Check OPENAI_API_KEY"):
-        ask(server)
-
-
-def test_a_missing_key_is_named_before_anything_is_sent():
-    with Loopback(str.upper) as server:
-        with pytest.raises(InputError, match="Set MY_KEY"):
-            ask(server, model=ModelSpec(model="vllm:m", key_variable="MY_KEY"))
-        assert server.bodies == []
-
-
 def test_openrouter_is_told_not_to_shorten_prompts():
     body = request_body(Request("m", (), 9, 0), "m", PROVIDERS["openrouter"], "max_tokens", ())
     assert body["plugins"] == [{"id": "context-compression", "enabled": False}]
@@ -261,15 +233,26 @@ def test_a_rate_limit_that_mentions_the_context_is_still_retried():
         assert ask(server)[0][0].text == "Fine"
 
 
-@pytest.mark.parametrize(("key", "kept"), [(KEY * 2, "[key]"), ("anything", "anything")])
-def test_a_real_key_is_masked_in_a_reply_and_a_dummy_word_is_not(monkeypatch, key, kept):
-    monkeypatch.setenv("OPENAI_API_KEY", key)
-    with Loopback(lambda prompt: f"I got {key}") as server:
-        assert ask(server)[0][0].text == f"I got {kept}"
-
-
 def test_a_cap_below_one_calls_cost_is_not_mended_by_running_again():
     with Loopback(str.upper) as server:
         (outcome,), _ = ask(server, price=(2, 8), max_cost=0.02)
     assert "lower --max-tokens" in outcome.reason
     assert "again" not in outcome.reason
+
+
+@pytest.mark.parametrize("finish", ["content_filter: RECITATION", "SAFETY", "PROHIBITED_CONTENT"])
+def test_a_reply_that_a_filter_broke_off_is_no_answer(finish):
+    with answering(**completion("[[A]]", finish_reason=finish)) as server:
+        assert ask(server)[0][0].kind == "refused"
+
+
+def test_a_call_that_timed_out_counts_against_the_cost_since_it_may_be_billed():
+    with Loopback(str.upper, latency=0.3) as server:
+        options = {"price": (0, 1e6), "max_tokens": 10, "max_cost": 25, "timeout": 0.02}
+        (outcome,), session = ask(server, **options)
+    assert (type(outcome), session.usage.calls) == (Stopped, 2)
+
+
+def test_a_timeout_meant_as_never_is_accepted():
+    with Loopback(str.upper) as server:
+        assert ask(server, timeout=1e300)[0][0].text == "HELLO"

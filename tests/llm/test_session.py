@@ -132,6 +132,49 @@ def test_each_model_can_have_its_price_and_a_dry_run_counts_later_rounds():
     assert (session.usage.calls, session.usage.cost, session.pending) == (3, 21, 0)
 
 
+def test_a_price_finds_its_model_without_the_provider_and_a_stray_one_is_named(caplog):
+    with open_session(price={"m": (1, 2), "other": (9, 9)}, dry_run=True) as session:
+        session.model("vllm:m").expect(1, 1_000_000, 0)
+    assert session.usage.cost == 1
+    assert "--price names 'other'," in caplog.text
+
+
+@pytest.mark.parametrize(("cache", "advice"), [(None, "calls are kept"), (False, "no cache")])
+def test_a_stop_promises_to_resume_only_where_replies_are_kept(cache, advice):
+    with open_session(max_calls=0, cache=cache) as session:
+        (outcome,) = session.map(session.model(Scripted([])).ask, "a")
+    assert advice in outcome.reason
+
+
+def test_a_full_disk_keeps_the_cached_replies_and_a_damaged_one_is_asked_again(tmp_path):
+    script = Scripted(lambda prompt: prompt * 10_000)
+    named = ModelSpec("mine", function=script)
+    with open_session(cache=tmp_path) as session:
+        session.map(session.model(named).ask, "ab")
+        session._cache._run("UPDATE replies SET reply = '{' WHERE reply LIKE '%bbbb%'")
+        session._cache._run("PRAGMA max_page_count = 1")
+        with pytest.raises(InputError, match=r"disk is full.*Free some space"):
+            session.model(named).ask("c" * 9)
+    with open_session(cache=tmp_path) as session:
+        session.map(session.model(named).ask, "ab")
+    assert (session.usage.cached, script.prompts[-1]) == (1, "b")
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"temperature": float("nan")}, "temperature: .*finite"),
+        ({"price": (1,)}, "price: "),
+        ({"parameters": {"top_p": float("inf")}}, "parameters: "),
+        ({"parameters": {"stream": True}}, "stream cannot be set"),
+        ({"key_variable": "sk-secret"}, "key_variable: (?!.*secret)"),
+    ],
+)
+def test_a_model_spec_refuses_bad_settings_as_bad_input(settings, message):
+    with pytest.raises(InputError, match=message):
+        ModelSpec("vllm:m", **settings)
+
+
 def test_a_trace_sees_every_reply():
     seen = []
     with open_session() as session:
@@ -168,6 +211,8 @@ def test_a_cache_of_format_1_opens_and_a_newer_or_broken_one_is_refused(tmp_path
         ("openai:", {}, "provider:name"),
         ("vllm:m", {"max_cost": 1}, "needs a price"),
         ("vllm:m", {"max_cost": float("nan"), "price": (1, 1)}, "--max-cost must be"),
+        ("vllm:m", {"price": 2}, "two numbers"),
+        ("vllm:m", {"concurrency": 2.5}, "whole number"),
         ("vllm:m", {"price": (-1, 1)}, "two numbers"),
         ("vllm:m", {"base_url": "localhost:8000"}, "not an address"),
         ("absent.toml", {}, "absent.toml: cannot read"),

@@ -64,7 +64,7 @@ class Loopback(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.script, self.latency, self.screen = script, latency, screen
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
-        self.bodies, self.headers = [], []
+        self.bodies, self.headers, self.paths = [], [], []
         self.in_flight = self.most_in_flight = 0
         self.lock = threading.Lock()
 
@@ -103,6 +103,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self.server.paths.append(self.path)
         response = self.server.respond(body, self.headers)
         if response.body is None:
             self.close_connection = True

@@ -1,0 +1,95 @@
+"""How a server is reached: its address and credentials, and keeping those out of all we write."""
+
+import logging
+import os
+import re
+from base64 import b64encode
+from contextlib import suppress
+from urllib.parse import SplitResult, parse_qsl, unquote, urlsplit
+
+from storyeval.core import InputError
+from storyeval.llm.providers import PROVIDERS
+from storyeval.llm.spec import ModelSpec
+
+SHORTEST_REAL_KEY = 20
+"""A shorter one may be a dummy and an ordinary word, which a story must keep."""
+
+_SHORTEST_SECRET = 8
+
+
+class Access(logging.Filter):
+    """A key may come from a variable, or be in the base URL as its login, path or query.
+
+    As a filter, it masks them in the HTTP client's log, which gives each URL whole.
+    """
+
+    def __init__(self, spec: ModelSpec) -> None:
+        super().__init__()
+        provider = PROVIDERS[spec.provider]
+        from_environment = os.environ.get("OPENAI_BASE_URL") if spec.provider == "openai" else None
+        parts = _split(spec.base_url or from_environment or provider.base_url)
+        login, _, self.host = parts.netloc.rpartition("@")
+        path = parts.path.rstrip("/").removesuffix("/chat/completions")
+        self.url = f"{parts.scheme}://{self.host}{path}"
+        self.query = dict(parse_qsl(parts.query, keep_blank_values=True))
+        self.is_preset = self.url == provider.base_url.rstrip("/")
+        variables = (spec.key_variable,) if spec.key_variable else provider.key_variables
+        keys = {name: os.environ.get(name, "").strip() for name in variables}
+        self.key_variable = next(filter(keys.get, keys), variables[0])
+        self._key = keys[self.key_variable]
+        self._needs_key = bool(spec.key_variable) or (provider.needs_key and self.is_preset)
+        self._model = spec.full_name
+        self._is_openai = spec.provider == "openai"
+        user, _, password = login.partition(":")
+        self._login = login and b64encode(unquote(f"{user}:{password}").encode()).decode()
+        in_url = [password or user, *re.findall(r"=([^&]+)", parts.query)]
+        in_url += [piece for piece in path.split("/") if len(piece) >= SHORTEST_REAL_KEY]
+        secrets = {self._key, self._login, *in_url, *map(unquote, in_url), *self.query.values()}
+        self._secrets = sorted(secrets, key=len, reverse=True)
+
+    def authorization(self) -> str:
+        if self._login:
+            return f"Basic {self._login}"
+        if self._needs_key and not self._key:
+            raise InputError(
+                f"{self._model} needs a key. Set {self.key_variable}, "
+                "or write batch files with --batch DIR."
+            )
+        if not (self._key.isascii() and self._key.isprintable()):
+            raise InputError(f"{self.key_variable} holds odd characters. Set it again.")
+        return f"Bearer {self._key or 'none'}"
+
+    def withheld_headers(self) -> list[str]:
+        """Those that the SDK takes from OpenAI's variables, which are not for other providers."""
+        if self._is_openai:
+            return []
+        lines = os.environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines()
+        custom = [line.partition(":")[0].strip() for line in lines if ":" in line]
+        names = ["OpenAI-Organization", "OpenAI-Project", *custom]
+        return [name for name in names if name.lower() != "authorization"]
+
+    def masked(self, text: str, shortest: int = _SHORTEST_SECRET) -> str:
+        """A dummy key such as "x" is no secret, and masking it would garble the text."""
+        for secret in self._secrets:
+            if len(secret) >= shortest:
+                text = text.replace(secret, "[key]")
+        return text
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        record.msg, record.args = self.masked(record.getMessage()), ()
+        return True
+
+
+def not_an_address() -> InputError:
+    """It does not repeat the address, which may hold a key."""
+    return InputError("The base URL is not an address. Write it like http://localhost:8000/v1.")
+
+
+def _split(address: str) -> SplitResult:
+    address = address.strip()
+    with suppress(ValueError):
+        parts = urlsplit(address)
+        is_whole = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+        if is_whole and address.isprintable() and " " not in address:
+            return parts
+    raise not_an_address()
