@@ -49,9 +49,7 @@ def command(tables: tuple[Path, ...], common: Common, **options: Any) -> int:
 
 
 def show(result: "RankResult") -> None:
-    main = [board for board in result.boards if board.control == "human"]
-    corrected = {board.criterion for board in main}
-    main += [b for b in result.boards if b.control is None and b.criterion not in corrected]
+    main = result.main_boards
     in_full = main if len(main) <= _MOST_FULL_BOARDS else main[:1]
     if len(main) > 1:
         for board in main:
@@ -64,7 +62,7 @@ def show(result: "RankResult") -> None:
     unmeasured = {(each.control, each.reason) for each in result.controls if each.reason}
     closing += [f"No control for {name}: {reason}." for name, reason in sorted(unmeasured)]
     if len(in_full) < len(main):
-        closing.append("For another board, give --criterion NAME; --json has them all.")
+        closing.append("For another board, give --criteria NAME; --json has them all.")
     if closing:
         console.say()
     for line in closing:
@@ -84,15 +82,7 @@ def _show_board(board: "Board", result: "RankResult") -> None:
     basis = f"; intervals resample {units}" if has_intervals else f" on {units}"
     console.paragraph(f"{method} from {counted(board.n, label)}{basis}.")
     console.say()
-    names = {standing.system for standing in board.systems}
-    beside = [
-        other
-        for other in result.boards
-        if other is not board
-        and other.criterion == board.criterion
-        and any(standing.system in names for standing in other.systems)
-    ]
-    _show_table(board, beside)
+    _show_table(board, result.beside(board))
     effects = [
         each.summary
         for each in result.controls
@@ -134,15 +124,14 @@ def _ranks(standing: "Standing") -> str:
 
 
 def _plain_columns(standings: Sequence["Standing"], digits: int) -> dict[str, list[str]]:
-    records = [standing.record for standing in standings]
-    if records[0].mean is not None:
+    if standings[0].mean is not None:
         return {
-            "mean": [console.number(each.mean, digits) for each in records],
-            "worst 10%": [console.number(each.worst_tenth, digits) for each in records],
+            "mean": [console.number(each.mean, digits) for each in standings],
+            "worst 10%": [console.number(each.worst_tenth, digits) for each in standings],
         }
 
     return {
-        "mean rank": [console.number(each.mean_rank, 3) for each in records],
-        "won": [percent(each.win_rate) for each in records],
-        "worst 10%": [percent(each.worst_tenth) for each in records],
+        "mean rank": [console.number(each.mean_rank, 3) for each in standings],
+        "won": [percent(each.win_rate) for each in standings],
+        "worst 10%": [percent(each.worst_tenth) for each in standings],
     }

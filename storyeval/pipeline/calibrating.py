@@ -12,17 +12,17 @@ from storyeval.core.version import __version__
 from storyeval.pipeline.agreement import across
 from storyeval.pipeline.agreement.figures import Figures, Paired
 from storyeval.pipeline.agreement.panel import Panel, panels_of
-from storyeval.pipeline.boards.sample import Resampling
 from storyeval.pipeline.calibration.applying import applied, rating_rows
 from storyeval.pipeline.calibration.file import Calibration, Formula, formula_of, read_calibration
 from storyeval.pipeline.calibration.result import CalibrateResult
-from storyeval.pipeline.labels import preparing
+from storyeval.pipeline.labels import preparing, selecting
 from storyeval.pipeline.labels.joining import Judge
 from storyeval.pipeline.labels.scales import parse_scale
 from storyeval.pipeline.labels.study import study
 from storyeval.stats.correlation import kendall
 from storyeval.stats.measure import mean_of
 from storyeval.stats.predictor import MOST_FOLDS, Examples
+from storyeval.stats.resampling import Resampling
 
 __all__ = ["CalibrateResult", "calibrate"]
 
@@ -62,12 +62,12 @@ def calibrate(
         )
     if apply is not None:
         saved = read_calibration(apply)
-        preparing.check_names(criteria, [each.criterion for each in saved.criteria], "criterion")
+        selecting.check_names(criteria, [each.criterion for each in saved.criteria], "criterion")
         wanted = tuple(
             each for each in saved.criteria if each.criterion in criteria or not criteria
         )
         tables = _ratings_only(preparing.prepare_all(sources, stories, columns))
-        tables = preparing.without_systems(tables, exclude_systems)
+        tables = selecting.without_systems(tables, exclude_systems)
         return applied(saved.model_copy(update={"criteria": wanted}), tables)
     people, *tables = preparing.prepare_all([human, *sources], stories, columns)
     joined = study(

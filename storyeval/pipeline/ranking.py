@@ -20,13 +20,14 @@ from storyeval.core.version import __version__
 from storyeval.pipeline.boards import shaping
 from storyeval.pipeline.boards.corrected import corrected_boards, unused_labels
 from storyeval.pipeline.boards.from_ratings import rating_boards
-from storyeval.pipeline.boards.from_votes import Part, ranking_boards, vote_boards
-from storyeval.pipeline.boards.result import Board, Control, RankResult
-from storyeval.pipeline.boards.sample import UNIT_COLUMNS, Heading, Resampling
-from storyeval.pipeline.labels import preparing
+from storyeval.pipeline.boards.from_votes import ranking_boards, vote_boards
+from storyeval.pipeline.boards.heading import Heading
+from storyeval.pipeline.boards.result import Board, Control, Part, RankResult
+from storyeval.pipeline.labels import preparing, selecting
 from storyeval.pipeline.labels.scales import Scale, off_scale, parse_scale
 from storyeval.pipeline.labels.study import study
 from storyeval.pipeline.labels.unlabelled import failures_by_system, unlabelled_rows
+from storyeval.stats.resampling import UNIT_COLUMNS, Resampling
 
 __all__ = ["RankResult", "rank"]
 
@@ -63,9 +64,8 @@ def rank(
     labels, *people = preparing.prepare_all(
         [table, *([] if human is None else [human])], stories, columns
     )
-    preparing.check_names(exclude_systems, preparing.systems_in(labels), "system")
-    labels, *people = preparing.without_systems([labels, *people], exclude_systems)
-    labels = preparing.only(preparing.only(labels, "rater", raters), "criterion", criteria)
+    labels, *people = selecting.without_systems([labels, *people], exclude_systems)
+    labels = selecting.only(selecting.only(labels, "rater", raters), "criterion", criteria)
     notes, limits = list(labels.notes), parse_scale(scale)
     if labels.kind != "ratings" and (total or as_rankings or limits):
         raise InputError(
@@ -88,7 +88,7 @@ def rank(
     failed = pd.concat(
         [failed.reindex(columns=["criterion", "system"]), failures_by_system(labels)]
     )
-    if mute := set(failed["system"].dropna()) - preparing.systems_in(labels):
+    if mute := set(failed["system"].dropna()) - selecting.systems_in(labels):
         notes.append(f"Warning: no rank for {listed(sorted(mute))}: every label failed.")
     if labels.wide and labels.frame["criterion"].nunique() > 1:
         notes.append("Where a column is a metric, its board says only which system has more of it.")
@@ -114,7 +114,7 @@ def rank(
 def _as_one_judge(labels: LabelTable) -> LabelTable:
     """A panel's judges are corrected together, as they are ranked together."""
     rows = labels.frame
-    if "rater" not in rows or rows["rater"].nunique() < 2 or preparing.is_metric(rows).any():
+    if "rater" not in rows or rows["rater"].nunique() < 2 or selecting.is_metric(rows).any():
         return labels
     if "pair_id" in rows:
         rows = rows.assign(pair_id=rows["rater"] + "/" + rows["pair_id"])
@@ -131,7 +131,7 @@ def _on_scale(
     rows = labels.frame
     if labels.kind != "ratings":
         return labels, rows.iloc[:0]
-    rated = rows[~preparing.is_metric(rows)]
+    rated = rows[~selecting.is_metric(rows)]
     failures: list[Failure] = []
     failed = rated.iloc[:0]
     if scale is not None:
@@ -189,7 +189,7 @@ def _fit(
         heading = Heading(
             criterion,
             resampling,
-            metric=bool(preparing.is_metric(rows).all()),
+            metric=bool(selecting.is_metric(rows).all()),
             failures=lost["system"].value_counts().to_dict(),
         )
         yield from _BUILDERS[labels.kind](rows, heading, controlled=controlled)

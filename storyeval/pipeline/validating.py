@@ -7,18 +7,19 @@ from storyeval.core import InputError, Progress, Signature, silent
 from storyeval.core.version import __version__
 from storyeval.pipeline.agreement import across
 from storyeval.pipeline.agreement.biases import biases, scale_use
-from storyeval.pipeline.agreement.contests import contests, disagreements
+from storyeval.pipeline.agreement.disagreements import disagreements
 from storyeval.pipeline.agreement.figures import Figures, Paired, one_rater
 from storyeval.pipeline.agreement.panel import Panel, panels_of
 from storyeval.pipeline.agreement.result import Agreement, Reliability, ValidateResult, Verdict
 from storyeval.pipeline.agreement.verdicts import verdict
+from storyeval.pipeline.agreement.williams import williams_tests
 from storyeval.pipeline.agreement.wording import cautions, summary
-from storyeval.pipeline.boards.sample import Resampling
-from storyeval.pipeline.labels import preparing
+from storyeval.pipeline.labels import preparing, selecting
 from storyeval.pipeline.labels.joining import Judge
 from storyeval.pipeline.labels.people import People
 from storyeval.pipeline.labels.scales import parse_scale
 from storyeval.pipeline.labels.study import study
+from storyeval.stats.resampling import Resampling
 
 __all__ = ["ValidateResult", "validate"]
 
@@ -59,9 +60,9 @@ def validate(
         exclude_systems=exclude_systems,
     )
     own = dict(own_systems or {})
-    preparing.check_names(own, [each.name for each in joined.judges], "judge")
-    preparing.check_names(
-        own.values(), set().union(*map(preparing.systems_in, [people, *tables])), "system"
+    selecting.check_names(own, [each.name for each in joined.judges], "judge")
+    selecting.check_names(
+        own.values(), set().union(*map(selecting.systems_in, [people, *tables])), "system"
     )
     panels = {
         group: panels_of(group, joined.scales, resampling)
@@ -122,7 +123,7 @@ def validate(
             row
             for each in panels.values()
             for panel in each
-            for row in contests({j: p for j, p in cases if p.panel is panel})
+            for row in williams_tests({j: p for j, p in cases if p.panel is panel})
         ),
         disagreements=tuple(row for j, p in cases for row in disagreements(j, p)),
         joins=tuple(each.join for each in joined.judges),

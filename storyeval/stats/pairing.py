@@ -13,9 +13,9 @@ import numpy as np
 from scipy import special
 
 from storyeval.stats.arrays import Floats
+from storyeval.stats.means import FEWEST_PROMPTS
 
 _PRIOR_VARIANCE = 4.0
-_FEWEST_PROMPTS = 5
 
 
 class Comparison(NamedTuple):
@@ -63,19 +63,19 @@ def next_comparisons(
     first, second = np.array(pairs).T
     is_open = np.ones(len(pairs), dtype=bool)
 
-    def wear(position: int) -> int:
+    def times_used(position: int) -> int:
         left, right, prompt = available[position]
         return seen[left, prompt] + seen[right, prompt]
 
     chosen: list[int] = []
     while len(chosen) < count and is_open.any():
         # A system seen on fewer prompts than this would get no interval, however clear its rank.
-        fewest = np.minimum(np.minimum(games[first], games[second]), _FEWEST_PROMPTS)
+        fewest = np.minimum(np.minimum(games[first], games[second]), FEWEST_PROMPTS)
         eligible = is_open & (fewest == fewest[is_open].min())
         pick = int(np.argmax(np.where(eligible, belief.gains()[first, second], -np.inf)))
         queue = waiting[pairs[pick]]
         # The prompt that these two have met least, so that no few prompts decide the ranking.
-        position = min(queue, key=wear)
+        position = min(queue, key=times_used)
         queue.remove(position)
         is_open[pick] = bool(queue)
         left, right, prompt = available[position]

@@ -63,21 +63,15 @@ def correction_of_strengths(
     """
     whole = duels(everything, len(weights))
     judge = luce.estimate(whole, weights[:, :0], prior=luce.PRIOR)
-    strength = dict(zip(judge.systems, judge.strength, strict=True))
     names = pd.Index(judge.systems)
 
     def surprise(votes: pd.DataFrame) -> Floats:
         """Each system's wins beyond those expected, in each unit."""
-        gap = votes["left"].map(strength).to_numpy(float) - votes["right"].map(strength).to_numpy(
-            float
-        )
-        excess = votes["outcome"].to_numpy(float) - special.expit(gap)
-        left, right = (
-            indicator(names.get_indexer(votes[s]), len(names)) for s in ("left", "right")
-        )
-        by_unit: Floats = (
-            ((left - right).T * excess) @ indicator(votes["unit"].to_numpy(), len(weights))
-        ).toarray()
+        left, right = (names.get_indexer(votes[side]) for side in ("left", "right"))
+        sides = indicator(left, len(names)) - indicator(right, len(names))
+        excess = votes["outcome"].to_numpy(float) - special.expit(sides @ judge.strength)
+        units = indicator(votes["unit"].to_numpy(), len(weights))
+        by_unit: Floats = ((sides.T * excess) @ units).toarray()
         return by_unit
 
     rows = names.get_indexer(people.systems)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from storyeval.stats.arrays import Bools, Floats, Ints
+from storyeval.stats.votes import outcome_of
 
 MOST_FOLDS = 10
 
@@ -75,6 +76,6 @@ class Examples:
             held_out = usable & np.isin(group, fold)
             scores = self.fit(usable & ~held_out).predict(self.inputs)
             if self.sides is not None:
-                scores = 0.5 + np.sign(scores[self.sides[0]] - scores[self.sides[1]]) / 2
+                scores = outcome_of(scores[self.sides[0]] - scores[self.sides[1]])
             predictions[held_out] = scores[held_out]
         return predictions

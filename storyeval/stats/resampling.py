@@ -1,16 +1,22 @@
 """The cluster bootstrap: whole prompts (or raters) are drawn with replacement."""
 
 import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import special
 
+from storyeval.core import InputError
 from storyeval.stats.arrays import Floats, Ints
+from storyeval.stats.means import FEWEST_PROMPTS
+
+UNIT_COLUMNS = {"prompts": "prompt_id", "raters": "rater", "items": "item"}
 
 ALPHA = 0.05
-FEWEST_UNITS = 5
+FEWEST_UNITS = FEWEST_PROMPTS
 """With fewer prompts than this, no interval is given."""
 MOST_UNITS = 2000
 """More prompts than this are dealt at random into this many lots, which bounds the memory.
@@ -68,3 +74,41 @@ def unseen_share(units: Any) -> Floats:
     """The share of prompts that may differ, at 95%, when all those seen were alike."""
     share: Floats = 1 - (ALPHA / 2) ** (1 / np.maximum(units, 1))
     return share
+
+
+@dataclass(frozen=True)
+class Resampling:
+    unit: str = "prompts"
+    count: int = 1000
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        if self.count < 100 and self.count != 0:
+            raise InputError("Intervals need at least 100 resamples. Give more, or 0 for none.")
+
+    def for_prompts(self, rows: pd.DataFrame) -> "Resampling":
+        """Prompts if the rows have enough of them, and otherwise items."""
+        enough = "prompt_id" in rows and rows["prompt_id"].nunique() >= FEWEST_UNITS
+        return replace(self, unit="prompts" if enough else "items")
+
+    def draw(self, frames: Sequence[pd.DataFrame]) -> tuple[list[pd.DataFrame], Floats]:
+        """The frames with a `unit` number that they share, and the weights of each resample.
+
+        A row with no prompt is resampled with its `item`: its story, pair or ranking.
+        """
+        column = UNIT_COLUMNS[self.unit]
+        labels = pd.concat(
+            [rows.get(column, pd.Series(None, rows.index, dtype=object)) for rows in frames]
+        )
+        codes = pd.factorize(labels, sort=True)[0]
+        if (codes < 0).any():
+            items = pd.factorize(pd.concat([rows["item"] for rows in frames]), sort=True)[0]
+            codes = np.where(codes < 0, codes.max() + 1 + items, codes)
+        units = number_units(codes, self.seed)
+        parts = np.split(units, np.cumsum([len(rows) for rows in frames])[:-1])
+        numbered = [rows.assign(unit=part) for rows, part in zip(frames, parts, strict=True)]
+        return numbered, draw_weights(int(units.max()) + 1, self.count, self.seed)
+
+    def units_in(self, rows: pd.DataFrame) -> int:
+        labels = rows[UNIT_COLUMNS[self.unit]]
+        return int(labels.nunique() + rows["item"][labels.isna()].nunique())

@@ -1,6 +1,7 @@
 """Votes as numbers: merging the two orders of a pair, and the votes that other labels imply."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,11 @@ OUTCOMES = {"left": 1.0, "tie": 0.5, "right": 0.0}
 """A vote's `outcome` is the left side's share of the win."""
 
 _SIDED = ("", "_id", "_words", "_text")
+
+
+def outcome_of(lead: Any) -> Any:
+    """1, 0.5 or 0 for each lead that the left side has, in an array or a Series."""
+    return 0.5 + np.sign(lead) / 2
 
 
 def row_keys(frame: pd.DataFrame, columns: Sequence[str]) -> Ints:
@@ -73,9 +79,22 @@ def implied_votes(items: pd.DataFrame, within: Sequence[str]) -> pd.DataFrame:
     right = right.rename(columns={name: f"right{part}" for name, part in sided.items()})
     pairs = left.merge(right, on="_group", suffixes=("", "_right"))
     pairs = pairs[pairs["_row"] < pairs["_row_right"]]
-    outcome = 0.5 + np.sign(pairs["left_score"] - pairs["right_score"]) / 2
+    outcome = outcome_of(pairs["left_score"] - pairs["right_score"])
     spent = ["_group", "_row", "_row_right", "left_score", "right_score"]
     return pairs.drop(columns=spent).assign(outcome=outcome).reset_index(drop=True)
+
+
+def as_votes(kind: str, frame: pd.DataFrame) -> pd.DataFrame:
+    """Any labels as votes: each rater's own, between stories on one prompt or in one ranking."""
+    if kind == "votes":
+        return merge_orders(frame)
+    if kind == "rankings":
+        scored = frame.assign(score=-frame["rank"])
+        return implied_votes(scored, ("group", "prompt_id", "rater", "criterion"))
+    story = row_keys(frame, ("story_id", "system", "rater", "criterion"))
+    means = frame.assign(score=frame["score"].groupby(story).transform("mean"))
+    once = means[~pd.Series(story).duplicated().to_numpy()]
+    return implied_votes(once, ("prompt_id", "rater", "criterion"))
 
 
 def connected_groups(first: pd.Series, second: pd.Series) -> Ints:

@@ -102,7 +102,7 @@ def test_a_judge_that_always_says_the_first_yields_only_ties():
 
 def test_the_reversed_order_is_credited_to_the_right_system_and_measures_no_control():
     result = rank(both_orders(lambda x, y: "left" if x > y else "right"))
-    assert [(s.system, s.record.win_rate) for s in result.boards[0].systems] == [
+    assert [(s.system, s.win_rate) for s in result.boards[0].systems] == [
         ("C", 1),
         ("B", 0.5),
         ("A", 0),
@@ -184,7 +184,7 @@ def test_easy_prompts_and_lenient_raters_earn_nothing():
     for table in (easy, lenient):
         good, lucky = first(table).systems
         assert (good.system, good.strength - lucky.strength) == ("good", pytest.approx(0.5))
-        assert lucky.record.mean > good.record.mean
+        assert lucky.mean > good.mean
 
 
 def test_systems_rated_on_separate_prompts_are_kept_apart_or_flagged():
@@ -204,13 +204,13 @@ def test_off_scale_ratings_are_failures_beside_their_system_but_a_metric_has_no_
     table += [rating(s, 0, 900, "words", criterion="words", kind="metric") for s in "AB"]
     result = rank(table, scale="1-5")
     standing = by_system(result.boards[0])["A"]
-    assert (standing.record.mean, standing.failures, len(result.failures)) == (4, 1, 1)
+    assert (standing.mean, standing.failures, len(result.failures)) == (4, 1, 1)
     assert result.boards[1].metric
     assert "has more of it" in result.notes[0]
 
 
 def test_worst_cases_name_the_stories():
-    record = first([rating("A", p, s) for p, s in enumerate([5, 1, 4, 2, 5])]).systems[0].record
+    record = first([rating("A", p, s) for p, s in enumerate([5, 1, 4, 2, 5])]).systems[0]
     assert [(case.story_id, case.value) for case in record.worst] == [
         ("A1", 1),
         ("A3", 2),
@@ -317,7 +317,7 @@ def test_a_judge_that_says_nothing_leaves_peoples_means():
     judge, people = simulated.judged_ratings(np.random.default_rng(0), STRENGTH, 40, 0.5)
     board = rank(judge.assign(score=1.0), human=people).boards[-1]
     assert "weight:0|" in board.signature
-    assert all(each.strength == pytest.approx(each.record.mean) for each in board.systems)
+    assert all(each.strength == pytest.approx(each.mean) for each in board.systems)
 
 
 def test_peoples_votes_correct_a_judges_ratings():

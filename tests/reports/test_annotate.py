@@ -64,10 +64,10 @@ def test_pairs_are_blind_shuffled_kept_and_go_straight_into_rank_and_validate(
     assert seen["r1"] != seen["r2"]
     assert {"splendid" in text for text in seen["r1"]} == {True, False}
     board = rank(exports).boards[0]
-    assert [(s.system, s.record.win_rate, s.record.n) for s in board.systems] == list(
+    assert [(s.system, s.win_rate, s.n) for s in board.systems] == list(
         zip(SYSTEMS, (1, 0), (16, 16), strict=True)
     )
-    assert board.systems[0].record.worst[0].prompt_id == "000"
+    assert board.systems[0].worst[0].prompt_id == "000"
     accuracy = validate(exports[0], exports[1]).results[0]
     assert (accuracy.judge, accuracy.method, accuracy.value, accuracy.n) == ("r2", "accuracy", 1, 8)
 

@@ -8,11 +8,11 @@ import pandas as pd
 
 from storyeval.pipeline.agreement.figures import Paired
 from storyeval.pipeline.agreement.result import Bias, ScaleUse
-from storyeval.pipeline.boards.sample import Resampling
 from storyeval.pipeline.labels.joining import Judge
 from storyeval.stats.arrays import Bools, Floats, finite, ratio
 from storyeval.stats.correlation import spearman, standardised
 from storyeval.stats.measure import Measure, Sample
+from storyeval.stats.resampling import Resampling
 
 _Finding = tuple[str, Measure, Measure, str]
 """The bias, the judge's figure, the figure expected, and a sentence with a place for each."""

@@ -7,11 +7,12 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from storyeval.pipeline.boards.sample import Resampling
 from storyeval.pipeline.labels.people import People
 from storyeval.pipeline.labels.scales import Scale
 from storyeval.stats.arrays import Floats, Ints, ratio
 from storyeval.stats.measure import Sample
+from storyeval.stats.resampling import Resampling
+from storyeval.stats.votes import outcome_of
 
 YES_NO = Scale(0, 1)
 
@@ -64,7 +65,7 @@ class Panel:
     def _most_given(self, tallies: Floats) -> Floats:
         """The commonest label. A deadlock goes the way the votes lean; for yes/no it is NaN."""
         is_clear = (tallies == tallies.max(axis=1, keepdims=True)).sum(axis=1) == 1
-        lean = 0.5 + np.sign(tallies[:, 2] - tallies[:, 0]) / 2 if self.are_pairs else np.nan
+        lean = outcome_of(tallies[:, 2] - tallies[:, 0]) if self.are_pairs else np.nan
         label = np.where(is_clear, tallies.argmax(axis=1) / 2, lean)
         return np.where(tallies.any(axis=1), label, np.nan)
 
@@ -87,9 +88,7 @@ class Panel:
     def length(self) -> Floats:
         """Length as a judge: a story's words, or the vote for the longer of two."""
         words = self.items.reindex(columns=["words", "left_words", "right_words"]).to_numpy(float)
-        labels: Floats = (
-            0.5 + np.sign(words[:, 1] - words[:, 2]) / 2 if self.are_pairs else words[:, 0]
-        )
+        labels: Floats = outcome_of(words[:, 1] - words[:, 2]) if self.are_pairs else words[:, 0]
         return labels
 
 

@@ -1,11 +1,12 @@
 """What `validate` returns. Every `low` and `high` bounds a 95% interval."""
 
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import dataclass, fields
 from typing import Any
 
 import pandas as pd
 
-from storyeval.core import Failure, Result
+from storyeval.core import Failure, Result, counted
+from storyeval.pipeline.labels.documents import as_document
 from storyeval.pipeline.labels.joining import Join
 from storyeval.stats.judge_tests import AltTest
 
@@ -84,7 +85,7 @@ class Bias:
 
 
 @dataclass(frozen=True, slots=True)
-class Contest:
+class WilliamsTest:
     """Williams's test of two judges' Pearson correlations with people, on shared items."""
 
     better: str
@@ -128,43 +129,42 @@ class Disagreement:
     reason: str | None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class ValidateResult(Result):
+    """How far judges and metrics agree with people, and what each may be trusted with."""
+
     kind: str
     signature: str
     summary: str
     resampled: str
     units: int
-    results: tuple[Agreement, ...] = field(repr=False)
-    without_ties: tuple[Agreement, ...] = field(repr=False)
+    results: tuple[Agreement, ...]
+    without_ties: tuple[Agreement, ...]
     """For votes: the same, on the pairs where neither side called a tie."""
-    baselines: tuple[Agreement, ...] = field(repr=False)
+    baselines: tuple[Agreement, ...]
     """What `length` achieves, and `one rater` against the rest."""
-    across_criteria: tuple[Agreement | Reliability, ...] = field(repr=False)
+    across_criteria: tuple[Agreement | Reliability, ...]
     """The criterion is `mean` for a mean over criteria, or `pooled` for them taken as one."""
-    reliability: tuple[Reliability, ...] = field(repr=False)
-    verdicts: tuple[Verdict, ...] = field(repr=False)
-    biases: tuple[Bias, ...] = field(repr=False)
-    scale_use: tuple[ScaleUse, ...] = field(repr=False)
-    williams: tuple[Contest, ...] = field(repr=False)
-    disagreements: tuple[Disagreement, ...] = field(repr=False)
-    joins: tuple[Join, ...] = field(repr=False)
+    reliability: tuple[Reliability, ...]
+    verdicts: tuple[Verdict, ...]
+    biases: tuple[Bias, ...]
+    scale_use: tuple[ScaleUse, ...]
+    williams: tuple[WilliamsTest, ...]
+    disagreements: tuple[Disagreement, ...]
+    joins: tuple[Join, ...]
     notes: tuple[str, ...]
-    failures: tuple[Failure, ...] = field(repr=False)
+    failures: tuple[Failure, ...]
+
+    def __repr__(self) -> str:
+        sizes = (
+            f"{counted(len(self.verdicts), 'verdict')}, {counted(len(self.failures), 'failure')}"
+        )
+        return f"<ValidateResult: {sizes}. {self.summary}>"
 
     def to_dict(self) -> dict[str, Any]:
-        document = {each.name: _document(getattr(self, each.name)) for each in fields(self)}
-        return document | {"pending": 0}
+        return {**as_document(self), "pending": 0}
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each judge, criterion, level and method."""
         columns = [each.name for each in fields(Agreement)]
-        return pd.DataFrame([asdict(row) for row in self.results], columns=columns)
-
-
-def _document(value: Any) -> Any:
-    if isinstance(value, tuple):
-        return [_document(each) for each in value]
-    if hasattr(value, "__dataclass_fields__"):
-        return {name: _document(getattr(value, name)) for name in value.__dataclass_fields__}
-    return value
+        return pd.DataFrame(as_document(self.results), columns=columns)

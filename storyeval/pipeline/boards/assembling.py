@@ -1,6 +1,6 @@
 """From an estimate to a board: intervals, rank ranges, paired tests, and their words."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -8,8 +8,9 @@ from scipy import special
 
 from storyeval.core import Signature
 from storyeval.pipeline.boards import wording
-from storyeval.pipeline.boards.result import Board, Pair, Record, Standing
-from storyeval.pipeline.boards.sample import Heading
+from storyeval.pipeline.boards.heading import Heading
+from storyeval.pipeline.boards.records import Records
+from storyeval.pipeline.boards.result import Board, Pair, Standing
 from storyeval.stats.arrays import Floats, Ints, finite
 from storyeval.stats.estimate import Estimate
 from storyeval.stats.paired_tests import PairedTests, paired_tests
@@ -21,7 +22,7 @@ _MOST_MORE_PROMPTS = 100_000
 def assemble(
     heading: Heading,
     fit: Estimate,
-    records: Mapping[str, Record],
+    records: Records,
     *,
     method: str,
     n: int,
@@ -52,6 +53,8 @@ def assemble(
         seed=resampling.seed,
     )
     standings = _standings(heading, fit, tests, rank, records)
+    pairs = _pairs(fit, tests, order)
+    place = {fit.systems[index]: number for number, index in enumerate(order)}
     board = Board(
         criterion=heading.criterion,
         control=control,
@@ -65,7 +68,8 @@ def assemble(
         summary="",
         notes=(),
         systems=tuple(standings[index] for index in order),
-        pairs=_pairs(fit, tests, order),
+        pairs=pairs,
+        neighbours=tuple(pair for pair in pairs if place[pair.worse] - place[pair.better] == 1),
         win_probability=tuple(
             tuple(map(finite, row)) for row in win_probability[np.ix_(order, order)].tolist()
         ),
@@ -75,7 +79,7 @@ def assemble(
 
 
 def _standings(
-    heading: Heading, fit: Estimate, tests: PairedTests, rank: Ints, records: Mapping[str, Record]
+    heading: Heading, fit: Estimate, tests: PairedTests, rank: Ints, records: Records
 ) -> list[Standing]:
     (low, high), (best, worst) = fit.limits(), tests.rank_ranges()
     is_placed = (fit.units >= FEWEST_UNITS) & (fit.draws.shape[1] > 0)
@@ -84,8 +88,8 @@ def _standings(
     for index, system in enumerate(fit.systems):
         record = records[system]
         flags = {
-            "unbeaten": fit.tier is not None and record.win_rate == 1,
-            "winless": fit.tier is not None and record.win_rate == 0,
+            "unbeaten": fit.tier is not None and record.get("win_rate") == 1,
+            "winless": fit.tier is not None and record.get("win_rate") == 0,
             "unbounded": unbounded[index],
             "few_prompts": fit.units[index] < FEWEST_UNITS,
         }
@@ -101,7 +105,7 @@ def _standings(
                 tuple(flag for flag, holds in flags.items() if holds),
                 int(missing[index]),
                 heading.failures.get(system, 0),
-                record,
+                **record,
             )
         )
     return standings

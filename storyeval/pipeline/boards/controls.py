@@ -5,8 +5,8 @@ import math
 import numpy as np
 from scipy import special
 
+from storyeval.pipeline.boards.heading import Heading
 from storyeval.pipeline.boards.result import Control
-from storyeval.pipeline.boards.sample import Heading
 from storyeval.stats.arrays import Floats, finite
 from storyeval.stats.estimate import Estimate
 

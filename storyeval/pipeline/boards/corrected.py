@@ -8,19 +8,18 @@ import pandas as pd
 from storyeval.core import InputError, counted, listed
 from storyeval.pipeline.boards.assembling import assemble
 from storyeval.pipeline.boards.from_ratings import adjusted_for, adjustments
-from storyeval.pipeline.boards.from_votes import count_units, groups_of
+from storyeval.pipeline.boards.heading import Heading, groups_of
 from storyeval.pipeline.boards.records import rating_records, share_of_prompts_won, vote_records
 from storyeval.pipeline.boards.result import Board
-from storyeval.pipeline.boards.sample import Heading, Resampling
 from storyeval.pipeline.labels.joining import Judge
-from storyeval.pipeline.labels.preparing import as_votes
 from storyeval.pipeline.labels.study import Study
 from storyeval.stats import luce, prediction_powered
 from storyeval.stats.adjusted_means import AdditiveModel
 from storyeval.stats.arrays import Floats, ratio
 from storyeval.stats.bradley_terry import duels
 from storyeval.stats.estimate import Estimate
-from storyeval.stats.votes import connected_groups, row_keys
+from storyeval.stats.resampling import Resampling
+from storyeval.stats.votes import as_votes, connected_groups, row_keys
 
 
 def corrected_boards(joined: Study, resampling: Resampling) -> Iterator[Board]:
@@ -75,7 +74,7 @@ def _of_ratings(judge: Judge, rows: pd.DataFrame, heading: Heading) -> Iterator[
         rating_records(rows),
         method="adjusted-mean",
         n=len(rows),
-        units=count_units(rows, heading),
+        units=heading.resampling.units_in(rows),
         control="human",
         win_probability=share_of_prompts_won(rows, fit.systems),
         notes=list(_notes(judge, people, fit, set(everything["system"]), len(everything))),
@@ -112,7 +111,7 @@ def _of_votes(judge: Judge, rows: pd.DataFrame, heading: Heading) -> Iterator[Bo
             vote_records(part),
             method="bradley-terry",
             n=len(part),
-            units=count_units(part, group),
+            units=group.resampling.units_in(part),
             control="human",
             notes=list(_notes(judge, people, fit, known, len(whole))),
             ties="half",

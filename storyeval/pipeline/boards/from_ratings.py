@@ -9,10 +9,9 @@ import pandas as pd
 from storyeval.core import counted
 from storyeval.pipeline.boards import controls
 from storyeval.pipeline.boards.assembling import assemble
-from storyeval.pipeline.boards.from_votes import Part, count_units
-from storyeval.pipeline.boards.records import rating_records, share_of_prompts_won
-from storyeval.pipeline.boards.result import Board
-from storyeval.pipeline.boards.sample import Heading
+from storyeval.pipeline.boards.heading import Heading
+from storyeval.pipeline.boards.records import Records, rating_records, share_of_prompts_won
+from storyeval.pipeline.boards.result import Part
 from storyeval.stats.adjusted_means import AdditiveModel
 from storyeval.stats.arrays import Floats
 
@@ -26,20 +25,20 @@ def rating_boards(ratings: pd.DataFrame, heading: Heading, *, controlled: bool) 
         part = replace(heading, group=number if len(groups) > 1 else None)
         (group,), weights = part.resampling.draw([group])
         model = AdditiveModel(group, factors)
-        board = assemble(
+        records = rating_records(group)
+        yield assemble(
             part,
             model.estimate(weights),
-            rating_records(group),
+            records,
             method="adjusted-mean",
             n=len(group),
-            units=count_units(group, part),
+            units=part.resampling.units_in(group),
             win_probability=share_of_prompts_won(group, model.systems),
             notes=notes,
             adjust=adjusted_for(factors),
         )
-        yield board
         if controlled and not part.metric:
-            yield from _length_control(group, factors, part, weights, board)
+            yield from _length_control(group, factors, part, weights, records)
 
 
 def adjusted_for(factors: list[str]) -> str:
@@ -84,7 +83,7 @@ def _comparable(ratings: pd.DataFrame, factors: list[str]) -> Iterator[pd.DataFr
 
 
 def _length_control(
-    ratings: pd.DataFrame, factors: list[str], heading: Heading, weights: Floats, raw: Board
+    ratings: pd.DataFrame, factors: list[str], heading: Heading, weights: Floats, records: Records
 ) -> Iterator[Part]:
     if "words" not in ratings or ratings["words"].isna().all():
         yield controls.unmeasured(heading, "length", controls.NO_LENGTHS)
@@ -95,7 +94,7 @@ def _length_control(
     if model.control_is_confounded or model.groups.any():
         yield controls.unmeasured(heading, "length", controls.CONFOUNDED)
         return
-    fit, units = model.estimate(weights), count_units(known, heading)
+    fit, units = model.estimate(weights), heading.resampling.units_in(known)
     assert fit.effect is not None
     lost = len(ratings) - len(known)
     evened = known.assign(score=known["score"] - fit.effect.value * (length - np.mean(length)))
@@ -103,7 +102,7 @@ def _length_control(
     yield assemble(
         heading,
         fit,
-        {standing.system: standing.record for standing in raw.systems},
+        records,
         method="adjusted-mean",
         n=len(known),
         units=units,

@@ -1,6 +1,6 @@
 """Boards from votes (Bradley-Terry) and from rankings (Plackett-Luce)."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -9,31 +9,14 @@ import pandas as pd
 from storyeval.core import counted
 from storyeval.pipeline.boards import controls
 from storyeval.pipeline.boards.assembling import assemble
-from storyeval.pipeline.boards.records import vote_records
-from storyeval.pipeline.boards.result import Board, Control, Record
-from storyeval.pipeline.boards.sample import UNIT_COLUMNS, Heading
+from storyeval.pipeline.boards.heading import Heading, groups_of
+from storyeval.pipeline.boards.records import Records, vote_records
+from storyeval.pipeline.boards.result import Part
 from storyeval.stats import luce
 from storyeval.stats.arrays import Floats
 from storyeval.stats.bradley_terry import Duels, duels
 from storyeval.stats.plackett_luce import placings
-from storyeval.stats.votes import connected_groups, implied_votes, merge_orders
-
-Part = Board | Control
-
-
-def groups_of(
-    rows: pd.DataFrame, groups: np.ndarray, heading: Heading
-) -> Iterator[tuple[pd.DataFrame, Heading]]:
-    if not groups.any():
-        yield rows, heading
-        return
-    for number in range(groups.max() + 1):
-        yield rows[groups == number], replace(heading, group=number + 1)
-
-
-def count_units(rows: pd.DataFrame, heading: Heading) -> int:
-    labels = rows[UNIT_COLUMNS[heading.resampling.unit]]
-    return int(labels.nunique() + rows["item"][labels.isna()].nunique())
+from storyeval.stats.votes import as_votes, connected_groups, merge_orders
 
 
 def vote_boards(shown: pd.DataFrame, heading: Heading, *, controlled: bool) -> Iterator[Part]:
@@ -41,7 +24,7 @@ def vote_boards(shown: pd.DataFrame, heading: Heading, *, controlled: bool) -> I
     for rows, part in groups_of(shown, groups, heading):
         (rows,), weights = part.resampling.draw([rows])
         votes = merge_orders(rows)
-        records, units = vote_records(votes), count_units(votes, part)
+        records, units = vote_records(votes), part.resampling.units_in(votes)
         data = duels(votes, len(weights))
         yield assemble(
             part,
@@ -76,10 +59,11 @@ def ranking_boards(rankings: pd.DataFrame, heading: Heading, *, controlled: bool
     groups = connected_groups(rankings["system"], leaders)
     for rows, part in groups_of(rankings, groups, heading):
         (rows,), weights = part.resampling.draw([rows])
-        votes = implied_votes(rows.assign(score=-rows["rank"]), ["group"])
+        votes = as_votes("rankings", rows)
         ranks = rows.groupby("system")["rank"].agg(["size", "mean"])
         records = {
-            system: replace(record, n=int(ranks["size"][system]), mean_rank=ranks["mean"][system])
+            system: record
+            | {"n": int(ranks["size"][system]), "mean_rank": float(ranks["mean"][system])}
             for system, record in vote_records(votes).items()
         }
         fit = luce.estimate(placings(rows, len(weights), part.resampling.seed), weights)
@@ -89,7 +73,7 @@ def ranking_boards(rankings: pd.DataFrame, heading: Heading, *, controlled: bool
             records,
             method="plackett-luce",
             n=rows["group"].nunique(),
-            units=count_units(rows, part),
+            units=part.resampling.units_in(rows),
             ties="averaged",
         )
         if controlled:
@@ -97,7 +81,7 @@ def ranking_boards(rankings: pd.DataFrame, heading: Heading, *, controlled: bool
 
 
 def _length_control(
-    votes: pd.DataFrame, heading: Heading, weights: Floats, records: Mapping[str, Record]
+    votes: pd.DataFrame, heading: Heading, weights: Floats, records: Records
 ) -> Iterator[Part]:
     if not {"left_words", "right_words"} <= set(votes):
         yield controls.unmeasured(heading, "length", controls.NO_LENGTHS)
@@ -133,7 +117,7 @@ def _control(
     votes: pd.DataFrame,
     heading: Heading,
     weights: Floats,
-    records: Mapping[str, Record],
+    records: Records,
     name: str,
     advantage: Floats,
 ) -> Iterator[Part]:
@@ -143,7 +127,7 @@ def _control(
         return
     # A control can explain every vote, and then only the prior keeps its effect finite.
     fit = luce.estimate(data, weights, prior=luce.PRIOR)
-    units = count_units(votes, heading)
+    units = heading.resampling.units_in(votes)
     if luce.control_is_unbounded(data, fit):
         fit = replace(fit, draws=fit.draws[:, :0])
         yield controls.decisive(heading, name)

@@ -1,36 +1,40 @@
 """Each system's plain record: its mean or win rate, and its worst cases."""
 
 import math
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from storyeval.pipeline.boards.result import Record, WorstCase
+from storyeval.pipeline.boards.result import WorstCase
 from storyeval.stats.arrays import Floats, finite, ratio
+
+Records = dict[str, dict[str, Any]]
+"""For each system, the fields of its `Standing` that need no fit."""
 
 _WORST_SHOWN = 3
 
 
-def rating_records(ratings: pd.DataFrame) -> dict[str, Record]:
+def rating_records(ratings: pd.DataFrame) -> Records:
     records = {}
     for system, rows in ratings.groupby("system"):
         by_story = rows.groupby("story_id")
         means = by_story["score"].mean().sort_values(kind="stable")
         prompts = by_story["prompt_id"].first().dropna() if "prompt_id" in rows else None
-        records[system] = Record(
-            n=len(rows),
-            prompts=None if prompts is None else prompts.nunique(),
-            mean=float(rows["score"].mean()),
-            worst_tenth=_lowest_tenth(means.to_numpy()),
-            worst=tuple(
+        records[system] = {
+            "n": len(rows),
+            "prompts": None if prompts is None else prompts.nunique(),
+            "mean": float(rows["score"].mean()),
+            "worst_tenth": _lowest_tenth(means.to_numpy()),
+            "worst": tuple(
                 WorstCase(story, None if prompts is None else prompts.get(story), float(value))
                 for story, value in means.iloc[:_WORST_SHOWN].items()
             ),
-        )
+        }
     return records
 
 
-def vote_records(votes: pd.DataFrame) -> dict[str, Record]:
+def vote_records(votes: pd.DataFrame) -> Records:
     system, names = pd.factorize(pd.concat([votes["left"], votes["right"]]), sort=True)
     share = np.concatenate([votes["outcome"], 1 - votes["outcome"]])
     prompt, prompts = np.full(len(votes), -1), []
@@ -44,16 +48,16 @@ def vote_records(votes: pd.DataFrame) -> dict[str, Record]:
         met, place = np.unique(prompt[known], return_inverse=True)
         rates = np.bincount(place, share[known]) / np.bincount(place)
         order = np.argsort(rates, kind="stable")
-        records[name] = Record(
-            n=len(rows),
-            prompts=len(met) or None,
-            win_rate=float(share[rows].mean()),
-            worst_tenth=_lowest_tenth(rates[order]),
-            worst=tuple(
+        records[name] = {
+            "n": len(rows),
+            "prompts": len(met) or None,
+            "win_rate": float(share[rows].mean()),
+            "worst_tenth": _lowest_tenth(rates[order]),
+            "worst": tuple(
                 WorstCase(None, prompts[met[index]], float(rates[index]))
                 for index in order[:_WORST_SHOWN]
             ),
-        )
+        }
     return records
 
 

@@ -1,11 +1,12 @@
 """What `rank` returns."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Any
 
 import pandas as pd
 
-from storyeval.core import Failure, Result
+from storyeval.core import Failure, Result, counted
+from storyeval.pipeline.labels.documents import as_document
 
 
 @dataclass(frozen=True, slots=True)
@@ -15,20 +16,6 @@ class WorstCase:
     story_id: str | None
     prompt_id: str | None
     value: float
-
-
-@dataclass(frozen=True, slots=True)
-class Record:
-    """A system's labels as they stand, with nothing fitted."""
-
-    n: int
-    prompts: int | None = None
-    mean: float | None = None
-    win_rate: float | None = None
-    mean_rank: float | None = None
-    worst_tenth: float | None = None
-    """The mean of its lowest tenth of stories, or its win rate on its lowest tenth of prompts."""
-    worst: tuple[WorstCase, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,15 +31,18 @@ class Standing:
     """Any of `unbeaten`, `winless`, `unbounded` and `few_prompts`."""
     missing_resamples: int
     failures: int
-    record: Record
+    n: int
+    """This and the rest are of the system's labels as they stand, with nothing fitted."""
+    prompts: int | None = None
+    mean: float | None = None
+    win_rate: float | None = None
+    mean_rank: float | None = None
+    worst_tenth: float | None = None
+    """The mean of its lowest tenth of stories, or its win rate on its lowest tenth of prompts."""
+    worst: tuple[WorstCase, ...] = ()
 
-    def to_dict(self) -> dict[str, Any]:
-        row = asdict(self)
-        record: dict[str, Any] = row.pop("record")
-        return row | record | {"flags": list(self.flags), "worst": list(record["worst"])}
 
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Pair:
     """The paired test of two systems. `distinct` is None where there are too few prompts."""
 
@@ -100,23 +90,13 @@ class Board:
     pairs: tuple[Pair, ...] = field(repr=False)
     win_probability: tuple[tuple[float | None, ...], ...] = field(repr=False)
     """The chance that the row's system beats the column's, both in the order of `systems`."""
-
-    @property
-    def neighbours(self) -> tuple[Pair, ...]:
-        place = {standing.system: index for index, standing in enumerate(self.systems)}
-        return tuple(pair for pair in self.pairs if place[pair.worse] - place[pair.better] == 1)
-
-    def to_dict(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in self.__slots__} | {
-            "notes": list(self.notes),
-            "systems": [standing.to_dict() for standing in self.systems],
-            "pairs": [dict(vars(pair)) for pair in self.pairs],
-            "win_probability": [list(row) for row in self.win_probability],
-            "neighbours": [dict(vars(pair)) for pair in self.neighbours],
-        }
+    neighbours: tuple[Pair, ...] = field(repr=False)
 
 
-@dataclass(frozen=True)
+Part = Board | Control
+
+
+@dataclass(frozen=True, repr=False)
 class RankResult(Result):
     """Leaderboards, best system first. The raw ones come first, then those with a control."""
 
@@ -125,24 +105,39 @@ class RankResult(Result):
     boards: tuple[Board, ...]
     controls: tuple[Control, ...] = ()
     notes: tuple[str, ...] = ()
-    failures: tuple[Failure, ...] = field(default=(), repr=False)
+    failures: tuple[Failure, ...] = ()
+
+    def __repr__(self) -> str:
+        first = self.main_boards[0]
+        sizes = f"{counted(len(self.boards), 'board')}, {counted(len(self.failures), 'failure')}"
+        return f"<RankResult: {sizes}. On {first.criterion}, {first.summary}>"
+
+    @property
+    def main_boards(self) -> list[Board]:
+        """Each criterion's board as people corrected it, or else its raw one."""
+        corrected = [board for board in self.boards if board.control == "human"]
+        done = {board.criterion for board in corrected}
+        return corrected + [b for b in self.boards if b.control is None and b.criterion not in done]
+
+    def beside(self, board: Board) -> list[Board]:
+        """The other boards on which its systems stand for its criterion."""
+        names = {standing.system for standing in board.systems}
+        return [
+            other
+            for other in self.boards
+            if other is not board
+            and other.criterion == board.criterion
+            and any(standing.system in names for standing in other.systems)
+        ]
 
     def to_dict(self) -> dict[str, Any]:
-        return {
-            "kind": self.kind,
-            "signature": self.signature,
-            "boards": [board.to_dict() for board in self.boards],
-            "controls": [asdict(control) for control in self.controls],
-            "notes": list(self.notes),
-            "failures": [failure.to_dict() for failure in self.failures],
-            "pending": 0,
-        }
+        return {**as_document(self), "pending": 0}
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each system on each board."""
         rows = [
             {"criterion": board.criterion, "control": board.control, "group": board.group}
-            | standing.to_dict()
+            | as_document(standing)
             for board in self.boards
             for standing in board.systems
         ]

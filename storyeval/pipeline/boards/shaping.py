@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from storyeval.core import InputError, LabelTable, counted
-from storyeval.pipeline.labels.preparing import is_metric
+from storyeval.pipeline.labels.selecting import is_metric
 from storyeval.stats.votes import row_keys
 
 TOTAL = "total"

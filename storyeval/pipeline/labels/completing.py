@@ -2,16 +2,16 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from typing import Any
 
 import pandas as pd
 
 from storyeval.corpus import load
 from storyeval.corpus.identity import text_key
+from storyeval.corpus.sources import Source
 from storyeval.text.words import count_words
 
 
-def story_facts(stories: Any) -> pd.DataFrame:
+def story_facts(stories: Source) -> pd.DataFrame:
     """`text_id` is the id that a story has in a sheet which holds its text."""
     rows = [
         (s.id, s.system, s.prompt_id, float(count_words(s.prose)), f"t{text_key(s.text)}")

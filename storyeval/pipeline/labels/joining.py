@@ -10,10 +10,9 @@ from storyeval.core.wording import clipped
 from storyeval.pipeline.labels.judges import EVERY, JudgeTable
 from storyeval.pipeline.labels.matching import match_pairs, match_stories
 from storyeval.pipeline.labels.people import People
-from storyeval.pipeline.labels.preparing import as_votes
 from storyeval.pipeline.labels.unlabelled import once_a_pair
 from storyeval.stats.arrays import Floats, Ints, ratio
-from storyeval.stats.votes import row_keys
+from storyeval.stats.votes import as_votes, outcome_of, row_keys
 
 _EXAMPLES = 10
 _OPENING = 40
@@ -87,7 +86,7 @@ def join(table: JudgeTable, people: People) -> Iterator[Judge]:
             scores[criterion] = means
             if people.are_pairs:
                 lean = means - 0.5 if sides is None else means[sides[0]] - means[sides[1]]
-                means = 0.5 + np.sign(lean) / 2
+                means = outcome_of(lean)
             values[criterion] = means
         account = _account(name, table, own, people, values)
         metric, own_scale = bool(own["metric"].all()), bool(own["own_scale"].all())

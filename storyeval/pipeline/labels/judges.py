@@ -2,14 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 import pandas as pd
 
 from storyeval.core import Failure, LabelTable, counted, listed
 from storyeval.core.tables import DEFAULT_CRITERION
 from storyeval.core.wording import bare_name
-from storyeval.pipeline.labels.preparing import default_rater, is_metric
 from storyeval.pipeline.labels.scales import Scale, off_scale
+from storyeval.pipeline.labels.selecting import is_metric
 from storyeval.pipeline.labels.unlabelled import unlabelled_rows
 
 EVERY = "\x00every"
@@ -47,7 +48,7 @@ def name_judges(
         # A wide table's columns are criteria, unless they are raters and the criterion is absent.
         metric = is_metric(rows) | (table.wide & known.isna() & (own != DEFAULT_CRITERION))
         judge = rows["rater"] if "rater" in rows else pd.Series(None, rows.index, dtype=object)
-        judge = judge.fillna(default_rater(table)).astype(object)
+        judge = judge.fillna(Path(table.source).stem).astype(object)
         judge = judge.mask(metric & (own != DEFAULT_CRITERION), _metric_names(judge, own, metric))
         criterion = known.astype(object).mask(metric, EVERY)
         for name, index in rows[~metric].groupby(judge[~metric], sort=False).groups.items():

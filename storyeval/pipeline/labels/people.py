@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from storyeval.pipeline.labels.matching import PAIR_KEY, STORY_KEY, side_parts, unordered
-from storyeval.stats.votes import implied_votes, row_keys, swap_sides
+from storyeval.stats.votes import implied_votes, outcome_of, row_keys, swap_sides
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +41,7 @@ def from_votes(votes: pd.DataFrame, *, as_shown: bool = True) -> People:
     items = votes.filter([*PAIR_KEY, *details]).iloc[example]
     outcome = votes["outcome"].where(swapped == swapped[example][item], 1 - votes["outcome"])
     labels = _labels(votes, item, outcome)
-    labels["value"] = 0.5 + np.sign(labels["value"] - 0.5) / 2
+    labels["value"] = outcome_of(labels["value"] - 0.5)
     return People(True, items.reset_index(drop=True), labels)
 
 

@@ -1,10 +1,10 @@
 """From a user's table to rows that have all that is known about their stories."""
 
 import os
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 
@@ -13,26 +13,29 @@ from storyeval.core.wording import bare_name
 from storyeval.corpus import load_labels
 from storyeval.corpus.label_columns import LABEL_COLUMNS
 from storyeval.corpus.sheet import check_chosen, known_headers
+from storyeval.corpus.sources import Source
 from storyeval.corpus.tables import read_table, table_in_memory
 from storyeval.pipeline.labels.completing import complete, story_facts
-from storyeval.pipeline.labels.unlabelled import narrowed, unlabelled_rows
-from storyeval.stats.votes import OUTCOMES, implied_votes, merge_orders, row_keys
+from storyeval.pipeline.labels.unlabelled import unlabelled_rows
+from storyeval.stats.votes import OUTCOMES
 from storyeval.text.words import count_words
 
-_SYSTEM_AND_ID = (("system", "story_id"), ("left", "left_id"), ("right", "right_id"))
+Labels: TypeAlias = str | os.PathLike[str] | Iterable[Any] | LabelTable | Result
+"""A path, rows, a DataFrame, what `judge` or `score` returned, or a list of any of these."""
 
 
-def several(tables: Any) -> list[Any]:
+def several(tables: Labels | None) -> list[Any]:
     """One table or a list of them, as a list. A list of rows is one table."""
-    is_many = isinstance(tables, list | tuple) and all(
+    if isinstance(tables, list | tuple) and all(
         isinstance(each, str | os.PathLike | list | pd.DataFrame | LabelTable | Result)
         for each in tables
-    )
-    return list(tables) if is_many else [] if tables is None else [tables]
+    ):
+        return list(tables)
+    return [] if tables is None else [tables]
 
 
 def prepare_all(
-    sources: Sequence[Any], stories: Any, columns: Mapping[str, str] | None
+    sources: Sequence[Labels], stories: Source | None, columns: Mapping[str, str] | None
 ) -> list[LabelTable]:
     """Read tables and complete them from the stories. Votes gain `outcome`.
 
@@ -116,75 +119,3 @@ def _prepare(table: LabelTable, facts: pd.DataFrame | None) -> LabelTable:
                 f"given ({listed(sorted(unknown), 3)})."
             )
     return replace(table, frame=frame, notes=tuple(notes), unlabelled=blank)
-
-
-def default_rater(table: LabelTable) -> str:
-    return Path(table.source).stem
-
-
-def systems_in(table: LabelTable) -> set[str]:
-    columns = [name for name in ("system", "left", "right") if name in table.frame]
-    return {name for column in columns for name in table.frame[column].dropna().unique()}
-
-
-def check_names(wanted: Iterable[str], known: Collection[str], what: str) -> None:
-    for name in wanted:
-        if name not in known:
-            choices = f"Use one of: {listed(sorted(known), 20)}." if known else "They name none."
-            raise InputError(f"The labels have no {what} named {name!r}. {choices}")
-
-
-def without_systems(tables: Sequence[LabelTable], systems: Collection[str]) -> list[LabelTable]:
-    """A table that names no systems loses the stories that the others give to those systems."""
-    if not systems:
-        return list(tables)
-    ids = {
-        story
-        for table in tables
-        for system, column in _SYSTEM_AND_ID
-        if {system, column} <= set(table.frame)
-        for story in table.frame[column][table.frame[system].isin(list(systems))]
-    }
-
-    def others(frame: pd.DataFrame) -> pd.DataFrame:
-        for system, column in _SYSTEM_AND_ID:
-            if system in frame:
-                frame = frame[~frame[system].isin(list(systems))]
-            if column in frame:
-                unnamed = frame.get(system, frame[column]) == frame[column]
-                frame = frame[~(unnamed & frame[column].isin(ids))]
-        return frame
-
-    kept = [narrowed(table, others) for table in tables]
-    for table in kept:
-        if table.frame.empty:
-            raise InputError(f"{table.source}: no rows are left without {listed(systems)}.")
-    return kept
-
-
-def only(table: LabelTable, column: str, names: Collection[str]) -> LabelTable:
-    """The rows of some criteria or raters; all of them if none is named."""
-    if not names:
-        return table
-    known = set(table.frame[column].dropna()) if column in table.frame else set()
-    check_names(names, known, column)
-    return narrowed(table, lambda rows: rows[rows[column].isin(list(names))])
-
-
-def is_metric(frame: pd.DataFrame) -> pd.Series:
-    if "kind" not in frame:
-        return pd.Series(False, index=frame.index)
-    return frame["kind"].str.casefold().eq("metric")
-
-
-def as_votes(kind: str, frame: pd.DataFrame) -> pd.DataFrame:
-    """Any labels as votes: each rater's own, between stories on one prompt or in one ranking."""
-    if kind == "votes":
-        return merge_orders(frame)
-    if kind == "rankings":
-        scored = frame.assign(score=-frame["rank"])
-        return implied_votes(scored, ("group", "prompt_id", "rater", "criterion"))
-    story = row_keys(frame, ("story_id", "system", "rater", "criterion"))
-    means = frame.assign(score=frame["score"].groupby(story).transform("mean"))
-    once = means[~pd.Series(story).duplicated().to_numpy()]
-    return implied_votes(once, ("prompt_id", "rater", "criterion"))

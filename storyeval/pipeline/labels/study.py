@@ -8,12 +8,13 @@ import pandas as pd
 
 from storyeval.core import Failure, InputError, LabelTable, counted, listed
 from storyeval.pipeline.labels import people as humans
-from storyeval.pipeline.labels import preparing
+from storyeval.pipeline.labels import selecting
 from storyeval.pipeline.labels.joining import Judge, describe, join
 from storyeval.pipeline.labels.judges import name_judges, on_scale
 from storyeval.pipeline.labels.people import People
 from storyeval.pipeline.labels.scales import Scale, implied_scale, off_scale
 from storyeval.pipeline.labels.unlabelled import failures_but
+from storyeval.stats.votes import as_votes
 
 _NOTED_JOINS = 5
 
@@ -22,7 +23,6 @@ _NOTED_JOINS = 5
 class Study:
     people: People
     judges: tuple[Judge, ...]
-    criteria: tuple[str, ...]
     scales: dict[str, Scale]
     """Each criterion's scale, if people gave ratings."""
     notes: tuple[str, ...]
@@ -39,14 +39,12 @@ def study(
     exclude_systems: Sequence[str] = (),
 ) -> Study:
     every = [human, *tables]
-    known = {system for table in every for system in preparing.systems_in(table)}
-    preparing.check_names(exclude_systems, known, "system")
     notes = [note for table in every for note in table.notes]
-    human, *tables = preparing.without_systems(every, exclude_systems)
+    human, *tables = selecting.without_systems(every, exclude_systems)
     named = list(name_judges(tables, list(human.frame["criterion"].unique()), notes))
     scales = _scales(human, scale)
     others = set(human.frame["criterion"]) - set(criteria) if criteria else set()
-    human = preparing.only(human, "criterion", criteria)
+    human = selecting.only(human, "criterion", criteria)
     failures = list(human.failures)
     for index, (source, table) in enumerate(zip(tables, named, strict=True)):
         rows, blank = (each[~each["criterion"].isin(others)] for each in (table.rows, table.blank))
@@ -66,12 +64,15 @@ def study(
         if not any(judge.values for judge in found):
             raise _nothing_joins(human, target, table.source, table.rows)
         judges += found
-        if mute := {*table.blank["judge"], *table.off_scale["judge"]} - {j.name for j in found}:
-            notes.append(f"Warning: no figures for {listed(sorted(mute))}: every label failed.")
+        if all_failed := {*table.blank["judge"], *table.off_scale["judge"]} - {
+            j.name for j in found
+        }:
+            notes.append(
+                f"Warning: no figures for {listed(sorted(all_failed))}: every label failed."
+            )
     return Study(
         people,
         tuple(judges),
-        tuple(people.labels["criterion"].unique()),
         scales if not people.are_pairs else {},
         (*notes, *_join_notes(judges)),
         tuple(failures),
@@ -98,7 +99,7 @@ def _scales(human: LabelTable, stated: Scale | None) -> dict[str, Scale]:
 def _people(human: LabelTable, scale: Scale | None, stage: str, failures: list[Failure]) -> People:
     rows = human.frame
     if human.kind != "ratings":
-        votes = preparing.as_votes(human.kind, rows)
+        votes = as_votes(human.kind, rows)
         if votes.empty:
             raise InputError(
                 f"{human.source}: no group holds two systems, so nothing was compared."

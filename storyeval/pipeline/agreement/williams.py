@@ -1,4 +1,4 @@
-"""Judges against each other, and the items on which a judge is furthest from people."""
+"""Judges against each other: which follows people more closely."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -7,19 +7,17 @@ from itertools import combinations
 import numpy as np
 
 from storyeval.pipeline.agreement.figures import Paired
-from storyeval.pipeline.agreement.result import Contest, Disagreement
-from storyeval.pipeline.labels.joining import Judge, describe
-from storyeval.stats.arrays import Floats
-from storyeval.stats.correlation import of_columns, pearson, standardised
+from storyeval.pipeline.agreement.result import WilliamsTest
+from storyeval.pipeline.labels.joining import Judge
+from storyeval.stats.correlation import of_columns, pearson
 from storyeval.stats.judge_tests import williams
 from storyeval.stats.measure import Measure
 from storyeval.stats.paired_tests import holm
 
 _MOST_FOR_ALL_PAIRS = 10
-_WORST_LISTED = 5
 
 
-def contests(judges: Mapping[Judge, Paired]) -> Iterator[Contest]:
+def williams_tests(judges: Mapping[Judge, Paired]) -> Iterator[WilliamsTest]:
     """Every two of a few judges; of many, the best against each of the others."""
     if len(judges) < 2:
         return
@@ -29,12 +27,12 @@ def contests(judges: Mapping[Judge, Paired]) -> Iterator[Contest]:
         best = max(judges, key=lambda judge: _merit(judge, judges[judge]))
         pairs = [(best, other) for other in judges if other is not best]
     for level in ("pooled", "system"):
-        found = [c for a, b in pairs if (c := _contest(level, a, judges[a], b, judges[b]))]
+        found = [c for a, b in pairs if (c := _test(level, a, judges[a], b, judges[b]))]
         # Choosing the best was itself a comparison of all pairs, so the correction counts them.
         unmade = [1.0] * (tests_implied - len(pairs))
-        adjusted = holm(np.array([2 * contest.p for contest in found] + unmade))
-        for contest, p in zip(found, adjusted.tolist(), strict=False):
-            yield replace(contest, p_adjusted=p)
+        adjusted = holm(np.array([2 * test.p for test in found] + unmade))
+        for test, p in zip(found, adjusted.tolist(), strict=False):
+            yield replace(test, p_adjusted=p)
 
 
 def _merit(judge: Judge, paired: Paired) -> float:
@@ -45,14 +43,14 @@ def _merit(judge: Judge, paired: Paired) -> float:
     return abs(r) if judge.metric else r
 
 
-def _contest(level: str, a: Judge, first: Paired, b: Judge, second: Paired) -> Contest | None:
+def _test(level: str, a: Judge, first: Paired, b: Judge, second: Paired) -> WilliamsTest | None:
     panel, rows = first.panel, first.shared & second.shared
     sample = panel.sample[rows]
     if level == "pooled":
         x, y, people = first.values[rows], second.values[rows], panel.mean[rows]
         one, two, both = (pearson(p, q, sample) for p, q in ((x, people), (y, people), (x, y)))
     else:
-        ours, theirs = (_on(paired, rows).systems for paired in (first, second))
+        ours, theirs = (_narrowed(paired, rows).systems for paired in (first, second))
         if ours is None or theirs is None:
             return None
         sides = (ours, theirs, (ours[0][:, :1], theirs[0][:, :1]))
@@ -68,33 +66,10 @@ def _contest(level: str, a: Judge, first: Paired, b: Judge, second: Paired) -> C
     if np.isnan(t + high.value + low.value):
         return None
     figures = (high.value, low.value, between, both.n, t, p, p)
-    return Contest(better, worse, panel.criterion, level, *figures, *(high - low).limits)
+    return WilliamsTest(better, worse, panel.criterion, level, *figures, *(high - low).limits)
 
 
-def _on(paired: Paired, rows: np.ndarray) -> Paired:
+def _narrowed(paired: Paired, rows: np.ndarray) -> Paired:
     if (paired.shared == rows).all():
         return paired
     return replace(paired, values=np.where(rows, paired.values, np.nan))
-
-
-def disagreements(judge: Judge, paired: Paired) -> Iterator[Disagreement]:
-    panel, rows = paired.panel, np.flatnonzero(paired.shared)
-    own: Floats = paired.values[rows]
-    people: Floats = panel.mean[rows]
-    if not (paired.on_scale or panel.are_pairs):
-        own, people = standardised(own), standardised(people)
-        own = -own if judge.metric and own @ people < 0 else own
-    distance = np.abs(own - people)
-    # Of equal distances, the one with more people behind it is the worse.
-    order = np.lexsort((-panel.sizes[rows], -distance))[:_WORST_LISTED]
-    worst = rows[order[distance[order] > 1e-9]]
-    reasons = {}
-    if "reason" in judge.rows and (judge.table.kind != "ratings" or not panel.are_pairs):
-        said = judge.rows_on(panel.criterion)
-        said = said[said["item"].isin(worst) & said["reason"].notna() & (said["reason"] != "")]
-        reasons = said.groupby("item")["reason"].first().map(str).to_dict()
-    for item, name in zip(worst.tolist(), describe(panel.items.iloc[worst]), strict=True):
-        values = float(panel.mean[item]), float(paired.values[item])
-        yield Disagreement(
-            judge.name, panel.criterion, name, panel.are_pairs, *values, reasons.get(item)
-        )
