@@ -2,10 +2,14 @@
 
 import codecs
 import gzip
+import io
 import re
+import zipfile
 import zlib
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
 from storyeval.core import InputError
 from storyeval.corpus.limits import check_unpacked
@@ -77,6 +81,29 @@ def read_blocks(path: Path) -> Iterator[bytes]:
         raise InputError(f"{path}: the gzip data is damaged. Copy the file again.") from None
     except OSError as error:
         raise InputError(f"{path}: cannot read it ({error.strerror}). Check the path.") from None
+
+
+@contextmanager
+def unpacking(path: Path, kind: str) -> Iterator[BinaryIO]:
+    """Open a file in a binary format, gzipped or not. Any fault in reading it is bad input."""
+    if not path.is_file():
+        raise InputError(f"{path}: there is no such file or folder. Check the path.")
+    try:
+        with path.open("rb") as raw:
+            is_packed = raw.peek(2).startswith(_GZIP_MARK)
+            file: BinaryIO = io.BytesIO(b"".join(read_blocks(path))) if is_packed else raw
+            if zipfile.is_zipfile(file):
+                with zipfile.ZipFile(file) as archive:
+                    check_unpacked(path, sum(member.file_size for member in archive.infolist()))
+            yield file
+    except InputError:
+        raise
+    # The libraries for these formats meet a damaged file with every kind of exception.
+    except Exception as error:
+        raise InputError(
+            f"{path}: cannot read it as {kind} ({type(error).__name__}). It may be damaged or "
+            "locked with a password: open it and save it again."
+        ) from None
 
 
 def read_in_parts(path: Path) -> Iterator[tuple[str, str, int]]:

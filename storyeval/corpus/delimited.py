@@ -12,6 +12,8 @@ from storyeval.corpus.sheet import Sheet
 
 _DELIMITERS = ",;\t|"
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\r?\n')
+# Two or more short names, with no space after the delimiter as prose would have.
+_NAMES = re.compile(r'("?)(?:\w[\w -]{0,40})?\1(?:[,;\t]("?)\w[\w -]{0,40}\2)+(?=[\r\n])')
 _LONGEST_CELL = 2**31 - 1
 
 
@@ -32,6 +34,12 @@ def read_delimited(name: str, text: str, known: Set[str]) -> Sheet:
     sheet = sheet_of_grid(name, rows, known, "line")
     sheet.decimal_comma = delimiter == ";"
     return sheet
+
+
+def has_header(text: str, known: Set[str]) -> bool:
+    """Whether the first line is a row of column names, of which some are `known`."""
+    names = _NAMES.match(text)
+    return names is not None and any(_fit(names[0], each, known)[0] for each in _DELIMITERS)
 
 
 def _rows(

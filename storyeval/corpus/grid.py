@@ -65,7 +65,7 @@ def _fill(name: str, header: list[str], rows: list[Row], known: Set[str], unit: 
                 "any cell that holds a delimiter or a line end."
             )
     columns = {title: [cells[index] for _, cells in rows] for index, title in named.items()}
-    sheet = Sheet(name, columns, [line for line, _ in rows], unit)
+    sheet = Sheet(name, columns, [line for line, _ in rows], unit, is_spreadsheet=True)
     # The first column may be the row numbers that pandas and R write under no name.
     for index in range(1, len(header)):
         if index not in named and any("".join(row[index : index + 1]).strip() for _, row in rows):

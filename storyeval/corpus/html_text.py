@@ -4,8 +4,12 @@ import re
 import warnings
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import Any
+
+from bs4 import BeautifulSoup
+from bs4.element import CData, NavigableString, Tag
+
+from storyeval.corpus.paragraphs import BREAK_MARK, SPACES, Paragraph
 
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
 _BLOCKS = {*_HEADINGS, "p", "div", "li", "blockquote", "pre", "tr", "section", "dd", "dt", "hr"}
@@ -15,37 +19,23 @@ _ASIDE = re.compile(
     r"\b(?:toc|footnotes?|endnotes?|rearnotes?|noteref|pagebreak|cover|titlepage|halftitlepage"
     r"|copyright-page|imprint|colophon)\b"
 )
+# EPUB 2 has no roles, so its notes and page numbers are known by the usual classes.
+_ASIDE_CLASS = re.compile(r"(?:foot|end)notes?|(?:foot)?note-?ref|fnanchor|pagenum")
 _NOTE_ID = re.compile(r"(?:foot|end)note-")
-_SPACES = re.compile(r"[ \t\r\n]+")
-_BREAK_MARK = "* * *"
 _FEWEST_CONTENTS_ENTRIES = 2
-# Soft hyphens and joiners guide the typesetter, and would split words.
-_UNSEEN = dict.fromkeys(map(ord, "\xad\u2060\ufeff"))
 
 
-@dataclass(frozen=True, slots=True)
-class Paragraph:
-    text: str
-    heading: int
-    """Its level, or 0 for body text."""
-
-    @classmethod
-    def of(cls, text: str, heading: int) -> "Paragraph | None":
-        lines = (_SPACES.sub(" ", line).strip() for line in text.translate(_UNSEEN).split("\n"))
-        tidy = "\n".join(lines).strip()
-        return cls(tidy, heading) if tidy else None
-
-
-def html_paragraphs(markup: str | bytes) -> list[Paragraph]:
-    from bs4 import BeautifulSoup
-
-    if isinstance(markup, bytes):
-        with suppress(UnicodeDecodeError):  # Only what is not UTF-8 is left to be guessed.
-            markup = markup.decode("utf-8-sig")
+def parse_html(raw: bytes) -> BeautifulSoup:
+    markup: str | bytes = raw
+    with suppress(UnicodeDecodeError):  # Only what is not UTF-8 is left to be guessed.
+        markup = raw.decode("utf-8-sig")
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # That XHTML is being read as HTML, which is meant.
-        soup = BeautifulSoup(markup, "html.parser")
-    blocks = list(_blocks(soup))
+        return BeautifulSoup(markup, "html.parser")
+
+
+def html_paragraphs(raw: bytes) -> list[Paragraph]:
+    blocks = list(_blocks(parse_html(raw)))
     # An older book's contents page is marked by nothing but its lines' being links.
     has_contents = sum(is_link for _, is_link in blocks) >= _FEWEST_CONTENTS_ENTRIES
     return [paragraph for paragraph, is_link in blocks if not (is_link and has_contents)]
@@ -53,8 +43,6 @@ def html_paragraphs(markup: str | bytes) -> list[Paragraph]:
 
 def _blocks(soup: Any) -> Iterator[tuple[Paragraph, bool]]:
     """Each paragraph, and whether it is body text that does nothing but link within the book."""
-    from bs4.element import CData, NavigableString, Tag
-
     pieces: list[str] = []
     level, has_link, has_prose = 0, False, False
     # A node, the level of its heading, and whether it is in a link. None is a block's edge.
@@ -66,14 +54,14 @@ def _blocks(soup: Any) -> Iterator[tuple[Paragraph, bool]]:
                 yield paragraph, has_link and not has_prose and not level
             pieces, level, has_link, has_prose = [], 0, False, False
         elif type(node) in (NavigableString, CData):
-            pieces.append(_SPACES.sub(" ", node))
+            pieces.append(SPACES.sub(" ", node))
             level = heading or level
             has_link |= linked
             has_prose |= not linked and any(map(str.isalpha, node))
         elif isinstance(node, Tag) and not _is_aside(node):
             if node.name in ("br", "td", "th"):
                 pieces.append("\n" if node.name == "br" else " ")
-            children = [NavigableString(_BREAK_MARK)] if node.name == "hr" else node.contents
+            children = [NavigableString(BREAK_MARK)] if node.name == "hr" else node.contents
             inner = _HEADINGS.get(node.name, heading), linked or _leads_within(node)
             edge = [(None, 0, False)] * (node.name in _BLOCKS)
             stack += [*edge, *((child, *inner) for child in reversed(children)), *edge]
@@ -85,5 +73,10 @@ def _leads_within(element: Any) -> bool:
 
 def _is_aside(element: Any) -> bool:
     roles = f"{element.get('epub:type', '')} {element.get('role', '')}"
-    is_marked = _ASIDE.search(roles) or _NOTE_ID.match(element.get("id", ""))
-    return bool(is_marked or element.name in _NOT_PROSE or element.has_attr("hidden"))
+    return bool(
+        element.name in _NOT_PROSE
+        or element.has_attr("hidden")
+        or _ASIDE.search(roles)
+        or _NOTE_ID.match(element.get("id", ""))
+        or any(map(_ASIDE_CLASS.fullmatch, element.get("class", ())))
+    )

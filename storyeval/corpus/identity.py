@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 
 from storyeval.core import InputError, listed
@@ -11,6 +11,10 @@ from storyeval.core.signature import digest
 from storyeval.corpus.draft import Draft
 
 _STRAIGHT = str.maketrans("‘’ʼ“”„", "'''\"\"\"")
+
+
+class RepeatedIdError(InputError):
+    """Two stories have one id."""
 
 
 def text_key(text: str) -> str:
@@ -22,18 +26,6 @@ def text_key(text: str) -> str:
 @lru_cache(maxsize=4096)
 def prompt_id_of(prompt: str) -> str:
     return f"p{text_key(prompt)}"
-
-
-def spelling_warnings(names: Iterable[str]) -> list[str]:
-    """A warning for each set of names that are probably one name, typed in several ways."""
-    spellings: dict[str, list[str]] = defaultdict(list)
-    for name in sorted(set(names)):
-        spellings[text_key(name.rstrip("."))].append(name)
-    return [
-        f"Warning: {listed(map(repr, alike))} are spelt almost alike, and are kept apart."
-        for alike in spellings.values()
-        if len(alike) > 1
-    ]
 
 
 def settle_prompt_ids(drafts: Sequence[Draft], notes: list[str]) -> None:
@@ -82,7 +74,7 @@ def _refuse_repeats(drafts: Sequence[Draft], *, within_system: bool) -> None:
             continue
         first = seen.setdefault((draft.system if within_system else "", draft.id), draft)
         if first is not draft:
-            raise InputError(
+            raise RepeatedIdError(
                 f"{draft.place}: duplicate id {draft.id!r}, first used at {first.place}. "
                 "Give each story its own id, or remove the repeat."
             )

@@ -68,7 +68,7 @@ def _skip_space(text: str, position: int) -> int:
 
 
 def sheet_of(name: str, document: Any, known: Set[str]) -> Sheet:
-    """A list of rows, a list under a key, one row, a column a key, or a row or text an id."""
+    """A list of rows, a list under a key, one row, a column a key, or a row an id."""
     if not isinstance(document, Mapping):
         return Sheet.of_records(name, document if isinstance(document, list) else [document])
     values = list(document.values())

@@ -1,22 +1,20 @@
 """A label table's columns under their standard names, with the ids that it leaves out."""
 
 from collections.abc import Mapping
+from itertools import chain
+from pathlib import Path
 from typing import Any
 
-from storyeval.core import InputError, listed
+from storyeval.core import InputError
 from storyeval.core.tables import NUMERIC_COLUMNS, REQUIRED_COLUMNS, LabelKind
 from storyeval.core.wording import bare_name
 from storyeval.corpus.identity import prompt_id_of, text_key
-from storyeval.corpus.label_cells import (
-    Sides,
-    read_names,
-    read_numbers,
-    read_winners,
-    unify_spellings,
-)
+from storyeval.corpus.label_cells import read_numbers
 from storyeval.corpus.label_columns import LABEL, NAME_COLUMNS
-from storyeval.corpus.sheet import Sheet
+from storyeval.corpus.sheet import Sheet, as_name
+from storyeval.corpus.spelling import describe, respellings
 from storyeval.corpus.wide_labels import flagged_winners
+from storyeval.corpus.winners import Sides, read_winners
 
 Columns = dict[str, list[Any]]
 
@@ -24,21 +22,22 @@ _TOTALS = frozenset({"total", "totals", "grandtotal", "sum", "mean", "average", 
 _CLOSING_ROWS = 3
 
 
-def read_columns(sheet: Sheet, kind: LabelKind, taken: dict[str, str], notes: list[str]) -> Columns:
-    """`taken` maps each standard name to the sheet's header. Respellings are added to `notes`."""
+def read_columns(sheet: Sheet, kind: LabelKind, taken: dict[str, str]) -> Columns:
+    """`taken` maps each standard name to the sheet's header."""
     columns = _standard_columns(sheet, taken)
     _refuse_totals(columns, sheet)
     for group in NAME_COLUMNS:
-        for usual, *rest in unify_spellings(*(columns[name] for name in group if name in columns)):
-            notes.append(f"{sheet.name}: took {listed(map(repr, rest))} as {usual!r}.")
+        present = [name for name in group if name in columns]
+        if respelt := respellings(chain(*(columns[name] for name in present))):
+            columns |= {name: [respelt.get(c, c) for c in columns[name]] for name in present}
+            sheet.notes.append(f"{sheet.name}: took {describe(respelt)}.")
     if kind == "votes":
         _complete_votes(columns, sheet, taken)
     elif kind == "rankings" and "group" not in columns:
         keys = zip(*(columns[n] for n in ("prompt_id", "rater") if n in columns), strict=True)
-        columns["group"] = ["/".join(map(str, key)) for key in keys]
+        columns["group"] = ["/".join(key) if all(key) else None for key in keys] or [None]
     elif kind == "ratings" and "story_id" not in columns:
-        keys = zip(columns["system"], columns.get("prompt_id", sheet.positions), strict=True)
-        columns["story_id"] = [system and f"{system}/{prompt}" for system, prompt in keys]
+        columns["story_id"] = _story_ids(columns, sheet)
     _refuse_blank_names(columns, kind, sheet)
     return columns
 
@@ -49,7 +48,7 @@ def _standard_columns(sheet: Sheet, taken: Mapping[str, str]) -> Columns:
         if name in NUMERIC_COLUMNS:
             columns[name] = read_numbers(sheet, header, whole=name.endswith("words"))
         elif name != "winner":
-            columns[name] = read_names(sheet.columns[header])
+            columns[name] = list(map(as_name, sheet.columns[header]))
     if "kind" in columns:
         columns["kind"] = [kind and kind.casefold() for kind in columns["kind"]]
     if "prompt" in columns and "prompt_id" not in columns:
@@ -61,6 +60,16 @@ def _standard_columns(sheet: Sheet, taken: Mapping[str, str]) -> Columns:
             del columns["prompt"]
     optional = columns.keys() - {name for names in REQUIRED_COLUMNS.values() for name in names}
     return {n: cells for n, cells in columns.items() if n not in optional or any(cells)}
+
+
+def _story_ids(columns: Columns, sheet: Sheet) -> list[str | None]:
+    """As a corpus builds them, except that a row's number must not join it to another file's."""
+    systems = columns["system"]
+    if "prompt_id" not in columns and len(set(systems)) == len(systems):
+        return list(systems)
+    rows = zip(systems, columns.get("prompt_id", [None] * len(sheet)), sheet.positions, strict=True)
+    file = Path(sheet.name).name
+    return [system and f"{system}/{prompt or f'{file}:{row}'}" for system, prompt, row in rows]
 
 
 def _is_prose(cells: list[str | None]) -> bool:

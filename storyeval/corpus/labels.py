@@ -3,18 +3,14 @@
 import logging
 import os
 from collections.abc import Iterator, Mapping
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from storyeval.core import Failure, InputError, LabelTable, Result, listed
 from storyeval.core.tables import DEFAULT_CRITERION, REQUIRED_COLUMNS, LabelKind
-from storyeval.corpus.identity import spelling_warnings
-from storyeval.corpus.label_cells import (
-    Sides,
-    read_numbers,
-)
+from storyeval.corpus.label_cells import NUMBER_THEM, read_numbers
 from storyeval.corpus.label_columns import LABEL, LABEL_COLUMNS, NAME_COLUMNS
 from storyeval.corpus.label_rows import Columns, read_columns
+from storyeval.corpus.paths import as_path
 from storyeval.corpus.results import labels_of
 from storyeval.corpus.sheet import (
     Sheet,
@@ -23,8 +19,10 @@ from storyeval.corpus.sheet import (
     check_chosen,
     known_headers,
 )
+from storyeval.corpus.spelling import spelling_warnings
 from storyeval.corpus.tables import read_table, table_in_memory
-from storyeval.corpus.wide_labels import lengthen, score_headers, wide_winners
+from storyeval.corpus.wide_labels import lengthen, score_headers, wide_winners, worded_headers
+from storyeval.corpus.winners import Sides
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -41,7 +39,7 @@ def load_labels(source: Any, *, columns: Mapping[str, str] | None = None) -> Lab
     chosen = columns or {}
     known = known_headers(*LABEL_COLUMNS.values(), chosen=chosen)
     is_path = isinstance(source, str | os.PathLike)
-    sheet = read_table(Path(source), known) if is_path else table_in_memory(source, known)
+    sheet = read_table(as_path(source), known) if is_path else table_in_memory(source, known)
     check_chosen(
         chosen, dict.fromkeys(n for names in LABEL_COLUMNS.values() for n in names), [sheet]
     )
@@ -81,8 +79,8 @@ def _unrecognised(sheet: Sheet, problem: str) -> InputError:
 def _build(sheet: Sheet, kind: LabelKind, taken: dict[str, str]) -> LabelTable:
     import pandas as pd
 
-    notes = sheet.report(taken)
-    columns = read_columns(sheet, kind, taken, notes)
+    sheet.notes = sheet.report(taken)
+    columns = read_columns(sheet, kind, taken)
     others = {
         h: cells for h, cells in sheet.columns.items() if h not in (*taken.values(), *columns)
     }
@@ -90,20 +88,20 @@ def _build(sheet: Sheet, kind: LabelKind, taken: dict[str, str]) -> LabelTable:
     failures: tuple[Failure, ...] = ()
     unlabelled = None
     if is_wide:
-        frame = _read_wide(columns, kind, sheet, list(others), notes)
+        frame = _read_wide(columns, kind, sheet, list(others))
     else:
         rows = pd.DataFrame(columns | others)
         frame, failures = _split_failures(rows, LABEL[kind], sheet)
         unlabelled = rows.drop(frame.index)
         if kind == "ratings" and "criterion" not in columns:
-            notes += _unread_scores(sheet, taken["score"], list(others))
+            sheet.notes += _unread_scores(sheet, taken["score"], list(others))
     if frame.empty:
         raise InputError(f"{sheet.name}: every {LABEL[kind]} is blank. Fill some in.")
     criteria = (
         frame["criterion"].fillna(DEFAULT_CRITERION) if "criterion" in frame else DEFAULT_CRITERION
     )
     frame = frame.assign(criterion=criteria).reset_index(drop=True)
-    notes += _spelling_warnings(frame)
+    notes = [*sheet.notes, *_spelling_warnings(frame)]
     return LabelTable(kind, frame, sheet.name, tuple(notes), failures, is_wide, unlabelled)
 
 
@@ -121,7 +119,7 @@ def _split_failures(
 
 
 def _read_wide(
-    columns: Columns, kind: LabelKind, sheet: Sheet, headers: list[str], notes: list[str]
+    columns: Columns, kind: LabelKind, sheet: Sheet, headers: list[str]
 ) -> "pd.DataFrame":
     import pandas as pd
 
@@ -131,13 +129,21 @@ def _read_wide(
     else:
         labels = {header: read_numbers(sheet, header) for header in score_headers(sheet, headers)}
         problem = "no column holds scores"
+    worded = [] if kind == "votes" else worded_headers(sheet, set(headers) - set(labels))
     if not labels:
-        raise _unrecognised(sheet, problem)
+        raise InputError(_in_words(sheet, worded)) if worded else _unrecognised(sheet, problem)
     frame, note = lengthen(pd.DataFrame(columns), LABEL[kind], labels)
-    notes.append(f"{sheet.name}: {note}.")
-    if unread := [repr(header) for header in headers if header not in labels]:
-        notes.append(f"{sheet.name}: read no {LABEL[kind]}s from {listed(unread, 12)}.")
+    sheet.notes.append(f"{sheet.name}: {note}.")
+    if unread := [repr(header) for header in headers if header not in (*labels, *worded)]:
+        sheet.notes.append(f"{sheet.name}: read no {LABEL[kind]}s from {listed(unread, 12)}.")
+    if worded:
+        sheet.notes.append(f"Warning: {_in_words(sheet, worded)}")
     return frame
+
+
+def _in_words(sheet: Sheet, headers: list[str]) -> str:
+    names = listed(map(repr, headers))
+    return f"{sheet.name}: read no scores from {names}, since the answers are words. {NUMBER_THEM}"
 
 
 def _unread_scores(sheet: Sheet, score: str, headers: list[str]) -> Iterator[str]:
@@ -146,6 +152,8 @@ def _unread_scores(sheet: Sheet, score: str, headers: list[str]) -> Iterator[str
             f"{sheet.name}: read no scores from {listed(map(repr, unread))}. If each is a "
             f"criterion, rename {score!r} to 'overall'."
         )
+    if worded := worded_headers(sheet, set(headers) - set(unread)):
+        yield f"Warning: {_in_words(sheet, worded)}"
 
 
 def _spelling_warnings(frame: "pd.DataFrame") -> Iterator[str]:

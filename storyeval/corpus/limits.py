@@ -1,8 +1,5 @@
 """Sizes beyond anything that users bring, which are refused before they cost time or memory."""
 
-import zipfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -35,33 +32,9 @@ def is_too_deep(value: Any) -> bool:
     return True
 
 
-def most_unpacked(path: Path) -> int:
-    return max(UNPACKED_BYTES, UNPACKED_RATIO * path.stat().st_size)
-
-
 def check_unpacked(path: Path, size: int) -> None:
-    if size > most_unpacked(path):
+    if size > max(UNPACKED_BYTES, UNPACKED_RATIO * path.stat().st_size):
         raise InputError(
             f"{path}: it unpacks to over {UNPACKED_BYTES // 10**6} MB and over {UNPACKED_RATIO} "
             "times its size. If that is right, unpack or export it yourself."
         )
-
-
-@contextmanager
-def unpacking(path: Path, kind: str) -> Iterator[None]:
-    """Guard the reading of a file in a binary format: a zip's size first, then any fault in it."""
-    if not path.is_file():
-        raise InputError(f"{path}: there is no such file or folder. Check the path.")
-    try:
-        if zipfile.is_zipfile(path):
-            with zipfile.ZipFile(path) as archive:
-                check_unpacked(path, sum(member.file_size for member in archive.infolist()))
-        yield
-    except InputError:
-        raise
-    # The libraries for these formats meet a damaged file with every kind of exception.
-    except Exception as error:
-        raise InputError(
-            f"{path}: cannot read it as {kind} ({type(error).__name__}). It may be damaged or "
-            "locked with a password: open it and save it again."
-        ) from None

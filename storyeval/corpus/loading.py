@@ -2,14 +2,15 @@
 
 import logging
 from collections.abc import Mapping
-from dataclasses import fields
+from dataclasses import fields, replace
 
 from storyeval.core import Story
 from storyeval.corpus.collection import Corpus, ShelvedStories
-from storyeval.corpus.identity import settle_prompt_ids, settle_story_ids, spelling_warnings
+from storyeval.corpus.identity import settle_prompt_ids, settle_story_ids
 from storyeval.corpus.references import join_references, references_as_system
 from storyeval.corpus.sheet import check_chosen
 from storyeval.corpus.sources import Source, SourceReader
+from storyeval.corpus.spelling import describe, respellings, spelling_warnings
 from storyeval.corpus.story_rows import STORY_COLUMNS
 
 log = logging.getLogger(__name__)
@@ -23,11 +24,13 @@ def load(
     rank_references: bool = False,
     chapters: bool = False,
 ) -> Corpus:
-    """Read stories from files, folders, a list of texts or rows, a dict or a DataFrame.
+    """Read stories, and give each an id, a system and, where it has a prompt, a prompt id.
 
-    `columns` says which column is which, as in `{"text": "Story"}`. `references` are joined by
-    prompt, and `rank_references` also enters them as the system `human`. `chapters` reads a
-    folder as one story. Bad input raises InputError.
+    `source` is a file, a folder, or a list of those; a list of texts, rows or stories; a dict of
+    columns or of systems; a DataFrame or a Hugging Face dataset; or what `generate` returned.
+    `columns` says which column is which, as in `{"text": "Story"}`. `references`, in any of those
+    forms, are joined by prompt, and `rank_references` also enters them as the system `human`.
+    `chapters` reads a folder, or several files, as one story. Bad input raises InputError.
     """
     if isinstance(source, Corpus) and references is None and not rank_references:
         return source
@@ -36,10 +39,15 @@ def load(
     notes, files, sheets = reader.notes, reader.files, reader.sheets
     if isinstance(source, Corpus):
         files += source.files
+    if respelt := respellings(draft.system for draft in drafts):
+        notes.append(f"Took the system {describe(respelt)}.")
+        for draft in drafts:
+            draft.system = respelt.get(draft.system, draft.system)
     settle_prompt_ids(drafts, notes)
     if references is not None:
-        humans = SourceReader(reader.columns, False, True, notes, files, sheets).read(references)
-        join_references(drafts, humans, notes)
+        join_references(
+            drafts, replace(reader, chapters=False, prefer_reference=True).read(references), notes
+        )
     check_chosen(reader.columns, STORY_COLUMNS, sheets)
     if rank_references:
         drafts += references_as_system(drafts)

@@ -11,11 +11,13 @@ from storyeval.core import InputError, Story, counted
 from storyeval.core.story import LINE_END
 from storyeval.corpus.decoding import mend, read_text, suffix_of
 from storyeval.corpus.identity import prompt_id_of
+from storyeval.corpus.paths import as_path
 from storyeval.corpus.sheet import Names, Sheet, as_name, check_chosen, is_blank, known_headers
 from storyeval.corpus.sources import Source
 from storyeval.corpus.story_files import TEXT_SUFFIXES
 from storyeval.corpus.story_rows import PROMPT_NAMES, STORY_COLUMNS
 from storyeval.corpus.tables import TABLE_SUFFIXES, read_table, table_in_memory
+from storyeval.corpus.workbooks import split_sheet_name
 
 log = logging.getLogger(__name__)
 
@@ -72,7 +74,7 @@ def load_prompts(
 
 def _sheet_of(source: Source, known: set[str]) -> Sheet:
     if isinstance(source, str | os.PathLike):
-        return _read_file(os.fspath(source), known)
+        return _read_file(as_path(source), known)
     if isinstance(source, Iterable) and not hasattr(source, "keys"):
         source = [_as_row(item) for item in source]
     return _with_bare_strings_as_prompts(table_in_memory(source, known))
@@ -84,11 +86,8 @@ def _as_row(item: object) -> object:
     return {"prompt": item} if isinstance(item, str) else item
 
 
-def _read_file(name: str, known: set[str]) -> Sheet:
-    if "\n" in name or "\0" in name or max(map(len, Path(name).parts), default=0) > 255:
-        raise InputError("A string on its own is taken as a path. Put a prompt's text in a list.")
-    path = Path(name).expanduser()
-    if suffix_of(path) in TABLE_SUFFIXES:
+def _read_file(path: Path, known: set[str]) -> Sheet:
+    if suffix_of(split_sheet_name(path)[0]) in TABLE_SUFFIXES:
         return _with_bare_strings_as_prompts(read_table(path, known))
     if path.is_dir() or (path.exists() and suffix_of(path) not in (*TEXT_SUFFIXES, "")):
         raise InputError(

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from storyeval.core import InputError, Story, counted
 from storyeval.corpus.draft import Draft
 from storyeval.corpus.identity import prompt_id_of, text_key
+from storyeval.corpus.spelling import name_key
 
 HUMAN_SYSTEM = "human"
 
@@ -54,9 +55,9 @@ def _keys(draft: Draft) -> list[tuple[str, str]]:
 
 def references_as_system(drafts: Sequence[Draft]) -> list[Draft]:
     """Each distinct reference as a story of the system `human`, with no reference of its own."""
-    if clash := next((draft for draft in drafts if draft.system == HUMAN_SYSTEM), None):
+    if clash := next((draft for draft in drafts if name_key(draft.system) == HUMAN_SYSTEM), None):
         raise InputError(
-            f"{clash.place}: the corpus already has a system named {HUMAN_SYSTEM!r}. "
+            f"{clash.place}: the corpus already has a system named {clash.system!r}. "
             "Rename it, or leave out --rank-references."
         )
     humans: dict[tuple[str | None, str], Draft] = {}

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from storyeval.core import InputError, listed
+from storyeval.core.files import unguard_cell
 from storyeval.core.wording import bare_name
 from storyeval.corpus.decoding import mend
 
@@ -26,6 +27,8 @@ class Sheet:
     unit: str = "row"
     decimal_comma: bool = False
     notes: list[str] = field(default_factory=list)
+    is_spreadsheet: bool = False
+    """Its cells may have the apostrophe that keeps a text from running as a formula."""
 
     @classmethod
     def of_records(
@@ -123,7 +126,9 @@ def check_chosen(chosen: Mapping[str, str], names: Iterable[str], sheets: Sequen
 def is_blank(cell: Any) -> bool:
     if isinstance(cell, str):
         return not cell.strip()
-    return cell is None or (isinstance(cell, float) and math.isnan(cell))
+    if isinstance(cell, float):
+        return math.isnan(cell)
+    return cell is None or type(cell).__name__ in ("NAType", "NaTType")
 
 
 def as_name(cell: Any) -> str | None:
@@ -132,4 +137,4 @@ def as_name(cell: Any) -> str | None:
         return None
     if isinstance(cell, float) and cell.is_integer():
         return str(int(cell))
-    return mend(str(cell).strip())
+    return unguard_cell(mend(str(cell).strip()))

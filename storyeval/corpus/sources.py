@@ -12,14 +12,21 @@ from storyeval.core.shelf import Shelf
 from storyeval.corpus import story_files
 from storyeval.corpus.chapter_order import chapter_order
 from storyeval.corpus.collab_rows import with_authors
-from storyeval.corpus.decoding import stem_of, suffix_of
+from storyeval.corpus.decoding import suffix_of
 from storyeval.corpus.draft import Draft
 from storyeval.corpus.limits import check_length
+from storyeval.corpus.paths import SUFFIXES, are_paths, distinct_stems, split_name
 from storyeval.corpus.results import stories_of
 from storyeval.corpus.sheet import Sheet, known_headers
 from storyeval.corpus.story_files import STORY_SUFFIXES
 from storyeval.corpus.story_rows import STORY_COLUMNS, drafts_from_rows, match_story_columns
-from storyeval.corpus.tables import TABLE_SUFFIXES, dataset_rows, read_table_parts, table_in_memory
+from storyeval.corpus.tables import (
+    TABLE_SUFFIXES,
+    dataset_rows,
+    read_table_parts,
+    table_in_memory,
+    table_in_text,
+)
 from storyeval.corpus.transcripts import lone_transcript, with_transcripts
 from storyeval.corpus.workbooks import split_sheet_name
 
@@ -28,8 +35,6 @@ Source: TypeAlias = str | os.PathLike[str] | Iterable[Any] | Story | Result
 
 CHARACTERS_IN_MEMORY = 30_000_000
 
-_SUFFIXES = (*TABLE_SUFFIXES, *STORY_SUFFIXES)
-_LONGEST_PATH = 1024
 _LAYOUT_COLUMNS = {"messages": (), "author1": ("part1",)}
 
 
@@ -55,7 +60,7 @@ class SourceReader:
             source = [source]
         if isinstance(source, Iterable) and not hasattr(source, "keys"):
             source = dataset_rows(source)
-            if source and all(map(_is_path, source)):
+            if are_paths(source):
                 return self._read_paths(source)
             if source and all(isinstance(item, Story | Result) for item in source):
                 stories = (story for item in source for story in self._stories_in(item))
@@ -70,7 +75,7 @@ class SourceReader:
         return known_headers(STORY_COLUMNS, _LAYOUT_COLUMNS, chosen=self.columns)
 
     def _read_paths(self, given: list[Any]) -> list[Draft]:
-        named = [_split_name(os.fspath(each)) for each in given]
+        named = [split_name(each) for each in given]
         paths = [path for _, path in named]
         for path, count in Counter(path.resolve() for path in paths).items():
             if count > 1:
@@ -82,7 +87,7 @@ class SourceReader:
             name = paths[0].resolve().parent.name
             return [story_files.join_chapters(paths, name, str(paths[0].parent), self.notes)]
         drafts = []
-        for (name, path), stem in zip(named, _distinct_stems(paths), strict=True):
+        for (name, path), stem in zip(named, distinct_stems(paths), strict=True):
             found = self._read_path(path, stem)
             several = len({draft.system for draft in found}) > 1
             for draft in found if name else ():
@@ -103,9 +108,14 @@ class SourceReader:
             return drafts
         if suffix_of(path) not in (*STORY_SUFFIXES, "") and path.exists():
             raise InputError(
-                f"{path}: cannot read {suffix_of(path)} files. Use one of {', '.join(_SUFFIXES)}."
+                f"{path}: cannot read {suffix_of(path)} files. Use one of {', '.join(SUFFIXES)}."
             )
         [draft] = story_files.read_story_files([path], self.notes)
+        # Excel saves "Unicode text" as .txt, and a pipe has no ending at all.
+        may_be_table = suffix_of(path) in ("", ".txt")
+        if may_be_table and (table := table_in_text(str(path), draft.text, self._known())):
+            self.notes.append(f"{path}: read as a table, and not as one story.")
+            return self._read_sheet(table, name)
         draft.system = name
         return [draft]
 
@@ -154,47 +164,6 @@ class SourceReader:
                 draft.prompt = self._seen.setdefault(draft.prompt, draft.prompt)
                 draft.reference = self._seen.setdefault(draft.reference, draft.reference)
         return drafts
-
-
-def _is_path(item: object) -> bool:
-    """In a list, a string is a story unless it is plainly a file's or a folder's name."""
-    if not isinstance(item, str):
-        return isinstance(item, os.PathLike)
-    if "\n" in item or len(item) > _LONGEST_PATH:
-        return False
-    has_folder = "/" in item or os.sep in item
-    exists = os.path.exists(item.rpartition("=")[2])  # noqa: PTH110 (Path.exists can raise)
-    if suffix_of(Path(item.partition("#")[0])) in _SUFFIXES:
-        return exists or " " not in item
-    return has_folder and exists and any(map(str.isalnum, item))
-
-
-def _split_name(given: str) -> tuple[str, Path]:
-    """`NAME=FILE`, unless a file really has that name."""
-    if "\n" in given or "\0" in given or max(map(len, Path(given).parts), default=0) > 255:
-        raise InputError("A string on its own is taken as a path. Put a story's text in a list.")
-    name, equals, rest = given.partition("=")
-    if equals and name and rest and not Path(given).exists():
-        return name, Path(rest).expanduser()
-    return "", Path(given).expanduser()
-
-
-def _distinct_stems(paths: list[Path]) -> list[str]:
-    """Each path's stem, with enough of the path that `a/out.csv` and `b/out.csv` stay apart."""
-    whole = [path.resolve() if path.name in ("", "..") else path.absolute() for path in paths]
-    stems = [p.name if p.is_dir() else split_sheet_name(p)[1] or stem_of(p) for p in whole]
-    repeats = Counter(stems)
-    names = []
-    for path, stem in zip(whole, stems, strict=True):
-        if repeats[stem] == 1:
-            names.append(stem)
-            continue
-        twins = [other for other, same in zip(whole, stems, strict=True) if same == stem]
-        inner = path.relative_to(os.path.commonpath(twins))
-        names.append(
-            inner.parent.as_posix() if len({t.name for t in twins}) == 1 else inner.as_posix()
-        )
-    return names
 
 
 def _draft_of(story: Story, row: int) -> Draft:

@@ -1,11 +1,11 @@
 """Stories that are files of their own: one file, a folder of them, or a folder of chapters."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from storyeval.core import Segment, counted, listed
+from storyeval.core import InputError, Segment, counted, listed
 from storyeval.corpus.boilerplate import fountain_segments, gutenberg_segments, markdown_segments
 from storyeval.corpus.books import BOOK_READERS
 from storyeval.corpus.chapter_order import natural_order
@@ -18,19 +18,27 @@ STORY_SUFFIXES = (*TEXT_SUFFIXES, *BOOK_READERS)
 
 _MARKUP = {".md": markdown_segments, ".markdown": markdown_segments, ".fountain": fountain_segments}
 
+_LONE_RETURN = re.compile(r"\r(?!\n)")
 _CHAPTERS_NAMED = 40
 _NOT_A_STORY = re.compile(r"(?:readme|licen[cs]e|copying)", re.IGNORECASE)
 
 
 def files_in(folder: Path) -> list[Path]:
-    """Every visible file below a folder, with `2` before `10`."""
+    """Every visible file below a folder, with `2` before `10`. Links are followed."""
+    return sorted(_walk(folder, ()), key=natural_order)
 
-    def is_visible(path: Path) -> bool:
-        parts = path.relative_to(folder).parts
-        return not any(part.startswith((".", "~$", "__MACOSX")) for part in parts)
 
-    found = (path for path in sorted(folder.rglob("*")) if path.is_file() and is_visible(path))
-    return sorted(found, key=natural_order)
+def _walk(folder: Path, above: tuple[Path, ...]) -> Iterator[Path]:
+    if (real := folder.resolve()) in above:
+        return
+    try:
+        paths = sorted(folder.iterdir())
+    except OSError as error:
+        raise InputError(f"{folder}: cannot read it ({error.strerror}). Check the path.") from None
+    for path in paths:
+        if not path.name.startswith((".", "~$", "__MACOSX")):
+            # A broken link is kept, so that reading it says what is missing.
+            yield from _walk(path, (*above, real)) if path.is_dir() else [path]
 
 
 def is_about_the_folder(path: Path) -> bool:
@@ -49,8 +57,12 @@ def read_story_files(paths: Sequence[Path], notes: list[str]) -> list[Draft]:
             text, encoding = read_text(path)
             legacy += [str(path)] * (encoding == LEGACY_ENCODING)
             check_length(text, str(path))
-            segments = _MARKUP[suffix_of(path)](text) if suffix_of(path) in _MARKUP else ()
-        licence = gutenberg_segments(text)
+            segments = ()
+        # Of the same length, so that offsets hold, but with line ends that patterns know.
+        lines = _LONE_RETURN.sub("\n", text)
+        if markup := _MARKUP.get(suffix_of(path)):
+            segments = markup(lines)
+        licence = gutenberg_segments(lines)
         trimmed += bool(licence)
         draft = Draft(text, stem_of(path), str(path), id=stem_of(path), path=str(path))
         draft.segments = (*segments, *licence)

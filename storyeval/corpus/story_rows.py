@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from storyeval.core import InputError, Segment, listed
-from storyeval.core.files import to_json
+from storyeval.core.files import to_json, unguard_cell
 from storyeval.core.story import SEGMENT_KINDS
 from storyeval.corpus.decoding import mend
 from storyeval.corpus.draft import Draft
@@ -69,6 +69,10 @@ def drafts_from_rows(sheet: Sheet, taken: Mapping[str, str], system: str) -> lis
     drafts = []
     for index in range(len(sheet)):
         cells = {name: sheet.columns[header][index] for name, header in taken.items()}
+        if sheet.is_spreadsheet:
+            cells |= {
+                n: unguard_cell(cells[n]) for n in ("text", "prompt", "reference") if n in cells
+            }
         place = sheet.place(index)
         if "system" in cells and is_blank(cells["system"]):
             raise InputError(f"{place}: the system is blank. Name the system that wrote it.")

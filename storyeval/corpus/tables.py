@@ -1,14 +1,21 @@
 """Any table, on disk or in memory, as a Sheet."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Set
 from pathlib import Path
 from typing import Any
 
 from storyeval.core import InputError
-from storyeval.corpus.decoding import LEGACY_ENCODING, read_in_parts, read_text, suffix_of
-from storyeval.corpus.delimited import read_delimited
+from storyeval.corpus.decoding import (
+    LEGACY_ENCODING,
+    read_in_parts,
+    read_text,
+    suffix_of,
+    unpacking,
+)
+from storyeval.corpus.delimited import has_header, read_delimited
 from storyeval.corpus.json_files import read_json, read_json_lines, sheet_of
-from storyeval.corpus.limits import unpacking
+from storyeval.corpus.limits import check_unpacked
 from storyeval.corpus.sheet import Sheet
 from storyeval.corpus.story_rows import SYSTEM_NAMES
 from storyeval.corpus.workbooks import WORKBOOK_SUFFIXES, read_workbook, split_sheet_name
@@ -18,6 +25,7 @@ TABLE_SUFFIXES = (".csv", ".tsv", ".json", *_LINES_SUFFIXES, ".parquet", *WORKBO
 
 PARQUET_ROWS = 2000
 
+_JSON_RECORDS = re.compile(r'\s*(?:\[\s*)?\{\s*"[^"\n]*"\s*:')
 _OLD_SUFFIXES = (".xls", ".ods", ".numbers")
 
 
@@ -53,10 +61,21 @@ def _sheets(path: Path, title: str | None, known: Set[str]) -> Iterator[Sheet]:
             yield _noting(read_json_lines(name, text, line), encoding)
     else:
         text, encoding = read_text(path)
-        is_json = suffix == ".json" or (
-            suffix not in TABLE_SUFFIXES and text.lstrip()[:1] in ("{", "[")
-        )
+        is_json = suffix == ".json" or _JSON_RECORDS.match(text)
         yield _noting((read_json if is_json else read_delimited)(name, text, known), encoding)
+
+
+def table_in_text(name: str, text: str, known: Set[str]) -> Sheet | None:
+    """The table that a text file plainly holds, whatever its ending says."""
+    if _JSON_RECORDS.match(text):
+        return _with_rows(read_json(name, text, known))
+    return _with_rows(read_delimited(name, text, known)) if has_header(text, known) else None
+
+
+def _with_rows(sheet: Sheet) -> Sheet:
+    if not len(sheet):
+        raise InputError(f"There are no rows in {sheet.name}. Give it at least one.")
+    return sheet
 
 
 def _noting(sheet: Sheet, encoding: str) -> Sheet:
@@ -68,7 +87,9 @@ def _noting(sheet: Sheet, encoding: str) -> Sheet:
 def _parquet_sheets(path: Path) -> Iterator[Sheet]:
     from pyarrow.parquet import ParquetFile
 
-    with unpacking(path, "Parquet"), ParquetFile(path) as file:
+    with unpacking(path, "Parquet") as raw, ParquetFile(raw) as file:
+        groups = map(file.metadata.row_group, range(file.num_row_groups))
+        check_unpacked(path, sum(group.total_byte_size for group in groups))
         done = 0
         for batch in file.iter_batches(PARQUET_ROWS):
             # Pandas stores an unnamed index under this name.
@@ -128,6 +149,4 @@ def table_in_memory(table: Any, known: Set[str]) -> Sheet:
         raise InputError(
             f"Cannot read a {type(table).__name__}. Pass a path, a list, a dict or a DataFrame."
         )
-    if not len(sheet):
-        raise InputError(f"There are no rows in {sheet.name}. Pass at least one.")
-    return sheet
+    return _with_rows(sheet)

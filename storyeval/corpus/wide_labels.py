@@ -1,21 +1,15 @@
 """Label tables with a column for each criterion, metric or rater."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from storyeval.core import InputError, counted, listed
 from storyeval.core.wording import bare_name
-from storyeval.corpus.label_cells import (
-    Sides,
-    is_missing,
-    is_number,
-    is_winner,
-    read_numbers,
-    read_winners,
-)
+from storyeval.corpus.label_cells import is_missing, is_number, is_scale_word, read_numbers
 from storyeval.corpus.sheet import Sheet
+from storyeval.corpus.winners import Sides, is_winner, read_winners
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -38,6 +32,17 @@ def score_headers(sheet: Sheet, headers: Sequence[str]) -> list[str]:
         if not _BOOKKEEPING.fullmatch(bare_name(header))
         and not re.search(r"(?:\b|_)id$", header.casefold())
         and _mostly([is_number(cell) for _, cell in _sample(sheet, header)])
+    ]
+
+
+def worded_headers(sheet: Sheet, headers: Set[str]) -> list[str]:
+    """Those that hold a scale's points in words."""
+    samples = {header: _sample(sheet, header) for header in sheet.columns if header in headers}
+    return [
+        header
+        for header, sample in samples.items()
+        if _mostly([is_scale_word(cell) or is_number(cell) for _, cell in sample])
+        and any(is_scale_word(cell) for _, cell in sample)
     ]
 
 

@@ -5,17 +5,19 @@ from bisect import bisect_left
 from collections.abc import Set
 from contextlib import closing
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 from storyeval.core import InputError, listed
+from storyeval.corpus.decoding import suffix_of, unpacking
 from storyeval.corpus.grid import Row, fit, sheet_of_grid
-from storyeval.corpus.limits import unpacking
-from storyeval.corpus.sheet import Sheet, as_name, is_blank
+from storyeval.corpus.sheet import Sheet, as_name
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
 
 _LONGEST_CELL = 32_767
+_MOST_ROWS = 1_048_576
 
 
 @dataclass
@@ -29,7 +31,7 @@ class _Grid:
 def split_sheet_name(path: Path) -> tuple[Path, str | None]:
     """`labels.xlsx#Round 2` names a sheet."""
     file, mark, sheet = path.name.partition("#")
-    is_sheet = mark and file.lower().endswith(WORKBOOK_SUFFIXES) and not path.exists()
+    is_sheet = mark and suffix_of(Path(file)) in WORKBOOK_SUFFIXES and not path.exists()
     return (path.with_name(file), sheet) if is_sheet else (path, None)
 
 
@@ -40,18 +42,9 @@ def read_workbook(path: Path, title: str | None, known: Set[str]) -> Sheet:
         raise InputError(
             f"{path}: no sheet with rows is named {title!r}. Use {listed(map(repr, grids), 12)}."
         )
-    if title is None:
-        shown = {name: grid for name, grid in grids.items() if not grid.is_hidden} or grids
-        fits = {name: fit(grid.rows, known)[0] for name, grid in shown.items()}
-        best = [name for name in fits if fits[name] == max(fits.values())]
-        if len(best) > 1:
-            raise InputError(
-                f"{path}: the sheets {listed(map(repr, best))} could each be the table. "
-                f"Name one, as in '{path}#{best[0]}'."
-            )
-        if not best:
-            return Sheet(str(path), {}, [])
-    chosen = title or best[0]
+    if not grids:
+        return Sheet(str(path), {}, [])
+    chosen, notes = (title, []) if title is not None else _choose(path, grids, known)
     name = str(path) if len(grids) == 1 else f"{path}#{chosen}"
     if cell := grids[chosen].uncomputed:
         raise InputError(
@@ -64,31 +57,53 @@ def read_workbook(path: Path, title: str | None, known: Set[str]) -> Sheet:
             f"Warning: {name}, row {listed(full, 3)}: a cell has {_LONGEST_CELL:,} characters, "
             "which is where Excel cuts longer texts."
         )
-    if title is None and len(grids) > 1:
-        others = listed(repr(each) for each in grids if each != chosen)
-        sheet.notes.append(f"{path}: read the sheet {chosen!r}, and not {others}.")
+    sheet.notes += notes
     return sheet
+
+
+def _choose(path: Path, grids: dict[str, _Grid], known: Set[str]) -> tuple[str, list[str]]:
+    """The visible sheet with the most known headers, and a note on the others."""
+    shown = {name: grid for name, grid in grids.items() if not grid.is_hidden} or grids
+    fits = {name: fit(grid.rows, known)[0] for name, grid in shown.items()}
+    best, *equals = (name for name in fits if fits[name] == max(fits.values()))
+    if equals:
+        raise InputError(
+            f"{path}: the sheets {listed(map(repr, [best, *equals]))} could each be the table. "
+            f"Name one, as in '{path}#{best}'."
+        )
+    others = listed(repr(name) for name in grids if name != best)
+    note = f"{path}: read the sheet {best!r}, and not {others}."
+    if rivals := [name for name in fits if name != best and fits[name] > 1]:
+        note = f"Warning: {note} To read another, name it, as in '{path}#{rivals[0]}'."
+    return best, [note] if others else []
 
 
 def _grids(path: Path) -> dict[str, _Grid]:
     from openpyxl import load_workbook
 
     grids = {}
-    with unpacking(path, "an Excel workbook"), warnings.catch_warnings():
+    with unpacking(path, "an Excel workbook") as file, warnings.catch_warnings():
         warnings.simplefilter("ignore")  # About styles and validations, which do not matter here.
-        with closing(load_workbook(path, read_only=True, data_only=True)) as workbook:
+        with closing(load_workbook(file, read_only=True, data_only=True)) as workbook:
             for sheet in workbook.worksheets:
-                sheet.reset_dimensions()  # Some programs record them wrongly, and lose rows.
-                numbered = enumerate(sheet.iter_rows(values_only=True), start=1)
-                rows = [(n, cells) for n, cells in numbered if not all(map(is_blank, cells))]
-                if rows:
-                    width = max(len(cells) for _, cells in rows)
-                    texts = [
-                        (n, [*map(_text, cells), *[""] * (width - len(cells))]) for n, cells in rows
-                    ]
-                    grids[sheet.title] = _Grid(texts, sheet.sheet_state != "visible")
+                if rows := _rows(sheet):
+                    grids[sheet.title] = _Grid(rows, sheet.sheet_state != "visible")
                     _read_markup(sheet, grids[sheet.title])
     return grids
+
+
+def _rows(sheet: Any) -> list[Row]:
+    """Those that are not empty, all as wide as the widest."""
+    sheet.reset_dimensions()  # Some programs record them wrongly, and lose rows.
+    filled = {}
+    for number, cells in enumerate(sheet.iter_rows(), start=1):
+        if number > _MOST_ROWS:
+            raise ValueError("more rows than a workbook can have")
+        texts = {at: _text(cell) for at, cell in enumerate(cells) if cell.value is not None}
+        if any(map(str.strip, texts.values())):
+            filled[number] = texts
+    columns = range(max(map(max, filled.values()), default=0) + 1)
+    return [(number, [texts.get(at, "") for at in columns]) for number, texts in filled.items()]
 
 
 def _read_markup(sheet: Any, grid: _Grid) -> None:
@@ -121,4 +136,12 @@ def _fill_down(rows: list[Row], merged: str) -> None:
 def _text(cell: Any) -> str:
     from openpyxl.utils.escape import unescape
 
-    return str(unescape(cell)) if isinstance(cell, str) else as_name(cell) or ""
+    value = cell.value
+    if isinstance(value, str):
+        return str(unescape(value))
+    if isinstance(value, datetime):
+        return str(value).removesuffix(" 00:00:00")
+    text = as_name(value) or ""
+    # An id shown as 007 is stored as 7, with the format 000.
+    is_padded = text.isdigit() and set(cell.number_format) == {"0"}
+    return text.zfill(len(cell.number_format)) if is_padded else text

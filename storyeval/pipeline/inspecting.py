@@ -10,9 +10,8 @@ from typing import TYPE_CHECKING, Any
 from storyeval.core import LabelTable, Result, counted
 from storyeval.core.wording import clipped
 from storyeval.corpus import Corpus, load_labels
-from storyeval.corpus.decoding import suffix_of
+from storyeval.corpus.identity import RepeatedIdError
 from storyeval.corpus.sheet import WrongColumnsError
-from storyeval.corpus.tables import TABLE_SUFFIXES
 from storyeval.corpus.workbooks import split_sheet_name
 from storyeval.pipeline.spoilers import Case, Spoiler, spoilers_in
 from storyeval.text.words import count_words
@@ -24,6 +23,7 @@ Row = dict[str, Any]
 
 _ROWS_SHOWN = 3
 _LONGEST_CELL = 60
+_WARNING = "Warning: "
 
 
 @dataclass(frozen=True)
@@ -55,17 +55,19 @@ def inspect(
     """One table may hold stories or labels; it holds stories if its texts are more than names."""
     try:
         corpus = read_stories()
-    except WrongColumnsError:
-        if table := _as_labels(paths, columns):
+    except (WrongColumnsError, RepeatedIdError) as error:
+        table = _as_labels(paths, columns)
+        # Ratings that carry their stories' texts repeat an id for each rater.
+        if table and (isinstance(error, WrongColumnsError) or "rater" in table.frame):
             return _of_labels(table)
         raise
-    are_names = not any(" " in story.text.strip() for story in corpus)
+    are_names = not any(story.path or " " in story.text.strip() for story in corpus)
     table = _as_labels(paths, columns) if are_names else None
     return _of_labels(table) if table else _of_stories(corpus)
 
 
 def _as_labels(paths: Sequence[str], columns: Mapping[str, str]) -> LabelTable | None:
-    if len(paths) > 1 or suffix_of(split_sheet_name(Path(paths[0]))[0]) not in TABLE_SUFFIXES:
+    if len(paths) > 1 or not split_sheet_name(Path(paths[0]))[0].is_file():
         return None
     try:
         return load_labels(paths[0], columns=columns)
@@ -90,9 +92,8 @@ def _of_stories(corpus: Corpus) -> Inspection:
         | {"text": _short(story.prose)}
         for story in corpus[:_ROWS_SHOWN]
     )
-    return Inspection(
-        "stories", corpus.describe(), corpus.notes, systems, rows, tuple(spoilers_in(corpus))
-    )
+    warnings = (*_doubts(corpus.notes), *spoilers_in(corpus))
+    return Inspection("stories", corpus.describe(), corpus.notes, systems, rows, warnings)
 
 
 def _of_labels(table: LabelTable) -> Inspection:
@@ -119,9 +120,16 @@ def _of_labels(table: LabelTable) -> Inspection:
     systems = tuple({"system": name, "rows": count} for name, count in names.items())
     first = frame.head(_ROWS_SHOWN).astype(object).fillna("").to_dict("records")
     rows = tuple({name: _short(cell) for name, cell in row.items()} for row in first)
-    return Inspection(
-        table.kind, ", ".join(parts), table.notes, systems, rows, tuple(_label_spoilers(table))
-    )
+    warnings = (*_doubts(table.notes), *_label_spoilers(table))
+    return Inspection(table.kind, ", ".join(parts), table.notes, systems, rows, warnings)
+
+
+def _doubts(notes: Sequence[str]) -> Iterator[Spoiler]:
+    """The readers' own warnings, so that `--strict` and the last line count them."""
+    doubts = [note.removeprefix(_WARNING) for note in notes if note.startswith(_WARNING)]
+    if doubts:
+        cases = tuple(Case(str(number), each) for number, each in enumerate(doubts, start=1))
+        yield Spoiler("reading", "The file may not have been read as it was meant.", cases)
 
 
 def _label_spoilers(table: LabelTable) -> Iterator[Spoiler]:

@@ -12,6 +12,7 @@ from storyeval.metrics.ending import cut_off
 from storyeval.metrics.metric import Located
 from storyeval.metrics.sample import Sample
 
+# Looser than `is_refusal`, which fails a story, since this only warns.
 _LONGEST_REFUSAL = 1200
 _I_WILL_NOT = (
     r"I(?: (?:can ?not|can['’]t|won['’]t|will not|must decline to)"

@@ -1,19 +1,16 @@
-"""Workbooks, Parquet, Word, EPUB, Markdown and Fountain; large files; and the limits."""
+"""Workbooks, Parquet, Markdown and Fountain; large and damaged files; and the limits."""
 
 import gzip
 import io
 import json
 import random
 import zipfile
+from pathlib import Path
 
-import docx
 import openpyxl
 import pandas as pd
 import pytest
-from docx.oxml import parse_xml
-from docx.oxml.ns import nsdecls
 
-import storyeval
 from storyeval import InputError, load
 from storyeval.corpus import decoding, limits, load_labels, sources, tables
 from storyeval.text.scenes import split_scenes
@@ -38,49 +35,8 @@ def workbook(**sheets):
     return file.getvalue()
 
 
-def word_document():
-    document, file = docx.Document(), io.BytesIO()
-    document.styles.add_style("toc 1", 1)
-    document.add_paragraph("Contents")
-    document.add_paragraph("The Lamp\t1", "toc 1")
-    document.add_heading("The Lamp", 1)
-    paragraph = document.add_paragraph("Nora Vale’s eyes were ")
-    for change in (
-        '<w:del {} w:id="1" w:author="e"><w:r><w:delText>grey</w:delText></w:r></w:del>',
-        '<w:ins {} w:id="2" w:author="e"><w:r><w:t>green.</w:t></w:r></w:ins>',
-    ):
-        paragraph._p.append(parse_xml(change.format(nsdecls("w"))))
-    document.add_comment(paragraph.runs[0], "Is this right?")
-    document.add_heading("The Boat", 1)
-    document.add_paragraph("It was late. Nora Vale’s brown eyes watched the tide <come> in.")
-    document.save(file)
-    return file.getvalue()
-
-
-def epub():
-    pages = {
-        "nav.xhtml": "<nav><ol><li>The Lamp</li></ol></nav>",
-        "b 2.xhtml": "<h2>The Boat</h2><p>It was late. Nora Vale’s brown eyes watched the\n"
-        "tide &lt;come&gt; in.</p><aside epub:type='footnote'>A note.</aside>",
-        "a1.xhtml": "<h2>The Lamp</h2><div><p>Nora Vale’s eyes were <i>gr</i>een."
-        "<!-- x --></p></div>",
-    }
-    package = """<package xmlns="http://www.idpf.org/2007/opf"><manifest>
-        <item id="n" href="nav.xhtml" properties="nav"/><item id="b" href="b%202.xhtml"/>
-        <item id="a" href="a1.xhtml"/></manifest>
-        <spine><itemref idref="n"/><itemref idref="a"/><itemref idref="b"/></spine></package>"""
-    file = io.BytesIO()
-    with zipfile.ZipFile(file, "w") as archive:
-        archive.writestr("META-INF/container.xml", '<c><rootfile full-path="O/p.opf"/></c>')
-        archive.writestr("O/p.opf", package)
-        for name, body in pages.items():
-            archive.writestr(
-                f"O/{name}", f"<html><head><title>T</title></head><body>{body}</body></html>"
-            )
-    return file.getvalue()
-
-
-BOOKS = {"book.docx": word_document, "book.epub": epub}
+OFFICE = Path(__file__).parents[1] / "fixtures" / "office"
+BOOKS = {name: (OFFICE / name).read_bytes for name in ("writer.docx", "pandoc-3.epub")}
 GRID = [["My stories"], [], list(ROWS[0]), *(list(row.values()) for row in ROWS)]
 BINARY = BOOKS | {"s.xlsx": lambda: workbook(a=GRID), "s.parquet": pd.DataFrame(ROWS).to_parquet}
 
@@ -88,6 +44,7 @@ BINARY = BOOKS | {"s.xlsx": lambda: workbook(a=GRID), "s.parquet": pd.DataFrame(
 @pytest.mark.parametrize("name", ["s.xlsx", "s.parquet"])
 def test_binary_tables(write, name):
     assert rows_of(load(write(name, BINARY[name]()))) == ROWS
+    assert rows_of(load(write(f"{name}.gz", gzip.compress(BINARY[name]())))) == ROWS
 
 
 def test_a_workbooks_sheets_are_never_guessed_between(write):
@@ -96,6 +53,9 @@ def test_a_workbooks_sheets_are_never_guessed_between(write):
     table = load_labels(path)
     assert table.frame[["story_id", "score"]].to_numpy().tolist() == [["7", 4.5]]
     assert "and not 'notes'" in table.notes[0]
+    fuller = [["story_id", "score", "rater"], ["x", 1, "w"]]
+    [note] = load_labels(write("labels.xlsx", workbook(one=ratings, two=fuller))).notes
+    assert (note[:7], note[-6:]) == ("Warning", "#one'.")
     path = write("labels.xlsx", workbook(one=ratings, two=[ratings[0], ["x", 1]]))
     with pytest.raises(InputError, match="could each be the table"):
         load_labels(path)
@@ -104,25 +64,6 @@ def test_a_workbooks_sheets_are_never_guessed_between(write):
 
 def test_a_very_long_cell(write):
     assert len(load(write("s.csv", "text\n" + "word " * 40_000))[0].text) == 200_000
-
-
-@pytest.mark.parametrize("name", BOOKS)
-def test_books_give_their_prose_and_chapters(write, name):
-    [story] = load(write(name, BOOKS[name]()))
-    assert story.text.split("\n\n") == [
-        "The Lamp",
-        "Nora Vale’s eyes were green.",
-        "The Boat",
-        "It was late. Nora Vale’s brown eyes watched the tide <come> in.",
-    ]
-    assert [scene.title for scene in split_scenes(story)] == ["The Lamp", "The Boat"]
-
-
-@pytest.mark.parametrize("name", BOOKS)
-def test_a_finding_in_a_book_is_located_by_chapter_and_phrase(write, name):
-    [story] = storyeval.check(write(name, BOOKS[name]())).to_dict()["stories"]
-    later = story["findings"][0]["evidence"][1]["where"]
-    assert later.endswith(f"{name}, The Boat, at “Nora Vale’s brown eyes watched the”")
 
 
 def test_markdown_markup_is_not_prose(write):

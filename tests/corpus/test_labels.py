@@ -1,9 +1,12 @@
+import re
+
 import pandas as pd
 import pytest
 
 from storyeval import InputError, load
 from storyeval.core.files import write_table
 from storyeval.corpus import load_labels
+from storyeval.corpus.spelling import spelt_alike
 
 
 def records(table, *names):
@@ -23,6 +26,7 @@ def test_ratings_keep_ids_as_text_and_default_the_criterion(write):
     ("cells", "scores"),
     [
         (["Yes", "no"], [1, 0]),
+        (["Agree (4)", "Not at all (-1)"], [4, -1]),
         (["4/5", "2 / 5"], [4, 2]),
         (['"3,5"', '"1,250"'], [3.5, 1.25]),
         (["−1", " 2e0 ", "３．５"], [-1, 2, 3.5]),
@@ -97,6 +101,11 @@ def test_what_is_written_reads_back(tmp_path, suffix):
         ("left,right\nx,y\n", "no winner"),
         ("story_id,score\na,good\n", "line 2: 'good' in 'score' is not a clear number"),
         ('story_id,score\na,"1,250"\n', "not a clear number"),
+        ("story_id,score\na,Strongly agree\n", "line 2: .*number before it, as in '4 - Agree'"),
+        ("story_id,plot\na,Agree\nb,3\nc,Neutral\n", "'plot', since the answers are words"),
+        ("story_id,score\na,5-Apr\n", "turn a typed 4/5 into a date"),
+        ("prompt_id,system,rank\np,x,1\n,y,2\n", "line 3: group is blank"),
+        ("left,right,winner\nB,A,A\nA,C,C\nB,C,A\n", "line 2: .*a side or a system's name"),
         ("story_id,score\na,inf\n", "not a clear number"),
         ("story_id,score\na,4/5\nb,4/10\n", "mixes scores out of"),
         ("story_id,score\na,\n", "every score is blank"),
@@ -130,6 +139,33 @@ def test_systems_named_by_letters_win_by_name_in_any_case(write):
     assert list(table.frame["winner"]) == ["left", "right", "right"]
 
 
+def test_letters_that_fit_both_readings_are_warned_of(write):
+    names = load_labels(write("v.csv", "left,right,winner\nA,B,A\nB,A,A\n"))
+    assert "line 3: the winner 'A' could be a side" in names.notes[0]
+    sides = load_labels(write("v.csv", "left,right,winner\nB,A,A\nB,C,A\n"))
+    assert (list(sides.frame["winner"]), sides.notes) == (["left", "left"], ())
+
+
+def test_a_rows_number_joins_it_to_no_story_and_no_other_file(write):
+    text = "system,score\nx,1\nx,2\n"
+    ours, theirs = (set(load_labels(write(n, text)).frame["story_id"]) for n in ("a.csv", "b.csv"))
+    stories = {story.id for story in load({"x": ["It shut.", "It opened."]})}
+    assert len(ours | theirs | stories) == 6
+
+
+def test_tables_are_respelt_to_join_the_stories_and_each_other():
+    ratings = load_labels([{"system": "big lm", "prompt_id": "p", "score": s} for s in (1, None)])
+    votes = load_labels([{"left": "BIG  LM", "right": "Tiny", "winner": "tie"}])
+    ranks = load_labels([{"group": "g", "system": "tiny", "rank": 1}])
+    ratings, votes, ranks = spelt_alike([ratings, votes, ranks], ["Big LM"])
+    assert records(ratings, "story_id", "system") == [("Big LM/p", "Big LM")]
+    assert list(ratings.unlabelled["system"]) == ["Big LM"]
+    assert records(votes, "left", "right") + records(ranks, "system") == [
+        ("Big LM", "Tiny"),
+        ("Tiny",),
+    ]
+
+
 def test_winners_are_numbers_only_where_the_sides_are(write):
     table = load_labels(write("v.csv", "model_1,model_2,winner\nx,y,1\nx,y,Model 2\n"))
     assert list(table.frame["winner"]) == ["left", "right"]
@@ -152,7 +188,7 @@ def test_a_forms_export_names_the_columns_that_it_cannot_read(write):
     text = "Story ID,Plot,Enjoyed\na,4 - Good,Agree\nb,2 (poor),Disagree\nc,5 stars,Agree\n"
     table = load_labels(write("form.csv", text))
     assert records(table, "criterion", "score") == [("Plot", 4), ("Plot", 2), ("Plot", 5)]
-    assert table.notes[-1].endswith("read no scores from 'Enjoyed'.")
+    assert re.match(r"Warning: .*no scores from 'Enjoyed'.* words.*'4 - Agree'", table.notes[-1])
     beside = load_labels(write("r.csv", "id,Plot,Rating\na,1,2\n"))
     assert "read no scores from 'Plot'" in beside.notes[-1]
 

@@ -1,4 +1,4 @@
-"""Word, EPUB and Excel files with the structure that their programs really write."""
+"""Word, EPUB and Excel files with structure that the files in fixtures/office lack."""
 
 import zipfile
 
@@ -96,11 +96,27 @@ def test_localised_and_custom_heading_styles_open_chapters(tmp_path):
     assert [segment.label for segment in word(tmp_path, body).segments] == list(styles[:3])
 
 
-def epub(folder, pages, **more):
+def test_chapters_are_found_below_parts_and_an_unnumbered_empty_heading_is_none(tmp_path):
+    def heading(text, level):
+        return paragraph(run(text), properties=f'<w:outlineLvl w:val="{level}"/>')
+
+    lines = [("Part One", 0), ("Lamp", 1), ("", 1), ("Dusk", 2), ("Part Two", 0), ("Boat", 1)]
+    story = word(tmp_path, "".join(heading(*line) for line in lines))
+    assert [story.text[each.start : each.end] for each in story.segments] == [
+        "Part One",
+        "Lamp\n\nDusk",
+        "Part Two",
+        "Boat",
+    ]
+
+
+def epub(folder, pages, guide="", **more):
     items = "".join(f'<item id="{name}" href="{name}"/>' for name in pages)
     spine = "".join(f'<itemref idref="{name}"/>' for name in pages)
     members = {"META-INF/container.xml": '<c><rootfile full-path="p.opf"/></c>'}
-    return zipped(folder / "s.epub", members | {"p.opf": f"<p>{items}{spine}</p>"} | pages | more)
+    return zipped(
+        folder / "s.epub", members | {"p.opf": f"<p>{items}{spine}{guide}</p>"} | pages | more
+    )
 
 
 def test_an_epubs_unmarked_contents_and_its_imprint_are_set_aside(tmp_path):
@@ -110,6 +126,12 @@ def test_an_epubs_unmarked_contents_and_its_imprint_are_set_aside(tmp_path):
         "a": '<h2><a href="t">One</a></h2><p>Ra&shy;in, <a href="t">café</a>.</p><hr/>Sun<br/>set.',
     }
     assert load(epub(tmp_path, pages))[0].text == "One\n\nRain, café.\n\n* * *\n\nSun\nset."
+
+
+def test_a_story_that_shares_a_file_with_the_title_page_is_read(tmp_path):
+    guide = '<reference type="title-page" href="a"/><reference type="cover" href="c"/>'
+    [story] = load(epub(tmp_path, {"c": "<p>Cover</p>", "a": "<p>Rain.</p>" * 2000}, guide))
+    assert story.text.split() == ["Rain."] * 2000
 
 
 def test_an_epub_is_locked_only_if_its_text_is_encrypted(tmp_path):

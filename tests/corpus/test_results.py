@@ -27,7 +27,7 @@ def test_a_judges_verdicts_are_labels():
 
 def test_a_result_with_nothing_to_read_says_why():
     failed = generated(Scripted(lambda prompt: OSError("down")))
-    with pytest.raises(InputError, match="no finished story.*down"):
+    with pytest.raises(InputError, match=r"no finished story.*down"):
         load(failed)
     with pytest.raises(InputError, match="GenerateResult holds no labels"):
         load_labels(failed)

@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from storyeval import InputError, load
+from storyeval.core.files import write_table
 
 ROWS = [
     {
@@ -47,6 +48,8 @@ FILES = {
     "mark.csv": as_csv(ROWS).encode("utf-8-sig"),
     "wide.csv": as_csv(ROWS).encode("utf-16"),
     "windows.csv": as_csv(ROWS).encode("cp1252"),
+    "unicode.txt": as_csv(ROWS, "\t").encode("utf-16"),
+    "no-ending": ROWS,
     "packed.CSV.gz": gzip.compress(as_csv(ROWS).encode()),
 }
 
@@ -68,6 +71,39 @@ def test_a_list_of_strings_is_stories_unless_they_name_files(write):
     assert [story.text for story in load(["Once.", ".", ""])] == ["Once.", ".", ""]
     assert load([str(write("a.txt", "Twice."))])[0].text == "Twice."
     assert load({"a": ["One."], "b": ["Two."]}).systems == ("a", "b")
+
+
+@pytest.mark.parametrize("missing", ["my stories.jsonl", "runs/typo"])
+def test_a_mistyped_path_does_not_turn_the_list_into_stories(write, missing):
+    with pytest.raises(InputError, match="no such file"):
+        load([str(write("a.txt", "Once.")), missing])
+
+
+@pytest.mark.parametrize("text", ["Human, all too human\nIt shut.", "Story\n\nIt shut.", "{a} b"])
+def test_a_story_that_opens_with_a_columns_name_is_no_table(write, text):
+    assert [story.text for story in load(write("s.txt", text))] == [text]
+
+
+def test_stories_written_as_csv_read_back(tmp_path):
+    row = {"id": "-1", "system": "=cmd()", "prompt": "+ a door", "text": "- Hello, he said."}
+    write_table(tmp_path / "s.csv", [row])
+    assert {name: getattr(load(tmp_path / "s.csv")[0], name) for name in row} == row
+
+
+def test_case_and_spacing_do_not_split_a_system():
+    corpus = load([{"system": name, "text": "Once."} for name in ("big  lm", "Big LM", "Big LM")])
+    assert (corpus.systems, corpus[0].id) == (("Big LM",), "Big LM/1")
+    assert corpus.notes == ("Took the system 'big  lm' as 'Big LM'.",)
+
+
+def test_linked_folders_are_read_and_a_broken_link_is_refused(write, tmp_path):
+    corpus = write("corpus/a/sea.txt", "Once.").parents[1]
+    (corpus / "b").symlink_to(write("elsewhere/sea.txt", "Twice.").parent)
+    (corpus / "b" / "loop").symlink_to(corpus)
+    assert [story.id for story in load(corpus)] == ["a/sea", "b/sea"]
+    (corpus / "a" / "gone.txt").symlink_to(tmp_path / "nothing")
+    with pytest.raises(InputError, match=r"gone\.txt: there is no such file"):
+        load(corpus)
 
 
 def test_other_column_names_are_taken_and_told(write):
@@ -163,11 +199,12 @@ def test_chapters_join_in_natural_order(write, tmp_path):
     ]
 
 
-def test_gutenberg_boilerplate_is_kept_in_the_text_and_out_of_the_prose(write):
+@pytest.mark.parametrize("end", ["\r\n", "\n", "\r"])
+def test_gutenberg_boilerplate_is_kept_in_the_text_and_out_of_the_prose(write, end):
     text = (
         "Terms\r\n*** START OF THE PROJECT GUTENBERG EBOOK X ***\r\n\r\nOnce.\r\n\r\n"
         "*** END OF THE PROJECT GUTENBERG EBOOK X ***\r\nMore terms"
-    )
+    ).replace("\r\n", end)
     [story] = load(write("x.txt", text))
     assert (story.text, story.prose.strip()) == (text, "Once.")
 

@@ -45,6 +45,17 @@ def test_labels_are_told_from_stories(cli, write):
     assert "--column text=NAME" in cli("inspect", write("x.csv", "colour\nred\n")).err
 
 
+def test_ratings_that_carry_their_stories_are_labels(cli, write):
+    path = write("r.csv", "id,text,rater,plot\ns,It shut.,w,4\ns,It shut.,v,2\n")
+    assert cli("inspect", path, "--json").json["kind"] == "ratings"
+
+
+def test_a_readers_warning_counts_as_one(cli, write):
+    outcome = cli("inspect", write("r.csv", "id,plot,pace\ns,4,Agree\n"), "--strict")
+    assert outcome.status == 1
+    assert "reading (1)" in outcome.out
+
+
 def curly(text):
     return text.replace("'", "’").replace(' "', " “").replace('\n"', "\n“").replace('"', "”")
 

@@ -1,0 +1,89 @@
+"""What a user's strings say about files: whether they are paths, and what to call each."""
+
+import os
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+from storyeval.core import InputError
+from storyeval.corpus.decoding import stem_of, suffix_of
+from storyeval.corpus.story_files import STORY_SUFFIXES
+from storyeval.corpus.tables import TABLE_SUFFIXES
+from storyeval.corpus.workbooks import split_sheet_name
+
+SUFFIXES = (*TABLE_SUFFIXES, *STORY_SUFFIXES)
+
+_LONGEST_PATH = 1024
+_LONGEST_NAME = 255
+
+
+def as_path(given: str | os.PathLike[str]) -> Path:
+    name = os.fspath(given)
+    if not _could_be_path(name):
+        raise InputError("A string on its own is taken as a path. Put texts or rows in a list.")
+    return Path(os.path.expanduser(name))  # noqa: PTH111 (Path's raises for an unknown ~user)
+
+
+def are_paths(items: Sequence[object]) -> bool:
+    """In a list, strings are stories unless one is plainly a file and the rest could be."""
+    return all(map(_looks_like_path, items)) and any(map(_is_plainly_path, items))
+
+
+def split_name(given: str | os.PathLike[str]) -> tuple[str, Path]:
+    """`NAME=FILE`, unless a file really has that name."""
+    path = as_path(given)
+    name, equals, rest = os.fspath(given).partition("=")
+    if equals and name and rest and not _exists(path):
+        return name, as_path(rest)
+    return "", path
+
+
+def distinct_stems(paths: Sequence[Path]) -> list[str]:
+    """Each path's stem, with enough of the path that `a/out.csv` and `b/out.csv` stay apart."""
+    whole = [path.resolve() if path.name in ("", "..") else path.absolute() for path in paths]
+    stems = [p.name if p.is_dir() else split_sheet_name(p)[1] or stem_of(p) for p in whole]
+    repeats = Counter(stems)
+    names = []
+    for path, stem in zip(whole, stems, strict=True):
+        if repeats[stem] == 1:
+            names.append(stem)
+            continue
+        twins = [other for other, same in zip(whole, stems, strict=True) if same == stem]
+        inner = path.relative_to(os.path.commonpath(twins))
+        names.append(
+            inner.parent.as_posix() if len({t.name for t in twins}) == 1 else inner.as_posix()
+        )
+    return names
+
+
+def _could_be_path(name: str) -> bool:
+    if "\n" in name or "\0" in name or len(name) > _LONGEST_PATH:
+        return False
+    return all(len(part.encode(errors="replace")) <= _LONGEST_NAME for part in Path(name).parts)
+
+
+def _looks_like_path(item: object) -> bool:
+    if not isinstance(item, str):
+        return isinstance(item, os.PathLike)
+    return _could_be_path(item) and (
+        _has_suffix(item) or ("/" in item and " " not in item) or _names_a_file(item)
+    )
+
+
+def _is_plainly_path(item: object) -> bool:
+    if not isinstance(item, str):
+        return True
+    return _names_a_file(item) or (_has_suffix(item) and " " not in item)
+
+
+def _has_suffix(name: str) -> bool:
+    return suffix_of(Path(name.partition("#")[0])) in SUFFIXES
+
+
+def _names_a_file(name: str) -> bool:
+    """A model may well write `.` or `/`, which are not meant as folders."""
+    return any(map(str.isalnum, name)) and _exists(split_sheet_name(split_name(name)[1])[0])
+
+
+def _exists(path: Path) -> bool:
+    return os.path.exists(path)  # noqa: PTH110 (Path.exists can raise)
