@@ -7,7 +7,6 @@ import click
 
 from storyeval.cli import console, labels
 from storyeval.cli.options import Common, column_option, common_options
-from storyeval.core import InputError, files
 
 if TYPE_CHECKING:
     from storyeval.pipeline.calibration.result import CalibrateResult
@@ -27,7 +26,7 @@ _file = click.Path(path_type=Path)
     help="Save the predictor (JSON); with --apply, its ratings.",
 )
 @click.option("--predictions", type=_file, metavar="TABLE", help="Save the out-of-fold ratings.")
-@click.option("--name", default="calibrated", show_default=True, help="Its name as a rater.")
+@click.option("--name", metavar="NAME", help="Its name as a rater.  [default: calibrated]")
 @labels.stories_option
 @labels.criterion_option
 @labels.exclude_option
@@ -35,40 +34,48 @@ _file = click.Path(path_type=Path)
 @labels.resamples_option
 @column_option
 @common_options
-def command(out: Path | None, predictions: Path | None, common: Common, **options: Any) -> int:
+def command(
+    human: list[Path] | None,
+    apply: Path | None,
+    predictions: Path | None,
+    resamples: int,
+    common: Common,
+    **options: Any,
+) -> int:
     """Combine judges and metrics into one predictor of people's scores."""
     from storyeval.pipeline.calibrating import calibrate
+    from storyeval.pipeline.calibration.applying import apply_calibration
 
-    saved, tables = (None, [out, predictions]) if options["apply"] else (out, [predictions])
-    read = [*(options["human"] or ()), *options["judge"], *(options["stories"] or ())]
-    for path in filter(None, (out, predictions)):
-        files.refuse_overwrite(path, filter(None, [*read, options["apply"]]))
-    for path in filter(None, tables):
-        files.check_table_path(path)
-    if saved and saved == predictions:
-        raise InputError(f"--out and --predictions are both {saved}. Give each its own file.")
-    with console.progress_bars() as progress:
-        result = calibrate(seed=common.seed, progress=progress, **options)
-    if saved:
-        files.write_json(saved, result.calibration.model_dump(mode="json"))
-        console.note(f"Wrote {saved}. Use it with: storyeval calibrate --apply {saved} --judge ...")
-    for path in filter(None, tables):
-        if not result.ratings:
-            raise InputError(
-                f"There are no ratings for {path}. A fit to votes gives them with --apply."
+    out = options["out"]
+    if apply and not (human or predictions):
+        result = apply_calibration(apply, **options)
+        if out and result.ratings:
+            console.note(f"Wrote {out}.")
+    elif human and not apply:
+        with console.progress_bars() as progress:
+            result = calibrate(
+                human,
+                predictions=predictions,
+                resamples=resamples,
+                seed=common.seed,
+                progress=progress,
+                **options,
             )
-        files.write_table(path, result.ratings)
-        console.note(f"Wrote {path}.")
+        if out:
+            console.note(f"Wrote {out}. Use it with: storyeval calibrate --apply {out} --judge ...")
+        if predictions:
+            console.note(f"Wrote {predictions}.")
+    else:
+        raise click.UsageError(
+            "Give --human to fit a predictor, or --apply to use one. "
+            "--predictions goes with --human."
+        )
     return console.finish(result, lambda: show(result), as_json=common.as_json)
 
 
 def show(result: "CalibrateResult") -> None:
     console.paragraph(result.summary, bold=True)
-    method = (
-        "kendall"
-        if any(row.method == "kendall" and row.level == "pooled" for row in result.results)
-        else "accuracy"
-    )
+    method = result.method
     cells = {
         (row.judge, row.criterion): row
         for row in (*result.baselines, *result.results)
@@ -89,7 +96,7 @@ def show(result: "CalibrateResult") -> None:
                 *(console.number(row.value if row else None) for row in beside),
             ]
         )
-    if lines:
+    if method:
         console.say()
         console.table(
             ["criterion", "heaviest inputs", method, "95% interval", *rivals], lines, left=2

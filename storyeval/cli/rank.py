@@ -16,11 +16,6 @@ if TYPE_CHECKING:
     from storyeval.pipeline.boards.result import Board, RankResult, Standing
 
 _MOST_FULL_BOARDS = 6
-_METHODS = {
-    "bradley-terry": ("Bradley-Terry log-strengths", "vote"),
-    "plackett-luce": ("Plackett-Luce log-strengths", "ranking"),
-    "adjusted-mean": ("Adjusted means", "rating"),
-}
 
 
 @click.command()
@@ -75,16 +70,18 @@ def _title(board: "Board") -> str:
 
 
 def _show_board(board: "Board", result: "RankResult") -> None:
+    from storyeval.reports.leaderboards import METHODS
+
     console.paragraph(f"{_title(board)}: {board.summary}", bold=True)
-    method, label = _METHODS[board.method]
+    method = METHODS[board.method]
     units = counted(board.units, board.resampled[:-1])
     has_intervals = any(standing.rank_low for standing in board.systems)
     basis = f"; intervals resample {units}" if has_intervals else f" on {units}"
-    console.paragraph(f"{method} from {counted(board.n, label)}{basis}.")
+    console.paragraph(f"{method.measure}s from {counted(board.n, method.label)}{basis}.")
     console.say()
     _show_table(board, result.beside(board))
     effects = [
-        each.summary
+        f"{'Uncorrected. ' if board.control else ''}{each.summary}"
         for each in result.controls
         if each.summary and (each.criterion, each.group) == (board.criterion, board.group)
     ]

@@ -9,18 +9,18 @@ import click
 
 from storyeval.cli import console, labels
 from storyeval.cli.options import Common, column_option, common_options
-from storyeval.core import listed
+from storyeval.core import counted, listed
 from storyeval.core.wording import RELIABILITY_NAMES, clipped
 
 if TYPE_CHECKING:
-    from storyeval.pipeline.agreement.result import Agreement, Reliability, ValidateResult, Verdict
+    from storyeval.pipeline.agreement.result import Reliability, ValidateResult, Verdict
+    from storyeval.reports.agreement import AgreementTable
 
-_MOST_JUDGES = 12
 _MOST_IN_FULL = 6
+_MOST_NAMED = 12
 _MOST_LINES = 5
 _LONGEST_REASON = 240
-_BASELINES = ("length", "one rater")
-_COLUMNS = {
+_HEADERS = {
     ("pooled", "accuracy"): "accuracy",
     ("pooled", "balanced_accuracy"): "balanced",
     ("pooled", "kappa"): "kappa",
@@ -54,13 +54,16 @@ def command(human: list[Path], judge: tuple[Path, ...], common: Common, **option
 
 
 def show(result: "ValidateResult") -> None:
+    from storyeval.reports.agreement import agreement_table
+
     console.paragraph(result.summary, bold=True)
-    shown = _show_agreement(result)
+    table = agreement_table(result.to_dict())
+    _show_agreement(table, result)
     _show_reliability(result)
-    verdicts = [each for name in shown for each in result.verdicts if each.judge == name]
+    verdicts = [v for rater in table.raters for v in result.verdicts if v.judge == rater.name]
     _section("Verdicts", _verdict_lines(verdicts))
-    judges = [each.judge for each in verdicts if not each.metric]
-    _section("Biases", _bias_lines(result, list(dict.fromkeys(judges))))
+    judges = [rater.name for rater in table.raters if rater.kind == "judge"]
+    _section("Biases", _bias_lines(result, judges))
     _section("Worst disagreements", _disagreement_lines(result, judges[:1]))
     _section("Notes", result.notes)
 
@@ -73,57 +76,31 @@ def _section(title: str, lines: Iterable[str]) -> None:
         console.paragraph(line, bullet="- ")
 
 
-def _show_agreement(result: "ValidateResult") -> list[str]:
-    """The best judges, then metrics, then the baselines. Returns the judges shown."""
-    rows: list[Any] = [row for row in result.across_criteria if hasattr(row, "judge")]
-    title = "Agreement with people, over all criteria" if rows else "Agreement with people"
-    cells: dict[str, dict[str, Agreement]] = {}
-    # A figure pooled over criteria comes after its mean, and so takes its place.
-    for row in rows or [*result.results, *result.baselines]:
-        if (row.level, row.method) in _COLUMNS and row.value is not None:
-            cells.setdefault(row.judge, {})[_COLUMNS[row.level, row.method]] = row
-    metrics = {each.judge for each in result.verdicts if each.metric}
-    judges = list(dict.fromkeys(each.judge for each in result.verdicts))
-    used = [name for name in _COLUMNS.values() if any(name in row for row in cells.values())]
-    if not used:
-        return judges[:_MOST_JUDGES]
-    lead = (
-        "balanced"
-        if "balanced" in used and "tau" in used and not metrics
-        else "tau"
-        if "tau" in used
-        else used[0]
-    )
-
-    def merit(name: str) -> float:
-        value = cells[name][lead].value or 0 if lead in cells.get(name, {}) else 0
-        return abs(value) if name in metrics else value
-
-    best = sorted(judges, key=lambda name: (name in metrics, -merit(name)))[:_MOST_JUDGES]
-    columns = [lead, *(name for name in used if name != lead)]
+def _show_agreement(table: "AgreementTable", result: "ValidateResult") -> None:
+    if not table.columns:
+        return
     lines = []
-    for name in (*best, *(name for name in _BASELINES if name in cells and name not in best)):
-        own = cells.get(name, {})
-        values = [
-            console.number(own[column].value if column in own else None) for column in columns
-        ]
-        limits = console.span(own[lead].low, own[lead].high) if lead in own else "–"
-        lines.append([name if name in best else f"({name})", values[0], limits, *values[1:]])
+    for rater in table.raters:
+        cells = [rater.cells.get(column, {}) for column in table.columns]
+        first, *rest = (console.number(cell.get("value")) for cell in cells)
+        name = f"({rater.name})" if rater.kind == "baseline" else rater.name
+        lines.append([name, first, console.span(cells[0].get("low"), cells[0].get("high")), *rest])
+    first, *rest = (_HEADERS[column] for column in table.columns)
+    over = ", over all criteria" if table.is_across_criteria else ""
+    key = "tau is Kendall's; " if any(method == "kendall" for _, method in table.columns) else ""
+    basis = f"intervals resample {result.units:,} {result.resampled}"
     console.say()
-    key = "tau is Kendall's; " if "tau" in used or "by system" in used else ""
-    console.paragraph(f"{title} ({key}intervals resample {result.units:,} {result.resampled})")
-    console.table(["judge", lead, "95% interval", *columns[1:]], lines)
-    if len(judges) > len(best):
-        console.say(f"and {len(judges) - len(best)} more, which --json has, each by criterion.")
-    return best
+    console.paragraph(f"Agreement with people{over} ({key}{basis})")
+    console.table(["judge", first, "95% interval", *rest], lines)
+    if table.metrics_left_out:
+        console.say(f"and {counted(table.metrics_left_out, 'more metric')}, which --json has.")
 
 
 def _show_reliability(result: "ValidateResult") -> None:
     cells: dict[str, dict[str, Reliability]] = {}
     for row in result.reliability:
         cells.setdefault(row.criterion, {})[row.method] = row
-    overall: list[Any] = [row for row in result.across_criteria if not hasattr(row, "judge")]
-    for row in overall:
+    for row in result.reliability_across_criteria:
         cells.setdefault(f"({row.criterion})", {})[row.method] = row
     if not cells:
         return
@@ -156,8 +133,8 @@ def _verdict_lines(verdicts: Sequence["Verdict"]) -> Iterable[str]:
             parts.append(f"{headline} on {named if count <= 3 else many}")
         alike.setdefault("; ".join(parts), []).append(name)
     for said, names in alike.items():
-        yield f"{'Each of ' if len(names) > 1 else ''}{listed(names, _MOST_JUDGES)} {said}."
-    yield "For the reasons, give --criterion NAME or --json."
+        yield f"{'Each of ' if len(names) > 1 else ''}{listed(names, _MOST_NAMED)} {said}."
+    yield "For the reasons, give --criteria NAME or --json."
 
 
 def _bias_lines(result: "ValidateResult", judges: Sequence[str]) -> Iterable[str]:

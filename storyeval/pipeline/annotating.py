@@ -13,11 +13,11 @@ import pandas as pd
 from storyeval.core import Failure, InputError, Result, Story, counted, files
 from storyeval.core.tables import DEFAULT_CRITERION
 from storyeval.corpus import load, load_labels
+from storyeval.corpus.sources import Source
 from storyeval.judges.rubric import RubricLike, load_rubric
+from storyeval.pipeline.labels.preparing import Labels
 from storyeval.pipeline.labels.scales import parse_scale
 from storyeval.reports.annotate import Question, render
-
-__all__ = ["AnnotateResult", "annotate"]
 
 Item = tuple[Story, ...]
 
@@ -49,11 +49,11 @@ class AnnotateResult(Result):
 
 
 def annotate(
-    corpus: Any,
+    corpus: Source,
     out: str | os.PathLike[str],
     *,
     pairwise: bool = False,
-    pairs_from: Any = None,
+    pairs_from: Labels | None = None,
     criteria: Sequence[str] | Mapping[str, str] = (),
     rubric: RubricLike | None = None,
     scale: str | tuple[float, float] | None = None,
@@ -69,10 +69,13 @@ def annotate(
     page, stories, rng = Path(out), load(corpus), random.Random(seed)
     if page.is_dir() or page.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"{page}: name the page with .html at the end, as in annotate.html.")
-    if sample < 1:
-        raise InputError(f"A sample of {sample} holds nothing. Give 1 or more.")
     files.refuse_overwrite(page, stories.files)
     pairwise = pairwise or pairs_from is not None
+    questions_given = isinstance(criteria, Mapping) and any(criteria.values())
+    if rubric is not None and questions_given:
+        raise InputError("A rubric has its own questions. Give --criterion NAME, with no question.")
+    if pairwise and scale:
+        raise InputError("Pairs are compared, not rated. Leave out --scale.")
     if rubric is not None:
         form = load_rubric(rubric)
         form = form.only(list(criteria)) if criteria else form
@@ -153,7 +156,7 @@ def _pairs(stories: Sequence[Story], rng: random.Random) -> list[list[Item]]:
     ]
 
 
-def _voted_pairs(source: Any, stories: Sequence[Story]) -> list[Item]:
+def _voted_pairs(source: Labels, stories: Sequence[Story]) -> list[Item]:
     table, by_id = load_labels(source), {story.id: story for story in stories}
     sides = zip(table.frame.get("left_id", ()), table.frame.get("right_id", ()), strict=False)
     pairs = dict.fromkeys(tuple(sorted(pair)) for pair in sides if set(pair) <= by_id.keys())

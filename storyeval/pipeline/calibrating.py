@@ -1,30 +1,30 @@
 """`calibrate`: combine judges and metrics into one predictor of people's scores."""
 
-import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from pathlib import Path
 
 import numpy as np
 
-from storyeval.core import InputError, LabelTable, Progress, Signature, counted, silent
+from storyeval.core import InputError, Progress, Signature, counted, files, silent
 from storyeval.core.version import __version__
+from storyeval.corpus.sources import Source
 from storyeval.pipeline.agreement import across
 from storyeval.pipeline.agreement.figures import Figures, Paired
 from storyeval.pipeline.agreement.panel import Panel, panels_of
-from storyeval.pipeline.calibration.applying import applied, rating_rows
-from storyeval.pipeline.calibration.file import Calibration, Formula, formula_of, read_calibration
+from storyeval.pipeline.calibration.applying import rating_rows
+from storyeval.pipeline.calibration.file import Calibration, Formula, formula_of
+from storyeval.pipeline.calibration.guards import check_outputs, ratings_only
 from storyeval.pipeline.calibration.result import CalibrateResult
-from storyeval.pipeline.labels import preparing, selecting
 from storyeval.pipeline.labels.joining import Judge
+from storyeval.pipeline.labels.preparing import Labels, prepare_all, several
 from storyeval.pipeline.labels.scales import parse_scale
-from storyeval.pipeline.labels.study import study
+from storyeval.pipeline.labels.study import Study, study
+from storyeval.stats.arrays import Floats
 from storyeval.stats.correlation import kendall
 from storyeval.stats.measure import mean_of
 from storyeval.stats.predictor import MOST_FOLDS, Examples
 from storyeval.stats.resampling import Resampling
-
-__all__ = ["CalibrateResult", "calibrate"]
 
 _FEWEST_EXAMPLES = 20
 
@@ -36,12 +36,13 @@ class _Fit:
 
 
 def calibrate(
-    human: Any = None,
-    judge: Any = None,
+    human: Labels,
+    judge: Labels,
     *,
-    apply: str | os.PathLike[str] | Mapping[str, Any] | None = None,
-    name: str = "calibrated",
-    stories: Any = None,
+    out: Path | None = None,
+    predictions: Path | None = None,
+    name: str | None = None,
+    stories: Source | None = None,
     columns: Mapping[str, str] | None = None,
     criteria: Sequence[str] = (),
     exclude_systems: Sequence[str] = (),
@@ -50,36 +51,31 @@ def calibrate(
     seed: int = 0,
     progress: Progress = silent,
 ) -> CalibrateResult:
-    """Fit a predictor of `human` from the ratings in `judge`, one table or a list of them.
+    """Fit a predictor of `human` from the ratings in `judge`, and save it to `out`.
 
-    Its agreement with people is measured on prompts that each fit did not see. With `apply`,
-    a calibration file or its contents, nothing is fitted: the stories in `judge` are rated.
+    Its agreement with people is measured on prompts that each fit did not see, and those
+    ratings go to `predictions`. The other arguments are `validate`'s.
     """
-    sources = preparing.several(judge)
-    if not sources or (human is None) == (apply is None):
+    name = name or "calibrated"
+    check_outputs([human, judge, stories], predictor=out, table=predictions)
+    people, *tables = prepare_all([human, *several(judge)], stories, columns)
+    if predictions and people.kind != "ratings":
         raise InputError(
-            "Give --judge, and either --human to fit a predictor or --apply to use one."
+            f"{people.source} holds {people.kind}, so the fit predicts winners and not ratings. "
+            "Leave out --predictions; --apply gives ratings."
         )
-    if apply is not None:
-        saved = read_calibration(apply)
-        selecting.check_names(criteria, [each.criterion for each in saved.criteria], "criterion")
-        wanted = tuple(
-            each for each in saved.criteria if each.criterion in criteria or not criteria
-        )
-        tables = _ratings_only(preparing.prepare_all(sources, stories, columns))
-        tables = selecting.without_systems(tables, exclude_systems)
-        return applied(saved.model_copy(update={"criteria": wanted}), tables)
-    people, *tables = preparing.prepare_all([human, *sources], stories, columns)
     joined = study(
         people,
-        _ratings_only(tables),
+        ratings_only(tables),
         stage="calibrate",
         scale=parse_scale(scale),
         criteria=criteria,
         exclude_systems=exclude_systems,
     )
+    if name in ("length", *(each.name for each in joined.judges)):
+        raise InputError(f"An input or baseline is named {name!r} already. Give another --name.")
     panels = panels_of(joined.people, joined.scales, Resampling("prompts", resamples, seed))
-    notes, fits = list(joined.notes), []
+    notes, fits = [*joined.notes, *joined.join_notes], []
     for done, panel in enumerate(panels, start=1):
         if fit := _fit(panel, joined.judges, seed):
             fits.append(fit)
@@ -110,37 +106,41 @@ def calibrate(
     calibration = Calibration(
         name=name, signature=str(signature), criteria=tuple(fit.formula for fit in fits)
     )
+    result = _measured(calibration, fits, joined, notes)
+    if out:
+        files.write_json(out, calibration.model_dump(mode="json"))
+    if predictions:
+        files.write_table(predictions, result.ratings)
+    return result
+
+
+def _measured(
+    calibration: Calibration, fits: Sequence[_Fit], joined: Study, notes: Sequence[str]
+) -> CalibrateResult:
+    name, stories = calibration.name, joined.people.items
     figures = {name: {fit.formula.criterion: fit.held_out.figures for fit in fits}}
     baselines = _baselines([fit.held_out for fit in fits], joined.judges)
-    rated = [fit for fit in fits if not fit.held_out.panel.are_pairs]
+    method = "accuracy" if joined.people.are_pairs else "kendall"
+    rated = [] if joined.people.are_pairs else fits
     return CalibrateResult(
-        _summary(figures[name], baselines),
-        calibration,
-        tuple(
+        summary=_summary(method, figures[name], baselines),
+        calibration=calibration,
+        ratings=tuple(
             row
             for fit in rated
-            for row in rating_rows(joined.people.items, fit.held_out.values, name, fit.formula)
+            for row in rating_rows(stories, fit.held_out.values, name, fit.formula)
         ),
-        tuple(across.named_rows(figures)),
-        tuple(across.named_rows(baselines)),
-        tuple(
+        method=method,
+        results=tuple(across.named_rows(figures)),
+        baselines=tuple(across.named_rows(baselines)),
+        across_criteria=tuple(
             row
             for each, found in (figures | baselines).items()
             for row in across.mean_rows(each, list(found.values()))
         ),
-        tuple(notes),
-        joined.failures,
+        notes=tuple(notes),
+        failures=joined.failures,
     )
-
-
-def _ratings_only(tables: list[LabelTable]) -> list[LabelTable]:
-    for table in tables:
-        if table.kind != "ratings":
-            raise InputError(
-                f"{table.source} holds {table.kind}, and a predictor's inputs are scores of "
-                "single stories. Give tables from `score` or `judge --rubric`."
-            )
-    return tables
 
 
 def _fit(panel: Panel, judges: Sequence[Judge], seed: int) -> _Fit | None:
@@ -164,12 +164,12 @@ def _baselines(
 ) -> dict[str, dict[str, Figures]]:
     """The best single input over all criteria, and length, on the items that were predicted."""
 
-    def beside(each: Paired, values: Any) -> Paired:
+    def beside(each: Paired, values: Floats | None) -> Paired:
         return Paired(
             each.panel, np.where(each.shared, np.nan if values is None else values, np.nan)
         )
 
-    def strength(judge: Judge) -> float:
+    def size_of_tau(judge: Judge) -> float:
         own = [beside(each, judge.on(each.panel.criterion)) for each in held_out]
         taus = [
             kendall(p.values[p.shared], p.panel.mean[p.shared], p.panel.sample[p.shared]).value
@@ -177,7 +177,7 @@ def _baselines(
         ]
         return abs(float(np.nansum(taus)))
 
-    best = max(judges, key=strength)
+    best = max(judges, key=size_of_tau)
     rivals = {
         best.name: [beside(each, best.on(each.panel.criterion)) for each in held_out],
         "length": [beside(each, each.panel.length) for each in held_out],
@@ -189,9 +189,9 @@ def _baselines(
     return {name: figures for name, figures in found.items() if figures}
 
 
-def _summary(own: Mapping[str, Figures], baselines: Mapping[str, Mapping[str, Figures]]) -> str:
-    method = "kendall" if ("pooled", "kendall") in next(iter(own.values())) else "accuracy"
-
+def _summary(
+    method: str, own: Mapping[str, Figures], baselines: Mapping[str, Mapping[str, Figures]]
+) -> str:
     def said(by_criterion: Mapping[str, Figures]) -> str:
         value = mean_of([figures["pooled", method] for figures in by_criterion.values()]).value
         return "nothing" if np.isnan(value) else f"{value:.3f}"

@@ -1,23 +1,25 @@
 """`validate`: how far judges and metrics agree with people."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
 
 from storyeval.core import InputError, Progress, Signature, silent
 from storyeval.core.version import __version__
+from storyeval.corpus.sources import Source
 from storyeval.pipeline.agreement import across
-from storyeval.pipeline.agreement.biases import biases, scale_use
+from storyeval.pipeline.agreement.biases import biases
 from storyeval.pipeline.agreement.disagreements import disagreements
 from storyeval.pipeline.agreement.figures import Figures, Paired, one_rater
 from storyeval.pipeline.agreement.panel import Panel, panels_of
-from storyeval.pipeline.agreement.result import Agreement, Reliability, ValidateResult, Verdict
+from storyeval.pipeline.agreement.result import Agreement, ValidateResult
+from storyeval.pipeline.agreement.scale_use import scale_use
 from storyeval.pipeline.agreement.verdicts import verdict
 from storyeval.pipeline.agreement.williams import williams_tests
 from storyeval.pipeline.agreement.wording import cautions, summary
-from storyeval.pipeline.labels import preparing, selecting
 from storyeval.pipeline.labels.joining import Judge
 from storyeval.pipeline.labels.people import People
+from storyeval.pipeline.labels.preparing import Labels, prepare_all, several
 from storyeval.pipeline.labels.scales import parse_scale
+from storyeval.pipeline.labels.selecting import as_names, check_names, systems_in
 from storyeval.pipeline.labels.study import study
 from storyeval.stats.resampling import Resampling
 
@@ -27,10 +29,10 @@ Cases = list[tuple[Judge, Paired]]
 
 
 def validate(
-    human: Any,
-    judge: Any = None,
+    human: Labels,
+    judge: Labels | None = None,
     *,
-    stories: Any = None,
+    stories: Source | None = None,
     columns: Mapping[str, str] | None = None,
     criteria: Sequence[str] = (),
     exclude_systems: Sequence[str] = (),
@@ -41,60 +43,62 @@ def validate(
     seed: int = 0,
     progress: Progress = silent,
 ) -> ValidateResult:
-    """Set the judges and metrics in `judge`, one table or a list of them, against `human`.
+    """Measure how far judges and metrics agree with people. Bad input raises InputError.
 
-    `own_systems` names a judge's own system where their names differ. `epsilon` is the lead
-    that a rater is allowed over a judge in the alternative annotator test. With no `judge`,
-    the result is people's agreement with each other.
+    Args:
+        human: People's ratings, votes or rankings: a path, rows or a DataFrame. A list of
+            these is read as one table.
+        judge: The same from judges or metrics, or what `judge` or `score` returned, or a list
+            of any of these. Without it, the result is people's agreement with each other.
+        stories: The corpus, for lengths and for the systems and prompts that a table lacks.
+        columns: Which column is which, as in `{"score": "Stars"}`.
+        criteria: Only these of people's criteria.
+        exclude_systems: Systems whose stories are left out.
+        scale: As in `"1-5"`; ratings outside it are failures. By default people's imply it.
+        own_systems: A judge's own system, where their names differ, as in `{"gpt4": "GPT-4o"}`.
+        epsilon: The lead that a rater is allowed over a judge in the alternative annotator test.
+        resamples: How many lie behind each interval; 0 gives no intervals and no verdicts.
+        seed: Of the resamples.
+        progress: Called with the stage, the steps done and their total.
     """
     if not 0 <= epsilon < 1:
         raise InputError(f"An epsilon of {epsilon} is out of range. Give 0.1, 0.15 or 0.2.")
-    resampling, limits = Resampling("prompts", resamples, seed), parse_scale(scale)
-    people, *tables = preparing.prepare_all([human, *preparing.several(judge)], stories, columns)
+    resampling, excluded = Resampling("prompts", resamples, seed), as_names(exclude_systems)
+    people, *tables = prepare_all([human, *several(judge)], stories, columns)
     joined = study(
         people,
         tables,
         stage="validate",
-        scale=limits,
-        criteria=criteria,
-        exclude_systems=exclude_systems,
+        scale=parse_scale(scale),
+        criteria=as_names(criteria),
+        exclude_systems=excluded,
     )
     own = dict(own_systems or {})
-    selecting.check_names(own, [each.name for each in joined.judges], "judge")
-    selecting.check_names(
-        own.values(), set().union(*map(selecting.systems_in, [people, *tables])), "system"
-    )
+    check_names(own, [each.name for each in joined.judges], "judge")
+    check_names(own.values(), systems_in(people, *tables), "system")
     panels = {
         group: panels_of(group, joined.scales, resampling)
         for group in dict.fromkeys([joined.people, *(each.people for each in joined.judges)])
     }
-    cases = list(_cases(joined.judges, panels))
-    verdicts = list(_verdicts(cases, epsilon, progress))
-    main = panels[joined.people]
-    reliability = [across.reliability_of([panel]) for panel in main]
+    main, cases = panels[joined.people], list(_cases(joined.judges, panels))
+    verdicts = []
+    for done, case in enumerate(cases, start=1):
+        verdicts.append(verdict(*case, epsilon=epsilon, tested=resamples > 0))
+        progress("validate", done, len(cases))
+    reliability, overall_reliability = across.reliability_rows(main)
     baselines = _baselines(main)
-    reliability_rows = [
-        row
-        for panel, each in zip(main, reliability, strict=True)
-        for row in across.reliability_rows(panel.criterion, each)
-    ]
-    overall: list[Agreement | Reliability] = []
-    if len(main) > 1:
-        overall = [
-            *_over_criteria(cases, baselines),
-            *across.overall_reliability(main, reliability),
-        ]
     unit = "prompts" if main[0].by_prompt else "pairs" if joined.people.are_pairs else "stories"
+    nominal = sorted({panel.is_nominal for panel in main})
     signature = Signature.of(
         "validate",
         1,
         storyeval=__version__,
         kendall="tau-b",
-        kappa="cohen" if main[0].are_pairs or main[0].is_yes_no else "quadratic",
-        alpha="nominal" if main[0].are_pairs or main[0].is_yes_no else "interval",
+        kappa=",".join("cohen" if each else "quadratic" for each in nominal),
+        alpha=",".join("nominal" if each else "interval" for each in nominal),
         icc="one-way",
         scale=",".join(dict.fromkeys(map(str, joined.scales.values()))) or None,
-        without=",".join(exclude_systems) or None,
+        without=",".join(excluded) or None,
         epsilon=epsilon,
         resample=unit,
         resamples=resamples,
@@ -104,7 +108,7 @@ def validate(
     return ValidateResult(
         kind=people.kind,
         signature=str(signature),
-        summary=summary(verdicts, reliability_rows),
+        summary=summary(verdicts, reliability),
         resampled=unit,
         units=main[0].sample.units,
         results=tuple(
@@ -114,20 +118,20 @@ def validate(
             r for j, p in cases for r in across.rows_of(j.name, p.panel.criterion, p.without_ties)
         ),
         baselines=tuple(across.named_rows(baselines)),
-        across_criteria=tuple(overall),
-        reliability=tuple(reliability_rows),
+        across_criteria=tuple(_over_criteria(cases, baselines)) if len(main) > 1 else (),
+        reliability=reliability,
+        reliability_across_criteria=overall_reliability,
         verdicts=tuple(verdicts),
         biases=tuple(row for j, p in cases for row in biases(j, p, own, resampling)),
         scale_use=tuple(row for j, p in cases for row in scale_use(j.name, p)),
         williams=tuple(
             row
-            for each in panels.values()
-            for panel in each
+            for panel in dict.fromkeys(p.panel for _, p in cases)
             for row in williams_tests({j: p for j, p in cases if p.panel is panel})
         ),
         disagreements=tuple(row for j, p in cases for row in disagreements(j, p)),
         joins=tuple(each.join for each in joined.judges),
-        notes=(*joined.notes, *cautions(main, unit, reliability_rows)),
+        notes=(*joined.notes, *joined.join_notes, *cautions(main, unit, reliability, verdicts)),
         failures=joined.failures,
     )
 
@@ -141,13 +145,6 @@ def _cases(
                 paired = Paired(panel, values, on_scale=not (judge.own_scale or panel.are_pairs))
                 if paired.shared.any():
                     yield judge, paired
-
-
-def _verdicts(cases: Cases, epsilon: float, progress: Progress) -> Iterator[Verdict]:
-    for done, (judge, paired) in enumerate(cases, start=1):
-        failed = judge.failures_on(paired.panel.criterion)
-        yield verdict(judge.name, paired, metric=judge.metric, failures=failed, epsilon=epsilon)
-        progress("validate", done, len(cases))
 
 
 def _baselines(panels: Sequence[Panel]) -> dict[str, dict[str, Figures]]:

@@ -2,16 +2,19 @@
 
 import numpy as np
 
-from storyeval.stats.arrays import Floats, ratio
+from storyeval.stats.arrays import Bools, Floats, ratio
 from storyeval.stats.measure import Measure, Sample
 
 
 def classification(given: Floats, truth: Floats, sample: Sample) -> dict[str, Measure]:
     """Accuracy, balanced accuracy (the mean recall of `truth`'s classes) and Cohen's kappa."""
-    classes = np.union1d(given, truth) if len(given) else np.zeros(1)
-    said = sample.sums([given == each for each in classes])
-    true = sample.sums([truth == each for each in classes])
-    hits = sample.sums([(given == each) & (truth == each) for each in classes])
+    classes = (np.union1d(given, truth) if len(given) else np.zeros(1))[:, None]
+    return classification_by_shares(given == classes, (truth == classes).astype(float), sample)
+
+
+def classification_by_shares(given: Bools, truth: Floats, sample: Sample) -> dict[str, Measure]:
+    """The same from a row for each class, so that the truth can be shared among several."""
+    said, true, hits = (sample.sums(list(rows)) for rows in (given, truth, given * truth))
     n = true.sum(axis=0)
     accuracy, chance = ratio(hits.sum(axis=0), n), ratio((said * true).sum(axis=0), n**2)
     present = (true > 0).sum(axis=0)

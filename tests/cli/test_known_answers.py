@@ -48,7 +48,7 @@ def test_hanna_judges_averaged_over_the_criteria(cli, data):
     document = validate(
         cli, data / "hanna", "llm_ratings.csv", "--exclude-system", "Human", *QUICK
     ).json
-    means = results(row for row in document["across_criteria"] if "judge" in row)
+    means = results(document["across_criteria"])
     for judge, pooled, system in (("Beluga-13B", 0.246, 0.699), ("ChatGPT", 0.178, 0.462)):
         assert means[judge, "mean", "pooled", "kendall"] == pytest.approx(pooled, abs=5e-4)
         assert means[judge, "mean", "system", "kendall"] == pytest.approx(system, abs=0.01)
@@ -81,7 +81,7 @@ def test_hanna_calibrated(cli, data):
 
 
 def balanced_accuracies(document):
-    pooled = results(row for row in document["across_criteria"] if "judge" in row)
+    pooled = results(document["across_criteria"])
     return {
         key[0]: v
         for key, v in pooled.items()
@@ -102,7 +102,7 @@ def test_ttcw_judges_and_experts(cli, data):
     ours = balanced_accuracies(document)
     assert {judge: ours[judge] for judge in published} == pytest.approx(published, abs=5e-4)
     kappas = [row["value"] for row in document["reliability"] if row["method"] == "fleiss_kappa"]
-    overall = values(document["across_criteria"], "criterion", "method")
+    overall = values(document["reliability_across_criteria"], "criterion", "method")
     assert (len(kappas), fmean(kappas)) == (14, pytest.approx(0.401, abs=5e-4))
     assert overall["pooled", "fleiss_kappa"] == pytest.approx(0.426, abs=5e-4)
 

@@ -7,6 +7,7 @@ import pytest
 
 from storyeval import InputError
 from storyeval.pipeline.calibrating import calibrate
+from storyeval.pipeline.calibration.applying import apply_calibration
 
 SAVED = Path(__file__).parents[1] / "fixtures" / "calibration-v1.json"
 
@@ -66,7 +67,7 @@ def test_a_saved_predictor_rates_stories_for_rank_and_validate(tables, cli, tmp_
     assert cli("calibrate", "--human", people, "--judge", metrics, "--out", metrics).status == 2
 
 
-def test_peoples_votes_can_be_fitted_too(tables):
+def test_peoples_votes_can_be_fitted_too(tables, tmp_path):
     people, metrics = tables
     left, right = people[::2].reset_index(), people[1::2].reset_index()
     winner = np.where(left["score"] > right["score"], "left", "right")
@@ -78,10 +79,13 @@ def test_peoples_votes_can_be_fitted_too(tables):
             "winner": winner,
         }
     )
-    result = calibrate(votes, metrics, resamples=0)
+    result = calibrate(votes, metrics, out=tmp_path / "c.json", resamples=0)
     assert pooled(result.results, "accuracy") > 0.9
-    scores = calibrate(judge=metrics, apply=result.to_dict()["calibration"]).to_frame()["score"]
+    scores = apply_calibration(tmp_path / "c.json", metrics).to_frame()["score"]
     assert np.corrcoef(scores, people["score"])[0, 1] > 0.95
+    with pytest.raises(InputError, match="Leave out --predictions"):
+        calibrate(votes, metrics, out=tmp_path / "d.json", predictions=tmp_path / "p.csv")
+    assert not (tmp_path / "d.json").exists()
 
 
 def test_the_first_format_still_opens_and_a_missing_input_is_never_a_score():
@@ -91,7 +95,7 @@ def test_the_first_format_still_opens_and_a_missing_input_is_never_a_score():
         {"story_id": "partial", "pace": 3, "polish": None},
         {"story_id": "lacking", "pace": None},
     ]
-    result = calibrate(judge=[{"polish": 0.75} | row for row in metrics], apply=SAVED)
+    result = apply_calibration(SAVED, [{"polish": 0.75} | row for row in metrics])
     assert {row["story_id"]: row["score"] for row in result.ratings} == {
         "plain": 3.75,
         "wild": 4.25,
@@ -109,13 +113,30 @@ def test_the_first_format_still_opens_and_a_missing_input_is_never_a_score():
         ({}, "needs polish on overall, and the tables have pace"),
     ],
 )
-def test_a_file_that_cannot_be_used_is_refused_clearly(change, message):
+def test_a_file_that_cannot_be_used_is_refused_clearly(change, message, write):
+    changed = write("c.json", json.dumps(json.loads(SAVED.read_text()) | change))
     with pytest.raises(InputError, match=message):
-        calibrate(
-            judge=[{"story_id": "a", "pace": 1}], apply=json.loads(SAVED.read_text()) | change
-        )
+        apply_calibration(changed, [{"story_id": "a", "pace": 1}])
 
 
 def test_too_few_labels_are_refused(tables):
     with pytest.raises(InputError, match="needs 20 items"):
         calibrate(tables[0].head(10), tables[1])
+
+
+def test_a_predictor_cannot_take_the_name_of_what_it_is_compared_with(tables):
+    with pytest.raises(InputError, match="named 'plot' already"):
+        calibrate(*tables, name="plot")
+
+
+def test_one_criterion_of_a_predictor_rates_as_it_does_among_the_rest(tables, tmp_path):
+    people, metrics = tables
+    people = pd.concat(people.assign(criterion=name) for name in ("Plot", "Style"))
+    judge = metrics[["story_id"]].assign(plot=np.clip(3 + metrics["plot"], 1, 5), style=3)
+    saved = tmp_path / "c.json"
+    calibrate(people, [judge, metrics[["story_id", "noise"]]], out=saved, resamples=0)
+    inputs = [judge, metrics[["story_id", "noise"]]]
+    every = apply_calibration(saved, inputs, name="mine").ratings
+    one = apply_calibration(saved, inputs, name="mine", criteria=["plot"]).ratings
+    assert one == tuple(row for row in every if row["criterion"] == "Plot")
+    assert {row["rater"] for row in one} == {"mine"}

@@ -7,7 +7,7 @@ import pytest
 from scipy import stats
 
 from benchmarks import simulated_labels as simulated
-from storyeval import InputError
+from storyeval import InputError, score
 from storyeval.pipeline.ranking import rank
 
 STRENGTH = np.linspace(-1, 1, 8)
@@ -271,6 +271,8 @@ def test_stories_supply_the_systems_prompts_and_lengths_that_a_table_lacks():
         (votes("AB"), {"resample": "raters"}, "names no raters"),
         ([rating("A", 0, 9)], {"scale": "1-5"}, "every score is outside 1-5"),
         ([rating("A", 0, 9)], {"scale": "five"}, "is not a scale"),
+        ([rating("A", 0, 9)], {"scale": 5}, "is not a scale"),
+        ([rating("A", 0, 9, kind="metric")], {"total": True}, "only metrics"),
         ([{"group": 1, "system": "A", "rank": r} for r in (1, 2)], {}, "ranks 'A' twice"),
     ],
 )
@@ -382,3 +384,58 @@ def test_a_system_ranked_first_all_but_once_is_clearly_ahead():
         for place, system in enumerate(order, start=1)
     ]
     assert first(rows).summary == "A ranks first, and is clearly ahead of every other system."
+
+
+def test_metrics_that_share_a_criterion_are_not_averaged_with_each_other_or_with_people():
+    scores = {("ann", "human"): 4, ("bleu", "metric"): 0.2, ("perplexity", "metric"): 300}
+    rows = [rating(s, 0, v, who, kind=kind) for s in "AB" for (who, kind), v in scores.items()]
+    means = {board.criterion: board.systems[0].mean for board in rank(rows).boards}
+    assert means == {"overall": 4, "bleu": 0.2, "perplexity": 300}
+
+
+def test_one_table_of_people_and_a_judge_can_correct_itself():
+    judge, people = simulated.judged_ratings(np.random.default_rng(0), STRENGTH[::3], 20, 0.5)
+    judge, people = judge.assign(kind="judge"), people.assign(kind="human")
+    both = pd.concat([judge, people])
+    assert "ranked together" in " ".join(rank(both, resamples=0).notes)
+    assert rank(both, human=both).boards == rank(judge, human=people).boards
+
+
+def test_a_total_stays_uncorrected_beside_its_corrected_criteria():
+    rows = [rating(s, p, 1 + p % 3, criterion=c) for s in "AB" for p in range(6) for c in "xy"]
+    result = rank(rows, human=rows, total=True, resamples=0)
+    assert [b.criterion for b in result.boards if b.control == "human"] == ["x", "y"]
+    assert result.notes == ("Not corrected, since people's labels do not cover it: total.",)
+
+
+@pytest.mark.parametrize("code", [-1, 99])
+def test_a_code_for_no_answer_is_pointed_out(code):
+    rows = [rating(s, p, 1 + p % 5) for s in "AB" for p in range(15)]
+    assert not rank(rows, resamples=0).notes
+    (note,) = rank([*rows, rating("A", 15, code)], resamples=0).notes
+    assert f"1 score far from the rest ({code})" in note
+
+
+def test_raters_on_different_scales_are_pointed_out():
+    def notes(factor):
+        marks = {"ann": 1, "bo": factor}
+        rows = [rating("A", p, (1 + p % 5) * k, who) for p in range(20) for who, k in marks.items()]
+        return " ".join(rank(rows, resamples=0).notes)
+
+    assert "ann never gives more than 5, and bo mostly gives 60" in notes(20)
+    assert not notes(1)
+
+
+def test_files_that_spell_names_differently_are_one_table():
+    one = [rating(s, 0, 2, "ann", criterion="Plot") for s in ("GPT 4", "Llama")]
+    other = [rating(s, 0, 4, "bo", criterion="plot") for s in ("gpt 4", "llama")]
+    (board,) = rank([one, other], criteria="PLOT").boards
+    assert {each.system: each.mean for each in board.systems} == {"GPT 4": 3, "Llama": 3}
+
+
+def test_what_score_returns_is_ranked_as_it_is():
+    texts = {"long": "One two three four.", "short": "One two."}
+    corpus = [{"system": s, "prompt_id": p, "text": t} for s, t in texts.items() for p in range(2)]
+    result = rank(score(corpus, metrics=["words"], cache=False), exclude_systems="short")
+    assert [(each.system, each.mean) for each in result.boards[0].systems] == [("long", 4)]
+    assert repr(result).startswith("<RankResult: 1 board, 0 failures. On words, long is the only")

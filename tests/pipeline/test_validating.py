@@ -414,3 +414,99 @@ def test_blank_scores_on_another_criterion_are_no_failures(stories, rng):
     judge = people.assign(score=people["score"].mask(people["criterion"] == "style"))
     assert not validate(people, judge, criteria=["plot"], resamples=0).failures
     assert len(validate(people, judge, resamples=0).failures) == 240
+
+
+def test_one_table_given_for_both_is_split_by_its_kind_column(stories, rng):
+    people = rated(stories, rng, "ab", 0.5).assign(kind="human")
+    judge = rated(stories, rng, ["j"], 0.5).assign(kind="judge")
+    both = pd.concat([people, judge])
+    together, apart = validate(both, both, resamples=0), validate(people, judge, resamples=0)
+    assert (together.results, together.reliability) == (apart.results, apart.reliability)
+    assert "holds no label from a person" in validate(judge, resamples=0).notes[0]
+
+
+def test_ids_that_are_row_numbers_do_not_join_different_stories(stories, rng):
+    people = rated(stories, rng, "a", 0.5)
+    shuffled = people.sample(frac=1, random_state=0)
+    with pytest.raises(InputError, match="its ids name other stories"):
+        validate(people, shuffled.assign(story_id=people["story_id"].to_numpy()))
+    renamed = shuffled.assign(system="model " + shuffled["system"])
+    assert validate(people, renamed, resamples=0).joins[0].joined == 240
+    slip = people.assign(system=people["system"].mask(people.index == 0, "m1"))
+    assert validate(people, slip, resamples=0).joins[0].judge_only_examples == ("t0",)
+
+
+def test_sheets_with_different_columns_rate_the_same_stories(stories, rng):
+    full, bare = rated(stories, rng, "a", 0.5), rated(stories, rng, "b", 0.5)
+    result = validate([full, bare[["story_id", "rater", "score"]]], full, resamples=0)
+    assert result.reliability == validate([full, bare], resamples=0).reliability
+    assert result.joins[0].joined == 240
+
+
+def test_a_sheet_that_spells_out_its_prompts_joins_through_the_stories(stories):
+    wording = "Write tale number " + stories["prompt_id"].astype(str)
+    corpus = stories.rename(columns={"story_id": "id"}).assign(prompt=wording, text="Once.")
+    judge = pairs_of(stories)
+    people = judge[["system_a", "system_b", "winner"]].assign(
+        prompt="Write tale number " + judge["prompt_id"].astype(str)
+    )
+    result = validate(people, judge, stories=corpus, resamples=0)
+    assert (result.joins[0].joined, result.joins[0].human_only) == (len(judge), 0)
+
+
+def test_labels_that_are_merged_are_owned_up_to(stories, rng):
+    people = rated(stories, rng, "a", 0.5)
+    assert "3 repeats" in validate([people, people.head(3)], resamples=0).notes[0]
+    votes = pairs_of(stories)[["system_a", "system_b", "winner"]]
+    assert "names no prompts" in validate(votes, resamples=0).notes[0]
+
+
+def test_probabilities_are_a_scale_of_their_own_but_zeros_are_failures(stories, rng):
+    people = rated(stories, rng, "a", 0.5)
+    chances = stories.assign(score=stories["quality"].rank(pct=True))
+    assert not validate(people, chances, resamples=0).failures
+    zeros = people.assign(score=people["score"].where(people.index < 40, 0))
+    assert len(validate(people, zeros, resamples=0).failures) == 200
+
+
+@pytest.mark.parametrize("kind", ["votes", "yes or no"])
+def test_one_of_three_raters_agrees_with_a_split_rest_half_of_the_time(rng, kind):
+    answers = rng.random((60, 3)) < rng.random((60, 1))
+    rows = pd.DataFrame({"prompt_id": np.arange(180) // 3, "rater": np.arange(180) % 3})
+    if kind == "votes":
+        rows = rows.assign(left="A", right="B", winner=np.where(answers.ravel(), "left", "right"))
+    else:
+        rows = rows.assign(system="A", score=answers.ravel() * 1)
+    row = figure(validate(rows, resamples=0).baselines, "pooled", "accuracy", "one rater")
+    between_two = (answers == np.roll(answers, 1, axis=1)).mean()
+    assert (row.value, row.n) == (pytest.approx(between_two), 180)
+
+
+def test_a_better_story_that_always_stands_first_is_no_position_bias(stories):
+    people = pairs_of(stories)
+    (bias,) = [b for b in validate(people, people, resamples=100).biases if b.bias == "position"]
+    assert bias.value == bias.expected < 0.3
+    assert not bias.clear
+
+
+def test_a_judge_that_saw_both_orders_is_set_against_an_even_split(stories):
+    people = pairs_of(stories)[["prompt_id", "system_a", "system_b", "winner"]]
+    first = people.assign(winner="a", pair_id=range(len(people)))
+    second = first.rename(columns={"system_a": "system_b", "system_b": "system_a"})
+    biases = validate(people, pd.concat([first, second]), resamples=100).biases
+    found = {b.bias: (b.value, b.expected, b.clear) for b in biases}
+    assert (found["position"], found["order"]) == ((1, 0.5, True), (1, 0, True))
+
+
+def test_a_judge_is_not_blamed_for_what_could_not_be_tested(stories, rng):
+    people, judge = rated(stories, rng, "a", 0.5), rated(stories, rng, ["j"], 0.5)
+    (untested,) = validate(people, judge, resamples=0).verdicts
+    (constant,) = validate(people.assign(score=3), judge, resamples=100).verdicts
+    assert (untested.verdict, untested.more_labels) == ("untested", None)
+    assert (constant.verdict, constant.more_labels) == ("too_few_labels", None)
+
+
+def test_a_mean_over_fewer_criteria_says_so(stories, rng):
+    people = pd.concat(rated(stories, rng, "a", 0.5).assign(criterion=c) for c in ("plot", "style"))
+    judge = people.assign(rater="j", score=people["score"].mask(people["criterion"] == "style", 3))
+    assert any("Criteria left: j 1." in note for note in validate(people, judge, resamples=0).notes)

@@ -134,6 +134,8 @@ def test_people_can_be_asked_a_judges_questions_on_a_judges_pairs(corpus, tmp_pa
         ("p.csv", {}, r"\.html"),
         ("p.html", {"scale": "0-100"}, "within 0-10"),
         ("p.html", {"pairwise": True}, "nothing to compare"),
+        ("p.html", {"pairwise": True, "scale": "1-5"}, "Leave out --scale"),
+        ("p.html", {"rubric": "hanna", "criteria": {"relevance": "Apt?"}}, "its own questions"),
     ],
 )
 def test_bad_input_writes_nothing(corpus, tmp_path, name, options, message):

@@ -1,6 +1,7 @@
 """Figures over all the criteria at once: their mean, and yes/no tests or votes pooled."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from typing import TypeVar
 
 import numpy as np
 
@@ -9,6 +10,8 @@ from storyeval.pipeline.agreement.panel import Panel
 from storyeval.pipeline.agreement.result import Agreement, Reliability
 from storyeval.stats.measure import Measure, Sample, mean_of
 from storyeval.stats.reliability import reliability
+
+Key = TypeVar("Key")
 
 
 def rows_of(name: str, criterion: str, figures: Figures) -> Iterator[Agreement]:
@@ -24,9 +27,7 @@ def named_rows(figures: Mapping[str, Mapping[str, Figures]]) -> Iterator[Agreeme
 
 
 def mean_rows(name: str, by_criterion: Sequence[Figures]) -> Iterator[Agreement]:
-    keys = dict.fromkeys(key for figures in by_criterion for key in figures)
-    means = {key: mean_of([each[key] for each in by_criterion if key in each]) for key in keys}
-    return rows_of(name, "mean", means)
+    return rows_of(name, "mean", _means(by_criterion))
 
 
 def pooled_rows(name: str, by_criterion: Sequence[Paired]) -> Iterator[Agreement]:
@@ -39,28 +40,40 @@ def pooled_rows(name: str, by_criterion: Sequence[Paired]) -> Iterator[Agreement
         )
 
 
-def reliability_of(panels: Sequence[Panel]) -> dict[str, Measure]:
+def _reliability_of(panels: Sequence[Panel]) -> dict[str, Measure]:
     """Of one criterion, or of several taken as one."""
     size = len(panels[0].items)
     item = np.concatenate([panel.item + size * index for index, panel in enumerate(panels)])
     value = np.concatenate([panel.value for panel in panels])
-    nominal = all(panel.are_pairs or panel.is_yes_no for panel in panels)
+    nominal = all(panel.is_nominal for panel in panels)
     measures = reliability(item, value, _stacked(panels), nominal=nominal)
     return {k: m for k, m in measures.items() if not (panels[0].are_pairs and k.startswith("icc"))}
 
 
-def reliability_rows(criterion: str, measures: Mapping[str, Measure]) -> Iterator[Reliability]:
-    return (Reliability(criterion, method, *each.figures) for method, each in measures.items())
+def reliability_rows(
+    panels: Sequence[Panel],
+) -> tuple[tuple[Reliability, ...], tuple[Reliability, ...]]:
+    """The rows of each criterion, and those over all the criteria if there are several."""
+    each = {panel.criterion: _reliability_of([panel]) for panel in panels}
+    overall = {}
+    if len(panels) > 1:
+        overall["mean"] = _means(list(each.values()))
+        if len({panel.scale for panel in panels}) == 1:
+            overall["pooled"] = _reliability_of(panels)
+
+    def rows(by_criterion: Mapping[str, Mapping[str, Measure]]) -> tuple[Reliability, ...]:
+        return tuple(
+            Reliability(criterion, method, *measure.figures)
+            for criterion, measures in by_criterion.items()
+            for method, measure in measures.items()
+        )
+
+    return rows(each), rows(overall)
 
 
-def overall_reliability(
-    panels: Sequence[Panel], each: Sequence[Mapping[str, Measure]]
-) -> Iterator[Reliability]:
-    methods = dict.fromkeys(method for measures in each for method in measures)
-    means = {method: mean_of([m[method] for m in each if method in m]) for method in methods}
-    yield from reliability_rows("mean", means)
-    if len({panel.scale for panel in panels}) == 1:
-        yield from reliability_rows("pooled", reliability_of(panels))
+def _means(by_criterion: Sequence[Mapping[Key, Measure]]) -> dict[Key, Measure]:
+    keys = dict.fromkeys(key for measures in by_criterion for key in measures)
+    return {key: mean_of([each[key] for each in by_criterion if key in each]) for key in keys}
 
 
 def _stacked(panels: Sequence[Panel]) -> Sample:

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from storyeval.pipeline.agreement.figures import Paired
-from storyeval.pipeline.agreement.result import Bias, ScaleUse
+from storyeval.pipeline.agreement.panel import Panel
+from storyeval.pipeline.agreement.result import Bias
 from storyeval.pipeline.labels.joining import Judge
 from storyeval.stats.arrays import Bools, Floats, finite, ratio
 from storyeval.stats.correlation import spearman, standardised
@@ -23,7 +24,7 @@ def biases(
 ) -> Iterator[Bias]:
     findings = [*_length(paired)]
     if not judge.metric:
-        findings += _position(judge, paired.panel.criterion, resampling)
+        findings += _position(judge, paired.panel, resampling)
         findings += _own_system(paired, own_systems.get(judge.name), judge.name)
         findings += _leniency(paired)
     for name, own, expected, sentence in findings:
@@ -57,28 +58,44 @@ def _length(paired: Paired) -> Iterator[_Finding]:
     yield "length", own, people, "picks the longer story {:.0%} of the time; people, {:.0%}."
 
 
-def _position(judge: Judge, criterion: str, resampling: Resampling) -> Iterator[_Finding]:
-    """From all its votes as they were cast, since this needs no human label."""
+def _position(judge: Judge, panel: Panel, resampling: Resampling) -> Iterator[_Finding]:
     if judge.table.kind != "votes":
         return
+    votes = judge.rows_on(panel.criterion)
+    if votes["both_orders"].mean() >= 0.5:
+        yield from _position_in_both_orders(judge, panel.criterion, resampling)
+        return
+    # In one order only, the first story may simply be the better one; people's votes tell.
+    decided = votes[(votes["item"] >= 0) & (votes["outcome"] != 0.5)]
+    item, outcome = decided["item"].to_numpy(), decided["outcome"].to_numpy()
+    left = ratio(panel.tallies[item, 2], panel.tallies[item, 0] + panel.tallies[item, 2])
+    first = np.where(decided["value"] == outcome, left, 1 - left)
+    known = ~np.isnan(first)
+    own, people = (panel.sample[item[known]].share(v[known]) for v in (outcome, first))
+    sentence = "picks the story shown first {:.0%} of the time; people pick that story {:.0%}."
+    yield "position", own, people, sentence
 
-    def share(votes: pd.DataFrame, flags: pd.Series, level: float) -> tuple[Measure, Measure]:
+
+def _position_in_both_orders(
+    judge: Judge, criterion: str, resampling: Resampling
+) -> Iterator[_Finding]:
+    """This needs no human label, so it is from all the pairs that the judge saw both ways."""
+
+    def share(votes: pd.DataFrame, column: str, level: float) -> tuple[Measure, Measure]:
         (votes,), weights = resampling.for_prompts(votes).draw(
-            [votes.assign(item=np.arange(len(votes)))]
+            [votes.assign(item=votes["pair_id"])]
         )
-        measure = Sample(votes["unit"].to_numpy(), weights).share(flags.to_numpy(float))
+        measure = Sample(votes["unit"].to_numpy(), weights).share(votes[column].to_numpy(float))
         return measure, measure.constant(level)
 
-    cast = judge.rows_on(criterion, judge.table.rows)
-    decided = cast[cast["outcome"] != 0.5]
+    merged, cast = judge.rows_on(criterion), judge.rows_on(criterion, judge.table.rows)
+    both = merged[merged["both_orders"]]
+    decided = cast[cast["pair_id"].isin(both["pair_id"]) & (cast["outcome"] != 0.5)]
     if len(decided):
         sentence = "picks the story shown first {:.0%} of the time."
-        yield "position", *share(decided, decided["outcome"], 0.5), sentence
-    merged = judge.rows_on(criterion)
-    both = merged[merged["both_orders"]]
-    if len(both):
-        sentence = "changes its verdict with the order on {:.0%} of pairs."
-        yield "order", *share(both, both["order_decided"], 0.0), sentence
+        yield "position", *share(decided, "outcome", 0.5), sentence
+    sentence = "changes its verdict with the order on {:.0%} of pairs."
+    yield "order", *share(both, "order_decided", 0.0), sentence
 
 
 def _own_system(paired: Paired, system: str | None, judge: str) -> Iterator[_Finding]:
@@ -156,26 +173,3 @@ def _leniency(paired: Paired) -> Iterator[_Finding]:
             else "gives {:.2f} on average; people, {:.2f}."
         )
         yield "leniency", own, people, sentence
-
-
-def scale_use(name: str, paired: Paired) -> Iterator[ScaleUse]:
-    """How often the judge and people come nearest to each point of the scale."""
-    panel = paired.panel
-    if not paired.on_scale or panel.scale is None:
-        return
-    low, high = panel.scale
-    points = np.linspace(low, high, round(high - low) + 1 if 1 <= high - low <= 10 else 11)
-    own, people = paired.values[paired.shared], panel.value[paired.shared[panel.item]]
-    judge_shares, human_shares = (
-        np.bincount(np.abs(v[:, None] - points).argmin(axis=1), minlength=len(points)) / len(v)
-        for v in (own, people)
-    )
-    yield ScaleUse(
-        name,
-        panel.criterion,
-        tuple(points.tolist()),
-        tuple(judge_shares.tolist()),
-        tuple(human_shares.tolist()),
-        float(own.std()),
-        float(people.std()),
-    )

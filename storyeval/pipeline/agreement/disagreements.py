@@ -6,7 +6,8 @@ import numpy as np
 
 from storyeval.pipeline.agreement.figures import Paired
 from storyeval.pipeline.agreement.result import Disagreement
-from storyeval.pipeline.labels.joining import Judge, describe
+from storyeval.pipeline.labels.accounting import describe
+from storyeval.pipeline.labels.joining import Judge
 from storyeval.stats.arrays import Floats
 from storyeval.stats.correlation import standardised
 

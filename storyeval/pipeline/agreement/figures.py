@@ -6,11 +6,11 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from storyeval.pipeline.agreement.panel import Panel
+from storyeval.pipeline.agreement.panel import CLASSES, Panel
 from storyeval.stats import correlation, luce
 from storyeval.stats.arrays import Bools, Floats, Ints
 from storyeval.stats.bradley_terry import duels
-from storyeval.stats.categories import classification, quadratic_kappa
+from storyeval.stats.categories import classification, classification_by_shares, quadratic_kappa
 from storyeval.stats.measure import Measure, Sample
 from storyeval.stats.votes import connected_groups
 
@@ -86,14 +86,22 @@ def one_rater(panel: Panel) -> Figures:
     if not rows.any():
         return {}
     item, own, sample = panel.item[rows], panel.value[rows], panel.sample[panel.item[rows]]
-    mean, majority = (values[rows] for values in panel.rest)
     figures: Figures = {}
     if not panel.are_pairs:
+        rest = (np.bincount(item, own)[item] - own) / (panel.sizes[item] - 1)
         prompt = panel.prompt[item]
-        sitting = np.where(prompt < 0, -1, prompt * (panel.rater.max() + 1) + panel.rater[rows])
-        figures |= _correlations(own, mean, sitting, sample, panel.by_prompt)
-    if panel.are_pairs or panel.is_yes_no:
-        figures |= classes(own, majority, sample)
+        rater_on_prompt = np.where(
+            prompt < 0, -1, prompt * (panel.rater.max() + 1) + panel.rater[rows]
+        )
+        figures |= _correlations(own, rest, rater_on_prompt, sample, panel.by_prompt)
+    if panel.is_nominal:
+        given = own == CLASSES[:, None]
+        others = panel.tallies[item].T - given
+        # Where the others are split, each of their answers is partly right. Leaving those items
+        # out would keep only the easy ones, and calling them ties would count them all as misses.
+        commonest = others == others.max(axis=0)
+        truth = commonest / commonest.sum(axis=0)
+        figures |= _at("pooled", classification_by_shares(given, truth, sample))
     return figures
 
 

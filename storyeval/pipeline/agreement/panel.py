@@ -15,6 +15,8 @@ from storyeval.stats.resampling import Resampling
 from storyeval.stats.votes import outcome_of
 
 YES_NO = Scale(0, 1)
+CLASSES = np.array([0, 0.5, 1])
+"""The values of a vote. The first and last are also no and yes."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +38,10 @@ class Panel:
     def is_yes_no(self) -> bool:
         return self.scale == YES_NO and bool(np.isin(self.value, YES_NO).all())
 
+    @property
+    def is_nominal(self) -> bool:
+        return self.are_pairs or self.is_yes_no
+
     @cached_property
     def sizes(self) -> Ints:
         return np.bincount(self.item, minlength=len(self.items))
@@ -46,27 +52,18 @@ class Panel:
         return ratio(np.bincount(self.item, self.value, len(self.items)), self.sizes)
 
     @cached_property
-    def _tallies(self) -> Floats:
-        columns = [np.bincount(self.item, self.value == v, len(self.items)) for v in (0, 0.5, 1)]
+    def tallies(self) -> Floats:
+        """For each item, how many of its labels are each of CLASSES."""
+        columns = [np.bincount(self.item, self.value == v, len(self.items)) for v in CLASSES]
         return np.array(columns, dtype=float).T
 
     @cached_property
     def majority(self) -> Floats:
-        return self._most_given(self._tallies)
-
-    @cached_property
-    def rest(self) -> tuple[Floats, Floats]:
-        """For each label, the mean and the majority of the item's other labels."""
-        others = self.sizes[self.item] - 1
-        total = np.bincount(self.item, self.value)[self.item] - self.value
-        own = self.value[:, None] == np.array([0, 0.5, 1])
-        return ratio(total, others), self._most_given(self._tallies[self.item] - own)
-
-    def _most_given(self, tallies: Floats) -> Floats:
         """The commonest label. A deadlock goes the way the votes lean; for yes/no it is NaN."""
+        tallies = self.tallies
         is_clear = (tallies == tallies.max(axis=1, keepdims=True)).sum(axis=1) == 1
         lean = outcome_of(tallies[:, 2] - tallies[:, 0]) if self.are_pairs else np.nan
-        label = np.where(is_clear, tallies.argmax(axis=1) / 2, lean)
+        label = np.where(is_clear, CLASSES[tallies.argmax(axis=1)], lean)
         return np.where(tallies.any(axis=1), label, np.nan)
 
     @cached_property

@@ -6,8 +6,8 @@ from typing import Any
 import pandas as pd
 
 from storyeval.core import Failure, Result, counted
+from storyeval.pipeline.labels.accounting import Join
 from storyeval.pipeline.labels.documents import as_document
-from storyeval.pipeline.labels.joining import Join
 from storyeval.stats.judge_tests import AltTest
 
 
@@ -41,7 +41,7 @@ class Evidence:
 
     against: str
     method: str
-    judge: float | None
+    value: float | None
     baseline: float | None
     difference: float | None
     low: float | None
@@ -68,7 +68,7 @@ class Verdict:
 
 @dataclass(frozen=True, slots=True)
 class Bias:
-    """`excess` is how far the judge's `value` is from `expected`, which is people's or a half."""
+    """`excess` is the judge's `value` less `expected`, which is people's or a fair judge's."""
 
     judge: str
     criterion: str
@@ -143,9 +143,10 @@ class ValidateResult(Result):
     """For votes: the same, on the pairs where neither side called a tie."""
     baselines: tuple[Agreement, ...]
     """What `length` achieves, and `one rater` against the rest."""
-    across_criteria: tuple[Agreement | Reliability, ...]
+    across_criteria: tuple[Agreement, ...]
     """The criterion is `mean` for a mean over criteria, or `pooled` for them taken as one."""
     reliability: tuple[Reliability, ...]
+    reliability_across_criteria: tuple[Reliability, ...]
     verdicts: tuple[Verdict, ...]
     biases: tuple[Bias, ...]
     scale_use: tuple[ScaleUse, ...]

@@ -12,6 +12,7 @@ from storyeval.core import counted
 from storyeval.pipeline.agreement.figures import Paired
 from storyeval.pipeline.agreement.result import Verdict
 from storyeval.pipeline.agreement.trials import Trial, points_away, trials_of, turned
+from storyeval.pipeline.labels.joining import Judge
 from storyeval.stats.judge_tests import AltTest, alternative_annotator_test
 from storyeval.stats.measure import Measure
 
@@ -23,6 +24,7 @@ HEADLINES = {
     "no_better_than_length": "is no better than length",
     "no_better_than_chance": "is no better than chance",
     "too_few_labels": "has too few labels for a verdict",
+    "untested": "is not tested without resamples",
 }
 
 _SMALLEST_GAP = 0.05
@@ -31,8 +33,9 @@ _FEWEST_ITEMS = 10
 _ITEMS_TO_START = 50
 
 
-def verdict(name: str, paired: Paired, *, metric: bool, failures: int, epsilon: float) -> Verdict:
-    panel, n = paired.panel, int(paired.shared.sum())
+def verdict(judge: Judge, paired: Paired, *, epsilon: float, tested: bool) -> Verdict:
+    name, metric, panel, n = judge.name, judge.metric, paired.panel, int(paired.shared.sum())
+    failures = judge.failures_on(panel.criterion)
     inverted = metric and points_away(paired, paired.values, paired.shared)
     values = turned(paired, paired.values) if inverted else paired.values
     trials = trials_of(paired, values)
@@ -42,15 +45,23 @@ def verdict(name: str, paired: Paired, *, metric: bool, failures: int, epsilon: 
     assert chance is not None
     alt = None
     if paired.on_scale or (panel.are_pairs and not metric):
-        nominal = panel.are_pairs or panel.is_yes_no
         alt = alternative_annotator_test(
-            panel.item, panel.rater, panel.value, paired.labels, nominal=nominal, epsilon=epsilon
+            panel.item,
+            panel.rater,
+            panel.value,
+            paired.labels,
+            nominal=panel.is_nominal,
+            epsilon=epsilon,
         )
     systems = paired.figures.get(("system", "kendall"))
     systems = -systems if systems and inverted else systems
     three_raters = bool(np.median(panel.sizes[paired.shared]) >= 3)
     code = _decide(chance, length, alt, systems if three_raters and (alt or metric) else None)
     more = _more_labels(code, length if code == "no_better_than_length" and length else chance, n)
+    if not tested:
+        code, more = "untested", None
+    elif _people_never_vary(paired):
+        code, more = "too_few_labels", None
     noun = "pair" if panel.are_pairs else "story"
     sentences = [
         f"{name} {HEADLINES[code]} on {panel.criterion}.",
@@ -94,6 +105,10 @@ def _decide(
     return "better_than_length" if length else "better_than_chance"
 
 
+def _people_never_vary(paired: Paired) -> bool:
+    return not paired.panel.are_pairs and not np.ptp(paired.panel.mean[paired.shared])
+
+
 def _more_labels(code: str, trial: Trial, n: int) -> int | None:
     """For an 80% chance to show the gap seen, or one of 0.05 if it is smaller."""
     if code == "too_few_labels":
@@ -116,10 +131,19 @@ def _with_interval(measure: Measure, form: str) -> str:
 
 def _agreement_words(paired: Paired, trials: list[Trial]) -> list[str]:
     found = {(trial.against, trial.method): trial for trial in trials}
+    if _people_never_vary(paired):
+        return [
+            "People's mean score is the same for every story, so there is nothing to agree with."
+        ]
     if math.isnan(trials[0].judge.value):
-        return ["Its labels or people's never vary, so agreement is undefined."]
+        undecided = (
+            "People chose a side on no pair" if paired.panel.are_pairs else "Its labels never vary"
+        )
+        return [f"{undecided}, so agreement is undefined."]
     if paired.panel.are_pairs:
         openings = {"accuracy": "With ties", "accuracy_without_ties": "Without ties"}
+        if len({found["chance", method].judge.n for method in openings}) == 1:
+            openings = {"accuracy": "With or without ties (there are none)"}
         said = [
             f"{opening} it agrees with people on {_with_interval(trial.judge, '.0%')} of "
             f"{counted(trial.judge.n, 'pair')}; chance gives {trial.baseline.value:.0%}"
@@ -150,6 +174,6 @@ def _alt_words(alt: AltTest | None, code: str, *, metric: bool) -> str:
         return "" if metric else "To test it as a rater's stand-in takes three raters on 30 items."
     matched = f"matching {round(alt.winning_rate * alt.raters)} of {alt.raters} raters"
     said = f"It {'passes' if alt.passed else 'fails'} the alternative annotator test, {matched}"
-    if alt.passed and code != "can_replace_rater":
+    if alt.passed and code not in ("can_replace_rater", "untested"):
         return f"{said}, but so can a middling guess when raters disagree."
     return f"{said}."

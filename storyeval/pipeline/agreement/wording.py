@@ -57,7 +57,7 @@ def _best_of(verdicts: Sequence[Verdict], kind: str) -> str:
 def _shortfall(own: Sequence[Verdict]) -> tuple[float, float]:
     steps = list(HEADLINES)
     reached = np.mean([steps.index(each.verdict) for each in own])
-    return float(reached), -float(np.mean([each.evidence[0].judge or 0 for each in own]))
+    return float(reached), -float(np.mean([each.evidence[0].value or 0 for each in own]))
 
 
 def _reach(own: Sequence[Verdict]) -> str:
@@ -75,7 +75,10 @@ def _reach(own: Sequence[Verdict]) -> str:
 
 
 def cautions(
-    panels: Sequence[Panel], unit: str, reliability: Sequence[Reliability]
+    panels: Sequence[Panel],
+    unit: str,
+    reliability: Sequence[Reliability],
+    verdicts: Sequence[Verdict],
 ) -> Iterator[str]:
     first = panels[0]
     if not first.by_prompt:
@@ -88,6 +91,12 @@ def cautions(
         yield (
             f"People's alpha is under {_BARELY_AGREE} on {listed(noisy, 6)}. That caps what any "
             "judge can reach, and makes one rater easy to replace."
+        )
+    covered = Counter(each.judge for each in verdicts if each.evidence[0].value is not None)
+    if partial := [f"{name} {n}" for name, n in covered.items() if n < len(panels)]:
+        yield (
+            f"Means over the {len(panels)} criteria leave out those on which a judge gave no "
+            f"labels or, for correlations, never varied. Criteria left: {listed(partial, 7)}."
         )
     sized = int((~np.isnan(first.length)).sum())
     if not sized:

@@ -1,18 +1,22 @@
 """Boards on which a small sample of people's labels corrects a judge's many."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from storyeval.core import InputError, counted, listed
+from storyeval.core import InputError, LabelTable, counted, listed
 from storyeval.pipeline.boards.assembling import assemble
 from storyeval.pipeline.boards.from_ratings import adjusted_for, adjustments
 from storyeval.pipeline.boards.heading import Heading, groups_of
 from storyeval.pipeline.boards.records import rating_records, share_of_prompts_won, vote_records
 from storyeval.pipeline.boards.result import Board
 from storyeval.pipeline.labels.joining import Judge
-from storyeval.pipeline.labels.study import Study
+from storyeval.pipeline.labels.scales import Scale
+from storyeval.pipeline.labels.selecting import is_metric, people_apart
+from storyeval.pipeline.labels.study import Study, study
+from storyeval.pipeline.labels.unlabelled import unlabelled_rows
 from storyeval.stats import luce, prediction_powered
 from storyeval.stats.adjusted_means import AdditiveModel
 from storyeval.stats.arrays import Floats, ratio
@@ -22,13 +26,42 @@ from storyeval.stats.resampling import Resampling
 from storyeval.stats.votes import as_votes, connected_groups, row_keys
 
 
-def corrected_boards(joined: Study, resampling: Resampling) -> Iterator[Board]:
-    if len(joined.judges) > 1:
-        names = listed(judge.name for judge in joined.judges)
+def against_people(
+    labels: LabelTable, human: LabelTable, scale: Scale | None, notes: list[str]
+) -> tuple[Study, LabelTable, pd.DataFrame]:
+    """The two tables joined, the judge's without its off-scale ratings, and those ratings."""
+    human, labels = people_apart(human, [labels], notes)
+    joined = study(human, [_as_one_judge(labels)], stage="rank", scale=scale)
+    judge, *others = joined.judges
+    if others:
         raise InputError(
-            f"--human corrects one judge or metric, and the table has {names}. "
-            "Choose with --rater, or combine them with `storyeval calibrate`."
+            "--human corrects one judge or metric, and the table has "
+            f"{listed(each.name for each in joined.judges)}. "
+            "Choose with --rater or --criteria, or combine them with `storyeval calibrate`."
         )
+    notes += [note for note in joined.notes if note not in notes]
+    if judge.join.human_only:
+        lost = counted(judge.join.human_only, judge.people.noun)
+        examples = listed(judge.join.human_only_examples[:3])
+        notes.append(f"Unused: {lost} that people labelled and {judge.name} did not ({examples}).")
+    failed = labels.frame.loc[judge.table.off_scale.index]
+    kept = replace(labels, frame=labels.frame.drop(failed.index), failures=joined.failures)
+    return joined, kept, failed
+
+
+def _as_one_judge(labels: LabelTable) -> LabelTable:
+    """A panel's judges are corrected together, as they are ranked together."""
+    rows = labels.frame
+    if "rater" not in rows or rows["rater"].nunique() < 2 or is_metric(rows).any():
+        return labels
+    apart = {
+        name: rows["rater"] + "/" + rows[name] for name in ("pair_id", "group") if name in rows
+    }
+    blank = unlabelled_rows(labels).assign(rater="the panel")
+    return replace(labels, frame=rows.assign(**apart, rater="the panel"), unlabelled=blank)
+
+
+def corrected_boards(joined: Study, resampling: Resampling) -> Iterator[Board]:
     (judge,) = joined.judges
     people = judge.people
     for criterion, labels in people.labels.groupby("criterion", sort=False):
@@ -39,14 +72,6 @@ def corrected_boards(joined: Study, resampling: Resampling) -> Iterator[Board]:
         build = _of_votes if people.are_pairs else _of_ratings
         if len(rows):
             yield from build(judge, rows, Heading(criterion, resampling))
-
-
-def unused_labels(joined: Study) -> Iterator[str]:
-    for judge in joined.judges:
-        if judge.join.human_only:
-            lost = counted(judge.join.human_only, "pair" if judge.people.are_pairs else "story")
-            examples = listed(judge.join.human_only_examples[:3])
-            yield f"Unused: {lost} that people labelled and {judge.name} did not ({examples})."
 
 
 def _of_ratings(judge: Judge, rows: pd.DataFrame, heading: Heading) -> Iterator[Board]:
@@ -144,7 +169,8 @@ def _notes(
         f"{n:,}. They hold if what people labelled was drawn at random from what it did."
     )
     if (gain := _narrowing(people, fit)) is not None:
-        yield f"Intervals are {max(gain, 0):.0%} narrower than from people's labels alone."
+        how_much = f"{gain:.0%}" if gain >= 0.01 else "no"
+        yield f"Intervals are {how_much} narrower than from people's labels alone."
     if left_out := sorted(systems - set(fit.systems)):
         yield f"Left off for want of people's labels: {listed(left_out)}."
 

@@ -1,16 +1,57 @@
 """Putting each kind of table into the shape that its boards read."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
 from storyeval.core import InputError, LabelTable, counted
-from storyeval.pipeline.labels.selecting import is_metric
+from storyeval.core.tables import DEFAULT_CRITERION
+from storyeval.pipeline.labels.selecting import is_metric, mixes_people_and_machines
+from storyeval.stats.resampling import UNIT_COLUMNS
 from storyeval.stats.votes import row_keys
 
 TOTAL = "total"
 
 
-def between_systems(table: LabelTable, notes: list[str]) -> pd.DataFrame:
+def for_boards(
+    labels: LabelTable, notes: list[str], *, total: bool, as_rankings: bool
+) -> LabelTable:
+    rows = labels.frame
+    if mixes_people_and_machines(rows[~is_metric(rows)]):
+        notes.append(
+            "Warning: people's labels and judges' are ranked together. Choose with --rater, or "
+            "give the table as --human too, so that people correct the judge."
+        )
+    if labels.kind == "votes":
+        return replace(labels, frame=_between_systems(labels, notes))
+    if labels.kind == "ratings":
+        if labels.wide and rows["criterion"].nunique() > 1:
+            notes.append(
+                "Where a column is a metric, its board says only which system has more of it."
+            )
+        rows = _metrics_apart(_with_systems(labels, notes))
+        rows = _with_total(rows, notes) if total else rows
+        if not as_rankings:
+            return replace(labels, frame=rows)
+        rows = _ranked_within_prompts(rows)
+    return replace(labels, kind="rankings", frame=_whole_rankings(rows, labels.source, notes))
+
+
+def unit_to_resample(labels: LabelTable, asked: str, notes: list[str]) -> str:
+    if UNIT_COLUMNS[asked] in labels.frame:
+        return asked
+    if asked == "raters":
+        raise InputError(f"{labels.source} names no raters to resample. Add a rater column.")
+    item = {"votes": "votes", "ratings": "stories", "rankings": "rankings"}[labels.kind]
+    notes.append(
+        f"Warning: the table has no prompts, so single {item} are resampled. "
+        "If some share a prompt, the intervals are too narrow: add a prompt_id column."
+    )
+    return "items"
+
+
+def _between_systems(table: LabelTable, notes: list[str]) -> pd.DataFrame:
     """Votes between two different systems, each with an `item` that its other order shares."""
     votes = table.frame
     own = votes["left"] == votes["right"]
@@ -41,7 +82,7 @@ def _are_lone_stories(votes: pd.DataFrame) -> bool:
     return len(pairs) > 1 and len(frozenset().union(*pairs)) == 2 * len(pairs)
 
 
-def with_systems(table: LabelTable, notes: list[str]) -> pd.DataFrame:
+def _with_systems(table: LabelTable, notes: list[str]) -> pd.DataFrame:
     """Ratings whose system is known, each with its story as its `item`."""
     ratings = table.frame
     if "system" not in ratings:
@@ -56,9 +97,22 @@ def with_systems(table: LabelTable, notes: list[str]) -> pd.DataFrame:
     return ratings.assign(item=ratings["system"] + "/" + ratings["story_id"])
 
 
-def with_total(ratings: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+def _metrics_apart(ratings: pd.DataFrame) -> pd.DataFrame:
+    """A metric that shares its criterion gets a board of its own, since its scale is its own."""
+    metric = is_metric(ratings)
+    if "rater" not in ratings or not metric.any():
+        return ratings
+    criterion, rater = ratings["criterion"], ratings["rater"]
+    shares = metric & rater.notna() & (rater.groupby(criterion).transform("nunique") > 1)
+    own = (rater + "/" + criterion).mask(criterion == DEFAULT_CRITERION, rater)
+    return ratings.assign(criterion=criterion.mask(shares, own))
+
+
+def _with_total(ratings: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     """Add the sum over the criteria that each rater gave each story."""
     rated = ratings[~is_metric(ratings)]
+    if rated.empty:
+        raise InputError("The table holds only metrics, which have no sum. Leave out --total.")
     if TOTAL in set(ratings["criterion"]):
         raise InputError(f"The table has a criterion named {TOTAL!r} already. Leave out --total.")
     sheet = pd.Series(row_keys(rated, ("item", "rater")), rated.index)
@@ -70,7 +124,7 @@ def with_total(ratings: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     return pd.concat([totals.dropna(subset="score"), ratings], ignore_index=True)
 
 
-def ranked_within_prompts(ratings: pd.DataFrame) -> pd.DataFrame:
+def _ranked_within_prompts(ratings: pd.DataFrame) -> pd.DataFrame:
     """Each rater's order of the systems on each prompt, equal scores being tied."""
     group = row_keys(ratings, ("prompt_id", "rater", "criterion"))
     kept = [name for name in ("prompt_id", "rater", "criterion", "kind") if name in ratings]
@@ -80,7 +134,7 @@ def ranked_within_prompts(ratings: pd.DataFrame) -> pd.DataFrame:
     return rankings.assign(rank=rankings.groupby("group")["score"].rank(ascending=False))
 
 
-def whole_rankings(rankings: pd.DataFrame, source: str, notes: list[str]) -> pd.DataFrame:
+def _whole_rankings(rankings: pd.DataFrame, source: str, notes: list[str]) -> pd.DataFrame:
     """Rankings of two systems or more, each with a `group` of its own."""
     group = row_keys(rankings, ("group", "prompt_id", "rater", "criterion"))
     rows = rankings.assign(group=group, item=group)

@@ -1,11 +1,11 @@
 """What a board says, in plain words."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from storyeval.core import counted, listed
 from storyeval.pipeline.boards.result import Board, Pair
 from storyeval.stats.estimate import Estimate
-from storyeval.stats.resampling import FEWEST_UNITS
+from storyeval.stats.resampling import ALPHA, FEWEST_UNITS
 
 _CLOSE_CALLS_NAMED = 3
 
@@ -25,7 +25,9 @@ def summary(board: Board) -> str:
     if not close:
         rivals = own[0].worse if len(own) == 1 else "every other system"
         return f"{top} {leads}, and is clearly ahead of {rivals}."
-    tests = f", allowing for {len(board.pairs):,} tests" if len(close) > 3 else ""
+    # Rank ranges are uncorrected, and would otherwise seem to contradict this.
+    by_correction = any(not pair.distinct and (pair.p or 1) < ALPHA for pair in own)
+    tests = f", allowing for {len(board.pairs):,} tests" if by_correction else ""
     return f"{top} {leads}, but cannot be told apart from {listed(close, 3)}{tests}."
 
 
@@ -80,4 +82,24 @@ def cautions(board: Board, fit: Estimate) -> Iterator[str]:
         yield (
             f"Some of the {fit.draws.shape[1]:,} resamples lack a system or any link to it, and "
             f"are left out of its interval: {listed(absent)}."
+        )
+
+
+def notes_on(boards: Sequence[Board], *, corrected: bool) -> Iterator[str]:
+    done = {board.criterion for board in boards if board.control == "human"}
+    raw = [b.criterion for b in boards if b.control is None and not b.metric]
+    if corrected and (rest := [name for name in dict.fromkeys(raw) if name not in done]):
+        yield f"Not corrected, since people's labels do not cover it: {listed(rest)}."
+    if any(board.metric for board in boards):
+        yield "A metric's board says which system has more of it, not which writes better."
+    split: dict[str, list[str]] = {}
+    for board in boards:
+        if board.group is not None and board.control is None:
+            names = listed(standing.system for standing in board.systems)
+            split.setdefault(board.criterion, []).append(f"group {board.group} is {names}")
+    for criterion, groups in split.items():
+        yield (
+            f"Warning: on {criterion} the systems fall into {len(groups)} disconnected groups, "
+            f"which cannot be ranked against each other: {'; '.join(groups[:8])}"
+            f"{'; and so on' if len(groups) > 8 else ''}. Label some pairs across them."
         )

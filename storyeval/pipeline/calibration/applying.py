@@ -1,32 +1,70 @@
 """Rating stories with a saved predictor."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from storyeval.core import Failure, InputError, LabelTable, counted, listed
-from storyeval.pipeline.calibration.file import Calibration, Formula
+from storyeval.core import Failure, InputError, LabelTable, counted, files, listed
+from storyeval.corpus.sources import Source
+from storyeval.pipeline.calibration.file import Calibration, Formula, read_calibration
+from storyeval.pipeline.calibration.guards import check_outputs, ratings_only
 from storyeval.pipeline.calibration.result import CalibrateResult
 from storyeval.pipeline.labels.joining import Judge, join
 from storyeval.pipeline.labels.judges import name_judges, on_scale
 from storyeval.pipeline.labels.matching import STORY_KEY, match_stories
 from storyeval.pipeline.labels.people import People
-from storyeval.pipeline.labels.scales import Scale
+from storyeval.pipeline.labels.preparing import Labels, prepare_all, several
+from storyeval.pipeline.labels.scales import Scale, parse_scale
+from storyeval.pipeline.labels.selecting import as_spelt_in, without_systems
 from storyeval.stats.arrays import Floats
 
-TOO_FEW_INPUTS = "it lacks the judges or metrics that carry most of the weight"
+_TOO_FEW_INPUTS = "it lacks the judges or metrics that carry most of the weight"
 
 
-def applied(calibration: Calibration, tables: Sequence[LabelTable]) -> CalibrateResult:
+def apply_calibration(
+    path: Path,
+    judge: Labels,
+    *,
+    out: Path | None = None,
+    name: str | None = None,
+    stories: Source | None = None,
+    columns: Mapping[str, str] | None = None,
+    criteria: Sequence[str] = (),
+    exclude_systems: Sequence[str] = (),
+    scale: str | tuple[float, float] | None = None,
+) -> CalibrateResult:
+    """Rate the stories in `judge` with the predictor at `path`, and save the ratings to `out`."""
+    check_outputs([path, judge, stories], table=out)
+    saved = read_calibration(path)
+    wanted = as_spelt_in([each.criterion for each in saved.criteria], criteria, "criterion")
+    formulas = tuple(each for each in saved.criteria if each.criterion in wanted or not wanted)
+    tables = ratings_only(prepare_all(several(judge), stories, columns))
+    result = _rate(
+        saved.model_copy(update={"criteria": formulas, "name": name or saved.name}),
+        without_systems(tables, exclude_systems),
+        [each.criterion for each in saved.criteria],
+        parse_scale(scale),
+    )
+    if out and result.ratings:
+        files.write_table(out, result.ratings)
+    return result
+
+
+def _rate(
+    calibration: Calibration, tables: Sequence[LabelTable], fitted: list[str], stated: Scale | None
+) -> CalibrateResult:
+    """A column is a judge's if it is named after any of the `fitted` criteria, wanted or not."""
     notes = [note for table in tables for note in table.notes]
     failures = [failure for table in tables for failure in table.failures]
     stories = People(False, _all_stories(tables), pd.DataFrame())
     scales = {each.criterion: Scale(*each.scale) for each in calibration.criteria if each.scale}
+    scales = dict.fromkeys(fitted, stated) if stated else scales
     judges: list[Judge] = []
-    for table in name_judges(tables, [each.criterion for each in calibration.criteria], notes):
-        table, failed = on_scale(table, scales, stated=False, stage="calibrate", notes=notes)
+    for table in name_judges(tables, fitted, notes):
+        table, failed = on_scale(table, scales, stated=bool(stated), stage="calibrate", notes=notes)
         judges += join(table, stories)
         failures += failed
     ratings: list[dict[str, Any]] = []
@@ -37,7 +75,7 @@ def applied(calibration: Calibration, tables: Sequence[LabelTable]) -> Calibrate
         partial += int((np.isnan(inputs).any(axis=1) & ~np.isnan(scores)).sum())
         ratings += rating_rows(stories.items, scores, calibration.name, formula)
         failures += [
-            Failure(story, "calibrate", f"no score for {formula.criterion}: {TOO_FEW_INPUTS}")
+            Failure(story, "calibrate", f"no score for {formula.criterion}: {_TOO_FEW_INPUTS}")
             for story in stories.items["story_id"][np.isnan(scores)]
         ]
     if partial:
@@ -64,10 +102,11 @@ def rating_rows(
 
 
 def _all_stories(tables: Sequence[LabelTable]) -> pd.DataFrame:
-    first, *others = (table.frame.filter(STORY_KEY).drop_duplicates() for table in tables)
-    for more in others:
-        first = pd.concat([first, more[match_stories(first, more) < 0]])
-    return first.reset_index(drop=True)
+    stories = tables[0].frame.filter(STORY_KEY).drop_duplicates()
+    for table in tables[1:]:
+        more = table.frame.filter(STORY_KEY).drop_duplicates()
+        stories = pd.concat([stories, more[match_stories(stories, more, table.source) < 0]])
+    return stories.reset_index(drop=True)
 
 
 def _inputs(formula: Formula, judges: Sequence[Judge]) -> Floats:

@@ -1,10 +1,7 @@
 """The calibration file: plain JSON, from which a prediction can be worked out by hand."""
 
 import json
-import os
-from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
@@ -67,21 +64,20 @@ def formula_of(
     )
 
 
-def read_calibration(source: str | os.PathLike[str] | Mapping[str, Any]) -> Calibration:
-    name = "The calibration" if isinstance(source, Mapping) else str(source)
+def read_calibration(path: Path) -> Calibration:
     remedy = "Make one with `storyeval calibrate --out FILE`."
     try:
-        document = source if isinstance(source, Mapping) else json.loads(Path(source).read_bytes())
+        document = json.loads(path.read_bytes())
     except OSError as error:
-        raise InputError(f"{name}: cannot read it ({error.strerror}). {remedy}") from None
+        raise InputError(f"{path}: cannot read it ({error.strerror}). {remedy}") from None
     except (ValueError, RecursionError):
-        raise InputError(f"{name} is not JSON. {remedy}") from None
-    if not isinstance(document, Mapping) or document.get("format") != FORMAT:
-        raise InputError(f"{name} is not a calibration file. {remedy}")
+        raise InputError(f"{path} is not JSON. {remedy}") from None
+    if not isinstance(document, dict) or document.get("format") != FORMAT:
+        raise InputError(f"{path} is not a calibration file. {remedy}")
     version = document.get("format_version")
     if isinstance(version, int) and version > VERSION:
         raise InputError(
-            f"{name} has format version {version}, and this storyeval reads up to {VERSION}. "
+            f"{path} has format version {version}, and this storyeval reads up to {VERSION}. "
             "Upgrade storyeval."
         )
     try:
@@ -89,4 +85,4 @@ def read_calibration(source: str | os.PathLike[str] | Mapping[str, Any]) -> Cali
     except ValidationError as error:
         first = error.errors()[0]
         place = ".".join(map(str, first["loc"]))
-        raise InputError(f"{name}, at {place}: {first['msg'].lower()}. {remedy}") from None
+        raise InputError(f"{path}, at {place}: {first['msg'].lower()}. {remedy}") from None

@@ -1,6 +1,6 @@
 """What `calibrate` returns, when it fits a predictor and when it applies one."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Any
 
 import pandas as pd
@@ -8,6 +8,7 @@ import pandas as pd
 from storyeval.core import Failure, Result
 from storyeval.pipeline.agreement.result import Agreement
 from storyeval.pipeline.calibration.file import Calibration
+from storyeval.pipeline.labels.documents import as_document
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,8 @@ class CalibrateResult(Result):
     summary: str
     calibration: Calibration = field(repr=False)
     ratings: tuple[dict[str, Any], ...] = field(repr=False)
+    method: str | None = None
+    """The pooled figure that `summary` quotes, after a fit."""
     results: tuple[Agreement, ...] = field(default=(), repr=False)
     baselines: tuple[Agreement, ...] = field(default=(), repr=False)
     across_criteria: tuple[Agreement, ...] = field(default=(), repr=False)
@@ -28,16 +31,15 @@ class CalibrateResult(Result):
         return {
             "signature": self.calibration.signature,
             "summary": self.summary,
-            "results": [asdict(row) for row in self.results],
-            "baselines": [asdict(row) for row in self.baselines],
-            "across_criteria": [asdict(row) for row in self.across_criteria],
+            "results": as_document(self.results),
+            "baselines": as_document(self.baselines),
+            "across_criteria": as_document(self.across_criteria),
             "calibration": self.calibration.model_dump(mode="json"),
             "ratings": [dict(row) for row in self.ratings],
             "notes": list(self.notes),
-            "failures": [failure.to_dict() for failure in self.failures],
+            "failures": as_document(self.failures),
             "pending": 0,
         }
 
     def to_frame(self) -> pd.DataFrame:
-        """The ratings, which `rank` and `validate` take as they are."""
         return pd.DataFrame(list(self.ratings))

@@ -1,23 +1,35 @@
-"""Filling a label table's blanks from the stories themselves."""
+"""Completing label tables from the stories, and from each other."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 import pandas as pd
 
+from storyeval.core import LabelTable
 from storyeval.corpus import load
-from storyeval.corpus.identity import text_key
+from storyeval.corpus.identity import prompt_id_of, text_key
+from storyeval.corpus.label_columns import NAME_COLUMNS
 from storyeval.corpus.sources import Source
+from storyeval.corpus.spelling import name_key
+from storyeval.pipeline.labels.unlabelled import unlabelled_rows
 from storyeval.text.words import count_words
 
 
 def story_facts(stories: Source) -> pd.DataFrame:
-    """`text_id` is the id that a story has in a sheet which holds its text."""
-    rows = [
-        (s.id, s.system, s.prompt_id, float(count_words(s.prose)), f"t{text_key(s.text)}")
-        for s in load(stories)
-    ]
-    return pd.DataFrame(rows, columns=["story_id", "system", "prompt_id", "words", "text_id"])
+    """`text_id` and `wording_id` are what a story and its prompt are called in a sheet which
+    holds their texts."""
+    return pd.DataFrame(
+        {
+            "story_id": story.id,
+            "system": story.system,
+            "prompt_id": story.prompt_id,
+            "words": float(count_words(story.prose)),
+            "text_id": f"t{text_key(story.text)}",
+            "wording_id": prompt_id_of(story.prompt) if story.prompt else None,
+        }
+        for story in load(stories)
+    )
 
 
 def complete(frame: pd.DataFrame, facts: pd.DataFrame, side: str) -> Iterable[str]:
@@ -25,6 +37,12 @@ def complete(frame: pd.DataFrame, facts: pd.DataFrame, side: str) -> Iterable[st
     story, system, words = "story_id", "system", "words"
     if side:
         story, system, words = f"{side}_id", side, f"{side}_words"
+    if "prompt_id" in frame:
+        worded = facts[["wording_id", "prompt_id"]].dropna().drop_duplicates()
+        ids = worded.drop_duplicates("wording_id", keep=False).set_index("wording_id")["prompt_id"]
+        frame["prompt_id"] = frame["prompt_id"].mask(
+            frame["prompt_id"].isin(ids.index), frame["prompt_id"].map(ids)
+        )
     name = frame[story if story in frame else system]
     found = name.map(_positions(facts["story_id"]))
     if story in frame:
@@ -52,3 +70,36 @@ def complete(frame: pd.DataFrame, facts: pd.DataFrame, side: str) -> Iterable[st
 def _positions(keys: pd.Series) -> dict[str, int]:
     counts = Counter(keys)
     return {key: position for position, key in enumerate(keys) if counts[key] == 1}
+
+
+def with_blanks_filled(table: LabelTable) -> LabelTable:
+    """A story whose system or prompt is given in only some of its ratings is still one story."""
+    rows = table.frame
+    for column in ("system", "prompt_id") if table.kind == "ratings" else ():
+        if column in rows and rows[column].isna().any():
+            by_story = rows.groupby("story_id")[column]
+            known = by_story.transform("first").where(by_story.transform("nunique") == 1)
+            rows = rows.assign(**{column: rows[column].fillna(known)})
+    return replace(table, frame=rows)
+
+
+def spelt_alike(tables: Sequence[LabelTable]) -> list[LabelTable]:
+    """Names that differ between tables only in case or spacing take the first table's spelling."""
+    tables = list(tables)
+    for columns in NAME_COLUMNS if len(tables) > 1 else ():
+        usual: dict[str, str] = {}
+        for index, table in enumerate(tables):
+            frames = [table.frame, unlabelled_rows(table)]
+            names = {
+                n
+                for rows in frames
+                for c in columns
+                if c in rows
+                for n in rows[c].dropna().unique()
+            }
+            changes = {n: usual[name_key(n)] for n in names if usual.get(name_key(n), n) != n}
+            usual = {name_key(name): name for name in sorted(names)} | usual
+            if changes:
+                frame, blank = (rows.replace(dict.fromkeys(columns, changes)) for rows in frames)
+                tables[index] = replace(table, frame=frame, unlabelled=blank)
+    return tables

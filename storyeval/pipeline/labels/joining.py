@@ -1,4 +1,4 @@
-"""Laying each judge's labels beside people's, with an account of what did not fit."""
+"""Laying each judge's labels beside people's."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from storyeval.core.wording import clipped
+from storyeval.pipeline.labels.accounting import Join, account
 from storyeval.pipeline.labels.judges import EVERY, JudgeTable
 from storyeval.pipeline.labels.matching import match_pairs, match_stories
 from storyeval.pipeline.labels.people import People
@@ -14,27 +14,7 @@ from storyeval.pipeline.labels.unlabelled import once_a_pair
 from storyeval.stats.arrays import Floats, Ints, ratio
 from storyeval.stats.votes import as_votes, outcome_of, row_keys
 
-_EXAMPLES = 10
-_OPENING = 40
 _LENGTHS = ("words", "text length", "length", "word count", "word_count")
-
-
-@dataclass(frozen=True, slots=True)
-class Join:
-    """How one judge's rows met people's. Each list holds the first few of those counted."""
-
-    judge: str
-    source: str
-    rows: int
-    joined: int
-    blank: int
-    off_scale: int
-    other_criteria: int
-    judge_only: int
-    human_only: int
-    """Stories or pairs, where the other counts are of rows."""
-    judge_only_examples: tuple[str, ...]
-    human_only_examples: tuple[str, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,10 +54,10 @@ def join(table: JudgeTable, people: People) -> Iterator[Judge]:
     if table.kind != "ratings":
         rows, size = _join_votes(table, people.items), len(people.items)
     elif people.are_pairs:
-        rows, sides = _join_sides(table.rows, people.items)
+        rows, sides = _join_sides(table, people.items)
         size = int(sides.max()) + 1
     else:
-        rows, size = _join_ratings(table.rows, people.items), len(people.items)
+        rows, size = _join_ratings(table, people.items), len(people.items)
     for name, own in rows.groupby("judge", sort=False):
         values, scores = {}, {}
         for criterion, part in own[own["item"] >= 0].groupby("criterion", sort=False):
@@ -88,13 +68,14 @@ def join(table: JudgeTable, people: People) -> Iterator[Judge]:
                 lean = means - 0.5 if sides is None else means[sides[0]] - means[sides[1]]
                 means = outcome_of(lean)
             values[criterion] = means
-        account = _account(name, table, own, people, values)
+        counts = account(name, table, own, people, values)
         metric, own_scale = bool(own["metric"].all()), bool(own["own_scale"].all())
-        yield Judge(name, metric, own_scale, people, values, scores, sides, own, table, account)
+        yield Judge(name, metric, own_scale, people, values, scores, sides, own, table, counts)
 
 
-def _join_ratings(ratings: pd.DataFrame, stories: pd.DataFrame) -> pd.DataFrame:
-    rows = ratings.assign(item=match_stories(stories, ratings), value=ratings["score"])
+def _join_ratings(table: JudgeTable, stories: pd.DataFrame) -> pd.DataFrame:
+    item = match_stories(stories, table.rows, table.source)
+    rows = table.rows.assign(item=item, value=table.rows["score"])
     found = rows[rows["item"] >= 0]
     for column in {"system", "prompt_id", "words"} & set(rows):
         _fill(stories, column, found["item"], found[column])
@@ -103,7 +84,7 @@ def _join_ratings(ratings: pd.DataFrame, stories: pd.DataFrame) -> pd.DataFrame:
     return rows
 
 
-def _join_sides(ratings: pd.DataFrame, pairs: pd.DataFrame) -> tuple[pd.DataFrame, Ints]:
+def _join_sides(table: JudgeTable, pairs: pd.DataFrame) -> tuple[pd.DataFrame, Ints]:
     """Join ratings to the stories in people's pairs; also, each pair's two stories."""
     names = {"": "system", "_id": "story_id", "_words": "words"}
     halves = [
@@ -116,7 +97,7 @@ def _join_sides(ratings: pd.DataFrame, pairs: pd.DataFrame) -> tuple[pd.DataFram
         both["story_id"] = both["system"]
     story = row_keys(both, ("story_id", "system", "prompt_id"))
     stories = both.groupby(story).first()
-    rows, sides = _join_ratings(ratings, stories), story.reshape(2, -1)
+    rows, sides = _join_ratings(table, stories), story.reshape(2, -1)
     if "words" in stories:
         for side, index in zip(("left", "right"), sides, strict=True):
             _fill(pairs, f"{side}_words", pairs.index.to_series(), stories["words"].iloc[index])
@@ -150,54 +131,3 @@ def _fill(items: pd.DataFrame, column: str, item: pd.Series, values: pd.Series) 
     known = values.groupby(item.to_numpy()).first().dropna()
     if not known.empty:
         items[column] = items[column].fillna(known) if column in items else known
-
-
-def describe(rows: pd.DataFrame) -> list[str]:
-    """Stories or pairs, as a person would look them up."""
-    if "left" not in rows:
-        return list(rows["story_id"])
-    if {"left_text", "right_text"} <= set(rows):
-        # Ids made from the texts stand nowhere in the user's sheet.
-        texts = zip(rows["left_text"], rows["right_text"], strict=True)
-        return [" v. ".join(f"“{clipped(str(text), _OPENING)}”" for text in pair) for pair in texts]
-    left, right = (
-        rows.get(f"{side}_id", rows[side]).fillna(rows[side]) for side in ("left", "right")
-    )
-    prompt = (" on " + rows["prompt_id"]).fillna("") if "prompt_id" in rows else ""
-    return list(left + " v. " + right + prompt)
-
-
-def _items_of(rows: pd.DataFrame, kind: str, people: People) -> Ints:
-    """The items that these rows label directly, or -1."""
-    if len(rows) and kind == "ratings" and not people.are_pairs:
-        return match_stories(people.items, rows)
-    if len(rows) and kind == "votes":
-        return match_pairs(people.items, rows)[0]
-    return np.full(len(rows), -1)
-
-
-def _account(
-    name: str, table: JudgeTable, rows: pd.DataFrame, people: People, values: dict[str, Floats]
-) -> Join:
-    relevant = rows[rows["criterion"].notna()]
-    stray = relevant[relevant["item"] < 0]
-    covered = np.zeros(len(people.items), dtype=bool)
-    for labels in values.values():
-        covered |= ~np.isnan(labels)
-    refused, blank = (each[each["judge"] == name] for each in (table.off_scale, table.blank))
-    for failed in (refused, blank):
-        attempted = _items_of(failed, table.kind, people)
-        covered[attempted[attempted >= 0]] = True
-    return Join(
-        judge=name,
-        source=table.source,
-        rows=len(rows) + len(refused) + len(blank),
-        joined=len(relevant) - len(stray),
-        blank=len(blank),
-        off_scale=len(refused),
-        other_criteria=len(rows) - len(relevant),
-        judge_only=len(stray),
-        human_only=int((~covered).sum()),
-        judge_only_examples=tuple(dict.fromkeys(describe(stray.head(1000))))[:_EXAMPLES],
-        human_only_examples=tuple(describe(people.items[~covered].head(_EXAMPLES))),
-    )

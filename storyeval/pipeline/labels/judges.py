@@ -9,7 +9,7 @@ import pandas as pd
 from storyeval.core import Failure, LabelTable, counted, listed
 from storyeval.core.tables import DEFAULT_CRITERION
 from storyeval.core.wording import bare_name
-from storyeval.pipeline.labels.scales import Scale, off_scale
+from storyeval.pipeline.labels.scales import Scale, off_scale, stray_scores
 from storyeval.pipeline.labels.selecting import is_metric
 from storyeval.pipeline.labels.unlabelled import unlabelled_rows
 
@@ -81,16 +81,19 @@ def on_scale(
     """Take out the judges' ratings that lie outside people's scale. `own_scale` marks the rest
     of the rows that cannot be compared with people's point for point."""
     rows = table.rows.assign(own_scale=table.rows["metric"])
-    if table.kind != "ratings" or not scales:
+    if table.kind != "ratings":
+        return replace(table, rows=rows), []
+    if not scales:
+        notes += stray_scores(rows[~rows["metric"]], table.source)
         return replace(table, rows=rows), []
     failures: list[Failure] = []
     failed = pd.Series(False, rows.index)
     widest = Scale(min(s.low for s in scales.values()), max(s.high for s in scales.values()))
     for judge, given in rows[~rows["metric"]].groupby("judge", sort=False):
-        if not stated and (given["score"] > widest.high).mean() > 0.5:
+        if not stated and _has_own_scale(given["score"], widest):
             rows.loc[given.index, "own_scale"] = True
             notes.append(
-                f"Warning: most of {judge}'s scores lie above people's scale of {widest}, so it "
+                f"Warning: most of {judge}'s scores lie outside people's scale of {widest}, so it "
                 "is read as having a scale of its own. Give --scale if they are failures."
             )
             continue
@@ -109,3 +112,9 @@ def on_scale(
             "Give --scale if it is another."
         )
     return replace(table, rows=rows[~failed], off_scale=rows[failed]), failures
+
+
+def _has_own_scale(scores: pd.Series, people: Scale) -> bool:
+    """Mostly above people's scale, or probabilities below it. Other low scores are failures."""
+    are_probabilities = people.low >= 1 and scores.between(0, 1).all() and scores.nunique() > 3
+    return bool(are_probabilities or (scores > people.high).mean() > 0.5)

@@ -7,6 +7,7 @@ from operator import add
 import numpy as np
 import pandas as pd
 
+from storyeval.core import InputError
 from storyeval.stats.arrays import Bools, Ints
 from storyeval.stats.votes import row_keys
 
@@ -16,7 +17,7 @@ PAIR_KEY = ("prompt_id", "left", "right", "left_id", "right_id")
 _BY_ID = (STORY_KEY, ("story_id", "system"), ("story_id",), ("name", "system"), ("name",))
 
 
-def match_stories(items: pd.DataFrame, rows: pd.DataFrame) -> Ints:
+def match_stories(items: pd.DataFrame, rows: pd.DataFrame, source: str) -> Ints:
     """For each row, the position of its story among `items`, or -1.
 
     Ids come first. Where none is shared, a system's only story on a prompt is that story.
@@ -24,10 +25,37 @@ def match_stories(items: pd.DataFrame, rows: pd.DataFrame) -> Ints:
     story = row_keys(rows, STORY_KEY)
     stories = rows.iloc[np.unique(story, return_index=True)[1]]
     items, stories = _with_name(items), _with_name(stories)
-    found = max((_look_up(items, stories, key) for key in _BY_ID), key=lambda f: (f >= 0).sum())
+    ways = sorted((_look_up(items, stories, key) for key in _BY_ID), key=lambda f: -(f >= 0).sum())
+    # The full key is one of the ways, and it cannot disagree.
+    found = next(way for way in ways if not _disagreement(items, stories, way))
+    if 2 * (found >= 0).sum() < (ways[0] >= 0).sum():
+        raise InputError(
+            f"{source}: its ids name other stories than in the table it is joined to: "
+            f"{_disagreement(items, stories, ways[0])}. Correct or remove the column that is wrong."
+        )
     if (found < 0).all():
         found = _look_up(items, stories, ("system", "prompt_id"))
     return found[story]
+
+
+def _disagreement(items: pd.DataFrame, stories: pd.DataFrame, found: Ints) -> str | None:
+    """A story that the two tables give to different systems or prompts, as when ids are row
+    numbers. A name that `items` lack may be another spelling, and is no disagreement."""
+    joined = stories[found >= 0]
+    for column in ("system", "prompt_id"):
+        if column in items and column in joined:
+            here, there = (
+                joined[column],
+                items[column].iloc[found[found >= 0]].set_axis(joined.index),
+            )
+            differ = (here != there) & there.notna() & here.isin(items[column].dropna())
+            if differ.any():
+                row = differ.argmax()
+                return (
+                    f"{joined['story_id'].iloc[row]!r} has the {column} {here.iloc[row]!r} here "
+                    f"and {there.iloc[row]!r} there"
+                )
+    return None
 
 
 def _with_name(frame: pd.DataFrame) -> pd.DataFrame:

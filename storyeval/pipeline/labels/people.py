@@ -21,6 +21,10 @@ class People:
     items: pd.DataFrame
     labels: pd.DataFrame
 
+    @property
+    def noun(self) -> str:
+        return "pair" if self.are_pairs else "story"
+
 
 def from_ratings(ratings: pd.DataFrame) -> People:
     item = pd.factorize(row_keys(ratings, STORY_KEY))[0]

@@ -15,7 +15,12 @@ from storyeval.corpus.label_columns import LABEL_COLUMNS
 from storyeval.corpus.sheet import check_chosen, known_headers
 from storyeval.corpus.sources import Source
 from storyeval.corpus.tables import read_table, table_in_memory
-from storyeval.pipeline.labels.completing import complete, story_facts
+from storyeval.pipeline.labels.completing import (
+    complete,
+    spelt_alike,
+    story_facts,
+    with_blanks_filled,
+)
 from storyeval.pipeline.labels.unlabelled import unlabelled_rows
 from storyeval.stats.votes import OUTCOMES
 from storyeval.text.words import count_words
@@ -43,8 +48,10 @@ def prepare_all(
     """
     facts = None if stories is None else story_facts(stories)
     parts = [several(source) or [source] for source in sources]
-    tables = iter(_load_all([part for each in parts for part in each], columns or {}))
-    return [_as_one([_prepare(next(tables), facts) for _ in each]) for each in parts]
+    tables = iter(spelt_alike(_load_all([p for each in parts for p in each], columns or {})))
+    return [
+        with_blanks_filled(_as_one([_prepare(next(tables), facts) for _ in each])) for each in parts
+    ]
 
 
 def _as_one(tables: Sequence[LabelTable]) -> LabelTable:

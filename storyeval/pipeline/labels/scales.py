@@ -2,15 +2,20 @@
 
 import math
 import re
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import pandas as pd
 
-from storyeval.core import Failure, InputError
+from storyeval.core import Failure, InputError, LabelTable, counted, listed
+from storyeval.pipeline.labels.selecting import is_metric
 
 _NUMBER = r"\s*(-?\d+(?:\.\d+)?)\s*"
 _RANGE = re.compile(rf"{_NUMBER}(?:-|–|\.\.|:|,|to){_NUMBER}")
 _USUAL_TOPS = (1, 5, 7, 10, 20, 100)
+_FEW = 0.05
+_RATINGS_TO_SHOW_A_SCALE = 20
 
 
 class Scale(NamedTuple):
@@ -24,7 +29,8 @@ class Scale(NamedTuple):
 def parse_scale(scale: str | tuple[float, float] | None) -> Scale | None:
     if scale is None:
         return None
-    match = _RANGE.fullmatch(scale if isinstance(scale, str) else "{}:{}".format(*scale))
+    text = ":".join(map(str, scale)) if isinstance(scale, tuple | list) else str(scale)
+    match = _RANGE.fullmatch(text)
     if match is None or float(match[1]) >= float(match[2]):
         raise InputError(f"{scale!r} is not a scale. Give the lowest and highest score, as in 1-5.")
     return Scale(float(match[1]), float(match[2]))
@@ -47,3 +53,64 @@ def off_scale(rows: pd.DataFrame, scale: Scale, stage: str) -> tuple[pd.Series, 
         Failure(story, stage, f"{rater} gave {score:g} for {criterion}, outside the scale {scale}")
         for story, rater, score, criterion in cells
     ]
+
+
+def within_scale(
+    table: LabelTable, scale: Scale | None, stage: str, notes: list[str]
+) -> tuple[LabelTable, pd.DataFrame]:
+    """The table with its off-scale ratings turned into failures, and those ratings.
+
+    With no scale nothing is taken out, but scores that look out of place get a warning.
+    """
+    rows = table.frame
+    if table.kind != "ratings":
+        return table, rows.iloc[:0]
+    rated = rows[~is_metric(rows)]
+    if scale is None:
+        if table.wide:
+            # Its columns may be metrics, and those are seldom whole numbers.
+            rated = rated[(rated["score"] % 1 == 0).groupby(rated["criterion"]).transform("all")]
+        notes += [*stray_scores(rated, table.source), *_unlike_scales(rated)]
+        return table, rows.iloc[:0]
+    outside, failures = off_scale(rated, scale, stage)
+    if outside.sum() == len(rows):
+        raise InputError(f"{table.source}: every score is outside {scale}. Check --scale.")
+    failed = rated[outside]
+    kept = replace(table, frame=rows.drop(failed.index), failures=(*table.failures, *failures))
+    return kept, failed
+
+
+def stray_scores(ratings: pd.DataFrame, source: str) -> Iterator[str]:
+    """A warning of the few scores, such as -1 or 99, that lie far from a criterion's others."""
+    strays: list[float] = []
+    for _, scores in ratings.groupby("criterion")["score"]:
+        if (scores < 0).mean() <= _FEW:
+            strays += scores[scores < 0].tolist()
+        top = implied_scale(scores[scores <= scores.quantile(1 - _FEW, "lower")]).high
+        if top in _USUAL_TOPS[1:]:
+            strays += scores[scores > 2 * top].tolist()
+    if strays:
+        values = listed((f"{score:g}" for score in sorted(set(strays))), 3)
+        yield (
+            f"Warning: {source} has {counted(len(strays), 'score')} far from the rest ({values}). "
+            "If that stands for a missing or failed answer, give --scale to make it a failure."
+        )
+
+
+def _unlike_scales(ratings: pd.DataFrame) -> Iterator[str]:
+    if "rater" not in ratings:
+        return
+    for _, rows in ratings.groupby("criterion", sort=False):
+        raters = rows.groupby("rater")["score"].agg(["size", "median", "max"])
+        raters = raters[raters["size"] >= _RATINGS_TO_SHOW_A_SCALE]
+        if (
+            len(raters) > 1
+            and raters["median"].max() > implied_scale(raters["max"].nsmallest(1)).high
+        ):
+            low, high = raters["max"].idxmin(), raters["median"].idxmax()
+            yield (
+                f"Warning: {low} never gives more than {raters['max'][low]:g}, and {high} mostly "
+                f"gives {raters['median'][high]:g} or more. If their scales differ, means over "
+                "both are meaningless: put them on one scale, or rank with --as-rankings."
+            )
+            return

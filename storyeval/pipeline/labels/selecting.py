@@ -4,10 +4,12 @@ from collections.abc import Collection, Iterable, Sequence
 
 import pandas as pd
 
-from storyeval.core import InputError, LabelTable, listed
+from storyeval.core import InputError, LabelTable, counted, listed
+from storyeval.core.wording import bare_name
 from storyeval.pipeline.labels.unlabelled import narrowed
 
 _SYSTEM_AND_ID = (("system", "story_id"), ("left", "left_id"), ("right", "right_id"))
+_MACHINES = ("judge", "metric")
 
 
 def as_names(names: str | Iterable[str]) -> list[str]:
@@ -29,6 +31,14 @@ def check_names(wanted: Iterable[str], known: Collection[str], what: str) -> Non
         if name not in known:
             choices = f"Use one of: {listed(sorted(known), 20)}." if known else "They name none."
             raise InputError(f"The labels have no {what} named {name!r}. {choices}")
+
+
+def as_spelt_in(known: Collection[str], names: Iterable[str], what: str) -> list[str]:
+    """The user's names as the labels spell them: `plot logic` finds `Plot logic`."""
+    spelling = {bare_name(name): name for name in sorted(known)}
+    found = [name if name in known else spelling.get(bare_name(name), name) for name in names]
+    check_names(found, known, what)
+    return found
 
 
 def without_systems(tables: Sequence[LabelTable], systems: Collection[str]) -> list[LabelTable]:
@@ -65,11 +75,44 @@ def only(table: LabelTable, column: str, names: Collection[str]) -> LabelTable:
     if not names:
         return table
     known = set(table.frame[column].dropna()) if column in table.frame else set()
-    check_names(names, known, column)
-    return narrowed(table, lambda rows: rows[rows[column].isin(list(names))])
+    wanted = as_spelt_in(known, names, column)
+    return narrowed(table, lambda rows: rows[rows[column].isin(wanted)])
 
 
-def is_metric(frame: pd.DataFrame) -> pd.Series:
-    if "kind" not in frame:
-        return pd.Series(False, index=frame.index)
-    return frame["kind"].str.casefold().eq("metric")
+def people_apart(
+    human: LabelTable, tables: Sequence[LabelTable], notes: list[str]
+) -> list[LabelTable]:
+    """People's table and then the judges', where `kind` shows that one holds the other's rows."""
+
+    def of_people(rows: pd.DataFrame) -> pd.DataFrame:
+        return rows[~_is_of(rows, *_MACHINES)]
+
+    def of_judges(rows: pd.DataFrame) -> pd.DataFrame:
+        return rows[~_is_of(rows, "human")]
+
+    machines = _is_of(human.frame, *_MACHINES)
+    if machines.all():
+        notes.append(
+            f"Warning: by its kind column, {human.source} holds no label from a person. "
+            "Read “people” as its judges or metrics."
+        )
+    elif machines.any():
+        rows = counted(int(machines.sum()), "row")
+        notes.append(f"{human.source}: not counted as people's, {rows} of kind judge or metric.")
+        human = narrowed(human, of_people)
+    return [
+        human,
+        *(narrowed(t, of_judges) if mixes_people_and_machines(t.frame) else t for t in tables),
+    ]
+
+
+def mixes_people_and_machines(rows: pd.DataFrame) -> bool:
+    return bool(_is_of(rows, "human").any() and _is_of(rows, *_MACHINES).any())
+
+
+def is_metric(rows: pd.DataFrame) -> pd.Series:
+    return _is_of(rows, "metric")
+
+
+def _is_of(rows: pd.DataFrame, *kinds: str) -> pd.Series:
+    return rows["kind"].isin(kinds) if "kind" in rows else pd.Series(False, rows.index)

@@ -1,7 +1,7 @@
 """People's table and the judges' tables, read, cleaned and joined: where `validate`,
 `calibrate` and `rank --human` all start."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import pandas as pd
@@ -9,14 +9,13 @@ import pandas as pd
 from storyeval.core import Failure, InputError, LabelTable, counted, listed
 from storyeval.pipeline.labels import people as humans
 from storyeval.pipeline.labels import selecting
-from storyeval.pipeline.labels.joining import Judge, describe, join
+from storyeval.pipeline.labels.accounting import describe, join_notes
+from storyeval.pipeline.labels.joining import Judge, join
 from storyeval.pipeline.labels.judges import name_judges, on_scale
 from storyeval.pipeline.labels.people import People
-from storyeval.pipeline.labels.scales import Scale, implied_scale, off_scale
+from storyeval.pipeline.labels.scales import Scale, implied_scale, within_scale
 from storyeval.pipeline.labels.unlabelled import failures_but
 from storyeval.stats.votes import as_votes
-
-_NOTED_JOINS = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +27,10 @@ class Study:
     notes: tuple[str, ...]
     failures: tuple[Failure, ...]
 
+    @property
+    def join_notes(self) -> list[str]:
+        return list(join_notes([(judge.join, judge.people) for judge in self.judges]))
+
 
 def study(
     human: LabelTable,
@@ -38,19 +41,21 @@ def study(
     criteria: Sequence[str] = (),
     exclude_systems: Sequence[str] = (),
 ) -> Study:
-    every = [human, *tables]
-    notes = [note for table in every for note in table.notes]
+    notes = [note for table in (human, *tables) for note in table.notes]
+    every = selecting.people_apart(human, tables, notes)
     human, *tables = selecting.without_systems(every, exclude_systems)
     named = list(name_judges(tables, list(human.frame["criterion"].unique()), notes))
     scales = _scales(human, scale)
-    others = set(human.frame["criterion"]) - set(criteria) if criteria else set()
+    others = set(human.frame["criterion"])
     human = selecting.only(human, "criterion", criteria)
+    others -= set(human.frame["criterion"])
+    human, _ = within_scale(human, scale, stage, notes)
     failures = list(human.failures)
     for index, (source, table) in enumerate(zip(tables, named, strict=True)):
         rows, blank = (each[~each["criterion"].isin(others)] for each in (table.rows, table.blank))
         failures += failures_but(source, table.blank.drop(blank.index))
         named[index] = replace(table, rows=rows, blank=blank)
-    people = _people(human, scale, stage, failures)
+    people = _people(human, notes)
     pairs = people if people.are_pairs else None
     judges: list[Judge] = []
     for table in sorted(named, key=lambda table: table.kind != "ratings"):
@@ -74,7 +79,7 @@ def study(
         people,
         tuple(judges),
         scales if not people.are_pairs else {},
-        (*notes, *_join_notes(judges)),
+        tuple(notes),
         tuple(failures),
     )
 
@@ -96,22 +101,26 @@ def _scales(human: LabelTable, stated: Scale | None) -> dict[str, Scale]:
     }
 
 
-def _people(human: LabelTable, scale: Scale | None, stage: str, failures: list[Failure]) -> People:
-    rows = human.frame
-    if human.kind != "ratings":
-        votes = as_votes(human.kind, rows)
-        if votes.empty:
-            raise InputError(
-                f"{human.source}: no group holds two systems, so nothing was compared."
-            )
-        return humans.from_votes(votes, as_shown=human.kind == "votes")
-    if scale is not None:
-        outside, failed = off_scale(rows, scale, stage)
-        if outside.all():
-            raise InputError(f"{human.source}: every score is outside {scale}. Check --scale.")
-        rows = rows[~outside]
-        failures += failed
-    return humans.from_ratings(rows)
+def _people(human: LabelTable, notes: list[str]) -> People:
+    rows = human.frame if human.kind == "ratings" else as_votes(human.kind, human.frame)
+    if rows.empty:
+        raise InputError(f"{human.source}: no group holds two systems, so nothing was compared.")
+    if human.kind == "ratings":
+        people = humans.from_ratings(rows)
+    else:
+        people = humans.from_votes(rows, as_shown=human.kind == "votes")
+    names_stories = not people.are_pairs or not {"prompt_id", "left_id"}.isdisjoint(rows)
+    if not names_stories and rows["criterion"].value_counts().max() > len(people.items):
+        notes.append(
+            f"Warning: {human.source} names no prompts, so all that it says of the same two names "
+            "is read as said of one pair of stories. If there were several, add a prompt column."
+        )
+    elif repeats := len(rows) - len(people.labels):
+        notes.append(
+            f"{human.source}: averaged with the same rater's earlier label of the same "
+            f"{people.noun}, {counted(repeats, 'repeat')}."
+        )
+    return people
 
 
 def _nothing_joins(
@@ -134,27 +143,3 @@ def _nothing_joins(
         f"{source}: none of its rows joins {human.source}; it has {examples[0]} where people have "
         f"{examples[1] or 'no two stories on one prompt'}. Use the same ids, or give --stories."
     )
-
-
-def _join_notes(judges: Sequence[Judge]) -> Iterator[str]:
-    """One line for all the judges that failed to join in the same way."""
-    alike: dict[str, list[str]] = {}
-    for judge in judges:
-        each, noun = judge.join, "pair" if judge.people.are_pairs else "story"
-        parts = []
-        if each.judge_only:
-            examples = f"such as {each.judge_only_examples[0]}"
-            parts.append(
-                f"{counted(each.judge_only, 'row')} that people did not label ({examples})"
-            )
-        if each.human_only:
-            examples = f"such as {each.human_only_examples[0]}"
-            parts.append(f"{counted(each.human_only, noun)} that only people labelled ({examples})")
-        if each.other_criteria:
-            parts.append(f"{counted(each.other_criteria, 'row')} on criteria that people lack")
-        if parts:
-            alike.setdefault("; ".join(parts), []).append(judge.name)
-    for text, names in list(alike.items())[:_NOTED_JOINS]:
-        yield f"Not joined for {listed(names, 3)}: {text}."
-    if rest := sum(map(len, list(alike.values())[_NOTED_JOINS:])):
-        yield f"Some rows did not join for {counted(rest, 'more judge')} too; `joins` has them."
