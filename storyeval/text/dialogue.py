@@ -9,8 +9,8 @@ from storyeval.text.paragraphs import paragraph_spans
 _DOUBLE = re.compile(r'["“”„«»「」]')
 _SINGLE_OPENER = re.compile(r"(?<![^\s(\[—–*_-])['‘’](?=[^\s'‘’])")
 _SINGLE_CLOSER = re.compile(r"(?<=[.,!?…;:—–*_-])['‘’](?!\w)")
-_SINGLE_AFTER_WORD = re.compile(r"(?<=\w)['‘’](?!\w)")
-_BEFORE_OPENER = " \t\r\n([—–-:,*_"
+_SINGLE_AFTER_WORD = re.compile(r"(?<=[\w\u0300-\u036f])['‘’](?!\w)")
+_BEFORE_OPENER = "([—–-:,*_"
 
 
 def dialogue_spans(text: str, paragraphs: Sequence[Span] | None = None) -> list[Span]:
@@ -32,7 +32,7 @@ def _double_quoted(text: str, paragraph: Span) -> Iterator[Span]:
         after = text[at + 1] if at + 1 < paragraph.end else " "
         if opened is None:
             # A mark that hangs on the word before it is inches, or closes what never opened.
-            if before in _BEFORE_OPENER or after.isalpha():
+            if before.isspace() or before in _BEFORE_OPENER or after.isalpha():
                 opened = at
         elif before.isspace() and after.isalnum():
             yield Span(opened, at - 1)

@@ -21,7 +21,7 @@ def _ending() -> re.Pattern[str]:
         rf"(?<=(?<![\w.])(?i:{'|'.join(map(re.escape, group))})\.)" for _, group in by_length
     )
     # Starting only at the first of a run of stops keeps a long run from taking quadratic time.
-    spaced = rf"""(?<![.!?…].)(?!(?:{abbreviation})\s)[.!?…]*+["'”’“»)\]*_]*+(?=\s)"""
+    spaced = rf"""(?<![.!?…].)(?!(?:{abbreviation})\s)[.!?…]*+["'“”‘’»)\]*_]*+(?=\s)"""
     return re.compile(rf"[.!?…。！？](?:(?<=[。！？])[。！？]*+[”’」』]*+|{spaced})")
 
 

@@ -93,7 +93,7 @@ def test_the_style_of_quotation_mark_changes_nothing(text):
 def test_indents_open_the_paragraphs_of_a_typescript():
     body = "The keeper climbed the stairs and lit the lamp, as he had, and\n" * 2 + "slept."
     assert len(paragraph_spans(f"    {body}\n    {body}\n\t{body}")) == 3
-    assert len(paragraph_spans(f"{body}\n{body}".replace("\n", "\n    "))) == 1
+    assert len(paragraph_spans(body.replace("\n", "\n    "))) == 1
 
 
 def test_single_quotes_that_close_after_a_word_are_each_found():

@@ -1,0 +1,17 @@
+"""One form for texts that differ only in how they were typed or saved."""
+
+import unicodedata
+
+from storyeval.text.lines import LINE_END, unwrap
+
+_STRAIGHT = str.maketrans("“”„‟‘’‚‛ʼ", "\"\"\"\"'''''")
+
+
+def straightened(text: str) -> str:
+    """NFKC, with straight quotation marks. Offsets do not survive this."""
+    return unicodedata.normalize("NFKC", text).translate(_STRAIGHT)
+
+
+def evened(text: str) -> str:
+    """Straightened, with hard wraps undone and each line ended by a line feed."""
+    return straightened(LINE_END.sub("\n", unwrap(text)).replace("\u2029", "\n\n"))
