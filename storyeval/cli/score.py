@@ -30,6 +30,7 @@ class Scoring:
     bertscore_model: str | None
     bertscore_layers: int | None
     bertscore_rescale: bool
+    bertscore_verbatim: bool
     fast: bool
     rouge_stem: bool
 
@@ -54,6 +55,11 @@ scoring_options = bundle(
         help="The layer to compare at.  [default: bert-score's choice, or else the last]",
     ),
     click.option("--bertscore-rescale", is_flag=True, help="Rescale by bert-score's baseline."),
+    click.option(
+        "--bertscore-verbatim",
+        is_flag=True,
+        help="Read curly quotes, hard wraps and Unicode forms as typed, as bert-score does.",
+    ),
     click.option("--fast", is_flag=True, help="Run the encoder in bfloat16 where that is quicker."),
     click.option("--rouge-stem", is_flag=True, help="Stem words before ROUGE."),
 )
@@ -75,19 +81,20 @@ def command(
     sources: tuple[str, ...], out: Path | None, scoring: Scoring, reading: Reading, common: Common
 ) -> int:
     """Compute metrics for each story and each system."""
-    from storyeval.metrics.result import as_ratings
+    from storyeval.metrics.result import RATING_COLUMNS, as_ratings
     from storyeval.pipeline.scoring import score
 
-    corpus = reading.load(sources)
     if out:
         check_table_path(out)
+    corpus = reading.load(sources)
+    if out:
         refuse_overwrite(out, corpus.files)
     with console.progress_bars() as progress:
         result = score(
             corpus, **vars(scoring), **common.spreading(), seed=common.seed, progress=progress
         )
     if out:
-        write_table(out, as_ratings(result))
+        write_table(out, as_ratings(result), RATING_COLUMNS)
         console.note(f"Saved the scores to {out}.")
     return console.finish(result, lambda: show(result.to_dict()), as_json=common.as_json)
 
@@ -103,12 +110,6 @@ def show(document: dict[str, Any]) -> None:
         console.table(["mean [95% interval]", *(each["system"] for each in group)], [sizes, *rows])
         console.say()
     _show_habits(systems)
-    absent: dict[str, list[str]] = {}
-    for name in names:
-        if name not in shown:
-            absent.setdefault(document["stories"][0]["reasons"][name], []).append(name)
-    for reason, metrics in absent.items():
-        console.say(f"No {', '.join(metrics)}: {reason}.")
     for line in document["notes"]:
         console.say(line)
 

@@ -1,7 +1,7 @@
 """BERTScore (Zhang et al. 2020) over whole stories, where `bert-score` reads one window."""
 
 import csv
-import unicodedata
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from importlib.resources import files
@@ -11,6 +11,7 @@ from storyeval.core import InputError, NotApplicable
 from storyeval.metrics.metric import Metric, Value
 from storyeval.metrics.sample import Sample
 from storyeval.text.encoder import Encoder, is_half_quicker, load_encoder
+from storyeval.text.typography import evened
 
 DEFAULT_MODEL = "roberta-large"
 SMALL_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
@@ -29,11 +30,12 @@ class BertScore:
     layers: int | None
     rescale: bool
     half: bool
+    verbatim: bool
     _reference: tuple[str | None, list[Any]] = field(default=(None, []), repr=False)
 
     def __call__(self, sample: Sample) -> Value:
-        reference = self._embedded(_canonical(sample.story.reference or ""))
-        f1 = _greedy_f1(self.encoder.windows(_canonical(sample.unpadded)), reference)
+        reference = self._embedded(sample.story.reference or "")
+        f1 = _greedy_f1(self._windows(sample.unpadded), reference)
         if f1 is None:
             return NotApplicable("the encoder finds no tokens in the story or its reference")
         return (f1 - self.baseline) / (1 - self.baseline)
@@ -67,16 +69,14 @@ class BertScore:
         publisher, _, name = self.model.partition("/")
         return name if publisher in _PUBLISHERS else self.model
 
+    def _windows(self, text: str) -> Iterator[Any]:
+        return self.encoder.windows(text if self.verbatim else evened(text))
+
     def _embedded(self, reference: str) -> list[Any]:
         # Stories arrive grouped by reference, so remembering one embeds each just once.
         if self._reference[0] != reference:
-            self._reference = reference, list(self.encoder.windows(reference))
+            self._reference = reference, list(self._windows(reference))
         return self._reference[1]
-
-
-def _canonical(text: str) -> str:
-    """Quotation marks stay as they are, or the score would differ from `bert-score`'s."""
-    return unicodedata.normalize("NFC", text).replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _hub_name(model: str) -> str:
@@ -87,7 +87,7 @@ def _hub_name(model: str) -> str:
     return f"{publisher}/{model}" if publisher else model
 
 
-def _greedy_f1(story: Any, reference: list[Any]) -> float | None:
+def _greedy_f1(story: Iterable[Any], reference: list[Any]) -> float | None:
     """Match each token to its nearest in the other text, one pair of windows at a time."""
     import torch
 
@@ -107,8 +107,12 @@ def _greedy_f1(story: Any, reference: list[Any]) -> float | None:
     return float(2 * precision * recall / (precision + recall))
 
 
-def bertscore_metric(model: str, layers: int | None, *, rescale: bool, fast: bool) -> Metric:
-    scorer = BertScore(model, layers, rescale, half=fast and is_half_quicker())
+def bertscore_metric(
+    model: str, layers: int | None, *, rescale: bool, verbatim: bool, fast: bool
+) -> Metric:
+    if layers is not None and layers < 1:
+        raise InputError(f"bertscore_layers={layers} names no layer. They are counted from 1.")
+    scorer = BertScore(model, layers, rescale, half=fast and is_half_quicker(), verbatim=verbatim)
     return Metric(
         "bertscore",
         "F1 of matches in meaning between the story's tokens and the reference's",
@@ -120,6 +124,7 @@ def bertscore_metric(model: str, layers: int | None, *, rescale: bool, fast: boo
             "layers": layers or "default",
             "rescale": "yes" if rescale else "no",
             "idf": "no",
+            "text": "verbatim" if verbatim else "evened",
             "precision": "bfloat16" if scorer.half else "float32",
         },
         load=scorer.load,

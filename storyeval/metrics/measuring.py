@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
+from typing import Any, SupportsFloat
 
 import numpy as np
 
@@ -47,9 +47,6 @@ class _Reordered(Sequence[Story]):
 
 
 def measure(stories: Sequence[Story], metrics: Sequence[Metric], workers: Workers) -> Measurements:
-    with_model = [metric for metric in metrics if uses_model(metric, stories)]
-    if workers.scheduler is None:
-        load_models(stories, with_model)
     listings, references, characters = [], [], 0
     for index, story in enumerate(stories):
         listings.append(Listing(index, story.id, story.system, story.prompt_id))
@@ -77,25 +74,21 @@ def measure(stories: Sequence[Story], metrics: Sequence[Metric], workers: Worker
                 )
 
     jobs = workers.jobs if characters >= CHARACTERS_FOR_PROCESSES else 1
-    plain = [metric for metric in metrics if metric not in with_model]
+    plain = [metric for metric in metrics if not metric.load]
     for cacheable, label in ((True, STAGE), (False, "your metrics")):
         if group := [metric for metric in plain if metric.cacheable == cacheable]:
             apply(group, range(len(stories)), jobs, label)
-    for metric in with_model:
-        apply([metric], sorted(range(len(stories)), key=references.__getitem__), 1, metric.name)
     for metric in metrics:
+        if metric.load:
+            apply([metric], sorted(range(len(stories)), key=references.__getitem__), 1, metric.name)
         _merge(metric, stories, shelf, found)
     return found
-
-
-def uses_model(metric: Metric, stories: Sequence[Story]) -> bool:
-    return metric.load is not None and not all(map(metric.lacks, stories))
 
 
 def load_models(stories: Sequence[Story], metrics: Sequence[Metric]) -> None:
     """Load the models that will be needed, so that a mistyped name costs no work."""
     for metric in metrics:
-        if metric.load and uses_model(metric, stories):
+        if metric.load and not all(map(metric.lacks, stories)):
             metric.load()
 
 
@@ -110,7 +103,7 @@ def _attempt(metric: Metric, sample: Sample) -> Any:
         value = metric.compute(sample)
         if metric.merge or isinstance(value, NotApplicable | Located):
             return value
-        if not isinstance(value, str) and math.isfinite(value):
+        if isinstance(value, SupportsFloat) and math.isfinite(value):
             return value if type(value) is int else float(value)
         reason = f"gave {value!r:.40}, which is not a finite number"
     except InputError:

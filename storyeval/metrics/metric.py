@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
-from storyeval.core import NotApplicable, Signature, Span, Story
+from storyeval.core import Failure, NotApplicable, Signature, Span, Story
 from storyeval.metrics.sample import Sample
 from storyeval.metrics.summaries import Summaries
 
@@ -17,9 +17,13 @@ class Located:
     spans: tuple[Span, ...]
 
 
-_LACKING = {need: NotApplicable(f"the story has no {need}") for need in ("prompt", "reference")}
-
 Value: TypeAlias = float | Located | NotApplicable
+Better: TypeAlias = Literal["higher", "lower"] | None
+Input: TypeAlias = Literal["prompt", "reference"]
+
+INPUTS: tuple[Input, ...] = ("prompt", "reference")
+
+_LACKING = {need: NotApplicable(f"the story has no {need}") for need in INPUTS}
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,9 +40,9 @@ class Metric:
     meaning: str
     compute: Callable[[Sample], Any]
     """A story's Value or, for a wider scope, its summary for `merge`: sorted, distinct hashes."""
-    better: Literal["higher", "lower"] | None = None
-    needs: tuple[Literal["prompt", "reference"], ...] = ()
-    consults: tuple[Literal["prompt", "reference"], ...] = ()
+    better: Better = None
+    needs: tuple[Input, ...] = ()
+    consults: tuple[Input, ...] = ()
     """Inputs that change the value if the story has them. With `needs`, they key the cache."""
     cacheable: bool = True
     scope: Literal["story", "system", "corpus"] = "story"
@@ -54,10 +58,17 @@ class Metric:
         return Signature.of(self.name, self.version, **self.settings)
 
     def lacks(self, story: Story) -> NotApplicable | None:
-        for need in self.needs:
-            if not any(map(str.isalnum, getattr(story, need) or "")):
-                return _LACKING[need]
+        return next((_LACKING[need] for need in self.needs if not has_input(story, need)), None)
+
+
+def has_input(story: Story, name: Input) -> bool:
+    return any(map(str.isalnum, getattr(story, name) or ""))
+
+
+def number(value: Value | Failure) -> float | None:
+    if isinstance(value, Failure | NotApplicable):
         return None
+    return value.value if isinstance(value, Located) else value
 
 
 def share(part: float, whole: float, of: str) -> float | NotApplicable:

@@ -1,5 +1,6 @@
 """The characters' names in a story, found by their capitals, with no model."""
 
+import re
 from collections import Counter, defaultdict
 
 import numpy as np
@@ -11,6 +12,7 @@ from storyeval.text.sentences import ABBREVIATIONS
 from storyeval.text.words import normalise, words
 
 _FEWEST_USES = 2
+_POSSESSIVE = re.compile("['’‘ʼ]s$")
 _BEFORE_PLACES_AND_THINGS = frozenset({"the", "a", "an", "in", "on", "at", "into", "this"})
 _SPEECH = frozenset({"said", "says", "asked", "asks", "replied", "whispered"})
 _NOT_NAMES = ABBREVIATIONS.union(
@@ -42,9 +44,9 @@ def character_names(sample: Sample) -> dict[str, Span]:
 
     for index in _candidates(sample).tolist():
         start = written.span(index).start
-        word = written.span(index).of(text).replace("’", "'").removesuffix("'s")
+        word = _POSSESSIVE.sub("", written.span(index).of(text))
         name = normalise(word)
-        if len(word) < 3 or not word[1:].isalpha() or word.isupper() or name in _NOT_NAMES:
+        if len(name) < 3 or not name.isalpha() or word.isupper() or name in _NOT_NAMES:
             continue
         uses[name].append(Span(start, start + len(word)))
         before = neighbour(index, -1)

@@ -9,13 +9,14 @@ from typing import Any
 import numpy as np
 
 from storyeval.core import NotApplicable, Span
+from storyeval.core.wording import one_line
 from storyeval.metrics.habits import FEWEST_PROMPTS, Habits, find_habits
 from storyeval.metrics.metric import Merged, Metric, share
 from storyeval.metrics.names import character_names
 from storyeval.metrics.sample import Sample
 from storyeval.metrics.summaries import Summaries
 from storyeval.text.ngrams import Hashes, distinct, found_in, hash_each, trigrams
-from storyeval.text.words import normalise
+from storyeval.text.words import words
 
 LISTED = 12
 
@@ -68,10 +69,10 @@ def _describe(find: Finder, habits: Habits, summaries: Summaries) -> Iterator[di
         hashes, locate = analysed(story)
         span = locate(int(np.argmax(hashes == item)))
         quote = span.of(story.text)
-        pairs = set(pairwise(normalise(quote).split()))
+        pairs = set(pairwise(words(quote)))
         if not pairs & given:
             yield {
-                "text": " ".join(quote.split()),
+                "text": one_line(quote),
                 "prompts": int(habits.own[index]),
                 "elsewhere": int(habits.others[index]),
                 "beyond_chance": bool(habits.beyond_chance[index]),

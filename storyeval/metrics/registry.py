@@ -1,21 +1,18 @@
 """Metrics by name: the built-in ones and those that users register."""
 
-import inspect
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Any, Literal, TypeVar, overload
+from typing import Any, TypeVar, overload
 
-from storyeval.core import InputError, NotApplicable, choose
+from storyeval.core import InputError, choose
 from storyeval.metrics import diversity, ending, looping, overuse, repetition, surface
 from storyeval.metrics.bertscore import DEFAULT_MODEL, bertscore_metric
-from storyeval.metrics.metric import Metric
+from storyeval.metrics.custom import custom_metric
+from storyeval.metrics.metric import Better, Metric
 from storyeval.metrics.rouge import rouge_metrics
-from storyeval.metrics.sample import Sample
 
 F = TypeVar("F", bound=Callable[..., float | None])
-Better = Literal["higher", "lower"] | None
 
-_INPUTS: tuple[Literal["prompt", "reference"], ...] = ("prompt", "reference")
 # The other keys of a story's or a system's row.
 _RESERVED = ("id", "system", "prompt_id", "reasons", "evidence", "stories", "intervals", "details")
 
@@ -27,6 +24,7 @@ class MetricSettings:
     bertscore_model: str | None = None
     bertscore_layers: int | None = None
     bertscore_rescale: bool = False
+    bertscore_verbatim: bool = False
     fast: bool = False
     rouge_stem: bool = False
 
@@ -44,6 +42,7 @@ def built_in(settings: MetricSettings) -> dict[str, Metric]:
             settings.bertscore_model or DEFAULT_MODEL,
             settings.bertscore_layers,
             rescale=settings.bertscore_rescale,
+            verbatim=settings.bertscore_verbatim,
             fast=settings.fast,
         ),
     )
@@ -72,35 +71,35 @@ def register_metric(
 def register_metric(
     function: Any = None, /, *, name: str | None = None, better: Better = None, version: int = 1
 ) -> Any:
-    """Add a function to the metrics that `score` computes; it also works as a decorator.
+    """Add `function` to the metrics that `score` and `run` compute. It works as a decorator too.
 
-    The function takes a story's text, and gets `prompt` and `reference` too if it has parameters
-    of those names. It returns a number, or None where the metric does not apply. Raise `version`
-    whenever the same input would score differently.
+    The function is called with a story's text, less any boilerplate and user's turns. It also
+    gets `prompt` and `reference` if it has parameters of those names; a story that lacks one is
+    passed over unless the parameter has a default. It returns a finite number, or None where the
+    metric does not apply. Any other value, or an exception, is a failure of that story. Its
+    values are never cached.
+
+    `name` is the metric's name, by default the function's; registering it again replaces it.
+    `better` is "higher", "lower" or None. `version` goes into the signature: raise it whenever
+    the same story would score differently, so that `storyeval diff` will not compare the two.
     """
 
     def register(function: F) -> F:
-        metric = _declare(function, name or getattr(function, "__name__", ""), better, version)
-        _registered[metric.name] = metric
+        if not callable(function):
+            raise InputError(f"{function!r} is not a function. Give a metric's name as name=.")
+        chosen = name or getattr(function, "__name__", "")
+        _check_name(chosen)
+        _registered[chosen] = custom_metric(function, chosen, better, version)
         return function
 
     return register if function is None else register(function)
 
 
-def _declare(function: Callable[..., Any], name: str, better: Better, version: int) -> Metric:
-    if not name.isidentifier() or name in _RESERVED or name in built_in(MetricSettings()):
+def _check_name(name: str) -> None:
+    # Tables are read without regard to case, so there `Words` would merge with `words`.
+    taken = (*_RESERVED, *built_in(MetricSettings()), *(_registered.keys() - {name}))
+    if not name.isidentifier() or name.casefold() in map(str.casefold, taken):
         raise InputError(
             f"{name!r} is taken or is not a plain name, so it cannot name a metric. "
             "Pass another as name=."
         )
-    if better not in ("higher", "lower", None):
-        raise InputError(f"better={better!r} is not a direction. Use 'higher', 'lower' or None.")
-    needs = tuple(each for each in _INPUTS if each in inspect.signature(function).parameters)
-
-    def compute(sample: Sample) -> Any:
-        value = function(sample.text, **{need: getattr(sample.story, need) for need in needs})
-        return NotApplicable(f"{name} returned None") if value is None else value
-
-    meaning = (inspect.getdoc(function) or name).splitlines()[0].rstrip(".")
-    # A function can be edited without its version being raised, so its values are never kept.
-    return Metric(name, meaning, compute, better, needs, cacheable=False, version=version)

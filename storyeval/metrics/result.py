@@ -1,14 +1,15 @@
 """Scores by story and by system."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
-from storyeval.core import Failure, NotApplicable, Result, Story, listed
+from storyeval.core import Failure, LabelTable, NotApplicable, Result, Story, counted, listed
 from storyeval.core.version import __version__
+from storyeval.corpus import load_labels
 from storyeval.metrics.measuring import Measurements
-from storyeval.metrics.metric import Located, Metric, Value
+from storyeval.metrics.metric import Located, Metric, number
 from storyeval.metrics.summaries import Listing
 from storyeval.stats.means import FEWEST_PROMPTS, RESAMPLES, mean_with_interval
 
@@ -17,19 +18,34 @@ if TYPE_CHECKING:
 
 Row = dict[str, Any]
 
+RATING_COLUMNS = ("story_id", "system", "prompt_id", "rater", "criterion", "score")
+
 _STORY_KEYS = ("id", "system", "prompt_id")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class ScoreResult(Result):
-    """A row for each story, in the order given, and for each system."""
+    """What `score` found. Each attribute holds the JSON key of its name.
 
-    signature: str = field(repr=False)
-    metrics: tuple[Row, ...] = field(repr=False)
-    stories: tuple[Row, ...] = field(repr=False)
-    systems: tuple[Row, ...] = field(repr=False)
+    `stories` has a dict for each story, in the order given, and `systems` one for each system.
+    """
+
+    signature: str
+    metrics: tuple[Row, ...]
+    stories: tuple[Row, ...]
+    systems: tuple[Row, ...]
     notes: tuple[str, ...]
     failures: tuple[Failure, ...]
+
+    def __repr__(self) -> str:
+        parts = {
+            "story": self.stories,
+            "system": self.systems,
+            "metric": self.metrics,
+            "failure": self.failures,
+        }
+        sizes = (counted(len(rows), noun) for noun, rows in parts.items())
+        return f"<ScoreResult: {', '.join(sizes)}>"
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -49,6 +65,14 @@ class ScoreResult(Result):
         names = [metric["name"] for metric in self.metrics]
         frame = pd.DataFrame(list(self.stories), columns=[*_STORY_KEYS, *names])
         return frame.astype(dict.fromkeys(names, float))
+
+    @property
+    def tables(self) -> tuple[LabelTable, ...]:
+        """What `rank` and `validate` read when they are given this result."""
+        rows = as_ratings(self)
+        if all(row["score"] is None for row in rows):
+            return ()
+        return (replace(load_labels(rows), source="the metrics"),)
 
 
 def as_ratings(result: ScoreResult) -> list[Row]:
@@ -81,7 +105,7 @@ def summarise(
         metrics=tuple(map(_declaration, metrics)),
         stories=tuple(_story_row(story, index, found) for index, story in enumerate(stories)),
         systems=systems,
-        notes=_notes(by_system),
+        notes=(*_absences(found), *_interval_notes(by_system)),
         failures=tuple(dict.fromkeys(each for each in outcomes if isinstance(each, Failure))),
     )
 
@@ -91,16 +115,10 @@ def _declaration(metric: Metric) -> Row:
     return declared | {"scope": metric.scope, "signature": str(metric.signature)}
 
 
-def _number(value: Value | Failure) -> float | None:
-    if isinstance(value, Failure | NotApplicable):
-        return None
-    return value.value if isinstance(value, Located) else value
-
-
 def _story_row(story: Story, index: int, found: Measurements) -> Row:
     values = {name: column[index] for name, column in found.values.items()}
     row: Row = {key: getattr(story, key) for key in _STORY_KEYS}
-    row |= {name: _number(value) for name, value in values.items()}
+    row |= {name: number(value) for name, value in values.items()}
     row["reasons"] = {
         name: value.reason
         for name, value in values.items()
@@ -122,9 +140,9 @@ def _system_row(
     for metric in metrics:
         values = [found.values[metric.name][story.index] for story in own]
         scored = [
-            (number, story.cluster)
-            for story, number in zip(own, map(_number, values), strict=True)
-            if number is not None
+            (value, story.cluster)
+            for story, value in zip(own, map(number, values), strict=True)
+            if value is not None
         ]
         numbers, prompts = [each[0] for each in scored], [each[1] for each in scored]
         mean = mean_with_interval(numbers, prompts, seed, yes_or_no=metric.yes_or_no)
@@ -134,7 +152,17 @@ def _system_row(
     return row | {"intervals": intervals, "details": found.details.get(own[0].system, {})}
 
 
-def _notes(by_system: Mapping[str, list[Listing]]) -> tuple[str, ...]:
+def _absences(found: Measurements) -> list[str]:
+    """The metrics that no story has, each with its commonest reason."""
+    absent: dict[str, list[str]] = defaultdict(list)
+    for name, column in found.values.items():
+        if column and all(number(value) is None for value in column):
+            [(reason, _)] = Counter(value.reason for value in column).most_common(1)
+            absent[reason].append(name)
+    return [f"No {', '.join(names)}: {reason}." for reason, names in absent.items()]
+
+
+def _interval_notes(by_system: Mapping[str, list[Listing]]) -> list[str]:
     notes = []
     prompts = {system: {s.cluster for s in own} for system, own in by_system.items()}
     if few := [system for system, own in prompts.items() if len(own) < FEWEST_PROMPTS]:
@@ -144,4 +172,4 @@ def _notes(by_system: Mapping[str, list[Listing]]) -> tuple[str, ...]:
             notes.append("Some stories have no prompt, so the intervals resample those stories.")
     elif len(set(map(frozenset, prompts.values()))) > 1:
         notes.append("The systems did not all answer the same prompts, which can move their means.")
-    return tuple(notes)
+    return notes

@@ -12,6 +12,7 @@ from rapidfuzz.distance import LCSseq
 from storyeval.core import NotApplicable
 from storyeval.metrics.metric import Metric, Value
 from storyeval.metrics.sample import Sample
+from storyeval.text.words import normalise
 
 Pair = tuple[list[int], list[int]]
 
@@ -22,6 +23,9 @@ _TOKEN = regex.compile(r"(?V1)[\p{L}\p{Nd}][[\p{L}\p{Nd}\p{M}]--[\ufe00-\ufe0f\u
 def rouge_tokens(text: str, *, stem: bool = False) -> list[str]:
     """As `rouge-score` splits a text, except that letters outside ASCII are kept."""
     tokens: list[str] = _TOKEN.findall(unicodedata.normalize("NFC", text).lower())
+    # Only now in NFKC, which would make words of signs such as ™ that `rouge-score` drops.
+    if not (spaced := " ".join(tokens)).isascii():
+        tokens = _TOKEN.findall(normalise(spaced))
     return [_stem(token) for token in tokens] if stem else tokens
 
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from storyeval.core import Span, Story
 from storyeval.text import ngrams
+from storyeval.text.lines import LINE_END
 from storyeval.text.paragraphs import paragraph_spans
 from storyeval.text.sentences import sentence_ends
 
@@ -28,10 +29,18 @@ class Sample:
         result: T = self._shared[analyse]
         return result
 
-    @property
+    @cached_property
     def unpadded(self) -> str:
-        """The text without the blanks left by skipped segments, which an encoder would read."""
-        return re.sub(r"[ ]{2,}", " ", self.text) if self.text != self.story.text else self.text
+        """The text with one space or blank line for each skipped segment. Offsets do not hold."""
+        if self.text == self.story.text:
+            return self.text
+
+        def close(gap: re.Match[str]) -> str:
+            if self.story.text.startswith(gap[0], gap.start()):
+                return gap[0]
+            return "\n\n" if LINE_END.search(gap[0]) else " "
+
+        return re.sub(r"\s{2,}", close, self.text).strip()
 
     @cached_property
     def hashes(self) -> ngrams.Hashes:

@@ -1,93 +1,76 @@
 """`reward`: a story's soundness as a reward function for training."""
 
 import math
-import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from storyeval.core import InputError, Story
-from storyeval.metrics.garbling import garbled_share
-from storyeval.metrics.sample import Sample
-from storyeval.pipeline.scoring import score
+from storyeval.core import Failure, InputError, Story
+from storyeval.metrics.soundness import soundness
+from storyeval.runs.mapping import map_stories
 
-_METRICS = ("words", "cut_off", "repeated_share", "intra_repetition")
-_CUT_OFF_FACTOR = 0.4
-# The share of a text that, looped or garbled, halves its reward.
-_HALVING_SHARE = 0.05
-# Ordinary prose has up to these shares, so only what is beyond them is a loop.
-_USUAL = {"repeated_share": 0.04, "intra_repetition": 0.25}
-_NUMBER = re.compile(r"\d+")
+_NOT_THE_WRITER = ("system", "developer", "user", "tool")
 
 
-@dataclass(frozen=True)
-class Reward:
-    words: int
-    continuity: float
+def reward(*, words: int = 500, continuity: float = 0.1) -> Callable[..., list[float | None]]:
+    """Make a picklable reward function in TRL's form.
+
+    The function takes `completions=`, a list of strings or of chats, and ignores `prompts` and
+    whatever else a trainer passes. It returns a reward from 0 to 1 for each, or None, which TRL
+    leaves out, where a story could not be measured. Loops, gibberish and a cut-off ending
+    multiply the reward down.
+
+    Args:
+        words: The length that earns 2/3. More earns ever less.
+        continuity: The largest share of the reward that continuity errors can take, from 0 to 1.
+            With 0, spaCy is not loaded.
+    """
+    if not (0 < words < math.inf and 0 <= continuity <= 1):
+        raise InputError("A reward needs words above 0, and continuity from 0 to 1.")
+    return _Reward(words, continuity)
+
+
+@dataclass(frozen=True, repr=False)
+class _Reward:
+    _words: int
+    _continuity: float
 
     @property
     def __name__(self) -> str:
         """TRL logs a reward under its name."""
         return "storyeval"
 
+    def __repr__(self) -> str:
+        return f"storyeval.reward(words={self._words}, continuity={self._continuity})"
+
     def __call__(
-        self, prompts: Sequence[Any] | None = None, completions: Sequence[Any] = (), **others: Any
+        self, prompts: object = None, completions: Sequence[Any] | None = None, **others: object
     ) -> list[float | None]:
-        if isinstance(completions, str) or (prompts is not None and not len(completions)):
-            raise InputError("A reward needs the stories. Pass them as completions=[...].")
+        if completions is None or isinstance(completions, str | Mapping):
+            raise InputError("A reward needs a list of stories. Pass it as completions=[...].")
         stories = [Story(str(row), _text(each)) for row, each in enumerate(completions)]
-        if not stories:
-            return []
-        # With all numbers alike, a loop that counts is still a loop.
-        masked = [Story(story.id, _NUMBER.sub("0", story.text)) for story in stories]
-        rows = score(masked, metrics=_METRICS).stories
-        soundness = [self._soundness(story, row) for story, row in zip(stories, rows, strict=True)]
-        factors = self._continuity(
-            [story for story, s in zip(stories, soundness, strict=True) if s]
-        )
-        rewards = []
-        for story, sound in zip(stories, soundness, strict=True):
-            factor = factors.get(story.id, 1.0)
-            rewards.append(None if sound is None or factor is None else sound * factor)
-        return rewards
+        readable = [story for story in stories if not story.unreadable]
+        outcomes = map_stories(lambda s: soundness(s.text, self._words), readable, stage="reward")
+        rewards = {
+            story.id: None if isinstance(sound, Failure) or factor is None else sound * factor
+            for story, sound, factor in zip(readable, outcomes, self._kept(readable), strict=True)
+        }
+        return [rewards.get(story.id, 0.0) for story in stories]
 
-    def _soundness(self, story: Story, row: Mapping[str, Any]) -> float | None:
-        if story.unreadable:
-            return 0.0
-        if None in (row["words"], row["cut_off"], row["repeated_share"]):
-            return None
-        looped = max(0, *((row[name] or 0) - usual for name, usual in _USUAL.items()))
-        spoilt = looped + garbled_share(Sample(story))
-        # Repeats count against length, so that not even a short loop pays.
-        fresh = row["words"] * max(0.1, 1 - 2 * row["repeated_share"])
-        # Rising all the way, so that dropping the half of a story with an error does not pay.
-        length = fresh / (fresh + self.words / 2)
-        ending = _CUT_OFF_FACTOR if row["cut_off"] else 1
-        return float(length * ending * 0.5 ** (spoilt / _HALVING_SHARE))
-
-    def _continuity(self, stories: Sequence[Story]) -> dict[str, float | None]:
-        if not self.continuity or not stories:
-            return {}
+    def _kept(self, stories: list[Story]) -> Sequence[float | None]:
+        """The share of its reward that each story's continuity errors leave it."""
+        if not self._continuity or not stories:
+            return [1.0] * len(stories)
         from storyeval.pipeline.checking import check
 
-        return {
-            each.story.id: None
-            if each.findings is None
-            else 1 - self.continuity * (1 - 0.5 ** len(each.findings))
-            for each in check(stories).stories
-        }
-
-
-def reward(*, words: int = 500, continuity: float = 0.1) -> Reward:
-    """A picklable reward function in TRL's form: `(prompts, completions, **_) -> [0 to 1]`.
-
-    Length earns 2/3 at `words`, and ever less for more. Loops, gibberish and a cut-off ending
-    multiply the reward down, and continuity errors take up to the share `continuity` of it.
-    A story that could not be measured gets None, which TRL leaves out.
-    """
-    if not (0 < words < math.inf and 0 <= continuity <= 1):
-        raise InputError("A reward needs words above 0, and continuity from 0 to 1.")
-    return Reward(words, continuity)
+        kept: list[float | None] = []
+        for checked in check(stories).stories:
+            if checked.findings is not None:
+                kept.append(1 - self._continuity * (1 - 0.5 ** len(checked.findings)))
+            else:
+                # What is not English goes unchecked, but its soundness, near 0, must still count.
+                kept.append(None if checked.is_english else 1.0)
+        return kept
 
 
 def _text(completion: Any) -> str:
@@ -95,10 +78,18 @@ def _text(completion: Any) -> str:
     if completion is None or isinstance(completion, str):
         return completion or ""
     messages = [completion] if isinstance(completion, Mapping) else completion
-    if not isinstance(messages, Sequence) or not all(isinstance(m, Mapping) for m in messages):
-        raise InputError("A completion must be a string or chat messages. Decode tokens first.")
-    contents = (m.get("content") or "" for m in messages if m.get("role") == "assistant")
+    if not isinstance(messages, Sequence) or not all(map(_is_message, messages)):
+        raise InputError(
+            "A completion must be a string, or chat messages with a role and a content. "
+            "Decode tokens first."
+        )
+    contents = (m.get("content") or "" for m in messages if m.get("role") not in _NOT_THE_WRITER)
     return "\n\n".join(
         each if isinstance(each, str) else "".join(part.get("text") or "" for part in each)
         for each in contents
     )
+
+
+def _is_message(message: Any) -> bool:
+    # One that only calls a tool has no content.
+    return isinstance(message, Mapping) and ("content" in message or "tool_calls" in message)

@@ -3,11 +3,11 @@
 import logging
 import os
 from collections.abc import Iterable
-from pathlib import Path
-from typing import Literal
+from dataclasses import replace
+from typing import Any, Literal
 
 from storyeval.core import Progress, silent
-from storyeval.corpus import Source, load
+from storyeval.corpus import Corpus, Source, load
 from storyeval.metrics.measuring import measure
 from storyeval.metrics.registry import MetricSettings, select
 from storyeval.metrics.result import ScoreResult, summarise
@@ -18,13 +18,14 @@ log = logging.getLogger(__name__)
 
 
 def score(
-    source: Source,
+    corpus: Source,
     *,
     metrics: Iterable[str] | None = None,
     references: Source | None = None,
     bertscore_model: str | None = None,
     bertscore_layers: int | None = None,
     bertscore_rescale: bool = False,
+    bertscore_verbatim: bool = False,
     fast: bool = False,
     rouge_stem: bool = False,
     seed: int = 0,
@@ -33,20 +34,66 @@ def score(
     cache: str | os.PathLike[str] | Literal[False] | None = None,
     progress: Progress = silent,
 ) -> ScoreResult:
-    """Compute `metrics` (all by default; `-name` leaves one out) on anything that `load` reads.
+    """Compute metrics for each story, and each system's means with 95% intervals.
 
     A metric that does not apply to a story is None, with a reason. A story that cannot be read
-    is in `failures`, and in no mean. With a `cache` folder, no story is scored twice. With the
-    address of a Dask `scheduler`, its workers do the scoring.
+    is in `failures`, and in no mean.
+
+    Args:
+        corpus: Anything that `load` reads.
+        metrics: The names of those to compute; all by default. `-name` leaves one out.
+        references: Human stories for ROUGE and BERTScore, joined by prompt.
+        bertscore_model: A Hugging Face encoder or its folder; `roberta-large` by default.
+        bertscore_layers: The layer to compare at; `bert-score`'s choice, or else the last.
+        bertscore_rescale: Rescale by `bert-score`'s English baseline.
+        bertscore_verbatim: Read the texts as typed, as `bert-score` does. By default line ends,
+            hard wraps, curly quotes and Unicode forms are evened out first.
+        fast: Run the encoder in bfloat16 where that is quicker.
+        rouge_stem: Stem words before ROUGE.
+        seed: The seed of the intervals' resampling.
+        jobs: The number of processes. 1 starts none.
+        scheduler: The address of a Dask scheduler, whose workers then do the scoring.
+        cache: A folder in which to keep each story's scores. By default nothing is written.
+        progress: Called with a stage's name, the stories done and the stories in all.
     """
-    settings = MetricSettings(
-        bertscore_model, bertscore_layers, bertscore_rescale, fast, rouge_stem
+    workers = Workers.of(jobs, scheduler, cache, progress)
+    scorer = Scorer(
+        load(corpus, references=references),
+        metrics,
+        bertscore_model=bertscore_model,
+        bertscore_layers=bertscore_layers,
+        bertscore_rescale=bertscore_rescale,
+        bertscore_verbatim=bertscore_verbatim,
+        fast=fast,
+        rouge_stem=rouge_stem,
     )
-    chosen = select(metrics, settings)
-    corpus = load(source, references=references)
-    if fast and any(metric.settings.get("precision") == "float32" for metric in chosen):
-        log.warning("This processor has no bfloat16 instructions, so --fast changes nothing.")
-    if advice := bertscore_advice(corpus, chosen):
-        log.info(advice)
-    workers = Workers(jobs, scheduler, Path(cache).expanduser() if cache else None, progress)
-    return summarise(corpus, chosen, measure(corpus, chosen, workers), seed)
+    return scorer.run(workers, seed)
+
+
+class Scorer:
+    """`score` in steps, for a run that checks every stage before it starts the first."""
+
+    def __init__(self, corpus: Corpus, metrics: Iterable[str] | None = None, **settings: Any):
+        self._corpus = corpus
+        # A model is loaded only if some story has what its metric needs.
+        self.metrics = [
+            replace(metric, load=None) if metric.load and all(map(metric.lacks, corpus)) else metric
+            for metric in select(metrics, MetricSettings(**settings))
+        ]
+        precisions = [metric.settings.get("precision") for metric in self.metrics if metric.load]
+        if settings.get("fast") and "float32" in precisions:
+            log.warning("This processor has no bfloat16 instructions, so --fast changes nothing.")
+
+    def load_models(self) -> None:
+        """So that a mistyped name costs no work. Calling it again costs nothing."""
+        for metric in self.metrics:
+            if metric.load:
+                metric.load()
+
+    def run(self, workers: Workers, seed: int) -> ScoreResult:
+        if advice := bertscore_advice(self._corpus, self.metrics):
+            log.info(advice)
+        if workers.scheduler is None:
+            self.load_models()
+        found = measure(self._corpus, self.metrics, workers)
+        return summarise(self._corpus, self.metrics, found, seed)

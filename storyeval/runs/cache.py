@@ -69,7 +69,9 @@ class ResultCache:
 
     def get(self, key: bytes) -> Any:
         rows = self._run("SELECT result FROM results WHERE key = ?", key)
-        return json.loads(rows[0][0]) if rows else None
+        with self._tolerated():
+            return json.loads(rows[0][0]) if rows else None
+        return None
 
     def put(self, key: bytes, value: Any) -> None:
         self._run("INSERT OR REPLACE INTO results VALUES (?, ?)", key, json.dumps(value))
@@ -94,7 +96,7 @@ class ResultCache:
     def _tolerated(self) -> Iterator[None]:
         try:
             yield
-        except (sqlite3.Error, OSError) as error:
+        except (sqlite3.Error, OSError, json.JSONDecodeError) as error:
             log.warning("Going on without the cache %s: %s.", self._path, error)
             if self._connection is not None:
                 with closing(self._connection):

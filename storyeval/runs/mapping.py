@@ -1,13 +1,14 @@
 """Apply one stage to every story, so that no story's trouble costs the others their results."""
 
 import logging
+import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor
 from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
+from typing import Literal, TypeVar
 
 from storyeval.core import Failure, InputError, Progress, Story, counted, silent
 from storyeval.runs.cache import Memo, ResultCache
@@ -25,6 +26,19 @@ class Workers:
     scheduler: str | None = None
     cache: Path | None = None
     progress: Progress = silent
+
+    @classmethod
+    def of(
+        cls,
+        jobs: int,
+        scheduler: str | None,
+        cache: str | os.PathLike[str] | Literal[False] | None,
+        progress: Progress,
+    ) -> "Workers":
+        """From the keywords as a user gives them."""
+        if jobs < 1:
+            raise InputError(f"jobs={jobs} is not a number of processes. Give 1 or more.")
+        return cls(jobs, scheduler, Path(cache).expanduser() if cache else None, progress)
 
 
 def map_stories(

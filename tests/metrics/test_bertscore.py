@@ -8,7 +8,8 @@ from storyeval import InputError, load, score
 from storyeval.metrics.bertscore import SMALL_MODEL
 from storyeval.text.encoder import Encoder, window_length
 
-STORY = "  The keeper lit the lamp, and [SEP] the ships came home.\n\n“At last,” she said."
+PLAIN = '  The keeper lit the lamp,  and [SEP] the ships came home.\n\n"At last," she said.\nBed.'
+TYPESET = "The keeper of the cafe\u0301 lit the lamp, and the\r\nships came home…\r\n\r\n“At last.”"
 REFERENCE = "Boats returned to the harbour once the lighthouse was shining."
 
 
@@ -21,14 +22,29 @@ def bertscores(pairs, model=SMALL_MODEL, **options):
 @pytest.mark.parametrize(
     ("model", "layers", "rescale"), [(SMALL_MODEL, 6, False), ("distilroberta-base", None, True)]
 )
-def test_equals_bert_score_within_one_window(model, layers, rescale):
+def test_equals_bert_score_on_plain_text_and_verbatim_on_any(model, layers, rescale):
     import bert_score
 
+    pairs = [(PLAIN, REFERENCE), (TYPESET, REFERENCE), (REFERENCE, TYPESET)]
     *_, expected = bert_score.score(
-        [STORY], [REFERENCE], model, layers, lang="en", rescale_with_baseline=rescale
+        *map(list, zip(*pairs, strict=True)),
+        model,
+        layers,
+        lang="en",
+        rescale_with_baseline=rescale,
     )
-    found = bertscores([(STORY, REFERENCE)], model, bertscore_rescale=rescale)
-    assert found == pytest.approx(expected.tolist(), abs=1e-4)
+    verbatim = bertscores(pairs, model, bertscore_rescale=rescale, bertscore_verbatim=True)
+    assert verbatim == pytest.approx(expected.tolist(), abs=1e-4)
+    default = bertscores(pairs, model, bertscore_rescale=rescale)
+    assert [a == b for a, b in zip(default, verbatim, strict=True)] == [True, False, False]
+
+
+def test_the_signature_says_how_the_text_was_read(cli, write):
+    path = write("s.txt", PLAIN)
+    assert "|text:evened|" in cli("score", path, "--json").json["signature"]
+    assert (
+        "|text:verbatim|" in cli("score", path, "--json", "--bertscore-verbatim").json["signature"]
+    )
 
 
 def test_the_second_half_is_read():
@@ -63,8 +79,10 @@ def test_the_window_comes_from_the_configuration_too(declared, positions, window
 
 def test_bad_settings_are_named(tmp_path):
     with pytest.raises(InputError, match="Cannot load the encoder"):
-        bertscores([(STORY, REFERENCE)], str(tmp_path))
+        bertscores([(PLAIN, REFERENCE)], str(tmp_path))
     with pytest.raises(InputError, match="no baseline"):
-        bertscores([(STORY, REFERENCE)], bertscore_rescale=True)
+        bertscores([(PLAIN, REFERENCE)], bertscore_rescale=True)
     with pytest.raises(InputError, match="only 6 layers"):
-        bertscores([(STORY, REFERENCE)], bertscore_layers=7)
+        bertscores([(PLAIN, REFERENCE)], bertscore_layers=7)
+    with pytest.raises(InputError, match="counted from 1"):
+        bertscores([(PLAIN, REFERENCE)], bertscore_layers=0)

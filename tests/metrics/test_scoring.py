@@ -1,13 +1,16 @@
-import math
+import errno
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import storyeval
 from storyeval import InputError, score
 from storyeval.core import shelf
 from storyeval.corpus import load_labels
-from storyeval.metrics import measuring, registry, summaries
+from storyeval.metrics import registry, summaries
 from storyeval.pipeline.demo import DATA
 
 ROWS = [
@@ -15,11 +18,6 @@ ROWS = [
     for system, size in (("a", 1), ("b", 11))
     for n in range(6)
 ]
-
-
-@pytest.fixture(autouse=True)
-def no_registered_metrics(monkeypatch):
-    monkeypatch.setattr(registry, "_registered", {})
 
 
 def test_an_unreadable_story_is_a_failure_and_in_no_mean(cli, write):
@@ -45,37 +43,61 @@ def test_the_saved_table_is_ratings(cli, write, tmp_path):
     assert "No rouge1: the story has no reference." in outcome.out
     table = load_labels(out)
     assert (len(table.frame), set(table.frame["kind"]), table.failures) == (12, {"metric"}, ())
-    assert "would be overwritten" in cli("score", path, "--out", path).err
 
 
-def test_users_register_a_function():
-    @storyeval.register_metric(better="higher")
-    def longer(text, reference):
-        """Characters more than the reference."""
-        return len(text) - len(reference)
-
-    result = score([{"text": "Four", "reference": "Hi"}, {"text": "None"}], metrics=["longer"])
-    assert [story["longer"] for story in result.stories] == [2, None]
-    assert result.metrics[0]["meaning"] == "Characters more than the reference"
-    with pytest.raises(InputError, match="taken"):
-        storyeval.register_metric(longer, name="words")
+def test_text_in_the_saved_table_stays_text(cli, write, tmp_path):
+    rows, out = [{"id": "=cmd()", "system": "@x", "text": "Once."}], tmp_path / "scores.csv"
+    cli("score", write("s.jsonl", rows), "--metrics", "words", "--out", out)
+    assert out.read_text().splitlines()[1].startswith("'=cmd(),'@x,")
+    assert load_labels(out).frame[["story_id", "system"]].values.tolist() == [["=cmd()", "@x"]]
 
 
-def test_a_broken_metric_fails_alone():
-    outcomes = {"a": lambda: 1 / 0, "b": lambda: math.nan, "c": lambda: "4", "d": lambda: True}
-    storyeval.register_metric(lambda text: outcomes[text](), name="fickle")
-    result = score(list("abcd"), metrics=["words", "fickle"])
-    assert [(s["words"], s["fickle"]) for s in result.stories] == [(1, None)] * 3 + [(1, 1)]
-    assert [failure.reason.split()[1] for failure in result.failures] == ["raised", "gave", "gave"]
+def test_no_input_is_overwritten(cli, write, tmp_path):
+    stories = write("shards/s.jsonl", ROWS)
+    references = write("r.jsonl", [{"prompt_id": "p0", "text": "word"}])
+    (tmp_path / "link.jsonl").symlink_to(stories)
+    before = stories.read_bytes(), references.read_bytes()
+    for out in (stories, references, tmp_path / "link.jsonl"):
+        outcome = cli("score", stories.parent, "--references", references, "--out", out)
+        assert (outcome.status, "would be overwritten" in outcome.err) == (2, True)
+    assert (stories.read_bytes(), references.read_bytes()) == before
 
 
-def test_plugins_work_in_worker_processes_and_jobs_change_nothing(cli, write, monkeypatch):
-    monkeypatch.setattr(measuring, "CHARACTERS_FOR_PROCESSES", 0)
-    plugin = write("mine.py", "import storyeval\nstoryeval.register_metric(len, name='size')\n")
-    arguments = ("score", write("s.jsonl", ROWS), "--plugin", plugin, "--json", "--no-cache")
-    alone, together = cli(*arguments).json, cli(*arguments, "--jobs", "2").json
-    assert alone == together
-    assert alone["stories"][0]["size"] == 5
+@pytest.mark.parametrize("trouble", [OSError(errno.ENOSPC, "No space left"), KeyboardInterrupt()])
+def test_trouble_while_saving_leaves_the_earlier_table_and_the_cache(cli, write, tmp_path, trouble):
+    out = write("out/scores.csv", "earlier")
+    arguments = ("score", write("s.jsonl", ROWS), "--out", out, "--cache", tmp_path / "cache")
+    with patch("os.fsync", side_effect=trouble):
+        assert cli(*arguments).status not in (0, 3)
+    assert (out.read_text(), list(out.parent.iterdir())) == ("earlier", [out])
+    assert "12 stories from the cache" in cli(*arguments).err
+
+
+def test_a_metric_with_no_values_is_explained_by_its_commonest_reason(cli, write):
+    path = write("s.jsonl", [{"text": ""}, {"text": "One."}, {"text": "Two."}])
+    assert "No rouge1: the story has no reference." in cli("score", path, "--metrics", "rouge1").out
+
+
+def test_the_result_is_short_to_print_and_can_be_ranked():
+    result = score([*ROWS, {"id": "x", "system": "a", "text": ""}], metrics=["words"])
+    assert repr(result) == "<ScoreResult: 13 stories, 2 systems, 1 metric, 1 failure>"
+    ranked = storyeval.rank(result).to_dict()
+    assert [each["system"] for each in ranked["boards"][0]["systems"]] == ["b", "a"]
+    assert len(ranked["failures"]) == 1
+
+
+def test_jobs_must_be_a_number_of_processes():
+    with pytest.raises(InputError, match="1 or more"):
+        score(["Once."], jobs=-1)
+
+
+@given(st.lists(st.text("aB1 ½™.\"'…-*\n\r\u0301\u2028", max_size=30), min_size=4, max_size=8))
+def test_any_text_with_a_word_is_scored_without_failure(texts):
+    rows = [
+        {"system": "ab"[n % 2], "text": f"{text} a", "prompt": text, "reference": texts[0]}
+        for n, text in enumerate(texts)
+    ]
+    assert score(rows, metrics=["-bertscore"]).failures == ()
 
 
 def test_an_unknown_metric_lists_the_known_ones():

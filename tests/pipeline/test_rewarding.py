@@ -77,14 +77,16 @@ def test_a_continuity_error_costs_something():
     worse, better = reward(prompts=["p", "p"], completions=[flawed, chat], completion_ids=[[], []])
     assert worse == pytest.approx(0.95 * better)
     assert reward.__name__ == "storyeval"
+    assert [name for name in dir(reward) if not name.startswith("_")] == []
 
 
 def test_every_form_of_completion_is_read_or_refused():
     reward, parts = storyeval.reward(continuity=0), [{"type": "text", "text": "It rained."}]
     message = {"role": "assistant", "content": parts}
-    plain, *others = reward(completions=["It rained.", [message], message, None])
-    assert others == [plain, plain, 0]
-    for completions in ("It rained.", [[1, 2]]):
+    chat = [{"role": "user", "content": "Go on."}, {"role": "model", "content": "It rained."}]
+    plain, *others = reward(completions=["It rained.", [message], message, chat, None])
+    assert others == [plain, plain, plain, 0]
+    for completions in ("It rained.", None, [[1, 2]], [{"text": "It rained."}]):
         with pytest.raises(storyeval.InputError):
             reward(completions=completions)
 

@@ -86,6 +86,13 @@ def test_a_damaged_or_newer_cache_is_passed_over_and_left_alone(tmp_path, caplog
     assert caplog.text.count("Going on without the cache") == 2
 
 
+def test_a_damaged_result_is_computed_again(tmp_path):
+    lengths(tmp_path, lambda story: 5)
+    with closing(sqlite3.connect(tmp_path / cache.FILE_NAME)) as connection, connection:
+        connection.execute("UPDATE results SET result = '{'")
+    assert lengths(tmp_path, lambda story: 6) == [6]
+
+
 def test_a_cache_that_outgrows_its_limit_drops_the_oldest(tmp_path, monkeypatch):
     monkeypatch.setattr(cache, "MOST_BYTES", 0)
     lengths(tmp_path, lambda story: 1, "abcd")
