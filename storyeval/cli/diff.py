@@ -23,7 +23,7 @@ _HEADER = ("system", "measure", "verdict", "before", "after", "change", "95% int
     multiple=True,
     callback=comma_list,
     metavar="A,B",
-    help="Only these: metrics, contradictions, empty, judge or judge:CRITERION.",
+    help="Only these: metrics, contradictions, empty, judge, people or judge:CRITERION.",
 )
 @click.option("--strict", is_flag=True, help="Exit with status 1 if anything got clearly worse.")
 @common_options

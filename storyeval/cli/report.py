@@ -27,7 +27,7 @@ from storyeval.cli.run import finish
     multiple=True,
     callback=comma_list,
     metavar="A,B",
-    help="The table's columns: metrics, contradictions, judge, people or judge:CRITERION.",
+    help="The table's columns: metrics, contradictions, judge, people, judge:CRITERION, cost.",
 )
 @click.option(
     "--export",

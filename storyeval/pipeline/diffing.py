@@ -10,6 +10,7 @@ from storyeval.core import InputError, Signature, counted, listed
 from storyeval.pipeline.diffs.matching import Matching
 from storyeval.pipeline.diffs.measures import Measure, measures_of, unlike
 from storyeval.pipeline.diffs.paired import paired_test
+from storyeval.pipeline.diffs.people import people_measures
 from storyeval.pipeline.diffs.result import Change, DiffResult
 from storyeval.pipeline.reporting import reading_documents
 from storyeval.runs.folder import StoredRun, read_run
@@ -26,12 +27,13 @@ Measures = Mapping[str, Measure]
 def diff(before: str | Path, after: str | Path, *, measures: Iterable[str] = ()) -> DiffResult:
     """Compare each system with itself in two run folders, prompt by prompt.
 
-    `measures` names the metrics, `contradictions`, `empty`, `judge` or `judge:CRITERION` to
-    compare; naming fewer makes each test keener. A measure made another way is refused.
+    `measures` names the metrics, `contradictions`, `empty`, `judge`, `people` or one criterion
+    of those (`judge:plot`); naming fewer makes each test keener. Unlike signatures are refused.
     """
-    runs = [_finished(Path(path)) for path in (before, after)]
+    folders = [Path(before), Path(after)]
+    runs = [_finished(folder) for folder in folders]
     with reading_documents(f"{before} or {after}"):
-        old, new = map(measures_of, runs)
+        old, new = map(measures_of, runs, map(people_measures, folders, runs))
         names, notes = _chosen(old, new, list(measures))
         _refuse_unlike(names, old, new)
         matching = Matching(*runs)
@@ -61,8 +63,10 @@ def _finished(path: Path) -> StoredRun:
     with reading_documents(path):
         if pending := run.pending:
             raise InputError(f"{path} awaits {counted(pending, 'batch reply')}. Finish it first.")
-    if not run.documents.keys() & {"score", "check", "judge"}:
-        raise InputError(f"{path} has no scores, findings or verdicts. Name a run of `run`.")
+    if not run.manifest.get("finished", True):
+        raise InputError(f"{path} is not finished. Repeat the command that started it.")
+    if not run.documents.keys() & {"score", "check", "judge", "rank_human", "validate"}:
+        raise InputError(f"{path} has no figures of stories. Name a run of `run` or `compare`.")
     return run
 
 
@@ -131,10 +135,10 @@ def _cautions(changes: list[Change], runs: list[StoredRun], matching: Matching) 
     if idle := sorted(moved - matching.rewritten):
         yield (
             f"The stories of {listed(idle)} are the same in both runs, so what moved there came "
-            "from the other systems, the references or the judge."
+            "from the other systems, the references or the raters."
         )
     before, after = (len(run.failures) for run in runs)
     if before or after:
         yield f"Failures, which no figure includes, went from {before:,} to {after:,}."
-    if any("rank_human" in run.documents for run in runs):
-        yield "People's labels are not kept in a run, so they are not compared."
+    if any(e.measure.startswith("people:") and e.verdict in ("worse", "better") for e in changes):
+        yield "If other people labelled the later run, they may be what changed."

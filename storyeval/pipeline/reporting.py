@@ -11,14 +11,15 @@ from typing import TYPE_CHECKING, Any
 from jinja2 import UndefinedError
 
 from storyeval.core import InputError, Result, choose
-from storyeval.core.files import refuse_overwrite, write_text
+from storyeval.core.files import check_writable, refuse_overwrite, write_text
 from storyeval.pipeline.running import RunResult
-from storyeval.reports import plots
 from storyeval.reports.methods import methods_paragraph
-from storyeval.reports.run_report import has_own_page, run_report
+from storyeval.reports.plot_files import collecting
+from storyeval.reports.run_report import run_report
 from storyeval.reports.summary import summarise
+from storyeval.reports.table import Table
 from storyeval.reports.table_formats import FORMATS
-from storyeval.reports.tables import Table, all_tables, systems_table
+from storyeval.reports.tables import all_tables, main_table
 from storyeval.runs import folder
 from storyeval.runs.folder import StoredRun
 
@@ -47,7 +48,7 @@ class TableResult(Result):
 
         rows, columns = list(self._table.rows), self._table.columns
         values = {each.name: [each.cell(row).value for row in rows] for each in columns}
-        return pd.DataFrame({"system": rows} | values)
+        return pd.DataFrame({self._table.heading: rows} | values)
 
 
 def report(
@@ -67,10 +68,11 @@ def report(
     page = source / folder.REPORT if out is None else Path(out)
     if page.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"{page}: a report is a web page. End its name with .html.")
+    check_writable(page)
     files: dict[str, bytes] = {}
-    with reading_documents(source), plots.collecting() if export else nullcontext(files) as files:
+    with reading_documents(source), collecting() if export else nullcontext(files) as files:
         html, summary = run_report(stored, all_texts=all_texts), summarise(stored)
-        if export and not has_own_page(stored):
+        if export:
             files |= {name: text.encode(errors="replace") for name, text in _table_files(stored)}
     if export:
         _write_export(Path(export), files)
@@ -86,11 +88,11 @@ def report_table(
     """One row a system, with intervals and n, as `csv`, `markdown` or `latex`."""
     source, write = Path(run), choose(form, FORMATS, "table format").write
     stored = folder.read_run(source)
-    if has_own_page(stored):
-        raise InputError(f"{source} has no table of systems. Name a run of `run` or `compare`.")
     with reading_documents(source):
-        table = systems_table(stored, columns, every=form == "csv")
+        table = main_table(stored, columns, every=form == "csv")
         methods = methods_paragraph(stored)
+    if not table.columns:
+        raise InputError(f"{source} has no figures for a table. Its report says what it holds.")
     text = write(table, methods)
     if out is not None:
         own = [source / name for name in (folder.MANIFEST, *stored.manifest["files"])]

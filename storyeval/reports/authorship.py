@@ -1,7 +1,6 @@
 """The authorship report, drawn from its document alone."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 from markupsafe import Markup
@@ -9,11 +8,10 @@ from matplotlib.patches import Rectangle
 
 from storyeval.reports.page import render
 from storyeval.reports.plots import ACCENT, SECOND, Estimate, drawing, interval_plot, short, to_svg
-
-Document = dict[str, Any]
+from storyeval.runs.folder import Document
 
 _CELL = 0.3
-_FEW_CLASSES, _MOST_CLASSES = 6, 40
+_MOST_CLASSES = 40
 _ROUGHEST = 10
 
 
@@ -29,15 +27,20 @@ def _plots(task: Document) -> Document:
     estimates = [Estimate(m["method"], m["macro_f1"], m["low"], m["high"]) for m in methods]
     best = max(methods[:-1], key=lambda method: method["macro_f1"])
     fits = len(task["classes"]) <= _MOST_CLASSES
+    name = task_name(task)
+    estimates.append(Estimate("chance", task["chance"]))
     return {
         "best": best["method"],
-        "is_large": len(task["classes"]) > _FEW_CLASSES,
-        "scores_plot": interval_plot([*estimates, Estimate("chance", task["chance"])], "Macro-F1"),
-        "confusion_plot": confusion_plot(best["confusion"], task["classes"]) if fits else None,
+        "scores_plot": interval_plot(estimates, f"Macro-F1 on {name}", row_height=0.4),
+        "confusion_plot": fits and _confusion_plot(best["confusion"], task["classes"], name),
     }
 
 
-def confusion_plot(counts: Sequence[Sequence[int]], classes: Sequence[str]) -> Markup:
+def task_name(task: Document) -> str:
+    return f"{task['task']}{' (spliced)' if task['spliced'] else ''}"
+
+
+def _confusion_plot(counts: Sequence[Sequence[int]], classes: Sequence[str], task: str) -> Markup:
     """A row for each true class, in percent of that row."""
     table, size = np.array(counts), len(classes)
     shares = table / np.maximum(table.sum(axis=1, keepdims=True), 1)
@@ -55,4 +58,4 @@ def confusion_plot(counts: Sequence[Sequence[int]], classes: Sequence[str]) -> M
         axes.set_yticks(range(size), names)
         axes.set(xlim=(-0.5, size - 0.5), ylim=(size - 0.5, -0.5), xlabel="guessed", ylabel="true")
         axes.grid(visible=False)
-        return to_svg(axes, "Confusion matrix")
+        return to_svg(axes, f"Confusion matrix of {task}")

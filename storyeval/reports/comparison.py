@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
 from storyeval.core import listed
+from storyeval.reports.findings import is_fully_checked
 from storyeval.reports.plots import ACCENT, INK, SECOND, drawing, short, to_svg
 from storyeval.runs.folder import Document
 
@@ -19,7 +20,7 @@ _MOST_STORIES_DRAWN = 100
 
 
 def comparison_view(compare: Document, check: Document | None) -> Document:
-    rows = [row | {"tokens": _tokens(row)} for row in compare["systems"]]
+    rows = [row | {"tokens": tokens_of(row)} for row in compare["systems"]]
     is_priced = all(row["cost"] for row in rows if row["tokens"])
     spent, unit = ("cost", "Cost") if is_priced else ("tokens", "Tokens in and out")
     marks = {
@@ -38,13 +39,13 @@ def comparison_view(compare: Document, check: Document | None) -> Document:
     if any(row["estimated"] for row in rows):
         notes.append("Where a model reported no token counts, they are estimated from the text.")
     checked = check["stories"] if check else []
-    if read := [each for each in checked if each["read_share"] == 1 and not each["unverified"]]:
+    if read := [each for each in checked if is_fully_checked(each)]:
         plots["errors"] = _against_length(read, marks)
     has_cost = any(row["cost"] is not None for row in rows)
     return compare | {"systems": rows, "plots": plots, "notes": notes, "has_cost": has_cost}
 
 
-def _tokens(row: Document) -> float | None:
+def tokens_of(row: Document) -> float | None:
     counts = row["input_tokens"], row["output_tokens"]
     return None if None in counts else sum(counts)
 

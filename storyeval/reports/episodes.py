@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator
 from itertools import groupby
-from typing import Any
 
 from storyeval.reports.artifact_frames import framed
 from storyeval.reports.page import render
 from storyeval.reports.plots import Estimate, interval_plot
-
-Document = dict[str, Any]
+from storyeval.reports.validation import validation_view
+from storyeval.runs.folder import Document
 
 
 def episodes_page(document: Document) -> str:
@@ -18,10 +17,12 @@ def episodes_page(document: Document) -> str:
     ]
     return render(
         "episodes",
+        assets=("episodes.css",),
         document=document,
         episodes=episodes,
         anchors={episode["id"]: episode["anchor"] for episode in episodes},
         plots=dict(_plots(document)),
+        validation=document["validation"] and validation_view(document["validation"]),
     )
 
 
@@ -43,7 +44,7 @@ def _plots(document: Document) -> Iterator[tuple[str, str]]:
             if (score := model["scores"].get(name))
         ]
         if estimates:
-            yield name, interval_plot(estimates, name)
+            yield name, interval_plot(estimates, f"{name} by model")
 
 
 def _turns(episode: Document) -> Iterator[Document]:

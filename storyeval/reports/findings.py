@@ -3,21 +3,23 @@
 from collections.abc import Mapping
 
 from storyeval.reports.page import render
-from storyeval.reports.passages import in_context
+from storyeval.reports.passages import in_context, place_of
 from storyeval.runs.folder import Document
 
+MOST_LISTED = 200
+"""Of findings in a run's report, whose story pages hold them all."""
 
-def findings_view(check: Document, texts: Mapping[str, str]) -> Document:
-    """The document, with each finding's passages set in their context."""
 
-    def listing(key: str) -> list[Document]:
-        return [
-            story | {key: [_with_passages(each, texts[story["id"]]) for each in story[key]]}
-            for story in check["stories"]
-            if story.get(key)
-        ]
+def is_fully_checked(story: Document) -> bool:
+    """A story read in part, or with claims left open, would pass for a cleaner one."""
+    return story["read_share"] == 1 and not story["unverified"]
 
-    return check | {"flawed": listing("findings"), "open": listing("unverified")}
+
+def continuity_view(check: Document, texts: Mapping[str, str]) -> Document:
+    """The surest findings come first, since few readers get to the last."""
+    found = sorted(_listing(check, "findings", texts), key=lambda each: -each["confidence"])
+    claims = _listing(check, "unverified", texts)
+    return check | {"found": found[:MOST_LISTED], "count": len(found), "claims": claims}
 
 
 def findings_page(
@@ -28,14 +30,33 @@ def findings_page(
     story = stories[0] if len(stories) == 1 else None
     return render(
         "findings_page",
-        check=findings_view(check, texts),
+        check=check,
+        found=_listing(check, "findings", texts),
+        claims=_listing(check, "unverified", texts),
+        gone=_listing(check, "gone"),
         story=story,
         length=len(texts[story["id"]]) if story else None,
         headline=headline,
         bible=bible,
+        place_of=place_of,
     )
 
 
-def _with_passages(finding: Document, text: str) -> Document:
-    passages = [each | {"shown": in_context(text, each)} for each in finding["evidence"]]
-    return finding | {"evidence": passages}
+def shown_finding(finding: Document, story_id: str, text: str | None) -> Document:
+    """Its passages in their context, which a finding of an earlier draft has lost."""
+    passages = [
+        {key: each.get(key) for key in ("start", "end", "scene")}
+        | {"place": place_of(each, story_id), "before": "", "quote": each["quote"], "after": ""}
+        | ({} if text is None else in_context(text, each))
+        for each in finding["evidence"]
+    ]
+    kept = ("id", "message", "kind", "confidence", "canon", "status")
+    return {key: finding.get(key) for key in kept} | {"story": story_id, "passages": passages}
+
+
+def _listing(check: Document, key: str, texts: Mapping[str, str] | None = None) -> list[Document]:
+    return [
+        shown_finding(each, story["id"], texts[story["id"]] if texts else None)
+        for story in check["stories"]
+        for each in story[key] or ()
+    ]

@@ -13,6 +13,7 @@ from markupsafe import Markup
 from storyeval.core import counted, listed
 from storyeval.core.version import __version__
 from storyeval.core.wording import figure, percent
+from storyeval.reports.numbers import decimals, fixed
 
 
 def render(template: str, *, assets: Sequence[str] = (), **values: Any) -> str:
@@ -41,5 +42,6 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.filters.update(counted=counted, listed=listed, figure=figure, percent=percent)
+    environment.filters.update(decimals=decimals, fixed=fixed)
     environment.globals.update(version=__version__)
     return environment

@@ -1,36 +1,37 @@
-"""A quoted passage with the words around it, as a page shows it."""
+"""A quoted passage as a page shows it: with the words around it, and where it stands."""
 
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+
+from storyeval.runs.folder import Document
 
 _CONTEXT = 110
 _LONGEST = 420
+_BLANK_LINE = re.compile(r"\n\s*\n")
+# Some scripts have no spaces, so a cut moves to one only if that is near.
+_FIRST_WORD, _LAST_WORD = re.compile(r"\A\S{0,30}\s"), re.compile(r"\s\S{0,30}\Z")
+_FOLDERS = re.compile(r"\A.*?(?=[^/\\]*(?:\.\w+, |:\d+\Z))", re.DOTALL)
 
 
-@dataclass(frozen=True, slots=True)
-class Passage:
-    before: str
-    quote: str
-    after: str
-
-
-def in_context(text: str, evidence: Mapping[str, Any]) -> Passage:
+def in_context(text: str, evidence: Document) -> dict[str, str]:
     """Context stops at a blank line. A very long quote is shortened, and says so with dots."""
     start, end = evidence["start"], evidence["end"]
-    if end - start > _LONGEST:
-        return Passage(
-            _before(text, start), text[start : start + _LONGEST].rpartition(" ")[0], " …"
-        )
-    return Passage(_before(text, start), text[start:end], _after(text, end))
+    quote, after = text[start:end], _after(text, end)
+    if len(quote) > _LONGEST:
+        quote, after = _LAST_WORD.sub("", quote[:_LONGEST]), " …"
+    return {"before": _before(text, start), "quote": quote, "after": after}
+
+
+def place_of(evidence: Document, story_id: str | None = None) -> str:
+    """Its line, or its place in a file of its own. A page is shared, so it names no folder."""
+    where, line = evidence.get("where"), evidence["line"]
+    return f"line {line}" if where in (None, f"{story_id}:{line}") else _FOLDERS.sub("", where)
 
 
 def _before(text: str, start: int) -> str:
-    *earlier, context = re.split(r"\n\s*\n", text[max(0, start - _CONTEXT) : start])
-    return context if earlier or start <= _CONTEXT else "… " + context.partition(" ")[2]
+    *earlier, context = _BLANK_LINE.split(text[max(0, start - _CONTEXT) : start])
+    return context if earlier or start <= _CONTEXT else "… " + _FIRST_WORD.sub("", context)
 
 
 def _after(text: str, end: int) -> str:
-    context, *later = re.split(r"\n\s*\n", text[end : end + _CONTEXT])
-    return context if later or end + _CONTEXT >= len(text) else context.rpartition(" ")[0] + " …"
+    context, *later = _BLANK_LINE.split(text[end : end + _CONTEXT])
+    return context if later or end + _CONTEXT >= len(text) else _LAST_WORD.sub("", context) + " …"

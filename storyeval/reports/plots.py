@@ -1,13 +1,10 @@
 """Plots as inline SVG that takes its colours from the page, in light mode and in dark."""
 
 import io
-import itertools
-import logging
 import re
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,9 +13,9 @@ import numpy as np
 from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import FuncFormatter, MaxNLocator
 
-log = logging.getLogger(__name__)
+from storyeval.reports.plot_files import gathering
 
 # From Okabe and Ito's palette, which colour-blind readers can tell apart.
 INK, RULE, ACCENT, SECOND = "#1b1f24", "#d9dde3", "#0072b2", "#d55e00"
@@ -26,8 +23,6 @@ _PAGE_COLOURS = {INK: "ink", RULE: "rule", ACCENT: "accent", SECOND: "second"}
 
 _STYLE: Any = {
     "svg.fonttype": "none",
-    # Publishers refuse the Type 3 fonts that matplotlib embeds by default.
-    "pdf.fonttype": 42,
     "svg.hashsalt": "storyeval",
     "text.parse_math": False,
     "font.size": 9,
@@ -43,10 +38,8 @@ _STYLE: Any = {
 }
 _LONGEST_LABEL = 30
 _MOST_DOTS = 60
-_LONGEST_NAME = 80
-_UNDATED = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
-
-_files: ContextVar[dict[str, bytes] | None] = ContextVar("plot files", default=None)
+_LONGEST_TITLE = 80
+_FEW_ROWS = 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,39 +60,14 @@ def drawing(width: float, height: float) -> Iterator[Axes]:
         yield Figure(figsize=(width, height)).add_subplot()
 
 
-@contextmanager
-def collecting() -> Iterator[dict[str, bytes]]:
-    """Gather, by file name, an SVG and a PDF of each plot that a page draws meanwhile."""
-    files: dict[str, bytes] = {}
-    token = _files.set(files)
-    try:
-        yield files
-    finally:
-        _files.reset(token)
-
-
-def _keep(figure: Any, title: str, files: dict[str, bytes]) -> None:
-    stem = "-".join(re.findall(r"[a-z0-9]+", title.lower()))[:_LONGEST_NAME] or "plot"
-    names = (stem if number == 1 else f"{stem}-{number}" for number in itertools.count(1))
-    name = next(name for name in names if f"{name}.svg" not in files)
-    for kind, metadata in _UNDATED.items():
-        document = io.BytesIO()
-        with warnings.catch_warnings(record=True) as caught:
-            warnings.simplefilter("always")
-            figure.savefig(document, format=kind, bbox_inches="tight", metadata=metadata)
-        files[f"{name}.{kind}"] = document.getvalue()
-        if kind == "pdf" and any("Glyph" in str(each.message) for each in caught):
-            log.warning(f"{name}.pdf lacks letters that its font does not have. The SVG has them.")
-
-
 def to_svg(axes: Axes, title: str) -> Markup:
     document = io.StringIO()
     figure: Any = axes.figure
-    if (files := _files.get()) is not None:
+    if (plots := gathering.get()) is not None:
         # A file has no caption beside it to say what its axis is.
         label = axes.get_xlabel()
-        axes.set_xlabel(label or short(title, _LONGEST_NAME))
-        _keep(figure, title, files)
+        axes.set_xlabel(label or short(title, _LONGEST_TITLE))
+        plots.add(figure, title)
         axes.set_xlabel(label)
     blank = dict.fromkeys(("Date", "Creator", "Format", "Type"))
     figure.savefig(document, format="svg", transparent=True, bbox_inches="tight", metadata=blank)
@@ -124,7 +92,12 @@ def short(label: str, longest: int = _LONGEST_LABEL) -> str:
 
 
 def interval_plot(
-    estimates: Sequence[Estimate], title: str, *, width: float = 3.0, row_height: float = 0.23
+    estimates: Sequence[Estimate],
+    title: str,
+    *,
+    width: float = 3.0,
+    row_height: float = 0.23,
+    baseline: float | None = None,
 ) -> Markup:
     """A row for each estimate: its interval as a bar, its value as a dot, its points as ticks."""
     with drawing(width, row_height * len(estimates) + 0.25) as axes:
@@ -132,6 +105,8 @@ def interval_plot(
         points = [(x, row) for row, each in rows for x in _thinned(each.points)]
         bounded = [(row, each.low, each.high) for row, each in rows if each.low is not None]
         known = [(each.value, row) for row, each in rows if each.value is not None]
+        if baseline is not None:
+            axes.axvline(baseline, color=INK, linewidth=0.7)
         if points:
             axes.plot(*zip(*points, strict=True), "|", color=INK, alpha=0.35, markersize=7)
         if bounded:
@@ -140,9 +115,14 @@ def interval_plot(
             axes.plot(*zip(*known, strict=True), "o", color=ACCENT, markersize=5.5, zorder=4)
         axes.set_yticks(range(len(rows)), [short(each.label) for each in estimates])
         axes.set_ylim(len(rows) - 0.5, -0.5)
-        axes.xaxis.set_major_locator(MaxNLocator(4))
-        axes.grid(axis="y", visible=False)
+        axes.xaxis.set_major_locator(MaxNLocator(5, steps=(1, 2, 2.5, 5, 10)))
+        axes.xaxis.set_major_formatter(FuncFormatter(_tick))
+        axes.grid(axis="y", visible=len(rows) > _FEW_ROWS)
         return to_svg(axes, title)
+
+
+def _tick(value: float, _: int) -> str:
+    return f"{round(value, 12):z,.7g}".replace("-", "−")
 
 
 def _thinned(points: Sequence[float]) -> Sequence[float]:

@@ -6,25 +6,21 @@ from collections.abc import Iterator
 from storyeval.reports.authorship import authorship_page
 from storyeval.reports.comparison import comparison_view
 from storyeval.reports.episodes import episodes_page
-from storyeval.reports.findings import findings_view
-from storyeval.reports.leaderboards import leaderboard_views, main_boards
+from storyeval.reports.findings import continuity_view
+from storyeval.reports.leaderboards import main_boards
 from storyeval.reports.methods import methods_paragraph
 from storyeval.reports.page import render
+from storyeval.reports.quality import quality_view
 from storyeval.reports.scores import score_view
 from storyeval.reports.story_list import story_list
 from storyeval.reports.summary import summarise
 from storyeval.reports.table_formats import FORMATS
-from storyeval.reports.tables import systems_table
+from storyeval.reports.tables import main_table
 from storyeval.reports.validation import validation_view
 from storyeval.runs.folder import Document, StoredRun
 
 _ASSETS = ("story.css", "story_figures.js", "story_page.js", "story_list.js")
-_MOST_FLAWED_LISTED = 200
 _OWN_PAGES = {"gym": episodes_page, "authorship": authorship_page}
-
-
-def has_own_page(run: StoredRun) -> bool:
-    return any(stage in run.documents for stage in _OWN_PAGES)
 
 
 def run_report(run: StoredRun, *, all_texts: bool = False) -> str:
@@ -34,7 +30,7 @@ def run_report(run: StoredRun, *, all_texts: bool = False) -> str:
     texts = {story["id"]: story["text"] for story in run.stories}
     documents = run.documents
     ranked = [row["system"] for _, board in main_boards(run) for row in board["systems"]]
-    views: Document = {"leaderboards": leaderboard_views(run)}
+    views: Document = {"quality": quality_view(run)}
     if "compare" in documents:
         views["compare"] = comparison_view(documents["compare"], documents.get("check"))
     if "validate" in documents:
@@ -42,10 +38,7 @@ def run_report(run: StoredRun, *, all_texts: bool = False) -> str:
     if "score" in documents:
         views["score"] = score_view(documents["score"], texts, list(dict.fromkeys(ranked)))
     if "check" in documents:
-        views["check"] = findings_view(documents["check"], texts)
-        flawed = views["check"]["flawed"]
-        views["check"]["flawed"] = flawed[:_MOST_FLAWED_LISTED]
-        views["more_flawed"] = len(flawed[_MOST_FLAWED_LISTED:])
+        views["check"] = continuity_view(documents["check"], texts)
     views |= {"stories": story_list(run, all_texts=all_texts), "unread": _unread(run)}
     methods = methods_paragraph(run)
     return render(
@@ -70,6 +63,6 @@ def _unread(run: StoredRun) -> dict[tuple[str, str], float]:
 
 def _downloads(run: StoredRun, methods: str) -> Iterator[tuple[str, str, str]]:
     for name, form in FORMATS.items():
-        text = form.write(systems_table(run, every=name == "csv"), methods)
+        text = form.write(main_table(run, every=name == "csv"), methods)
         encoded = base64.b64encode(text.encode(errors="replace")).decode("ascii")
         yield form.title, f"systems{form.suffix}", f"data:text/plain;charset=utf-8;base64,{encoded}"

@@ -1,23 +1,26 @@
 """The parts of a report that come from `score`."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from markupsafe import Markup
 
+from storyeval.core import listed
 from storyeval.reports.plots import Estimate, interval_plot
 from storyeval.runs.folder import Document
 
 LOOPING_SHARE = 0.15
-MOST_LOOPS_SHOWN = 12
 
+_MOST_LOOPS_SHOWN = 12
 _STRIP_CELLS = 400
 _TABLES = {
     "lower": "Lower is usually better",
     "higher": "Higher is usually better",
-    None: "Length and shape",
+    None: "Neither is better",
 }
+_HABITS = (("overused_phrases", "Phrases", 8), ("overused_names", "Names", 4))
+"""A metric, its heading, and how many of a system's are shown."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,8 +45,13 @@ def score_view(score: Document, texts: Mapping[str, str], order: Sequence[str]) 
     absent: dict[str, list[str]] = defaultdict(list)
     for metric in score["metrics"]:
         if metric not in shown:
-            absent[score["stories"][0]["reasons"][metric["name"]]].append(metric["name"])
+            reasons = Counter(story["reasons"].get(metric["name"]) for story in score["stories"])
+            absent[reasons.most_common(1)[0][0]].append(metric["name"])
     looping = looping_stories(score["stories"])
+    outliers = {(m["name"], system) for m in shown for system in _clearly_worse(m, systems)}
+    # Only the first few plots show unasked: length, then the metrics that set a system apart.
+    telling = {"words", *(name for name, _ in outliers)}
+    plotted = sorted(shown, key=lambda metric: metric["name"] not in telling)
     return {
         "systems": systems,
         "metrics": shown,
@@ -52,15 +60,17 @@ def score_view(score: Document, texts: Mapping[str, str], order: Sequence[str]) 
             for better, caption in _TABLES.items()
             if (group := [metric for metric in shown if metric["better"] == better])
         ],
-        "absent": absent,
-        "notes": score["notes"],
-        "outliers": {(m["name"], system) for m in shown for system in _clearly_worse(m, systems)},
-        "plots": [(metric, _plot(metric, systems, score["stories"])) for metric in shown],
+        "notes": score["notes"]
+        + [f"No {listed(names, 10)}: {why}." for why, names in absent.items()],
+        "outliers": outliers,
+        "plots": [(m, plot) for m in plotted if (plot := _plot(m, systems, score["stories"]))],
         "loop_share": LOOPING_SHARE,
         "looping": len(looping),
-        "loops": [_loop(story, texts[story["id"]]) for story in looping[:MOST_LOOPS_SHOWN]],
+        "loops": [_loop(story, texts[story["id"]]) for story in looping[:_MOST_LOOPS_SHOWN]],
         "strip_cells": _STRIP_CELLS,
-        "has_habits": any(habits for row in systems for habits in row["details"].values()),
+        "habits": [
+            habit for habit in _HABITS if any(row["details"].get(habit[0]) for row in systems)
+        ],
     }
 
 
@@ -81,12 +91,17 @@ def _clearly_worse(metric: Document, systems: Sequence[Document]) -> list[str]:
     ]
 
 
-def _plot(metric: Document, systems: Sequence[Document], stories: Sequence[Document]) -> Markup:
+def _plot(
+    metric: Document, systems: Sequence[Document], stories: Sequence[Document]
+) -> Markup | None:
+    """None where every story has the same value, so that there is no distribution."""
     name = metric["name"]
     values = defaultdict(list)
     for story in stories:
         if story[name] is not None:
             values[story["system"]].append(story[name])
+    if len({value for own in values.values() for value in own}) < 2:
+        return None
     estimates = []
     for row in systems:
         system, interval = row["system"], row["intervals"][name]

@@ -111,7 +111,7 @@ def _metric_columns(run: StoredRun, pages: StoryPages) -> Iterable[Column]:
 
 
 def _rounded(value: float | None) -> float | None:
-    return None if value is None else round(value, 4)
+    return None if value is None else round(value, 6)
 
 
 def _packed(value: object) -> str:

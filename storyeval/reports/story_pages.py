@@ -6,7 +6,7 @@ from dataclasses import asdict
 
 from storyeval.core import Segment, Story
 from storyeval.core.story import SKIPPED_KINDS
-from storyeval.reports.passages import in_context
+from storyeval.reports.findings import shown_finding
 from storyeval.runs.folder import Document, StoredRun
 from storyeval.text.scenes import split_scenes
 
@@ -40,9 +40,10 @@ class StoryPages:
         """Findings and failures are always there, so that a story left out hides no fault."""
         text, checked = row["text"], self.checked.get(row["id"], {})
         page = {
-            "findings": [_finding(each, text) for each in checked.get("findings") or ()],
+            "findings": [shown_finding(f, row["id"], text) for f in checked.get("findings") or ()],
             "failures": self.failures.get(row["id"], []),
             "read_share": checked.get("read_share"),
+            "unverified": len(checked.get("unverified", ())),
         }
         if not with_text:
             return page
@@ -66,16 +67,6 @@ class StoryPages:
 
 def _spans(located: Iterable[Document]) -> list[list[int]]:
     return [[each["start"], each["end"]] for each in located]
-
-
-def _finding(finding: Document, text: str) -> Document:
-    passages = [
-        {key: each[key] for key in ("start", "end", "scene", "line")}
-        | asdict(in_context(text, each))
-        for each in finding["evidence"]
-    ]
-    kept = {key: finding.get(key) for key in ("message", "kind", "confidence", "canon")}
-    return kept | {"passages": passages}
 
 
 def _verdicts(judge: Document) -> Iterator[tuple[str, Document]]:

@@ -4,9 +4,10 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from storyeval.core import counted, listed
-from storyeval.reports.leaderboards import main_boards
+from storyeval.reports.findings import is_fully_checked
+from storyeval.reports.leaderboards import main_boards, raters
+from storyeval.reports.quality import judge_means
 from storyeval.reports.scores import LOOPING_SHARE, looping_stories
-from storyeval.reports.validation import judge_sentences
 from storyeval.runs.folder import Document, StoredRun
 
 
@@ -14,48 +15,62 @@ def summarise(run: StoredRun) -> list[str]:
     documents = run.documents
     if alone := documents.get("gym") or documents.get("authorship"):
         return list(alone["summary"])
-    sentences = list(_quality(run))
-    if "validate" in documents:
-        sentences += list(judge_sentences(documents["validate"])) or [
-            documents["validate"]["summary"]
-        ]
-    if "check" in documents:
-        sentences.append(_continuity(documents["check"]))
+    sentences = [*_rankings(run), *_ratings(run)]
+    judge_notes = documents.get("judge", {}).get("notes", ())
+    sentences += [note for note in judge_notes if note.startswith("Warning")]
+    if validate := documents.get("validate"):
+        sentences.append(f"Checked against people's labels: {validate['summary']}")
     if "score" in documents and (faults := " ".join(_faults(documents["score"]))):
         sentences.append(faults)
+    if "check" in documents:
+        sentences.append(_continuity(documents["check"]))
+    if not main_boards(run):
+        sentences.append(f"Quality has not been ranked: {_why_unranked(run)}.")
     if run.pending:
-        sentences.append(
-            f"The run is not finished: it awaits {counted(run.pending, 'batch reply')}."
-        )
-    if run.failures:
-        sentences.append(f"{counted(len(run.failures), 'item')} failed; no figure includes them.")
+        awaited = counted(run.pending, "batch reply")
+        sentences.insert(0, f"The run is not finished: it awaits {awaited}.")
+    if failed := len(run.failures):
+        them = "them" if failed > 1 else "it"
+        sentences.append(f"{counted(failed, 'item')} failed; no figure includes {them}.")
     return sentences + list(run.manifest["caveats"])
 
 
-def _quality(run: StoredRun) -> Iterator[str]:
-    boards = main_boards(run)
-    for rater, board in boards:
-        criterion = board["criterion"]
-        about = {"overall": "", "total": ", over all criteria"}.get(criterion, f", on {criterion}")
-        yield f"{rater}{about}: {board['summary']}"
-    if "judge" in run.documents:
-        yield from (note for note in run.documents["judge"]["notes"] if note.startswith("Warning"))
-    if boards:
+def _rankings(run: StoredRun) -> Iterator[str]:
+    for control, aside in ((None, ""), ("human", " and corrected by people's labels")):
+        for rater, board in main_boards(run, control):
+            name = board["criterion"]
+            about = {"overall": "", "total": ", over all criteria"}.get(name, f", on {name}")
+            yield f"Judged by {rater}{aside}{about}: {board['summary']}"
+
+
+def _ratings(run: StoredRun) -> Iterator[str]:
+    """A lone system has no rank, so its means are the answer."""
+    rows = [row for own in judge_means(run).values() for row in own.values()]
+    if len({row["system"] for row in rows}) != 1:
         return
-    if "judge" in run.documents or "rank" in run.documents:
-        yield "Quality has not been ranked: there are no verdicts that compare two systems yet."
-    else:
+    judge = run.documents["judge"]
+    means = [f"{row['mean']:.3g} on {row['criterion']}" for row in rows if row["mean"] is not None]
+    if means and (scale := judge["rubric"]["scale"]):
         yield (
-            "Quality has not been ranked: with no judge and no human labels, the systems are "
-            "compared on metrics only."
+            f"Rated from {scale[0]} to {scale[1]} by {raters(run)['rank']}, "
+            f"{rows[0]['system']} averages {listed(means, 6)}."
         )
+
+
+def _why_unranked(run: StoredRun) -> str:
+    if len({story["system"] for story in run.stories}) == 1:
+        return "that takes two systems, and a judge or human labels"
+    if run.documents.keys() & {"judge", "rank", "validate"}:
+        return "this run has no leaderboard from its verdicts"
+    return "with no judge and no human labels, the systems are compared on metrics only"
 
 
 def _faults(score: Document) -> Iterator[str]:
     stories = score["stories"]
     if looping := looping_stories(stories):
         who = _whose(looping) if len(score["systems"]) > 1 else ""
-        yield f"Loops fill {LOOPING_SHARE:.0%} or more of {counted(len(looping), 'story')}{who}."
+        where = counted(len(looping), "story")
+        yield f"Loops fill {LOOPING_SHARE:.0%} or more of the text in {where}{who}."
     if cut := sum(story.get("cut_off") == 1 for story in stories):
         yield f"The ending is cut off in {counted(cut, 'story')}."
 
@@ -74,8 +89,10 @@ def _continuity(check: Document) -> str:
     read = [story for story in check["stories"] if story["findings"] is not None]
     if not read:
         return "The continuity check has read no story."
+    partly = sum(not is_fully_checked(story) for story in check["stories"])
     count = sum(len(story["findings"]) for story in read)
     flawed = sum(bool(story["findings"]) for story in read)
     where = f"{flawed:,} of {counted(len(read), 'story')}" if count else counted(len(read), "story")
     found = counted(count, "contradiction") if count else "no contradiction"
-    return f"The continuity check reports {found} in {where}; it may have missed some."
+    doubt = f"{counted(partly, 'story')} could not be checked in full" if partly else ""
+    return f"The continuity check reports {found} in {where}; {doubt or 'it may have missed some'}."

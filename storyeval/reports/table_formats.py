@@ -9,8 +9,8 @@ from dataclasses import astuple, dataclass
 from itertools import groupby
 
 from storyeval.core.files import unguard_cell
-from storyeval.core.wording import figure
-from storyeval.reports.tables import Table
+from storyeval.reports.numbers import decimals, fixed
+from storyeval.reports.table import Table
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 # An underscore inside a word is no emphasis, and metrics' names are full of them.
@@ -68,7 +68,7 @@ def _csv(table: Table, methods: str) -> str:
 def _grid(
     table: Table,
     escape: Callable[[str], str],
-    number: Callable[[float | None], str],
+    minus: str,
     aside: str,
     arrows: dict[str | None, str],
 ) -> Iterator[list[str]]:
@@ -76,13 +76,16 @@ def _grid(
     sized = _has_sizes(table)
     names = (escape(column.name) + arrows.get(column.better, "") for column in table.columns)
     yield [table.heading.capitalize(), *["n"] * sized, *names]
+    places = [decimals(cell.value for cell in each.cells.values()) for each in table.columns]
     for row, size in table.rows.items():
-        line = [escape(row), *[number(size)] * sized]
-        for cell in (column.cell(row) for column in table.columns):
-            extras = [] if cell.low is None else [f"[{number(cell.low)}, {number(cell.high)}]"]
-            if cell.value is not None and cell.n != size:
-                extras.append(f"n={number(cell.n)}")
-            line.append(number(cell.value) + (aside % " ".join(extras) if extras else ""))
+        line = [escape(row), *[fixed(size, 0)] * sized]
+        for column, own in zip(table.columns, places, strict=True):
+            cell = column.cell(row)
+            value, low, high = (fixed(each, own, minus) for each in astuple(cell)[:3])
+            extras = [] if cell.low is None else [f"[{low}, {high}]"]
+            if cell.value is not None and cell.n not in (size, None):
+                extras.append(f"n={cell.n:,}")
+            line.append(value + (aside % " ".join(extras) if extras else ""))
         yield line
 
 
@@ -91,7 +94,7 @@ def _markdown_text(text: str) -> str:
 
 
 def _markdown(table: Table, methods: str) -> str:
-    head, *body = _grid(table, _markdown_text, figure, " %s", {"higher": " ↑", "lower": " ↓"})
+    head, *body = _grid(table, _markdown_text, "-", " %s", {"higher": " ↑", "lower": " ↓"})
     rule = [":--", *["--:"] * (len(head) - 1)]
     grid = "\n".join(f"| {' | '.join(line)} |" for line in (head, rule, *body))
     return "\n\n".join([grid, *map(_markdown_text, filter(None, (table.caption, methods)))]) + "\n"
@@ -115,14 +118,10 @@ def _latex_text(text: str) -> str:
     return re.sub(r"([-,'])(?=\1)", r"\1{}", "".join(pieces))
 
 
-def _latex_number(value: float | None) -> str:
-    return "--" if value is None else figure(value).replace("-", "$-$")
-
-
 def _latex(table: Table, methods: str) -> str:
     arrows: dict[str | None, str] = {"higher": r" $\uparrow$", "lower": r" $\downarrow$"}
-    grid = _grid(table, _latex_text, _latex_number, r" {\scriptsize %s}", arrows)
-    head, *body = (" & ".join(line) + r" \\" for line in grid)
+    grid = _grid(table, _latex_text, "$-$", r" {\scriptsize %s}", arrows)
+    head, *body = (" & ".join(line).replace("–", "--") + r" \\" for line in grid)
     lines = [
         r"% Needs \usepackage{booktabs,graphicx} and \usepackage[T1]{fontenc}.",
         r"\begin{table*}[t]",

@@ -1,124 +1,169 @@
 """A run's figures as tables for a paper or a spreadsheet."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from storyeval.core import choose
-from storyeval.reports.leaderboards import broadest_criterion, measure_of, raters, raw_boards
-from storyeval.reports.validation import agreement_rows
+from storyeval.reports.agreement import TITLES, agreement_table
+from storyeval.reports.authorship import task_name
+from storyeval.reports.comparison import tokens_of
+from storyeval.reports.leaderboards import METHODS, broadest_criterion, raters, raw_boards
+from storyeval.reports.quality import judge_means
+from storyeval.reports.table import Cell, Column, Table
 from storyeval.runs.folder import Document, StoredRun
 
-_HEADLINE_METRICS = ("words", "repeated_share", "mattr", "bertscore", "rougeL", "inter_repetition")
-_MOST_COLUMNS = 5
 _RANKERS = {"rank_human": "people", "rank": "judge"}
+_HEADLINES = (
+    *("people", "judge", "contradictions", "cost", "tokens"),
+    *("words", "repeated_share", "mattr", "bertscore", "rougeL", "inter_repetition"),
+)
+_MOST_COLUMNS = 5
+_BRACKETS = "Brackets hold 95% intervals."
+_OWN_N = "a figure that rests on another number gives its own."
 
 
-@dataclass(frozen=True, slots=True)
-class Cell:
-    value: float | None = None
-    low: float | None = None
-    high: float | None = None
-    n: int | None = None
-
-
-@dataclass(frozen=True, slots=True)
-class Column:
-    name: str
-    cells: Mapping[str, Cell]
-    better: str | None = None
-    meaning: str = ""
-    """For the caption, where the name does not say enough."""
-
-    def cell(self, row: str) -> Cell:
-        return self.cells.get(row, Cell())
-
-
-@dataclass(frozen=True, slots=True)
-class Table:
-    heading: str
-    rows: Mapping[str, int | None]
-    """Each row's name, and its number of stories where that applies."""
-    columns: Sequence[Column]
-    caption: str
-
-
-def systems_table(run: StoredRun, names: Sequence[str] = (), *, every: bool = False) -> Table:
+def main_table(run: StoredRun, names: Sequence[str] = (), *, every: bool = False) -> Table:
     """A row a system, best first: the columns named, or `every` one, or a few that fit a page."""
-    known = {column.name: column for column in _columns(run)}
-    if not names:
-        metrics = [each["name"] for each in run.documents.get("score", {}).get("metrics", ())]
-        usual = (*_RANKERS.values(), "contradictions", *_HEADLINE_METRICS, *metrics)
-        few = [name for name in dict.fromkeys(usual) if name in known][:_MOST_COLUMNS]
-        names = list(known) if every else few
-    columns = [choose(name, known, "column") for name in dict.fromkeys(names)]
-    sizes = Counter(story["system"] for story in run.stories)
-    ranked = [name for key in _RANKERS.values() if key in known for name in known[key].cells]
-    rows = {system: sizes.get(system) for system in dict.fromkeys([*ranked, *sizes])}
-    caption = (
-        "Brackets hold 95% intervals. n counts a system's stories; a figure that rests on "
-        "another number of stories or labels gives its own."
-    )
-    meanings = [f"{column.name}: {column.meaning}." for column in columns if column.meaning]
-    return Table("system", rows, columns, " ".join([caption, *meanings]))
+    whole = _whole_table(run)
+    if every and not names:
+        return whole
+    known = {column.name: column for column in whole.columns}
+    usual = dict.fromkeys([*(name for name in _HEADLINES if name in known), *_specific_last(known)])
+    chosen = dict.fromkeys(names) or list(usual)[:_MOST_COLUMNS]
+    return replace(whole, columns=[choose(name, known, "column") for name in chosen])
 
 
 def all_tables(run: StoredRun) -> dict[str, Table]:
-    """By file name. Between them they hold every column of `systems_table`."""
-    names = [column.name for column in _columns(run)]
-    groups = {
-        f"ranking-{who}": [name for name in names if name.partition(":")[0] == who]
-        for who in _RANKERS.values()
-    }
-    groups["metrics"] = [name for name in names if name.partition(":")[0] not in _RANKERS.values()]
-    tables = {"systems": systems_table(run)}
-    tables |= {title: systems_table(run, own) for title, own in groups.items() if own}
-    if "validate" in run.documents:
-        tables["agreement"] = _agreement(run.documents["validate"])
-    return tables
+    """By file name. Between them they hold every column of `main_table`."""
+    whole = _whole_table(run)
+    groups: dict[str, list[Column]] = {}
+    for column in whole.columns:
+        who = column.name.partition(":")[0]
+        title = f"ranking-{who}" if who in _RANKERS.values() else "metrics"
+        groups.setdefault(title, []).append(column)
+    tables = {"systems": main_table(run)}
+    tables |= {title: replace(whole, columns=own) for title, own in groups.items()}
+    validate = run.documents.get("validate") or run.documents.get("gym", {}).get("validation")
+    return tables | ({"agreement": _agreement(validate)} if validate else {})
 
 
-def _columns(run: StoredRun) -> Iterator[Column]:
-    for stage, rater in raters(run).items():
-        if stage in run.documents:
-            yield from _strengths(run.documents[stage], _RANKERS[stage], rater)
-    if rates := run.documents.get("check", {}).get("systems"):
-        keys = ("findings_per_10k", "findings_per_10k_low", "findings_per_10k_high", "stories")
-        cells = {row["system"]: Cell(*(row[key] for key in keys)) for row in rates}
-        yield Column("contradictions", cells, "lower", "findings per 10,000 words")
-    score = run.documents.get("score", {})
-    for metric in score.get("metrics", ()):
-        name = metric["name"]
-        cells = {
-            row["system"]: _cell(row[name], row["intervals"][name]) for row in score["systems"]
-        }
-        if any(cell.value is not None for cell in cells.values()):
-            yield Column(name, cells, metric["better"])
+def _specific_last(known: dict[str, Column]) -> list[str]:
+    return sorted(known, key=lambda name: ":" in name)
+
+
+def _whole_table(run: StoredRun) -> Table:
+    if "gym" in run.documents:
+        return _storytellers(run.documents["gym"])
+    if "authorship" in run.documents:
+        return _authorship_methods(run.documents["authorship"])
+    strengths = [
+        column
+        for stage, rater in raters(run).items()
+        if stage in run.documents
+        for column in _strengths(run.documents[stage], _RANKERS[stage], rater)
+    ]
+    sizes = Counter(story["system"] for story in run.stories)
+    ranked = [system for column in strengths for system in column.cells]
+    rows = {system: sizes.get(system) for system in dict.fromkeys([*ranked, *sizes])}
+    caption = f"{_BRACKETS} n counts a system's stories; {_OWN_N}"
+    return Table("system", rows, [*strengths, *_means(run), *_measures(run)], caption)
 
 
 def _strengths(document: Document, who: str, rater: str) -> Iterator[Column]:
-    broadest = broadest_criterion(document)
-    for board in sorted(raw_boards(document), key=lambda each: each["criterion"] != broadest):
-        is_main = board["criterion"] == broadest
+    for board in raw_boards(document):
+        criterion, method = board["criterion"], METHODS[board["method"]]
+        is_main = criterion == broadest_criterion(document)
         # Groups that never met share no scale, so each has a column of its own.
         group = f" (group {board['group']})" if board["group"] else ""
-        name = who if is_main and not group else f"{who}:{board['criterion']}{group}"
-        cells = {row["system"]: _cell(row["strength"], row) for row in board["systems"]}
-        meaning = f"{measure_of(board)} ({board['criterion']}; {rater[0].lower()}{rater[1:]})"
+        name = who if is_main and not group else f"{who}:{criterion}{group}"
+        cells = {row["system"]: Cell.of(row, "strength") for row in board["systems"]}
+        meaning = f"{method.measure} from {method.label}s ({criterion}; judged by {rater})"
         yield Column(name, cells, "higher", meaning if is_main else "")
 
 
-def _cell(value: float | None, bounds: Document) -> Cell:
-    return Cell(value, bounds["low"], bounds["high"], bounds["n"])
+def _means(run: StoredRun) -> Iterator[Column]:
+    for criterion, rows in judge_means(run).items():
+        cells = {system: Cell(row["mean"], n=row["n"]) for system, row in rows.items()}
+        yield Column(f"judge:{criterion}", cells)
 
 
-def _agreement(document: Document) -> Table:
-    names, _, rows = agreement_rows(document)
+def _measures(run: StoredRun) -> Iterator[Column]:
+    columns = []
+    if rates := run.documents.get("check", {}).get("systems"):
+        keys = ("findings_per_10k", "findings_per_10k_low", "findings_per_10k_high", "stories")
+        cells = {row["system"]: Cell(*(row[key] for key in keys)) for row in rates}
+        columns.append(Column("contradictions", cells, "lower", "findings per 10,000 words"))
+    if spent := run.documents.get("compare", {}).get("systems"):
+        for name in ("cost", "tokens", "calls"):
+            means = ((row, tokens_of(row) if name == "tokens" else row[name]) for row in spent)
+            cells = {row["system"]: Cell(mean, n=row["complete"]) for row, mean in means}
+            columns.append(Column(name, cells, "lower", "the mean for a finished story"))
+    score = run.documents.get("score", {})
+    for metric in score.get("metrics", ()):
+        name = metric["name"]
+        rows = {r["system"]: r["intervals"][name] | {"mean": r[name]} for r in score["systems"]}
+        cells = {system: Cell.of(row, "mean") for system, row in rows.items()}
+        columns.append(Column(name, cells, metric["better"]))
+    return (c for c in columns if any(cell.value is not None for cell in c.cells.values()))
+
+
+def _storytellers(gym: Document) -> Table:
+    models = {row["system"]: row for row in gym["models"]}
+    columns = [
+        Column(name, cells, "higher")
+        for name in (*gym["composites"], *gym["dimensions"])
+        if (
+            cells := {
+                system: Cell.of(row["scores"][name], "mean")
+                for system, row in models.items()
+                if row["scores"].get(name)
+            }
+        )
+    ]
+    caption = f"Mean ratings from 1 to 5. {_BRACKETS} n counts a system's episodes; {_OWN_N}"
+    return Table(
+        "system", {name: row["episodes"] for name, row in models.items()}, columns, caption
+    )
+
+
+def _authorship_methods(authorship: Document) -> Table:
     columns = [
         Column(
-            name, {who: _cell(row[name]["value"], row[name]) for who, _, row in rows if name in row}
+            task_name(task),
+            {
+                m["method"]: Cell(m["macro_f1"], m["low"], m["high"], task["n"])
+                for m in task["methods"]
+            }
+            | {"chance": Cell(task["chance"])},
+            "higher",
         )
-        for name in names
+        for task in authorship["tasks"]
+        if task["methods"]
     ]
-    caption = "Agreement with people, over all criteria. Brackets hold 95% intervals."
-    return Table("rater", dict.fromkeys(who for who, _, _ in rows), columns, caption)
+    rows = dict.fromkeys(method for column in columns for method in column.cells)
+    caption = (
+        f"Macro-F1 on prompts that were not trained on. {_BRACKETS} n counts the cases tested."
+    )
+    return Table("method", rows, columns, caption)
+
+
+def _agreement(validate: Document) -> Table:
+    table = agreement_table(validate)
+
+    def cell(row: Document) -> Cell:
+        # A mean over criteria counts criteria, which would pass for the size of the sample.
+        is_mean = table.is_across_criteria and row["criterion"] == "mean"
+        return replace(Cell.of(row, "value"), n=None if is_mean else row["n"])
+
+    columns = [
+        Column(TITLES[key], {r.name: cell(r.cells[key]) for r in table.raters if key in r.cells})
+        for key in table.columns
+    ]
+    scope = ", over all criteria" if table.is_across_criteria else ""
+    caption = f"Agreement with people{scope}. {_BRACKETS}"
+    if table.metrics_left_out:
+        caption += (
+            f" Only the metrics that agree most are shown, and {table.metrics_left_out} are not."
+        )
+    return Table("rater", dict.fromkeys(rater.name for rater in table.raters), columns, caption)

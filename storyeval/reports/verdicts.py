@@ -1,11 +1,9 @@
 """A judge's stored ratings or votes as a number for each story."""
 
-from collections import defaultdict
 from dataclasses import dataclass
 
+from storyeval.judges.comparing import outcomes_of
 from storyeval.runs.folder import Document
-
-_LEFT_SHARE = {"left": 1.0, "tie": 0.5, "right": 0.0}
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,12 +26,8 @@ def story_verdicts(judge: Document) -> list[Verdict]:
             for row in judge.get(table, ())
             if row["score"] is not None
         ]
-    pairs: dict[tuple[str, ...], set[float]] = defaultdict(set)
-    for vote in judge["votes"]:
-        share, hearing = _LEFT_SHARE[vote["winner"]], (vote["pair_id"], vote["rater"])
-        pairs[vote["left_id"], vote["right"], vote["criterion"], *hearing].add(share)
-        pairs[vote["right_id"], vote["left"], vote["criterion"], *hearing].add(1 - share)
     return [
-        Verdict(story_id, criterion, shares.pop() if len(shares) == 1 else 0.5, rival)
-        for (story_id, rival, criterion, *_), shares in pairs.items()
+        Verdict(each.vote[f"{side}_id"], each.vote["criterion"], share, each.vote[rival])
+        for each in outcomes_of(judge["votes"])
+        for side, rival, share in (("left", "right", each.share), ("right", "left", 1 - each.share))
     ]

@@ -33,7 +33,7 @@ def stories(seed, system="writer", *, prompts=12, loops=False):
 def made(tmp_path):
     def make(rows, **options):
         out = tmp_path / str(len(list(tmp_path.iterdir())))
-        storyeval.run(rows, out, skip=["check", "report"], options=METRICS, **options)
+        storyeval.run(rows, out, **{"skip": ["check", "report"], "options": METRICS} | options)
         return out
 
     return make
@@ -111,6 +111,38 @@ def test_a_renamed_system_is_followed_and_reworded_prompts_are_left_out(made):
         "Left out 1 prompt answered in one run only.",
         "Left out 1 prompt whose text changed.",
     )
+
+
+def test_peoples_ratings_are_compared_without_those_off_the_scale(made):
+    def rated(seed, score):
+        rows = stories(seed)
+        labels = [
+            {"story_id": f"writer/p{n}", "rater": rater, "score": given}
+            for n in range(len(rows))
+            for rater, given in (("ann", score + n % 2), ("bo", 99 if seed else score + n % 2))
+        ]
+        rows = [row | {"id": f"writer/{row['prompt_id']}"} for row in rows]
+        options = METRICS | {"validate": {"scale": "1-5", "resamples": 0}, "rank": {"resamples": 0}}
+        return made(rows, human=labels, options=options)
+
+    (change,) = diff(rated(0, 4), rated(1, 2), measures=["people"]).changes
+    assert (change.measure, change.verdict) == ("people:overall", "worse")
+    assert (change.before, change.after, change.prompts) == (4.5, 2.5, 12)
+
+
+def test_peoples_votes_count_for_the_side_that_won(made):
+    def voted(seed, winner):
+        votes = [
+            {"left": "base", "right": "new", "winner": winner, "prompt_id": f"p{n}"}
+            for n in range(12)
+        ]
+        rows = stories(9, "base") + stories(seed, "new")
+        return made(rows, human=votes, skip=["check", "rank", "validate", "report"])
+
+    assert verdicts(diff(voted(0, "left"), voted(1, "right"), measures=["people"])) == {
+        ("new", "people:overall"): "better",
+        ("base", "people:overall"): "changed",
+    }
 
 
 def test_a_gate_that_could_never_fail_is_refused(made):

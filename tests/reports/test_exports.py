@@ -9,8 +9,8 @@ import pytest
 from markdown_it import MarkdownIt
 
 import storyeval
+from storyeval.reports.table import Cell, Column, Table
 from storyeval.reports.table_formats import FORMATS
-from storyeval.reports.tables import Cell, Column, Table
 
 NAMES = ["=cmd() $x^$ \x1b[31m", "[a|b] <script>&amp; *c* _d_ `e`", r"\input{x} 100% #~--é 故事"]
 SHOWN = [name.replace("\x1b", r"\x1b") for name in NAMES]
@@ -82,7 +82,6 @@ def test_export_writes_plots_and_tables_and_replaces_only_its_own(run, cli, tmp_
         outcome = cli("report", run, *page, "--export", target)
         assert outcome.status == 0
     assert "\x1b" not in outcome.out + outcome.err
-    assert "lacks letters" in outcome.err
     assert (target / "words-by-system.pdf").read_bytes().startswith(b"%PDF")
     plot = ElementTree.parse(target / "words-by-system.svg").getroot()
     assert NAMES[0].replace("\x1b", " ") in plot.itertext()

@@ -5,8 +5,9 @@ import pytest
 
 import storyeval
 from storyeval.pipeline.demo import DATA
-from storyeval.reports.passages import Passage, in_context
-from storyeval.reports.validation import judge_sentences
+from storyeval.reports import findings
+from storyeval.reports.run_report import run_report
+from storyeval.runs.folder import StoredRun, read_run
 
 HOSTILE = {
     "careful": "<script>alert(1)</script>",
@@ -16,7 +17,7 @@ HOSTILE = {
 
 
 @pytest.fixture(scope="module")
-def report(tmp_path_factory):
+def report_folder(tmp_path_factory):
     rows = [
         story.to_dict() | {"system": HOSTILE[story.system], "id": f"</script>%{story.id}"}
         for story in storyeval.load(DATA / "stories.jsonl")
@@ -27,12 +28,12 @@ def report(tmp_path_factory):
     result = storyeval.run(
         rows, out, judge="anthropic:claude", options=options, replay=DATA / "replies"
     )
-    return result.report.as_uri()
+    return result.folder
 
 
 @pytest.fixture
-def opened(page, report):
-    page.goto(report)
+def opened(page, report_folder):
+    page.goto((report_folder / "report.html").as_uri())
     page.wait_for_selector("#story-rows tr")
     return page
 
@@ -125,19 +126,17 @@ def test_the_methods_are_a_paragraph_and_the_table_can_be_saved(opened):
     assert base64.b64decode(address.partition(",")[2]).startswith(b"system,n,judge,judge_low")
 
 
-def test_the_summary_speaks_of_the_judge_however_well_a_metric_does():
-    def verdict(judge, code):
-        evidence = [{"against": "chance"}, {"against": "length"}]
-        return {"judge": judge, "metric": judge == "words", "verdict": code, "evidence": evidence}
-
-    codes = ("can_replace_rater", "better_than_length", "no_better_than_length")
-    verdicts = [verdict("words", codes[0]), *(verdict("referee", code) for code in codes)]
-    assert list(judge_sentences({"verdicts": verdicts})) == [
-        "Checked against people, referee clearly beats both chance and story length on 2 of 3 "
-        "criteria, and can replace a rater on 1."
-    ]
-
-
-def test_context_stops_at_a_blank_line():
-    text = "Before.\n\nShe had blue eyes then.\n\nAfter."
-    assert in_context(text, {"start": 17, "end": 26}) == Passage("She had ", "blue eyes", " then.")
+def test_a_link_lists_the_stories_past_those_shown(report_folder, page, tmp_path, monkeypatch):
+    monkeypatch.setattr(findings, "MOST_LISTED", 2)
+    run = read_run(report_folder)
+    found = [f for story in run.documents["check"]["stories"] for f in story["findings"] or ()]
+    only_check = StoredRun(run.manifest, run.stories, {"check": run.documents["check"]})
+    (tmp_path / "r.html").write_text(run_report(only_check), encoding="utf-8")
+    page.goto((tmp_path / "r.html").as_uri())
+    page.wait_for_selector("#story-rows tr")
+    surest = sorted(found, key=lambda each: -each["confidence"])[:2]
+    assert page.locator("#findings code").all_inner_texts() == [each["id"] for each in surest]
+    assert f"These are 2 of the {len(found)}." in page.inner_text("#continuity")
+    page.get_by_role("link", name="list the stories with a finding").click()
+    flawed = sum(bool(story["findings"]) for story in run.documents["check"]["stories"])
+    assert page.inner_text("#story-count") == f"{flawed} of 31"

@@ -26,7 +26,7 @@ def span(quote):
 def checked(**changes):
     evidence = [span(q) | {"quote": q, "line": 1, "scene": n} for n, q in enumerate(QUOTES, 1)]
     finding = {"id": "f", "kind": "object", "message": "Red, then blue.", "confidence": 0.9}
-    story = {"id": "hat", "scenes": 3, "read_share": 1, "cast": CAST}
+    story = {"id": "hat", "scenes": 3, "read_share": 1, "unverified": [], "cast": CAST}
     story |= {"ties": [{"a": "<b>Bo", "b": "Cy", "relation": "sibling"}]}
     return story | {"findings": [finding | {"evidence": evidence}]} | changes
 
@@ -35,7 +35,13 @@ def checked(**changes):
 def show(page, tmp_path):
     def open_story(story, others=(), name="hat", **options):
         documents = {"check": {"signature": "rules|v:1", "stories": [story]}}
-        documents["check"] |= {"failures": [], "pending": 0}
+        documents["check"] |= {
+            "summary": "",
+            "systems": [],
+            "notes": [],
+            "failures": [],
+            "pending": 0,
+        }
         stories = [*others, Story("hat", TEXT)]
         run = describe_run(stories, documents, [], title="T", corpus="C", caveats=[])
         path = tmp_path / f"{len(list(tmp_path.iterdir()))}.html"
@@ -55,6 +61,13 @@ def test_the_text_is_whole_and_marks_hold_past_emoji_and_overlaps(show):
     assert page.locator("img").count() == 0
     assert "read 80%" in page.inner_text("#reader .warning")
     assert "80%" in page.text_content("#failures")
+
+
+def test_a_story_with_an_open_claim_does_not_pass_for_clean(show):
+    claim = checked()["findings"][0] | {"confidence": None}
+    page = show(checked(findings=[], unverified=[claim]))
+    assert "left 1 claim about this story unverified" in page.inner_text("#reader .warning")
+    assert "1 story could not be checked in full" in page.text_content(".answer")
 
 
 def test_a_findings_passages_are_side_by_side_and_lead_to_the_text(show):
@@ -104,5 +117,8 @@ def test_ten_thousand_stories_are_drawn_on_demand(show):
     assert page.text_content(".text").startswith("Story number 9876.")
     assert page.evaluate("document.querySelectorAll('*').length") < 600
     page.get_by_role("link", name="Report").click()
+    page.evaluate("dispatchEvent(new Event('beforeprint'))")
+    assert page.inner_text("#story-count") == "10,001 of 10,001; the first 500 are printed"
+    page.evaluate("dispatchEvent(new Event('afterprint'))")
     page.fill("#story-search", "s987 m3")
     assert page.locator("#story-rows th").all_inner_texts() == ["s9873"]

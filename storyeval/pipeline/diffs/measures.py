@@ -1,14 +1,13 @@
 """What a stored run says of each story, as the measures that two runs can be compared on."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+from storyeval.reports.findings import is_fully_checked
 from storyeval.reports.signatures import parts_of
 from storyeval.reports.verdicts import story_verdicts
 from storyeval.runs.folder import Document, StoredRun
-
-UNWRITTEN = "empty"
 
 # These move a figure's noise or which pairs were sampled, but not what a figure means. A change
 # of storyeval that does alter a figure raises that figure's own `v`.
@@ -29,9 +28,10 @@ class Measure:
     """A story's value depends on how many other stories the run holds."""
 
 
-def measures_of(run: StoredRun) -> dict[str, Measure]:
+def measures_of(run: StoredRun, people: Iterable[Measure]) -> dict[str, Measure]:
     documents = run.documents
     found = [
+        *people,
         *(_judged(documents["judge"]) if "judge" in documents else ()),
         *([_contradictions(documents["check"])] if "check" in documents else ()),
         *(_metrics(documents["score"]) if "score" in documents else ()),
@@ -41,7 +41,7 @@ def measures_of(run: StoredRun) -> dict[str, Measure]:
         (story["id"], None, float(not any(map(str.isalnum, story["text"]))))
         for story in run.stories
     ]
-    found.append(Measure(UNWRITTEN, "lower", UNWRITTEN, empty))
+    found.append(Measure("empty", "lower", "empty", empty))
     return {measure.name: measure for measure in found if measure.observations}
 
 
@@ -65,12 +65,10 @@ def _judged(judge: Document) -> Iterator[Measure]:
 
 
 def _contradictions(check: Document) -> Measure:
-    # A story read in part, or with claims left open, would pass for a cleaner one.
-    whole = [s for s in check["stories"] if s["read_share"] == 1 and not s.get("unverified")]
     rates: list[Observation] = [
         (story["id"], None, _PER * len(story["findings"]) / story["words"])
-        for story in whole
-        if story["words"]
+        for story in check["stories"]
+        if is_fully_checked(story) and story["words"]
     ]
     return Measure("contradictions", "lower", check["signature"], rates)
 
@@ -79,5 +77,5 @@ def _metrics(score: Document) -> Iterator[Measure]:
     for metric in score["metrics"]:
         name = metric["name"]
         values = [(row["id"], None, row[name]) for row in score["stories"] if row[name] is not None]
-        is_pooled = metric.get("scope", "story") != "story"
+        is_pooled = metric["scope"] != "story"
         yield Measure(name, metric["better"], metric["signature"], list(values), is_pooled)

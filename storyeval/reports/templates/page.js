@@ -16,10 +16,20 @@ const count = (number) => number.toLocaleString("en");
 // Long lists show a page at a time, and all of it on paper; a search box filters them.
 const redraws = new Map();
 let printing = false;
-for (const list of document.querySelectorAll("[data-page]")) {
-  const box = document.querySelector(`[data-filter="${list.id}"]`);
+const FEW_ROWS = 12;
+
+function searchBox(list) {
+  if (!list.matches(".sortable > tbody")) return document.querySelector(`[data-filter="${list.id}"]`);
+  if (list.rows.length <= FEW_ROWS) return null;
+  const box = html("input", { type: "search", placeholder: "Filter rows", "aria-label": "Filter rows" });
+  list.parentElement.before(box);
+  return box;
+}
+
+for (const list of document.querySelectorAll("[data-page], .sortable > tbody")) {
+  const box = searchBox(list);
   const more = html("button", { class: "more" });
-  let limit = Number(list.dataset.page);
+  let limit = Number(list.dataset.page ?? Infinity);
   const redraw = () => {
     const query = (box?.value ?? "").toLowerCase();
     let matches = 0;
@@ -32,7 +42,7 @@ for (const list of document.querySelectorAll("[data-page]")) {
   };
   more.addEventListener("click", () => { limit *= 10; redraw(); });
   box?.addEventListener("input", redraw);
-  (list.closest(".scroll") ?? list).after(more);
+  if (list.dataset.page) (list.closest(".scroll") ?? list).after(more);
   redraws.set(list, redraw);
   redraw();
 }

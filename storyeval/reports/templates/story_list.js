@@ -2,6 +2,7 @@
 
 const byId = (id) => document.getElementById(id);
 const FIRST_ROWS = 20;
+const MOST_PRINTED = 500;
 const FIRST_FIGURES = 5;
 const MOST_RIVALS = 12;
 const STORY_HASH = "#story=";
@@ -43,15 +44,16 @@ function storyTable({ columns, rows }, formats) {
       (!system.selectedIndex || row.system === system.value) &&
       (!flag.selectedIndex || row.flags.includes(flag.value)) &&
       terms.every((term) => row.searched.includes(term)));
-    const shown = printing ? matching : matching.slice(0, limit);
+    const shown = matching.slice(0, printing ? Math.max(limit, MOST_PRINTED) : limit);
     body.replaceChildren(filled(new DocumentFragment(), {}, shown.map(tableRow)));
-    byId("story-count").textContent = `${count(matching.length)} of ${count(rows.length)}`;
+    byId("story-count").textContent = `${count(matching.length)} of ${count(rows.length)}` +
+      (printing && shown.length < matching.length ? `; the first ${count(shown.length)} are printed` : "");
     more.hidden = matching.length <= limit;
     more.textContent = `Show more (${count(matching.length - limit)} left)`;
   };
   const restart = () => { limit = FIRST_ROWS; redraw(); };
   const headings = [
-    ["Story", null, (row) => row.id],
+    ["story", null, (row) => row.id],
     ["system", null, (row) => row.system],
     ["faults", null, (row) => row.flags.length],
     ...columns.map(([name, meaning], at) => [name, meaning, (row) => row.values[at]]),
@@ -66,6 +68,12 @@ function storyTable({ columns, rows }, formats) {
   filled(flag, {}, options(rows.flatMap((row) => row.flags)));
   for (const row of rows) row.searched = [row.id, row.system, row.prompt].join("\n").toLowerCase();
   for (const control of [search, system, flag]) control.addEventListener("input", restart);
+  for (const link of document.querySelectorAll("[data-flag]")) {
+    link.addEventListener("click", () => {
+      [search.value, system.value, flag.value] = ["", "", link.dataset.flag];
+      restart();
+    });
+  }
   more.addEventListener("click", () => { limit += 200; redraw(); });
   redraws.set(body, redraw);
   redraw();

@@ -44,9 +44,9 @@ function findingCard({ message, kind, confidence, canon, passages }, at, goTo) {
     html("div", {}, html("p", { class: "label" }, label),
       html("blockquote", { dir: "auto" }, before, html("mark", {}, quote), after));
   const sides = passages.slice(0, 2).map((passage, place) => {
-    const where = `${canon ? "Story" : ["Earlier", "Later"][place]} · scene ${passage.scene} · line ${passage.line}`;
+    const where = `${canon ? "Story" : ["Earlier", "Later"][place]} · scene ${passage.scene} · `;
     const jump = goTo && html("button", { class: "jump", onclick: () => goTo(passage.start) }, "Show in the text");
-    return side([where, jump], passage);
+    return side([where, html("bdi", {}, passage.place), jump], passage);
   });
   return html("div", { class: "finding" },
     html("h4", {}, `${at + 1}. ${message}`),
@@ -66,6 +66,9 @@ function storyBody(page) {
   const warnings = page.failures.map((failure) => `Failed in ${failure}`);
   if (page.read_share !== null && page.read_share < 1) {
     warnings.push(`The continuity check read ${Math.floor(100 * page.read_share)}% of this story.`);
+  }
+  if (page.unverified) {
+    warnings.push(`The continuity check left ${plural(page.unverified, "claim")} about this story unverified.`);
   }
   if (page.text === undefined) {
     warnings.push("This story's text was left out to keep the file small. It is in the run's stories.jsonl.");

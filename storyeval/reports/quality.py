@@ -1,0 +1,56 @@
+"""The part of a report that comes from `judge` and `rank`."""
+
+from collections import defaultdict
+
+from storyeval.reports.leaderboards import METHODS, broadest_criterion, raters, raw_boards
+from storyeval.reports.plots import Estimate, interval_plot
+from storyeval.runs.folder import Document, StoredRun
+
+_LARGEST_MATRIX = 20
+
+
+def quality_view(run: StoredRun) -> Document | None:
+    rankings = [
+        {
+            "rater": rater,
+            "boards": [_board_view(board, document, rater) for board in raw_boards(document)],
+            "notes": document["notes"],
+        }
+        for stage, rater in raters(run).items()
+        if (document := run.documents.get(stage))
+    ]
+    judge = run.documents.get("judge", {})
+    means = judge_means(run)
+    if not (rankings or means):
+        return None
+    # The warnings are at the top of the page.
+    notes = [note for note in judge.get("notes", ()) if not note.startswith("Warning")]
+    return {"rankings": rankings, "judge": raters(run)["rank"], "means": means, "notes": notes}
+
+
+def judge_means(run: StoredRun) -> dict[str, dict[str, Document]]:
+    """By criterion and system, where no leaderboard shows the verdicts, as with one system."""
+    means: dict[str, dict[str, Document]] = defaultdict(dict)
+    if "rank" not in run.documents:
+        for row in run.documents.get("judge", {}).get("systems", ()):
+            means[row["criterion"]][row["system"]] = row
+    return dict(means)
+
+
+def _board_view(board: Document, document: Document, rater: str) -> Document:
+    rows, criterion = board["systems"], board["criterion"]
+    beside: dict[str, Document] = defaultdict(dict)
+    for other in document["boards"]:
+        if other["control"] and other["criterion"] == criterion:
+            beside[other["control"]] |= {row["system"]: row for row in other["systems"]}
+    own = (criterion, board["group"])
+    estimates = [Estimate(row["system"], row["strength"], row["low"], row["high"]) for row in rows]
+    title = f"Strength on {criterion}, judged by {rater}"
+    return board | {
+        "is_main": criterion == broadest_criterion(document),
+        "method": METHODS[board["method"]],
+        "beside": dict(beside),
+        "controls": [c for c in document["controls"] if (c["criterion"], c["group"]) == own],
+        "plot": interval_plot(estimates, title, width=3.7, row_height=0.4),
+        "has_matrix": 1 < len(rows) <= _LARGEST_MATRIX and bool(board["win_probability"]),
+    }
