@@ -27,7 +27,7 @@ def epub_documents(
     container = fromstring(archive.read("META-INF/container.xml"))
     base = container.find(".//{*}rootfile").attrib["full-path"]
     package = fromstring(archive.read(base))
-    names = list(_reading_order(package, base))
+    names = list(dict.fromkeys(_reading_order(package, base)))
     if _encrypted(archive).intersection(names):
         raise InputError(f"{path}: this book is locked with DRM. Use a copy without it.")
     aside = _front_matter(package, base, names)

@@ -7,11 +7,15 @@ from typing import Any
 
 from storyeval.core import InputError
 from storyeval.core.wording import bare_name
+from storyeval.corpus.decoding import mend
 from storyeval.corpus.limits import DEEPEST_NESTING, is_too_deep
 from storyeval.corpus.sheet import Sheet
 
 _SPACE = re.compile(r"[\s\ufeff]*")
 _RECORD_LINES = re.compile(r"\{[^\n]*\n\{")
+_HALF_A_PAIR = re.compile(
+    r"\\u[dD](?:[89abAB]..(?!\\u[dD][c-fC-F])|[c-fC-F](?<!\\u[dD][89abAB]..\\u..))"
+)
 _DECODER = json.JSONDecoder(strict=True)
 _TABLE_KEYS = ("stories", "votes", "ratings", "rankings", "data", "rows")
 _ALSO_SYSTEMS = frozenset({"human", "gold", "reference", "model"})
@@ -36,13 +40,15 @@ def read_json_lines(name: str, text: str, first_line: int) -> Sheet:
 def _values(name: str, text: str, line: int = 1) -> tuple[list[Any], list[int]]:
     values: list[Any] = []
     lines: list[int] = []
-    position = 0
+    position, needs_mending = 0, _HALF_A_PAIR.search(text)
     while (start := _skip_space(text, position)) < len(text):
         line += text.count("\n", position, start)
         try:
             value, position = _DECODER.raw_decode(text, start)
             if isinstance(value, dict | list) and is_too_deep(value):
                 raise RecursionError
+            if needs_mending:
+                value = json.loads(mend(json.dumps(value, ensure_ascii=False)))
         except json.JSONDecodeError as error:
             # An unclosed record is noticed only on the next line, which is not the one to mend.
             is_record = values or _RECORD_LINES.match(text, start)

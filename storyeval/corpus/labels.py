@@ -3,6 +3,7 @@
 import logging
 import os
 from collections.abc import Iterator, Mapping
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 from storyeval.core import Failure, InputError, LabelTable, Result, listed
@@ -81,9 +82,9 @@ def _build(sheet: Sheet, kind: LabelKind, taken: dict[str, str]) -> LabelTable:
 
     sheet.notes = sheet.report(taken)
     columns = read_columns(sheet, kind, taken)
-    others = {
-        h: cells for h, cells in sheet.columns.items() if h not in (*taken.values(), *columns)
-    }
+    # A column with a standard name that was not taken, such as a blank `system`, would mislead.
+    used = {*taken.values(), *columns, *LABEL_COLUMNS[kind], *chain(*NAME_COLUMNS)}
+    others = {header: cells for header, cells in sheet.columns.items() if header not in used}
     is_wide = LABEL[kind] not in columns
     failures: tuple[Failure, ...] = ()
     unlabelled = None
@@ -158,7 +159,5 @@ def _unread_scores(sheet: Sheet, score: str, headers: list[str]) -> Iterator[str
 
 def _spelling_warnings(frame: "pd.DataFrame") -> Iterator[str]:
     for group in NAME_COLUMNS:
-        names = (
-            name for column in group if column in frame for name in frame[column].dropna().unique()
-        )
+        names = (name for each in group if each in frame for name in frame[each].dropna().unique())
         yield from spelling_warnings(names)

@@ -61,6 +61,14 @@ def test_ways_to_write_a_winner(cell, winner):
     assert records(table, "left", "right", "winner") == [("x", "y", winner)]
 
 
+def test_other_columns_do_no_harm(write):
+    rows = [
+        {"id": "s", "score": 1, "system": "", "left": [], "x": x} for x in (1.5, "\ud800", "😀")
+    ]
+    frame = load_labels(write("r.jsonl", rows)).frame
+    assert ({"system", "left"} & set(frame), list(frame["x"])) == (set(), [1.5, "\ufffd", "😀"])
+
+
 def test_two_texts_get_ids_that_ignore_their_side():
     rows = [("A door", "One day.", "Two days.", "A"), ("A door", "Two days.", "One day.", "A")]
     table = load_labels(pd.DataFrame(rows, columns=["prompt", "story_a", "story_b", "winner"]))
