@@ -123,6 +123,7 @@ def command(
 ) -> int:
     """Have an LLM rate or compare stories."""
     from storyeval.corpus import load_labels
+    from storyeval.llm.batch_output import is_batch_file
     from storyeval.pipeline.judging import judge
 
     if not any([judging.rubric, judging.pairwise, judging.baseline, judging.budget, judging.pairs]):
@@ -131,6 +132,8 @@ def command(
     if out is not None:
         check_table_path(out)
         refuse_overwrite(out, [*(corpus.files if corpus else ()), *filter(None, [judging.pairs])])
+        if is_batch_file(out):
+            raise InputError(f"{out} is a batch file and would be overwritten. Choose another.")
     options = judging.keywords()
     if judging.pairs and not sources:
         options["pairs"] = load_labels(judging.pairs, columns=reading.columns)
@@ -139,9 +142,8 @@ def command(
         result = judge(
             corpus, model=models, seed=common.seed, progress=progress, **options, **calls
         )
-    if out is not None and result.has_rows and not result.dry_run:
-        result.write(out)
-        console.note(f"Wrote {out}. {_next_step(result, out, judging.pairs)}")
+    if out is not None and not result.dry_run:
+        _save(result, out, judging.pairs)
     for note in result.notes:
         console.note(note)
     return console.finish(result, lambda: show(result), as_json=common.as_json)
@@ -162,12 +164,17 @@ def _corpus(sources: tuple[str, ...], reading: Reading) -> "Corpus":
         raise
 
 
-def _next_step(result: "JudgeResult", out: Path, pairs: str | None) -> str:
-    if not (result.ratings or result.votes):
-        return "It holds only failures."
-    if pairs:
-        return f"To set it against people: storyeval validate --human {pairs} --judge {out}"
-    return f"For a leaderboard with intervals: storyeval rank {out}"
+def _save(result: "JudgeResult", out: Path, pairs: str | None) -> None:
+    if result.ratings or result.votes:
+        result.write(out)
+        people = f"To set it against people: storyeval validate --human {pairs} --judge {out}"
+        board = f"For a leaderboard with intervals: storyeval rank {out}"
+        console.note(f"Wrote {out}. {people if pairs else board}")
+    elif out.exists():
+        console.note(f"No verdict was given, so {out} still holds an earlier run's.")
+    elif result.has_rows and not result.pending:
+        result.write(out)
+        console.note(f"Wrote {out}. It holds only failures.")
 
 
 def show(result: "JudgeResult") -> None:
@@ -175,7 +182,7 @@ def show(result: "JudgeResult") -> None:
     if result.dry_run:
         console.say(f"This would take {result.usage.describe()}.")
         return
-    if not result.systems:
+    if not (result.ratings or result.votes):
         return
     is_long = len({vote["left"] for vote in result.votes}) > _SYSTEMS_ACROSS
     if is_long and all(vote["left"] == vote["left_id"] for vote in result.votes):

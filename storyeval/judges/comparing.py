@@ -4,32 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from storyeval.core.signature import digest
-from storyeval.judges.passages import Reader
+from storyeval.judges.passages import Subject
 from storyeval.judges.questions import Question, questions_about
+from storyeval.judges.rows import Row, Rows, joined_reasons, vote_row
 from storyeval.judges.rubric import Rubric
-from storyeval.judges.tasks import Row, Rows, Task, joined_reasons
+from storyeval.judges.tasks import Task
 from storyeval.judges.verdicts import Verdict, read_lone_verdict, read_verdicts
 from storyeval.llm import Reply
-
-
-def vote_row(left: Reader, right: Reader, criterion: str, winner: str | None = None) -> Row:
-    """`left` was shown first."""
-    sides = sorted([reader.story.id, reader.story.system] for reader in (left, right))
-    return {
-        "left": left.story.system,
-        "right": right.story.system,
-        "winner": winner,
-        "prompt_id": left.story.prompt_id,
-        "criterion": criterion,
-        "left_id": left.story.id,
-        "right_id": right.story.id,
-        "winner_id": {"left": left.story.id, "right": right.story.id}.get(winner or ""),
-        "left_words": left.words,
-        "right_words": right.words,
-        # The letter keeps spreadsheets from reading a hash such as 12e34 as a number.
-        "pair_id": f"v{digest([left.story.prompt_id, sides])}",
-    }
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,7 +18,7 @@ class Comparing(Task):
     """The first half of its questions show the stories in order, and the second half swapped."""
 
     @classmethod
-    def of(cls, rubric: Rubric, pair: Sequence[Reader], part_words: int | None) -> "Comparing":
+    def of(cls, rubric: Rubric, pair: Sequence[Subject], part_words: int | None) -> "Comparing":
         orders = (pair, pair[::-1])
         asked = [each for order in orders for each in questions_about(rubric, order, part_words)]
         return cls(tuple(pair), tuple(asked))
@@ -58,16 +39,11 @@ class Comparing(Task):
                 verdicts = [each[name] for each in given if name in each]
                 lead = sum((each.answer == "A") - (each.answer == "B") for each in verdicts)
                 winner = "left" if lead > 0 else "right" if lead < 0 else "tie"
-                left, right = self.readers[::order]
+                left, right = self.subjects[::order]
                 reason = joined_reasons([each.reason for each in verdicts])
                 details = {"reason": reason, "parts": len(verdicts)}
                 votes.append(vote_row(left, right, name, winner) | details)
         return Rows(votes=votes)
-
-    def blank_rows(self) -> Rows:
-        first, second = self.readers
-        orders = ((first, second), (second, first))
-        return Rows(votes=[vote_row(*order, name) for name in self.criteria for order in orders])
 
 
 @dataclass(frozen=True, slots=True)

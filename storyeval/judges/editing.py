@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from storyeval.core.wording import bare_name
 from storyeval.judges.questions import MOST_CRITICISMS, Question
-from storyeval.judges.tasks import Row, Rows, Task, coverage, evidence_in, rating_row
+from storyeval.judges.rows import Row, Rows, coverage, evidence_in, rating_row
+from storyeval.judges.tasks import Task
 from storyeval.judges.verdicts import final_statement
 from storyeval.llm import Reply
 
@@ -31,7 +32,8 @@ class Editing(Task):
         categories = {bare_name(criterion.name): criterion.name for criterion in question.criteria}
         kept: dict[tuple[str, int, int], Row] = {}
         dropped = []
-        for each in given[:MOST_CRITICISMS]:
+        given = given[:MOST_CRITICISMS]
+        for each in given:
             category = categories.get(bare_name(str(each.get("category"))))
             evidence = evidence_in(passage, str(each.get("quote") or each.get("evidence") or ""))
             if category is None or evidence is None:
@@ -49,7 +51,7 @@ class Editing(Task):
         return Edit(list(kept.values()), dropped)
 
     def rows(self, answers: Sequence[Edit]) -> Rows:
-        (reader,) = self.readers
+        (subject,) = self.subjects
         criticisms = [row for edit in answers for row in edit.criticisms]
         dropped = [category for edit in answers for category in edit.dropped]
         ratings = []
@@ -59,11 +61,8 @@ class Editing(Task):
             comments = [row["comment"] for row in criticisms if row["category"] == name]
             rate = len(comments) * PER_WORDS / max(sum(each.words for each in passages), 1)
             # Negated, since every table of ratings is read as "higher is better".
-            row = rating_row(reader, name, round(0 - rate, 6))
+            row = rating_row(subject, name, round(0 - rate, 6))
             row |= {"level": passages[0].level, "criticisms": len(comments)}
             row |= {"per_10k_words": round(rate, 6), "quotes_not_found": dropped.count(name)}
-            ratings.append(row | {"reason": " ".join(comments)} | coverage(reader, passages))
+            ratings.append(row | {"reason": " ".join(comments)} | coverage(subject, passages))
         return Rows(ratings, criticisms=criticisms)
-
-    def blank_rows(self) -> Rows:
-        return Rows([rating_row(self.readers[0], name) for name in self.criteria])

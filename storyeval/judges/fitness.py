@@ -5,8 +5,9 @@ from dataclasses import asdict
 from typing import Any
 
 from storyeval.core import listed
+from storyeval.core.wording import percent
 from storyeval.judges.damage import DAMAGES
-from storyeval.judges.tasks import Row
+from storyeval.judges.rows import Row
 from storyeval.judges.trials import IDENTICAL, Decision
 from storyeval.stats.means import mean_with_interval
 
@@ -20,7 +21,7 @@ _LENGTHENING = ("looped", "padded")
 _SHORTENING = "cut"
 
 
-def assess(decisions: Sequence[Decision], failed: int, asked: int, seed: int) -> Row:
+def assess(decisions: Sequence[Decision], failures: Sequence[Row], asked: int, seed: int) -> Row:
     """Each share has a 95% interval that resamples stories."""
 
     def share(marked: Sequence[tuple[Decision, float]]) -> Row:
@@ -47,10 +48,10 @@ def assess(decisions: Sequence[Decision], failed: int, asked: int, seed: int) ->
             [(d, d.positions[0] == 0) for d in identical if d.positions]
         ),
         "prefers_longer": share(_length_marks(damaged)),
-        "failed": failed,
+        "failed": len(failures),
         "asked": asked,
     }
-    verdict, summary = _verdict(figures)
+    verdict, summary = _verdict(figures, sum(each["kind"] == "server" for each in failures))
     misses = [
         {"story_id": d.trial.original.story.id, "damage": d.trial.damage, "reason": d.reason}
         for d in damaged
@@ -84,15 +85,19 @@ def _below(share: Row, level: float) -> bool:
     return share["high"] is not None and share["high"] < level
 
 
-def _verdict(figures: dict[str, Any]) -> tuple[str, str]:
+def _verdict(figures: dict[str, Any], unreached: int) -> tuple[str, str]:
+    """`unreached` of the failures were the server's, which say nothing of the judge."""
     overall, failed, asked = figures["prefers_original"], figures["failed"], figures["asked"]
     if failed > MOST_FAILED * asked:
-        return "unfit", f"Not fit for use as set up: {failed:,} of its {asked:,} verdicts failed."
+        count = f"{failed:,} of its {asked:,} verdicts failed"
+        if failed - unreached > MOST_FAILED * asked:
+            return "unfit", f"Not fit for use as set up: {count}."
+        return "undecided", f"Undecided: {count}, {unreached:,} at the server. Run this again."
     if overall["mean"] is None:
         return "undecided", "Undecided: it has given no verdicts yet."
-    found = f"it preferred the original to a damaged copy {overall['mean']:.0%} of the time"
+    found = f"it preferred the original to a damaged copy {percent(overall['mean'])} of the time"
     if overall["low"] is not None:
-        found += f" (95% interval {overall['low']:.0%} to {overall['high']:.0%})"
+        found += f" (95% interval {percent(overall['low'])} to {percent(overall['high'])})"
     damages = figures["damages"]
     fooled = [each["description"] for each in damages if _above(each["damaged"], FOOLED)]
     blind = [each["description"] for each in damages if _below(each["original"], BLIND)]

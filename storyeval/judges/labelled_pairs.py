@@ -1,12 +1,14 @@
 """The pairs that a table of people's votes names: by texts, by story ids or by systems."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from storyeval.core import Failure, InputError, LabelTable, Story
+from storyeval.core import Failure, InputError, LabelTable, Story, listed
+from storyeval.core.wording import bare_name
 from storyeval.corpus.identity import prompt_id_of
-from storyeval.judges.passages import Reader
+from storyeval.judges.passages import Subject
+from storyeval.judges.rubric import Rubric
 from storyeval.judges.schedules import Pair
 
 _SIDES = ("left", "right")
@@ -24,13 +26,13 @@ def labelled_pairs(table: LabelTable, stories: Sequence[Story]) -> tuple[list[Pa
             f"{table.source} names stories and does not hold them. Give the corpus too."
         )
     finder = _Finder(stories)
-    pairs: dict[frozenset[Reader], Pair] = {}
+    pairs: dict[frozenset[Subject], Pair] = {}
     failures: dict[str, Failure] = {}
     columns = [name for name in _NAMING if name in table.frame]
     for record in table.frame[columns].drop_duplicates().to_dict("records"):
         cells = {name: cell for name, cell in record.items() if isinstance(cell, str)}
         try:
-            left, right = (finder.reader(cells, side) for side in _SIDES)
+            left, right = (finder.subject(cells, side) for side in _SIDES)
         except LookupError as error:
             names = sorted(cells.get(f"{side}_id", cells[side]) for side in _SIDES)
             name = " vs ".join(names) + (
@@ -45,6 +47,25 @@ def labelled_pairs(table: LabelTable, stories: Sequence[Story]) -> tuple[list[Pa
     return list(pairs.values()), list(failures.values())
 
 
+def labelled_criteria(table: LabelTable, rubric: Rubric) -> list[str]:
+    """Those of the rubric's criteria that people voted on."""
+    voted = set(map(bare_name, table.frame["criterion"].unique()))
+    return [each.name for each in rubric.criteria if bare_name(each.name) in voted]
+
+
+def notes_on_labels(table: LabelTable, rubric: Rubric) -> Iterator[str]:
+    """Where the judge was asked something other than people were."""
+    asked = [criterion.name for criterion in rubric.criteria]
+    known = set(map(bare_name, asked))
+    if missed := [n for n in table.frame["criterion"].unique() if bare_name(n) not in known]:
+        yield (
+            f"The judge was asked about {listed(asked)}, and not about people's {listed(missed)}. "
+            "A rubric file with those criteria (--rubric) would ask it the same as them."
+        )
+    if "prompt" in table.frame and not rubric.show_prompt:
+        yield "The judge was not shown the prompts. If people were, add --show-prompt."
+
+
 class _Finder:
     def __init__(self, stories: Sequence[Story]) -> None:
         self._by_id = {story.id: story for story in stories}
@@ -52,17 +73,17 @@ class _Finder:
         for story in stories:
             for prompt in {None, story.prompt_id, story.prompt and prompt_id_of(story.prompt)}:
                 self._by_system[story.system, prompt].append(story)
-        self._readers: dict[Story, Reader] = {}
+        self._subjects: dict[Story, Subject] = {}
 
-    def reader(self, cells: Cells, side: str) -> Reader:
+    def subject(self, cells: Cells, side: str) -> Subject:
         story = self._story(cells, side)
         if reason := story.unreadable:
             raise LookupError(f"{story.id}: {reason}")
         # The table's own id for the prompt lets the judge's votes join back to it.
         story = replace(story, prompt_id=cells.get("prompt_id", story.prompt_id))
-        if story not in self._readers:
-            self._readers[story] = Reader(story)
-        return self._readers[story]
+        if story not in self._subjects:
+            self._subjects[story] = Subject(story)
+        return self._subjects[story]
 
     def _story(self, cells: Cells, side: str) -> Story:
         system, story_id, prompt = cells[side], cells.get(f"{side}_id"), cells.get("prompt_id")

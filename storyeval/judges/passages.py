@@ -26,6 +26,10 @@ class Passage:
     level: Level = "story"
     part: tuple[int, int] = (1, 1)
 
+    @cached_property
+    def unspaced(self) -> str:
+        return "".join(self.span.of(self.story.text).split())
+
     def shown(self, user_turn: str | None = None) -> str:
         """Its text without what stages skip, or with a user's turns in the frame `user_turn`."""
         text, pieces, position = self.story.text, [], self.span.start
@@ -42,8 +46,8 @@ class Passage:
         return re.sub(r"\r\n?", "\n", "".join([*pieces, text[position : self.span.end]])).strip()
 
 
-class Reader:
-    """Divides one story, once, however many pairs it is in."""
+class Subject:
+    """A story to be judged. It is divided once, however many pairs it is in."""
 
     def __init__(self, story: Story) -> None:
         self.story = story
@@ -102,13 +106,13 @@ def evenly_spaced(units: Sequence[Passage], count: int) -> list[Passage]:
 
 
 def corresponding(
-    readers: Sequence[Reader], level: Level, part_words: int | None
+    subjects: Sequence[Subject], level: Level, part_words: int | None
 ) -> list[tuple[Passage, ...]]:
     """For each question at this level, one passage of each story. None is shown twice."""
     if level == "story":
-        sizes = [reader.words for reader in readers]
+        sizes = [subject.words for subject in subjects]
         count = min(-(-max(sizes) // part_words), *sizes) if part_words else 1
-        return list(zip(*(reader.parts(max(count, 1)) for reader in readers), strict=True))
-    units = [reader.chapters if level == "chapter" else reader.sentences for reader in readers]
+        return list(zip(*(subject.parts(max(count, 1)) for subject in subjects), strict=True))
+    units = [subject.chapters if level == "chapter" else subject.sentences for subject in subjects]
     count = min(SAMPLES, *map(len, units))
     return list(zip(*(evenly_spaced(each, count) for each in units), strict=True))

@@ -7,7 +7,7 @@ from functools import cache
 
 from storyeval.core.files import to_json
 from storyeval.core.resources import packaged_toml
-from storyeval.judges.passages import Passage, Reader, corresponding
+from storyeval.judges.passages import Passage, Subject, corresponding
 from storyeval.judges.rubric import Criterion, Rubric
 from storyeval.llm import Form, fenced, fill
 
@@ -123,17 +123,15 @@ class Question:
 
 
 def questions_about(
-    rubric: Rubric, readers: Sequence[Reader], part_words: int | None = None
+    rubric: Rubric, subjects: Sequence[Subject], part_words: int | None = None
 ) -> list[Question]:
     """All that the rubric asks about these stories, shown in this order."""
-    has_prompt = any(reader.story.prompt for reader in readers)
+    has_prompt = any(subject.story.prompt for subject in subjects)
     questions = []
     for level in rubric.levels:
-        asked = [
-            c for c in rubric.criteria if c.level == level and (has_prompt or not c.needs_prompt)
-        ]
+        asked = [each for each in rubric.asked(has_prompt) if each.level == level]
         groups = [(each,) for each in asked] if rubric.separately or not asked else [tuple(asked)]
-        for passages in corresponding(readers, level, part_words):
+        for passages in corresponding(subjects, level, part_words):
             questions += [Question(rubric, criteria, passages) for criteria in groups]
     return questions
 

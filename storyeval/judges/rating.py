@@ -6,18 +6,18 @@ from dataclasses import dataclass
 from itertools import combinations
 from statistics import fmean
 
-from storyeval.judges.comparing import vote_row
-from storyeval.judges.passages import Passage, Reader
+from storyeval.judges.passages import Passage, Subject
 from storyeval.judges.questions import LABELS, Question
-from storyeval.judges.tasks import (
+from storyeval.judges.rows import (
     Row,
     Rows,
-    Task,
     coverage,
     evidence_in,
     joined_reasons,
     rating_row,
+    vote_row,
 )
+from storyeval.judges.tasks import Task
 from storyeval.judges.verdicts import Verdict, read_side_by_side, read_verdicts
 from storyeval.judges.weighting import score_of, weighted_score
 from storyeval.llm import Reply
@@ -62,46 +62,43 @@ class Rating(Task):
 
     def rows(self, answers: Sequence[Answer]) -> Rows:
         ratings = [
-            self._row(reader, name, [a.marks[index][name] for a in answers if name in a.marks[0]])
-            for index, reader in enumerate(self.readers)
+            self._row(subject, name, [a.marks[index][name] for a in answers if name in a.marks[0]])
+            for index, subject in enumerate(self.subjects)
             for name in self.criteria
         ]
         return Rows(ratings, list(self._votes(answers)))
 
-    def blank_rows(self) -> Rows:
-        return Rows([rating_row(reader, name) for reader in self.readers for name in self.criteria])
-
-    def _row(self, reader: Reader, criterion: str, marks: Sequence[Mark]) -> Row:
+    def _row(self, subject: Subject, criterion: str, marks: Sequence[Mark]) -> Row:
         expected = [mark.weighted for mark in marks if mark.weighted is not None]
         is_weighted = len(expected) == len(marks)
         scores = expected if is_weighted else [score_of(mark.verdict.answer) for mark in marks]
         passages = [mark.passage for mark in marks]
         # A story's parts count by their length; sampled chapters and sentences count alike.
         weights = [max(each.words, 1) if each.level == "story" else 1 for each in passages]
-        row = rating_row(reader, criterion, round(fmean(scores, weights), 6))
+        row = rating_row(subject, criterion, round(fmean(scores, weights), 6))
         row["reason"] = joined_reasons([mark.verdict.reason for mark in marks])
         row["method"] = "weighted" if is_weighted else "stated"
         if self.questions[0].rubric.quotes:
             found = [evidence_in(m.passage, m.verdict.quote) for m in marks if m.verdict.quote]
             row["evidence"] = [each for each in found if each]
             row["quotes_not_found"] = found.count(None)
-        return row | coverage(reader, passages)
+        return row | coverage(subject, passages)
 
     def _votes(self, answers: Sequence[Answer]) -> Iterator[Row]:
         """A named winner beats each of the others, who learn nothing about each other."""
         for number, (question, answer) in enumerate(zip(self.questions, answers, strict=True)):
             level = question.passages[0].level
-            for left, right in combinations(range(len(self.readers)), 2):
+            for left, right in combinations(range(len(self.subjects)), 2):
                 sides = {LABELS[left]: "left", LABELS[right]: "right", "Same": "tie"}
                 if answer.winner in sides:
-                    pair = self.readers[left], self.readers[right]
+                    pair = self.subjects[left], self.subjects[right]
                     row = vote_row(*pair, level, sides[answer.winner])
                     yield row | {"pair_id": f"{row['pair_id']}-{number}"}
 
 
-def side_by_side_groups(readers: Sequence[Reader], seed: int) -> list[tuple[Reader, ...]]:
+def side_by_side_groups(subjects: Sequence[Subject], seed: int) -> list[tuple[Subject, ...]]:
     """One prompt's stories, shuffled, in groups of two or three."""
-    shuffled = sorted(readers, key=lambda reader: reader.story.id)
+    shuffled = sorted(subjects, key=lambda subject: subject.story.id)
     random.Random(f"{seed}/{shuffled[0].story.prompt_id}").shuffle(shuffled)
     count = -(-len(shuffled) // len(LABELS))
     return [tuple(shuffled[start::count]) for start in range(count)]

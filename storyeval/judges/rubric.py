@@ -1,12 +1,12 @@
 """Rubric files: what a judge is asked, and what it may answer."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib.resources import as_file, files
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, NonNegativeFloat, StringConstraints, model_validator
+from pydantic import Field, NonNegativeFloat, StringConstraints, field_validator, model_validator
 
 from storyeval.core import InputError, choose
 from storyeval.core.wording import bare_name
@@ -45,6 +45,14 @@ class Rubric(Document):
     total: Words | None = None
     template: Words | None = None
 
+    @field_validator("scale", mode="wrap")
+    @classmethod
+    def _worded(cls, scale: object, validate: Callable[[object], object]) -> object:
+        try:
+            return validate(scale)
+        except ValueError:
+            raise ValueError('write two whole numbers, as in [1, 5], or "yes-no"') from None
+
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
         names = [criterion.name for criterion in self.criteria]
@@ -52,6 +60,11 @@ class Rubric(Document):
             raise ValueError("each criterion needs a name of its own, with a letter or digit in it")
         if unknown := [n for group in self.averages.values() for n in group if n not in names]:
             raise ValueError(f"averages: there is no criterion named {unknown[0]!r}")
+        summaries = [*self.averages, *filter(None, [self.total])]
+        if len({*names, *summaries}) < len(names) + len(summaries):
+            raise ValueError("an average or total needs a name that no criterion or other one has")
+        if self.kind != "rating" and (summaries or self.quotes):
+            raise ValueError("averages, total and quotes are only for a rating rubric")
         if self.template and not all(f"{{{n}}}" in self.template for n in ("stories", "format")):
             raise ValueError("template: it must hold {stories} and {format}")
         if (self.scale is None) == (self.kind == "rating"):
@@ -66,11 +79,16 @@ class Rubric(Document):
                 )
             if any(not low <= value <= high for each in self.criteria for value in each.values):
                 raise ValueError("a criterion's values must lie on the scale")
+        elif any(criterion.values for criterion in self.criteria):
+            raise ValueError("a criterion's values need a scale of numbers")
         return self
 
     @property
     def levels(self) -> tuple[Level, ...]:
         return tuple(dict.fromkeys(criterion.level for criterion in self.criteria))
+
+    def asked(self, has_prompt: bool) -> list[Criterion]:
+        return [each for each in self.criteria if has_prompt or not each.needs_prompt]
 
     def answers(self, criterion: Criterion) -> tuple[str, ...]:
         """All that a judge may say on this criterion, lowest first."""
@@ -84,8 +102,9 @@ class Rubric(Document):
     def only(self, names: Sequence[str]) -> "Rubric":
         """The rubric with just these criteria, less the summaries that need the others."""
         known = {criterion.name: criterion for criterion in self.criteria}
-        kept = {name: choose(name, known, "criterion") for name in names}
-        averages = {name: of for name, of in self.averages.items() if set(of) <= kept.keys()}
+        spelt = {bare_name(name): name for name in known}
+        kept = {choose(spelt.get(bare_name(n), n), known, "criterion").name for n in names}
+        averages = {name: of for name, of in self.averages.items() if set(of) <= kept}
         criteria = tuple(each for each in self.criteria if each.name in kept)
         total = self.total if len(kept) == len(known) else None
         return self.model_copy(update={"criteria": criteria, "averages": averages, "total": total})

@@ -5,29 +5,29 @@ from collections.abc import Sequence
 from itertools import combinations
 
 from storyeval.core import InputError, choose, counted, listed
-from storyeval.judges.passages import Reader
+from storyeval.judges.passages import Subject
 
-Pair = tuple[Reader, Reader]
+Pair = tuple[Subject, Subject]
 
 
-def by_prompt(readers: Sequence[Reader]) -> list[list[Reader]]:
+def by_prompt(subjects: Sequence[Subject]) -> list[list[Subject]]:
     """Stories with no prompt are comparable only if each system wrote just one."""
-    groups: dict[str | None, list[Reader]] = defaultdict(list)
-    for reader in readers:
-        groups[reader.story.prompt_id].append(reader)
+    groups: dict[str | None, list[Subject]] = defaultdict(list)
+    for subject in subjects:
+        groups[subject.story.prompt_id].append(subject)
     unprompted = groups.get(None, [])
-    if len({reader.story.system for reader in unprompted}) < len(unprompted):
+    if len({subject.story.system for subject in unprompted}) < len(unprompted):
         del groups[None]
     return list(groups.values())
 
 
-def all_pairs(readers: Sequence[Reader], baseline: str | None = None) -> list[Pair]:
+def all_pairs(subjects: Sequence[Subject], baseline: str | None = None) -> list[Pair]:
     """Each two stories by different systems on one prompt, or just those with the baseline."""
     if baseline is not None:
-        choose(baseline, dict.fromkeys(reader.story.system for reader in readers), "system")
+        choose(baseline, dict.fromkeys(subject.story.system for subject in subjects), "system")
     return [
         (first, second)
-        for group in by_prompt(readers)
+        for group in by_prompt(subjects)
         for first, second in combinations(group, 2)
         if first.story.system != second.story.system
         and baseline in (None, first.story.system, second.story.system)
@@ -41,8 +41,8 @@ def nothing_to_compare() -> InputError:
     )
 
 
-def left_out_notes(readers: Sequence[Reader], groups: Sequence[Sequence[Reader]]) -> list[str]:
-    compared = {reader.story.id for group in groups for reader in group}
-    alone = [reader.story.id for reader in readers if reader.story.id not in compared]
+def left_out_notes(subjects: Sequence[Subject], groups: Sequence[Sequence[Subject]]) -> list[str]:
+    compared = {subject.story.id for group in groups for subject in group}
+    alone = [subject.story.id for subject in subjects if subject.story.id not in compared]
     stories = f"{counted(len(alone), 'story')} ({listed(alone, 3)})"
     return [f"Left out, with no rival on the prompt: {stories}."] if alone else []

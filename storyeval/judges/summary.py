@@ -7,8 +7,8 @@ from statistics import fmean
 from storyeval.core import counted
 from storyeval.core.wording import percent
 from storyeval.judges.comparing import outcomes_of
+from storyeval.judges.rows import Row, Rows
 from storyeval.judges.rubric import Rubric
-from storyeval.judges.tasks import Row, Rows
 
 
 def system_means(rubric: Rubric, rows: Rows, blank: Rows) -> list[Row]:

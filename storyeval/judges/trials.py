@@ -10,8 +10,8 @@ from typing import Literal
 from storyeval.core import Span, Story
 from storyeval.core.tables import DEFAULT_CRITERION
 from storyeval.judges.damage import DAMAGES
-from storyeval.judges.passages import Passage, Reader
-from storyeval.judges.tasks import Row, Rows
+from storyeval.judges.passages import Passage, Subject
+from storyeval.judges.rows import Row, Rows
 
 IDENTICAL = "identical"
 
@@ -21,8 +21,8 @@ Preference = Literal["original", "tie", "copy"]
 @dataclass(frozen=True, slots=True)
 class Trial:
     damage: str
-    original: Reader
-    copy: Reader
+    original: Subject
+    copy: Subject
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,9 +48,9 @@ def sample_stories(stories: Sequence[Story], count: int, seed: int) -> list[Stor
 def trials_of(story: Story, seed: int) -> Iterator[Trial]:
     text = Passage(story, Span(0, len(story.text)), 0).shown()
 
-    def version(name: str, text: str) -> Reader:
+    def version(name: str, text: str) -> Subject:
         # Its own id as the prompt's keeps a story's trials together when a budget runs out.
-        return Reader(Story(name, text, story.system, story.id, story.prompt, extra=story.extra))
+        return Subject(Story(name, text, story.system, story.id, story.prompt, extra=story.extra))
 
     original = version(story.id, text)
     for damage in DAMAGES:

@@ -9,10 +9,12 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from storyeval.core.tables import DEFAULT_CRITERION
 from storyeval.core.wording import bare_name
+from storyeval.corpus.chat_messages import is_refusal
 from storyeval.judges.questions import Question, either
 from storyeval.llm.replies import json_blocks
 
@@ -20,13 +22,19 @@ _ANSWER_FIELDS = ("score", "verdict", "answer", "rating", "winner")
 _REASON_FIELDS = ("reason", "rationale", "explanation", "reasoning")
 _SYNONYMS = {"tie": "same", "equal": "same", "true": "yes", "false": "no"}
 
-_MARKER = re.compile(r"\[\[([^\[\]\n]{1,20})\]\]")
+_MARKER = re.compile(r"\[\[([^\[\]\n]{0,200})\]\]")
 _LINE = re.compile(r"^[ \t>#*_\d.)-]*([^:\n]{1,80}):[ \t]*(\S.*)$", re.MULTILINE)
-_COMMENT = re.compile(r"\s+[-–—(]\s*|[.;]\s+")
+# "4 (out of 10)", "A (or B)" and "3 - 4" are not an answer with a comment.
+_COMMENT = re.compile(r"(?:\s[-–—(]\s*+|[.;]\s++)(?!(?:out of|or)\b|/|[\d.]++\W*$)")
+# What stands between two markers that are listed or compared, as in "[[A]] over [[B]]".
+_LINK = re.compile(
+    r"[ *]*[,/][ *]*|[^.!?:\n]{0,60}\b(?:or|and|nor|not|than|over|beats|versus|vs\.?)[ *]+", re.I
+)
 _OPENS_WITH_ANSWER = re.compile(r"[\s*_#]*(yes|no)[*_]*(?:  |\s*(?:[,.:;!\n–—(]|- |$))", re.I)
-_NUMBER = re.compile(r"(-?\d{1,9})(?:\.0+)?(?: ?(?:/|out of) ?(\d+))?")
+_NUMBER = re.compile(r"(-?\d{1,9})(?:\.0+)?(?: ?\(?(?:/|out of) ?(\d+)\)?)?")
 _QUOTATION_MARKS = "\"'“”‘’«»"
 _ECHO = 12
+_NEARBY = 1000
 _ANSWER_WORDS = 3
 
 
@@ -86,25 +94,33 @@ def _last_statement(text: str, question: Question) -> tuple[int, Callable[[], An
     blocks = list(json_blocks(text))
     found = [(block.start, block.end, block.value) for block in blocks]
     if len(question.criteria) == 1:
-        found += [
-            (marker.start(), marker.end(), marker[1].strip)
-            for marker in _MARKER.finditer(text)
-            if not any(block.start <= marker.start() < block.end for block in blocks)
-        ]
+        edges = [0, *(edge for block in blocks for edge in (block.start, block.end)), len(text)]
+        gaps = zip(edges[::2], edges[1::2], strict=True)
+        markers = [marker for gap in gaps for marker in _MARKER.finditer(text, *gap)]
+        for before, marker in zip([None, *markers], markers, strict=False):
+            found.append((marker.start(), marker.end(), partial(_marked, marker, before)))
     for start, end, value in sorted(found, key=lambda each: -each[0]):
         if not _is_quoted(text, start, end, question):
             return end, value
     return 0, None
 
 
+def _marked(marker: re.Match[str], before: re.Match[str] | None) -> str:
+    between = marker.string[before.end() : marker.start()][:_NEARBY] if before else ""
+    if before and before[1] != marker[1] and _LINK.fullmatch(between):
+        raise ValueError(f"it ends with two answers, {before[0]} and {marker[0]}")
+    return marker[1].strip()
+
+
 def _is_quoted(text: str, start: int, end: int, question: Question) -> bool:
     """A story's own verdict, repeated in quotation marks or along with the words around it."""
-    before, after = text[:start].rstrip(), text[end:].lstrip()
+    before = text[max(start - _NEARBY, 0) : start].rstrip()
+    after = text[end : end + _NEARBY].lstrip()
     statement = "".join(text[start:end].split())
     lead, trail = "".join(before.split())[-_ECHO:], "".join(after.split())[:_ECHO]
     in_marks = bool(before and after) and {before[-1], after[0]} <= set(_QUOTATION_MARKS)
     for passage in question.passages:
-        story = "".join(passage.span.of(passage.story.text).split())
+        story = passage.unspaced
         if statement in story and (
             in_marks
             or (len(lead) == _ECHO and lead + statement in story)
@@ -132,6 +148,8 @@ def _labelled_lines(text: str, question: Question, start: int) -> dict[str, dict
 def _bare_answer(text: str, question: Question) -> str:
     is_single = len(question.criteria) == 1
     if is_single and (opening := _OPENS_WITH_ANSWER.match(text)):
+        if is_refusal(text[opening.end() :]):
+            raise ValueError("it declines to answer")
         return opening[1]
     if is_single and len(text.split()) <= 2:
         return text

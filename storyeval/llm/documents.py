@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from storyeval.core import InputError
+from storyeval.core.wording import clipped
 
 FORMAT = 1
 
@@ -38,8 +39,8 @@ def read_toml(path: Path) -> dict[str, Any]:
     version = table.pop("format", FORMAT)
     if str(version) != str(FORMAT):
         raise InputError(
-            f"{path}: its format is {version!r}, and this storyeval reads format {FORMAT}. "
-            "Upgrade storyeval."
+            f"{path}: its format is {clipped(repr(version), 20)}, and this storyeval "
+            f"reads format {FORMAT}. Upgrade storyeval."
         )
     return table
 

@@ -6,31 +6,32 @@ from statistics import fmean
 
 from storyeval.core.tables import DEFAULT_CRITERION
 from storyeval.judges.comparing import outcomes_of
-from storyeval.judges.hearing import Hearing
-from storyeval.judges.tasks import Row, Task
+from storyeval.judges.panel_run import PanelRun
+from storyeval.judges.rows import Row
+from storyeval.judges.tasks import Task
 from storyeval.stats.pairing import Comparison, next_comparisons
 
 # In a batch each round may take a day, so a large budget gets larger rounds, not more of them.
 _MOST_ROUNDS = 10
 
 
-def hear_adaptively(hearing: Hearing, tasks: Sequence[Task], budget: int, seed: int) -> None:
+def judge_adaptively(run: PanelRun, tasks: Sequence[Task], budget: int, seed: int) -> None:
     """Each round depends only on the seed and on earlier verdicts, so a rerun retraces it."""
     waiting = list(tasks)
-    systems = {reader.story.system for task in tasks for reader in task.readers}
-    size = budget if hearing.session.dry_run else max(len(systems), -(-budget // _MOST_ROUNDS))
-    calls_each = len(tasks[0].questions) * len(hearing.panel.judges) * hearing.panel.repeats
+    systems = {subject.story.system for task in tasks for subject in task.subjects}
+    size = budget if run.session.dry_run else max(len(systems), -(-budget // _MOST_ROUNDS))
+    calls_each = len(tasks[0].questions) * len(run.panel.judges) * run.panel.repeats
     left = min(budget, len(waiting))
     while left:
         available = [
-            Comparison(task.readers[0].story.system, task.readers[1].story.system, task.prompt_id)
+            Comparison(task.subjects[0].story.system, task.subjects[1].story.system, task.prompt_id)
             for task in waiting
         ]
-        made = _results(hearing.rows.votes)
+        made = _results(run.rows.votes)
         chosen = set(next_comparisons(made, available, min(size, left), seed=seed))
         left -= len(chosen)
         picked = [waiting[index] for index in sorted(chosen)]
-        if not picked or not hearing.hear(picked, calls_after=left * calls_each):
+        if not picked or not run.judge(picked, calls_after=left * calls_each):
             return
         waiting = [task for index, task in enumerate(waiting) if index not in chosen]
 

@@ -1,65 +1,77 @@
 """What `judge` returns."""
 
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from storyeval.core import Failure, LabelTable, Result
+from storyeval.core import Failure, LabelTable, Result, counted, listed
 from storyeval.core.files import write_table
 from storyeval.core.tables import OPTIONAL_COLUMNS, REQUIRED_COLUMNS, LabelKind
-from storyeval.judges.hearing import Hearing
+from storyeval.judges.panel_run import PanelRun
+from storyeval.judges.rows import Row, Rows
 from storyeval.judges.rubric import Rubric
 from storyeval.judges.summary import composites, notes_on, order_effects, system_means
-from storyeval.judges.tasks import Row, Rows
 from storyeval.llm import Usage
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class JudgeResult(Result):
-    """Ratings or votes, with the judges' reasons. A failed verdict is in `failures` alone."""
+    """A judge's ratings or votes, with its reasons. `rank` and `validate` take it as it is.
+
+    `ratings`, `votes`, `systems`, `signature`, `usage`, `notes` and `pending` hold what `to_dict()`
+    has under those keys. A failed verdict is in `failures`, and in no rating or vote.
+    """
 
     signature: str
-    rubric: Rubric = field(repr=False)
+    rubric: Rubric
     judges: tuple[str, ...]
-    ratings: tuple[Row, ...] = field(repr=False)
-    votes: tuple[Row, ...] = field(repr=False)
-    criticisms: tuple[Row, ...] = field(repr=False)
-    systems: tuple[Row, ...] = field(repr=False)
+    ratings: tuple[Row, ...]
+    votes: tuple[Row, ...]
+    criticisms: tuple[Row, ...]
+    systems: tuple[Row, ...]
     """Each system's mean score, or share of wins, on each criterion."""
     usage: Usage
     """What the run spent; after a dry run, what it would spend."""
     dry_run: bool
     pending: int
     notes: tuple[str, ...]
-    _failures: tuple[Row, ...] = field(repr=False)
-    _blank: Rows = field(repr=False)
+    _failures: tuple[Row, ...]
+    _blank: Rows
 
     @classmethod
-    def of(cls, hearing: Hearing, notes: list[str]) -> "JudgeResult":
-        rows, blank, session = hearing.rows, hearing.blank_rows, hearing.session
-        signatures = {judge.name: hearing.signature(judge) for judge in hearing.panel.judges}
+    def of(cls, run: PanelRun, notes: list[str]) -> "JudgeResult":
+        rows, blank, session = run.rows, run.blank_rows, run.session
+        signatures = {judge.name: run.signature(judge) for judge in run.panel.judges}
         for row in (*rows.ratings, *rows.votes, *blank.ratings, *blank.votes):
             row["signature"] = signatures[row["rater"]]
-        findings = notes_on(hearing.rubric, rows, weighted=hearing.logprobs)
+        findings = notes_on(run.rubric, rows, weighted=run.logprobs)
         return cls(
-            hearing.signature(*hearing.panel.judges),
-            hearing.rubric,
+            run.signature(*run.panel.judges),
+            run.rubric,
             tuple(signatures),
             tuple(rows.ratings),
             tuple(rows.votes),
             tuple(rows.criticisms),
-            tuple(system_means(hearing.rubric, rows, blank)),
+            tuple(system_means(run.rubric, rows, blank)),
             session.usage,
             session.dry_run,
             session.pending,
-            (*hearing.panel.warnings(), *notes, *findings, *session.notes),
-            tuple(hearing.failures),
+            (*run.panel.warnings(), *notes, *findings, *session.notes),
+            tuple(run.failures),
             blank,
         )
+
+    def __repr__(self) -> str:
+        if self.dry_run:
+            return f"<JudgeResult: a dry run of {self.usage.describe()}>"
+        rows = counted(len(getattr(self, self.kind)), self.kind.removesuffix("s"))
+        failures = counted(len(self._failures), "failure")
+        pending = f", {self.pending:,} pending" if self.pending else ""
+        return f"<JudgeResult: {rows} by {listed(self.judges, 3)}, {failures}{pending}>"
 
     @property
     def kind(self) -> LabelKind:

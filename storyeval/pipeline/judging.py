@@ -1,19 +1,24 @@
 """Have a model, or a panel of them, rate or compare stories."""
 
+import logging
 import math
 from collections.abc import Sequence
 from typing import Any, Unpack
 
-from storyeval.core import InputError, Progress, silent
+from storyeval.core import InputError, Progress, listed, silent
+from storyeval.core.tables import DEFAULT_CRITERION
 from storyeval.corpus import Source, load, load_labels
-from storyeval.judges.hearing import Hearing
+from storyeval.judges.labelled_pairs import labelled_criteria, notes_on_labels
 from storyeval.judges.panel import PanelLike, open_panel
+from storyeval.judges.panel_run import PanelRun
 from storyeval.judges.planning import Planner
 from storyeval.judges.rubric import DEFAULT_PAIRWISE, Rubric, RubricLike, load_rubric
 from storyeval.llm import CallOptions, open_session
 from storyeval.pipeline.judge_result import JudgeResult
 
 __all__ = ["JudgeResult", "judge"]
+
+log = logging.getLogger(__name__)
 
 
 def judge(
@@ -38,13 +43,31 @@ def judge(
     progress: Progress = silent,
     **calls: Unpack[CallOptions],
 ) -> JudgeResult:
-    """Rate each story on `rubric`, or with no rubric compare the stories of each prompt.
+    """Have a model rate each story on a rubric, or compare the stories of each prompt.
 
-    `model` is `provider:name`, a judge or panel file, a function from messages to text, or a list
-    of these. Comparisons cover all pairs, or those with the system `baseline`, or `budget` pairs
-    chosen adaptively, or the `pairs` in a table of votes, which needs no corpus if it holds the
-    texts. With `dry_run=True` nothing is called, and the result's `usage` is an estimate. `jobs`
-    has no effect here: `concurrency` sets the pace.
+    Args:
+        corpus: The stories, in any form that `load` takes. Not needed if `pairs` holds the texts.
+        model: `provider:name`, a judge or panel file, a `ModelSpec`, a function from a list of
+            messages to the reply's text, or a list of these for a panel.
+        rubric: A bundled rubric's name, or a rubric file. With none, pairs are compared on the
+            five criteria of Agents' Room.
+        pairwise: Insist on comparing pairs: a rubric that gives scores is then refused.
+        baseline: Compare each system only with this one.
+        budget: Compare only this many pairs, chosen where the ranking is least sure.
+        pairs: A table of people's votes. Just its pairs are compared, and, unless `rubric` or
+            `criteria` is given, just on its criteria.
+        criteria: Ask only these of the rubric's.
+        show_prompt: Whether the judge sees the story's prompt; by default, as the rubric says.
+        separately: Make one call for each criterion.
+        side_by_side: Rate two or three stories of a prompt in each call.
+        weighted: Weight scores by their tokens' probabilities, where the server gives them.
+        part_words: Judge longer stories in parts of about this many words.
+        repeats: Ask each judge this many times; by default once, or as a panel file says.
+        temperature: Replaces that of the rubric and of every judge.
+        seed: For the choice of pairs under `budget`, and the order under `side_by_side`.
+        progress: Called with a stage's name, the calls done and the calls in all.
+        **calls: `base_url`, `batch`, `cache`, `concurrency`, `context_tokens`, `dry_run`,
+            `max_calls`, `max_cost`, `max_tokens`, `price` and `timeout`, as in docs/models.md.
     """
     check_counts(budget=budget, part_words=part_words, repeats=repeats)
     compares = pairwise or any(each is not None for each in (baseline, budget, pairs))
@@ -61,6 +84,10 @@ def judge(
     if budget is not None and pairs is not None:
         raise InputError("--pairs names the pairs, so it cannot go with --budget.")
     table = None if pairs is None else load_labels(pairs)
+    if table is not None and rubric is None and not criteria:
+        chosen = chosen.only(labelled_criteria(table, chosen) or [DEFAULT_CRITERION])
+        asked = listed(criterion.name for criterion in chosen.criteria)
+        log.info("Asking about %s; --rubric %s asks all its criteria.", asked, chosen.name)
     planner = Planner(chosen, baseline, table, side_by_side, weighted, part_words, seed)
     settings = {
         "baseline": baseline,
@@ -74,19 +101,23 @@ def judge(
     with open_session(**calls) as session:
         panel = open_panel(session, model, repeats, temperature)
         plan = planner.plan(() if corpus is None else load(corpus))
-        hearing = Hearing(session, panel, chosen, weighted, settings, progress=progress)
-        hearing.failures += [failure.to_dict() for failure in plan.failures]
+        run = PanelRun(session, panel, chosen, weighted, settings, progress=progress)
+        run.failures += [failure.to_dict() for failure in plan.failures]
+        for subjects, reason in plan.unreadable:
+            run.count_as_failed(subjects, reason)
         if budget is not None and budget < len(plan.tasks):
-            from storyeval.pipeline.adaptive_judging import hear_adaptively
+            from storyeval.pipeline.adaptive_judging import judge_adaptively
 
-            hear_adaptively(hearing, plan.tasks, budget, seed)
+            judge_adaptively(run, plan.tasks, budget, seed)
         else:
-            hearing.hear(plan.tasks)
+            run.judge(plan.tasks)
+    if table is not None:
+        plan.notes += notes_on_labels(table, chosen)
     if panel.repeats > 1 and not (
         chosen.temperature or any(j.spec.temperature for j in panel.judges)
     ):
         plan.notes.append("Repeats at temperature 0 differ little. Consider --temperature.")
-    return JudgeResult.of(hearing, plan.notes)
+    return JudgeResult.of(run, plan.notes)
 
 
 def check_counts(**counts: int | None) -> None:

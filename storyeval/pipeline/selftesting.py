@@ -9,11 +9,12 @@ from storyeval.core import Failure, InputError, Progress, Result, counted, silen
 from storyeval.corpus import Source, load
 from storyeval.judges.damage import DAMAGES
 from storyeval.judges.fitness import assess
-from storyeval.judges.hearing import Hearing
 from storyeval.judges.panel import PanelLike, open_panel
+from storyeval.judges.panel_run import PanelRun
 from storyeval.judges.planning import Planner
+from storyeval.judges.rows import Row
 from storyeval.judges.rubric import RubricLike
-from storyeval.judges.tasks import Row, Task
+from storyeval.judges.tasks import Task
 from storyeval.judges.trials import IDENTICAL, Trial, decisions_of, sample_stories, trials_of
 from storyeval.llm import CallOptions, Usage, open_session
 from storyeval.pipeline.judging import check_counts, settle_rubric
@@ -93,25 +94,25 @@ def selftest(
         trials = [trial for story in sample for trial in trials_of(story, seed)]
         tasks = _tasks(planner, trials)
         settings = {"selftest": 1, "stories": len(sample), "part_words": part_words, "seed": seed}
-        hearing = Hearing(session, panel, planner.rubric, False, settings, "selftest", progress)
-        hearing.hear(tasks)
-    failed = Counter(failure.get("rater") for failure in hearing.failures)
+        run = PanelRun(session, panel, planner.rubric, False, settings, "selftest", progress)
+        run.judge(tasks)
     judges = []
     for judge in panel.judges:
-        decisions = decisions_of(trials, hearing.rows, judge.name)
-        figures = assess(decisions, failed[judge.name], len(tasks) * panel.repeats, seed)
-        if session.pending:
+        decisions = decisions_of(trials, run.rows, judge.name)
+        failures = [each for each in run.failures if each.get("rater") == judge.name]
+        figures = assess(decisions, failures, len(tasks) * panel.repeats, seed)
+        if session.is_unfinished:
             figures |= {"verdict": "undecided", "summary": "Undecided: replies are still to come."}
         judges.append({"judge": judge.name} | figures)
     return SelftestResult(
-        hearing.signature(*panel.judges),
+        run.signature(*panel.judges),
         len(sample),
         tuple(judges),
         session.usage,
         session.dry_run,
         session.pending,
         (*panel.warnings(), *_skipped_notes(trials, len(sample)), *session.notes),
-        tuple(hearing.failures),
+        tuple(run.failures),
     )
 
 
@@ -120,7 +121,7 @@ def _tasks(planner: Planner, trials: Sequence[Trial]) -> list[Task]:
         return [planner.task((trial.original, trial.copy)) for trial in trials]
     # Rated alone, an identical copy is the very same request.
     versions = (r for t in trials for r in (t.original, t.copy) if t.damage != IDENTICAL)
-    return [planner.task((reader,)) for reader in dict.fromkeys(versions)]
+    return [planner.task((subject,)) for subject in dict.fromkeys(versions)]
 
 
 def _skipped_notes(trials: Sequence[Trial], stories: int) -> list[str]:

@@ -1,3 +1,5 @@
+import csv
+import signal
 import subprocess
 import sys
 import threading
@@ -5,8 +7,8 @@ import threading
 import pytest
 
 from storyeval.corpus import load_labels
-from tests.support.judging import QUALITY, fair_judge, graded_corpus
-from tests.support.loopback import Loopback, faulty
+from tests.support.judging import QUALITY, always, fair_judge, graded_corpus
+from tests.support.loopback import Loopback, error, faulty
 from tests.support.scripted import answer_batch
 
 
@@ -122,11 +124,15 @@ def test_bad_usage_exits_2(cli, corpus, arguments, message):
 def start(corpus, server, cache, *more):
     command = [sys.executable, "-m", "storyeval", "judge", corpus, "--rubric", "hanna"]
     return subprocess.Popen(
-        [*command, *served(server), "--cache", cache, *more], stdout=subprocess.DEVNULL
+        [*command, *served(server), "--cache", cache, *more],
+        stdout=subprocess.DEVNULL,
+        # A suite that runs in the background would pass on its own deafness to Ctrl-C.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
 
 
-def test_after_kill_9_no_finished_call_is_repeated(cli, corpus, tmp_path):
+@pytest.mark.parametrize(("blow", "status"), [(signal.SIGKILL, -9), (signal.SIGINT, 130)])
+def test_after_kill_9_or_ctrl_c_no_finished_call_is_repeated(cli, corpus, tmp_path, blow, status):
     stuck, released = threading.Semaphore(0), threading.Event()
 
     def script(prompt):
@@ -139,6 +145,8 @@ def test_after_kill_9_no_finished_call_is_repeated(cli, corpus, tmp_path):
         process = start(corpus, server, tmp_path, "--concurrency", "3")
         try:
             assert all(stuck.acquire(timeout=120) for _ in range(3))
+            process.send_signal(blow)
+            assert process.wait(60) == status
         finally:
             process.kill()
             process.wait()
@@ -168,4 +176,40 @@ def test_pairs_of_texts_are_counted_and_lead_on_to_validate(cli, write, tmp_path
     assert outcome.out.startswith("Judged 7 pairs of stories")
     assert "storyeval validate --human" in outcome.err
     (join,) = cli("validate", "--human", people, "--judge", votes, "--json").json["joins"]
-    assert (join["joined"], join["other_criteria"]) == (7, 28)
+    assert (join["joined"], join["other_criteria"]) == (7, 0)
+
+
+def test_an_output_that_would_lose_something_is_refused_before_any_call(cli, corpus, write):
+    replies = write("batch/output.jsonl", [{"custom_id": "paid", "response": {}}])
+    for out, message in [
+        (corpus, "an input"),
+        (replies, "batch file"),
+        (corpus / "x.csv", "write"),
+    ]:
+        with Loopback(fair_judge) as server:
+            outcome = cli("judge", corpus, "--pairwise", *served(server), "--out", out)
+        assert (outcome.status, server.bodies) == (2, [])
+        assert message in outcome.err
+
+
+def test_a_run_with_no_verdict_leaves_an_earlier_table_whole(cli, corpus, write):
+    out = write("votes.csv", "Paid for.")
+    with Loopback(lambda prompt: error(400, "No such model")) as server:
+        outcome = cli("judge", corpus, "--pairwise", *served(server), "--out", out)
+    assert (outcome.status, out.read_text()) == (3, "Paid for.")
+    assert "still holds an earlier run's" in outcome.err
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".tsv", ".jsonl"])
+def test_a_would_be_formula_stays_text_and_reads_back_unchanged(cli, write, tmp_path, suffix):
+    story = {"id": "=cmd()", "system": "@sum", "prompt_id": "-1+1", "text": "=cmd() grade 3"}
+    out, reason = tmp_path / f"ratings{suffix}", '=cmd("a",\n\t1)'
+    with Loopback(always({"reason": reason, "score": 3})) as server:
+        cli("judge", write("s.jsonl", [story]), "--rubric", "hanna", *served(server), "--out", out)
+    row = load_labels(out).frame.iloc[0]
+    assert (row.story_id, row.system, row.prompt_id) == ("=cmd()", "@sum", "-1+1")
+    assert row.reason.endswith(reason)
+    if suffix != ".jsonl":
+        with out.open(newline="") as file:
+            rows = csv.reader(file, delimiter="\t" if suffix == ".tsv" else ",")
+            assert not any(cell.startswith(tuple("=+-@")) for row in rows for cell in row)

@@ -79,6 +79,13 @@ def test_files_of_format_1_still_mean_the_same():
         (RUBRIC + '[[criteria]]\nname = "voice"', "criteria.1.question: Field required"),
         (f'template = "{{format}}"\n{RUBRIC}{CRITERION}', "must hold"),
         (f'averages.all = ["plot"]\n{RUBRIC}{CRITERION}', "no criterion named 'plot'"),
+        (f'averages.voice = ["voice"]\n{RUBRIC}{CRITERION}', "a name that no criterion"),
+        (
+            f'kind = "pairwise"\nquotes = true\ninstructions = "Say."{CRITERION}',
+            "only for a rating",
+        ),
+        (RUBRIC.replace("[1, 5]", '"1-5"') + CRITERION, "scale: write two whole numbers"),
+        (RUBRIC.replace("[1, 5]", '"yes-no"') + CRITERION + "values = [1]", "scale of numbers"),
         ("scale = [1, 5\nname = 3", "not valid TOML.*line 2"),
         ('model = "vllm:m"', "Give it to --model"),
     ],

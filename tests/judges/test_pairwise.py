@@ -9,6 +9,7 @@ from storyeval.pipeline.validating import validate
 from tests.support.judging import (
     QUALITY,
     always,
+    criteria_in,
     fair_judge,
     grade_of,
     graded_corpus,
@@ -17,6 +18,7 @@ from tests.support.judging import (
 from tests.support.scripted import Scripted, answer_batch
 
 CORPUS = graded_corpus()
+FIVE = ["plot", "creativity", "development", "language_use", "overall"]
 LADDER = graded_corpus(8, {f"s{grade}": grade for grade in range(6)})
 
 
@@ -41,7 +43,7 @@ def test_each_pair_of_a_prompt_is_shown_blind_in_both_orders():
     assert set(Counter((vote["pair_id"], vote["criterion"]) for vote in result.votes).values()) == {
         2
     }
-    board = rank(result.tables[0]).to_dict()["boards"][0]
+    board = rank(result).to_dict()["boards"][0]
     assert [row["system"] for row in board["systems"]] == ["strong", "fair", "weak"]
 
 
@@ -123,7 +125,7 @@ def test_a_budget_goes_to_close_rivals_and_a_batch_retraces_the_live_run(tmp_pat
 def test_exactly_the_pairs_that_people_labelled_are_judged(rows):
     people = [row | {"winner": "tie"} for row in rows]
     result = overall(pairs=people)
-    assert validate(human=people, judge=result.tables[0]).to_dict()["results"][0]["n"] == 1
+    assert validate(human=people, judge=result).to_dict()["results"][0]["n"] == 1
     assert (pairs_of(result), len(result.votes)) == ({frozenset(("weak-1", "fair-1"))}, 2)
     assert len(result.failures) == 1
 
@@ -173,12 +175,49 @@ def test_a_failed_pair_counts_once_against_its_judge_and_each_system(tmp_path):
         grades = set(map(grade_of, stories_in(prompt)))
         return "No." if grades == {1, 5} and "Lighthouse 0" in prompt else fair_judge(prompt)
 
-    people = judge(CORPUS, model=Scripted(fair_judge)).tables[0]
+    people = judge(CORPUS, model=Scripted(fair_judge))
     result = judge(CORPUS, model=Scripted(picky))
     result.write(tmp_path / "votes.csv")
-    for table in (result.tables[0], tmp_path / "votes.csv"):
+    for table in (result, tmp_path / "votes.csv"):
         board = rank(table, stories=CORPUS, resamples=0).boards[0]
         assert {s.system: s.failures for s in board.systems} == {"strong": 1, "fair": 0, "weak": 1}
         checked = validate(people, table, resamples=0)
         assert {each.failures for each in checked.verdicts} == {1}
         assert checked.joins[0].human_only == 0
+
+
+@pytest.mark.parametrize(
+    ("voted_on", "options", "asked", "is_warned"),
+    [
+        (["overall"], {}, ["overall"], False),
+        (["Language Use", "Plot"], {}, ["plot", "language_use"], False),
+        (["suspense"], {}, ["overall"], True),
+        (["overall"], {"criteria": ["Plot"]}, ["plot"], True),
+        (["overall"], {"rubric": "agents-room"}, FIVE, False),
+    ],
+)
+def test_labelled_pairs_are_asked_what_people_were(voted_on, options, asked, is_warned):
+    pair = {"left_id": "weak-1", "right_id": "fair-1", "winner": "tie"}
+    people, script = [pair | {"criterion": name} for name in voted_on], Scripted(fair_judge)
+    result = judge(CORPUS, model=script, pairs=people, **options)
+    assert criteria_in(script.prompts[0]) == asked
+    assert any("not about people's" in note for note in result.notes) is is_warned
+
+
+@pytest.mark.parametrize(
+    ("rubric", "failed"),
+    [(None, {"weak": 2, "fair": 1, "strong": 1}), ("hanna", {"weak": 1, "fair": 0, "strong": 0})],
+)
+def test_an_empty_story_is_counted_beside_each_mean_that_lacks_it(tmp_path, rubric, failed):
+    corpus = [CORPUS[0] | {"text": ""}, *CORPUS[1:]]
+    result = judge(corpus, model=Scripted(fair_judge), rubric=rubric)
+    result.write(tmp_path / "table.csv")
+    assert [failure.id for failure in result.failures] == ["weak-0"]
+    assert {row["system"]: row["failed"] for row in result.systems} == failed
+    for table in (result, tmp_path / "table.csv"):
+        board = rank(table, resamples=0).to_dict()["boards"][0]
+        assert {row["system"]: row["failures"] for row in board["systems"]} == failed
+
+
+def test_a_result_prints_as_one_short_line():
+    assert repr(overall()) == "<JudgeResult: 18 votes by scripted, 0 failures>"

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from storyeval.core import Segment, Story
-from storyeval.judges.passages import Reader, corresponding
+from storyeval.judges.passages import Subject, corresponding
 from storyeval.judges.rubric import load_rubric
 from storyeval.pipeline.judging import judge
 from tests.support.judging import (
@@ -97,15 +97,15 @@ def test_a_long_story_is_refused_by_name_or_read_whole_in_parts():
 
 @given(st.lists(st.sampled_from(["Go.", "on", "and on\n\n", "*"]), max_size=60), st.integers(1, 30))
 def test_parts_hold_every_word_once(pieces, part_words):
-    reader = Reader(Story("s", " ".join(["Start", *pieces])))
-    parts = [part for (part,) in corresponding([reader], "story", part_words)]
-    assert "".join(part.span.of(reader.story.text) for part in parts) == reader.story.text
+    subject = Subject(Story("s", " ".join(["Start", *pieces])))
+    parts = [part for (part,) in corresponding([subject], "story", part_words)]
+    assert "".join(part.span.of(subject.story.text) for part in parts) == subject.story.text
     assert all(part.words for part in parts)
 
 
 def test_magnet_samples_five_evenly_spaced_units_and_never_pads():
     chapters = [f"Chapter {n}\n\nThis is number {n}. It goes on." for n in range(1, 10)]
-    long, short = (Reader(Story("s", "\n\n".join(each))) for each in (chapters, chapters[:2]))
+    long, short = (Subject(Story("s", "\n\n".join(each))) for each in (chapters, chapters[:2]))
     shown = [each.shown()[:9] for (each,) in corresponding([long], "chapter", None)]
     assert shown == [f"Chapter {n}" for n in (1, 3, 5, 7, 9)]
     assert len(corresponding([long, short], "chapter", None)) == 2
@@ -145,6 +145,11 @@ def test_a_users_turns_are_shown_as_theirs_unless_the_rubric_hides_them():
     assert results[0].ratings[0]["words"] == 5
 
 
+def test_a_column_that_the_judge_should_see_and_no_story_has_is_named():
+    result = judge(CORPUS[:1], model=Scripted(always(3)), rubric="narra-gym")
+    assert "persona and private_notes, but no story" in result.notes[0]
+
+
 def criticism(quote, category="logical_consistency"):
     return {"category": category, "comment": "Mend it.", "quote": quote}
 
@@ -164,7 +169,9 @@ def test_the_editor_counts_each_real_criticism_once_per_10000_words():
     assert "Dropped 1 quote" in result.notes[0]
 
 
-@pytest.mark.parametrize("reply", [{"criticisms": [criticism("not there")]}, {}, "No faults."])
+@pytest.mark.parametrize(
+    "reply", [*({"criticisms": [criticism("not there")] * n} for n in (1, 300)), {}, "No faults."]
+)
 def test_an_editor_that_invents_or_rambles_does_not_find_a_story_flawless(reply):
     result = judge(
         ["The sea was dry."], model=Scripted(lambda prompt: reply), rubric="magnet-editor"

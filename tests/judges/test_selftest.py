@@ -87,6 +87,11 @@ def test_a_few_stories_cannot_show_fitness():
     assert report_on(judging_by(intact), stories=3)["verdict"] == "undecided"
 
 
+def test_neither_a_dead_server_nor_a_spent_budget_gives_a_verdict():
+    assert report_on(lambda prompt: ConnectionError())["verdict"] == "undecided"
+    assert report_on(always("A"), max_calls=130)["verdict"] == "undecided"
+
+
 def test_a_rating_rubric_is_tried_by_scoring_each_copy():
     report = report_on(judging_by(lambda text: 2 + intact(text)), rubric="hanna")
     assert (report["verdict"], report["asked"], report["prefers_first"]["n"]) == ("fit", 84, 0)

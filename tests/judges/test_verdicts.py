@@ -5,7 +5,7 @@ import math
 import pytest
 
 from storyeval.core import Story
-from storyeval.judges.passages import Reader
+from storyeval.judges.passages import Subject
 from storyeval.judges.questions import questions_about
 from storyeval.judges.rubric import load_rubric
 from storyeval.judges.verdicts import read_verdicts
@@ -19,8 +19,8 @@ TWO_VOTES = ("agents-room", "language_use", "overall")
 
 def question(name, *criteria, text="Once upon a time."):
     rubric = load_rubric(name).only(criteria)
-    readers = [Reader(Story("s", text))] * (2 if rubric.kind == "pairwise" else 1)
-    return questions_about(rubric, readers)[0]
+    subjects = [Subject(Story("s", text))] * (2 if rubric.kind == "pairwise" else 1)
+    return questions_about(rubric, subjects)[0]
 
 
 def answers(reply, asked, **story):
@@ -44,6 +44,10 @@ def answers(reply, asked, **story):
         ('{"score": 2} or rather {"score": 4}', ONE_SCORE, ["4"]),
         ('{"scores": {"Coherence": "4/5"}}', ONE_SCORE, ["4"]),
         ("It is sound.\n\n**Rating:** 4.0", ONE_SCORE, ["4"]),
+        ("Score: 4 (out of 5)", ONE_SCORE, ["4"]),
+        ("Score: 4 - 2 threads are left loose", ONE_SCORE, ["4"]),
+        ("I leant to [[A]] but settle on [[B]]", ONE_VOTE, ["B"]),
+        ("No, I can't find an ending at all.", ONE_TEST, ["no"]),
         ("4", ONE_SCORE, ["4"]),
         ('{"answer": false}', ONE_TEST, ["no"]),
         ("Yes, at first sight.\nFinal answer: No", ONE_TEST, ["no"]),
@@ -73,7 +77,12 @@ def test_the_final_verdict_is_taken(reply, asked, expected):
             for bad in (7, 0, -3, 3.5, "true", "null", "NaN", [4])
         ],
         ("Score: 4/10", ONE_SCORE),
-        ("Score: 3-4", ONE_SCORE),
+        *[(f"Score: {bad}", ONE_SCORE) for bad in ("3-4", "3 - 4", "4 (out of 10)", "4 (or 5)")],
+        ("I prefer [[A]] over [[B]].", ONE_VOTE),
+        ("[[A]] is far better than [[B]]", ONE_VOTE),
+        ("I cannot choose between [[A]] and [[B]].", ONE_VOTE),
+        ("[[A]] Or rather: [[neither of them, on a second reading]]", ONE_VOTE),
+        ("No, I can't help with that request.", ONE_TEST),
         ("No one could say.", ONE_TEST),
         ('{"overall": "A"}', TWO_VOTES),
         ("Language use: B\nOverall: B\nOverall: A stronger case is hard to make", TWO_VOTES),

@@ -4,14 +4,17 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import product
 from typing import Any
 
 from storyeval.core import Failure, Progress, Signature, counted, silent
 from storyeval.core.signature import digest
 from storyeval.judges.panel import Panel
+from storyeval.judges.passages import Subject
 from storyeval.judges.questions import Question, wording
+from storyeval.judges.rows import Row, Rows, blank_rows
 from storyeval.judges.rubric import Rubric
-from storyeval.judges.tasks import Row, Rows, Task
+from storyeval.judges.tasks import Task
 from storyeval.llm import CallFailed, Model, Pending, Session, Stopped
 from storyeval.llm.model import DEFAULT_MAX_TOKENS, Asking
 
@@ -19,17 +22,19 @@ VERSION = 1
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class _Sitting:
+class _Assignment:
+    """One judge's verdict on one task."""
+
     task: Task
     judge: Model
     repeat: int
 
 
-_Call = tuple[_Sitting, Question]
+_Call = tuple[_Assignment, Question]
 
 
 @dataclass(slots=True)
-class Hearing:
+class PanelRun:
     session: Session
     panel: Panel
     rubric: Rubric
@@ -40,29 +45,35 @@ class Hearing:
     progress: Progress = silent
     rows: Rows = field(default_factory=Rows)
     blank_rows: Rows = field(default_factory=Rows)
+    """The rows of failed verdicts, with no label."""
     failures: list[Row] = field(default_factory=list)
     """A Failure's fields, with the judge, and the raw reply if there was one."""
     _done: int = 0
 
-    def hear(self, tasks: Sequence[Task], *, calls_after: int = 0) -> bool:
+    def judge(self, tasks: Sequence[Task], *, calls_after: int = 0) -> bool:
         """Add the tasks' rows. False if a reply is still to come, or the budget ran out."""
         prompts: dict[str, list[_Call]] = defaultdict(list)
         for task in tasks:
-            for judge in self.panel.judges:
-                for repeat in range(self.panel.repeats):
-                    sitting = _Sitting(task, judge, repeat)
-                    prompts[task.prompt_id or task.id] += [(sitting, q) for q in task.questions]
+            for judge, repeat in product(self.panel.judges, range(self.panel.repeats)):
+                assignment = _Assignment(task, judge, repeat)
+                prompts[task.prompt_id or task.id] += [(assignment, q) for q in task.questions]
         total = self._done + sum(map(len, prompts.values())) + calls_after
-        answers: dict[_Sitting, list[Any]] = defaultdict(list)
+        answers: dict[_Assignment, list[Any]] = defaultdict(list)
         for wave in self._waves(list(prompts.values())):
             advance = partial(self._advance, self._done, total)
             outcomes = self.session.map(self._ask, wave, progress=advance)
             self._done += len(wave)
-            for (sitting, _), outcome in zip(wave, outcomes, strict=True):
-                answers[sitting].append(outcome)
+            for (assignment, _), outcome in zip(wave, outcomes, strict=True):
+                answers[assignment].append(outcome)
         for name, calls in prompts.items():
-            self._record(name, {sitting: answers[sitting] for sitting, _ in calls})
+            self._record(name, {assignment: answers[assignment] for assignment, _ in calls})
         return not any(isinstance(a, Pending | Stopped) for each in answers.values() for a in each)
+
+    def count_as_failed(self, subjects: Sequence[Subject], reason: str) -> None:
+        """For stories that no judge can be asked about, so that means show what they lack."""
+        for judge, repeat in product(self.panel.judges, range(self.panel.repeats)):
+            blank = blank_rows(self.rubric, subjects)
+            _add(self.blank_rows, blank, judge, repeat, failure=reason)
 
     def signature(self, *judges: Model) -> str:
         def each(values: Iterator[object]) -> str | None:
@@ -104,10 +115,10 @@ class Hearing:
             wave += calls
         yield wave
 
-    def _asking(self, sitting: _Sitting, question: Question) -> Asking:
+    def _asking(self, assignment: _Assignment, question: Question) -> Asking:
         asking = Asking(
             temperature=self.rubric.temperature,
-            sample=sitting.repeat,
+            sample=assignment.repeat,
             expected_tokens=question.expected_tokens,
             logprobs=self.logprobs,
         )
@@ -116,27 +127,29 @@ class Hearing:
         return asking
 
     def _ask(self, call: _Call) -> Any:
-        sitting, question = call
-        read = partial(sitting.task.read, question)
-        return sitting.judge.ask_parsed(question.prompt(), read, **self._asking(sitting, question))
+        assignment, question = call
+        read = partial(assignment.task.read, question)
+        return assignment.judge.ask_parsed(
+            question.prompt(), read, **self._asking(assignment, question)
+        )
 
-    def _record(self, prompt: str, answers: dict[_Sitting, list[Any]]) -> None:
+    def _record(self, prompt: str, answers: dict[_Assignment, list[Any]]) -> None:
         stops = [a for each in answers.values() for a in each if isinstance(a, Stopped)]
         if stops:
             # Verdicts on only some of a prompt's systems would tilt the leaderboard.
             reason = f"{counted(len(answers), 'verdict')} not given: {stops[0].reason}"
             self.failures.append(Failure(prompt, self.stage, reason).to_dict())
             return
-        for sitting, given in answers.items():
+        for assignment, given in answers.items():
             if failed := [each for each in given if isinstance(each, CallFailed)]:
                 replies = [each.reply for each in failed if each.kind == "invalid" and each.reply]
-                kept = sitting.task.salvage(replies) if len(replies) == len(given) else Rows()
-                self._fail(sitting, failed[0], kept)
+                kept = assignment.task.salvage(replies) if len(replies) == len(given) else Rows()
+                self._fail(assignment, failed[0], kept)
             elif not any(isinstance(each, Pending) for each in given):
-                self._add(self.rows, sitting.task.rows(given), sitting, {})
+                _add(self.rows, assignment.task.rows(given), assignment.judge, assignment.repeat)
 
-    def _fail(self, sitting: _Sitting, failed: CallFailed, kept: Rows) -> None:
-        reason, blank = failed.reason, sitting.task.blank_rows()
+    def _fail(self, assignment: _Assignment, failed: CallFailed, kept: Rows) -> None:
+        reason, blank = failed.reason, blank_rows(self.rubric, assignment.task.subjects)
         if answered := {vote["criterion"] for vote in kept.votes}:
             blank.votes = [vote for vote in blank.votes if vote["criterion"] not in answered]
             reason = (
@@ -146,16 +159,17 @@ class Hearing:
         if failed.kind == "too_long":
             reason += " Or judge it in parts, with --part-words."
         if len(self.panel.judges) > 1:
-            reason = f"{sitting.judge.name}: {reason}"
-        details = {"rater": sitting.judge.name, "kind": failed.kind, "reply": failed.reply}
-        self.failures.append(Failure(sitting.task.id, self.stage, reason).to_dict() | details)
-        self._add(self.rows, kept, sitting, {})
-        self._add(self.blank_rows, blank, sitting, {"failure": reason})
+            reason = f"{assignment.judge.name}: {reason}"
+        details = {"rater": assignment.judge.name, "kind": failed.kind, "reply": failed.reply}
+        self.failures.append(Failure(assignment.task.id, self.stage, reason).to_dict() | details)
+        _add(self.rows, kept, assignment.judge, assignment.repeat)
+        _add(self.blank_rows, blank, assignment.judge, assignment.repeat, failure=reason)
 
-    def _add(self, kept: Rows, rows: Rows, sitting: _Sitting, extra: Row) -> None:
-        stamp = {"rater": sitting.judge.name, "kind": "judge", "repeat": sitting.repeat + 1} | extra
-        for vote in rows.votes if sitting.repeat else ():
-            vote["pair_id"] += f"#{sitting.repeat + 1}"
-        kept.ratings += [row | stamp for row in rows.ratings]
-        kept.votes += [row | stamp for row in rows.votes]
-        kept.criticisms += [row | stamp for row in rows.criticisms]
+
+def _add(kept: Rows, rows: Rows, judge: Model, repeat: int, **extra: str) -> None:
+    stamp = {"rater": judge.name, "kind": "judge", "repeat": repeat + 1, **extra}
+    for vote in rows.votes if repeat else ():
+        vote["pair_id"] += f"#{repeat + 1}"
+    kept.ratings += [row | stamp for row in rows.ratings]
+    kept.votes += [row | stamp for row in rows.votes]
+    kept.criticisms += [row | stamp for row in rows.criticisms]
