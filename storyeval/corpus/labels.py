@@ -7,6 +7,7 @@ from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 from storyeval.core import Failure, InputError, LabelTable, Result, listed
+from storyeval.core.files import unguard_cell
 from storyeval.core.tables import DEFAULT_CRITERION, REQUIRED_COLUMNS, LabelKind
 from storyeval.corpus.label_cells import NUMBER_THEM, read_numbers
 from storyeval.corpus.label_columns import LABEL, LABEL_COLUMNS, NAME_COLUMNS
@@ -84,7 +85,11 @@ def _build(sheet: Sheet, kind: LabelKind, taken: dict[str, str]) -> LabelTable:
     columns = read_columns(sheet, kind, taken)
     # A column with a standard name that was not taken, such as a blank `system`, would mislead.
     used = {*taken.values(), *columns, *LABEL_COLUMNS[kind], *chain(*NAME_COLUMNS)}
-    others = {header: cells for header, cells in sheet.columns.items() if header not in used}
+    others = {
+        header: [unguard_cell(cell) if isinstance(cell, str) else cell for cell in cells]
+        for header, cells in sheet.columns.items()
+        if header not in used
+    }
     is_wide = LABEL[kind] not in columns
     failures: tuple[Failure, ...] = ()
     unlabelled = None

@@ -97,13 +97,23 @@ def _gathered(sheet: Sheet) -> Sheet:
         return sheet
     if not all(map(is_role, sheet.columns[headers["role"]])):
         return sheet
-    key = next((headers[name] for name in _CHAT_IDS if name in headers), "")
+    # An `id` is the chat's if it repeats, and otherwise the message's.
+    ids = list(map(as_name, sheet.columns.get(headers.get("id", ""), [])))
+    plain_id = headers["id"] if len(set(ids)) < len(ids) else ""
+    key = next((headers[name] for name in _CHAT_IDS if name in headers), plain_id)
     shared = set(sheet.match(STORY_COLUMNS, {}).values()) - {headers["content"], headers.get("id")}
     chats: dict[str | None, Row] = defaultdict(lambda: {"messages": []})
     positions: dict[str | None, int] = {}
-    for row, position in zip(_rows(sheet), sheet.positions, strict=True):
+    for index, row in enumerate(_rows(sheet)):
         name = as_name(row.get(key))
-        positions.setdefault(name, position)
+        positions.setdefault(name, sheet.positions[index])
+        if clash := [
+            c for c in sorted(shared & row.keys()) if chats[name].get(c, row[c]) != row[c]
+        ]:
+            raise InputError(
+                f"{sheet.place(index)}: {clash[0]!r} changes within one chat. "
+                "Give each chat its own 'chat_id'."
+            )
         chats[name]["messages"].append({headers["content"]: ""} | row)
         chats[name] |= {column: row[column] for column in shared & row.keys()} | {"id": name}
     gathered = Sheet.of_records(sheet.name, chats.values(), list(positions.values()), sheet.unit)

@@ -97,8 +97,8 @@ def test_rankings_without_groups_are_grouped_by_prompt_and_rater(write):
 @pytest.mark.parametrize("suffix", [".csv", ".tsv", ".json", ".jsonl"])
 def test_what_is_written_reads_back(tmp_path, suffix):
     path = tmp_path / f"votes{suffix}"
-    write_table(path, [{"left": "=cmd()", "right": "-b", "winner": "tie"}])
-    assert records(load_labels(path), "left", "right", "winner") == [("=cmd()", "-b", "tie")]
+    write_table(path, [{"left": "=cmd()", "right": "-b", "winner": "tie", "why": "@c"}])
+    assert records(load_labels(path), "left", "right", "why") == [("=cmd()", "-b", "@c")]
 
 
 @pytest.mark.parametrize(

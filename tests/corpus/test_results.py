@@ -25,6 +25,11 @@ def test_a_judges_verdicts_are_labels():
     assert (table.kind, set(table.frame["left"])) == ("votes", {"x", "y"})
 
 
+def test_scores_are_labels():
+    table = load_labels(storyeval.score(["It shut."], metrics=["words"]))
+    assert table.frame[["criterion", "score"]].to_numpy().tolist() == [["words", 2]]
+
+
 def test_a_result_with_nothing_to_read_says_why():
     failed = generated(Scripted(lambda prompt: OSError("down")))
     with pytest.raises(InputError, match=r"no finished story.*down"):

@@ -137,6 +137,14 @@ def test_a_row_for_each_message_is_gathered_by_chat(write):
     assert found == [("1", "a", ANSWER), ("2", "b", NARRATION)]
 
 
+def test_separate_chats_are_never_run_together():
+    rows = [{"id": n, "role": role, "content": WISH} for n in "12" for role in ("user", "bot")]
+    assert [story.id for story in load(rows)] == ["1", "2"]
+    rows = [{"chat_id": 1, "model": model, "role": "bot", "content": WISH} for model in "ab"]
+    with pytest.raises(InputError, match="row 2: 'model' changes within one chat"):
+        load(rows)
+
+
 def test_a_table_with_its_own_text_is_not_taken_for_transcripts():
     [story] = load([{"messages": CHAT[:2], "output": "The story itself."}])
     assert story.text == "The story itself."
