@@ -143,7 +143,11 @@ def write_table(path: Path, rows: Sequence[Mapping[str, Any]], columns: Sequence
 def _cell(value: Any) -> Any:
     if isinstance(value, dict | list):
         return to_json(value)
-    return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
+    if not isinstance(value, str):
+        return value
+    # Readers take a file that holds a NUL for a binary one.
+    text = value.replace("\0", "\ufffd")
+    return f"'{text}" if _FORMULA.match(text) else text
 
 
 def unguard_cell(cell: str) -> str:

@@ -57,13 +57,15 @@ class LabelStages:
     def run(self, verdicts: LabelTable | None, metrics: LabelTable | None) -> dict[str, Result]:
         plan, human = self.plan, self.human
         results: dict[str, Result] = {}
+        scale = (
+            plan.keywords("validate").get("scale") if human and human.kind == "ratings" else None
+        )
         if plan.wants("rank") and human:
-            scale = plan.keywords("validate").get("scale") if human.kind == "ratings" else None
             results |= _attempt("rank_human", partial(self._rank, human, scale=scale))
         if plan.wants("rank") and verdicts and len(self.corpus.systems) > 1:
             ways = [partial(self._rank, verdicts)]
             if human and human.kind == verdicts.kind and self._can_correct():
-                ways.insert(0, partial(self._corrected, verdicts, human))
+                ways.insert(0, partial(self._rank, verdicts, human=human, scale=scale))
             results |= _attempt("rank", *ways)
         if plan.wants("validate") and human:
             choices = [[verdicts, metrics], [metrics]] if verdicts else [[metrics]]
@@ -90,17 +92,6 @@ class LabelStages:
         if table.kind != "ratings":
             keywords.pop("as_rankings", None)
         return rank(table, **keywords)
-
-    def _corrected(self, table: LabelTable, human: LabelTable) -> RankResult:
-        scale = self.plan.keywords("validate").get("scale") if table.kind == "ratings" else None
-        corrected = self._rank(table, human=human, scale=scale, total=False)
-        if not _needs_total(table):
-            return corrected
-        # A total cannot be corrected by people's labels, but each of its criteria can.
-        plain = self._rank(table)
-        boards = (board for board in corrected.boards if board.control == "human")
-        notes = tuple(dict.fromkeys([*plain.notes, *corrected.notes]))
-        return replace(plain, boards=(*plain.boards, *boards), notes=notes)
 
     def _validate(self, human: LabelTable, tables: Sequence[LabelTable]) -> Result:
         return validate(human, tables or None, **self._keywords("validate", [human, *tables]))

@@ -27,8 +27,11 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
 }
 STAGES = (*_FUNCTIONS, "report")
 
-_SET_BY_THE_RUN = ("model", "human", "stories", "jobs", "scheduler", "cache", "progress")
-_MAY_NAME_FILES = ("rubric", "pairs", "references", "bible", "ignore", "since")
+_SET_BY_THE_RUN = (
+    *("model", "human", "stories", "references"),
+    *("seed", "jobs", "scheduler", "cache", "progress"),
+)
+_MAY_NAME_FILES = ("rubric", "pairs", "bible", "ignore", "since")
 
 
 @dataclass(frozen=True, kw_only=True)

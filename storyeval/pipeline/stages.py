@@ -1,6 +1,5 @@
 """The stages of a run: which apply, in what order, and what each hands to the next."""
 
-from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
@@ -8,15 +7,14 @@ from storyeval.core import LabelTable, Result
 from storyeval.core.files import write_table
 from storyeval.corpus import Corpus
 from storyeval.llm import Session
-from storyeval.metrics.measuring import load_models
-from storyeval.metrics.registry import MetricSettings, select
-from storyeval.metrics.result import ScoreResult, as_ratings
+from storyeval.metrics.result import RATING_COLUMNS, ScoreResult, as_ratings
 from storyeval.pipeline import estimates
 from storyeval.pipeline.checking import CheckResult, check
 from storyeval.pipeline.judging import JudgeResult, judge
 from storyeval.pipeline.label_stages import LabelStages
 from storyeval.pipeline.plan import Plan as Plan
-from storyeval.pipeline.scoring import score
+from storyeval.pipeline.scoring import Scorer
+from storyeval.runs.mapping import Workers
 
 
 class Stages:
@@ -27,21 +25,14 @@ class Stages:
         self.results: dict[str, Result] = {}
         self._labels = LabelStages(plan, corpus)
         scoring = plan.options.get("score", {})
-        settings = {
-            each.name: scoring[each.name] for each in fields(MetricSettings) if each.name in scoring
-        }
-        self._metrics = (
-            select(scoring.get("metrics"), MetricSettings(**settings))
-            if plan.wants("score")
-            else []
-        )
+        self._scorer = Scorer(corpus, **scoring) if plan.wants("score") else None
 
     def forecast(self, *, replays: bool) -> str:
         plan = self.plan
         calls = plan.wants("judge") or (plan.wants("check") and bool(plan.check_model))
         return estimates.run_forecast(
             self.corpus,
-            self._metrics,
+            self._scorer.metrics if self._scorer else [],
             jobs=plan.jobs,
             checks=plan.wants("check"),
             calls=calls and not replays,
@@ -51,8 +42,8 @@ class Stages:
         """Model calls go first: they are the likeliest to be refused, and none is ever lost."""
         plan, results = self.plan, self.results
         spreading: dict[str, Any] = {"jobs": plan.jobs, "scheduler": plan.scheduler, "cache": cache}
-        if not (session.dry_run or plan.scheduler):
-            load_models(self.corpus, self._metrics)
+        if self._scorer and not (session.dry_run or plan.scheduler):
+            self._scorer.load_models()
         if plan.judge and plan.wants("judge"):
             keywords: dict[str, Any] = {"rubric": plan.rubric} | plan.keywords("judge")
             results["judge"] = judge(self.corpus, model=plan.judge, session=session, **keywords)
@@ -66,8 +57,9 @@ class Stages:
             )
         if session.dry_run:
             return results
-        if plan.wants("score"):
-            results["score"] = score(self.corpus, **spreading, **plan.keywords("score"))
+        if self._scorer:
+            workers = Workers.of(**spreading, progress=plan.progress)
+            results["score"] = self._scorer.run(workers, plan.seed)
         metrics = self._table("score") if plan.wants("validate") else None
         return results | self._labels.run(self._table("judge"), metrics)
 
@@ -82,7 +74,7 @@ class Stages:
             write_table(folder / "human.csv", rows)
         for result in self.results.values():
             if isinstance(result, ScoreResult):
-                write_table(folder / "scores.csv", as_ratings(result))
+                write_table(folder / "scores.csv", as_ratings(result), RATING_COLUMNS)
             elif isinstance(result, JudgeResult) and result.has_rows:
                 result.write(folder / f"{result.kind}.csv")
             elif isinstance(result, CheckResult):

@@ -27,6 +27,11 @@ def test_a_cell_is_never_a_formula_and_reads_back(tmp_path_factory, text):
     assert (unguard_cell(row["name"]), row["score"]) == (text, "-1.5")
 
 
+def test_a_nul_never_reaches_a_sheet(tmp_path):
+    write_table(tmp_path / "t.csv", [{"reason": "a\0b"}])
+    assert (tmp_path / "t.csv").read_text("utf-8").split() == ["reason", "a\ufffdb"]
+
+
 def test_a_full_disk_leaves_the_old_file(write, monkeypatch):
     path = write("out.txt", "old")
 
