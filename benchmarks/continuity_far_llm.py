@@ -153,7 +153,8 @@ def main() -> None:
     print(f"errors found: {sum(bool(hits(each)) for each in ERRORS)} of {len(ERRORS)}")
     print(f"decoys flagged: {sum(bool(hits(each)) for each in DECOYS)} of {len(DECOYS)}")
     print(f"unverified: {len(outcome.unverified)}; other findings: {len(others)}")
-    for line in [f"missed: {e[1]}" for e in ERRORS if not hits(e)] + [f.message for f in others]:
+    missed = [f"missed: {each[1]}" for each in ERRORS if not hits(each)]
+    for line in missed + [f"{each.confidence:.2f}: {each.message}" for each in others]:
         print(f"  {line}")
 
 

@@ -2,16 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import asdict
-from pathlib import Path
 from typing import Any
 
 from storyeval.atlas.facts import NARRATOR, UNKNOWN_SPEAKER, Fact
 from storyeval.atlas.places import Places
 from storyeval.atlas.schema import NodeType
 from storyeval.atlas.world import World
-from storyeval.core import InputError
-from storyeval.core.files import write_json, write_text
 
 FORMAT = 1
 ALIASES = "also called"
@@ -60,7 +56,7 @@ def _entry(repeats: list[Fact], world: World, places: Places) -> Document:
     return {
         "attribute": first.attribute,
         "value": first.value,
-        "stance": [name for name, is_set in asdict(first.stance).items() if is_set],
+        "stance": first.stance.names,
         "stated": list(stated.values()),
     }
 
@@ -68,35 +64,3 @@ def _entry(repeats: list[Fact], world: World, places: Places) -> Document:
 def _speaker(fact: Fact, world: World) -> str:
     is_named = fact.asserted_by not in (NARRATOR, UNKNOWN_SPEAKER)
     return world.entities[fact.asserted_by].name if is_named else fact.asserted_by
-
-
-def check_bible_path(path: Path) -> None:
-    if path.suffix.lower() not in (".md", ".json") or path.is_dir():
-        raise InputError(f"{path}: a bible is a file whose name ends in .md or .json.")
-
-
-def write_bible(path: Path, bible: Document) -> None:
-    if path.suffix.lower() == ".json":
-        write_json(path, bible)
-    else:
-        write_text(path, "\n".join(_markdown(bible)) + "\n")
-
-
-def _markdown(bible: Document) -> Iterator[str]:
-    yield f"<!-- storyeval bible, format {FORMAT} -->"
-    yield f"# {_inline(bible['story'])}"
-    for entity in bible["entities"]:
-        yield f"\n## {_inline(entity['name'])}\n"
-        if entity["aliases"]:
-            yield f"- {ALIASES}: {_inline('; '.join(entity['aliases']))}"
-        for fact in entity["facts"]:
-            stance = f" ({', '.join(fact['stance'])})" if fact["stance"] else ""
-            yield f"- {_inline(fact['attribute'])}: {_inline(fact['value'])}{stance}"
-            for each in fact["stated"]:
-                speaker = "" if each["by"] == NARRATOR else f" (said by {each['by']})"
-                yield "  > " + _inline(f"{each['where']}{speaker}: {each['quote']}")
-
-
-def _inline(text: str) -> str:
-    """One line that no Markdown viewer takes for a tag or a link."""
-    return " ".join(text.split()).replace("\\", "\\\\").replace("<", "\\<").replace("[", "\\[")

@@ -1,9 +1,16 @@
 """What an author has laid down outside a story, and a passage that goes against it."""
 
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 from storyeval.atlas.findings import Finding
+from storyeval.core.resources import packaged_toml
+
+
+@cache
+def canon_wording() -> dict[str, Any]:
+    return packaged_toml("storyeval.atlas", "canon_wording.toml")
 
 
 @dataclass(frozen=True, slots=True)

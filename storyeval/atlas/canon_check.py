@@ -7,16 +7,13 @@ and its ear for a change that the story explains.
 import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from functools import cache
 from itertools import accumulate, groupby
-from typing import Any
 
 from storyeval.atlas import offline
-from storyeval.atlas.canon import CanonFinding, Statement
+from storyeval.atlas.canon import CanonFinding, Statement, canon_wording
 from storyeval.atlas.findings import Finding
 from storyeval.atlas.world import World
 from storyeval.core import Span, Story
-from storyeval.core.resources import packaged_toml
 from storyeval.llm import fill
 
 _SAID_BY_THE_SENTENCE = re.compile(r"^an? |\s+(years? old|eyes|hair|beard)$")
@@ -60,7 +57,7 @@ def _preface(canon: Sequence[Statement]) -> Iterator[tuple[str, Statement]]:
     """A paragraph for each entity. Its first sentence gives the pronouns someone to mean."""
     for name, group in groupby(canon, key=lambda statement: statement.entity):
         statements = list(group)
-        opening = fill(_wording()["introduction"], name=_capital(name)) if name else ""
+        opening = fill(canon_wording()["introduction"], name=_capital(name)) if name else ""
         yield f"\n\n{opening}", statements[0]
         yield from ((f" {_sentence(each)}", each) for each in statements)
 
@@ -69,17 +66,12 @@ def _sentence(statement: Statement) -> str:
     if not statement.attribute:
         return statement.quote if statement.quote[-1] in '.!?"”' else f"{statement.quote}."
     attribute, value = statement.attribute.lower().replace("_", " "), statement.value.rstrip(".")
-    forms = _wording()["sentences"]
+    forms = canon_wording()["sentences"]
     if form := next((each for each in forms if attribute in forms[each]), None):
         value = value if form == "{name} is {value}." else _SAID_BY_THE_SENTENCE.sub("", value)
-    form = form or _wording()["other"]
+    form = form or canon_wording()["other"]
     return _capital(fill(form, name=statement.entity, attribute=attribute, value=value))
 
 
 def _capital(text: str) -> str:
     return text[:1].upper() + text[1:]
-
-
-@cache
-def _wording() -> dict[str, Any]:
-    return packaged_toml("storyeval.atlas", "canon_wording.toml")

@@ -1,6 +1,6 @@
 """What a story says about its entities, and where it says so."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields
 from typing import Any
 
 from storyeval.core import Span
@@ -45,6 +45,13 @@ class Stance:
     @property
     def is_plain(self) -> bool:
         return self.is_real and not self.remembered
+
+    @property
+    def names(self) -> list[str]:
+        return [name for name in STANCES if getattr(self, name)]
+
+
+STANCES = tuple(each.name for each in fields(Stance))
 
 
 @dataclass(frozen=True, slots=True)

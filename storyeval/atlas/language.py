@@ -10,7 +10,7 @@ _MARKERS = frozenset(
     | {"were", "not", "but", "have", "what", "said", "there", "would", "him", "their", "when"}
 )
 _LEAST_SHARE = 0.05
-_FEWEST_WORDS = 40
+_FEWEST_WORDS, _FEWEST_FRESH_WORDS = 40, 8
 _SAMPLES, _SAMPLE = 20, 2_000
 _LETTER, _LATIN = regex.compile(r"\p{L}"), regex.compile(r"\p{Latin}")
 
@@ -22,5 +22,8 @@ def looks_english(text: str) -> bool:
     if 2 * len(_LATIN.findall(sample)) < len(_LETTER.findall(sample)):
         return False
     found = words(sample)
-    markers = sum(word in _MARKERS for word in found)
-    return len(found) < _FEWEST_WORDS or markers >= _LEAST_SHARE * len(found)
+    # A loop counts once, so that it cannot drown the prose around it.
+    fresh = [first for first, *_ in set(zip(found, found[1:], found[2:], strict=False))]
+    if len(found) < _FEWEST_WORDS or len(fresh) < _FEWEST_FRESH_WORDS:
+        return True
+    return sum(word in _MARKERS for word in fresh) >= _LEAST_SHARE * len(fresh)

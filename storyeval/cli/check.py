@@ -17,6 +17,7 @@ from storyeval.cli.options import (
     corpus_argument,
     reading_options,
 )
+from storyeval.core.wording import one_line
 
 if TYPE_CHECKING:
     from storyeval.pipeline.checking import CheckResult
@@ -91,7 +92,7 @@ def checking_options(prefix: str = "") -> Decorator:
     metavar="OLD",
     help="An earlier draft, or its --json output: mark findings new, still there or gone.",
 )
-@click.option("--strict", is_flag=True, help="Exit with status 1 if there is any finding.")
+@click.option("--strict", is_flag=True, help="Fail on any finding, or any story left unchecked.")
 @click.option("--out", type=_FILE, metavar="FILE.html", help="Write the findings as a web page.")
 @click.option(
     "--write-bible",
@@ -115,14 +116,15 @@ def command(
 ) -> int:
     """Find continuity errors, each with its two passages."""
     from storyeval.pipeline.checking import check
-    from storyeval.pipeline.checks.drafts import saved_result
     from storyeval.pipeline.checks.outputs import Outputs
+    from storyeval.pipeline.checks.saved import saved_result
 
     corpus = reading.load(sources)
     outputs = Outputs(out, write_bible)
-    inputs = [*corpus.files, *filter(None, (since, checking.ignore, checking.bible))]
+    notes = filter(None, (since, checking.ignore, checking.bible))
+    inputs = [*map(Path, sources), *corpus.files, *notes]
     outputs.check(len(corpus), checking.check_method, inputs)
-    earlier = None if since is None else saved_result(since) or reading.load((str(since),))
+    earlier = since if since is None or saved_result(since) else reading.load((str(since),))
     with console.progress_bars() as progress:
         result = check(
             corpus,
@@ -140,8 +142,12 @@ def command(
         for warning in (note for note in result.notes if note.startswith("Warning")):
             console.note(warning)
     outputs.write(result)
-    found = any(checked.findings for checked in result.stories)
-    return console.GATE_FAILED if strict and found else status
+    if strict and any(checked.findings for checked in result.stories):
+        return console.GATE_FAILED
+    if strict and status == console.DONE and not result.complete:
+        console.note("--strict fails, since not every story was checked.")
+        return console.GATE_FAILED
+    return status
 
 
 def show(result: "CheckResult") -> None:
@@ -166,17 +172,15 @@ def show(result: "CheckResult") -> None:
 
 
 def _show_finding(finding: dict[str, Any]) -> None:
-    sides = [(each.get("where", each["line"]), each["quote"]) for each in finding["evidence"]]
-    place = sides[:2][-1][0]
-    if canon := finding.get("canon"):
-        sides.insert(0, (canon["where"], canon["quote"]))
-    sure = (
-        "unverified" if finding["confidence"] is None else f"confidence {finding['confidence']:.2f}"
-    )
-    message = _STATUS.get(finding.get("status") or "", "") + " ".join(finding["message"].split())
-    console.say(f"{place}: {message} ({finding['kind']}, {sure}, id {finding['id']})", bold=True)
-    for where, quote in sides:
-        console.say(f"  {where}: {' '.join(quote.split())}")
+    from storyeval.pipeline.checks.result import sides_of
+
+    sides, confidence = sides_of(finding), finding["confidence"]
+    sure = "unverified" if confidence is None else f"confidence {confidence:.2f}"
+    message = _STATUS.get(finding.get("status") or "", "") + finding["message"]
+    about = f"{finding['kind']}, {sure}, id {finding['id']}"
+    console.say(one_line(f"{sides[:2][-1]['where']}: {message} ({about})"), bold=True)
+    for side in sides:
+        console.say("  " + one_line(f"{side['where']}: {side['quote']}"))
     console.say()
 
 

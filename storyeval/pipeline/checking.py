@@ -3,37 +3,39 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Unpack
 
 from storyeval.atlas import llm_tier, offline
 from storyeval.atlas.bible_reading import read_canon
 from storyeval.atlas.llm_tier.parts import FEWEST_PART_WORDS
 from storyeval.core import Failure, InputError, Progress, Story, choose, silent
 from storyeval.core.signature import digest
-from storyeval.corpus import Source, load
+from storyeval.corpus import Corpus, Source, load
 from storyeval.llm import CallOptions, ModelLike, open_session
+from storyeval.llm.options import check_options
 from storyeval.pipeline.checks import drafts, wording
 from storyeval.pipeline.checks.ignoring import Ignore, ignored_ids, sifted
 from storyeval.pipeline.checks.rates import system_rates
 from storyeval.pipeline.checks.result import CheckResult
+from storyeval.pipeline.checks.saved import saved_result
 from storyeval.pipeline.checks.tiers import ModelTier, OfflineTier, Readings
 from storyeval.runs.mapping import Workers
 
 __all__ = ["CheckResult", "check"]
 
-_NEED_A_MODEL = ("base_url", "batch", "dry_run")
+_ALSO_OFFLINE = ("cache", "session")
 
 
 def check(
-    source: Source,
+    corpus: Source,
     *,
     model: ModelLike | None = None,
     method: str | None = None,
+    part_words: int | None = None,
     min_confidence: float | None = None,
     ignore: Ignore | None = None,
-    since: Any = None,
+    since: Source | CheckResult | None = None,
     bible: str | os.PathLike[str] | None = None,
-    part_words: int | None = None,
     seed: int = 0,
     jobs: int = 1,
     scheduler: str | None = None,
@@ -42,56 +44,52 @@ def check(
 ) -> CheckResult:
     """Find the contradictions in each story, each with its two passages.
 
-    The check is offline unless given a `model`, whose `method` is `atlas` or the plain `direct`.
-    `ignore` is a file or list of finding ids. `since` is an earlier draft, or the result of
-    checking one. `bible` is a file of canon that the stories must keep to.
+    corpus: the stories, in any form that `load` takes.
+    model: `provider:name`, a judge file, a ModelSpec or a function. Without one the check is
+        offline, and reads only English.
+    method: how the model reads: `atlas` (the default), or `direct`, which is one plain call.
+    part_words: the most words that `atlas` reads at once; 12,000, or what fits, by default.
+    min_confidence: show findings at least this sure. 0 shows the doubtful ones too.
+    ignore: the ids of intended contradictions, or a file of them.
+    since: an earlier draft, or the result or saved JSON of checking one. Findings are then new,
+        still there or gone.
+    bible: a Markdown, text or JSON file of canon that the stories must keep to.
+    seed: of the resampling behind the systems' intervals.
+    jobs, scheduler: the processes, or the Dask cluster's address, for an offline check.
+    progress: called with a stage's name, the items done and the items in all.
+    calls: the options of model calls, such as `base_url`, `batch` and `max_cost`. Offline only
+        `cache` applies: a folder in which each story's result is kept.
     """
-    _check_options(model, method, min_confidence, bible, part_words, calls)
+    _refuse_bad_options(model, method, min_confidence, bible, part_words, calls)
     method = method or "atlas"
     coverage = offline.COVERAGE if model is None else llm_tier.COVERAGE[method]
     default = (offline if model is None else llm_tier).DEFAULT_CONFIDENCE
     least = default if min_confidence is None else min_confidence
-    corpus, ignored = load(source), ignored_ids(ignore)
+    loaded, ignored = load(corpus), ignored_ids(ignore)
+    _refuse_notes_as_stories(loaded, bible, ignore)
     canon = () if bible is None else read_canon(Path(bible))
-    saved = drafts.saved_result(since)
+    saved = saved_result(since)
     draft: Sequence[Story] = () if since is None or saved else load(since)
-    cache = calls.get("cache")
-    workers = Workers(jobs, scheduler, Path(cache) if cache else None, progress)
+    workers = Workers.of(jobs, scheduler, calls.get("cache"), progress)
     tier: OfflineTier | ModelTier = OfflineTier(canon, workers)
     with open_session(**calls) as session:
         reader = None if model is None else session.model(model)
         if reader is not None:
             tier = ModelTier(session, reader, method, part_words, canon, progress)
-        readings = tier.read(corpus)
+        readings = tier.read(loaded)
         before = tier.read(draft) if draft else Readings()
 
-    signature = str(offline.SIGNATURE)
-    if reader is not None:
-        signature = str(
-            llm_tier.signature(
-                method,
-                model=reader.spec.full_name,
-                rules=offline.SIGNATURE.version if method == "atlas" else None,
-                part_words=part_words,
-                context=reader.spec.context_tokens,
-                changes=",".join(reader.changes) or None,
-            )
-        )
-    signature += f"|min_confidence:{least:g}"
+    signature = f"{tier.signature()}|min_confidence:{least:g}"
     signature += f"|bible:{digest([each.worded for each in canon], 8)}" if canon else ""
     signature += f"|ignore:{digest(sorted(ignored), 8)}" if ignored else ""
-
     stories = [sifted(each, least, ignored) for each in readings.stories]
     notes = wording.story_notes(stories, coverage) + readings.notes
-    notes += wording.canon_notes(len(canon), coverage)
-    if saved:
-        stories = drafts.compared(stories, saved["stories"], notes)
-        if saved.get("signature") != signature:
-            notes.append("The earlier result has another signature, which alone can move findings.")
-    elif draft:
+    notes += wording.canon_notes(canon, coverage)
+    if since is not None:
         earlier = [sifted(each, least, ignored).to_dict() for each in before.stories]
-        stories = drafts.compared(stories, earlier, notes)
-    systems = system_rates(stories, seed, needs_english=model is None)
+        stories, remarks = drafts.compared(stories, saved["stories"] if saved else earlier)
+        notes += remarks + wording.signature_notes(saved and saved["signature"], signature)
+    systems = system_rates(stories, seed)
     notes += wording.unused_ids(stories, ignored) + wording.system_notes(systems)
     failures = [Failure(f"{f.id}, earlier draft", f.stage, f.reason) for f in before.failures]
     return CheckResult(
@@ -109,7 +107,14 @@ def check(
     )
 
 
-def _check_options(
+def _refuse_notes_as_stories(corpus: Corpus, *notes: object) -> None:
+    """A bible that lies beside the chapters would be read as one of them."""
+    for path in (Path(each) for each in notes if isinstance(each, str | os.PathLike)):
+        if path.is_file() and any(path.samefile(each) for each in corpus.files if each.exists()):
+            raise InputError(f"{path} would be read as a story too. Keep it outside their folder.")
+
+
+def _refuse_bad_options(
     model: ModelLike | None,
     method: str | None,
     min_confidence: float | None,
@@ -123,8 +128,10 @@ def _check_options(
         raise InputError(f"The size of a part must be {FEWEST_PART_WORDS} words or more.")
     if method is not None:
         choose(method, llm_tier.COVERAGE, "method")
-    given = {"method": method, "part_words": part_words} | {n: calls.get(n) for n in _NEED_A_MODEL}
-    if model is None and (name := next((key for key in given if given[key]), None)):
+    check_options(calls)
+    given = {"method": method, "part_words": part_words, **calls}
+    unused = (name for name, value in given.items() if value and name not in _ALSO_OFFLINE)
+    if model is None and (name := next(unused, None)):
         raise InputError(
             f"--{name.replace('_', '-')} is for a check by a model. "
             "Add --model MODEL, or --check-model MODEL in a run."

@@ -12,7 +12,7 @@ from storyeval.atlas.places import Places
 from storyeval.atlas.schema import NodeType
 from storyeval.atlas.world import World
 from storyeval.core import InputError, Result, Story, counted, listed
-from storyeval.core.files import write_json, write_text
+from storyeval.core.files import check_writable, write_json, write_text
 from storyeval.corpus import Corpus, Source, load
 
 if TYPE_CHECKING:
@@ -73,6 +73,7 @@ class GraphResult(Result):
 def check_graph_path(path: Path) -> None:
     if path.suffix.lower() not in GRAPH_SUFFIXES:
         raise InputError(f"{path}: end a graph's name with {' or '.join(GRAPH_SUFFIXES)}.")
+    check_writable(path)
 
 
 def graph(corpus: Source, *, story_id: str | None = None) -> GraphResult:

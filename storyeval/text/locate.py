@@ -2,9 +2,9 @@
 
 import re
 import unicodedata
+from bisect import bisect_left
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import islice
 
 import regex
 
@@ -16,6 +16,7 @@ _WORD = regex.compile(rf"(?V1)[{_UNSPACED}]\p{{M}}*|[[\p{{L}}\p{{N}}\p{{M}}]--[{
 _ELLIPSIS = re.compile(r"\.\s?\.\s?\.|…")
 _LONGEST_GAP = 400
 _SHORTEST_PIECE = 2
+_MOST_PIECES = 10
 
 
 def locate(text: str, quote: str, within: Span | None = None) -> Span | None:
@@ -36,8 +37,9 @@ def _find(text: str, quote: str, within: Span | None) -> Iterator[Span]:
     bounds = within or Span(0, len(text))
     index = _index(text[bounds.start : bounds.end])
     matches = list(index.find(_keys(quote))) or _find_pieces(index, quote)
+    marks = _WORD.split(quote.strip())
     for match in matches:
-        span = _with_marks(index.text, match, quote.strip())
+        span = _with_marks(index.text, match, marks[0], marks[-1])
         yield Span(bounds.start + span.start, bounds.start + span.end)
 
 
@@ -82,29 +84,28 @@ def _index(text: str) -> _Index:
 
 def _find_pieces(index: _Index, quote: str) -> list[Span]:
     pieces = [words for piece in _ELLIPSIS.split(quote) if (words := _keys(piece))]
-    if len(pieces) < 2 or min(map(len, pieces)) < _SHORTEST_PIECE:
+    if not 2 <= len(pieces) <= _MOST_PIECES or min(map(len, pieces)) < _SHORTEST_PIECE:
         return []
     chains = list(index.find(pieces[0]))
-    for words in islice(pieces, 1, None):
+    for words in pieces[1:]:
         places = list(index.find(words))
         extended = {}
         for chain in chains:
-            near = (span for span in places if 0 <= span.start - chain.end <= _LONGEST_GAP)
-            if following := next(near, None):
-                extended[following.end] = Span(chain.start, following.end)
+            nearest = bisect_left(places, chain.end, key=lambda span: span.start)
+            if nearest < len(places) and places[nearest].start - chain.end <= _LONGEST_GAP:
+                extended[places[nearest].end] = Span(chain.start, places[nearest].end)
         chains = list(extended.values())
     return chains
 
 
-def _with_marks(text: str, span: Span, quote: str) -> Span:
+def _with_marks(text: str, span: Span, before: str, after: str) -> Span:
     """Take in the marks on either side that the quote has too."""
-    words = list(_WORD.finditer(quote))
     start, end = span.start, span.end
-    for mark in reversed(quote[: words[0].start()]):
+    for mark in reversed(before):
         if not _same_mark(text[max(start - 1, 0) : start], mark):
             break
         start -= 1
-    for mark in quote[words[-1].end() :]:
+    for mark in after:
         if not _same_mark(text[end : end + 1], mark):
             break
         end += 1

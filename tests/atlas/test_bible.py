@@ -1,15 +1,20 @@
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from storyeval.atlas.bible_reading import read_canon
+from storyeval.atlas.bible_writing import write_bible
+from storyeval.core import InputError
 from storyeval.pipeline.checking import check
 
 FIXTURES = Path(__file__).parents[1] / "fixtures" / "check"
 OPENING = "The ferry was late. Mara Quill stood on the pier and waited for it.\n\n"
 
 
-@pytest.mark.parametrize(("name", "line"), [("bible-v1.md", 7), ("bible-v1.json", 9)])
+@pytest.mark.parametrize(("name", "line"), [("bible-v1.md", 8), ("bible-v1.json", 10)])
 def test_the_first_format_still_opens_and_a_dream_is_not_canon(name, line):
     [fact] = read_canon(FIXTURES / name)
     assert (fact.entity, fact.aliases, fact.line) == ("Mara Quill", ("Mara",), line)
@@ -35,6 +40,48 @@ def test_an_authors_notes_are_read_as_they_come(write):
         (6, "Mara: Age: 34"),
         (7, "Mara: never learnt to swim"),
     ]
+
+
+@pytest.mark.parametrize(
+    "notes",
+    [
+        "# Characters\n## Mara\n### Appearance\n- Eyes: green\n## Bo\n### Looks\nHair: red",
+        "Mara\n====\nEyes: green\n\n---\n\n**Bo**\n\n- Hair: red",
+        "Mara:\n  Appearance:\n  - Eyes: green\nBo:\n  - Hair: red",
+        "Name: Mara\nEyes: green\nName: Bo\nHair: red",
+        "# Cast\n| Name | Eyes | Hair |\n|---|---|---|\n| Mara | green | |\n| Bo | – | red |",
+        "## Mara\n| Fact | Value |\n|-|-|\n| Eyes | green |\n## Bo\n| | |\n|-|-|\n| Hair | red |",
+    ],
+)
+def test_facts_go_to_their_owners_however_notes_are_laid_out(write, notes):
+    canon = read_canon(write("notes.md", notes))
+    facts = [(each.entity, each.attribute, each.value) for each in canon]
+    assert facts == [("Mara", "eyes", "green"), ("Bo", "hair", "red")]
+
+
+MARKS = [*'#|>:-*\\[<.\r\n\x1b\x85{}"', " ", "\n", "Mara", "name", "<!--", "-->", "## ", "(dreamt)"]
+ODD_TEXT = st.lists(st.sampled_from(MARKS), max_size=25).map("".join)
+
+
+@given(ODD_TEXT, st.sampled_from(["b.md", "b.json"]))
+def test_any_bible_is_read_or_refused(tmp_path_factory, text, name):
+    path = tmp_path_factory.mktemp("bible") / name
+    path.write_text(text, encoding="utf-8")
+    with suppress(InputError):
+        assert all(each.quote.strip() and each.line >= 1 for each in read_canon(path))
+
+
+@given(ODD_TEXT, st.sampled_from(["b.md", "b.json"]))
+def test_no_text_in_a_written_bible_becomes_canon_of_its_own(tmp_path_factory, odd, name):
+    stated = [{"where": odd, "by": odd, "quote": odd}]
+    facts = [
+        {"attribute": f"a{odd}", "value": f"v{odd}", "stance": ["dreamt"], "stated": stated},
+        {"attribute": "eyes", "value": "green", "stance": [], "stated": stated},
+    ]
+    path = tmp_path_factory.mktemp("bible") / name
+    entity = {"name": "Mara", "aliases": [f"M{odd}"], "facts": facts}
+    write_bible(path, {"story": odd, "entities": [entity]})
+    assert [each.worded for each in read_canon(path)] == ["Mara: eyes: green"]
 
 
 @pytest.mark.parametrize(

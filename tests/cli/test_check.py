@@ -1,6 +1,7 @@
 import json
 from pathlib import Path
 
+import docx
 import pytest
 
 from tests.support.editor import answer, by_rule, without_rules
@@ -74,11 +75,11 @@ def test_ignored_findings_pass_the_gate_after_edits_and_a_new_name(cli, write):
     assert "On the ignore list, but not found: abcdef0123." in outcome.json["notes"]
 
 
-@pytest.mark.parametrize("saved", [False, True])
+@pytest.mark.parametrize("saved", [None, "old.json", "result.txt"])
 def test_since_sorts_findings_into_new_still_there_and_gone(cli, write, saved):
     old = write("old.txt", HAT + CAP)
     if saved:
-        old = write("old.json", cli("check", old, "--json").out)
+        old = write(saved, cli("check", old, "--json").out)
     new = write("new.txt", BAG + CAP)
     story = cli("check", new, "--since", old, "--json").json["stories"][0]
     statuses = {each["entity"]: each["status"] for each in story["findings"] + story["gone"]}
@@ -107,18 +108,77 @@ def test_the_first_stored_formats_still_open(cli, write):
     assert "On the ignore list, but not found: 0123456789 and abcdef0123." in outcome.json["notes"]
 
 
-def test_text_in_another_language_is_warned_of_and_not_rated(cli, write):
-    outcome = cli("check", write("mer.txt", FRENCH), "--json")
-    assert "not seem to be in English" in outcome.err
+def test_text_in_another_language_is_warned_of_unread_and_passes_no_gate(cli, write):
+    path = write("mer.txt", FRENCH)
+    outcome = cli("check", path, "--json")
+    assert (outcome.status, "not seem to be in English" in outcome.err) == (0, True)
+    assert (findings(outcome), outcome.json["stories"][0]["read_share"]) == (None, 0)
     assert outcome.json["systems"][0]["findings_per_10k"] is None
-    assert "0 findings in 1 story (not in English)." in cli("check", write("mer.txt", FRENCH)).out
+    assert cli("check", path, write("clean.txt", "It rained."), "--strict").status == 1
+
+
+def test_a_dry_run_passes_no_gate(cli, write):
+    path = write("draft.txt", "It rained.")
+    assert cli("check", path, "--model", "openai:model", "--dry-run", "--strict").status == 1
+
+
+def test_chapters_checked_apart_get_a_hint_and_pair_up_with_a_renamed_folder(cli, write):
+    for folder in ("v1", "v2"):
+        write(f"{folder}/1.txt", HAT)
+        new = write(f"{folder}/2.txt", CAP if folder == "v1" else BAG).parent
+    shown = prose(cli("check", new, "--since", new.with_name("v1")))
+    assert "1 new, 1 still there, 1 gone" in shown
+    assert "add --chapters" in shown
+
+
+def test_a_word_file_with_no_heading_styles_is_cited_by_chapter_and_phrase(cli, tmp_path):
+    document = docx.Document()
+    for line in ("Chapter 1", "Ann's hat is red.", "Chapter 2: Either/Or", "Ann's hat is blue."):
+        document.add_paragraph(line)
+    document.save(path := tmp_path / "book.docx")
+    [finding] = findings(cli("check", path, "--json"))
+    assert [each["where"] for each in finding["evidence"]] == [
+        f"{path}, Chapter 1, at “Ann's hat is red.”",
+        f"{path}, Chapter 2: Either/Or, at “Ann's hat is blue.”",
+    ]
+
+
+def test_a_hostile_id_stays_text_in_the_terminal_and_the_bible(cli, write, tmp_path):
+    rows = [{"id": "a\x1b[2J\n## Forged <b>[x](y)\u202e", "text": HAT}]
+    bible = tmp_path / "bible.md"
+    shown = cli("check", write("s.jsonl", rows), "--write-bible", bible).out
+    for text in (shown, bible.read_text(encoding="utf-8")):
+        assert "Forged" in text
+        assert not {"\x1b", "\u202e"} & set(text)
+        assert "\n## Forged" not in text
+    assert "\\<b>\\[x]" in text
+
+
+@pytest.mark.parametrize("name", ["bible.md", "bible.json"])
+def test_a_bible_that_has_been_edited_is_never_replaced(cli, write, tmp_path, name):
+    book, bible = write("draft.txt", HAT), tmp_path / name
+    cli("check", book, "--write-bible", bible)
+    bible.write_bytes(bible.read_bytes().replace(b"\n", b"\r\n"))
+    assert cli("check", book, "--write-bible", bible).status == 0
+    edited = write(name, bible.read_text().replace("blue", "red")).read_text()
+    assert "has been edited" in cli("check", book, "--write-bible", bible).err
+    assert bible.read_text() == edited
+
+
+def test_notes_beside_the_chapters_are_not_taken_for_one(cli, write):
+    book = write("book/1.txt", HAT).parent
+    refused = cli("check", book, "--chapters", "--write-bible", book / "bible.md")
+    assert "would be read as part of the story" in refused.err
+    for option, contents in (("--bible", "Ann is tall."), ("--ignore", "0123456789")):
+        refused = cli("check", book, "--chapters", option, write("book/notes.txt", contents))
+        assert (refused.status, "read as a story too" in refused.err) == (2, True)
 
 
 def test_a_bible_that_the_offline_check_cannot_use_does_not_pass_in_silence(cli, write):
     outcome = cli(
         "check", write("draft.txt", "It rained."), "--bible", write("b.txt", "Magic is rare.")
     )
-    assert "Of the bible's 1 statement, the offline check uses only" in prose(outcome)
+    assert "The bible has 1 statement. The offline check uses only" in prose(outcome)
 
 
 @pytest.mark.parametrize("name", ["bible.md", "bible.json"])
@@ -175,6 +235,7 @@ def test_a_model_is_reached_through_batch_files(cli, write, tmp_path):
         ("--bible", "canon.md", "<!-- storyeval bible, format 2 -->\nAnn is tall.", "Upgrade"),
         ("--bible", "canon.json", '{"Ann": "tall"}', "A bible looks like"),
         ("--bible", "canon.json", '{"entities": [', "not valid JSON"),
+        ("--bible", "canon.md", "Ann is tall.\n<!-- ask", "line 2: this comment is never closed"),
         ("--out", "page.pdf", None, "ends in .html"),
         ("--write-bible", "notes.md", "My own notes.", "not a bible that storyeval wrote"),
         ("--write-bible", "draft.md", HAT, "is an input"),

@@ -17,6 +17,8 @@ _STEPS = {
     "verify": "Judge each claim",
     "direct": "report every continuity error",
 }
+NOTHING = {"conflicts": []}
+EMPTY_LEDGER = {"entities": [], "facts": [], "conflicts": []}
 FILLER = "The rain went on and the road was long, and they walked it with the slow cart behind."
 
 
@@ -102,6 +104,29 @@ def editor(**steps):
         return reply(prompt) if callable(reply) else reply
 
     return Scripted(script, name="editor")
+
+
+def checked(text, model, **options):
+    """The document of checking one story, with that story's own keys beside the others."""
+    from storyeval.pipeline.checking import check
+
+    document = check([text], model=model, **options).to_dict()
+    return document | document["stories"][0]
+
+
+def quotes(result):
+    return [[passage["quote"] for passage in each["evidence"]] for each in result["findings"]]
+
+
+def proposing(*conflicts, **steps):
+    reply = {"conflicts": list(conflicts)}
+    return editor(ledger=EMPTY_LEDGER, staging=reply, retelling=NOTHING, **steps)
+
+
+def verdicts(*entries):
+    keys = ("verdict", "same_as")
+    rows = [dict(zip(keys, e, strict=False)) | {"number": n} for n, e in enumerate(entries, 1)]
+    return {"verdicts": rows}
 
 
 def without_rules(monkeypatch, findings=lambda world: ()):

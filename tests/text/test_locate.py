@@ -63,3 +63,15 @@ def test_any_run_of_words_is_found_in_the_hard_wrapped_text(words, data):
     quoted = words[start : data.draw(st.integers(start + 1, len(words)))]
     text = textwrap.fill(" ".join(words), 12).replace("'", "’")
     assert locate(text, " ".join(quoted)).of(text).replace("’", "'").split() == quoted
+
+
+PIECES = st.lists(st.sampled_from([*"aİß²ǆ她ʼ’'\"….\u0301\u00ad\ud800\r\n ", " a ", "...", "'t"]))
+
+
+@given(PIECES.map("".join), PIECES.map("".join), st.integers(0, 9), st.integers(0, 60))
+def test_whatever_is_found_lies_within_bounds_and_is_found_again(text, quote, start, length):
+    within = Span(start, start + length)
+    for sought in (quote, within.of(text)):
+        for span in locate_all(text, sought, within):
+            assert within.start <= span.start < span.end <= min(within.end, len(text))
+            assert locate(span.of(text), sought) is not None

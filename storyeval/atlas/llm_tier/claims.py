@@ -1,6 +1,6 @@
 """Claims of a contradiction, pinned to the text, and merged where they are the same."""
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from itertools import chain
@@ -45,11 +45,10 @@ class Claim:
         return Finding(*described, (self.earlier, self.later))
 
 
-class Pinboard:
-    """Turns a model's quotes into evidence, and counts the claims whose quotes are not there."""
+class Locator:
+    """Turns a model's quotes into evidence. A quote that is not in the text gives None."""
 
     def __init__(self, world: World) -> None:
-        self.voided = 0
         self._world = world
         self._prose = world.story.prose
         self._sentences = sentence_spans(self._prose)
@@ -63,7 +62,6 @@ class Pinboard:
     def claim(self, conflict: Conflict | None, within: Span) -> Claim | None:
         pair = self._pair(conflict, within) if conflict else None
         if conflict is None or pair is None:
-            self.voided += 1
             return None
         wide = self._sentence(pair[0]), self._sentence(pair[1])
         earlier, later = map(self._world.evidence, pair if wide[0].overlaps(wide[1]) else wide)
@@ -77,18 +75,13 @@ class Pinboard:
             within = Span(max(within.start, earlier.end), within.end)
         later = self.passage(conflict.later, within) if conflict else None
         if earlier is None or conflict is None or later is None:
-            self.voided += 1
             return None
         return Claim(conflict.kind, conflict.entity, conflict.claim, earlier, later)
 
     def _pair(self, conflict: Conflict, within: Span) -> tuple[Span, Span] | None:
         """Of a quote's several places, the nearest that keeps the order which the model gave."""
         firsts, seconds = (self._places(q, within) for q in (conflict.earlier, conflict.later))
-        pairs = [(a, b) for a in firsts for b in seconds if not a.overlaps(b)]
-        if not pairs:
-            return None
-        pair = min(pairs, key=lambda p: (p[0] > p[1], abs(p[1].start - p[0].start)))
-        return min(pair), max(pair)
+        return _nearest_pair(firsts, seconds) or _nearest_pair(seconds, firsts)
 
     def _places(self, quote: str, within: Span) -> list[Span]:
         spans = locate_all(self._prose, quote, within)
@@ -108,6 +101,13 @@ class Pinboard:
         )
         wide = Span(min(first.start, span.start), max(last.end, span.end))
         return wide if wide.end - wide.start <= LONGEST_EVIDENCE else span
+
+
+def _nearest_pair(firsts: list[Span], seconds: list[Span]) -> tuple[Span, Span] | None:
+    """Not by trying every pair: in a story that loops, a quote stands in thousands of places."""
+    following = (bisect_left(seconds, each.end, key=lambda span: span.start) for each in firsts)
+    pairs = [(a, seconds[n]) for a, n in zip(firsts, following, strict=True) if n < len(seconds)]
+    return min(pairs, key=lambda pair: pair[1].start - pair[0].start, default=None)
 
 
 def merged(claims: Iterable[Claim]) -> list[Claim]:

@@ -4,8 +4,8 @@ import math
 
 from storyeval.atlas.findings import Finding
 from storyeval.atlas.llm_tier import prompts
-from storyeval.atlas.llm_tier.claims import Pinboard
-from storyeval.atlas.llm_tier.outcome import Audit, Examination
+from storyeval.atlas.llm_tier.claims import Locator
+from storyeval.atlas.llm_tier.outcome import Audit, Examination, Quoting, Unread
 from storyeval.atlas.llm_tier.parts import reply_tokens, split_parts
 from storyeval.atlas.llm_tier.replies import CONFIDENCE, DirectReading
 from storyeval.atlas.world import World
@@ -25,12 +25,17 @@ def judge_directly(story: Story, model: Model) -> Examination:
         max_tokens=reply_tokens(model),
         expected_tokens=_EXPECTED_TOKENS,
     )
-    pinboard = Pinboard(world)
+    locator = Locator(world)
+    claims = [locator.claim(conflict, whole.shown) for conflict in reply.conflicts]
     findings: dict[str, Finding] = {}
-    for conflict in reply.conflicts:
-        claim = pinboard.claim(conflict, whole.shown)
+    for conflict, claim in zip(reply.conflicts, claims, strict=True):
         if claim and conflict and conflict.verdict in CONFIDENCE:
             finding = claim.finding(CONFIDENCE[conflict.verdict])
             findings.setdefault(finding.id, finding)
-    ordered = sorted(findings.values(), key=lambda each: each.evidence[-1].start)
-    return Examination(world, tuple(ordered), 1.0, Audit(1, len(reply.conflicts), pinboard.voided))
+    ordered = tuple(sorted(findings.values(), key=lambda each: each.evidence[-1].start))
+    quoting = Quoting.of(claims)
+    audit = Audit(1, quoting.given, quoting.void)
+    if quoting.is_mostly_void:
+        unread = Unread.of(whole, "direct", quoting.complaint("claim"))
+        return Examination(world, ordered, quoting.real_share, audit, unread=(unread,))
+    return Examination(world, ordered, 1.0, audit)

@@ -1,4 +1,4 @@
-"""Atlas's steps over one story, in at most three rounds of calls.
+"""Atlas's steps over one story, in three rounds of calls.
 
 1. Each part is read for its ledger (the graph and the profile), and once through each lens.
 2. Each part after the first is read against the earlier facts on its entities.
@@ -7,21 +7,23 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
+from itertools import chain
 from typing import TypeVar
 
 from storyeval.atlas.canon import Statement
 from storyeval.atlas.findings import Finding
 from storyeval.atlas.llm_tier import ledger, prompts
-from storyeval.atlas.llm_tier.claims import Claim, Pinboard, merged
-from storyeval.atlas.llm_tier.outcome import Audit, Examination, Unread, Unverified
-from storyeval.atlas.llm_tier.parts import Sizes, split_parts
-from storyeval.atlas.llm_tier.readings import Answer, Task, expect_later_rounds
+from storyeval.atlas.llm_tier.claims import Claim, Locator, merged
+from storyeval.atlas.llm_tier.outcome import Audit, Examination, Unverified
+from storyeval.atlas.llm_tier.parts import Part, Sizes, split_parts
+from storyeval.atlas.llm_tier.readings import Answers, Task, expect_later_rounds, share_read
 from storyeval.atlas.llm_tier.recall import Memory, canon_sheets
 from storyeval.atlas.llm_tier.repeats import without_repeats
-from storyeval.atlas.llm_tier.replies import Ledger, Recollection
-from storyeval.atlas.llm_tier.verifying import dockets
+from storyeval.atlas.llm_tier.replies import Ledger
+from storyeval.atlas.llm_tier.verifying import grouped, verify
 from storyeval.atlas.world import World
-from storyeval.core import Story
+from storyeval.core import Progress, Story, silent
 from storyeval.llm import Model, Pending, Session, TooLong, Unanswered
 from storyeval.text.scenes import LONGEST_SCENE, split_scenes
 
@@ -38,6 +40,7 @@ class Examiner:
     model: Model
     canon: Sequence[Statement] = ()
     part_words: int | None = None
+    progress: Progress = silent
     lenses: Sequence[str] = prompts.LENSES
     recall_from: int = 0
     """Only the parts that end after this offset are read against earlier facts."""
@@ -46,16 +49,18 @@ class Examiner:
         """Raises Pending while replies are awaited. Calls that fail are part of the result."""
         sizes = Sizes.fitting(self.model, story.prose, self.part_words)
         while True:
-            case = _Case(self, story, sizes)
-            answers = case.first_round()
+            rounds = _Rounds(self, story, sizes)
+            answers = rounds.read()
             # Most servers tell their context only by refusing a prompt.
             refused = [task.part.words for task, answer in answers if isinstance(answer, TooLong)]
             if not refused or (smaller := sizes.below(max(refused))) is None:
-                return case.conclude(answers, rules)
+                return rounds.conclude(answers, rules)
             sizes = smaller
 
 
-class _Case:
+class _Rounds:
+    """One story's way through the three rounds, in parts of one size."""
+
     def __init__(self, examiner: Examiner, story: Story, sizes: Sizes) -> None:
         self.examiner, self.model = examiner, examiner.model
         self.allowance, self.reply = sizes.allowance, sizes.reply
@@ -65,104 +70,71 @@ class _Case:
             scenes = tuple(split_scenes(story, longest=sizes.words))
         self.parts = split_parts(story.prose, scenes, sizes.words)
         self.later_parts = [p for p in self.parts[1:] if p.span.end > examiner.recall_from]
-        self.pinboard = Pinboard(self.world)
+        self.locator = Locator(self.world)
 
-    def first_round(self) -> list[tuple[Task, Answer | Unanswered]]:
+    def read(self) -> Answers:
         sheets = canon_sheets(self.examiner.canon, self.allowance)
         tasks = []
         for part in self.parts:
             tasks += [Task(part, name) for name in ("ledger", *self.examiner.lenses)]
             tasks += [Task(part, "canon", sheet) for sheet in sheets]
-        try:
-            return self._round(self._ask, tasks)
-        except Pending:
-            expect_later_rounds(self.model, self.later_parts, self.parts, self.allowance)
-            raise
+        return self._ask("reading", tasks, still_to_recall=self.later_parts)
 
-    def conclude(
-        self, answers: list[tuple[Task, Answer | Unanswered]], rules: Rules
-    ) -> Examination:
-        casts = {
-            task.part.number: ledger.enter(answer, task.part, self.world, self.pinboard)
+    def conclude(self, answers: Answers, rules: Rules) -> Examination:
+        ledgers = {
+            task.part.number: ledger.enter(answer, task.part, self.world, self.locator)
             for task, answer in answers
             if isinstance(answer, Ledger)
         }
         memory = Memory(self.world)
-        answers = answers + self._second_round(memory, casts)
-        proposed = [claim for task, answer in answers for claim in self._claims(task, answer)]
-        unread = [
-            Unread.of(task.part, task.name, answer.reason)
-            for task, answer in answers
-            if isinstance(answer, Unanswered)
-        ]
-        read = sum(task.part.words for task, a in answers if not isinstance(a, Unanswered))
-        share = read / sum(task.part.words for task, _ in answers)
-        candidates = rules(self.world.story) if read else ()
-        claims = merged([*filter(None, proposed), *map(Claim.of, candidates)])
-        findings, unverified = self._third_round(claims, memory)
+        answers = answers + self._recall(memory, ledgers)
+        claims = [task.claims(answer, self.locator) for task, answer in answers]
+        share, unread = share_read(answers, claims, {n: e.facts for n, e in ledgers.items()})
+        proposed = list(chain(*claims))
+        candidates = map(Claim.of, rules(self.world.story) if share else ())
+        outcomes = self._verify(merged([*filter(None, proposed), *candidates]), memory)
         recalled = [task.notes for task, _ in answers if task.name == "recall"]
         audit = Audit(
             parts=len(self.parts),
-            proposed=len(proposed) + len(candidates),
-            voided=self.pinboard.voided,
-            heard=len(claims),
+            proposed=len(proposed),
+            voided=proposed.count(None),
             facts_recalled=sum(len(notes.chosen) for notes in recalled),
             facts_left_out=sum(notes.left_out for notes in recalled),
         )
-        return Examination(self.world, findings, share, audit, unverified, tuple(unread))
+        findings = without_repeats(each for each in outcomes if isinstance(each, Finding))
+        unverified = tuple(each for each in outcomes if isinstance(each, Unverified))
+        return Examination(self.world, findings, share, audit, unverified, unread)
 
-    def _second_round(
-        self, memory: Memory, casts: dict[int, set[str]]
-    ) -> list[tuple[Task, Answer | Unanswered]]:
-        tasks = [
-            Task(part, "recall", memory.before(part, casts.get(part.number, set()), self.allowance))
-            for part in self.later_parts
-        ]
+    def _recall(self, memory: Memory, ledgers: dict[int, ledger.Entered]) -> Answers:
+        tasks = []
+        for part in self.later_parts:
+            listed = ledgers[part.number].entities if part.number in ledgers else set()
+            tasks.append(Task(part, "recall", memory.before(part, listed, self.allowance)))
+        return self._ask("recalling", [t for t in tasks if t.notes.chosen], still_to_recall=())
+
+    def _verify(self, claims: list[Claim], memory: Memory) -> list[Finding | Unverified]:
+        groups = grouped(claims, self.parts, self.world.story.prose, memory, self.allowance)
+        work = partial(verify, model=self.model, max_tokens=self.reply)
+        outcomes: list[Finding | Unverified] = []
+        for _, outcome in self._round("verifying", work, groups):
+            if isinstance(outcome, Unanswered):
+                raise outcome
+            outcomes += outcome
+        return outcomes
+
+    def _ask(self, stage: str, tasks: list[Task], still_to_recall: Sequence[Part]) -> Answers:
         try:
-            return self._round(self._ask, [t for t in tasks if t.notes.chosen])
+            return self._round(stage, lambda task: task.ask(self.model, self.reply), tasks)
         except Pending:
-            expect_later_rounds(self.model, (), self.parts, self.allowance)
+            expect_later_rounds(self.model, still_to_recall, self.parts, self.allowance)
             raise
 
-    def _ask(self, task: Task) -> Answer:
-        return task.ask(self.model, self.reply)
-
-    def _claims(self, task: Task, answer: Answer | Unanswered) -> list[Claim | None]:
-        pinboard, shown = self.pinboard, task.part.shown
-        if isinstance(answer, Unanswered):
-            return []
-        if isinstance(answer, Recollection):
-            return [
-                pinboard.claim_against(task.notes.source(each.note if each else 0), each, shown)
-                for each in answer.conflicts
-            ]
-        return [pinboard.claim(each, shown) for each in answer.conflicts]
-
-    def _third_round(
-        self, claims: list[Claim], memory: Memory
-    ) -> tuple[tuple[Finding, ...], tuple[Unverified, ...]]:
-        listed = dockets(claims, self.parts, self.world.story.prose, memory, self.allowance)
-        findings, unverified = [], []
-        for docket, reply in self._round(
-            lambda docket: docket.hear(self.model, self.reply), listed
-        ):
-            if isinstance(reply, Unanswered):
-                unverified += [Unverified(c.finding(0), reply.reason) for c in docket.claims]
-                continue
-            for claim, confidence in docket.rulings(reply):
-                if confidence is None:
-                    unverified.append(
-                        Unverified(claim.finding(0), "the reply had no verdict on it")
-                    )
-                else:
-                    findings.append(claim.finding(confidence))
-        return without_repeats(findings), tuple(unverified)
-
     def _round(
-        self, work: Callable[[Item], T], items: list[Item]
+        self, stage: str, work: Callable[[Item], T], items: list[Item]
     ) -> list[tuple[Item, T | Unanswered]]:
         """Unlike `Session.gather`, this keeps what was read before a budget ran out."""
-        outcomes = self.examiner.session.map(work, items)
+        progress = self.examiner.progress if items else silent
+        outcomes = self.examiner.session.map(work, items, stage=stage, progress=progress)
         for outcome in outcomes:
             if isinstance(outcome, Pending):
                 raise outcome

@@ -1,8 +1,11 @@
 """Entering a model's ledger of one part into the story world."""
 
+from dataclasses import dataclass
+
 from storyeval.atlas.entities import Entity
-from storyeval.atlas.facts import NARRATOR, UNKNOWN_SPEAKER, Fact, Stance
-from storyeval.atlas.llm_tier.claims import Pinboard
+from storyeval.atlas.facts import NARRATOR, STANCES, UNKNOWN_SPEAKER, Fact, Stance
+from storyeval.atlas.llm_tier.claims import Locator
+from storyeval.atlas.llm_tier.outcome import Quoting
 from storyeval.atlas.llm_tier.parts import Part
 from storyeval.atlas.llm_tier.replies import EntityEntry, FactEntry, Ledger
 from storyeval.atlas.schema import NodeType
@@ -10,27 +13,33 @@ from storyeval.atlas.world import World
 from storyeval.text.locate import locate, locate_all
 
 _TYPES = {kind.lower(): kind for kind in NodeType}
-_STANCES = ("negated", "supposed", "dreamt", "remembered")
 
 
-def enter(ledger: Ledger, part: Part, world: World, pinboard: Pinboard) -> set[str]:
-    """Add what has a real quote. Returns the ids of the entities that the part is about."""
+@dataclass(frozen=True, slots=True)
+class Entered:
+    entities: set[str]
+    """The ids of the entities that the part is about."""
+    facts: Quoting
+
+
+def enter(ledger: Ledger, part: Part, world: World, locator: Locator) -> Entered:
+    """Add what has a real quote."""
     cast = _Cast(world, part)
     for listed in filter(None, ledger.entities):
         cast.add(listed)
-    for entry in filter(None, ledger.facts):
-        evidence = pinboard.passage(entry.quote, part.shown)
-        if evidence is not None:
+    passages = [locator.passage(e.quote, part.shown) if e else None for e in ledger.facts]
+    for entry, evidence in zip(ledger.facts, passages, strict=True):
+        if entry and evidence:
             entity = cast.named(entry.entity) or cast.add(EntityEntry(name=entry.entity, type=""))
-            stance = Stance(**{name: name in (entry.stance or "").lower() for name in _STANCES})
+            stance = Stance(**{name: name in (entry.stance or "").lower() for name in STANCES})
             attribute, speaker = entry.attribute.lower(), cast.speaker(entry)
             world.facts.append(Fact(entity.id, attribute, entry.value, evidence, speaker, stance))
     for edge in filter(None, ledger.relations):
         source, target = cast.named(edge.source), cast.named(edge.target)
-        evidence = pinboard.passage(edge.quote, part.shown)
+        evidence = locator.passage(edge.quote, part.shown)
         if source and target and evidence:
             world.relate(source, edge.relation, target, evidence)
-    return {entity.id for entity in cast.members}
+    return Entered({entity.id for entity in cast.members}, Quoting.of(passages))
 
 
 class _Cast:

@@ -1,11 +1,13 @@
 """What a model's examination of one story came to."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
 from storyeval.atlas.findings import Finding
 from storyeval.atlas.llm_tier.parts import Part
 from storyeval.atlas.world import World
+from storyeval.core import counted
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,22 +39,48 @@ class Unverified:
 
 
 @dataclass(frozen=True, slots=True)
+class Quoting:
+    """How many claims or facts a model gave, and how many of them were void."""
+
+    given: int
+    void: int
+
+    @classmethod
+    def of(cls, located: Sequence[object | None]) -> "Quoting":
+        return cls(len(located), sum(each is None for each in located))
+
+    @property
+    def is_mostly_void(self) -> bool:
+        """The model may then have seen errors and failed to show them, so silence proves little."""
+        return 2 * self.void > self.given
+
+    @property
+    def real_share(self) -> float:
+        return 1 - self.void / self.given if self.given else 1.0
+
+    def complaint(self, what: str) -> str:
+        given = counted(self.given, what)
+        return f"{self.void:,} of the model's {given} did not quote the story. Try a stronger one."
+
+
+@dataclass(frozen=True, slots=True)
 class Audit:
-    """What became of the claims, and of the earlier facts that were called up."""
+    """What became of the model's claims, and of the earlier facts that were called up."""
 
     parts: int
     proposed: int
     voided: int
     """Malformed, or with a quote that is not in the text."""
-    heard: int = 0
-    """Sent for verification, once repeats had been merged."""
     facts_recalled: int = 0
     facts_left_out: int = 0
 
 
 @dataclass(frozen=True, slots=True)
 class Examination:
-    """`read_share` weighs each reading by its words, so one failed reading of three leaves 2/3."""
+    """`read_share` weighs each reading by its words, so one failed reading of three leaves 2/3.
+
+    A reading whose quotes are mostly void counts only by the share of them that is real.
+    """
 
     world: World
     findings: tuple[Finding, ...]

@@ -1,13 +1,16 @@
-"""One reading of one part, and what readings are likely to cost."""
+"""One reading of one part, how much readings came to, and what they are likely to cost."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 
 from storyeval.atlas.llm_tier import prompts
+from storyeval.atlas.llm_tier.claims import Claim, Locator
+from storyeval.atlas.llm_tier.outcome import Quoting, Unread
 from storyeval.atlas.llm_tier.parts import Part
 from storyeval.atlas.llm_tier.recall import Notes
 from storyeval.atlas.llm_tier.replies import Ledger, Reading, Recollection
-from storyeval.llm import Model
+from storyeval.llm import Model, Unanswered
 from storyeval.llm.model import Asking
 
 Answer = Reading | Recollection
@@ -34,6 +37,44 @@ class Task:
             return model.ask_json(prompts.reading(self.part, self.name), Reading, **asking)
         prompt = prompts.recall(self.part, str(self.notes), is_canon=self.name == "canon")
         return model.ask_json(prompt, Recollection, **asking)
+
+    def claims(self, answer: Answer | Unanswered, locator: Locator) -> list[Claim | None]:
+        """None stands for each claim that is void."""
+        shown = self.part.shown
+        if isinstance(answer, Unanswered):
+            return []
+        if isinstance(answer, Recollection):
+            return [
+                locator.claim_against(self.notes.source(each.note if each else 0), each, shown)
+                for each in answer.conflicts
+            ]
+        return [locator.claim(each, shown) for each in answer.conflicts]
+
+
+Answers = list[tuple[Task, Answer | Unanswered]]
+
+
+def share_read(
+    answers: Answers, claims: Sequence[Sequence[Claim | None]], facts: Mapping[int, Quoting]
+) -> tuple[float, tuple[Unread, ...]]:
+    """The story's `read_share`, and each reading that fell short. `facts` is by part.
+
+    Claims are judged over the whole story, since one reading may make only one or two.
+    """
+    overall = Quoting.of(list(chain(*claims)))
+    words, unread = 0.0, []
+    for (task, answer), own in zip(answers, map(Quoting.of, claims), strict=True):
+        share, reason = 1.0, None
+        if isinstance(answer, Unanswered):
+            share, reason = 0.0, answer.reason
+        elif overall.is_mostly_void and own.void:
+            share, reason = own.real_share, overall.complaint("claim")
+        elif task.name == "ledger" and (noted := facts[task.part.number]).is_mostly_void:
+            share, reason = noted.real_share, noted.complaint("fact")
+        words += share * task.part.words
+        if reason is not None:
+            unread.append(Unread.of(task.part, task.name, reason))
+    return words / sum(task.part.words for task, _ in answers), tuple(unread)
 
 
 def expect_later_rounds(

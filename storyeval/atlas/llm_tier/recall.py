@@ -8,7 +8,7 @@ from functools import lru_cache
 
 from storyeval.atlas.canon import Statement
 from storyeval.atlas.entities import Entity
-from storyeval.atlas.facts import NARRATOR, Evidence, Fact
+from storyeval.atlas.facts import NARRATOR, UNKNOWN_SPEAKER, Evidence, Fact
 from storyeval.atlas.llm_tier.parts import Part
 from storyeval.atlas.world import World
 from storyeval.llm import estimate_tokens
@@ -134,10 +134,9 @@ class Memory:
         entity = registry[fact.entity]
         others = sorted(entity.aliases - {entity.name})[:6] + ["narrates"] * entity.is_narrator
         heading = _heading(entity.name, others)
-        marks = [f"scene {fact.scene}"]
-        marks += (name for name, value in fact.to_dict().items() if value is True)
+        marks = [f"scene {fact.scene}", *fact.stance.names]
         if fact.asserted_by != NARRATOR:
-            is_known = ":" in fact.asserted_by
+            is_known = fact.asserted_by != UNKNOWN_SPEAKER
             marks.append(f"says {registry[fact.asserted_by].name if is_known else 'someone'}")
         said = f"{fact.attribute}: {fact.value}"
         rank = len(self._notes[fact.entity])

@@ -14,6 +14,7 @@ from pydantic import (
 )
 
 from storyeval.atlas.findings import KINDS
+from storyeval.core.wording import one_line
 
 CONFIDENCE = {"certain": 0.95, "likely": 0.75, "arguable": 0.6}
 
@@ -33,6 +34,13 @@ def _each_or_none(entries: Any, validate: ValidatorFunctionWrapHandler) -> Any:
     return kept if any(kept) else validate(entries)
 
 
+def _valid_or_none(value: Any, validate: ValidatorFunctionWrapHandler) -> Any:
+    try:
+        return validate(value)
+    except ValidationError:
+        return None
+
+
 def _lower(value: Any) -> Any:
     return value.strip().lower() if isinstance(value, str) else value
 
@@ -43,7 +51,7 @@ def _known_kind(value: Any) -> str:
 
 
 Entries = Annotated[list[T | None], WrapValidator(_each_or_none)]
-Line = Annotated[str, AfterValidator(lambda text: " ".join(text.split())), Field(min_length=1)]
+Line = Annotated[str, AfterValidator(one_line), Field(min_length=1)]
 Kind = Annotated[str, BeforeValidator(_known_kind)]
 Sureness = Annotated[Literal["certain", "likely", "arguable", "no"], BeforeValidator(_lower)]
 
@@ -115,8 +123,7 @@ class Ledger(Reading):
 class Verdict(Shape):
     number: int
     verdict: Sureness
-    reason: str = ""
-    same_as: int | None = None
+    same_as: Annotated[int | None, WrapValidator(_valid_or_none)] = None
 
 
 class Verdicts(Shape):

@@ -1,104 +1,86 @@
 """Having the model test each claim. A claim with no verdict is unverified, never confirmed."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
 
 from storyeval.atlas.canon import Statement
 from storyeval.atlas.facts import Evidence
+from storyeval.atlas.findings import Finding
 from storyeval.atlas.llm_tier import prompts
 from storyeval.atlas.llm_tier.claims import Claim
+from storyeval.atlas.llm_tier.outcome import Unverified
 from storyeval.atlas.llm_tier.parts import Part
 from storyeval.atlas.llm_tier.recall import Memory
-from storyeval.atlas.llm_tier.replies import CONFIDENCE, Verdict, Verdicts
+from storyeval.atlas.llm_tier.replies import CONFIDENCE
+from storyeval.atlas.llm_tier.verdicts import read_verdicts, upheld
 from storyeval.core.wording import one_line
-from storyeval.llm import Model, estimate_tokens
-from storyeval.llm.model import Asking
+from storyeval.llm import CallFailed, Model, Stopped, estimate_tokens
 
-TOKENS_A_VERDICT = 60
-
+_TOKENS_A_VERDICT = 60
 _MOST_CLAIMS = 60
 _CONTEXT = 700
 
 
-@dataclass(slots=True)
-class Docket:
-    """The claims of one request, with the part that holds their passages if one does."""
+class ClaimGroup(NamedTuple):
+    """The claims of one request, each with its wording, and the part that holds their passages."""
 
     part: Part | None
-    claims: list[Claim] = field(default_factory=list)
-    entries: list[str] = field(default_factory=list)
-
-    def hear(self, model: Model, max_tokens: int) -> Verdicts:
-        listing = "\n\n".join(f"Claim {n}. {entry}" for n, entry in enumerate(self.entries, 1))
-        form: list[str | list[str]] = []
-        for number in range(1, len(self.claims) + 1):
-            opening = ", " if form else '{"verdicts": ['
-            form += [f'{opening}{{"number": {number}, "verdict": "', ["no", *CONFIDENCE], '"}']
-        prompt = prompts.verify(self.part, listing)
-        asking: Asking = {
-            "max_tokens": max_tokens,
-            "expected_tokens": TOKENS_A_VERDICT * len(self.claims),
-            "form": [*form, "]}"],
-        }
-        reply = model.ask_json(prompt, Verdicts, **asking)
-        if any(confidence is None for _, confidence in self.rulings(reply)):
-            # Left in the cache, the reply would keep its claims unverified for good.
-            model.forget(prompt, **asking)
-        return reply
-
-    def rulings(self, reply: Verdicts) -> Iterator[tuple[Claim, float | None]]:
-        """Each claim that stands with its confidence, and each one left unjudged with None."""
-        verdicts: dict[int, Verdict | None] = {}
-        for each in filter(None, reply.verdicts):
-            first = verdicts.setdefault(each.number, each)
-            if first is not None and first.verdict != each.verdict:
-                verdicts[each.number] = None
-        upheld = {
-            number: verdict
-            for number, verdict in verdicts.items()
-            if verdict and verdict.verdict != "no" and 1 <= number <= len(self.claims)
-        }
-        best: dict[int, int] = {}
-        for number in sorted(upheld, key=lambda n: self._precedence(n, upheld[n])):
-            best.setdefault(_root(number, upheld), number)
-        for number, claim in enumerate(self.claims, start=1):
-            if verdicts.get(number) is None:
-                yield claim, None
-            elif number in best.values():
-                yield claim, CONFIDENCE[upheld[number].verdict]
-
-    def _precedence(self, number: int, verdict: Verdict) -> tuple[float, bool, int]:
-        return -CONFIDENCE[verdict.verdict], verdict.same_as is not None, number
+    entries: list[tuple[Claim, str]]
 
 
-def _root(number: int, upheld: dict[int, Verdict]) -> int:
-    """The claim that stands for this one's group. Models do write circles of `same_as`."""
-    chain = [number]
-    while (following := upheld[chain[-1]].same_as) in upheld:
-        if following in chain:
-            return min(chain[chain.index(following) :])
-        chain.append(following)
-    return chain[-1]
+def verify(group: ClaimGroup, model: Model, max_tokens: int) -> list[Finding | Unverified]:
+    """What becomes of each claim that the model does not strike out.
+
+    Claims that a reply skips are put once more, on their own. A reply that skips one then is
+    unusable, so it is repaired or retried like any other, in a batch too.
+    """
+    outcomes: list[Finding | Unverified] = []
+    entries = group.entries
+    for needs_all in (False, True):
+        listing = "\n\n".join(f"Claim {n}. {entry}" for n, (_, entry) in enumerate(entries, 1))
+        try:
+            verdicts = model.ask_parsed(
+                prompts.verify(group.part, listing),
+                partial(read_verdicts, count=len(entries), needs_all=needs_all),
+                max_tokens=max_tokens,
+                expected_tokens=_TOKENS_A_VERDICT * len(entries),
+                form=_form(len(entries)),
+            )
+        except (CallFailed, Stopped) as failure:
+            return outcomes + [Unverified(claim.finding(0), failure.reason) for claim, _ in entries]
+        outcomes += (entries[n - 1][0].finding(sure) for n, sure in upheld(verdicts).items())
+        entries = [entry for n, entry in enumerate(entries, 1) if n not in verdicts]
+        if not entries:
+            break
+    return outcomes
 
 
-def dockets(
+def _form(count: int) -> list[str | list[str]]:
+    form: list[str | list[str]] = []
+    for number in range(1, count + 1):
+        opening = ", " if form else '{"verdicts": ['
+        form += [f'{opening}{{"number": {number}, "verdict": "', ["no", *CONFIDENCE], '"}']
+    return [*form, "]}"]
+
+
+def grouped(
     claims: Sequence[Claim], parts: Sequence[Part], prose: str, memory: Memory, allowance: int
-) -> list[Docket]:
+) -> list[ClaimGroup]:
     """Every claim, in as few requests as fit `allowance` tokens beside a part's text."""
-    filled: list[Docket] = []
-    open_dockets: dict[int, tuple[Docket, int]] = {}
+    groups: list[ClaimGroup] = []
+    latest: dict[int, tuple[ClaimGroup, int]] = {}
     for claim in claims:
         part = _part_holding(claim, parts)
         entry = _entry(claim, prose, part, memory)
         key, cost = part.number if part else 0, estimate_tokens(entry)
-        docket, room = open_dockets.get(key, (None, 0))
-        if docket is None or cost > room or len(docket.claims) == _MOST_CLAIMS:
-            docket, room = Docket(part), allowance if part else 2 * allowance
-            filled.append(docket)
-        docket.claims.append(claim)
-        docket.entries.append(entry)
-        open_dockets[key] = docket, room - cost
-    return filled
+        group, room = latest.get(key, (None, 0))
+        if group is None or cost > room or len(group.entries) == _MOST_CLAIMS:
+            group, room = ClaimGroup(part, []), allowance if part else 2 * allowance
+            groups.append(group)
+        group.entries.append((claim, entry))
+        latest[key] = group, room - cost
+    return groups
 
 
 def _part_holding(claim: Claim, parts: Sequence[Part]) -> Part | None:

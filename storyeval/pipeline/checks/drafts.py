@@ -1,104 +1,43 @@
 """Comparing a draft's findings with those of an earlier draft."""
 
-import json
-import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
-from typing import Any
 
-from pydantic import BaseModel, Field, ValidationError
-
-from storyeval.core import InputError, Result, listed
-from storyeval.corpus.decoding import read_text
-from storyeval.llm.documents import first_problems
+from storyeval.core import listed
 from storyeval.pipeline.checks.records import CheckedStory, Document
 from storyeval.text.words import words
 
-FORMAT = 1
-
-
-class _Passage(BaseModel):
-    quote: str
-    line: int
-    scene: int
-
-
-class _Canon(BaseModel):
-    where: str
-    line: int
-    quote: str
-
-
-class _Claim(BaseModel):
-    id: str
-    kind: str
-    entity: str
-    evidence: list[_Passage] = Field(min_length=1)
-
-
-class _Finding(_Claim):
-    message: str
-    confidence: float
-    canon: _Canon | None = None
-
-
-class _Story(BaseModel):
-    id: str
-    findings: list[_Finding] | None
-    read_share: float = 1
-    unverified: list[_Claim] = []
-
-
-class _Saved(BaseModel):
-    stories: list[_Story]
-
-
-def saved_result(since: Any) -> Document | None:
-    """The document, if `since` is an earlier result; None if it is a draft still to be checked."""
-    document = since.to_dict() if isinstance(since, Result) else since
-    is_file = isinstance(since, str | os.PathLike) and Path(since).suffix.lower() == ".json"
-    if is_file:
-        try:
-            document = json.loads(read_text(Path(since))[0])
-        except (ValueError, RecursionError):
-            return None
-    if not (isinstance(document, Mapping) and {"stories", "failures"} <= document.keys()):
-        return None
-    name = since if is_file else "The earlier result"
-    if document.get("format", FORMAT) != FORMAT:
-        raise InputError(f"{name}: its format is not {FORMAT}. Upgrade storyeval.")
-    try:
-        _Saved.model_validate(document)
-    except ValidationError as error:
-        raise InputError(
-            f"{name}: this is not the output of check --json ({first_problems(error, 1)}). "
-            "Give that, or the earlier draft itself."
-        ) from None
-    return dict(document)
-
 
 def compared(
-    stories: Sequence[CheckedStory], earlier: Sequence[Document], notes: list[str]
-) -> list[CheckedStory]:
-    """Stories pair up by id, and a lone story with a lone story, since drafts get renamed."""
-    by_id = {row["id"]: row for row in earlier}
-    if len(stories) == len(earlier) == 1:
-        by_id = {stories[0].story.id: earlier[0]}
-    unpaired = [
+    stories: Sequence[CheckedStory], earlier: Sequence[Document]
+) -> tuple[list[CheckedStory], list[str]]:
+    """The stories with what is new, still there and gone, and notes on what went uncompared."""
+    pairs = list(zip(stories, _partners(stories, earlier), strict=True))
+    notes = []
+    if unpaired := [
         each.story.id
-        for each in stories
-        if each.findings is not None and by_id.get(each.story.id, {}).get("findings") is None
-    ]
-    if unpaired:
+        for each, row in pairs
+        if each.findings is not None and row.get("findings") is None
+    ]:
         notes.append(f"No earlier draft of {listed(unpaired)} was read, so nothing is compared.")
-    rows = [by_id.get(each.story.id, {}) for each in stories]
-    if partly := [row["id"] for row in rows if 0 < row.get("read_share", 1) < 1]:
+    if partly := [row["id"] for _, row in pairs if row and 0 < row["read_share"] < 1]:
         notes.append(
             f"Warning: the earlier draft of {listed(partly)} was read only in part, "
             "so a finding marked new may have been there."
         )
-    return [_compared(each, row) for each, row in zip(stories, rows, strict=True)]
+    return [_compared(each, row) for each, row in pairs], notes
+
+
+def _partners(stories: Sequence[CheckedStory], earlier: Sequence[Document]) -> list[Document]:
+    """By id. Drafts get renamed, so a lone story pairs with a lone one, and `v2/a` with `v1/a`."""
+    if len(stories) == len(earlier) == 1:
+        return list(earlier)
+    by_id = {row["id"]: row for row in earlier}
+    by_prompt = {row.get("prompt_id"): row for row in earlier if row.get("prompt_id")}
+    prompts = {each.story.prompt_id for each in stories}
+    if len(by_prompt) < len(earlier) or len(prompts) < len(stories):
+        by_prompt = {}
+    return [by_id.get(each.story.id) or by_prompt.get(each.story.prompt_id, {}) for each in stories]
 
 
 def _compared(checked: CheckedStory, earlier: Document) -> CheckedStory:

@@ -6,7 +6,9 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
+from storyeval.atlas.formats import check_format
 from storyeval.core import InputError
+from storyeval.core.story import LINE_END
 from storyeval.corpus.decoding import read_text
 from storyeval.pipeline.checks.records import CheckedStory
 
@@ -16,24 +18,30 @@ Ignore = str | os.PathLike[str] | Iterable[str]
 FORMAT = 1
 
 _ID = re.compile(r"[0-9a-f]{10}")
-_FORMAT = re.compile(r"#\s*format:?\s*(\d{1,6})\s*")
+_FORMAT = re.compile(r"#\s*format:?\s*(\d+)", re.IGNORECASE)
 
 
 def ignored_ids(ignore: Ignore | None) -> frozenset[str]:
     if not isinstance(ignore, str | os.PathLike):
-        return frozenset(ignore or ())
+        given = () if ignore is None else ignore
+        return frozenset(_checked_id(str(each), "ignore", "Give a list of ids.") for each in given)
     ids = set()
-    for number, line in enumerate(read_text(Path(ignore))[0].splitlines(), start=1):
-        if (version := _FORMAT.fullmatch(line)) and int(version[1]) > FORMAT:
-            raise InputError(f"{ignore}: its format is newer than {FORMAT}. Upgrade storyeval.")
+    for number, line in enumerate(LINE_END.split(read_text(Path(ignore))[0]), start=1):
+        if version := _FORMAT.fullmatch(line.strip()):
+            check_format(version[1], FORMAT, ignore)
+        remedy = "Write one id a line, and put # before any remark."
         for word in line.partition("#")[0].replace(",", " ").split():
-            if not _ID.fullmatch(word.lower()):
-                raise InputError(
-                    f"{ignore}, line {number}: {word[:40]!r} is not a finding's id, which has ten "
-                    "letters and digits. Write one id a line, and put # before any remark."
-                )
-            ids.add(word.lower())
+            ids.add(_checked_id(word, f"{ignore}, line {number}", remedy))
     return frozenset(ids)
+
+
+def _checked_id(word: str, place: str, remedy: str) -> str:
+    if not _ID.fullmatch(word.lower()):
+        raise InputError(
+            f"{place}: {word[:40]!r} is not a finding's id, which has ten letters and digits. "
+            f"{remedy}"
+        )
+    return word.lower()
 
 
 def sifted(checked: CheckedStory, least: float, ignored: frozenset[str]) -> CheckedStory:

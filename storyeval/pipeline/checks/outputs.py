@@ -5,12 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from storyeval.atlas.bible import check_bible_path
+from storyeval.atlas.bible_writing import check_bible_path
 from storyeval.core import InputError
-from storyeval.core.files import refuse_overwrite
+from storyeval.core.files import check_writable, refuse_overwrite
 from storyeval.pipeline.checks.result import CheckResult, check_one_story, check_page_path
-
-_OUR_MARKS = (b"<!-- storyeval bible", b'{\n "format": 1,\n "story"')
 
 log = logging.getLogger(__name__)
 
@@ -20,23 +18,26 @@ class Outputs:
     page: Path | None
     bible: Path | None
 
-    def check(self, stories: int, method: str | None, inputs: Sequence[str | Path]) -> None:
+    def check(self, stories: int, method: str | None, inputs: Sequence[Path]) -> None:
+        """`inputs` are the files that are read, and the folders whose files are."""
         if self.page:
             check_page_path(self.page)
             refuse_overwrite(self.page, inputs)
-        if self.bible:
-            check_bible_path(self.bible)
-            check_one_story(stories)
-            refuse_overwrite(self.bible, inputs)
-            if method == "direct":
-                raise InputError(
-                    "--method direct gathers no facts for a bible. Use --method atlas."
-                )
-            if self.bible.is_file() and not self.bible.read_bytes().startswith(_OUR_MARKS):
-                raise InputError(
-                    f"{self.bible} exists, and is not a bible that storyeval wrote. "
-                    "Choose another name, or use --bible to hold the story to it."
-                )
+            check_writable(self.page)
+        if not self.bible:
+            return
+        refuse_overwrite(self.bible, inputs)
+        check_bible_path(self.bible)
+        check_writable(self.bible)
+        check_one_story(stories)
+        if method == "direct":
+            raise InputError("--method direct gathers no facts for a bible. Use --method atlas.")
+        folders = {each.resolve() for each in inputs}
+        if self.bible.suffix.lower() == ".md" and folders & set(self.bible.resolve().parents):
+            raise InputError(
+                f"{self.bible} would be read as part of the story next time. "
+                "Choose a place outside the story's folder."
+            )
 
     def write(self, result: CheckResult) -> None:
         """Nothing is written while replies are awaited, so that an earlier page is not lost."""

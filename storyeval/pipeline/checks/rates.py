@@ -29,20 +29,12 @@ SUBTYPES = {
 """The nearest of ConStory-Bench's subtypes to each kind of finding."""
 
 
-def is_rated(checked: CheckedStory, *, needs_english: bool) -> bool:
-    """A story that was read in part, or has claims left open, would pass for a cleaner one."""
-    is_whole = checked.read_share == 1 and not checked.unverified
-    return is_whole and (checked.is_english or not needs_english)
-
-
-def system_rates(
-    stories: Sequence[CheckedStory], seed: int, *, needs_english: bool
-) -> list[Document]:
+def system_rates(stories: Sequence[CheckedStory], seed: int) -> list[Document]:
     """A row a system, the lowest rate first. Intervals resample prompts."""
     rated: dict[str, list[CheckedStory]] = {each.story.system: [] for each in stories}
     left_out: defaultdict[str, int] = defaultdict(int)
     for each in stories:
-        if is_rated(each, needs_english=needs_english):
+        if each.is_complete:
             rated[each.story.system].append(each)
         else:
             left_out[each.story.system] += 1

@@ -27,15 +27,15 @@ class CheckedStory:
     audit: Audit | None = None
     is_english: bool = True
     bible: Document | None = field(default=None, repr=False)
-    people: Document | None = field(default=None, repr=False)
+    cast: Document | None = field(default=None, repr=False)
     still_there: frozenset[str] | None = None
     """With an earlier draft to compare: the ids of the findings that it had too."""
     gone: tuple[Document, ...] | None = None
 
     @property
-    def is_misquoted(self) -> bool:
-        """Most claims were void, so the model may have seen errors and failed to show them."""
-        return self.audit is not None and 2 * self.audit.voided > self.audit.proposed
+    def is_complete(self) -> bool:
+        """Short of this, few findings prove nothing, so it passes no gate and is in no rate."""
+        return self.read_share == 1 and not self.unverified
 
     def status(self, finding: Finding) -> str | None:
         if self.still_there is None:
@@ -66,6 +66,6 @@ class CheckedStory:
             "unverified": unverified,
             "unread": [each.to_dict() for each in self.unread],
             "gone": None if self.gone is None else list(self.gone),
-            **(self.people or {"cast": [], "ties": []}),
+            **(self.cast or {"cast": [], "ties": []}),
             "audit": self.audit and asdict(self.audit),
         }

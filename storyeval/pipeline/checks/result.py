@@ -6,23 +6,29 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from storyeval.atlas.bible import check_bible_path, write_bible
-from storyeval.atlas.canon import CanonFinding
+from storyeval.atlas.bible_writing import write_bible
 from storyeval.atlas.coverage import Coverage
 from storyeval.core import Failure, InputError, Result, counted
 from storyeval.core.files import write_text
 from storyeval.llm import Usage
-from storyeval.pipeline.checks.drafts import FORMAT
 from storyeval.pipeline.checks.records import CheckedStory, Document
+from storyeval.pipeline.checks.saved import FORMAT
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_COLUMNS = ["story_id", "id", "kind", "entity", "message", "confidence", "earlier", "later"]
+_FINDING_COLUMNS = ("id", "kind", "entity", "message", "confidence", "status")
+_SIDE_COLUMNS = ("earlier", "later", "earlier_where", "later_where")
 
 
 @dataclass(frozen=True, repr=False)
 class CheckResult(Result):
+    """What `check` found. `to_frame()` lists the findings, and `to_dict()` holds everything.
+
+    No findings is not a clean bill: see `complete`, `summary`, `notes` and `failures`.
+    `systems` has a row of error rates for each system.
+    """
+
     stories: tuple[CheckedStory, ...]
     failures: tuple[Failure, ...]
     signature: str
@@ -37,6 +43,11 @@ class CheckResult(Result):
 
     def __repr__(self) -> str:
         return f"<CheckResult: {self.describe()}>"
+
+    @property
+    def complete(self) -> bool:
+        """Whether every story was read whole, and every claim verified."""
+        return all(each.is_complete for each in self.stories)
 
     def describe(self) -> str:
         """The count of findings, in a line."""
@@ -60,15 +71,8 @@ class CheckResult(Result):
         """Whatever keeps a low count from meaning a clean story."""
         if unread := len(self.stories) - len(read):
             yield f"{unread:,} more not read"
-        is_offline = self.coverage.tier == "offline"
-        stories = {
-            "read only in part": sum(each.read_share < 1 for each in read),
-            "not in English": sum(is_offline and not each.is_english for each in read),
-            "mostly misquoted by the model": sum(each.is_misquoted for each in read),
-        }
-        for gap, count in stories.items():
-            if count:
-                yield gap if len(read) == 1 else f"{count:,} {gap}"
+        if partly := sum(each.read_share < 1 for each in read):
+            yield "read only in part" if len(read) == 1 else f"{partly:,} read only in part"
         if unverified := sum(len(each.unverified) for each in read):
             yield f"{counted(unverified, 'claim')} not verified"
 
@@ -76,6 +80,7 @@ class CheckResult(Result):
         return {
             "format": FORMAT,
             "signature": self.signature,
+            "complete": self.complete,
             "summary": self.summary,
             "notes": list(self.notes),
             "coverage": asdict(self.coverage),
@@ -88,17 +93,17 @@ class CheckResult(Result):
         }
 
     def to_frame(self) -> "pd.DataFrame":
-        """A row for each finding."""
+        """A row for each finding, with its two passages and where they stand."""
         import pandas as pd
 
         rows = []
-        for checked in self.stories:
-            for each in checked.findings or ():
-                canon = [each.canon.worded] if isinstance(each, CanonFinding) else []
-                sides = [*canon, *(passage.quote for passage in each.evidence)][:2]
-                described = each.id, each.kind, each.entity, each.message, each.confidence
-                rows.append((checked.story.id, *described, *sides))
-        return pd.DataFrame(rows, columns=_COLUMNS)
+        for story in (each.to_dict() for each in self.stories):
+            for finding in story["findings"] or ():
+                sides = sides_of(finding)[:2]
+                passages = [side[key] for key in ("quote", "where") for side in sides]
+                described = [finding[key] for key in _FINDING_COLUMNS]
+                rows.append([story["id"], story["system"], *described, *passages])
+        return pd.DataFrame(rows, columns=["story_id", "system", *_FINDING_COLUMNS, *_SIDE_COLUMNS])
 
     def _repr_html_(self) -> str:
         from html import escape
@@ -107,7 +112,7 @@ class CheckResult(Result):
         return f"<p>{escape(said)}</p>{super()._repr_html_()}"
 
     def write_page(self, path: str | os.PathLike[str]) -> None:
-        """Write the findings as one self-contained web page."""
+        """Write the findings to `path`, as one self-contained web page."""
         from storyeval.reports.findings import findings_page
 
         check_page_path(Path(path))
@@ -116,12 +121,19 @@ class CheckResult(Result):
         write_text(Path(path), page)
 
     def write_bible(self, path: str | os.PathLike[str]) -> None:
-        """Write the story's entities and facts as Markdown or JSON, which `bible=` reads back."""
-        check_bible_path(Path(path))
+        """Write the story's entities and facts to `path`, as Markdown or JSON.
+
+        `bible=` reads it back. Only a bible that nobody has edited is ever replaced.
+        """
         check_one_story(len(self.stories))
         if self.stories[0].bible is None:
             raise InputError(f"No facts were read from the story, so {path} was not written.")
         write_bible(Path(path), self.stories[0].bible)
+
+
+def sides_of(finding: Document) -> list[Document]:
+    """Each has a `quote` and its `where`. Against a bible, the first side is the canon."""
+    return [*filter(None, [finding.get("canon")]), *finding["evidence"]]
 
 
 def check_page_path(path: Path) -> None:

@@ -12,10 +12,11 @@ from storyeval.atlas.canon_check import held_to
 from storyeval.atlas.cast import cast_of
 from storyeval.atlas.findings import Finding
 from storyeval.atlas.language import looks_english
-from storyeval.core import Failure, InputError, Progress, Story, counted, listed
+from storyeval.core import Failure, InputError, Progress, Signature, Story, silent
 from storyeval.llm import Model, Session, Unanswered, failures_of
+from storyeval.pipeline.checks import wording
+from storyeval.pipeline.checks.caching import offline_memo
 from storyeval.pipeline.checks.records import CheckedStory
-from storyeval.pipeline.checks.remembering import offline_memo
 from storyeval.runs.mapping import Workers, map_stories
 from storyeval.text.scenes import split_scenes
 from storyeval.text.words import count_words
@@ -38,9 +39,12 @@ class OfflineTier:
     canon: Sequence[Statement]
     workers: Workers
 
+    def signature(self) -> Signature:
+        return offline.SIGNATURE
+
     def read(self, stories: Sequence[Story]) -> Readings:
         workers, keeps_bible = self.workers, len(stories) == 1
-        folder = None if self.canon else workers.cache
+        cache = workers.cache
         is_long = sum(len(story.text) for story in stories) >= CHARACTERS_FOR_PROCESSES
         outcomes = map_stories(
             partial(_read_offline, canon=self.canon, keeps_bible=keeps_bible),
@@ -48,7 +52,7 @@ class OfflineTier:
             stage=STAGE,
             jobs=workers.jobs if is_long else 1,
             scheduler=workers.scheduler,
-            memo=offline_memo(folder, keeps_bible=keeps_bible) if folder else None,
+            memo=offline_memo(cache, self.canon, keeps_bible=keeps_bible) if cache else None,
             progress=workers.progress,
         )
         readings = Readings()
@@ -68,11 +72,27 @@ class ModelTier:
     canon: Sequence[Statement]
     progress: Progress
 
+    def signature(self) -> Signature:
+        """Ask after reading: a server may have made the calls differ from what was asked."""
+        return llm_tier.signature(
+            self.method,
+            model=self.model.spec.full_name,
+            rules=offline.SIGNATURE.version if self.method == "atlas" else None,
+            part_words=self.part_words,
+            context=self.model.spec.context_tokens,
+            changes=",".join(self.model.changes) or None,
+        )
+
     def read(self, stories: Sequence[Story]) -> Readings:
         readings = Readings()
         readable = [story for story in stories if not story.unreadable]
         proposals = _Proposals(self.canon)
-        examiner = llm_tier.Examiner(self.session, self.model, self.canon, self.part_words)
+        # Of a lone novel, the count of stories done would say nothing for an hour.
+        by_call = len(readable) == 1 and self.session.calls_models
+        of_calls, of_stories = (self.progress, silent) if by_call else (silent, self.progress)
+        examiner = llm_tier.Examiner(
+            self.session, self.model, self.canon, self.part_words, of_calls
+        )
 
         def work(story: Story) -> llm_tier.Examination:
             if self.method == "direct":
@@ -80,7 +100,7 @@ class ModelTier:
             return examiner.examine(story, proposals.of)
 
         outcomes = iter(
-            self.session.map(work, readable, stage=self.model.name, progress=self.progress)
+            self.session.map(work, readable, stage=self.model.name, progress=of_stories)
         )
         readings.notes += sorted(proposals.notes)
         for story in stories:
@@ -91,7 +111,9 @@ class ModelTier:
                 readings.failures += failures_of([story.id], [outcome], STAGE)
             else:
                 checked = _examined(checked, outcome, keeps_bible=len(stories) == 1)
-                readings.failures += _gaps(story, outcome)
+                readings.failures += (
+                    Failure(story.id, STAGE, why) for why in wording.gaps(outcome)
+                )
             readings.stories.append(checked)
         return readings
 
@@ -111,7 +133,7 @@ class _Proposals:
     def of(self, story: Story) -> Sequence[Finding]:
         work = partial(_read_offline, canon=self._canon, keeps_bible=False)
         with self._one_at_a_time:
-            if not (self._is_available and looks_english(story.prose)):
+            if not self._is_available:
                 return ()
             try:
                 [outcome] = map_stories(work, [story], stage=STAGE)
@@ -132,6 +154,8 @@ def _unread(story: Story) -> CheckedStory:
 
 
 def _read_offline(story: Story, canon: Sequence[Statement], keeps_bible: bool) -> CheckedStory:
+    if not looks_english(story.prose):
+        return _unread(story)
     analysis = offline.analyse(story)
     return CheckedStory(
         story,
@@ -139,8 +163,7 @@ def _read_offline(story: Story, canon: Sequence[Statement], keeps_bible: bool) -
         len(analysis.world.scenes),
         read_share=1.0,
         findings=held_to(canon, analysis) if canon else analysis.findings,
-        is_english=looks_english(story.prose),
-        people=cast_of(analysis.world),
+        cast=cast_of(analysis.world),
         bible=bible_of(analysis.world) if keeps_bible else None,
     )
 
@@ -152,29 +175,10 @@ def _examined(
     return replace(
         blank,
         read_share=outcome.read_share,
-        people=cast_of(outcome.world),
+        cast=cast_of(outcome.world),
         findings=outcome.findings if outcome.read_share else None,
         unverified=outcome.unverified,
         unread=outcome.unread,
         audit=outcome.audit,
         bible=bible_of(outcome.world) if has_facts else None,
     )
-
-
-def _gaps(story: Story, outcome: llm_tier.Examination) -> list[Failure]:
-    """One failure for each cause, however many requests it struck."""
-    scenes: dict[str, set[int]] = {}
-    for gap in outcome.unread:
-        scenes.setdefault(gap.reason, set()).update(range(gap.first_scene, gap.last_scene + 1))
-    reasons = [f"a reading of {_scenes(each)} failed: {why}" for why, each in scenes.items()]
-    for why in dict.fromkeys(each.reason for each in outcome.unverified):
-        count = sum(each.reason == why for each in outcome.unverified)
-        reasons.append(f"{counted(count, 'claim')} went unverified: {why}")
-    return [Failure(story.id, STAGE, reason) for reason in reasons]
-
-
-def _scenes(numbers: set[int]) -> str:
-    firsts = sorted(n for n in numbers if n - 1 not in numbers)
-    lasts = sorted(n for n in numbers if n + 1 not in numbers)
-    runs = [str(a) if a == b else f"{a}–{b}" for a, b in zip(firsts, lasts, strict=True)]
-    return f"{'scene' if len(numbers) == 1 else 'scenes'} {listed(runs)}"

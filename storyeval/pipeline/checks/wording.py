@@ -1,8 +1,11 @@
 """What a check says about itself, so that an empty list does not read as a clean book."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
+from storyeval.atlas.canon import Statement
 from storyeval.atlas.coverage import Coverage
+from storyeval.atlas.llm_tier import Examination
 from storyeval.core import counted, listed
 from storyeval.core.wording import percent
 from storyeval.pipeline.checks.records import CheckedStory, Document
@@ -12,7 +15,7 @@ _ALL = 100
 _DEEPER = {
     "offline": "have a model read it with --model MODEL",
     "direct": "have it read several ways with --method atlas",
-    "llm": "try a second model",
+    "atlas": "try a second model",
 }
 
 
@@ -35,8 +38,7 @@ def story_notes(stories: Sequence[CheckedStory], coverage: Coverage) -> list[str
     notes = []
     if foreign := [each.story.id for each in stories if not each.is_english]:
         effect = (
-            "The offline check reads only English, so its result there means little and counts in "
-            "no rate. Use --model."
+            "The offline check reads only English, so it did not check that text. Use --model."
             if coverage.tier == "offline"
             else "The check has been measured only on English."
         )
@@ -46,10 +48,10 @@ def story_notes(stories: Sequence[CheckedStory], coverage: Coverage) -> list[str
         f"{e.story.id} ({percent(e.read_share)})" for e in stories if 0 < e.read_share < 1
     ]:
         notes.append(f"Warning: read only in part, and so in no rate: {listed(partly)}.")
-    if misquoted := [each.story.id for each in stories if each.is_misquoted]:
+    if _may_be_chapters(stories):
         notes.append(
-            f"Warning: most of the model's claims on {listed(misquoted)} had quotes that are not "
-            "in the story, so few findings there says little. Try a stronger model."
+            "Each file was checked as a story of its own. If they are the chapters of one book, "
+            "add --chapters to check them against each other."
         )
     audits = [each.audit for each in stories if each.audit]
     counts = {
@@ -79,19 +81,35 @@ def story_notes(stories: Sequence[CheckedStory], coverage: Coverage) -> list[str
     return notes
 
 
-def canon_notes(statements: int, coverage: Coverage) -> list[str]:
-    if not statements or coverage.tier != "offline":
+def _may_be_chapters(stories: Sequence[CheckedStory]) -> bool:
+    folders = {each.story.path and Path(each.story.path).parent for each in stories}
+    return len(stories) > 1 and len(folders) == 1 and None not in folders
+
+
+def canon_notes(canon: Sequence[Statement], coverage: Coverage) -> list[str]:
+    """Naming its entities shows the author how their notes were understood."""
+    if not canon:
         return []
-    return [
-        f"Of the bible's {counted(statements, 'statement')}, the offline check uses only facts of "
-        "the kinds that it looks for. --model checks every one."
-    ]
+    names = listed(dict.fromkeys(each.entity for each in canon if each.entity))
+    note = f"The bible has {counted(len(canon), 'statement')}{names and f', on {names}'}."
+    if coverage.tier == "offline":
+        note += (
+            " The offline check uses only the kinds of fact that it looks for; --model uses all."
+        )
+    return [note]
 
 
 def unused_ids(stories: Sequence[CheckedStory], ignored: frozenset[str]) -> list[str]:
     unused = sorted(ignored - {finding.id for each in stories for finding in each.ignored})
-    if unused and all(each.read_share == 1 and not each.unverified for each in stories):
+    if unused and all(each.is_complete for each in stories):
         return [f"On the ignore list, but not found: {listed(unused)}."]
+    return []
+
+
+def signature_notes(earlier: object, signature: str) -> list[str]:
+    """A longer ignore list moves nothing: what it hides is neither new nor gone."""
+    if earlier and str(earlier).partition("|ignore:")[0] != signature.partition("|ignore:")[0]:
+        return ["The earlier result has another signature, which alone can move findings."]
     return []
 
 
@@ -110,3 +128,22 @@ def system_notes(systems: Sequence[Document]) -> list[str]:
     if any(row["findings_per_10k_low"] is None for row in rated):
         notes.append(f"An interval needs {FEWEST_PROMPTS} prompts whose results are not all alike.")
     return notes
+
+
+def gaps(outcome: Examination) -> list[str]:
+    """One reason for each cause, however many requests it struck."""
+    scenes: dict[str, set[int]] = {}
+    for gap in outcome.unread:
+        scenes.setdefault(gap.reason, set()).update(range(gap.first_scene, gap.last_scene + 1))
+    reasons = [f"a reading of {_scenes(each)} failed: {why}" for why, each in scenes.items()]
+    for why in dict.fromkeys(each.reason for each in outcome.unverified):
+        count = sum(each.reason == why for each in outcome.unverified)
+        reasons.append(f"{counted(count, 'claim')} went unverified: {why}")
+    return reasons
+
+
+def _scenes(numbers: set[int]) -> str:
+    firsts = sorted(n for n in numbers if n - 1 not in numbers)
+    lasts = sorted(n for n in numbers if n + 1 not in numbers)
+    runs = [str(a) if a == b else f"{a}–{b}" for a, b in zip(firsts, lasts, strict=True)]
+    return f"{'scene' if len(numbers) == 1 else 'scenes'} {listed(runs)}"

@@ -1,4 +1,5 @@
 import json
+import unicodedata
 from collections import Counter
 
 import pytest
@@ -6,40 +7,33 @@ import pytest
 from storyeval.atlas.findings import Finding
 from storyeval.core import InputError, Span
 from storyeval.llm import CallFailed, TooLong, estimate_tokens
-from storyeval.llm.spec import ModelSpec
 from storyeval.pipeline.checking import check
-from tests.support.editor import answer, block, conflict, editor, step_of, story, without_rules
+from tests.support.editor import (
+    EMPTY_LEDGER,
+    NOTHING,
+    answer,
+    block,
+    by_rule,
+    checked,
+    conflict,
+    editor,
+    proposing,
+    quotes,
+    step_of,
+    story,
+    verdicts,
+    without_rules,
+)
 from tests.support.scripted import answer_batch
 
 RED, BLUE, DYED = "Ann's hat is red.", "Ann's hat is blue.", "Ann dyed the hat blue."
+GREEN = "Ann's hat is green."
 SHORT = story(RED, 200, BLUE)
-NOTHING = {"conflicts": []}
-EMPTY_LEDGER = {"entities": [], "facts": [], "conflicts": []}
 
 
 @pytest.fixture(autouse=True)
 def _no_rules(monkeypatch):
     without_rules(monkeypatch)
-
-
-def checked(text, model, **options):
-    document = check([text], model=model, **options).to_dict()
-    return document | document["stories"][0]
-
-
-def quotes(result):
-    return [[passage["quote"] for passage in each["evidence"]] for each in result["findings"]]
-
-
-def proposing(*conflicts, **steps):
-    reply = {"conflicts": list(conflicts)}
-    return editor(ledger=EMPTY_LEDGER, staging=reply, retelling=NOTHING, **steps)
-
-
-def verdicts(*entries):
-    keys = ("verdict", "same_as")
-    rows = [dict(zip(keys, e, strict=False)) | {"number": n} for n, e in enumerate(entries, 1)]
-    return {"verdicts": rows}
 
 
 def test_a_story_that_fits_takes_four_readings_and_three_proposals_make_one_finding():
@@ -48,7 +42,8 @@ def test_a_story_that_fits_takes_four_readings_and_three_proposals_make_one_find
     assert sorted(map(step_of, model.prompts)) == ["ledger", "retelling", "staging", "verify"]
     assert all(block("story", prompt) == SHORT for prompt in model.prompts)
     assert quotes(result) == [[RED, BLUE]]
-    assert (result["audit"]["proposed"], result["audit"]["heard"]) == (3, 1)
+    assert result["audit"]["proposed"] == 3
+    assert block("claims", model.prompts[-1]).count("Claim ") == 1
     assert (result["read_share"], result["failures"]) == (1, [])
 
 
@@ -58,10 +53,60 @@ def test_a_change_that_the_story_explains_is_struck_out():
 
 @pytest.mark.parametrize("method", ["atlas", "direct"])
 def test_an_invented_quote_voids_its_claim(method):
-    invented = conflict(RED, "Ann's hat is green.", verdict="certain")
-    result = checked(SHORT, proposing(invented, direct={"conflicts": [invented]}), method=method)
-    assert (result["findings"], result["unverified"], result["audit"]["voided"]) == ([], [], 1)
+    claims = [conflict(RED, later, verdict="certain") for later in (BLUE, GREEN)]
+    result = checked(SHORT, proposing(*claims, direct={"conflicts": claims}), method=method)
+    assert (quotes(result), result["audit"]["voided"]) == ([[RED, BLUE]], 1)
+    assert (result["complete"], result["failures"]) == (True, [])
     assert any("Dropped 1 claim" in note for note in result["notes"])
+
+
+@pytest.mark.parametrize("method", ["atlas", "direct"])
+def test_a_model_that_invents_every_quote_has_not_read_the_story(method):
+    reply = EMPTY_LEDGER | {"conflicts": [conflict(RED, GREEN, verdict="certain")]}
+    result = checked(SHORT, lambda messages: json.dumps(reply), method=method)
+    assert (result["findings"], result["read_share"], result["complete"]) == (None, 0, False)
+    assert "did not quote the story" in result["failures"][0]["reason"]
+
+
+def test_mostly_invented_quotes_keep_the_real_finding_and_pass_no_gate(monkeypatch):
+    without_rules(monkeypatch, by_rule)
+    result = checked(SHORT, proposing(*[conflict(RED, GREEN)] * 2, conflict(RED, BLUE)))
+    assert quotes(result) == [[RED, BLUE]]
+    assert result["read_share"] == pytest.approx((1 + 1 + 1 / 3) / 3)
+    assert "2 of the model's 3 claims" in result["failures"][0]["reason"]
+    assert result["systems"][0]["left_out"] == 1
+
+
+def test_a_ledger_of_invented_facts_is_no_reading():
+    invented = {"entity": "Ann", "attribute": "hat", "value": "green", "quote": GREEN}
+    model = editor(ledger=EMPTY_LEDGER | {"facts": [invented]})
+    result = checked(story(RED, 1800, BLUE), model, part_words=1000)
+    assert (result["findings"], result["read_share"]) == ([], pytest.approx(2 / 3))
+    assert {each["reading"] for each in result["unread"]} == {"ledger"}
+
+
+def test_a_quote_that_a_loop_repeats_is_taken_where_it_is_nearest():
+    text = f"{RED} " * 4000 + f"{BLUE} " * 4000
+    reply = {"conflicts": [conflict("hat ... red", BLUE), conflict("Ann's hat ... is red", BLUE)]}
+    reply["conflicts"] = [each | {"verdict": "certain"} for each in reply["conflicts"]]
+    [finding] = checked(text, editor(direct=reply), method="direct")["findings"]
+    assert [each["start"] for each in finding["evidence"]] == [18 * 3999, 18 * 4000]
+
+
+@pytest.mark.parametrize(
+    "resave",
+    [
+        lambda text: text.replace("\n", "\r\n"),
+        lambda text: text.replace("'", "’").replace(' "', " “").replace('"', "”"),
+        lambda text: unicodedata.normalize("NFD", text),
+        lambda text: text.replace(" hat", "\nhat"),
+    ],
+)
+def test_how_a_text_is_saved_changes_no_id(resave):
+    text = "Rain fell.\n\nHe said, \"Zoë's hat is red.\" She left.\n\nZoë's hat was blue by noon."
+    model = proposing(conflict("Zoë's hat is red", "Zoë's hat was blue"))
+    [before], [after] = (checked(each, model)["findings"] for each in (text, resave(text)))
+    assert before["id"] == after["id"]
 
 
 def test_evidence_is_the_storys_own_sentence_whatever_the_model_did_to_it():
@@ -87,54 +132,10 @@ def test_evidence_is_never_longer_than_400_characters():
     assert endless.startswith(f"{earlier} ")
 
 
-@pytest.mark.parametrize(
-    "reply",
-    [
-        CallFailed("the server is down"),
-        "They all look right to me.",
-        {"verdicts": []},
-        {"verdicts": [{"number": 7, "verdict": "certain"}]},
-        {"verdicts": [{"number": 1, "verdict": "yes"}]},
-        {"verdicts": [{"number": 1, "verdict": "certain"}, {"number": 1, "verdict": "no"}]},
-    ],
-)
-def test_a_claim_with_no_sound_verdict_is_listed_apart(reply):
-    result = checked(SHORT, editor(verify=reply), min_confidence=0)
-    assert result["findings"] == []
-    assert [each["confidence"] for each in result["unverified"]] == [None]
-    assert "1 claim went unverified" in result["failures"][0]["reason"]
-    assert result["systems"][0]["findings_per_10k"] is None
-
-
-def test_verdicts_set_the_confidence():
-    text = story(*(f"{name}'s hat is {c}." for name in ("Al", "Bo", "Cy") for c in ("red", "tan")))
-    model = editor(verify=verdicts(["certain"], ["Likely"], ["arguable"]))
-    result = checked(text, model)
-    assert [each["confidence"] for each in result["findings"]] == [0.95, 0.75, 0.6]
-    stricter = checked(text, model, min_confidence=0.7)
-    assert (len(stricter["findings"]), stricter["doubtful"]) == (2, 1)
-
-
-@pytest.mark.parametrize(
-    ("entries", "kept"),
-    [
-        ([["certain", 2], ["certain"]], ["Bo"]),
-        ([["likely", 2], ["likely", 1]], ["Al"]),
-        ([["certain", 2], ["arguable"]], ["Al"]),
-        ([["certain", 2], ["no"]], ["Al"]),
-        ([["certain", 1], ["certain", 9]], ["Al", "Bo"]),
-    ],
-)
-def test_claims_on_one_slip_leave_its_surest(entries, kept):
-    text = story(*(f"{name}'s hat is {c}." for name in ("Al", "Bo") for c in ("red", "tan")))
-    result = checked(text, editor(verify=verdicts(*entries)))
-    assert [each["entity"] for each in result["findings"]] == kept
-
-
 def test_one_malformed_entry_costs_only_itself():
-    result = checked(SHORT, proposing({"kind": "name"}, "text", conflict(RED, BLUE, kind="Hats")))
+    result = checked(SHORT, proposing("text", conflict(RED, BLUE, kind="Hats")))
     assert [each["kind"] for each in result["findings"]] == ["event"]
-    assert (result["audit"]["voided"], result["read_share"]) == (2, 1)
+    assert (result["audit"]["voided"], result["read_share"]) == (1, 1)
 
 
 def test_a_story_whose_readings_all_fail_is_unread_not_clean():
@@ -286,22 +287,12 @@ def test_a_story_cannot_close_its_own_fence_or_fill_a_placeholder():
     assert [block("story", prompt) for prompt in model.prompts] == [text] * 4
 
 
-def test_a_reply_that_left_claims_unjudged_is_asked_for_again(tmp_path):
-    replies = iter([verdicts(), verdicts(["certain"])])
-    model = editor(verify=lambda prompt: next(replies))
-    named = ModelSpec(model="editor", function=model)
-    first, second, third = (checked(SHORT, named, cache=tmp_path) for _ in range(3))
-    assert (first["findings"], len(first["unverified"])) == ([], 1)
-    assert quotes(second) == quotes(third) == [[RED, BLUE]]
-    assert list(map(step_of, model.prompts)).count("verify") == 2
-
-
 @pytest.mark.parametrize(
     ("model", "gap"),
     [
         (lambda: editor(verify=verdicts()), "1 claim not verified"),
         (lambda: editor(ledger=EMPTY_LEDGER, staging="?", retelling=NOTHING), "read only in part"),
-        (lambda: proposing(conflict(RED, "Ann's hat is green.")), "mostly misquoted by the model"),
+        (lambda: proposing(conflict(RED, GREEN)), "read only in part"),
     ],
 )
 def test_the_count_of_findings_says_why_it_may_be_low(model, gap):

@@ -1,7 +1,8 @@
 """The smallest chat model cannot keep a ledger. What it says must never pass for a result."""
 
 from storyeval.atlas.llm_tier.claims import Claim
-from storyeval.atlas.llm_tier.verifying import Docket
+from storyeval.atlas.llm_tier.outcome import Unverified
+from storyeval.atlas.llm_tier.verifying import ClaimGroup, verify
 from storyeval.atlas.world import World
 from storyeval.core import Span, Story
 from storyeval.llm import open_session
@@ -25,8 +26,8 @@ def test_a_real_model_gives_a_verdict():
     world = World(Story("story", TEXT))
     passages = world.evidence(Span(0, 17)), world.evidence(Span(18, 36))
     claim = Claim("object", "Ann", "The hat is red, then blue.", *passages)
-    docket = Docket(None, [claim], [f"{claim.message}\n{TEXT}"])
+    group = ClaimGroup(None, [(claim, f"{claim.message}\n{TEXT}")])
     with open_session() as session:
-        [verdict] = docket.hear(session.model("local"), 100).verdicts
-    assert verdict.number == 1
-    assert verdict.verdict in ("certain", "likely", "arguable", "no")
+        outcomes = verify(group, session.model("local"), 100)
+    assert session.usage.calls == 1
+    assert not any(isinstance(each, Unverified) for each in outcomes)

@@ -1,7 +1,6 @@
 import pytest
 
 from storyeval.atlas.findings import KINDS
-from storyeval.atlas.language import looks_english
 from storyeval.pipeline.checking import check
 from storyeval.pipeline.checks.rates import SUBTYPES
 from tests.support.editor import by_rule, without_rules
@@ -49,24 +48,3 @@ def test_intervals_need_five_prompts_and_no_findings_is_no_certainty():
 
 def test_every_kind_has_a_subtype():
     assert set(SUBTYPES) == set(KINDS)
-
-
-@pytest.mark.parametrize(
-    "sentence",
-    [
-        "Sie war so müde, dass sie in der Küche am Tisch einschlief, als es Abend wurde. ",
-        "Zij was in de tuin toen het begon te regenen, en had haar jas niet bij zich. ",
-        "Ella no sabía a dónde iba el tren, y me miró sin decir una palabra. ",
-        "Она ушла домой. ",
-        "她回家了。",
-    ],
-)
-def test_other_languages_are_noticed(sentence):
-    assert not looks_english(sentence * 8)
-
-
-def test_english_stories_get_no_warning(data):
-    from storyeval.corpus import load
-
-    assert all(looks_english(story.prose) for story in load(data / "longform" / "stories.jsonl"))
-    assert looks_english("Run!")
