@@ -7,12 +7,14 @@ import numpy as np
 import pandas as pd
 from scipy.sparse.csgraph import connected_components
 
+from storyeval.core import InputError
 from storyeval.stats.arrays import Bools, Ints, tally
 
 OUTCOMES = {"left": 1.0, "tie": 0.5, "right": 0.0}
 """A vote's `outcome` is the left side's share of the win."""
 
 _SIDED = ("", "_id", "_words", "_text")
+_MOST_IMPLIED_VOTES = 10_000_000
 
 
 def outcome_of(lead: Any) -> Any:
@@ -74,6 +76,12 @@ def implied_votes(items: pd.DataFrame, within: Sequence[str]) -> pd.DataFrame:
     """A vote between each two rows of a group, won by the higher `score`."""
     sided = {"system": "", "story_id": "_id", "words": "_words", "score": "_score"}
     rows = items.assign(_group=row_keys(items, within), _row=np.arange(len(items)))
+    sizes = np.bincount(rows["_group"])
+    if (count := int(sizes @ (sizes - 1)) // 2) > _MOST_IMPLIED_VOTES:
+        raise InputError(
+            f"Comparing every two stories on a prompt makes {count:,} pairs, and the limit is "
+            f"{_MOST_IMPLIED_VOTES:,}. Add a prompt column if there is none, or give fewer labels."
+        )
     left = rows.rename(columns={name: f"left{part}" for name, part in sided.items()})
     right = rows[[*(name for name in sided if name in rows), "_group", "_row"]]
     right = right.rename(columns={name: f"right{part}" for name, part in sided.items()})

@@ -439,3 +439,11 @@ def test_what_score_returns_is_ranked_as_it_is():
     result = rank(score(corpus, metrics=["words"], cache=False), exclude_systems="short")
     assert [(each.system, each.mean) for each in result.boards[0].systems] == [("long", 4)]
     assert repr(result).startswith("<RankResult: 1 board, 0 failures. On words, long is the only")
+
+
+def test_a_story_that_the_corpus_lacks_is_left_out_of_the_correction():
+    people = [rating(s, p, 1 + p % 4) for s in "AB" for p in range(6)]
+    judge = [{"story_id": row["story_id"], "score": row["score"]} for row in people]
+    corpus = [{"id": row["story_id"], "system": row["system"], "text": "Once."} for row in people]
+    result = rank(judge, human=people, stories=corpus[1:], resamples=0)
+    assert (result.boards[-1].control, result.boards[-1].n) == ("human", 11)

@@ -510,3 +510,25 @@ def test_a_mean_over_fewer_criteria_says_so(stories, rng):
     people = pd.concat(rated(stories, rng, "a", 0.5).assign(criterion=c) for c in ("plot", "style"))
     judge = people.assign(rater="j", score=people["score"].mask(people["criterion"] == "style", 3))
     assert any("Criteria left: j 1." in note for note in validate(people, judge, resamples=0).notes)
+
+
+def test_each_unnamed_table_is_a_rater_but_one_file_is_not_two(stories, rng, tmp_path):
+    sheets = [rated(stories, rng, name, 0.5) for name in "ab"]
+    unnamed = validate([sheet.drop(columns="rater") for sheet in sheets], resamples=0)
+    assert unnamed.reliability == validate(sheets, resamples=0).reliability
+    sheets[0].to_csv(tmp_path / "a.csv")
+    with pytest.raises(InputError, match=r"a\.csv is given twice"):
+        validate([tmp_path / "a.csv", str(tmp_path / "a.csv")])
+
+
+def test_ratings_with_no_prompts_are_not_made_into_endless_pairs():
+    people = pd.DataFrame({"story_id": range(5000), "score": np.arange(5000) % 5 + 1})
+    with pytest.raises(InputError, match="12,497,500 pairs"):
+        validate(people, [{"left_id": 0, "right_id": 1, "winner": "left"}])
+
+
+def test_votes_meet_ratings_of_which_only_some_name_a_system(stories):
+    ratings = stories.assign(score=stories["quality"])
+    people = [ratings[:120], ratings[120:].drop(columns="system")]
+    result = validate(people, pairs_of(stories), resamples=0)
+    assert figure(result.results, "pooled", "accuracy").value == 1

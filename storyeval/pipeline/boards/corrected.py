@@ -76,9 +76,11 @@ def corrected_boards(joined: Study, resampling: Resampling) -> Iterator[Board]:
 
 def _of_ratings(judge: Judge, rows: pd.DataFrame, heading: Heading) -> Iterator[Board]:
     everything = judge.rows_on(heading.criterion).dropna(subset="system")
-    rows = _named_as_by(everything, rows, ("system", "prompt_id", "story_id")).assign(
-        score=rows["value"]
-    )
+    rows = rows[rows["item"].isin(everything["item"])]
+    if rows.empty:
+        return
+    rows = _named_as_by(everything, rows, ("system", "prompt_id", "story_id"))
+    rows = rows.assign(score=rows["value"])
     (rows, everything), weights = heading.resampling.draw([rows, _with_items(everything)])
     # A small sample has too few stories on a prompt to measure it; the judge's side does that.
     rows, factors, _ = adjustments(rows, ("rater",))

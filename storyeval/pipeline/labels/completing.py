@@ -1,7 +1,7 @@
-"""Completing label tables from the stories, and from each other."""
+"""Completing label tables from the stories, and from their own rows."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import replace
 
 import pandas as pd
@@ -9,10 +9,7 @@ import pandas as pd
 from storyeval.core import LabelTable
 from storyeval.corpus import load
 from storyeval.corpus.identity import prompt_id_of, text_key
-from storyeval.corpus.label_columns import NAME_COLUMNS
 from storyeval.corpus.sources import Source
-from storyeval.corpus.spelling import name_key
-from storyeval.pipeline.labels.unlabelled import unlabelled_rows
 from storyeval.text.words import count_words
 
 
@@ -81,25 +78,3 @@ def with_blanks_filled(table: LabelTable) -> LabelTable:
             known = by_story.transform("first").where(by_story.transform("nunique") == 1)
             rows = rows.assign(**{column: rows[column].fillna(known)})
     return replace(table, frame=rows)
-
-
-def spelt_alike(tables: Sequence[LabelTable]) -> list[LabelTable]:
-    """Names that differ between tables only in case or spacing take the first table's spelling."""
-    tables = list(tables)
-    for columns in NAME_COLUMNS if len(tables) > 1 else ():
-        usual: dict[str, str] = {}
-        for index, table in enumerate(tables):
-            frames = [table.frame, unlabelled_rows(table)]
-            names = {
-                n
-                for rows in frames
-                for c in columns
-                if c in rows
-                for n in rows[c].dropna().unique()
-            }
-            changes = {n: usual[name_key(n)] for n in names if usual.get(name_key(n), n) != n}
-            usual = {name_key(name): name for name in sorted(names)} | usual
-            if changes:
-                frame, blank = (rows.replace(dict.fromkeys(columns, changes)) for rows in frames)
-                tables[index] = replace(table, frame=frame, unlabelled=blank)
-    return tables

@@ -53,8 +53,7 @@ def pairs_from_ratings(people: People) -> People:
     """Each two stories on a prompt, won by the one with the higher mean rating."""
     means = people.labels.groupby(["criterion", "item"], sort=False, as_index=False)["value"].mean()
     rows = means.join(people.items, on="item").rename(columns={"value": "score"})
-    if "system" not in rows:
-        rows["system"] = rows["story_id"]
+    rows["system"] = rows.get("system", rows["story_id"]).fillna(rows["story_id"])
     votes = implied_votes(rows.drop(columns="item"), ("prompt_id", "criterion"))
     return from_votes(votes, as_shown=False)
 

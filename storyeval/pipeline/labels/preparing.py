@@ -1,9 +1,9 @@
 """From a user's table to rows that have all that is known about their stories."""
 
 import os
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any, TypeAlias
 
 import pandas as pd
@@ -12,15 +12,12 @@ from storyeval.core import InputError, LabelTable, Result, counted, listed
 from storyeval.core.wording import bare_name
 from storyeval.corpus import load_labels
 from storyeval.corpus.label_columns import LABEL_COLUMNS
+from storyeval.corpus.paths import as_path
 from storyeval.corpus.sheet import check_chosen, known_headers
 from storyeval.corpus.sources import Source
+from storyeval.corpus.spelling import spelt_alike
 from storyeval.corpus.tables import read_table, table_in_memory
-from storyeval.pipeline.labels.completing import (
-    complete,
-    spelt_alike,
-    story_facts,
-    with_blanks_filled,
-)
+from storyeval.pipeline.labels.completing import complete, story_facts, with_blanks_filled
 from storyeval.pipeline.labels.unlabelled import unlabelled_rows
 from storyeval.stats.votes import OUTCOMES
 from storyeval.text.words import count_words
@@ -48,7 +45,12 @@ def prepare_all(
     """
     facts = None if stories is None else story_facts(stories)
     parts = [several(source) or [source] for source in sources]
-    tables = iter(spelt_alike(_load_all([p for each in parts for p in each], columns or {})))
+    for each in parts:
+        paths = Counter(as_path(p).resolve() for p in each if isinstance(p, str | os.PathLike))
+        if twice := [path.name for path, count in paths.items() if count > 1]:
+            raise InputError(f"{twice[0]} is given twice, and would count double. Give it once.")
+    loaded = _load_all([part for each in parts for part in each], columns or {})
+    tables = iter(spelt_alike(loaded, () if facts is None else facts["system"]))
     return [
         with_blanks_filled(_as_one([_prepare(next(tables), facts) for _ in each])) for each in parts
     ]
@@ -66,9 +68,13 @@ def _as_one(tables: Sequence[LabelTable]) -> LabelTable:
                 "Give one kind of label at a time."
             )
 
+    raters = [table.source for table in tables]
+    if len(set(raters)) < len(raters):
+        raters = [f"{source} {number}" for number, source in enumerate(raters, start=1)]
+
     def stacked(frames: Iterable[pd.DataFrame]) -> pd.DataFrame:
-        sourced = zip(frames, tables, strict=True)
-        named = [rows if "rater" in rows else rows.assign(rater=t.source) for rows, t in sourced]
+        sourced = zip(frames, raters, strict=True)
+        named = [rows if "rater" in rows else rows.assign(rater=rater) for rows, rater in sourced]
         return pd.concat(named, ignore_index=True)
 
     return LabelTable(
@@ -89,7 +95,7 @@ def _load_all(sources: Sequence[Any], columns: Mapping[str, str]) -> list[LabelT
     sources = [list(each) if isinstance(each, Iterator) else each for each in sources]
     known = known_headers(*LABEL_COLUMNS.values(), chosen=columns)
     sheets = {
-        index: read_table(Path(each), known)
+        index: read_table(as_path(each), known)
         if isinstance(each, str | os.PathLike)
         else table_in_memory(each, known)
         for index, each in enumerate(sources)
