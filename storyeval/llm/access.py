@@ -80,6 +80,15 @@ class Access(logging.Filter):
         return True
 
 
+def without_provider_keys(text: str) -> str:
+    """For the errors of a user's own function, which may call any provider."""
+    for provider in PROVIDERS.values():
+        for name in provider.key_variables:
+            if len(key := os.environ.get(name, "").strip()) >= _SHORTEST_SECRET:
+                text = text.replace(key, "[key]")
+    return text
+
+
 def not_an_address() -> InputError:
     """It does not repeat the address, which may hold a key."""
     return InputError("The base URL is not an address. Write it like http://localhost:8000/v1.")

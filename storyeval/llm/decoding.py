@@ -3,6 +3,7 @@
 from typing import Any
 
 from storyeval.llm.exchange import Form, Reply, Request, TokenOdds
+from storyeval.llm.outcomes import CallFailed
 from storyeval.llm.replies import without_thinking
 
 FILLED_FORM = "forced choices"
@@ -19,8 +20,21 @@ def encode(tokenizer: Any, request: Request) -> list[int]:
     for message in messages:
         for marker in sorted(markers):
             message["content"] = message["content"].replace(marker, f"{marker[0]} {marker[1:]}")
-    text = tokenizer.apply_chat_template(messages, add_generation_prompt=True, tokenize=False)
-    return list(tokenizer(text, add_special_tokens=False)["input_ids"])
+    return list(tokenizer(_as_chat(tokenizer, messages), add_special_tokens=False)["input_ids"])
+
+
+def _as_chat(tokenizer: Any, messages: list[dict[str, str]]) -> str:
+    from jinja2 import TemplateError
+
+    try:
+        text = tokenizer.apply_chat_template(messages, add_generation_prompt=True, tokenize=False)
+    except TemplateError as error:
+        if [message["role"] for message in messages[:2]] != ["system", "user"]:
+            raise CallFailed(f"the model's chat template refuses it: {error}") from None
+        # Some templates have no system role, so its text opens the user's turn.
+        opening = "\n\n".join(message["content"] for message in messages[:2])
+        return _as_chat(tokenizer, [{"role": "user", "content": opening}, *messages[2:]])
+    return str(text)
 
 
 def generate(tokenizer: Any, model: Any, prompt: list[int], request: Request, most: int) -> Reply:

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from storyeval.core import InputError
+from storyeval.llm.access import without_provider_keys
 from storyeval.llm.exchange import Reply, Request, encodable
 from storyeval.llm.outcomes import CallFailed, excerpt
 from storyeval.llm.replies import without_thinking
@@ -36,7 +37,8 @@ class Function:
         except (CallFailed, InputError):
             raise
         except Exception as error:
-            raise CallFailed(f"{type(error).__name__}: {excerpt(str(error))}") from error
+            message = excerpt(without_provider_keys(encodable(str(error))))
+            raise CallFailed(f"{type(error).__name__}: {message}") from error
         if not isinstance(text, str):
             raise CallFailed(f"the function returned {type(text).__name__}, not text", "invalid")
         answer = without_thinking(encodable(text))

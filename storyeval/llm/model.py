@@ -105,10 +105,6 @@ class Model:
             prompt, lambda reply: shape.model_validate(final_json(reply.text)), **asking
         )
 
-    def forget(self, prompt: Prompt, **asking: Unpack[Asking]) -> None:
-        """Have the next run ask again, where a reply was of some use but left work undone."""
-        self._endpoint.forget(self._request(prompt, asking))
-
     def most_cost(self, prompt: Prompt, **asking: Unpack[Asking]) -> float | None:
         """The most that asking this could cost, or None if the reply is in the cache."""
         request = self._request(prompt, asking)

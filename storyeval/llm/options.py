@@ -60,6 +60,8 @@ def check_options(options: CallOptions) -> None:
         kind = "whole number" if isinstance(least, int) else "number"
         if given.get(name) is not None and not _is_at_least(given[name], least):
             raise InputError(f"--{name.replace('_', '-')} must be a {kind} of {least:g} or more.")
+    if given.get("cache") is True:
+        raise InputError("cache is a folder, or False to keep nothing.")
     for price in _prices(options).values():
         is_pair = isinstance(price, tuple | list) and len(price) == 2
         if not (is_pair and all(_is_at_least(part, 0.0) for part in price)):

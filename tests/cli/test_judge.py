@@ -208,7 +208,7 @@ def test_a_would_be_formula_stays_text_and_reads_back_unchanged(cli, write, tmp_
         cli("judge", write("s.jsonl", [story]), "--rubric", "hanna", *served(server), "--out", out)
     row = load_labels(out).frame.iloc[0]
     assert (row.story_id, row.system, row.prompt_id) == ("=cmd()", "@sum", "-1+1")
-    assert row.reason.endswith(reason)
+    assert row.reason == reason
     if suffix != ".jsonl":
         with out.open(newline="") as file:
             rows = csv.reader(file, delimiter="\t" if suffix == ".tsv" else ",")

@@ -10,6 +10,7 @@ from storyeval.llm import ModelSpec, open_session
 from storyeval.llm.providers import PROVIDERS
 from tests.support.judging import graded_corpus
 from tests.support.loopback import Loopback, Response, error
+from tests.support.scripted import Scripted
 
 KEY = "sk-test-0123456789"
 SECRET = "s3cret/0123456789abcdefghij"
@@ -103,3 +104,10 @@ def test_geminis_400_for_a_wrong_key_names_the_variable_that_was_used(monkeypatc
     server = Loopback(lambda prompt: refusal)
     with server, pytest.raises(InputError, match="Check GOOGLE_API_KEY"):
         ask(server, "gemini:m")
+
+
+def test_a_key_in_the_error_of_a_users_function_is_masked(monkeypatch):
+    monkeypatch.setenv("GEMINI_API_KEY", KEY)
+    with open_session() as session:
+        (failure,) = session.map(session.model(Scripted([OSError(f"401 for {KEY}")])).ask, "a")
+    assert failure.reason == "OSError: 401 for [key]"

@@ -68,6 +68,20 @@ def test_a_story_cannot_end_the_users_turn():
     assert hostile.count(tokenizer.eos_token_id) == plain.count(tokenizer.eos_token_id)
 
 
+def test_a_template_with_no_system_role_gets_its_text_in_the_users_turn():
+    from transformers import AutoTokenizer
+
+    tokenizer = AutoTokenizer.from_pretrained(SMALL_MODEL)
+    tokenizer.chat_template = (
+        "{% if messages[0].role != 'user' %}{{ raise_exception('Users first') }}{% endif %}"
+        "{{ messages[0].content }}"
+    )
+    turns = {"role": "system", "content": "Be brief."}, {"role": "user", "content": "Go."}
+    assert tokenizer.decode(encode(tokenizer, Request("m", turns, 1, 0))) == "Be brief.\n\nGo."
+    with pytest.raises(CallFailed, match="Users first"):
+        encode(tokenizer, Request("m", turns[:1], 1, 0))
+
+
 def test_a_folder_with_no_model_is_bad_input_and_a_changed_one_is_another_model(tmp_path, write):
     before = fingerprint(str(tmp_path))
     with pytest.raises(InputError, match="cannot be loaded"), open_session() as session:

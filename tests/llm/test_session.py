@@ -211,6 +211,7 @@ def test_a_cache_of_format_1_opens_and_a_newer_or_broken_one_is_refused(tmp_path
         ("openai:", {}, "provider:name"),
         ("vllm:m", {"max_cost": 1}, "needs a price"),
         ("vllm:m", {"max_cost": float("nan"), "price": (1, 1)}, "--max-cost must be"),
+        ("vllm:m", {"cache": True}, "a folder, or False"),
         ("vllm:m", {"price": 2}, "two numbers"),
         ("vllm:m", {"concurrency": 2.5}, "whole number"),
         ("vllm:m", {"price": (-1, 1)}, "two numbers"),
