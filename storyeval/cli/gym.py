@@ -8,6 +8,7 @@ import click
 from storyeval.cli import console
 from storyeval.cli.model_options import Calling, model_options
 from storyeval.cli.options import Common, column_option, comma_list, common_options
+from storyeval.core.files import to_json
 
 if TYPE_CHECKING:
     from storyeval.pipeline.episodes.result import GymResult
@@ -64,21 +65,13 @@ def run(calling: Calling, common: Common, **options: Any) -> int:
 @model_options
 @column_option
 @common_options
-def review(
-    logs: tuple[Path, ...],
-    columns: dict[str, str],
-    calling: Calling,
-    common: Common,
-    **options: Any,
-) -> int:
+def review(calling: Calling, common: Common, **options: Any) -> int:
     """Sum up saved episodes, NARRA-Gym's logs or chats; with --judges, judge them afresh."""
-    from storyeval.corpus import load
-    from storyeval.pipeline.episodes.reviewing import EPISODES, review_episodes
+    from storyeval.pipeline.episodes.reviewing import review_episodes
 
-    files = [log / EPISODES if (log / EPISODES).is_file() else log for log in logs]
-    corpus, calls = load(files, columns=columns), calling.keywords(common)
     with console.progress_bars() as progress:
-        result = review_episodes(corpus, seed=common.seed, progress=progress, **options, **calls)
+        calls = calling.keywords(common)
+        result = review_episodes(seed=common.seed, progress=progress, **options, **calls)
     return _finish(result, options["out"], common)
 
 
@@ -124,22 +117,30 @@ def play(calling: Calling, common: Common, **options: Any) -> int:
 
 
 @command.command("personas")
-def personas() -> None:
+@common_options
+def personas(common: Common) -> int:
     """List the bundled personas, and the files to copy for your own."""
-    from storyeval.gym.persona import bundled_personas, load_personas
+    from storyeval.gym.persona import describe_personas
 
-    for persona, path in zip(load_personas(), bundled_personas().values(), strict=True):
-        console.say(f"{persona.name} ({path})", bold=True)
-        console.paragraph(f"Need: {persona.need}", bullet="  ")
-        console.paragraph(f"Resists: {'; '.join(persona.resists)}.", bullet="  ")
+    rows = describe_personas()
+    if common.as_json:
+        click.echo(to_json({"personas": rows, "failures": [], "pending": 0}, ascii_only=True))
+        return console.DONE
+    for row in rows:
+        console.say(f"{row['name']} ({row['file']})", bold=True)
+        console.paragraph(f"Need: {row['need']}", bullet="  ")
+        console.paragraph(f"Resists: {'; '.join(row['resists'])}.", bullet="  ")
+    return console.DONE
 
 
 def _finish(result: "GymResult", out: Path | None, common: Common) -> int:
     for note in result.notes:
         console.note(note)
     status = console.finish(result, lambda: show(result), as_json=common.as_json)
-    if not result.dry_run:
-        console.note(f"Wrote {out / 'report.html'}." if out else "To read the episodes, add --out.")
+    if result.report:
+        console.note(f"Wrote {result.report}.")
+    elif not (out or result.dry_run):
+        console.note("To read the episodes, add --out.")
     return status
 
 

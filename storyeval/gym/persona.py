@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from importlib.resources import as_file, files
 from pathlib import Path
+from typing import Any
 
 from pydantic import Field, PositiveInt
 
@@ -61,6 +62,14 @@ PersonaLike = str | os.PathLike[str] | Persona
 def bundled_personas() -> dict[str, Path]:
     with as_file(files(__package__) / "personas") as folder:
         return {path.stem: path for path in sorted(folder.glob("*.toml"))}
+
+
+def describe_personas() -> list[dict[str, Any]]:
+    return [
+        {"name": name, "file": str(path), "need": persona.need, "resists": persona.resists}
+        for name, path in bundled_personas().items()
+        for persona in _load(name)
+    ]
 
 
 def load_personas(given: Sequence[PersonaLike] = ()) -> list[Persona]:

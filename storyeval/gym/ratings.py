@@ -10,7 +10,7 @@ from storyeval.gym.transcript import Row, Sheet, Transcript
 from storyeval.judges.rubric import Rubric, load_rubric
 from storyeval.text.words import count_words
 
-_LOWEST, _HIGHEST = 1, 5
+LOWEST, HIGHEST = 1, 5
 
 
 @cache
@@ -56,7 +56,7 @@ def _on_scale(value: Any) -> float | None:
         score = float(str(value))
     except ValueError:
         return None
-    return score if _LOWEST <= score <= _HIGHEST else None
+    return score if LOWEST <= score <= HIGHEST else None
 
 
 def _faults(sheet: Sheet, scores: dict[str, float]) -> Iterator[str]:
@@ -66,4 +66,4 @@ def _faults(sheet: Sheet, scores: dict[str, float]) -> Iterator[str]:
     # A person may skip a question. A judge was asked them all.
     asked = dict.fromkeys([*(dimensions() if sheet.kind == "judge" else ()), *sheet.scores])
     if lacking := [name for name in asked if name not in scores]:
-        yield f"no score from {_LOWEST} to {_HIGHEST} for {', '.join(lacking)}"
+        yield f"no score from {LOWEST} to {HIGHEST} for {', '.join(lacking)}"

@@ -6,7 +6,8 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from storyeval.core import InputError, Span, Story
+from storyeval.core import InputError, Segment, Span, Story
+from storyeval.corpus.chat_messages import laid_out, read_messages
 from storyeval.corpus.transcripts import EPISODE_FORMAT
 from storyeval.llm.documents import first_problems
 
@@ -94,9 +95,25 @@ class Transcript:
             )
         given = {name: value for name, value in story.extra.items() if value is not None}
         try:
-            return cls(story, Record.model_validate(given))
+            record = Record.model_validate(given)
         except ValidationError as error:
             raise InputError(f"{story.id}: {first_problems(error)}. Mend or remove it.") from None
+        quoted = (e for o in record.overrides or () for e in (o.evidence, o.user_evidence) if e)
+        if any(story.text[each.start : each.end] != each.quote for each in quoted):
+            # The messages were edited since a judge looked.
+            record.overrides = None
+        return cls(story, record)
+
+    @classmethod
+    def of_episode(cls, row: Row) -> "Transcript":
+        """An episode that was just played, as it would load from its file."""
+        extra = {name: value for name, value in row.items() if value is not None}
+        names = {name: extra.pop(name) for name in ("id", "system", "prompt_id", "prompt")}
+        messages = extra.pop("messages")
+        layout = laid_out([] if row["error"] else read_messages(messages, row["id"]))
+        segments = tuple(Segment(**each) for each in layout["segments"])
+        extra["turns"] = layout["turns"]
+        return cls.of(Story(**names, text=layout["text"], segments=segments, extra=extra))
 
     @property
     def persona(self) -> str:

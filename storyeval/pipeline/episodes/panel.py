@@ -16,18 +16,20 @@ from storyeval.pipeline.judging import judge
 
 @dataclass
 class Remarks:
+    """What the result must say besides its figures."""
+
     notes: list[str] = field(default_factory=list)
     failures: list[Failure] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
-class Examiners:
+class EpisodeJudges:
     judges: PanelLike
     session: Session
     progress: Progress
     remarks: Remarks
 
-    def hear(self, transcripts: Sequence[Transcript]) -> None:
+    def assess(self, transcripts: Sequence[Transcript]) -> None:
         """Replace whatever judges' verdicts the transcripts came with."""
         if whole := [each for each in transcripts if not each.error]:
             self._rate(whole)

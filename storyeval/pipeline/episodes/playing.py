@@ -1,6 +1,5 @@
 """A person plays an episode with each model, not knowing which is which, and rates it."""
 
-import os
 import random
 import uuid
 from collections.abc import Sequence
@@ -9,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Protocol, Unpack
 
 from storyeval.core import Failure, InputError, Result
-from storyeval.core.files import write_json
+from storyeval.core.files import check_writable, write_json
 from storyeval.corpus.identity import prompt_id_of
 from storyeval.gym.episode import Episode, Rules
 from storyeval.gym.messages import Said
@@ -53,7 +52,7 @@ def play(
     player: Player,
     *,
     rater: str,
-    out: str | os.PathLike[str],
+    out: Path,
     turns: int = DEFAULT_TURNS,
     pacing: str = "benchmark",
     refine: bool = False,
@@ -64,8 +63,9 @@ def play(
         raise InputError("A person cannot play with --batch or --dry-run. Leave them out.")
     if not rater.strip():
         raise InputError("--rater is blank. Give a name or a code for the person playing.")
-    if (Path(out) / MANIFEST).exists():
+    if (out / MANIFEST).exists():
         raise InputError(f"{out} holds a run. Keep played episodes in a folder of their own.")
+    check_writable(out / "played.json")
     rules, played, failures = Rules(pacing, turns, refine), [], []
     with open_session(**calls) as session:
         tellers = open_storytellers(session, models)
@@ -75,7 +75,7 @@ def play(
         for number, teller in enumerate(tellers, start=1):
             name = f"played-{uuid.uuid4().hex[:8]}"
             episode = Episode(teller, profile, rules, name)
-            sitting = _Sitting(episode, player, rater, name, Path(out) / f"{name}.json", {})
+            sitting = _Sitting(episode, player, rater, name, out / f"{name}.json", {})
             player.tell(f"Story {number} of {len(tellers)}", heading=True)
             stayed = sitting.sit()
             about = {"id": name, "system": teller.name, "file": str(sitting.file)}

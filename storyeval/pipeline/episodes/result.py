@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from storyeval.core import Failure, Result, counted, listed
@@ -30,8 +31,10 @@ class GymResult(Result):
     usage: Usage
     dry_run: bool
     pending: int
+    is_unfinished: bool
     notes: tuple[str, ...]
     failures: tuple[Failure, ...]
+    report: Path | None = None
 
     @property
     def summary(self) -> list[str]:
@@ -72,13 +75,15 @@ class GymResult(Result):
 
     def _standings(self) -> Iterator[str]:
         composites = gym_rubric().averages
+        if self.is_unfinished:
+            yield "This run is unfinished, so its figures cover only what has been done so far."
         for board in self.leaderboards.boards if self.leaderboards else ():
             yield f"{board.criterion}: {board.summary}"
         for model in () if self.leaderboards else self.models:
             means = [f"{n} {s['mean']:.2f}" for n, s in model["scores"].items() if n in composites]
             if means:
                 yield f"{model['system']} scores {listed(means)}, out of 5."
-        if not any(model["scores"] for model in self.models):
+        if not (self.is_unfinished or any(model["scores"] for model in self.models)):
             yield "No episode has a judge's scores."
         for board in self.people.boards if self.people else ():
             if board.criterion in (*composites, "overall"):

@@ -7,17 +7,15 @@ from pathlib import Path
 from typing import Unpack
 
 from storyeval.core import InputError, Progress, counted, silent
-from storyeval.corpus import load
 from storyeval.gym.episode import Rules
 from storyeval.gym.persona import PersonaLike, load_personas
 from storyeval.gym.simulation import USER_STEP, Simulation
 from storyeval.gym.transcript import Transcript
 from storyeval.judges.panel import PanelLike, open_panel
 from storyeval.llm import CallOptions, Model, ModelLike, Session, open_session
-from storyeval.pipeline.episodes.panel import Examiners, Remarks
+from storyeval.pipeline.episodes.concluding import conclude
+from storyeval.pipeline.episodes.panel import EpisodeJudges, Remarks
 from storyeval.pipeline.episodes.result import GymResult
-from storyeval.pipeline.episodes.reviewing import conclude
-from storyeval.pipeline.judging import check_counts
 from storyeval.runs import folder
 
 # For each judge's two calls about an episode: both instructions, and both replies.
@@ -34,7 +32,7 @@ def run_episodes(
     repeats: int = 1,
     pacing: str = "benchmark",
     refine: bool = False,
-    out: str | os.PathLike[str] | None = None,
+    out: Path | None = None,
     seed: int = 0,
     progress: Progress = silent,
     **calls: Unpack[CallOptions],
@@ -44,7 +42,6 @@ def run_episodes(
     `personas` are bundled names, files or folders; by default all eight. `turns` overrides their
     own limits. Replies are cached, so the same call again resumes a sweep that was cut short.
     """
-    check_counts(repeats=repeats)
     rules = Rules(pacing, turns, refine)
     cast = load_personas([personas] if isinstance(personas, str | os.PathLike) else personas)
     remarks = Remarks()
@@ -66,12 +63,11 @@ def run_episodes(
             remarks.notes.append("That is for typical episodes, and counts cached replies too.")
             return conclude([], session, remarks, None, [], seed)
         if out is not None:
-            folder.claim(Path(out), [])
+            folder.claim(out, [])
         played = session.map(Simulation.play, sweep, stage="episodes", progress=progress)
-        rows = [row for row in played if isinstance(row, dict)]
-        transcripts = [Transcript.of(story) for story in load(rows)] if rows else []
+        transcripts = [Transcript.of_episode(row) for row in played if isinstance(row, dict)]
         if judges:
-            Examiners(judges, session, progress, remarks).hear(transcripts)
+            EpisodeJudges(judges, session, progress, remarks).assess(transcripts)
     turns_taken = [s for t in transcripts for s in t.record.steps if s.step == USER_STEP]
     if lapses := sum(step.degraded for step in turns_taken):
         remarks.notes.append(

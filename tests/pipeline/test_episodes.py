@@ -64,7 +64,7 @@ def test_a_sweep_gives_results_by_model_and_persona(tmp_path):
         assert text[evidence["start"] : evidence["end"]] == evidence["quote"]
     assert score(list(stories.values()), metrics=["words"]).to_dict()["stories"][0]["words"] == 10
     assert rank(tmp_path / "ratings.csv", criteria=["UX"]).boards[0].systems[0].system == "kind"
-    assert review_episodes(tmp_path / "episodes.jsonl").models == result.models
+    assert review_episodes([tmp_path]).models == result.models
     page = (tmp_path / "report.html").read_text()
     assert list(report(tmp_path).summary) == result.summary
     assert (tmp_path / "report.html").read_text() == page
@@ -150,7 +150,7 @@ def test_personas_are_files(write):
 
 
 def test_stored_episodes_still_open():
-    [episode] = review_episodes(FIXTURES / "episodes-format-1.jsonl").episodes
+    [episode] = review_episodes([FIXTURES / "episodes-format-1.jsonl"]).episodes
     assert (episode["scores"]["StoryQ"], len(episode["overrides"])) == (3, 1)
 
 
@@ -230,7 +230,7 @@ def test_a_person_plays_blind_and_their_ratings_are_kept(tmp_path):
         ("concluded", 11),
         ("left", 2),
     ]
-    review = review_episodes(tmp_path)
+    review = review_episodes([tmp_path])
     assert review.people.boards[0].systems[0].system == result.episodes[0]["system"]
     whole = next(each for each in review.episodes if each["ended"] == "concluded")
     assert [m["content"] for m in whole["messages"] if m["role"] == "user"] == ["Go", "Row."]
@@ -272,3 +272,36 @@ def test_means_from_different_judges_are_flagged(second, is_uneven):
 def test_a_user_who_sends_a_bare_number_takes_that_choice():
     result = run_episodes(storyteller(), user_model=user("2."), personas="shy-intern", turns=1)
     assert result.episodes[0]["messages"][1]["content"] == "Go"
+
+
+@pytest.mark.parametrize("trouble", ["budget", "batch", "server", "judge"])
+def test_an_unfinished_sweep_leaves_a_finished_one_whole(tmp_path, trouble):
+    out = tmp_path / "sweep"
+    sweep([storyteller()], judges=judge(), out=out)
+    before = {path.name: path.read_bytes() for path in out.iterdir()}
+    options = {
+        "budget": {"max_calls": 20},
+        "batch": {"judges": "vllm:m", "batch": tmp_path / "batch"},
+        "server": {"models": [storyteller(opening=OSError("down"))]},
+        "judge": {"judges": Scripted(lambda prompt: OSError("down"))},
+    }[trouble]
+    assert sweep(**{"judges": judge()} | options, out=out).report is None
+    assert {path.name: path.read_bytes() for path in out.iterdir()} == before
+
+
+def test_a_sweep_says_nothing_of_reading_its_own_episodes(caplog):
+    caplog.set_level("INFO", "storyeval")
+    sweep(judges=judge())
+    assert [line for line in caplog.messages if not line.startswith("Used")] == []
+
+
+def test_peoples_ratings_on_another_scale_are_refused():
+    table = [{"story_id": "a", "score": 4}, {"story_id": "b", "score": 9}]
+    with pytest.raises(InputError, match="a score of 9"):
+        review_episodes([narra_line(name, name, []) for name in "ab"], human=table)
+
+
+def test_the_personas_are_listed_with_their_files(capsys):
+    assert execute(["gym", "personas", "--json"]) == 0
+    listed = json.loads(capsys.readouterr().out)["personas"]
+    assert load_personas([row["file"] for row in listed]) == load_personas()
