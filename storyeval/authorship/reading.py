@@ -7,7 +7,7 @@ import numpy as np
 from scipy import optimize, special
 
 from storyeval.authorship.methods import Matrix, Method, Scorer
-from storyeval.authorship.parts import Authored
+from storyeval.authorship.parts import WINDOW_WORDS, Authored
 from storyeval.authorship.scoring import within
 from storyeval.authorship.splits import deal
 from storyeval.core import Progress
@@ -44,6 +44,15 @@ class Reader:
         return _log_odds(_cross_scores(self.outer, self.inner, rows), self.sharpness)
 
 
+def too_mixed(stories: Sequence[Authored], held_out: frozenset[str]) -> str | None:
+    """Why no reader can be fitted without these prompts, if none can."""
+    trained = (story for story in stories if story.group not in held_out)
+    pure = {(s.group, author) for s in trained for w in s.windows if (author := s.author_of(w))}
+    if len({prompt for prompt, _ in pure}) < 2 or len({author for _, author in pure}) < 2:
+        return f"too few stretches of about {WINDOW_WORDS} words are each by one author"
+    return None
+
+
 class Windows:
     """Every window of some stories, as one method sees it."""
 
@@ -60,7 +69,7 @@ class Windows:
 
     def reader(self, held_out: frozenset[str]) -> Reader:
         usable = (self._labels != _MIXED) & ~within(self.rows.stories, held_out)
-        lots = deal([name for name in self._names if name not in held_out], _INNER_FOLDS)
+        lots = deal(list(self._names[np.unique(self._prompts[usable])]), _INNER_FOLDS)
         inner = [(lot, self._fit(usable & ~within(self.rows.stories, lot))) for lot in lots]
         outer = self._fit(usable)
         scores = _cross_scores(outer, inner, self.rows)

@@ -12,7 +12,7 @@ from sklearn.preprocessing import StandardScaler
 
 from storyeval.authorship.methods import Method
 from storyeval.authorship.parts import CONTEXT_WORDS, PASSAGE_WORDS, Authored, Boundary
-from storyeval.authorship.reading import Rows, Windows, best_path
+from storyeval.authorship.reading import Rows, Windows, best_path, too_mixed
 from storyeval.authorship.scoring import Examples, score_task, within
 from storyeval.authorship.splits import Folds
 from storyeval.core import Progress, Span, silent
@@ -69,7 +69,8 @@ class Study:
         """The tasks that set one stretch of a story against another. They share their fits."""
         boundaries = list(self._boundaries(stories))
         tasks = {name: _examples(name, stories, boundaries) for name in names}
-        reasons = {name: self._obstacle(examples) for name, examples in tasks.items()}
+        mixed = next(filter(None, (too_mixed(stories, fold) for fold in self.folds)), None)
+        reasons = {name: self._obstacle(examples) or mixed for name, examples in tasks.items()}
         possible = {name: examples for name, examples in tasks.items() if not reasons[name]}
         guesses = {n: {m.name: e.blank() for m in self.methods} for n, e in possible.items()}
         for method in self.methods if possible else ():

@@ -16,6 +16,7 @@ from storyeval.cli.options import (
     reading_options,
 )
 from storyeval.core import counted
+from storyeval.core.wording import clipped
 
 if TYPE_CHECKING:
     from storyeval.pipeline.attributing import AuthorshipResult
@@ -46,7 +47,7 @@ _QUOTE_SHOWN = 160
 @click.option(
     "--handoffs", is_flag=True, help="Count continuity errors at hand-offs and elsewhere."
 )
-@click.option("--model", **_LIST, help="Also have these judges rate the flow there.")
+@click.option("--judge", **_LIST, help="Also have these models rate the flow there.")
 @click.option("--check-model", metavar="MODEL", help="Find those errors with it, not offline.")
 @click.option("--out", type=click.Path(path_type=Path), metavar="DIR", help="Write a report here.")
 @model_options
@@ -58,8 +59,6 @@ def command(
     """Tell a corpus's authors apart, and study where they change."""
     from storyeval.pipeline.attributing import analyse_authorship
 
-    if calling.dry_run and not (options["model"] or options["check_model"]):
-        raise click.UsageError("--dry-run counts the calls to a model, and none is named.")
     corpus = reading.load(sources)
     given = {name: value for name, value in options.items() if value is not None}
     with console.progress_bars() as progress:
@@ -69,10 +68,7 @@ def command(
         )
     for note in result.notes:
         console.note(note)
-    if options["out"] and not calling.dry_run:
-        console.note(f"Wrote {options['out'] / 'report.html'}.")
-    view = (lambda: None) if calling.dry_run else lambda: show(result)
-    return console.finish(result, view, as_json=common.as_json)
+    return console.finish(result, lambda: show(result), as_json=common.as_json)
 
 
 def show(result: "AuthorshipResult") -> None:
@@ -81,14 +77,13 @@ def show(result: "AuthorshipResult") -> None:
     for task in result.tasks:
         if task["methods"]:
             _show_task(task)
-    for story in result.sections.get("located", {}).get("stories", ()):
+    for story in result.located["stories"] if result.located else ():
         console.say()
         console.say(f"{story['id']} opens like {story['parts'][0]['resembles']}", bold=True)
         for change in story["changes"]:
             after = change["after"]
             console.say(f"  line {after['line']}, offset {change['offset']}: like {change['to']}")
-            quote = " ".join(after["quote"].split())
-            console.say(f"    {quote[:_QUOTE_SHOWN]}{'…' * (len(quote) > _QUOTE_SHOWN)}")
+            console.say(f"    {clipped(after['quote'], _QUOTE_SHOWN)}")
     console.say(result.signature)
 
 

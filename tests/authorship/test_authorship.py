@@ -146,12 +146,12 @@ def test_changes_are_found_to_the_sentence_with_offsets():
     first, second = prose("ornate", rng, 17), prose("chatty", rng, 20)
     mixed, alone = f"{first} {second}", prose("terse", rng, 40)
     result = analyse_authorship(solo_stories(), locate=[mixed, alone, "Hm."])
-    found, unchanged, tiny = result.sections["located"]["stories"]
+    found, unchanged, tiny = result.located["stories"]
     [change] = found["changes"]
     assert (change["offset"], change["from"], change["to"]) == (len(first) + 1, "ornate", "chatty")
     assert mixed[change["after"]["start"] : change["after"]["end"]] == change["after"]["quote"]
     assert unchanged["changes"] == tiny["changes"] == []
-    assert result.sections["located"]["record"]["recall"] > 0.8
+    assert result.located["record"]["recall"] > 0.8
     assert not result.tasks
 
 
@@ -168,8 +168,8 @@ def test_handoffs_are_set_against_elsewhere_without_telling_the_judge(tmp_path):
         for prompt in range(5)
     ]
     reader = Scripted(lambda p: {"flow": {"reason": "So.", "score": 2 if "‖ Marta" in p else 5}})
-    result = analyse_authorship(rows, model=reader, out=tmp_path)
-    errors, flow = result.sections["continuity"], result.sections["flow"]
+    result = analyse_authorship(rows, judge=reader, out=tmp_path)
+    errors, flow = result.continuity, result.flow
     assert (errors["at_handoffs"]["value"], errors["elsewhere"]["value"]) == (100, 0)
     assert [each["authors"] for each in errors["findings"]] == 5 * [["a", "b"]]
     assert (flow["at_handoffs"]["value"], flow["difference"]["value"]) == (2, -3)
@@ -229,7 +229,7 @@ def test_passages_are_full_and_windows_cover_every_word(tokens):
 def test_a_story_that_the_check_could_not_read_enters_no_rate():
     french = "Elle ouvrit la porte du phare sous une pluie froide. " * 8
     result = analyse_authorship([by_turns("p", [("a", french), ("b", french)])], handoffs=True)
-    assert result.sections["continuity"]["at_handoffs"]["value"] is None
+    assert result.continuity["at_handoffs"]["value"] is None
 
 
 def test_a_story_that_a_model_read_in_part_enters_no_rate():
@@ -239,11 +239,11 @@ def test_a_story_that_a_model_read_in_part_enters_no_rate():
     rows = [by_turns("p", [("a", "The lamp fell."), ("b", "The door shut.")])]
     result = analyse_authorship(rows, check_model=Scripted(reader))
     assert result.failures
-    assert result.sections["continuity"]["at_handoffs"]["value"] is None
+    assert result.continuity["at_handoffs"]["value"] is None
 
 
 def test_a_dry_run_makes_no_folder(tmp_path):
-    analyse_authorship(collaborations(1), model="vllm:m", dry_run=True, out=tmp_path / "new")
+    analyse_authorship(collaborations(1), judge="vllm:m", dry_run=True, out=tmp_path / "new")
     assert not (tmp_path / "new").exists()
 
 
@@ -252,3 +252,24 @@ def test_a_system_that_would_pass_for_another_author_is_named():
     rows.append(solo_stories()[0] | {"system": "plan", "written_by": "terse"})
     result = analyse_authorship(rows, tasks=["attribution"], methods=["naive-bayes"])
     assert any("the stories of plan name no author" in note for note in result.notes)
+
+
+def test_parts_too_short_to_learn_from_give_a_reason():
+    rng = random.Random(0)
+    rows = [
+        by_turns(p, [(style, prose(style, rng, 1)) for style in rng.sample([*STYLES], n)])
+        for p in range(6)
+        for n in (2, 3)
+    ]
+    [task] = analyse_authorship(rows, tasks=["count"], methods=["naive-bayes"]).tasks
+    assert ("too few stretches" in task["reason"], task["methods"]) == (True, [])
+    with pytest.raises(InputError, match="too few stretches"):
+        analyse_authorship(rows, locate=["Hm."])
+
+
+def test_a_run_that_awaits_its_judge_leaves_a_finished_report(tmp_path):
+    rows, out = collaborations(1), tmp_path / "out"
+    analyse_authorship(rows, handoffs=True, out=out)
+    before = (out / "report.html").read_bytes()
+    assert analyse_authorship(rows, judge="vllm:m", batch=tmp_path / "batch", out=out).pending
+    assert (out / "report.html").read_bytes() == before

@@ -1,55 +1,53 @@
 """What `analyse_authorship` returns."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from storyeval.authorship.splits import Folds
-from storyeval.core import Result, counted
+from storyeval.core import Failure, Result, counted
+from storyeval.llm import Usage
 
 if TYPE_CHECKING:
     import pandas as pd
 
 Document = dict[str, Any]
 
-_CONTRASTS = {
-    "continuity": ("Continuity errors per 10,000 words", 1),
-    "flow": ("Flow, from 1 to 5", 2),
-}
-
 
 @dataclass(frozen=True)
 class AuthorshipResult(Result):
+    signature: str
     corpus: str
-    signature: str = ""
-    test_prompts: tuple[list[str], ...] = ()
+    test_prompts: tuple[list[str], ...]
     """Each fold's."""
-    tasks: list[Document] = field(default_factory=list, repr=False)
-    sections: dict[str, Document] = field(default_factory=dict, repr=False)
-    """Those of `located`, `continuity` and `flow` that were asked for."""
-    notes: list[str] = field(default_factory=list)
-    failures: list[Document] = field(default_factory=list, repr=False)
+    tasks: tuple[Document, ...] = field(repr=False)
+    located: Document | None = field(repr=False)
+    """None, like `continuity` and `flow`, unless it was asked for."""
+    continuity: Document | None = field(repr=False)
+    flow: Document | None = field(repr=False)
+    usage: Usage
+    dry_run: bool
+    pending: int
+    failures: tuple[Failure, ...] = field(repr=False)
+    _notes: tuple[str, ...] = field(repr=False)
 
-    def add(self, name: str, section: Document, stage: Document) -> None:
-        """Keep a section, with what the stage that it was drawn from says of itself."""
-        kept = ("signature", "usage", "pending", "dry_run")
-        self.sections[name] = section | {key: stage[key] for key in kept if key in stage}
-        self.failures.extend(stage["failures"])
-        self.notes.extend(stage.get("notes", ()))
-
-    def signed(self, signature: str, folds: Folds) -> "AuthorshipResult":
-        notes = [*self.notes, *self._caveats()]
-        tested = tuple(sorted(fold) for fold in folds)
-        return replace(self, signature=signature, test_prompts=tested, notes=notes)
+    @property
+    def notes(self) -> list[str]:
+        return list(dict.fromkeys([*self._notes, *self._caveats()]))
 
     @property
     def summary(self) -> list[str]:
+        if self.dry_run:
+            return [f"This would take {self.usage.describe()}."]
         lines = [_verdict(task) for task in self.tasks]
-        if located := self.sections.get("located"):
-            changes = sum(len(story["changes"]) for story in located["stories"])
-            stories = counted(len(located["stories"]), "story")
+        if self.located:
+            changes = sum(len(story["changes"]) for story in self.located["stories"])
+            stories = counted(len(self.located["stories"]), "story")
             lines.append(f"The author seems to change {counted(changes, 'time')} in {stories}.")
-        return lines + [_contrast(n, self.sections[n]) for n in _CONTRASTS if n in self.sections]
+        if self.continuity:
+            lines.append(_contrast("Continuity errors per 10,000 words", self.continuity, 1))
+        if self.flow:
+            lines.append(_contrast("Flow, from 1 to 5", self.flow, 2))
+        return lines
 
     def to_dict(self) -> Document:
         return {
@@ -57,11 +55,15 @@ class AuthorshipResult(Result):
             "corpus": self.corpus,
             "summary": self.summary,
             "test_prompts": list(self.test_prompts),
-            "tasks": self.tasks,
-            **{name: self.sections.get(name) for name in ("located", *_CONTRASTS)},
+            "tasks": list(self.tasks),
+            "located": self.located,
+            "continuity": self.continuity,
+            "flow": self.flow,
+            "usage": self.usage.to_dict(),
+            "dry_run": self.dry_run,
             "notes": self.notes,
-            "failures": self.failures,
-            "pending": sum(section.get("pending", 0) for section in self.sections.values()),
+            "failures": [failure.to_dict() for failure in self.failures],
+            "pending": self.pending,
         }
 
     def to_frame(self) -> "pd.DataFrame":
@@ -83,8 +85,8 @@ class AuthorshipResult(Result):
                 "With fewer than five test prompts, intervals resample stories and hold for these "
                 "prompts only. --folds tests on every prompt."
             )
-        if located := self.sections.get("located"):
-            yield _track_record(located["record"])
+        if self.located:
+            yield _track_record(self.located["record"])
             yield "A part is named for the known author it most resembles, who may not be its own."
 
 
@@ -94,14 +96,14 @@ def _verdict(task: Document) -> str:
         return f"{question} Not measured: {task['reason']}."
     *methods, length = task["methods"]
     best = max(methods, key=lambda method: method["macro_f1"])
+    limits = "" if best["low"] is None else f" ({best['low']:.2f} to {best['high']:.2f})"
     return (
-        f"{question} Macro-F1 {best['macro_f1']:.2f} by {best['method']}, against "
+        f"{question} Macro-F1 {best['macro_f1']:.2f}{limits} by {best['method']}, against "
         f"{length['macro_f1']:.2f} from length alone and {task['chance']:.2f} by chance."
     )
 
 
-def _contrast(name: str, section: Document) -> str:
-    title, digits = _CONTRASTS[name]
+def _contrast(title: str, section: Document, digits: int) -> str:
     near, rest, gap = (section[key] for key in ("at_handoffs", "elsewhere", "difference"))
     if gap["value"] is None:
         return f"{title}: not measured both at hand-offs and elsewhere."
