@@ -1,9 +1,8 @@
 """`storyeval export`."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -19,11 +18,10 @@ from storyeval.cli.options import (
     corpus_argument,
     reading_options,
 )
-from storyeval.core import Progress, counted
-from storyeval.core.files import refuse_overwrite
+from storyeval.core import counted
 
 if TYPE_CHECKING:
-    from storyeval.pipeline.exporting import ExportResult
+    from storyeval.pipeline.exports.result import ExportResult
 
 _out_option = click.option(
     "--out",
@@ -61,26 +59,15 @@ def command() -> None:
 @reading_options
 @common_options
 def backtranslation(
-    sources: tuple[str, ...],
-    model: str,
-    system: str,
-    only: tuple[str, ...],
-    out: Path,
-    calling: Calling,
-    reading: Reading,
-    common: Common,
+    sources: tuple[str, ...], calling: Calling, reading: Reading, common: Common, **options: Any
 ) -> int:
     """Work back from gold stories to what each agent of Agents' Room should write."""
     from storyeval.pipeline.exporting import export_backtranslation
 
     corpus, calls = reading.load(sources), calling.keywords(common)
-
-    def work(progress: Progress) -> "ExportResult":
-        return export_backtranslation(
-            corpus, model=model, system=system, only=only, progress=progress, **calls
-        )
-
-    return _export(work, out, corpus.files, common)
+    with console.progress_bars() as progress:
+        result = export_backtranslation(corpus, progress=progress, **options, **calls)
+    return _finish(result, common)
 
 
 @command.command()
@@ -94,36 +81,14 @@ def backtranslation(
 @model_options
 @column_option
 @common_options
-def preferences(
-    prompts: Path,
-    model: str,
-    judge: str | None,
-    system: str,
-    words: int,
-    roles: dict[str, str],
-    out: Path,
-    calling: Calling,
-    columns: dict[str, str],
-    common: Common,
-) -> int:
+def preferences(calling: Calling, common: Common, **options: Any) -> int:
     """Play MAGNET, and keep each character's better and worse action."""
-    from storyeval.corpus.prompts import load_prompts
     from storyeval.pipeline.exporting import export_preferences
 
-    def work(progress: Progress) -> "ExportResult":
-        return export_preferences(
-            load_prompts(prompts, columns=columns),
-            model=model,
-            judge=judge,
-            system=system,
-            words=words,
-            roles=roles,
-            seed=common.seed,
-            progress=progress,
-            **calling.keywords(common),
-        )
-
-    return _export(work, out, [prompts], common)
+    calls = calling.keywords(common)
+    with console.progress_bars() as progress:
+        result = export_preferences(seed=common.seed, progress=progress, **options, **calls)
+    return _finish(result, common)
 
 
 @command.command()
@@ -131,7 +96,13 @@ def preferences(
 @click.option(
     "--judge", multiple=True, callback=comma_list, metavar="MODEL", help="Keep what it rates well."
 )
-@click.option("--rubric", default="storywriter", show_default=True, metavar="NAME")
+@click.option(
+    "--rubric",
+    default="storywriter",
+    show_default=True,
+    metavar="NAME",
+    help="What the judge rates: a rubric's name or file.",
+)
 @click.option(
     "--min-score",
     type=float,
@@ -152,59 +123,27 @@ def preferences(
 @reading_options
 @common_options
 def premises(
-    sources: tuple[str, ...],
-    judge: tuple[str, ...],
-    rubric: str,
-    min_score: float | None,
-    max_errors: int,
-    check_model: str | None,
-    out: Path,
-    calling: Calling,
-    reading: Reading,
-    common: Common,
+    sources: tuple[str, ...], calling: Calling, reading: Reading, common: Common, **options: Any
 ) -> int:
     """Turn the sound stories of a corpus into premise-to-story examples."""
     from storyeval.pipeline.exporting import export_premises
 
-    corpus = reading.load(sources)
-
-    def work(progress: Progress) -> "ExportResult":
-        return export_premises(
-            corpus,
-            judge=judge or None,
-            rubric=rubric,
-            min_score=min_score,
-            max_errors=max_errors,
-            check_model=check_model,
-            jobs=common.jobs,
-            progress=progress,
-            **calling.keywords(common),
-        )
-
-    return _export(work, out, corpus.files, common)
-
-
-def _export(
-    work: Callable[[Progress], "ExportResult"], out: Path, inputs: Iterable[Path], common: Common
-) -> int:
-    from storyeval.pipeline.export_result import check_export_path
-
-    check_export_path(out)
-    refuse_overwrite(out, inputs)
+    corpus, calls = reading.load(sources), calling.keywords(common)
     with console.progress_bars() as progress:
-        result = work(progress)
-    if result.rows and not result.dry_run:
-        result.write(out)
+        result = export_premises(corpus, jobs=common.jobs, progress=progress, **options, **calls)
+    return _finish(result, common)
+
+
+def _finish(result: "ExportResult", common: Common) -> int:
     for note in result.notes:
         console.note(note)
-    return console.finish(result, lambda: _show(result, out), as_json=common.as_json)
+    return console.finish(result, lambda: _show(result), as_json=common.as_json)
 
 
-def _show(result: "ExportResult", out: Path) -> None:
+def _show(result: "ExportResult") -> None:
     if result.dry_run:
         console.say(f"This would take roughly {result.usage.describe()}.")
         return
-    rows = counted(len(result.rows), "row")
-    console.say(f"Wrote {rows} to {out}." if result.rows else f"No rows, so {out} was not written.")
+    console.say(f"Made {counted(len(result.rows), 'row')}.")
     for reason, count in Counter(each["reason"] for each in result.left_out).most_common():
         console.say(f"Left out {count:,}: {reason}.")

@@ -17,8 +17,7 @@ from storyeval.cli.options import (
     common_options,
     plugin_option,
 )
-from storyeval.core import counted
-from storyeval.core.files import check_table_path, refuse_overwrite, to_json
+from storyeval.core.files import to_json
 
 if TYPE_CHECKING:
     from storyeval.pipeline.generating import GenerateResult
@@ -113,39 +112,21 @@ def command(
     common: Common,
 ) -> int:
     """Write stories with the published systems, or your own."""
-    from storyeval.corpus.prompts import load_prompts
-    from storyeval.pipeline.generate_result import trace_path
     from storyeval.pipeline.generating import generate
 
     if listing:
         return _list_systems(as_json=common.as_json)
     if prompts is None or model is None:
         raise click.UsageError("Give PROMPTS and --model MODEL, or --list.")
-    if out is not None:
-        check_table_path(out)
-        refuse_overwrite(out, [prompts])
-        refuse_overwrite(trace_path(out), [prompts])
-    loaded = load_prompts(prompts, columns=columns)
+    options: dict[str, Any] = {**generating.keywords(), **calling.keywords(common)}
     with console.progress_bars() as progress:
-        options: dict[str, Any] = {**generating.keywords(), **calling.keywords(common)}
-        result = generate(loaded, model=model, seed=common.seed, progress=progress, **options)
-    if out is not None and not result.dry_run:
-        console.note(_save(result, out))
+        options |= {"columns": columns, "out": out, "seed": common.seed, "progress": progress}
+        result = generate(prompts, model=model, **options)
     for note in result.notes:
         console.note(note)
     return console.finish(
         result, lambda: show(result, with_stories=out is None), as_json=common.as_json
     )
-
-
-def _save(result: "GenerateResult", out: Path) -> str:
-    from storyeval.pipeline.generate_result import trace_path
-
-    if out.exists() and not result.corpus:
-        return f"No story is finished, so {out} and its traces are still the earlier run's."
-    result.write(out)
-    stories = f"{counted(len(result.corpus), 'story')} to {out} and " if result.corpus else ""
-    return f"Wrote {stories}the traces to {trace_path(out)}."
 
 
 def show(result: "GenerateResult", *, with_stories: bool = False) -> None:

@@ -11,7 +11,7 @@ from storyeval.generators.desk import Desk, StoryFailed, tokens_for
 from storyeval.generators.entrants import Entrant
 from storyeval.generators.manuscript import Manuscript
 from storyeval.generators.revising import Revision, revise
-from storyeval.generators.trace import Call, Step
+from storyeval.generators.trace import Call, Event, Step
 from storyeval.llm import CallFailed, Pending, Stopped, Usage
 from storyeval.llm.outcomes import excerpt
 from storyeval.text.words import words
@@ -31,8 +31,6 @@ class Attempt:
     """Of every reply that it rests on, cached or not: what the story costs to write afresh."""
     steps: tuple[Step, ...] = field(repr=False)
     kept: Mapping[str, Any] = field(repr=False)
-    stopped: bool
-    """The budget ran out, so the same run again would take it further."""
 
     @property
     def id(self) -> str:
@@ -41,6 +39,14 @@ class Attempt:
     @property
     def status(self) -> str:
         return "complete" if self.story else "failed" if self.failures else "pending"
+
+    @property
+    def calls(self) -> list[Call]:
+        return [step for step in self.steps if isinstance(step, Call)]
+
+    @property
+    def events(self) -> list[Event]:
+        return [step for step in self.steps if isinstance(step, Event)]
 
     def summary(self) -> dict[str, Any]:
         names = {"id": self.id, "system": self.system, "prompt_id": self.prompt.id}
@@ -59,7 +65,7 @@ def spent(usage: Usage) -> dict[str, Any]:
 
 def attempt(entrant: Entrant, prompt: WritingPrompt, desk: Desk, signature: str) -> Attempt:
     name = f"{entrant.name}/{prompt.id}"
-    story, failures, stopped = None, [], False
+    story, failures = None, []
     try:
         manuscript = _whole(entrant.system.write(desk, entrant.options), prompt.text)
         revision = revise(desk, manuscript) if entrant.options.revise else None
@@ -79,11 +85,9 @@ def attempt(entrant: Entrant, prompt: WritingPrompt, desk: Desk, signature: str)
         )
     except (CallFailed, Stopped, StoryFailed) as failure:
         failures = [Failure(name, "generate", str(failure))]
-        stopped = isinstance(failure, Stopped)
     except Pending:
         _forecast(entrant, desk)
-    record = desk.usage, desk.steps, desk.kept
-    return Attempt(entrant.name, prompt, story, tuple(failures), *record, stopped)
+    return Attempt(entrant.name, prompt, story, tuple(failures), desk.usage, desk.steps, desk.kept)
 
 
 def _whole(manuscript: Manuscript, prompt: str) -> Manuscript:

@@ -11,7 +11,9 @@ def recall(memories: Sequence[str], cue: str, most: int) -> list[str]:
         return list(memories) if most else []
     from sklearn.feature_extraction.text import TfidfVectorizer
 
-    vectors = TfidfVectorizer(analyzer=words).fit_transform([cue, *memories])
+    # scikit-learn refuses texts that have no word among them.
+    vectorizer = TfidfVectorizer(analyzer=lambda text: words(text) or [""])
+    vectors = vectorizer.fit_transform([cue, *memories])
     nearness = (vectors[1:] @ vectors[0].T).toarray().ravel()
     # Rounded, so that the last bits of a sum cannot change a prompt between machines.
     ranked = sorted(range(len(memories)), key=lambda at: (round(nearness[at], 9), at))

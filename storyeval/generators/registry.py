@@ -1,19 +1,13 @@
 """Systems by name: the published ones and those that users register."""
 
-import inspect
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any, TypeVar, overload
-
-from pydantic import create_model
 
 from storyeval.core import InputError
 from storyeval.generators import agents_room, baselines, collab, ibsen, magnet, storywriter
-from storyeval.generators.desk import Desk, StoryFailed
-from storyeval.generators.manuscript import Manuscript, Passage
-from storyeval.generators.system import Options, System
-from storyeval.llm import CallFailed
-from storyeval.llm.outcomes import excerpt
+from storyeval.generators.custom import as_system
+from storyeval.generators.system import System
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -50,61 +44,27 @@ def register_generator(*, name: str | None = None) -> Callable[[F], F]: ...
 def register_generator(
     function: F | None = None, /, *, name: str | None = None
 ) -> F | Callable[[F], F]:
-    """Add a system: a function from a desk to the story's text, or to a list of its scenes.
+    """Add a system of your own to those that `generate` and `compare` can name.
 
-    Its other parameters, which need defaults, become its options.
+    Args:
+        function: Takes a task, and returns the story's text or a list of its scenes. Its other
+            parameters need defaults, and become its options. The task has `prompt`, `words` and
+            `columns`; `ask`, `write` and `ask_json` to call a model; `gather` to make calls at
+            once; and `log`. A run that resumes calls the function again, so its prompts must
+            not depend on the clock or on unseeded chance.
+        name: The system's name, if it is not the function's.
     """
 
     def register(function: F) -> F:
         if not callable(function):
             raise InputError("register_generator takes a function. Give its name as name=...")
-        called = name or function.__name__
+        called = name or getattr(function, "__name__", "")
         if called in _BUILT_IN or not _NAME.fullmatch(called):
             raise InputError(
                 f"A system cannot be named {called!r}. Give name= one of letters, digits and "
                 "hyphens that no built-in system has."
             )
-        summary = (inspect.getdoc(function) or "your own system").splitlines()[0]
-        options = _options_of(function, called)
-        _registered[called] = System(called, summary, _adapted(function), ("*",), options)
+        _registered[called] = as_system(function, called)
         return function
 
     return register if function is None else register(function)
-
-
-def _options_of(function: Callable[..., Any], name: str) -> type[Options]:
-    parameters = list(inspect.signature(function).parameters.values())
-    own = parameters[1:]
-    if not parameters or any(each.default is each.empty or each.name == "revise" for each in own):
-        raise InputError(
-            f"The system {name!r} must take the desk first. Give its other parameters defaults, "
-            "and name none of them 'revise'."
-        )
-    fields: dict[str, Any] = {
-        each.name: (type(each.default) if _is_plain(each.default) else Any, each.default)
-        for each in own
-    }
-    return create_model("UserOptions", __base__=Options, **fields)
-
-
-def _is_plain(value: object) -> bool:
-    return isinstance(value, bool | int | float | str)
-
-
-def _adapted(function: Callable[..., Any]) -> Callable[[Desk, Options], Manuscript]:
-    def write(desk: Desk, options: Options) -> Manuscript:
-        try:
-            story = function(desk, **{key: value for key, value in options if key != "revise"})
-            if isinstance(story, Iterable) and not hasattr(story, "keys"):
-                story = story if isinstance(story, str) else list(story)
-        except (CallFailed, InputError, StoryFailed):
-            raise
-        except Exception as error:
-            raise StoryFailed(f"{type(error).__name__}: {excerpt(str(error))}") from error
-        if isinstance(story, str):
-            return Manuscript(story)
-        if isinstance(story, list) and all(isinstance(s, str) and s.strip() for s in story):
-            return Manuscript.of(Passage(s, scene=str(n)) for n, s in enumerate(story, start=1))
-        raise StoryFailed(f"it returned {excerpt(repr(story))}, not a text or a list of scenes")
-
-    return write

@@ -52,6 +52,6 @@ def given_setup(desk: Desk, column: str, shape: type[Shape]) -> Shape | None:
         return None
     try:
         return shape.model_validate(json.loads(cell) if isinstance(cell, str) else cell)
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         problem = first_problems(error) if isinstance(error, ValidationError) else "it is not JSON"
         raise StoryFailed(f"the prompt's {column!r} column cannot be used: {problem}") from None

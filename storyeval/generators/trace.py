@@ -30,7 +30,7 @@ class Event:
     details: dict[str, Any]
 
     def to_dict(self) -> dict[str, Any]:
-        return {"step": self.name, **self.details}
+        return {"step": self.name, "details": self.details}
 
 
 Step = Call | Event

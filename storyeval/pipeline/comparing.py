@@ -3,31 +3,34 @@
 import logging
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Unpack
 
-from storyeval.core import InputError, Progress, Result, Story, choose, counted, listed, silent
+from storyeval.core import InputError, Progress, Story, choose, counted, silent
+from storyeval.core.files import write_table
 from storyeval.corpus import Corpus, Source
 from storyeval.generators.entrants import choose_entrants
 from storyeval.judges.panel import PanelLike, open_panel
 from storyeval.judges.rubric import RubricLike
 from storyeval.llm import CallOptions, ModelLike, Session, open_session
 from storyeval.pipeline import judging
-from storyeval.pipeline.compare_inputs import read_inputs
-from storyeval.pipeline.comparison import Comparison
+from storyeval.pipeline.comparison.caveats import caveats
+from storyeval.pipeline.comparison.inputs import read_inputs
+from storyeval.pipeline.comparison.result import Comparison
 from storyeval.pipeline.generating import DEFAULT_WORDS, GenerateResult, generate
+from storyeval.pipeline.generation.files import files_of
+from storyeval.pipeline.plan import Plan
 from storyeval.pipeline.running import RunResult, carry_out
-from storyeval.pipeline.stages import Plan, Stages
+from storyeval.pipeline.stages import Stages
 from storyeval.runs import folder
 
 log = logging.getLogger(__name__)
 
 DEFAULT_SYSTEMS = ("single-pass", "agents-room", "storywriter", "magnet", "ibsen")
-TRACES, FILES = "traces.jsonl", "files"
-
-_FEW_PROMPTS = 20
+TRACES = "traces.jsonl"
 
 
 def compare(
@@ -71,8 +74,7 @@ def compare(
     entrants = choose_entrants(systems, roles or {}, revise=revise)
     names, out = [each.name for each in entrants], Path(out)
     loaded, own = read_inputs(prompts, corpus, columns or {}, names)
-    is_file = isinstance(prompts, str | os.PathLike)
-    files = (*own.files, Path(str(prompts)).expanduser()) if is_file else own.files
+    files = (*own.files, *files_of(prompts))
     if not calls.get("dry_run"):
         folder.claim(out, files)
     with open_session(**calls) as session:
@@ -91,7 +93,7 @@ def compare(
         stories = replace(own, stories=(*written.corpus, *own), files=files)
         if session.dry_run:
             return _estimate(plan, written, stories, out, session)
-        if _is_unfinished(plan, written, stories):
+        if session.is_unfinished or _has_nothing_to_compare(plan, written, stories):
             result = _save_unfinished(written, stories, out)
         else:
             is_offline = check_model is None and plan.wants("check")
@@ -102,12 +104,13 @@ def compare(
                 out,
                 {"session": session, "replay": calls.get("replay"), "cache": calls.get("cache")},
                 title=f"{counted(len(stories.systems), 'story generator')} compared",
-                caveats=[*_caveats(written, fitted, judges, len(loaded)), *written.notes],
-                extend=lambda results: _additions(written, own, results),
+                caveats=caveats(written, judges, fitted),
+                extend=lambda done: {
+                    "generate": written,
+                    "compare": Comparison.of(written, own, done),
+                },
+                write_more=partial(_write_traces, written),
             )
-        if result.folder is not None:
-            written.write_traces(out / TRACES, out / FILES)
-            folder.add_file(out, TRACES)
     for note in session.notes:
         if note not in result.summary:
             log.info(note)
@@ -139,9 +142,9 @@ def _judges_pairs(plan: Plan) -> bool:
     return rubric.kind == "pairwise"
 
 
-def _is_unfinished(plan: Plan, written: GenerateResult, stories: Corpus) -> bool:
-    """Stories are still to come, or so many failed that the judge would have no pair."""
-    if written.pending or any(each.stopped for each in written.attempts) or not written.corpus:
+def _has_nothing_to_compare(plan: Plan, written: GenerateResult, stories: Corpus) -> bool:
+    """Every story failed, or so many that the judge would have no pair."""
+    if not written.corpus:
         return True
     if not _judges_pairs(plan):
         return False
@@ -152,45 +155,22 @@ def _is_unfinished(plan: Plan, written: GenerateResult, stories: Corpus) -> bool
     return not any(len(met) > 1 and baseline in (None, *met) for met in rivals.values())
 
 
-def _additions(
-    written: GenerateResult, own: Corpus, results: Mapping[str, Result]
-) -> dict[str, Result]:
-    return {"generate": written, "compare": Comparison.of(written, own, results)}
-
-
-def _caveats(
-    written: GenerateResult, revised: Sequence[str], judges: Sequence[str], prompts: int
-) -> Iterator[str]:
-    judged = f" and judged by {listed(judges)}" if judges else ""
-    yield (
-        f"The generated stories were written by {listed(written.writers or [written.model])}"
-        f"{judged}: {counted(prompts, 'prompt')}, at about {written.words:,} words."
-        + (" So small a sample shows only large differences." if prompts < _FEW_PROMPTS else "")
-    )
-    if set(judges) & set(written.writers):
-        yield "The judge is also a writer, and models tend to favour their own prose."
-    if failed := [row["system"] for row in written.systems if row["failed"]]:
-        yield f"Only finished stories are compared, which may flatter {listed(failed)}."
-    if revised:
-        yield (
-            f"The stories of {listed(revised)} were revised against the offline check, "
-            "so that check understates their errors."
-        )
-
-
 def _save_unfinished(written: GenerateResult, stories: Corpus, out: Path) -> RunResult:
     """Nothing is judged until the writing ends: the quickest systems would meet only each other."""
     done = f"{len(written.corpus):,} of {counted(len(written.attempts), 'story')}"
-    summary = [f"Finished {done}, so nothing has been compared yet.", *written.notes]
-    documents = {"generate": written.to_dict()}
+    summary = (f"Finished {done}, so nothing has been compared yet.", *written.notes)
     about = {"title": "An unfinished comparison", "corpus": stories.describe(), "caveats": summary}
-    stored = folder.describe_run(stories, documents, stories.files, **about)
-    if (out / "compare.json").exists():
-        summary.append(f"The earlier comparison in {out} stays until this one is finished.")
-        return RunResult(None, None, tuple(summary), {"generate": written}, stored)
-    with folder.writing(out, stored):
-        pass
-    return RunResult(out, None, tuple(summary), {"generate": written}, stored)
+    documents = {"generate": written.to_dict()}
+    stored = folder.describe_run(stories, documents, stories.files, **about, finished=False)
+    if folder.would_lose_finished(out, stored):
+        return RunResult(None, None, summary, {"generate": written}, stored)
+    with folder.writing(out, stored) as staging:
+        _write_traces(written, staging)
+    return RunResult(out, None, summary, {"generate": written}, stored)
+
+
+def _write_traces(written: GenerateResult, staging: Path) -> None:
+    write_table(staging / TRACES, [each.trace() for each in written.attempts])
 
 
 def _estimate(

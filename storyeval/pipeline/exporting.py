@@ -1,20 +1,23 @@
-"""Training data for the generators' agents, made as their papers make it."""
+"""`export`: training data for the generators' agents, made as their papers make it."""
 
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import Unpack
 
-from storyeval.core import Failure, Progress, Story, choose, silent
+from storyeval.core import Failure, InputError, Progress, Story, choose, silent
 from storyeval.corpus import Source, load
 from storyeval.generators import agents_room
 from storyeval.generators.backtranslation import as_asked, back_translate
+from storyeval.generators.baselines import single_pass_prompt
 from storyeval.generators.desk import Desk
-from storyeval.generators.trace import Event
+from storyeval.judges.panel import PanelLike
+from storyeval.judges.rubric import RubricLike, load_rubric
 from storyeval.llm import CallOptions, ModelLike, failures_of, open_session
-from storyeval.pipeline.export_premises import export_premises
-from storyeval.pipeline.export_result import STAGE, ExportResult, Row, as_turns, with_prompts
+from storyeval.pipeline.exports.dataset import STAGE, Dataset, Row, as_turns
+from storyeval.pipeline.exports.filters import Filters, least_score, with_prompts
+from storyeval.pipeline.exports.result import ExportResult
 from storyeval.pipeline.generating import DEFAULT_WORDS, generate
-
-__all__ = ["ExportResult", "export_backtranslation", "export_preferences", "export_premises"]
+from storyeval.pipeline.generation.files import files_of
 
 
 def export_backtranslation(
@@ -23,6 +26,7 @@ def export_backtranslation(
     model: ModelLike,
     system: str = "agents-room",
     only: Iterable[str] = (),
+    out: Path | None = None,
     progress: Progress = silent,
     **calls: Unpack[CallOptions],
 ) -> ExportResult:
@@ -30,14 +34,14 @@ def export_backtranslation(
 
     `only` keeps some roles, such as `planner` or `writer.climax`.
     """
-    known = choose(
-        system, {each.name: each for each in agents_room.SYSTEMS}, "system for this export"
-    ).roles
-    wanted = [only] if isinstance(only, str) else list(only)
+    systems = {each.name: each for each in agents_room.SYSTEMS}
+    known, wanted = choose(system, systems, "system for this export").roles, set(only)
     for name in wanted:
         choose(name, dict.fromkeys(n for r in known for n in (r.partition(".")[0], r)), "role")
-    roles = [role for role in known if not wanted or {role, role.partition(".")[0]} & {*wanted}]
-    stories, failures = with_prompts(load(corpus))
+    roles = [role for role in known if not wanted or {role, role.partition(".")[0]} & wanted]
+    corpus = load(corpus)
+    dataset = Dataset("backtranslation", out, corpus.files)
+    stories = with_prompts(corpus, dataset)
     with open_session(**calls) as session:
         teacher = session.model(model)
 
@@ -53,14 +57,12 @@ def export_backtranslation(
             return [row | about for row in turns], reasons
 
         outcomes = session.map(work, stories, stage=STAGE, progress=progress)
-    rows: list[Row] = []
-    failures += failures_of([story.id for story in stories], outcomes, STAGE)
+    dataset.failures += failures_of([story.id for story in stories], outcomes, STAGE)
     for story, outcome in zip(stories, outcomes, strict=True):
         if isinstance(outcome, tuple):
-            rows += outcome[0]
-            failures += [Failure(story.id, STAGE, reason) for reason in outcome[1]]
-    spent = session.usage, session.pending, session.dry_run, tuple(session.notes)
-    return ExportResult("backtranslation", tuple(rows), (), tuple(failures), *spent)
+            dataset.rows += outcome[0]
+            dataset.failures += [Failure(story.id, STAGE, reason) for reason in outcome[1]]
+    return dataset.finish(session)
 
 
 def export_preferences(
@@ -71,6 +73,8 @@ def export_preferences(
     system: str = "magnet",
     words: int = DEFAULT_WORDS,
     roles: Mapping[str, ModelLike] | None = None,
+    columns: Mapping[str, str] | None = None,
+    out: Path | None = None,
     seed: int = 0,
     progress: Progress = silent,
     **calls: Unpack[CallOptions],
@@ -80,27 +84,66 @@ def export_preferences(
     `system` may carry options, as in `magnet:steps=30`. The `judge` is `model` unless given.
     """
     choose(system.partition(":")[0], {"magnet": None}, "system for this export")
-    played = generate(
-        prompts,
-        model=model,
-        systems=[f"{system}:preferences=on"],
-        words=words,
-        roles={**({"judge": judge} if judge else {}), **(roles or {})},
-        seed=seed,
-        progress=progress,
-        **calls,
-    )
-    rows, left_out, failures = [], [], list(played.failures)
+    dataset = Dataset("preferences", out, files_of(prompts))
+    with open_session(**calls) as session:
+        played = generate(
+            prompts,
+            model=model,
+            systems=[f"{system}:preferences=on"],
+            words=words,
+            roles={**({"judge": judge} if judge else {}), **(roles or {})},
+            columns=columns,
+            seed=seed,
+            progress=progress,
+            session=session,
+        )
+    dataset.failures += played.failures
     # A pair is sound even if its story failed at a later step.
     for attempt in played.attempts:
         for pair in attempt.kept.get("pairs", ()):
             turns = as_turns(pair["prompt"], chosen=pair["chosen"], rejected=pair["rejected"])
-            rows.append({"episode": attempt.prompt.id} | pair | turns)
-        for event in (step for step in attempt.steps if isinstance(step, Event)):
+            dataset.rows.append({"episode": attempt.prompt.id} | pair | turns)
+        for event in attempt.events:
             turn = f"{attempt.prompt.id}, {event.details.get('character')}"
             if event.name == "no pair":
-                left_out.append({"id": turn, "reason": event.details["reason"]})
+                dataset.leave_out(turn, event.details["reason"])
             elif event.name == "no verdict":
-                failures.append(Failure(turn, STAGE, event.details["reason"]))
-    spent = played.usage, played.pending, played.dry_run, played.call_notes
-    return ExportResult("preferences", tuple(rows), tuple(left_out), tuple(failures), *spent)
+                dataset.failures.append(Failure(turn, STAGE, event.details["reason"]))
+    return dataset.finish(session)
+
+
+def export_premises(
+    corpus: Source,
+    *,
+    judge: PanelLike | None = None,
+    rubric: RubricLike = "storywriter",
+    min_score: float | None = None,
+    max_errors: int = 0,
+    check_model: ModelLike | None = None,
+    out: Path | None = None,
+    jobs: int = 1,
+    progress: Progress = silent,
+    **calls: Unpack[CallOptions],
+) -> ExportResult:
+    """StoryWriter's premise-to-story examples, from the stories that pass `check` and the `judge`.
+
+    A story needs at most `max_errors` findings, and a mean rating of at least `min_score`, which
+    is the middle of the rubric's scale unless given. One that could not be read never passes.
+    """
+    if not judge and min_score is not None:
+        raise InputError("--min-score needs a judge. Add --judge MODEL.")
+    chosen = load_rubric(rubric)
+    least = least_score(chosen, min_score)
+    corpus = load(corpus)
+    dataset = Dataset("premises", out, corpus.files)
+    with open_session(**calls) as session:
+        filters = Filters(dataset, session, progress)
+        stories = filters.whole(with_prompts(corpus, dataset))
+        stories = stories and filters.consistent(stories, check_model, max_errors, jobs)
+        if stories and judge:
+            stories = filters.well_rated(stories, judge, chosen, least)
+    for story in stories:
+        text = story.prose.strip()
+        turns = as_turns(single_pass_prompt(story.prompt or "", as_asked(text)), completion=text)
+        dataset.rows.append(turns | {"story_id": story.id, "system": story.system})
+    return dataset.finish(session)

@@ -24,7 +24,7 @@ def test_the_goal_is_checked_on_turns_5_to_8_and_forced_on_the_9th():
     attempt = run("ibsen", model)
     assert line_counts(model.asked("checker")) == [5, 6, 7, 8]
     assert len(attempt.kept["script"]) == 9
-    assert events(attempt, "goal forced") == [{"step": "goal forced", "goal": "G1"}]
+    assert events(attempt, "goal forced") == [{"goal": "G1"}]
     assert len(model.asked("director_draft")) == 2, "a draft is cut to five lines"
     assert model.temperatures("director_outline") == model.temperatures("director_draft") == {0.6}
 

@@ -108,7 +108,7 @@ def test_goals_change_on_completion_after_15_idle_steps_and_at_every_40th():
         return criticism(goal_reached=json.loads(inside("world", prompt))["turn"] in (3, 40))
 
     attempt = run("magnet:steps=56", Troupe(critic=critic, narrator=telling(1)))
-    changes = [(s["turn"], s["step"]) for s in attempt.trace()["steps"] if "goal" in s]
+    changes = [(e.details["turn"], e.name) for e in attempt.events if "goal" in e.details]
     assert changes == [
         (3, "goal completed"),
         (18, "goal stalled"),

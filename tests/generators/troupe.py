@@ -126,7 +126,7 @@ def run(system, model, prompt=PROMPT, words=300, **options):
 
 
 def events(attempt, name):
-    return [step for step in attempt.trace()["steps"] if step["step"] == name]
+    return [step["details"] for step in attempt.trace()["steps"] if step["step"] == name]
 
 
 def parts(story, kind):

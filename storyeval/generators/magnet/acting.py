@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from pydantic import Field
+from pydantic import Field, JsonValue
 
 from storyeval.core.files import to_json
 from storyeval.generators.magnet.stage import Character, Stage
@@ -31,7 +31,7 @@ class Criticism(Answer):
     feedback: str | None = None
     advances_goal: bool = False
     goal_reached: bool
-    world_updates: dict[str, Any] = Field(default_factory=dict)
+    world_updates: dict[str, JsonValue] = Field(default_factory=dict)
     confidence: float | None = None
 
 

@@ -2,7 +2,7 @@
 
 from typing import Any, Self
 
-from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
+from pydantic import Field, JsonValue, NonNegativeInt, PositiveInt, model_validator
 
 from storyeval.core.files import to_json
 from storyeval.generators.desk import Desk
@@ -35,7 +35,7 @@ class Character(Answer):
     fears: list[str] | str = ""
     abilities: list[str] | str = ""
     relationships: dict[str, str] | list[str] | str = ""
-    state: dict[str, Any] | str = ""
+    state: dict[str, JsonValue] | str = ""
 
     @property
     def persona(self) -> str:
@@ -45,7 +45,7 @@ class Character(Answer):
 class Setup(Answer):
     title: str = ""
     goal: Text
-    world: dict[str, Any] = Field(default_factory=dict)
+    world: dict[str, JsonValue] = Field(default_factory=dict)
     characters: list[Character] = Field(min_length=1)
 
     @model_validator(mode="after")

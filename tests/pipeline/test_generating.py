@@ -5,6 +5,7 @@ import time
 from pathlib import Path
 
 import pytest
+from pydantic import BaseModel
 
 from storyeval.core import InputError
 from storyeval.corpus import load
@@ -14,7 +15,7 @@ from storyeval.llm import ModelSpec
 from storyeval.pipeline.generating import generate
 from storyeval.text.scenes import split_scenes
 from tests.generators.troupe import PROMPT, Troupe, parts, run
-from tests.support.scripted import answer_batch
+from tests.support.scripted import Scripted, answer_batch
 
 ROOT = Path(__file__).parents[2]
 EVERY = list(systems())
@@ -124,8 +125,8 @@ def test_bad_settings_are_refused_before_any_call(options, message):
 
 def test_a_users_function_is_a_system_with_options_scenes_and_fresh_samples():
     @register_generator(name="best-of")
-    def best_of(desk, scenes=2):
-        return desk.gather(lambda _: desk.ask("drafter", desk.prompt), range(scenes))
+    def best_of(task, scenes=2):
+        return task.gather(lambda _: task.ask(task.prompt), range(scenes))
 
     attempt = run("best-of:scenes=3", Troupe(writer=iter(["One.", "Two.", "Three."])))
     assert parts(attempt.story, "scene") == [("1", "One."), ("2", "Two."), ("3", "Three.")]
@@ -134,12 +135,12 @@ def test_a_users_function_is_a_system_with_options_scenes_and_fresh_samples():
 @pytest.mark.parametrize(
     ("function", "reason"),
     [
-        (lambda desk: 1 / 0, "ZeroDivisionError"),
-        (lambda desk: None, "returned None"),
-        (lambda desk: " ", "empty"),
-        (lambda desk: [], "empty"),
-        (lambda desk: desk.prompt.upper(), "repeats the prompt"),
-        (lambda desk: "I'm sorry, I can't help with that.", "refused"),
+        (lambda task: 1 / 0, "ZeroDivisionError"),
+        (lambda task: None, "returned None"),
+        (lambda task: " ", "empty"),
+        (lambda task: [], "empty"),
+        (lambda task: task.prompt.upper(), "repeats the prompt"),
+        (lambda task: "I'm sorry, I can't help with that.", "refused"),
     ],
 )
 def test_a_users_fault_is_that_storys_failure(function, reason):
@@ -149,7 +150,13 @@ def test_a_users_fault_is_that_storys_failure(function, reason):
 
 @pytest.mark.parametrize(
     ("function", "name"),
-    [(lambda desk: "", "magnet"), (lambda desk: "", "a,b"), (lambda desk, n: "", "ok")],
+    [
+        (lambda task: "", "magnet"),
+        (lambda task: "", "a,b"),
+        (lambda task, n: "", "ok"),
+        (lambda task, seed=1: "", "ok"),
+        (lambda task, _n=1: "", "ok"),
+    ],
 )
 def test_bad_registrations(function, name):
     with pytest.raises(InputError):
@@ -184,9 +191,9 @@ def test_the_command_lists_and_runs_a_plugin(cli, write):
         "mine.py",
         "from storyeval.generators.registry import register_generator\n"
         "@register_generator\n"
-        "def echo(desk, loud=False):\n"
+        "def echo(task, loud=False):\n"
         '    """Says it back."""\n'
-        "    return f'Once: {desk.prompt.upper() if loud else desk.prompt}'\n",
+        "    return f'Once: {task.prompt.upper() if loud else task.prompt}'\n",
     )
     listing = cli("generate", "--list", "--plugin", plugin).out
     assert all(f"{name}: " in listing for name in EVERY)
@@ -237,4 +244,49 @@ def test_a_run_that_finishes_nothing_leaves_the_earlier_stories_their_traces(cli
     options = ["--model", "vllm:m", "--batch", tmp_path / "batch", "--out", out]
     outcome = cli("generate", write("p.txt", PROMPT), *options)
     assert (outcome.status, out.read_text(), trace.read_text()) == (3, "stories", "traces")
-    assert "earlier run's" in outcome.err
+    assert "earlier run" in outcome.err
+
+
+@pytest.mark.parametrize("name", ["s.jsonl", "s.csv"])
+def test_an_unfinished_run_adds_to_its_own_stories_and_replaces_no_others(tmp_path, name):
+    prompts, out = ["One.", "Two.", "Three."], tmp_path / name
+    options = {"model": Troupe(), "words": 9, "out": out, "concurrency": 1}
+    for calls in (1, 2):
+        generate(prompts, max_calls=calls, **options)
+        assert len(load(out)) == calls
+    generate(prompts, **options)
+    before = {path.name: path.read_bytes() for path in tmp_path.iterdir()}
+    assert len(generate(prompts, max_calls=2, **options).corpus) == 2
+    assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_a_corpus_that_serves_as_the_prompts_is_not_overwritten(write):
+    path = write("stories.jsonl", [{"prompt": PROMPT, "text": "Mine."}])
+    with pytest.raises(InputError, match="is an input"):
+        generate(load(path), model=Troupe(), out=path)
+
+
+def test_a_role_that_no_agent_took_is_pointed_out():
+    roles = {"character.Bo": Troupe("bo"), "character.Mara": Troupe("mara")}
+    result = generate([PROMPT], systems="magnet:steps=1", model=Troupe(), words=100, roles=roles)
+    assert ["'character.Mara'" in note for note in result.notes] == [True]
+
+
+def test_what_a_users_function_can_reach_is_just_what_the_manual_shows():
+    class Beats(BaseModel):
+        beats: list[str]
+
+    @register_generator
+    def mine(task):
+        assert {name for name in dir(task) if name[0] != "_"} == {
+            *("prompt", "words", "columns", "ask", "write", "ask_json", "gather", "log")
+        }
+        plan = task.ask_json(task.columns["genre"], Beats, role="planner", temperature=0)
+        task.log("planned", step=plan.beats)
+        return task.write(f"{task.words} words")
+
+    planner = Scripted([{"beats": ["fog"]}], "planner")
+    options = {"model": Scripted(["# Title\nFog fell."]), "roles": {"planner": planner}}
+    attempt = run("mine", prompt={"prompt": PROMPT, "genre": "noir"}, **options)
+    assert (attempt.failures, attempt.story.text, planner.prompts) == ((), "Fog fell.", ["noir"])
+    assert attempt.trace()["steps"][1] == {"step": "planned", "details": {"step": ["fog"]}}

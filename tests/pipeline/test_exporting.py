@@ -171,3 +171,19 @@ def test_a_story_that_the_check_cannot_read_does_not_pass_it():
     result = export_premises([{"prompt": PROMPT, "text": FRENCH}])
     assert not result.rows
     assert "only English" in result.failures[0].reason
+
+
+def test_an_unfinished_export_adds_to_its_own_rows_and_replaces_no_others(tmp_path):
+    out, counts = tmp_path / "train.jsonl", []
+    gold = [GOLD[0] | {"prompt": f"Prompt {number}."} for number in range(3)]
+    for calls in (4, 8, None, 4):
+        options = {"only": ["planner"], "max_calls": calls, "concurrency": 1}
+        export_backtranslation(gold, model=teacher(), out=out, **options)
+        counts.append(len(out.read_text().splitlines()))
+    assert counts == [4, 8, 12, 12]
+
+
+def test_a_dry_run_counts_the_judge_though_a_model_has_yet_to_check():
+    options = {"check_model": "vllm:m", "dry_run": True}
+    alone, judged = (export_premises(GOLD, judge=each, **options) for each in (None, "vllm:j"))
+    assert (judged.usage.calls - alone.usage.calls, judged.rows) == (1, ())

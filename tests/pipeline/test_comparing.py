@@ -33,7 +33,9 @@ def own_stories(**columns):
 @pytest.fixture(scope="module")
 def compared(tmp_path_factory):
     def writer(prompt):
-        return OSError("down") if "0 keys" in prompt and "climax, in" in prompt else prose(prompt)
+        is_down = "0 keys" in prompt and "climax, in" in prompt
+        # The check reads only English, and tells it by words like "the".
+        return OSError("down") if is_down else prose(prompt).replace("word", "the", 1)
 
     model = ModelSpec(model="writer", function=Troupe(writer=writer), price=(2, 8))
     return compare(
@@ -133,7 +135,7 @@ def test_an_unfinished_comparison_does_not_replace_a_finished_one(tmp_path):
     before = {path.name: path.read_bytes() for path in tmp_path.iterdir()}
     result = compare(PROMPTS, tmp_path, model=Troupe(), max_calls=1, **options)
     assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == before
-    assert "earlier comparison" in result.summary[-1]
+    assert result.folder is None
     assert result.to_dict()["failures"]
 
 

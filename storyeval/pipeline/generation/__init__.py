@@ -1,0 +1,1 @@
+"""The parts of `generate`: its result, and the files that it writes."""
