@@ -39,7 +39,6 @@ def judge(
     repeats: int | None = None,
     temperature: float | None = None,
     seed: int = 0,
-    jobs: int = 1,
     progress: Progress = silent,
     **calls: Unpack[CallOptions],
 ) -> JudgeResult:
