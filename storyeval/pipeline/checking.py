@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Unpack
 
 from storyeval.atlas import llm_tier, offline
@@ -11,6 +10,7 @@ from storyeval.atlas.llm_tier.parts import FEWEST_PART_WORDS
 from storyeval.core import Failure, InputError, Progress, Story, choose, silent
 from storyeval.core.signature import digest
 from storyeval.corpus import Corpus, Source, load
+from storyeval.corpus.paths import as_path
 from storyeval.llm import CallOptions, ModelLike, open_session
 from storyeval.llm.options import check_options
 from storyeval.pipeline.checks import drafts, wording
@@ -67,7 +67,7 @@ def check(
     least = default if min_confidence is None else min_confidence
     loaded, ignored = load(corpus), ignored_ids(ignore)
     _refuse_notes_as_stories(loaded, bible, ignore)
-    canon = () if bible is None else read_canon(Path(bible))
+    canon = () if bible is None else read_canon(as_path(bible))
     saved = saved_result(since)
     draft: Sequence[Story] = () if since is None or saved else load(since)
     workers = Workers.of(jobs, scheduler, calls.get("cache"), progress)
@@ -109,7 +109,7 @@ def check(
 
 def _refuse_notes_as_stories(corpus: Corpus, *notes: object) -> None:
     """A bible that lies beside the chapters would be read as one of them."""
-    for path in (Path(each) for each in notes if isinstance(each, str | os.PathLike)):
+    for path in (as_path(each) for each in notes if isinstance(each, str | os.PathLike)):
         if path.is_file() and any(path.samefile(each) for each in corpus.files if each.exists()):
             raise InputError(f"{path} would be read as a story too. Keep it outside their folder.")
 

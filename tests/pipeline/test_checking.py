@@ -65,6 +65,11 @@ def test_a_longer_ignore_list_is_no_change_of_method():
     )
 
 
+def test_what_was_ignored_in_the_earlier_draft_is_not_new():
+    earlier = check([HAT], ignore=check([HAT]).to_frame()["id"])
+    assert list(check([HAT], since=earlier).to_frame()["status"]) == ["still_there"]
+
+
 def slots(value):
     for key in range(len(value)) if isinstance(value, list) else list(value):
         yield value, key

@@ -46,7 +46,9 @@ def _compared(checked: CheckedStory, earlier: Document) -> CheckedStory:
         return checked
     known = [*old, *earlier.get("unverified", ())]
     still_there = frozenset(
-        each.id for each in checked.findings if any(_same(each.to_dict(), o) for o in known)
+        each.id
+        for each in checked.findings
+        if each.id in earlier.get("ignored", ()) or any(_same(each.to_dict(), o) for o in known)
     )
     # What is now doubtful, ignored or unverified has not gone, nor has what was not read again.
     claims = [each.claim for each in checked.unverified]

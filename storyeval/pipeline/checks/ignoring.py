@@ -4,12 +4,12 @@ import os
 import re
 from collections.abc import Iterable
 from dataclasses import replace
-from pathlib import Path
 
 from storyeval.atlas.formats import check_format
 from storyeval.core import InputError
 from storyeval.core.story import LINE_END
 from storyeval.corpus.decoding import read_text
+from storyeval.corpus.paths import as_path
 from storyeval.pipeline.checks.records import CheckedStory
 
 Ignore = str | os.PathLike[str] | Iterable[str]
@@ -26,7 +26,7 @@ def ignored_ids(ignore: Ignore | None) -> frozenset[str]:
         given = () if ignore is None else ignore
         return frozenset(_checked_id(str(each), "ignore", "Give a list of ids.") for each in given)
     ids = set()
-    for number, line in enumerate(LINE_END.split(read_text(Path(ignore))[0]), start=1):
+    for number, line in enumerate(LINE_END.split(read_text(as_path(ignore))[0]), start=1):
         if version := _FORMAT.fullmatch(line.strip()):
             check_format(version[1], FORMAT, ignore)
         remedy = "Write one id a line, and put # before any remark."

@@ -29,10 +29,6 @@ SUBTYPES = {
 """The nearest of ConStory-Bench's subtypes to each kind of finding."""
 
 
-def is_rated(checked: CheckedStory, *, needs_english: bool) -> bool:
-    return checked.is_complete
-
-
 def system_rates(stories: Sequence[CheckedStory], seed: int) -> list[Document]:
     """A row a system, the lowest rate first. Intervals resample prompts."""
     rated: dict[str, list[CheckedStory]] = {each.story.system: [] for each in stories}

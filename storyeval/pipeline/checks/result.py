@@ -10,6 +10,7 @@ from storyeval.atlas.bible_writing import write_bible
 from storyeval.atlas.coverage import Coverage
 from storyeval.core import Failure, InputError, Result, counted
 from storyeval.core.files import write_text
+from storyeval.corpus.paths import as_path
 from storyeval.llm import Usage
 from storyeval.pipeline.checks.records import CheckedStory, Document
 from storyeval.pipeline.checks.saved import FORMAT
@@ -115,10 +116,10 @@ class CheckResult(Result):
         """Write the findings to `path`, as one self-contained web page."""
         from storyeval.reports.findings import findings_page
 
-        check_page_path(Path(path))
+        check_page_path(as_path(path))
         texts = {each.story.id: each.story.text for each in self.stories}
         page = findings_page(self.to_dict(), texts, self.describe(), self.stories[0].bible)
-        write_text(Path(path), page)
+        write_text(as_path(path), page)
 
     def write_bible(self, path: str | os.PathLike[str]) -> None:
         """Write the story's entities and facts to `path`, as Markdown or JSON.
@@ -128,7 +129,7 @@ class CheckResult(Result):
         check_one_story(len(self.stories))
         if self.stories[0].bible is None:
             raise InputError(f"No facts were read from the story, so {path} was not written.")
-        write_bible(Path(path), self.stories[0].bible)
+        write_bible(as_path(path), self.stories[0].bible)
 
 
 def sides_of(finding: Document) -> list[Document]:

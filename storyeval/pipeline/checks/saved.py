@@ -11,6 +11,7 @@ from pydantic import BaseModel, Field, FiniteFloat, ValidationError
 from storyeval.atlas.formats import check_format
 from storyeval.core import InputError, Result
 from storyeval.corpus.decoding import read_text, suffix_of
+from storyeval.corpus.paths import as_path
 from storyeval.llm.documents import first_problems
 from storyeval.pipeline.checks.records import Document
 
@@ -50,6 +51,7 @@ class _Story(BaseModel):
     prompt_id: str | None = None
     findings: list[_Finding] | None
     read_share: FiniteFloat
+    ignored: list[str] = []
     unverified: list[_Claim] = []
 
 
@@ -64,7 +66,7 @@ def saved_result(since: Any) -> Document | None:
     if isinstance(since, Result):
         document = since.to_dict()
     elif isinstance(since, str | os.PathLike):
-        document, name = _json_in(Path(since)), str(since)
+        document, name = _json_in(as_path(since)), str(since)
     is_result = isinstance(document, Mapping) and {"stories", "failures"} <= document.keys()
     if not is_result or hasattr(since, "corpus"):
         return None

@@ -107,7 +107,7 @@ def unused_ids(stories: Sequence[CheckedStory], ignored: frozenset[str]) -> list
 
 
 def signature_notes(earlier: object, signature: str) -> list[str]:
-    """A longer ignore list moves nothing: what it hides is neither new nor gone."""
+    """Another ignore list moves nothing: what it hides is neither new nor gone."""
     if earlier and str(earlier).partition("|ignore:")[0] != signature.partition("|ignore:")[0]:
         return ["The earlier result has another signature, which alone can move findings."]
     return []
