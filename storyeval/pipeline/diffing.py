@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from storyeval.core import InputError, Signature, counted, listed
+from storyeval.core import Failure, InputError, Signature, counted, listed
 from storyeval.pipeline.diffs.matching import Matching
 from storyeval.pipeline.diffs.measures import Measure, measures_of, unlike
 from storyeval.pipeline.diffs.paired import paired_test
@@ -34,13 +34,15 @@ def diff(before: str | Path, after: str | Path, *, measures: Iterable[str] = ())
     runs = [_finished(folder) for folder in folders]
     with reading_documents(f"{before} or {after}"):
         old, new = map(measures_of, runs, map(people_measures, folders, runs))
-        names, notes = _chosen(old, new, list(measures))
+        names, notes = _chosen(old, new, asked := list(measures))
         _refuse_unlike(names, old, new)
         matching = Matching(*runs)
     notes += matching.notes
+    expected = [old[name] for name in (names if asked else old)]
     if not matching.is_same_size and (pooled := [name for name in names if new[name].is_pooled]):
         notes.append(f"Left out {listed(pooled)}: the number of stories alone would move that.")
         names = [name for name in names if name not in pooled]
+        expected = [measure for measure in expected if measure.name not in pooled]
     changes = [each for name in names for each in _changes(old[name], new[name], matching)]
     if all(each.verdict == "too_few_prompts" for each in changes):
         raise InputError(
@@ -55,7 +57,9 @@ def diff(before: str | Path, after: str | Path, *, measures: Iterable[str] = ())
     signature = Signature.of(
         "diff", 1, pairs="prompt", test="t,sign-flip", tests="holm", alpha=ALPHA
     )
-    return DiffResult(str(signature), tuple(changes), (*notes, *_cautions(changes, runs, matching)))
+    notes += _cautions(changes, runs, matching)
+    lost = _lost(expected, changes, runs[1], matching)
+    return DiffResult(str(signature), tuple(changes), tuple(notes), tuple(lost))
 
 
 def _finished(path: Path) -> StoredRun:
@@ -126,6 +130,19 @@ def _decided(change: Change, p: float, measure: Measure, matching: Matching) -> 
     else:
         verdict = "better" if (change.difference > 0) == (measure.better == "higher") else "worse"
     return replace(change, p_adjusted=p, verdict=verdict)
+
+
+def _lost(
+    expected: list[Measure], changes: list[Change], later: StoredRun, matching: Matching
+) -> Iterator[Failure]:
+    """Without these, a run whose judge never answered would pass for one that is no worse."""
+    tested = {(e.system, e.measure) for e in changes if e.verdict != "too_few_prompts"}
+    failing = {stage for stage, document in later.documents.items() if document["failures"]}
+    for measure in (each for each in expected if each.stage in failing):
+        for system, prompts in matching.prompts_before(measure).items():
+            if prompts >= FEWEST_PROMPTS and (system, measure.name) not in tested:
+                reason = "so much failed in the later run that this could not be compared"
+                yield Failure(f"{system} on {measure.name}", "diff", reason)
 
 
 def _cautions(changes: list[Change], runs: list[StoredRun], matching: Matching) -> Iterator[str]:

@@ -8,12 +8,12 @@ from storyeval.runs.folder import Document
 Figure = tuple[str, str]
 """A level and a method."""
 
-TAU, BALANCED = ("pooled", "kendall"), ("pooled", "balanced_accuracy")
+TAU, BALANCED, _KAPPA = (("pooled", each) for each in ("kendall", "balanced_accuracy", "kappa"))
 TITLES: dict[Figure, str] = {
     TAU: "Kendall, pooled",
     ("pooled", "accuracy"): "Accuracy",
     BALANCED: "Balanced accuracy",
-    ("pooled", "kappa"): "Kappa",
+    _KAPPA: "Kappa",
     ("within_prompt", "kendall"): "Kendall, within prompt",
     ("system", "kendall"): "Kendall, by system",
 }
@@ -64,9 +64,10 @@ def _columns(tested: Sequence[Rater], baselines: Sequence[Rater]) -> list[Figure
     return sorted(used, key=lambda each: each != lead)
 
 
-def _merit(rater: Rater, figure: Figure) -> float:
-    """A metric may run the other way, so only the size of its correlation counts."""
-    if figure not in rater.cells:
+def _merit(rater: Rater, lead: Figure) -> float:
+    """A metric may run the other way or tie often, so it goes by the size of its tau or kappa."""
+    figures = [TAU, _KAPPA, lead] if rater.kind == "metric" else [lead]
+    values: list[float] = [rater.cells[each]["value"] for each in figures if each in rater.cells]
+    if not values:
         return float("-inf")
-    value: float = rater.cells[figure]["value"]
-    return abs(value) if rater.kind == "metric" else value
+    return abs(values[0]) if rater.kind == "metric" else values[0]

@@ -59,7 +59,7 @@ def _turns(episode: Document) -> Iterator[Document]:
             "overrides": found,
             "steps": steps,
             "degraded": sum(step["degraded"] for step in steps),
-            "pace": next((s["details"]["level"] for s in steps if s["step"] == "pacing"), None),
+            "pace": next((s["details"].get("level") for s in steps if s["step"] == "pacing"), None),
         }
 
 

@@ -14,7 +14,7 @@ def decimals(values: Iterable[float | None]) -> int:
         return 0
     if 0 < largest < 0.01:
         return min(1 - math.floor(math.log10(largest)), _MOST_DECIMALS)
-    return 1 if largest >= 10 else 2 if largest > 1 else 3
+    return 1 if largest >= 10 else 2 if largest >= 1 else 3
 
 
 def fixed(value: float | None, places: int, minus: str = "−") -> str:

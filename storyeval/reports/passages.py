@@ -24,7 +24,9 @@ def in_context(text: str, evidence: Document) -> dict[str, str]:
 def place_of(evidence: Document, story_id: str | None = None) -> str:
     """Its line, or its place in a file of its own. A page is shared, so it names no folder."""
     where, line = evidence.get("where"), evidence["line"]
-    return f"line {line}" if where in (None, f"{story_id}:{line}") else _FOLDERS.sub("", where)
+    if where is None or where == f"{story_id}:{line}":
+        return f"line {line}"
+    return _FOLDERS.sub("", where, count=1)
 
 
 def _before(text: str, start: int) -> str:

@@ -52,5 +52,5 @@ def _board_view(board: Document, document: Document, rater: str) -> Document:
         "beside": dict(beside),
         "controls": [c for c in document["controls"] if (c["criterion"], c["group"]) == own],
         "plot": interval_plot(estimates, title, width=3.7, row_height=0.4),
-        "has_matrix": 1 < len(rows) <= _LARGEST_MATRIX and bool(board["win_probability"]),
+        "chances": [row[:_LARGEST_MATRIX] for row in board["win_probability"][:_LARGEST_MATRIX]],
     }

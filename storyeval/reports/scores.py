@@ -1,12 +1,11 @@
 """The parts of a report that come from `score`."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from markupsafe import Markup
 
-from storyeval.core import listed
 from storyeval.reports.plots import Estimate, interval_plot
 from storyeval.runs.folder import Document
 
@@ -42,11 +41,6 @@ def score_view(score: Document, texts: Mapping[str, str], order: Sequence[str]) 
     place = {system: index for index, system in enumerate(order)}
     systems = sorted(score["systems"], key=lambda row: place.get(row["system"], len(place)))
     shown = [m for m in score["metrics"] if any(row[m["name"]] is not None for row in systems)]
-    absent: dict[str, list[str]] = defaultdict(list)
-    for metric in score["metrics"]:
-        if metric not in shown:
-            reasons = Counter(story["reasons"].get(metric["name"]) for story in score["stories"])
-            absent[reasons.most_common(1)[0][0]].append(metric["name"])
     looping = looping_stories(score["stories"])
     outliers = {(m["name"], system) for m in shown for system in _clearly_worse(m, systems)}
     # Only the first few plots show unasked: length, then the metrics that set a system apart.
@@ -60,8 +54,7 @@ def score_view(score: Document, texts: Mapping[str, str], order: Sequence[str]) 
             for better, caption in _TABLES.items()
             if (group := [metric for metric in shown if metric["better"] == better])
         ],
-        "notes": score["notes"]
-        + [f"No {listed(names, 10)}: {why}." for why, names in absent.items()],
+        "notes": score["notes"],
         "outliers": outliers,
         "plots": [(m, plot) for m in plotted if (plot := _plot(m, systems, score["stories"]))],
         "loop_share": LOOPING_SHARE,

@@ -40,7 +40,17 @@ def _rankings(run: StoredRun) -> Iterator[str]:
         for rater, board in main_boards(run, control):
             name = board["criterion"]
             about = {"overall": "", "total": ", over all criteria"}.get(name, f", on {name}")
-            yield f"Judged by {rater}{aside}{about}: {board['summary']}"
+            if board["group"]:
+                about += f" (group {board['group']}, which met no other)"
+            yield f"Judged by {rater}{aside}{about}: {_outcome(board)}"
+
+
+def _outcome(board: Document) -> str:
+    (first, *others) = board["systems"]
+    if others or first["mean"] is None:
+        return str(board["summary"])
+    interval = "" if first["low"] is None else f" ({first['low']:.3g} to {first['high']:.3g})"
+    return f"{first['system']} averages {first['strength']:.3g}{interval}."
 
 
 def _ratings(run: StoredRun) -> Iterator[str]:
@@ -60,8 +70,10 @@ def _ratings(run: StoredRun) -> Iterator[str]:
 def _why_unranked(run: StoredRun) -> str:
     if len({story["system"] for story in run.stories}) == 1:
         return "that takes two systems, and a judge or human labels"
-    if run.documents.keys() & {"judge", "rank", "validate"}:
-        return "this run has no leaderboard from its verdicts"
+    if (judge := run.documents.get("judge")) and not (judge["ratings"] or judge["votes"]):
+        return "the judge has given no usable verdict"
+    if judge or run.documents.keys() & {"rank", "validate"}:
+        return "this run has no leaderboard"
     return "with no judge and no human labels, the systems are compared on metrics only"
 
 

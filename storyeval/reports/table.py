@@ -1,8 +1,10 @@
 """A table of figures with their intervals, in no format yet."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from storyeval.core import listed
 from storyeval.runs.folder import Document
 
 
@@ -26,6 +28,7 @@ class Column:
     better: str | None = None
     meaning: str = ""
     """For the caption, where the name does not say enough."""
+    alias: str | None = None
 
     def cell(self, row: str) -> Cell:
         return self.cells.get(row, Cell())
@@ -41,5 +44,8 @@ class Table:
 
     @property
     def caption(self) -> str:
-        meanings = (f"{each.name}: {each.meaning}." for each in self.columns if each.meaning)
-        return " ".join([self.remarks, *meanings])
+        names = defaultdict(list)
+        for column in self.columns:
+            names[column.meaning].append(column.name)
+        said = (f"{listed(own, 3)}: {meaning}." for meaning, own in names.items() if meaning)
+        return " ".join([self.remarks, *said])

@@ -15,9 +15,10 @@ from storyeval.runs.folder import Document, StoredRun
 
 _RANKERS = {"rank_human": "people", "rank": "judge"}
 _HEADLINES = (
-    *("people", "judge", "contradictions", "cost", "tokens"),
+    *("contradictions", "cost", "tokens"),
     *("words", "repeated_share", "mattr", "bertscore", "rougeL", "inter_repetition"),
 )
+_MEANS = {"pairwise": "share of pairs won", "editor": "criticisms per 10,000 words"}
 _MOST_COLUMNS = 5
 _BRACKETS = "Brackets hold 95% intervals."
 _OWN_N = "a figure that rests on another number gives its own."
@@ -29,8 +30,8 @@ def main_table(run: StoredRun, names: Sequence[str] = (), *, every: bool = False
     if every and not names:
         return whole
     known = {column.name: column for column in whole.columns}
-    usual = dict.fromkeys([*(name for name in _HEADLINES if name in known), *_specific_last(known)])
-    chosen = dict.fromkeys(names) or list(usual)[:_MOST_COLUMNS]
+    aliases = {column.alias: column.name for column in whole.columns}
+    chosen = dict.fromkeys(aliases.get(name, name) for name in names) or _usual(list(known))
     return replace(whole, columns=[choose(name, known, "column") for name in chosen])
 
 
@@ -48,8 +49,12 @@ def all_tables(run: StoredRun) -> dict[str, Table]:
     return tables | ({"agreement": _agreement(validate)} if validate else {})
 
 
-def _specific_last(known: dict[str, Column]) -> list[str]:
-    return sorted(known, key=lambda name: ":" in name)
+def _usual(names: Sequence[str]) -> list[str]:
+    """One criterion is a detail only where `judge` or `people` speaks for them all."""
+    details = [name for name in names if ":" in name and name.partition(":")[0] in names]
+    quality = [name for name in names if name.partition(":")[0] in _RANKERS.values()]
+    ranked = [*quality, *(name for name in _HEADLINES if name in names), *names]
+    return [name for name in dict.fromkeys(ranked) if name not in details][:_MOST_COLUMNS]
 
 
 def _whole_table(run: StoredRun) -> Table:
@@ -67,7 +72,9 @@ def _whole_table(run: StoredRun) -> Table:
     ranked = [system for column in strengths for system in column.cells]
     rows = {system: sizes.get(system) for system in dict.fromkeys([*ranked, *sizes])}
     caption = f"{_BRACKETS} n counts a system's stories; {_OWN_N}"
-    return Table("system", rows, [*strengths, *_means(run), *_measures(run)], caption)
+    columns = [*strengths, *_means(run), *_measures(run)]
+    filled = [c for c in columns if any(cell.value is not None for cell in c.cells.values())]
+    return Table("system", rows, filled, caption)
 
 
 def _strengths(document: Document, who: str, rater: str) -> Iterator[Column]:
@@ -78,34 +85,37 @@ def _strengths(document: Document, who: str, rater: str) -> Iterator[Column]:
         group = f" (group {board['group']})" if board["group"] else ""
         name = who if is_main and not group else f"{who}:{criterion}{group}"
         cells = {row["system"]: Cell.of(row, "strength") for row in board["systems"]}
-        meaning = f"{method.measure} from {method.label}s ({criterion}; judged by {rater})"
-        yield Column(name, cells, "higher", meaning if is_main else "")
+        scope = f", on {criterion}" if name == who else ""
+        meaning = f"{method.measure} from the {method.label}s of {rater}{scope}"
+        yield Column(name, cells, "higher", meaning, f"{who}:{criterion}{group}")
 
 
 def _means(run: StoredRun) -> Iterator[Column]:
     for criterion, rows in judge_means(run).items():
         cells = {system: Cell(row["mean"], n=row["n"]) for system, row in rows.items()}
-        yield Column(f"judge:{criterion}", cells)
+        meaning = _MEANS.get(run.documents["judge"]["rubric"]["kind"], "mean rating")
+        yield Column(f"judge:{criterion}", cells, None, f"{meaning}, by {raters(run)['rank']}")
 
 
 def _measures(run: StoredRun) -> Iterator[Column]:
-    columns = []
     if rates := run.documents.get("check", {}).get("systems"):
         keys = ("findings_per_10k", "findings_per_10k_low", "findings_per_10k_high", "stories")
         cells = {row["system"]: Cell(*(row[key] for key in keys)) for row in rates}
-        columns.append(Column("contradictions", cells, "lower", "findings per 10,000 words"))
+        yield Column("contradictions", cells, "lower", "findings per 10,000 words")
     if spent := run.documents.get("compare", {}).get("systems"):
+        meaning = "the mean for a finished story"
+        if any(row["estimated"] for row in spent):
+            meaning += ", with tokens estimated from the text"
         for name in ("cost", "tokens", "calls"):
             means = ((row, tokens_of(row) if name == "tokens" else row[name]) for row in spent)
             cells = {row["system"]: Cell(mean, n=row["complete"]) for row, mean in means}
-            columns.append(Column(name, cells, "lower", "the mean for a finished story"))
+            yield Column(name, cells, "lower", meaning)
     score = run.documents.get("score", {})
     for metric in score.get("metrics", ()):
         name = metric["name"]
         rows = {r["system"]: r["intervals"][name] | {"mean": r[name]} for r in score["systems"]}
         cells = {system: Cell.of(row, "mean") for system, row in rows.items()}
-        columns.append(Column(name, cells, metric["better"]))
-    return (c for c in columns if any(cell.value is not None for cell in c.cells.values()))
+        yield Column(name, cells, metric["better"])
 
 
 def _storytellers(gym: Document) -> Table:
@@ -163,7 +173,5 @@ def _agreement(validate: Document) -> Table:
     scope = ", over all criteria" if table.is_across_criteria else ""
     caption = f"Agreement with people{scope}. {_BRACKETS}"
     if table.metrics_left_out:
-        caption += (
-            f" Only the metrics that agree most are shown, and {table.metrics_left_out} are not."
-        )
+        caption += " Only the most telling metrics are shown."
     return Table("rater", dict.fromkeys(rater.name for rater in table.raters), columns, caption)

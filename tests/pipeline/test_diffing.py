@@ -14,6 +14,8 @@ from storyeval import InputError
 from storyeval.pipeline.demo import DATA
 from storyeval.pipeline.diffing import diff
 from storyeval.pipeline.diffs.paired import paired_test
+from tests.support.judging import judging_by
+from tests.support.scripted import Scripted
 
 METRICS = {"score": {"metrics": ["words", "repeated_share", "mattr"]}}
 WORDS = ["".join(letters) for letters in product("bdkmst", "aeiou", "lnrs")]
@@ -143,6 +145,18 @@ def test_peoples_votes_count_for_the_side_that_won(made):
         ("new", "people:overall"): "better",
         ("base", "people:overall"): "changed",
     }
+
+
+def test_a_judge_that_never_answered_does_not_pass_the_gate(made, cli):
+    rows = stories(0, "a", prompts=5) + stories(1, "b", prompts=5)
+    skipped = ["check", "rank", "report"]
+    answers = (judging_by(len), lambda prompt: "I would rather not.")
+    heard, mute = (made(rows, judge=Scripted(each), skip=skipped) for each in answers)
+    outcome = cli("diff", heard, mute, "--strict", "--json")
+    assert outcome.status == 3
+    assert "a on judge:overall" in [failure["id"] for failure in outcome.json["failures"]]
+    assert cli("diff", mute, heard, "--strict").status == 0
+    assert cli("diff", heard, mute, "--strict", "--measures", "words").status == 0
 
 
 def test_a_gate_that_could_never_fail_is_refused(made):

@@ -3,12 +3,17 @@ import io
 import json
 import shutil
 import subprocess
+from pathlib import Path
 from xml.etree import ElementTree
 
+import matplotlib
 import pytest
 from markdown_it import MarkdownIt
+from matplotlib import font_manager
 
 import storyeval
+from storyeval.reports.plot_files import collecting
+from storyeval.reports.plots import Estimate, interval_plot
 from storyeval.reports.table import Cell, Column, Table
 from storyeval.reports.table_formats import FORMATS
 
@@ -92,6 +97,24 @@ def test_export_writes_plots_and_tables_and_replaces_only_its_own(run, cli, tmp_
     assert "would be overwritten" in cli("report", run, *page, "--export", tmp_path).err
     assert (tmp_path / "systems.tex").read_text() == "mine"
     assert not list(tmp_path.glob("*.pdf"))
+
+
+def test_a_pdf_borrows_an_installed_font_or_says_what_it_lacks(monkeypatch, caplog):
+    # matplotlib ships this font. It has the first letter, which its usual one lacks.
+    stix = Path(matplotlib.get_data_path(), "fonts/ttf/STIXGeneral.ttf")
+    monkeypatch.setattr(font_manager, "findSystemFonts", lambda: [str(stix)])
+    with collecting() as files:
+        interval_plot([Estimate("の", 1), Estimate("雨", 2)], "Rain")
+    assert b"STIXGeneral" in files["rain.pdf"]
+    assert b"/Type3" not in files["rain.pdf"]
+    assert "No installed font has 雨," in caplog.text
+
+
+def test_the_main_criterion_may_be_named_in_full(run, cli):
+    named = (
+        cli("report", run, "--table", "csv", "--columns", c) for c in ("people", "people:overall")
+    )
+    assert [outcome.out.split(",")[2] for outcome in named] == ["people", "people"]
 
 
 def test_bad_requests_are_refused(run, cli):

@@ -19,6 +19,7 @@ def test_a_script_without_spaces_keeps_its_quote_and_context():
     ("where", "shown"),
     [
         ("team/ann:7", "line 7"),
+        ("draft.txt:3", "draft.txt:3"),
         ("/home/ann/my drafts/one.md:3", "one.md:3"),
         (r"C:\Users\ann\one.txt:3", "one.txt:3"),
         ("/home/a, b/a.docx, Either/Or, at “on 3/4 he”", "a.docx, Either/Or, at “on 3/4 he”"),

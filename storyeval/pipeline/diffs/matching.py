@@ -1,6 +1,6 @@
 """Which stories of two runs answer the same prompt for the same system."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from statistics import fmean
 
 from storyeval.core import InputError, counted, listed
@@ -58,6 +58,11 @@ class Matching:
         for (system, _), both in by_place.items():
             pairs[system].append((fmean(a for a, _ in both), fmean(b for _, b in both)))
         return pairs
+
+    def prompts_before(self, measure: Measure) -> Counter[str]:
+        """For each system, on how many of the shared prompts the earlier run has a value."""
+        places = {place for place, _ in self._means(measure, 0, self._renamed)}
+        return Counter(system for system, _ in places)
 
     def _means(
         self, measure: Measure, side: int, renamed: dict[str, str]

@@ -21,6 +21,8 @@ Observation = tuple[str, str | None, float]
 @dataclass(frozen=True, slots=True)
 class Measure:
     name: str
+    stage: str | None
+    """Whose failures leave it without values."""
     better: str | None
     signature: str
     observations: list[Observation]
@@ -41,7 +43,7 @@ def measures_of(run: StoredRun, people: Iterable[Measure]) -> dict[str, Measure]
         (story["id"], None, float(not any(map(str.isalnum, story["text"]))))
         for story in run.stories
     ]
-    found.append(Measure("empty", "lower", "empty", empty))
+    found.append(Measure("empty", None, "lower", "empty", empty))
     return {measure.name: measure for measure in found if measure.observations}
 
 
@@ -61,7 +63,7 @@ def _judged(judge: Document) -> Iterator[Measure]:
     for each in story_verdicts(judge):
         by_criterion[each.criterion].append((each.story_id, each.rival, each.value))
     for criterion, observations in by_criterion.items():
-        yield Measure(f"judge:{criterion}", "higher", judge["signature"], observations)
+        yield Measure(f"judge:{criterion}", "judge", "higher", judge["signature"], observations)
 
 
 def _contradictions(check: Document) -> Measure:
@@ -70,7 +72,7 @@ def _contradictions(check: Document) -> Measure:
         for story in check["stories"]
         if is_fully_checked(story) and story["words"]
     ]
-    return Measure("contradictions", "lower", check["signature"], rates)
+    return Measure("contradictions", "check", "lower", check["signature"], rates)
 
 
 def _metrics(score: Document) -> Iterator[Measure]:
@@ -78,4 +80,4 @@ def _metrics(score: Document) -> Iterator[Measure]:
         name = metric["name"]
         values = [(row["id"], None, row[name]) for row in score["stories"] if row[name] is not None]
         is_pooled = metric["scope"] != "story"
-        yield Measure(name, metric["better"], metric["signature"], list(values), is_pooled)
+        yield Measure(name, "score", metric["better"], metric["signature"], list(values), is_pooled)

@@ -47,7 +47,7 @@ def people_measures(folder: Path, run: StoredRun) -> Iterator[Measure]:
                 for side, rival in (("left", "right"), ("right", "left"))
                 if vote[side] != vote[rival] and (story := story_of(vote, f"{side}_id", side))
             ]
-        yield Measure(f"people:{criterion}", "higher", signature, found)
+        yield Measure(f"people:{criterion}", "rank_human", "higher", signature, found)
 
 
 def _scale_of(run: StoredRun, stage: str) -> str | None:

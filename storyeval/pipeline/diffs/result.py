@@ -3,7 +3,7 @@
 from dataclasses import asdict, dataclass, field, fields
 from typing import TYPE_CHECKING, Any
 
-from storyeval.core import Result, counted
+from storyeval.core import Failure, Result, counted
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -33,6 +33,8 @@ class DiffResult(Result):
     signature: str
     changes: tuple[Change, ...] = field(repr=False)
     notes: tuple[str, ...]
+    failures: tuple[Failure, ...]
+    """The comparisons that failures in the later run made impossible."""
 
     @property
     def clear(self) -> list[Change]:
@@ -64,7 +66,7 @@ class DiffResult(Result):
             "regressed": self.regressed,
             "changes": [asdict(each) for each in self.changes],
             "notes": list(self.notes),
-            "failures": [],
+            "failures": [each.to_dict() for each in self.failures],
             "pending": 0,
         }
 

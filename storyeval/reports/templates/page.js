@@ -92,15 +92,17 @@ for (const title of document.querySelectorAll("section[id] > h2")) {
 }
 
 // Paper cannot be scrolled or unfolded: open everything, and shrink wide tables to the sheet.
-const SHEET_WIDTH = { upright: 670, sideways: 950 };
+const SHEET_EMS = { upright: 53, sideways: 76 };
 let openedForPrint = [];
 addEventListener("beforeprint", () => {
   printing = true;
   openedForPrint.push(...document.querySelectorAll("details:not([open])"));
   for (const each of openedForPrint) each.open = true;
   for (const redraw of redraws.values()) redraw();
-  const tables = [...document.querySelectorAll(".scroll > table:not(.prose)")];
-  const room = (table) => SHEET_WIDTH[table.closest(".wide") ? "sideways" : "upright"];
+  const tables = [...document.querySelectorAll(".scroll > table:not(.prose, :has(.words))")];
+  // Tables are measured before the smaller type of paper applies, so the room is counted in ems.
+  const em = parseFloat(getComputedStyle(document.documentElement).fontSize);
+  const room = (table) => em * SHEET_EMS[table.closest(".wide") ? "sideways" : "upright"];
   const fits = tables.map((table) => Math.min(1, room(table) / table.offsetWidth));
   tables.forEach((table, at) => table.style.setProperty("--fit", fits[at]));
 });

@@ -54,7 +54,10 @@ function characterGraph(page) {
     const angle = (2 * Math.PI * at) / cast.length - (cast.length === 2 ? Math.PI : Math.PI / 2);
     return [reach[0] * Math.cos(angle), reach[1] * Math.sin(angle)];
   });
-  const links = characterLinks(page);
+  // In a long story everyone meets everyone, and all those lines would say nothing.
+  const every = characterLinks(page);
+  const strongest = new Set([...every].sort((a, b) => b.shared - a.shared).slice(0, 2 * cast.length));
+  const links = every.filter((link) => strongest.has(link) || link.relation);
   const mostShared = Math.max(2, ...links.map((link) => link.shared));
   const mostMentions = Math.max(1, ...cast.map((each) => each.mentions));
   const lines = links.map(({ a, b, names, relation, shared }) => {
@@ -84,6 +87,7 @@ function characterGraph(page) {
   const label = `Characters: ${cast.map((each) => each.name).join(", ")}`;
   return html("figure", {},
     html("figcaption", {}, html("b", {}, "Characters"),
-      "Dots grow with mentions, lines with shared scenes. Dashes are stated ties."),
+      "Dots grow with mentions, lines with shared scenes. Dashes are stated ties.",
+      links.length < every.length && " Only the strongest lines are drawn."),
     svg("svg", { class: "graph", viewBox, role: "img", "aria-label": label }, lines, relations, nodes));
 }

@@ -4,7 +4,7 @@ const byId = (id) => document.getElementById(id);
 const FIRST_ROWS = 20;
 const MOST_PRINTED = 500;
 const FIRST_FIGURES = 5;
-const MOST_RIVALS = 12;
+const MOST_RIVALS = 20;
 const STORY_HASH = "#story=";
 
 async function unpack(id) {
