@@ -2,11 +2,11 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from pathlib import Path
 from typing import Unpack
 
 from storyeval.core import InputError, Progress, silent
 from storyeval.corpus import Source
+from storyeval.corpus.paths import as_path
 from storyeval.corpus.prompts import WritingPrompt, load_prompts
 from storyeval.generators import revising
 from storyeval.generators.attempt import Attempt, attempt
@@ -54,7 +54,7 @@ def generate(
     """
     if not isinstance(words, int) or words < 1:
         raise InputError(f"The length is {words!r} words. Give a whole number of 1 or more.")
-    roles, path = roles or {}, None if out is None else Path(out).expanduser()
+    roles, path = roles or {}, None if out is None else as_path(out)
     entrants = choose_entrants(systems, roles, revise=revise)
     if path is not None:
         check_out(path, files_of(prompts))

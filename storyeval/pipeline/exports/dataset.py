@@ -52,7 +52,7 @@ class Dataset:
         if not self.rows:
             log.info("There are no rows, so %s was not written.", out)
         elif is_unfinished and self._holds_other_rows(out):
-            log.info("%s stays as the earlier run left it until this one ends.", out)
+            log.info("%s is still the earlier run's: this one is not finished.", out)
         else:
             write_table(out, self.rows)
             log.info("Wrote %s to %s.", counted(len(self.rows), "row"), out)

@@ -10,6 +10,7 @@ from storyeval.core import InputError, counted
 from storyeval.core.files import check_table_path, refuse_overwrite, write_table, write_text
 from storyeval.core.signature import digest
 from storyeval.corpus import Corpus, Source
+from storyeval.corpus.paths import as_path
 from storyeval.corpus.tables import read_table
 from storyeval.pipeline.generation.result import GenerateResult
 
@@ -20,9 +21,7 @@ _FILE_NAME = re.compile(r"[\w-]+\.\w+")
 
 def files_of(prompts: Source) -> tuple[Path, ...]:
     if isinstance(prompts, str | os.PathLike):
-        # Unlike pathlib's, this is False for a prompt's text that was passed for a path.
-        path = os.path.expanduser(prompts)  # noqa: PTH111
-        return (Path(path),) if os.path.isfile(path) else ()  # noqa: PTH113
+        return (as_path(prompts),)
     return prompts.files if isinstance(prompts, Corpus) else ()
 
 
@@ -36,7 +35,7 @@ def save(result: GenerateResult, out: Path, *, is_unfinished: bool) -> None:
     """The corpus, if any story is finished, and beside it the traces and the systems' files."""
     corpus = result.corpus
     if (is_unfinished or not corpus) and _holds_other_stories(out, corpus):
-        log.info("%s and its traces stay as the earlier run left them until this one ends.", out)
+        log.info("%s and its traces are still the earlier run's: this one is not finished.", out)
         return
     write_table(_trace_path(out), [each.trace() for each in result.attempts])
     for each in result.attempts:
