@@ -31,7 +31,6 @@ def overall_ratings(path):
 
 def agreement(human, scores, label):
     """A row of the card's table for each metric."""
-    scores = scores.dropna(axis="columns", how="all")
     return {
         row["judge"]: f"| {label} | {row['n']:,} | {row['value']:+.2f} | {interval(row)} |\n"
         for row in storyeval.validate(human, scores).to_dict()["results"]
@@ -50,13 +49,8 @@ def tables(data):
         # Confederacy's stories all answer one prompt, whatever their files are named.
         prompts = human.groupby("story_id")["prompt_id"].first()
         rows = [story.to_dict() | {"id": story.id.rpartition("/")[2]} for story in corpus]
-        scores = storyeval.score(
-            [row | {"prompt_id": prompts[row["id"]]} for row in rows]
-        ).to_frame()
-        # A column named "words" would be taken for the stories' lengths.
-        scores = scores.drop(columns=["system", "prompt_id"]).rename(columns={"words": "size"})
-        found = agreement(human[human["story_id"].isin(scores["id"])], scores, label)
-        yield {"words" if name == "size" else name: row for name, row in found.items()}
+        scores = storyeval.score([row | {"prompt_id": prompts[row["id"]]} for row in rows])
+        yield agreement(human[human["story_id"].isin([row["id"] for row in rows])], scores, label)
     human = overall_ratings(data / "hanna" / "human_ratings.csv").query("system != 'Human'")
     scores = pd.read_csv(data / "hanna" / "metric_scores.csv").query("system != 'Human'")
     scores = scores[["story_id", *HANNA_COLUMNS.values()]].set_axis(["id", *HANNA_COLUMNS], axis=1)

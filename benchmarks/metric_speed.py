@@ -1,15 +1,17 @@
-"""The metrics' speed beside their peers', in one process."""
+"""Speed beside peers: `metric_speed.py [rouge] [agents_room] [start_up] [bertscore]`, or all."""
 
 import re
 import subprocess
 import sys
 import timeit
+from functools import partial
 
 from rouge_score.rouge_scorer import RougeScorer
 from scipy.stats import spearmanr
-from support import cpu_seconds, data_folder
+from support import cpu_seconds, data_folder, longform, run_parts
 
 import storyeval
+from storyeval.text.typography import evened
 
 ROUGES = ["rouge1", "rouge2", "rougeL"]
 AGENTS_ROOM = [
@@ -18,31 +20,37 @@ AGENTS_ROOM = [
 ]
 
 
-def pairs_of(corpus, words, count):
-    texts = [" ".join(story.text.split()[:words]) for story in corpus]
+def pairs_of(words, count):
+    """Evened out already, so that a peer reads the same tokens."""
+    texts = [evened(" ".join(story.text.split()[:words])) for story in longform()]
     return [{"text": texts[i], "reference": texts[-i - 1]} for i in range(count)]
 
 
-def rouge(corpus):
-    pairs, scorer = pairs_of(corpus, 2000, 80), RougeScorer(ROUGES)
+def rouge():
+    pairs, scorer = pairs_of(2000, 80), RougeScorer(ROUGES)
+    storyeval.score(pairs[:1], metrics=ROUGES)
     ours = cpu_seconds(lambda: storyeval.score(pairs, metrics=ROUGES)) / len(pairs)
     theirs = cpu_seconds(lambda: [scorer.score(*pair.values()) for pair in pairs[:8]]) / 8
     print(f"ROUGE-1/2/L on 2,000-word pairs: {theirs / ours:.0f}× rouge-score's speed")
 
 
-def agents_room(corpus):
+def agents_room():
+    corpus = longform()
+    storyeval.score(corpus[:1], metrics=AGENTS_ROOM)
     ours = cpu_seconds(lambda: storyeval.score(corpus, metrics=AGENTS_ROOM))
     floor = cpu_seconds(lambda: [len(re.findall(r"\w+", story.text)) for story in corpus])
     print(f"Agents' Room metrics on longform: {ours / floor:.1f}× the time of one re.findall")
 
 
-def bertscore(corpus):
+def bertscore():
     from bert_score import BERTScorer
 
     # Short enough for one window, so that both read the same tokens.
-    pairs = pairs_of(corpus, 250, 8)
+    pairs = pairs_of(250, 8)
     peer = BERTScorer(model_type="FacebookAI/roberta-large", num_layers=17)
-    theirs = cpu_seconds(peer.score, *([pair[key] for pair in pairs] for key in pairs[0]))
+    texts, references = ([pair[key] for pair in pairs] for key in ("text", "reference"))
+    peer.score(texts[:1], references[:1])
+    theirs = cpu_seconds(peer.score, texts, references)
     del peer
     for label, fast in (("exact", False), ("--fast", True)):
         bertscores(pairs[:1], fast)
@@ -59,18 +67,14 @@ def bertscores(stories, fast):
     return storyeval.score(stories, metrics=["bertscore"], fast=fast).to_frame()["bertscore"]
 
 
-def start_up(corpus):
+def start_up():
     def seconds(*arguments):
-        line = [sys.executable, *arguments]
-        return min(timeit.repeat(lambda: subprocess.run(line, capture_output=True), number=1))
+        start = partial(subprocess.check_output, [sys.executable, *arguments])
+        return min(timeit.repeat(start, number=1))
 
     ratio = seconds("-c", "import pandas") / seconds("-m", "storyeval", "--help")
     print(f"storyeval --help: {ratio:.1f}× the speed of importing pandas")
 
 
 if __name__ == "__main__":
-    stories = storyeval.load(data_folder() / "longform" / "stories.jsonl")
-    storyeval.score(stories[:1])
-    parts = {part.__name__: part for part in (rouge, agents_room, start_up, bertscore)}
-    for name in sys.argv[1:] or parts:
-        parts[name](stories)
+    run_parts(rouge, agents_room, start_up, bertscore)

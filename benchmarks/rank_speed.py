@@ -10,7 +10,7 @@ import choix
 import evalica
 import numpy as np
 import pandas as pd
-from support import cpu_seconds, data_folder
+from support import cpu_seconds, data_folder, peak_gigabytes
 
 from storyeval.core import LabelTable
 from storyeval.corpus import load_labels
@@ -68,7 +68,7 @@ def main():
         print(f"a loop over {name}: {seconds:.1f} s, {seconds / ours:.0f} times as long")
     large = million_votes()
     seconds = cpu_seconds(lambda: rank(large))
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+    peak = peak_gigabytes(resource.getrusage(resource.RUSAGE_SELF))
     print(f"a million votes among 200 systems, with both controls: {seconds:.0f} s, {peak:.2f} GB")
 
 

@@ -10,7 +10,7 @@ import time
 from itertools import pairwise
 from pathlib import Path
 
-from support import cpu_seconds, data_folder
+from support import cpu_seconds, data_folder, longform, peak_gigabytes, run_parts
 
 import storyeval
 from storyeval.text.english_model import locate_model
@@ -22,11 +22,7 @@ def command(*arguments):
     process = subprocess.Popen(line, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     assert status == 0, f"{arguments} failed"
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1e6
-
-
-def longform():
-    return storyeval.load(data_folder() / "longform" / "stories.jsonl")
+    return usage.ru_utime + usage.ru_stime, peak_gigabytes(usage)
 
 
 def novel_path():
@@ -116,6 +112,4 @@ def warm():
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (growth, stories, novel, speed, warm)}
-    for name in sys.argv[1:] or parts:
-        parts[name]()
+    run_parts(growth, stories, novel, speed, warm)
