@@ -85,13 +85,6 @@ def measure(stories: Sequence[Story], metrics: Sequence[Metric], workers: Worker
     return found
 
 
-def load_models(stories: Sequence[Story], metrics: Sequence[Metric]) -> None:
-    """Load the models that will be needed, so that a mistyped name costs no work."""
-    for metric in metrics:
-        if metric.load and not all(map(metric.lacks, stories)):
-            metric.load()
-
-
 def _measure_story(metrics: Sequence[Metric], story: Story) -> dict[str, Any]:
     sample = Sample(story)
     return {metric.name: metric.lacks(story) or _attempt(metric, sample) for metric in metrics}

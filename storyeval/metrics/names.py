@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
+from functools import lru_cache
 
 import numpy as np
 
@@ -40,15 +41,14 @@ def character_names(sample: Sample) -> dict[str, Span]:
         is_near = (
             0 <= beside < len(written) and sample.sentence_of[beside] == sample.sentence_of[index]
         )
-        return written.span(beside).of(text) if is_near else ""
+        return text[written.starts[beside] : written.ends[beside]] if is_near else ""
 
     for index in _candidates(sample).tolist():
-        start = written.span(index).start
-        word = _POSSESSIVE.sub("", written.span(index).of(text))
-        name = normalise(word)
-        if len(name) < 3 or not name.isalpha() or word.isupper() or name in _NOT_NAMES:
+        start = int(written.starts[index])
+        name, length = _as_name(text[start : written.ends[index]])
+        if name is None:
             continue
-        uses[name].append(Span(start, start + len(word)))
+        uses[name].append(Span(start, start + length))
         before = neighbour(index, -1)
         gap = text[written.ends[index - 1] : start] if before else ""
         if gap.isspace() or gap.rstrip() == "," or neighbour(index, 1) in _SPEECH:
@@ -60,6 +60,15 @@ def character_names(sample: Sample) -> dict[str, Span]:
         for name, spans in uses.items()
         if name in vouched and len(spans) >= _FEWEST_USES and as_thing[name] < len(spans) / 2
     }
+
+
+@lru_cache(maxsize=4096)
+def _as_name(written: str) -> tuple[str | None, int]:
+    """The name that a word could be, and its length as written, less any possessive."""
+    word = _POSSESSIVE.sub("", written)
+    name = normalise(word)
+    could_be = len(name) > 2 and name.isalpha() and not word.isupper() and name not in _NOT_NAMES
+    return name if could_be else None, len(word)
 
 
 def _candidates(sample: Sample) -> Offsets:
