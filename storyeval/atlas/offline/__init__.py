@@ -23,6 +23,7 @@ from storyeval.atlas.offline.checks import (
     objects,
     occupations,
     origins,
+    pets,
     relatives,
     seasons,
     sides,
@@ -38,7 +39,7 @@ from storyeval.core import Signature, Story
 from storyeval.text import english_model
 from storyeval.text.parsing import parse
 
-SIGNATURE = Signature.of("atlas-offline", 2, parser=english_model.NAME)
+SIGNATURE = Signature.of("atlas-offline", 3, parser=english_model.NAME)
 
 DEFAULT_CONFIDENCE = confidence.DEFAULT_CONFIDENCE
 
@@ -64,7 +65,7 @@ _CHECKS = (
     *(full_names, strangers, named_things),
     *(kinship, relatives, no_kin, occupations, origins, appearance, sides, deaths, nevers),
     *(ages, years, dates, seasons, weekdays, durations, counts, measures, sums),
-    *(objects, kinds, losses),
+    *(objects, kinds, pets, losses),
 )
 
 
@@ -80,7 +81,7 @@ def analyse(story: Story) -> Analysis:
     reading = Reading(World(story), parse(story.prose))
     fill_graph(reading)
     found = [
-        confidence.held_to_record(finding, check.__name__.rpartition(".")[2])
+        confidence.capped(finding, check.__name__.rpartition(".")[2])
         for check in _CHECKS
         for finding in check.find(reading)
     ]

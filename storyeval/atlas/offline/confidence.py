@@ -1,4 +1,4 @@
-"""Hold each check's confidence to the precision that the check has shown."""
+"""Cap the confidence of each check, so that the loose ones rank below the firm ones."""
 
 from dataclasses import replace
 
@@ -8,12 +8,11 @@ DEFAULT_CONFIDENCE = 0.5
 """Findings below this are doubtful, and are shown only on request."""
 
 _SUREST = 0.95
-_UNMEASURED = 0.75
+_USUAL_CAP = 0.75
 
-# The share of a check's default findings that were real, on the labelled stories and on unlabelled
-# ones where all count as false. Few findings stand behind each, so it is drawn towards _UNMEASURED,
-# and is the mean of the shares before and after the check's false alarms were read.
-_PRECISION = {
+# Set by judgement, from each check's false alarms on the tuning stories and on unlabelled ones.
+# benchmarks/continuity.py prints precision by kind and band, against which they can be checked.
+_CAPS = {
     "full_names": 0.95,
     "kinship": 0.95,
     "ages": 0.9,
@@ -34,10 +33,10 @@ _PRECISION = {
 }
 
 
-def held_to_record(finding: Finding, check: str) -> Finding:
+def capped(finding: Finding, check: str) -> Finding:
     """The order of a check's findings is kept, and so is which of them are doubtful."""
     if finding.confidence <= DEFAULT_CONFIDENCE:
         return finding
     share = min(1.0, (finding.confidence - DEFAULT_CONFIDENCE) / (_SUREST - DEFAULT_CONFIDENCE))
-    room = _PRECISION.get(check, _UNMEASURED) - DEFAULT_CONFIDENCE
+    room = _CAPS.get(check, _USUAL_CAP) - DEFAULT_CONFIDENCE
     return replace(finding, confidence=round(DEFAULT_CONFIDENCE + share * room, 2))

@@ -6,6 +6,7 @@ from storyeval.atlas.offline import lexicon
 from storyeval.atlas.offline.reader.cast import Person
 from storyeval.atlas.offline.reader.grammar import nearby
 from storyeval.atlas.offline.reading import Reading
+from storyeval.text.headings import shifts_time_or_place
 from storyeval.text.syntax import Token
 
 EXCUSED = 0.3
@@ -13,6 +14,8 @@ EXCUSED = 0.3
 
 _CLOSE = 9
 _AFTERWARDS = 3
+_MOMENT = 3
+"""Both in sentences."""
 
 
 def says_so(token: Token, *topics: str, reach: int = 14, ahead: int | None = None) -> bool:
@@ -26,6 +29,7 @@ def says_so(token: Token, *topics: str, reach: int = 14, ahead: int | None = Non
         or word.lower in cues
         or (word.lower, word.after.lower) == ("no", "longer")
         for word in nearby(token, reach, reach if ahead is None else ahead)
+        if word is not token
     )
 
 
@@ -48,6 +52,16 @@ def is_of_another_time(reading: Reading, token: Token) -> bool:
         )
         for word in token.sentence.tokens
     )
+
+
+def is_in_the_moment(reading: Reading, event: Token, token: Token) -> bool:
+    """So soon after an event that the story may still be telling of it."""
+    first, last = event.sentence.index, token.sentence.index
+    if not 0 < last - first <= _MOMENT:
+        return last <= first
+    is_long_past = any(word.lower in ("ago", "last") for word in event.sentence.tokens)
+    since = reading.sentences[first + 1 : last + 1]
+    return not is_long_past and not any(shifts_time_or_place(repr(each)) for each in since)
 
 
 def changed_between(

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field, replace
 from storyeval.atlas.findings import Finding
 from storyeval.atlas.offline import lexicon
 from storyeval.atlas.offline.reader.grammar import nearby
-from storyeval.atlas.offline.reading import Reading
+from storyeval.atlas.offline.reading import SHORT_STORY, Reading
 from storyeval.text.syntax import Token
 
 _BY_DISTANCE = (1.0, 1.0, 0.75, 0.5)
@@ -31,8 +31,12 @@ _EMPTY = (
     "verbs.speech",
 )
 _LATEST_COMPARED = 200
-_SHORT_STORY = 15_000
+_FLASH = 1500
 _SHORT_SENTENCE = 12
+"""Both in tokens."""
+_FEW_MATCHES = 1.15
+_BREATH = 2
+"""Sentences."""
 
 
 @dataclass(slots=True, eq=False)
@@ -100,8 +104,8 @@ def restatements(
             continue
         best = max(against, key=lambda each: each.strength)
         agreeing = [each.strength for each in candidates if not differ(each.earlier, later)]
-        is_paragraph = best.earlier.token.sentence.paragraph == later.token.sentence.paragraph
-        if not is_paragraph and max(agreeing, default=0) < best.strength / 2:
+        is_contrast = in_one_breath(best.earlier.token, later.token)
+        if not is_contrast and max(agreeing, default=0) < best.strength / 2:
             # A value that the story has given more than once is harder to explain away.
             repeats = sum(
                 each.earlier.text == best.earlier.text and each.strength > best.strength / 2
@@ -111,17 +115,24 @@ def restatements(
             yield replace(best, strength=best.strength * weight)
 
 
+def in_one_breath(earlier: Token, later: Token) -> bool:
+    """Two values so close together are a list or a contrast, which the writer has in view."""
+    one, other = earlier.sentence, later.sentence
+    return one.paragraph == other.paragraph and other.index - one.index <= _BREATH
+
+
 def _surprise(
     reading: Reading, match: Restatement, stated: Mapping[tuple[str, str], set[str]]
 ) -> float:
     """How much the match says in this story.
 
-    More, where such values are few. Less in a log, which gives a new value each time in the same
-    words, and in a long book, which has many near misses.
+    More, where such values are few or the story is very short. Less in a log, which gives a new
+    value each time in the same words, and in a long book, which has many near misses.
     """
     sort = match.later.sort
     in_frame, in_all = (len(stated.get((sort, word), ())) for word in (match.shared[0], ""))
-    by_length = min(1.0, 2 * _SHORT_STORY / len(reading.tokens)) ** 0.2
+    size = len(reading.tokens)
+    by_length = min(1.0, 2 * SHORT_STORY / size) ** 0.2 * (_FEW_MATCHES if size < _FLASH else 1)
     return float(by_length * (2 / max(2, in_frame)) ** 0.6 * (1 + 0.6 / max(2, in_all)))
 
 
@@ -134,7 +145,7 @@ def _compare(earlier: Value, later: Value) -> Restatement:
     shared = tuple(sorted(weights, key=lambda word: (-weights[word], word)))
     gap = later.token.index - earlier.token.index
     # The more text lies between, the more pairs there are that share words by chance.
-    by_chance = min(1.0, (_SHORT_STORY / gap) ** 0.2) if gap else 1.0
+    by_chance = min(1.0, (SHORT_STORY / gap) ** 0.2) if gap else 1.0
     return Restatement(earlier, later, shared, sum(weights.values()) * by_chance)
 
 
@@ -191,7 +202,7 @@ def _worth(reading: Reading, word: Token) -> float:
         return 0.0
     if word.lemma in lexicon.words("people.body.parts"):
         return 0.4
-    uses = reading.count(word.lemma) / max(1.0, len(reading.tokens) / _SHORT_STORY) ** 0.7
+    uses = reading.count(word.lemma) / max(1.0, len(reading.tokens) / SHORT_STORY) ** 0.7
     rarity = 1.2 if uses <= 4 else 1.0 if uses <= 12 else 0.75
     return rarity * (1.0 if word.is_noun else 0.8 if word.is_verb else 0.6)
 

@@ -12,10 +12,8 @@ from storyeval.atlas.offline.reader.grammar import (
     possessor,
 )
 from storyeval.atlas.offline.reader.things import Thing, is_followed, kind_words
-from storyeval.atlas.offline.reading import Reading
+from storyeval.atlas.offline.reading import SHORT_STORY, Reading
 from storyeval.atlas.schema import NodeType
-
-_SHORT_STORY = 15_000
 
 
 def same_thing(reading: Reading, earlier: Thing, later: Thing) -> float:
@@ -35,13 +33,13 @@ def same_thing(reading: Reading, earlier: Thing, later: Thing) -> float:
     is_one_owners = later.owner is not None and later.owner is earlier.owner
     chance *= (0.93 if is_one_owners else 0.8) ** min(others, 6)
     gap = other.index - one.index
-    if gap > _SHORT_STORY:
+    if gap > SHORT_STORY:
         chance *= (
             0.85 if is_one_owners and later.noun not in lexicon.words("things.nouns.worn") else 0.4
         )
     elif (
         not is_one_owners
-        and len(reading.tokens) > 2 * _SHORT_STORY
+        and len(reading.tokens) > 2 * SHORT_STORY
         and reading.scene(other) - reading.scene(one) > 1
     ):
         chance *= 0.7

@@ -21,9 +21,13 @@ from storyeval.atlas.world import World
 from storyeval.core import Span
 from storyeval.text.syntax import Parse, Sentence, Token
 
+SHORT_STORY = 15_000
+"""Tokens. Over more than this, things are replaced and words recur by chance."""
+
 _LONGEST_PASSAGE = 320
 _SPEAKER_SURENESS = {"tag": 0.95, "action": 0.85, "turn": 0.65}
 _RIVALS_WITHIN = 60
+_ASKED_WITHIN = 20
 _LARGE_CAST = 60
 
 
@@ -108,6 +112,25 @@ class Reading:
         for sentence in self.sentences[max(0, at - back) : at + on + 1]:
             yield from sentence.tokens
 
+    def time_between(self, earlier: Token, later: Token) -> float:
+        """The most seconds that are said to pass, up to the end of the later word's sentence."""
+        end = later.sentence.tokens[-1].index
+        return sum(
+            span.high
+            for span in self.durations
+            if span.use == "later" and earlier.index < span.unit.index <= end
+        )
+
+    def answerer(self, token: Token, question: str) -> Token | None:
+        """A mention of the speaker, if the word opens their answer to a question with this text."""
+        turn = self.referents.turn_at.get(token.index)
+        if turn is None or turn.speaker is None or token not in turn.spoken[:2]:
+            return None
+        before = self.tokens[max(0, token.index - _ASKED_WITHIN) : token.index]
+        if question not in " ".join(word.lower for word in before if word.quoted):
+            return None
+        return min(turn.speaker.mentions, key=lambda each: abs(each.index - token.index))
+
     def entity_of(self, person: Person) -> Entity:
         if person not in self._entities:
             aliases = {form for name in person.names for form in (name.text, name.with_title)}
@@ -140,7 +163,7 @@ class Reading:
     def passages(self, one: Token, other: Token) -> tuple[Evidence, Evidence]:
         """Two passages that do not overlap, even if the words share a sentence."""
         one, other = sorted((one, other), key=lambda token: token.index)
-        if one.sentence is not other.sentence:
+        if one.sentence is not other.sentence or one is other:
             return self.passage(one), self.passage(other)
         cut = _cut_between(one.sentence, one, other)
         tokens = one.sentence.tokens
@@ -168,6 +191,8 @@ class Reading:
         about: Iterable[str],
     ) -> Finding:
         message = message[0].upper() + message[1:]
+        if at[0] is at[1]:
+            confidence = 0.0  # one word, read in two ways
         one, other = (self.referents.turn_at.get(token.index) for token in at)
         if (
             one

@@ -1,15 +1,15 @@
 """Ages that do not fit together: with each other, with the time that passes, or with a career."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
 
 from storyeval.atlas.findings import Finding
-from storyeval.atlas.offline import lexicon
+from storyeval.atlas.offline.checks.stated_ages import ages_by_person
+from storyeval.atlas.offline.checks.ties import read_ties
 from storyeval.atlas.offline.excuses import EXCUSED, is_of_another_time
 from storyeval.atlas.offline.frames import Value, confidence_of, restatements
-from storyeval.atlas.offline.reader.ages import Age, find_ages
+from storyeval.atlas.offline.reader.ages import Age
 from storyeval.atlas.offline.reader.cast import Person
 from storyeval.atlas.offline.reader.durations import YEAR
 from storyeval.atlas.offline.reader.grammar import subject_of, verb_of
@@ -19,36 +19,19 @@ from storyeval.text.syntax import Token
 
 _LONG_BOOK = 30_000
 _A_LIFETIME = 100
+_YOUNGEST_PARENT = 11
 
 
 def find(reading: Reading) -> Iterator[Finding]:
-    for person, ages in ages_by_person(reading, record=True).items():
+    by_person = ages_by_person(reading, record=True)
+    for person, ages in by_person.items():
         present = [age for age in ages if not age.is_past]
         yield from _two_ages(reading, person, present)
         yield from _older_in_the_past(reading, person, ages)
         yield from _longer_than_a_life(reading, person, present)
         yield from _one_event_at_two_ages(reading, person, [age for age in ages if age.is_past])
+    yield from _too_young_a_parent(reading, by_person)
     yield from _restated(reading)
-
-
-def ages_by_person(reading: Reading, *, record: bool = False) -> dict[Person, list[Age]]:
-    """The ages that are meant as true, in the text's order."""
-    decades = [t for t in reading.tokens if t.lower in lexicon.words("numbers.decades")]
-    ages = find_ages(reading.numbers, decades, reading.person)
-    found = defaultdict(list)
-    for age in sorted(ages, key=lambda each: each.token.index):
-        person = reading.person(age.mention)
-        is_asserted = age.mention.dep == "nsubj" and age.mention.head.lemma == "be"
-        stance = reading.stance(age.token, given=not is_asserted)
-        if age.token.before.lower == "than":  # no older than ten
-            stance = replace(stance, negated=False, supposed=False)
-        is_past = age.is_past or is_of_another_time(reading, age.token)
-        if person and record:
-            entity = reading.entity_of(person)
-            reading.record(entity, "age", str(age), age.token, replace(stance, remembered=is_past))
-        if person and stance.is_real:
-            found[person].append(replace(age, is_past=is_past))
-    return found
 
 
 def _trust(reading: Reading, person: Person, *ages: Age) -> float:
@@ -135,6 +118,24 @@ def _longer_than_a_life(reading: Reading, person: Person, ages: list[Age]) -> It
             message = f"{person.name} is {age}, yet has a past of {span.text}."
             at, about = (age.token, span.unit), (person.key, str(age), span.text)
             yield reading.finding("age", person.name, message, confidence, at, about)
+
+
+def _too_young_a_parent(reading: Reading, ages: dict[Person, list[Age]]) -> Iterator[Finding]:
+    present = {person: [age for age in ages[person] if not age.is_past] for person in ages}
+    for tie in read_ties(reading):
+        elder, child = tie.owner, tie.relative or reading.person(tie.token)
+        if tie.kin in ("mother", "father"):
+            elder, child = child, elder
+        elif tie.kin not in ("son", "daughter"):
+            continue
+        if elder is child or not (elder and child and present.get(elder) and present.get(child)):
+            continue
+        old, young = max(present[elder], key=lambda age: age.high), present[child][0]
+        if old.high + _years_between(reading, old, young)[1] - young.low < _YOUNGEST_PARENT:
+            confidence = 0.8 * tie.sureness * _trust(reading, elder, old, young)
+            message = f"{elder.name} is {old}, yet has a child of {young}."
+            at, about = (old.token, young.token), (elder.key, child.key, str(old), str(young))
+            yield reading.finding("age", elder.name, message, confidence, at, about)
 
 
 def _differ(one: Value, other: Value) -> bool:

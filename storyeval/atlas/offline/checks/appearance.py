@@ -1,6 +1,7 @@
 """Eyes, hair, height and build that change."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
 from storyeval.atlas.findings import Finding
 from storyeval.atlas.offline import lexicon
@@ -18,7 +19,12 @@ from storyeval.atlas.offline.reader.descriptions import (
     is_passing,
     likely_bearer,
 )
-from storyeval.atlas.offline.reader.grammar import DASHES, determiner, is_hyphenated_to_next
+from storyeval.atlas.offline.reader.grammar import (
+    DASHES,
+    determiner,
+    is_hyphenated_to_next,
+    possessor,
+)
 from storyeval.atlas.offline.reading import Reading
 from storyeval.text.syntax import Token
 
@@ -32,14 +38,18 @@ _FEATURES = {
     "beard colour": (("beard", "moustache", "mustache"), "things.hair_colours", "hair", 0.85),
 }
 _BODY = {"height": "things.scales.height", "build": "things.scales.build"}
+_WITHOUT = {"hair": ("bald",), "beard": ("shaven", "beardless")}
 _GUESSED = 0.8
 _SUFFIXED = {"eyed": "eye colour", "haired": "hair colour", "bearded": "beard colour"}
 
 
 def find(reading: Reading) -> Iterator[Finding]:
     claims = [*_features(reading), *_suffixed(reading), *_bodies(reading)]
+    claims += [*_by_hair(reading), *_hairless(reading)]
     for earlier, later, chance in clashes(reading, claims):
         nouns, _, topic, base = _FEATURES.get(later.attribute, ((), "", "body", 0.8))
+        if later.attribute in _WITHOUT:
+            nouns, topic = (later.attribute,), "hair"
         confidence = base * chance
         if ("grey" in later.classes and topic == "hair") or (
             later.value in ("dark", "black") and topic == "eyes"
@@ -99,7 +109,7 @@ def _features(reading: Reading) -> Iterator[Claim]:
 
 
 def _is_a_shading(word: Token, scale: Mapping[str, frozenset[str]]) -> bool:
-    """In "dark blue" and "silver-streaked black", the last word is the colour."""
+    """In "dark blue" and "grey-flecked brown", the last word is the colour."""
     return word.after.lower in scale or (
         is_hyphenated_to_next(word) and word.neighbour(2).lower.endswith("ed")
     )
@@ -112,6 +122,32 @@ def _suffixed(reading: Reading) -> Iterator[Claim]:
             scale = lexicon.related(_FEATURES[attribute][1])
             mention = bearer_of(suffix, reading.person)
             yield from _claim(reading, mention, attribute, suffix.neighbour(-2), scale)
+
+
+def _by_hair(reading: Reading) -> Iterator[Claim]:
+    """ "Ann was blonde", "Ann, a redhead"."""
+    scale = lexicon.related("things.hair_colours")
+    for word in reading.uses(("blond", "blonde", "brunette", "redhead")):
+        if word.dep not in ("amod", "compound") and not is_hyphenated_to_next(word):
+            yield from _claim(reading, bearer_of(word, reading.person), "hair colour", word, scale)
+
+
+def _hairless(reading: Reading) -> Iterator[Claim]:
+    """Someone bald or clean-shaven, and each word of their hair or beard."""
+    for part, words in _WITHOUT.items():
+        scale = dict.fromkeys(words, frozenset(["none"]))
+        claims = [
+            claim
+            for word in reading.uses(words)
+            for claim in _claim(reading, bearer_of(word, reading.person), part, word, scale)
+        ]
+        yield from (replace(claim, value="absent") for claim in claims)
+        without = {claim.person for claim in claims}
+        for noun in reading.uses([part]) if claims else ():
+            owner = possessor(noun)
+            is_remnant = says_so(noun, "remnant", reach=5)
+            if owner and (person := reading.person(owner)) in without and person and not is_remnant:
+                yield Claim(person, owner, part, "present", frozenset(["some"]), noun)
 
 
 def _bodies(reading: Reading) -> Iterator[Claim]:

@@ -1,32 +1,20 @@
-"""One group with two counts, or one thing with two measures."""
+"""One group with two counts."""
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from storyeval.atlas.findings import Finding
 from storyeval.atlas.offline import lexicon
+from storyeval.atlas.offline.checks.tallies import Count, read_counts
 from storyeval.atlas.offline.excuses import EXCUSED, says_so
 from storyeval.atlas.offline.frames import Value, confidence_of, restatements
-from storyeval.atlas.offline.reader.cast import Person
-from storyeval.atlas.offline.reader.grammar import modifiers, nearby, subject_of
+from storyeval.atlas.offline.reader.grammar import (
+    modifiers,
+    nearby,
+)
 from storyeval.atlas.offline.reader.name_types import is_person_noun
-from storyeval.atlas.offline.reader.numbers import Number
 from storyeval.atlas.offline.reader.things import kind_words
-from storyeval.atlas.offline.reading import Reading
-from storyeval.text.syntax import Token
-
-_NEAR = 15_000
-
-
-@dataclass(frozen=True, slots=True)
-class Count:
-    """`is_whole` is for "the five ships", "all five ships" and "her five sons"."""
-
-    number: Number
-    noun: Token
-    is_whole: bool
-    owner: Person | None
+from storyeval.atlas.offline.reading import SHORT_STORY, Reading
 
 
 def find(reading: Reading) -> Iterator[Finding]:
@@ -41,49 +29,6 @@ def find(reading: Reading) -> Iterator[Finding]:
     yield from _restated(reading, counts)
 
 
-def read_counts(reading: Reading) -> list[Count]:
-    counts = []
-    for number in reading.numbers:
-        noun = (
-            None
-            if number.is_ordinal or number.is_in_range or number.value < 2
-            else _counted_noun(number)
-        )
-        if noun is None or noun.lemma in lexicon.words(
-            "time.units", "numbers.units", "numbers.uncounted"
-        ):
-            continue
-        before = number.first.before
-        is_owned = before.tag in ("PRP$", "POS") or before.lower == "her"
-        owner = (
-            reading.person(before.before if before.tag == "POS" else before) if is_owned else None
-        )
-        if before.lemma == "have" and not owner:
-            owner = reading.person(subject_of(before))
-        is_whole = before.lower in ("the", "all", "those", "these") or is_owned or owner is not None
-        if reading.stance(number.first, given=is_whole and before.lemma != "have").is_real:
-            counts.append(Count(number, noun, is_whole, owner))
-    return counts
-
-
-def _counted_noun(number: Number) -> Token | None:
-    if number.next_word is not number.last.after:
-        return None
-    following = nearby(number.last, 0, 9)[1:]
-    if number.first.before.lower == "all" and following and following[0].lower == "of":
-        following = following[2:]
-    for word in following:
-        if word.tag in ("NNS", "NNPS"):
-            return word
-        if (
-            word.tag not in ("JJ", "NN", "NNP", "VBN", "VBG", "HYPH", "RB", ",")
-            or word.dep in ("ROOT", "acl")
-            or (word.tag == "," and word.before is number.last)
-        ):
-            break
-    return None
-
-
 def _recounted(reading: Reading, before: list[Count], later: Count) -> Iterator[Finding]:
     before = [
         each for each in before if not (each.owner and later.owner) or each.owner is later.owner
@@ -91,7 +36,7 @@ def _recounted(reading: Reading, before: list[Count], later: Count) -> Iterator[
     near = [
         each
         for each in before
-        if later.noun.index - each.noun.index < _NEAR or (later.owner and each.owner)
+        if later.noun.index - each.noun.index < SHORT_STORY or (later.owner and each.owner)
     ]
     if not near or any(each.number.agrees_with(later.number) for each in before):
         return
@@ -117,7 +62,7 @@ def _recounted(reading: Reading, before: list[Count], later: Count) -> Iterator[
         confidence **= 0.6
     elif _adjectives(later):
         confidence *= 0.8
-    if len(reading.tokens) > 2 * _NEAR and not is_one_owners:
+    if len(reading.tokens) > 2 * SHORT_STORY and not is_one_owners:
         confidence *= 0.62
     if earlier.number.value == 2 and not earlier.is_whole:
         confidence *= 0.9
@@ -151,7 +96,9 @@ def _restated(reading: Reading, counts: list[Count]) -> Iterator[Finding]:
 
 def _finding(reading: Reading, earlier: Count, later: Count, confidence: float) -> Finding:
     if any(
-        says_so(each.number.last, "number", "any", reach=2) for each in (earlier, later)
+        says_so(each.number.last, "number", "any", reach=2)
+        or each.number.first.before.lower == "only"
+        for each in (earlier, later)
     ) or _has_changed(reading, earlier, later):
         confidence *= EXCUSED
     if any(word.tag == "MD" for word in nearby(later.noun, 0, 3)):
@@ -168,7 +115,8 @@ def _finding(reading: Reading, earlier: Count, later: Count, confidence: float) 
     ):
         confidence *= 0.7  # some of those just counted
     noun = later.noun.lower
-    message = f"There are {earlier.number} {noun}, then {later.number}."
+    counted = noun if later.noun.is_plural else "of us" if noun == "us" else f"in the {noun}"
+    message = f"There are {earlier.number} {counted}, then {later.number}."
     at, about = (
         (earlier.number.first, later.number.first),
         (later.noun.lemma, str(earlier.number), str(later.number)),
@@ -178,6 +126,8 @@ def _finding(reading: Reading, earlier: Count, later: Count, confidence: float) 
 
 def _is_a_passing_group(reading: Reading, earlier: Count, later: Count) -> bool:
     """People gather and part, and "the two men" is a way of saying "they"."""
+    if later.noun.lower == "us":
+        return earlier.is_whole or reading.scene(later.noun) != reading.scene(earlier.noun)
     if later.owner or not is_person_noun(later.noun):
         return False
     if later.number.first.before.lower == "all":

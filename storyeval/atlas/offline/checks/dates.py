@@ -68,7 +68,7 @@ def _values(reading: Reading) -> Iterator[Value]:
         if is_dated or token.before.lower in ("last", "that", "one", "in", "previous"):
             yield Value("season", token.lower, token, _SEASONS.index(seasons[token.lemma]))
     for date in dates_in(reading.uses(months), reading.numbers):
-        yield Value("day", str(date), date.day_token, date.day)
+        yield Value("day", str(date), date.month_token, date.day)
     for number in filter(is_year, reading.numbers):
         yield Value("year", str(number), number.first, number.value)
     yield from _times(reading)

@@ -63,10 +63,6 @@ def _time_has_passed(reading: Reading, earlier: Duration, later: Duration) -> bo
         return True  # a countdown
     if growth <= 0 or "long" in (earlier.use, later.use):
         return False
-    told = sum(
-        span.high
-        for span in reading.durations
-        if span.use == "later" and earlier.unit.index < span.unit.index < later.unit.index
-    )
+    told = reading.time_between(earlier.unit, later.unit)
     scenes = reading.scene(later.unit) - reading.scene(earlier.unit)
     return growth <= told + min(scenes * 7 * DAY, YEAR / 2 * (1 + scenes // 20))

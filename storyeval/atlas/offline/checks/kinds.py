@@ -8,7 +8,13 @@ from storyeval.atlas.offline.excuses import EXCUSED, says_so
 from storyeval.atlas.offline.frames import Value, confidence_of, restatements
 from storyeval.atlas.offline.reader.cast import Person
 from storyeval.atlas.offline.reader.coreference import equated
-from storyeval.atlas.offline.reader.grammar import conjuncts, determiner, first_conjunct, possessor
+from storyeval.atlas.offline.reader.grammar import (
+    conjuncts,
+    determiner,
+    first_conjunct,
+    possessor,
+    subject_of,
+)
 from storyeval.atlas.offline.reading import Reading
 from storyeval.text.syntax import Token
 
@@ -19,7 +25,6 @@ _UNINTRODUCED = 0.6
 
 
 def find(reading: Reading) -> Iterator[Finding]:
-    yield from _species(reading)
     for sort, members in lexicon.classes("kinds.sorts").items():
         uses = [token for token in reading.uses(members) if _is_meant(reading, token)]
         if len({members[token.lemma] for token in uses}) > 1:
@@ -28,11 +33,14 @@ def find(reading: Reading) -> Iterator[Finding]:
 
 def _is_meant(reading: Reading, token: Token) -> bool:
     is_named_person = token.index in reading.referents.name_at and reading.person(token)
-    if token.lemma in lexicon.words(
-        "kinds.only_if_studied"
-    ) and token.after.lemma not in lexicon.words("rules.kinds.studying"):
+    if token.lemma in lexicon.words("kinds.only_if_studied") and not _is_studied(token):
         return False
     return not token.is_verb and not is_named_person and reading.stance(token, given=True).is_real
+
+
+def _is_studied(token: Token) -> bool:
+    is_taught = token.dep == "dobj" and token.head.lemma in ("study", "teach")
+    return is_taught or token.after.lemma in lexicon.words("rules.kinds.studying")
 
 
 def _swaps(reading: Reading, sort: str, uses: list[Token]) -> Iterator[Finding]:
@@ -95,7 +103,8 @@ def _are_two_things(reading: Reading, sort: str, earlier: Token, later: Token) -
 
 
 def _student(reading: Reading, subject: Token) -> Person | None:
-    return next(filter(None, map(reading.person, equated(subject.after))), None)
+    mentions = [subject_of(subject.head)] if subject.dep == "dobj" else equated(subject.after)
+    return next(filter(None, map(reading.person, mentions)), None)
 
 
 def _setting(reading: Reading, token: Token, sort: str) -> dict[str, float]:
@@ -104,24 +113,6 @@ def _setting(reading: Reading, token: Token, sort: str) -> dict[str, float]:
     frame = {f"{owner.name}'s": 0.6} if owner else {}
     if sort in _IN_HAND:
         frame[f"scene {reading.scene(token)}"] = 0.9 if owner else 0.4
-    if token.after.lemma in lexicon.words("rules.kinds.studying"):
+    if _is_studied(token):
         frame["studies"] = 0.4
     return frame
-
-
-def _species(reading: Reading) -> Iterator[Finding]:
-    """ "A cat named Tib", and later "Tib, her dog"."""
-    animals = lexicon.classes("kinds.sorts")["animal"]
-    first: dict[str, Token] = {}
-    for noun in reading.uses(animals):
-        beside = [noun.after, *equated(noun)]
-        name = next(
-            filter(None, (reading.referents.name_at.get(each.index) for each in beside)), None
-        )
-        if name is None or not noun.text.islower() or not reading.stance(noun).is_real:
-            continue
-        earlier = first.setdefault(name.text, noun)
-        if not animals[earlier.lemma] & animals[noun.lemma]:
-            message = f"{name.text} is first a {earlier.lemma}, then a {noun.lemma}."
-            about = (name.text, earlier.lemma, noun.lemma)
-            yield reading.finding("object", name.text, message, 0.75, (earlier, noun), about)

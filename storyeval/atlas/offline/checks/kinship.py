@@ -10,7 +10,9 @@ from storyeval.atlas.offline.checks.ties import Tie, read_ties
 from storyeval.atlas.offline.excuses import EXCUSED, changed_between, says_so
 from storyeval.atlas.offline.frames import Value, confidence_of, restatements
 from storyeval.atlas.offline.reader.cast import Person
+from storyeval.atlas.offline.reader.grammar import possessor
 from storyeval.atlas.offline.reading import Reading
+from storyeval.text.syntax import Token
 
 _ONLY_ONE = ("mother", "father", "wife", "husband")
 _LOOSE = (
@@ -35,6 +37,7 @@ def find(reading: Reading) -> Iterator[Finding]:
             reading.world.relate(owner, "kinship_with", relative, reading.passage(tie.token))
     yield from _two_words(reading, named)
     yield from _two_names(reading, named)
+    yield from _seniority(reading, named)
     yield from _restated(reading, ties)
 
 
@@ -90,6 +93,8 @@ def _is_explained(reading: Reading, earlier: Tie, later: Tie) -> bool:
 def _two_names(reading: Reading, ties: list[Tie]) -> Iterator[Finding]:
     first: dict[tuple[Person | None, str], Tie] = {}
     for later in ties:
+        if later.token.index in reading.referents.name_at and later.kin not in _ONLY_ONE:
+            continue  # Aunt Ann and Aunt Bea
         earlier = first.setdefault((later.owner, later.kin), later)
         one, other = earlier.relative, later.relative
         if not (later.owner and one and other and one.names and other.names) or one is other:
@@ -106,6 +111,22 @@ def _two_names(reading: Reading, ties: list[Tie]) -> Iterator[Finding]:
         message = f"{later.owner}'s {later.kin} is first {one}, then {other}."
         at = (earlier.token, later.token)
         yield reading.finding("name", one.name, message, confidence, at, (one.key, other.key))
+
+
+def _seniority(reading: Reading, ties: list[Tie]) -> Iterator[Finding]:
+    """ "Her little brother Tom", and "her older brother Tom"."""
+    ranks = lexicon.groups("people.seniority")
+    first: dict[tuple[Person | None, Person | None], Tie] = {}
+    for later in ties:
+        if later.kin not in ("brother", "sister") or later.token.before.lower not in ranks:
+            continue
+        earlier = first.setdefault((later.owner, later.relative), later)
+        was, now = (ranks[tie.token.before.lower] for tie in (earlier, later))
+        if was != now and later.owner and later.relative:
+            message = f"{later.relative} is {later.owner}'s {was} {later.kin}, then the {now}."
+            confidence = 0.85 * min(earlier.sureness, later.sureness)
+            at, about = (earlier.token, later.token), (later.relative.key, was, now)
+            yield reading.finding("kinship", later.relative.name, message, confidence, at, about)
 
 
 def _restated(reading: Reading, ties: list[Tie]) -> Iterator[Finding]:
@@ -127,7 +148,8 @@ def _restated(reading: Reading, ties: list[Tie]) -> Iterator[Finding]:
         if owned[later.owner, later.kin] > 1 or later.relative:
             continue
         confidence = confidence_of(match, even_at=1.05 if heard[later.kin] == 1 else 1.6)
-        if not any(_is_a_matter(reading, word) for word in match.shared):
+        whose = possessor(later.token)
+        if not any(_is_a_matter(reading, word, whose) for word in match.shared):
             confidence *= 0.6
         if earlier.owner is not later.owner:
             confidence *= 0.3 if min(earlier.sureness, later.sureness) > 0.9 else 0.8
@@ -139,8 +161,10 @@ def _restated(reading: Reading, ties: list[Tie]) -> Iterator[Finding]:
         yield reading.finding("kinship", owner, message, confidence, at, about)
 
 
-def _is_a_matter(reading: Reading, word: str) -> bool:
-    """A thing or an event, as against a verb or a part of the body, which anyone may share."""
+def _is_a_matter(reading: Reading, word: str, whose: Token | None) -> bool:
+    """A thing or an event: not a verb, a part of the body, or the one whose kin they are."""
+    if whose and word == whose.lemma:
+        return False
     if word in lexicon.related("cues.akin"):
         return True
     uses = reading.by_lemma.get(word, ())

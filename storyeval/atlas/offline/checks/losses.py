@@ -4,16 +4,21 @@ from collections.abc import Iterator
 
 from storyeval.atlas.findings import Finding
 from storyeval.atlas.offline import lexicon
-from storyeval.atlas.offline.excuses import EXCUSED, changed_between, is_of_another_time, says_so
+from storyeval.atlas.offline.excuses import (
+    EXCUSED,
+    changed_between,
+    is_in_the_moment,
+    is_of_another_time,
+    says_so,
+)
 from storyeval.atlas.offline.identity import same_thing, thing_entity
-from storyeval.atlas.offline.reader.fates import fate_of, giver_of, holder_of
+from storyeval.atlas.offline.reader.fates import fate_of, giver_of, holder_of, user_of
 from storyeval.atlas.offline.reader.things import Thing, is_followed
 from storyeval.atlas.offline.reading import Reading
 from storyeval.text.syntax import Token
 
 _WEIGHTS = {"destroyed": 0.8, "thrown away": 0.8, "lost": 0.7, "given up": 0.7}
 _HANDED_OVER = 0.6
-_AFTERMATH = 3
 _MENTIONS_FOLLOWED = 40
 
 
@@ -32,23 +37,25 @@ def find(reading: Reading) -> Iterator[Finding]:
                 yield from _kept_after_giving(reading, thing, later)
 
 
-def _holder(reading: Reading, thing: Thing, since: Token) -> Token | None:
+def _is_now(reading: Reading, thing: Thing, since: Token) -> bool:
+    """The narration tells of it as plain fact, well after the event."""
     token = thing.token
-    if token.quoted or token.sentence.index <= since.sentence.index + _AFTERMATH:
-        return None
-    if token.head.lower in lexicon.words("cues.wreckage"):
-        return None
-    holder = holder_of(token)
-    if holder is None or reading.person(holder) is None or is_of_another_time(reading, token):
-        return None
-    return holder if reading.stance(token).is_plain else None
+    if token.quoted or is_in_the_moment(reading, since, token):
+        return False
+    return reading.stance(token).is_plain and not is_of_another_time(reading, token)
 
 
 def _comes_back(
     reading: Reading, lost: Thing, verb: Token, how: str, later: list[Thing]
 ) -> Iterator[Finding]:
+    # One also loses one's temper, and gives up hope.
+    is_a_thing = is_followed(lost.noun) or how in ("destroyed", "thrown away")
     for back in later:
-        if _holder(reading, back, verb) and (chance := same_thing(reading, lost, back)) > 0.3:
+        user = holder_of(back.token) or (user_of(back.token) if is_a_thing else None)
+        is_used = user and (reading.person(user) or user.lower in ("we", "they"))
+        if not is_used or not _is_now(reading, back, verb):
+            continue
+        if (chance := same_thing(reading, lost, back)) > 0.3:
             yield _finding(reading, lost, back, verb, how, _WEIGHTS[how] * chance)
             return
 
@@ -59,11 +66,8 @@ def _kept_after_giving(reading: Reading, given: Thing, later: list[Thing]) -> It
     person = reading.person(giver)
     if giver is None or person is None or not reading.stance(verb).is_real:
         return
-    back = next(
-        (each for each in later if each.token.sentence.index > verb.sentence.index + _AFTERMATH),
-        None,
-    )
-    holder = _holder(reading, back, verb) if back else None
+    back = next((each for each in later if not is_in_the_moment(reading, verb, each.token)), None)
+    holder = holder_of(back.token) if back and _is_now(reading, back, verb) else None
     if back and holder and reading.person(holder) is person:
         sure = (reading.sureness(giver) * reading.sureness(holder)) ** 0.5
         confidence = _HANDED_OVER * sure * same_thing(reading, given, back)
@@ -74,11 +78,11 @@ def _finding(
     reading: Reading, lost: Thing, back: Thing, verb: Token, how: str, confidence: float
 ) -> Finding:
     if lost.token.is_plural or lost.noun in lexicon.words("rules.losses.many"):
-        confidence *= 0.7
+        confidence *= 0.85 if lost.owner and lost.owner is back.owner else 0.7
     if _is_explained(reading, lost.token, verb, back.token):
         confidence *= EXCUSED
     name = thing_entity(reading, lost).name if is_followed(lost.noun) else f"the {lost.noun}"
-    message = f"{name} is {how}, and later is back in hand."
+    message = f"{name} is {how}, and later is back in use."
     at, about = (verb, back.token), (lost.noun, how)
     return reading.finding("possession", name, message, confidence, at, about)
 

@@ -13,7 +13,7 @@ from storyeval.atlas.offline.reading import Reading
 from storyeval.text.syntax import Token
 
 _SAME_LABEL = 0.8
-_TRENDS = (("down", "to"), ("rose", "to"), ("fell", "to"), ("dropped", "to"), ("climbed", "past"))
+_TRENDS = ("up", "down", "rise", "fall", "drop", "climb")
 _RUNNING = ("percent", "degree")
 
 
@@ -45,7 +45,7 @@ def _anchoring(match: Restatement) -> float:
 
 
 def _is_moving(token: Token) -> bool:
-    """ "Ten feet and rising" will not stay so."""
+    """A figure that is said to be rising or falling will not stay so."""
     return any(
         word.lower in lexicon.words("rules.measures.moving")
         and word.before.lower in ("and", "still", "was", "is")
@@ -62,7 +62,9 @@ def _even_at(later: Value) -> float:
 
 
 def _is_explained(reading: Reading, token: Token) -> bool:
-    moves = any((word.lower, word.after.lower) in _TRENDS for word in nearby(token, 5, 0))
+    moves = any(
+        word.lemma in _TRENDS and word.after.lower in ("to", "past") for word in nearby(token, 5, 0)
+    ) and token.lemma not in lexicon.words("numbers.ranked", "numbers.labelled")
     is_past = reading.stance(token, given=True).remembered
     return moves or is_past or says_so(token, "number", "any", reach=4)
 
@@ -94,7 +96,7 @@ def _is_a_label(number: Number) -> bool:
 
 
 def _amount(number: Number) -> Value | None:
-    """ "Ten miles", "$40", "five grand a month", "he owes me fifty"."""
+    """ "Ten miles", "$40", "nine pounds a week", "it cost forty"."""
     units = lexicon.groups("numbers.units")
     before, after = number.first.before, number.next_word
     weight = 0.85 if number.is_rough else 1.0

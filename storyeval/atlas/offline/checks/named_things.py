@@ -9,7 +9,7 @@ from storyeval.atlas.findings import Finding
 from storyeval.atlas.offline import lexicon
 from storyeval.atlas.offline.checks.naming import is_renamed, likeness
 from storyeval.atlas.offline.excuses import EXCUSED, says_so
-from storyeval.atlas.offline.frames import frame_of
+from storyeval.atlas.offline.frames import frame_of, in_one_breath
 from storyeval.atlas.offline.reader.grammar import (
     conjuncts,
     determiner,
@@ -17,12 +17,11 @@ from storyeval.atlas.offline.reader.grammar import (
     preposition_of,
 )
 from storyeval.atlas.offline.reader.names import Name
-from storyeval.atlas.offline.reading import Reading
+from storyeval.atlas.offline.reading import SHORT_STORY, Reading
 from storyeval.atlas.schema import NodeType
 from storyeval.text.lemmas import is_in_dictionary
 from storyeval.text.syntax import Token
 
-_REACH = 15_000
 _LATEST_USES = 12
 _HOPELESS = 0.01
 
@@ -119,15 +118,15 @@ def _odds(reading: Reading, uses: list[Name], later: Name) -> float:
         and _is_a_common_noun(reading, last)
     ):
         odds *= 0.2  # Alder Street and Alder River are two things
-    odds *= min(1.0, _REACH * 2 / len(reading.tokens)) ** 0.6
+    odds *= min(1.0, SHORT_STORY * 2 / len(reading.tokens)) ** 0.6
     if odds < _HOPELESS:
         return 0.0
     odds *= 1 + 2.5 * _shared_frame(reading, uses, later)[0] ** 2
     odds *= 3.0 if len(uses) > 4 else 2.0 if len(uses) > 2 else 1.2 if len(uses) == 2 else 0.7
-    if later.first.index - known.first.index > _REACH:
+    if later.first.index - known.first.index > SHORT_STORY:
         odds *= 0.3
-    if later.first.sentence.paragraph == known.first.sentence.paragraph:
-        odds *= 0.3  # a list, or a contrast
+    if in_one_breath(known.first, later.first):
+        odds *= 0.3
     return float(odds)
 
 
@@ -146,7 +145,7 @@ def _by_form(known: Name, later: Name) -> float:
     if len(changed) > 1:
         return 1.0
     old, new = changed[0]
-    # Mars and Martian, Warden and Wardens, Emperor and Empire.
+    # A word and another form of it, as Rome and Roman are.
     stem = Prefix.similarity(old, new)
     if stem >= min(len(old), len(new)) - (2 if stem > 3 else 0) or (
         stem > 2 and is_in_dictionary(old.lower()) and is_in_dictionary(new.lower())

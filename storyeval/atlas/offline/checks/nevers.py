@@ -5,11 +5,10 @@ from collections.abc import Iterator
 from storyeval.atlas.findings import Finding
 from storyeval.atlas.offline import lexicon
 from storyeval.atlas.offline.reader.cast import Person
-from storyeval.atlas.offline.reader.grammar import objects_of, subject_of
-from storyeval.atlas.offline.reading import Reading
+from storyeval.atlas.offline.reader.grammar import is_perfect, objects_of, subject_of
+from storyeval.atlas.offline.reading import SHORT_STORY, Reading
 from storyeval.text.syntax import Token
 
-_REACH = 15_000
 _ACQUAINTANCE = ("meet", "see", "speak", "talk")
 _LEADS_TO_A_VERB = ("learn", "teach", "able", "manage", "be")
 _JUST_NOW = 3
@@ -33,12 +32,11 @@ def find(reading: Reading) -> Iterator[Finding]:
 
 def _is_unqualified(reading: Reading, verb: Token) -> bool:
     """Not "never before", "never so tired" or "would never have"."""
-    is_perfect = any(child.lower in ("had", "'d", "have", "has", "'ve") for child in verb.children)
     qualifiers = lexicon.words("cues.qualifiers")
     is_qualified = any(
         word.lower in qualifiers for word in verb.subtree() if word.index > verb.index - 2
     )
-    return is_perfect and not is_qualified and not reading.stance(verb).supposed
+    return is_perfect(verb) and not is_qualified and not reading.stance(verb).supposed
 
 
 def _main_verb(verb: Token) -> Token:
@@ -80,7 +78,7 @@ def _done(reading: Reading, doer: Person, deed: Token) -> tuple[Token, float] | 
         return None
     for done in reading.by_lemma[deed.lemma]:
         is_earlier = (
-            deed.index - _REACH < done.index
+            deed.index - SHORT_STORY < done.index
             and done.sentence.index < deed.sentence.index - _JUST_NOW
         )
         subject = subject_of(done) if is_earlier and done.is_verb and done.tag != "VB" else None

@@ -13,7 +13,9 @@ from storyeval.atlas.offline.reader.grammar import (
     DASHES,
     conjuncts,
     first_conjunct,
+    is_perfect,
     nearby,
+    predicated_of,
     preposition_of,
     subject_of,
 )
@@ -85,10 +87,13 @@ def _holder(reading: Reading, noun: Token) -> Token | None:
         work = noun.head.head
         if work.is_noun and work.lemma in ("job", "work", "career", "training", "year", "life"):
             return work.child("poss")
-        return subject_of(work) if work.lemma in ("work", "serve", "train", "be") else None
+        is_former = noun.index < work.index and is_perfect(work)  # as a soldier, he had seen it
+        return None if is_former else predicated_of(noun)
     for other in filter(None, (noun.after, *equated(noun), *_set_beside(reading, noun))):
-        is_named = other.index in reading.referents.name_at and reading.person(other)
-        if is_named or (other.tag == "PRP" and other is not noun.after):
+        is_named = other.index in reading.referents.name_at
+        is_relative = other.lemma in lexicon.words("people.kin") and other.child("poss")
+        is_pronoun = other.tag == "PRP" and other is not noun.after
+        if is_pronoun or ((is_named or is_relative) and reading.person(other)):
             return other
     return None
 

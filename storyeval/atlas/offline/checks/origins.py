@@ -7,7 +7,7 @@ from storyeval.atlas.offline import lexicon
 from storyeval.atlas.offline.claims import Claim, clashes, report
 from storyeval.atlas.offline.excuses import EXCUSED, says_so
 from storyeval.atlas.offline.reader.descriptions import bearer_of
-from storyeval.atlas.offline.reader.grammar import subject_of
+from storyeval.atlas.offline.reader.grammar import is_growing_up, subject_of
 from storyeval.atlas.offline.reader.names import Name
 from storyeval.atlas.offline.reading import Reading
 from storyeval.text.syntax import Token
@@ -55,7 +55,9 @@ def _claim(reading: Reading, name: Name) -> Claim | None:
 
 
 def _national(reading: Reading, word: Token) -> Token | None:
-    return bearer_of(word, reading.person) if word.dep in ("acomp", "attr", "amod") else None
+    return (
+        bearer_of(word, reading.person) if word.dep in ("acomp", "attr", "amod", "appos") else None
+    )
 
 
 def _how(place: Token) -> str:
@@ -71,6 +73,10 @@ def _native(reading: Reading, place: Token) -> Token | None:
     """The mention of whoever this place is said to be the origin of."""
     if any(child.lower == "native" for child in place.children):
         return place.child("poss")
+    if place.after.lower == "native":
+        return bearer_of(place.after, reading.person)
+    if answerer := reading.answerer(place, "where are you from"):
+        return answerer
     if place.dep == "appos" and place.head.lemma in _HOMES:
         return place.head.child("poss")
     if place.dep == "attr" and (home := subject_of(place.head)) and home.lemma in _HOMES:
@@ -81,20 +87,15 @@ def _native(reading: Reading, place: Token) -> Token | None:
     if governor.lemma in _HOMES or (governor.lemma == "town" and governor.before.lower == "home"):
         return governor.child("poss") or bearer_of(governor, reading.person)
     if preposition in ("in", "on") and (
-        governor.lower in ("born", "raised") or (governor.lemma == "grow" and governor.child("prt"))
+        governor.lower in ("born", "raised") or is_growing_up(governor)
     ):
         return subject_of(governor)
     if preposition != "from":
         return None
-    if governor.lemma in ("be", "hail") or (
-        governor.lemma == "come"
-        and (
-            governor.tag in ("VBZ", "VBP")
-            or (
-                governor.child("advmod") and any(c.lower == "originally" for c in governor.children)
-            )
-        )
-    ):
+    is_origin = governor.tag in ("VBZ", "VBP") or any(
+        child.lower == "originally" for child in governor.children
+    )
+    if governor.lemma in ("be", "hail") or (governor.lemma == "come" and is_origin):
         return subject_of(governor)
     return (
         bearer_of(governor, reading.person)

@@ -12,6 +12,7 @@ from storyeval.atlas.offline.reading import Reading
 from storyeval.text.syntax import Token
 
 _MID_SEASON = {"winter": 1, "spring": 4, "summer": 7, "autumn": 10}
+_PARTS = ("middle", "end", "beginning", "start", "height", "depth", "dead")
 _REACH = 6000
 """Tokens."""
 
@@ -40,15 +41,18 @@ def _month(word: Token) -> int:
 
 
 def _is_now(reading: Reading, word: Token) -> bool:
-    """ "The March wind" and "it was a March evening", as the narration tells them."""
+    """ "The March wind", "it was a March evening" and "it was March", in the narration."""
     noun, verb = word.after, verb_of(word)
-    if word.quoted or noun.lemma not in lexicon.words("rules.seasons.weather", "time.day"):
+    if word.quoted or (word.lemma in lexicon.words("time.months") and not word.text.istitle()):
         return False
-    if word.lemma in lexicon.words("time.months") and not word.text.istitle():
-        return False
-    if determiner(noun) != "definite" and not (
-        noun.dep == "attr" and noun.head.before.lower == "it"
-    ):
+    is_weather = noun.lemma in lexicon.words("rules.seasons.weather", "time.day")
+    if not is_weather:
+        is_part = word.head.lower == "of" and word.head.head.lemma in _PARTS
+        noun = word.head.head if is_part else word
+    is_told = noun.dep in ("attr", "acomp") and noun.head.before.lower == "it"
+    if is_told and not is_weather and any(each.lower == "when" for each in word.sentence.tokens):
+        return False  # "It was March when he came" moves the story on
+    if not is_told and not (is_weather and determiner(noun) == "definite"):
         return False
     if verb and verb.tag == "VBN" and verb.child("aux"):
         return False  # told of an earlier time
@@ -56,11 +60,7 @@ def _is_now(reading: Reading, word: Token) -> bool:
 
 
 def _time_passes(reading: Reading, earlier: Token, later: Token) -> bool:
-    if any(
-        span.high > 20 * DAY and span.use == "later"
-        for span in reading.durations
-        if earlier.index < span.unit.index < later.index + 30
-    ):
+    if reading.time_between(earlier, later) > 20 * DAY:
         return True
     return any(
         earlier.index < word.index < later.index

@@ -110,7 +110,7 @@ def _mark_on(part: Token) -> Token | None:
         *describers(part),
         *([verb] if verb else []),
         *reversed(nearby(part, _REACH, 0)),
-        *nearby(part, 0, 4),
+        *nearby(part, 0, 6),
     ]
     for word in close:
         if word.lemma in marks or word.lower in marks:

@@ -90,6 +90,8 @@ def _by_title(name: Name, person: Person) -> float:
         return 1.0
     if not person.titles.intersection(name.titles):
         return 0.08 if person.titles else 0.25
+    if set(name.titles) <= lexicon.words("people.kin"):
+        return 4.0  # who has one aunt often has two
     is_common = set(name.titles) <= lexicon.words("people.title_kinds.courtesy", "people.titles.dr")
     return 9.0 if is_common else 14.0
 

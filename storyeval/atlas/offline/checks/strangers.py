@@ -84,11 +84,17 @@ def _candidates(cast: list[Known], name: Name) -> list[Known]:
         known
         for known in cast
         if known.person.names[0].first.index < name.first.index
+        and _is_surely_someone(known.person)
         and distance_to(known.person, name.first) < 3 * NEIGHBOURHOOD
     ]
     if any(_is_a_form_of(name, form) for known in met for form in known.forms):
         return []
     return [known for known in met if known.person.titles.intersection(name.titles)] or met
+
+
+def _is_surely_someone(person: Person) -> bool:
+    is_usual = person.given.lower() in lexicon.words("names.given")
+    return bool(is_usual or person.gender or person.titles or len(person.names) > 1)
 
 
 def _is_a_form_of(name: Name, form: str) -> bool:
@@ -168,11 +174,18 @@ def _finding(reading: Reading, name: Name, known: list[Known], scale: float) -> 
 def _may_be_a_given_name(reading: Reading, name: Name, known: list[Known]) -> bool:
     """Someone at hand is known by a surname alone."""
     return any(
-        not each.person.given
+        (not each.person.given or _may_be_a_surname(each.person, name))
         and each.person.gender in ("", gender_of(reading, name))
         and distance_to(each.person, name.first) < PRESENT
         for each in known
     )
+
+
+def _may_be_a_surname(person: Person, stranger: Name) -> bool:
+    """Their one name is not a usual given name, as the stranger's is, and is not like it."""
+    given = lexicon.words("names.given")
+    is_odd = not person.surname and person.given.lower() not in given
+    return is_odd and stranger.text.lower() in given and likeness(person.given, stranger.text) < 0.6
 
 
 def _usual_name(person: Person, slip: Name) -> Name:

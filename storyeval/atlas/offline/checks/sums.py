@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from storyeval.atlas.findings import Finding
 from storyeval.atlas.offline import lexicon
-from storyeval.atlas.offline.checks.counts import Count, read_counts
+from storyeval.atlas.offline.checks.tallies import Count, read_counts
 from storyeval.atlas.offline.reader.grammar import DASHES, nearby, verb_of
 from storyeval.atlas.offline.reader.numbers import Number
 from storyeval.atlas.offline.reading import Reading
@@ -66,16 +66,10 @@ def _against_its_list(reading: Reading, count: Count) -> Iterator[Finding]:
 
 
 def _is_remainder(number: Number) -> bool:
-    after = [
-        word.lemma if word.lower != "left" else "left" for word in nearby(number.last, 0, 3)[1:]
-    ]
-    before = [word.lower for word in nearby(number.first, 3, 0)]
-    return bool(
-        {"left", "remain", "remaining"} & set(after)
-        or {"leaving", "remaining"} & set(before)
-        or before[:-1][-3:-2] == ["left"]
-        or number.first.before.lower == "left"
-    )
+    before = {word.lower for word in nearby(number.first, 3, 0)}
+    after = {word.lower for word in nearby(number.last, 0, 3)}
+    remaining = {"left", "remain", "remains", "remained", "remaining"}
+    return bool(after & remaining or before & {"left", "leaving", "remaining"})
 
 
 def _noun_of(number: Number) -> str:

@@ -12,10 +12,14 @@ from storyeval.atlas.offline.reader.grammar import (
     is_vocative,
     objects_of,
     possessor,
+    predicated_of,
     subject_of,
 )
 from storyeval.atlas.offline.reading import Reading
 from storyeval.text.syntax import Token
+
+_ALSO_OF_CLERGY = ("father", "mother", "brother", "sister")
+_BY_TITLE = 0.9
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,11 +36,7 @@ class Tie:
 def read_ties(reading: Reading) -> Iterator[Tie]:
     kinds = lexicon.groups("people.kin")
     for token in reading.uses(kinds):
-        if (
-            token.tag not in ("NN", "NNP")
-            or is_hyphenated_to_next(token)
-            or token.before.text == "-"
-        ):
+        if token.is_plural or not _is_kin(token):
             continue
         owner_word = possessor(token) or next(objects_of(token, "of"), None)
         if owner_word is None and token.dep == "compound":
@@ -48,6 +48,8 @@ def read_ties(reading: Reading) -> Iterator[Tie]:
             and token.after.lower in ("named", "called")
         ):
             owner_word = subject_of(token.head)
+        if owner_word is None and (titled := _by_title(reading, token)):
+            yield titled
         if owner_word is None or is_vocative(owner_word, token):
             continue
         if not reading.stance(token, given=token.dep != "attr").is_real:
@@ -58,8 +60,43 @@ def read_ties(reading: Reading) -> Iterator[Tie]:
         yield Tie(token, kinds[token.lemma], owner, reading.person(mention), sureness)
 
 
+def ties_to_unnamed(reading: Reading) -> Iterator[Tie]:
+    """Relatives whom someone is merely said to have: "her sons", "she had a son"."""
+    kinds = lexicon.groups("people.kin")
+    for token in filter(_is_kin, reading.uses(kinds)):
+        owner_word = possessor(token) if token.is_plural else None
+        is_given = owner_word is not None
+        if token.dep == "dobj" and token.head.lemma == "have" and not possessor(token):
+            owner_word = subject_of(token.head)
+        elif token.head.lower == "of" and token.head.head.tag == "JJS" and not is_given:
+            is_sibling = kinds[token.lemma] in ("brother", "sister")
+            owner_word = predicated_of(token.head.head) if is_sibling else None  # eldest of three
+        owner = reading.person(owner_word)
+        if owner_word and owner and reading.stance(token, given=is_given).is_real:
+            yield Tie(token, kinds[token.lemma], owner, None, reading.sureness(owner_word))
+
+
+def _is_kin(token: Token) -> bool:
+    """Not a half brother, a brother-in-law or someone who mothers."""
+    is_compound = is_hyphenated_to_next(token) or token.before.text == "-"
+    is_qualified = token.before.lower in ("half", "step", "foster")
+    return not (token.is_verb or is_compound or is_qualified or token.neighbour(2).lower == "law")
+
+
+def _by_title(reading: Reading, token: Token) -> Tie | None:
+    """ "Aunt Ann" is the aunt of whoever says so. "Sister Ann" may be a nun."""
+    kin, relative = lexicon.groups("people.kin")[token.lemma], reading.person(token)
+    if token.index not in reading.referents.name_at or kin in _ALSO_OF_CLERGY or not relative:
+        return None
+    turn = reading.referents.turn_at.get(token.index)
+    if turn is not None and turn.basis == "turn":
+        return None
+    owner = turn.speaker if turn else reading.referents.narrator
+    return Tie(token, kin, owner, relative, _BY_TITLE) if owner is not relative else None
+
+
 def _relative(reading: Reading, token: Token, owner: Person | None) -> Token | None:
-    if token.after.tag == "POS":
+    if token.after.tag == "POS" and token.neighbour(2).lower != "name":
         return None
     gender = lexicon.groups("people.gender").get(token.lower)
     beside = [token.after] if token.after.index in reading.referents.name_at else []

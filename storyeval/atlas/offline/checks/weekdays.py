@@ -8,14 +8,16 @@ from storyeval.atlas.findings import Finding
 from storyeval.atlas.offline import lexicon
 from storyeval.atlas.offline.reader.calendar import Date, dates_in
 from storyeval.atlas.offline.reader.durations import DAY
-from storyeval.atlas.offline.reader.grammar import nearby
-from storyeval.atlas.offline.reading import Reading
+from storyeval.atlas.offline.reader.grammar import nearby, verb_of
+from storyeval.atlas.offline.reading import SHORT_STORY, Reading
 from storyeval.text.syntax import Token
 
 _NAMES = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 _SHIFTS = {"tomorrow": -1, "yesterday": 1}
-_SAME_YEAR_WITHIN = 15_000
 _SAME_DAY_WITHIN = 1500
+"""Tokens."""
+_TOLD_ON_FROM = 8
+"""Sentences."""
 
 
 def find(reading: Reading) -> Iterator[Finding]:
@@ -45,7 +47,7 @@ def _ordinal(day: Date, year: int) -> int | None:
 def _against_the_calendar(reading: Reading, dated: list[tuple[Date, Token]]) -> Iterator[Finding]:
     """Only the story's own dates are held against each other: it may have a calendar of its own."""
     for (one, first), (other, second) in pairwise(dated):
-        if second.index - first.index > _SAME_YEAR_WITHIN and not (one.year and other.year):
+        if second.index - first.index > SHORT_STORY and not (one.year and other.year):
             continue
         gaps = set()
         for year in [one.year] if one.year else [other.year] if other.year else [2023, 2024]:
@@ -83,11 +85,18 @@ def _today(reading: Reading, token: Token) -> int | None:
     if token.quoted:
         return None
     opens = token.index - token.sentence.tokens[0].index <= 1
-    is_next = bool(before & {"next", "following", "later"})
+    is_next = bool(before & {"next", "following", "later", "same"})
     is_this = token.before.lower in ("that", "this") or (
         token.after.lower in lexicon.words("time.day.parts") and opens
     )
-    return _number(token) if is_next or is_this else None
+    return _number(token) if is_next or is_this or _dates_an_event(token) else None
+
+
+def _dates_an_event(token: Token) -> bool:
+    """ "They came on Friday". The story may go on from there, or may not."""
+    verb = verb_of(token)
+    is_told = verb is not None and verb.dep == "ROOT" and verb.tag == "VBD"
+    return is_told and token.before.lower == "on"
 
 
 def _out_of_step(
@@ -101,18 +110,15 @@ def _out_of_step(
     is_tied = (
         steps > 0 and _days_between(reading, later.sentence.tokens[0], later, start=-1) == steps
     )
+    is_adjacent = later.sentence.index - earlier.sentence.index <= _TOLD_ON_FROM
+    if (_dates_an_event(earlier) and not is_adjacent) or (
+        not is_tied and any(map(_dates_an_event, (earlier, later)))
+    ):
+        return
     is_one_scene = reading.scene(later) - reading.scene(earlier) <= (steps > 0)
-    # "Friday night, she..." may itself be how the story moves on.
-    moves_on = not steps and later.index - later.sentence.tokens[0].index <= 1
-    confidence = (
-        0.3
-        if moves_on
-        else 0.8
-        if is_tied and is_one_scene
-        else 0.65
-        if is_one_scene or is_tied
-        else 0.35
-    )
+    confidence = (0.35, 0.65, 0.8)[is_tied + is_one_scene]
+    if not steps and later.index - later.sentence.tokens[0].index <= 1:
+        confidence = 0.3  # "Friday night, she..." may itself be how the story moves on
     due = _NAMES[(day + steps) % 7]
     message = f"It was {_NAMES[day]}, so it should now be {due}, not {_NAMES[stated]}."
     about = (earlier.text, later.text)

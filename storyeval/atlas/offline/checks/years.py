@@ -3,16 +3,16 @@
 from collections.abc import Iterator
 
 from storyeval.atlas.findings import Finding
-from storyeval.atlas.offline.checks.ages import ages_by_person
+from storyeval.atlas.offline.checks.stated_ages import ages_by_person
 from storyeval.atlas.offline.reader.calendar import is_year
+from storyeval.atlas.offline.reader.cast import Person
 from storyeval.atlas.offline.reader.durations import YEAR
 from storyeval.atlas.offline.reader.grammar import nearby, subject_of, verb_of
 from storyeval.atlas.offline.reader.numbers import Number
-from storyeval.atlas.offline.reading import Reading
+from storyeval.atlas.offline.reading import SHORT_STORY, Reading
 from storyeval.text.syntax import Token
 
 _SLACK = 1
-_STILL_THAT_YEAR = 15_000
 
 
 def find(reading: Reading) -> Iterator[Finding]:
@@ -45,7 +45,7 @@ def _year_at(
     named = [
         year for year in years if year.first.sentence is token.sentence and year is not besides
     ]
-    recent = [year for year in present if 0 < token.index - year.first.index < _STILL_THAT_YEAR]
+    recent = [year for year in present if 0 < token.index - year.first.index < SHORT_STORY]
     return named[0] if len(named) == 1 else recent[-1] if recent and not named else None
 
 
@@ -64,6 +64,8 @@ def _births(reading: Reading, years: list[Number], present: list[Number]) -> Ite
         )
         for age in ages.get(person, ()):
             then = _year_at(age.token, years, [] if age.is_past else present, besides=born)
+            if any(word.lemma == "die" for word in age.token.sentence.tokens):
+                then = then or _year_of_death(reading, person, years)
             if then is None or age.low - _SLACK <= then.value - born.value <= age.high + _SLACK:
                 continue
             confidence = 0.88 * reading.sureness(subject) * reading.sureness(age.mention)
@@ -73,6 +75,14 @@ def _births(reading: Reading, years: list[Number], present: list[Number]) -> Ite
             yield reading.finding(
                 "age", person.name, message, confidence, (born.first, age.token), about
             )
+
+
+def _year_of_death(reading: Reading, person: Person, years: list[Number]) -> Number | None:
+    for year in years:
+        verb = verb_of(year.first)
+        if verb and verb.lemma == "die" and reading.person(subject_of(verb)) is person:
+            return year
+    return None
 
 
 def _years_ago(reading: Reading, years: list[Number], present: list[Number]) -> Iterator[Finding]:

@@ -8,7 +8,7 @@ from storyeval.atlas.offline import lexicon
 from storyeval.atlas.offline.reader.cast import Person
 from storyeval.atlas.offline.reader.coreference import equated
 from storyeval.atlas.offline.reader.descriptions import chained_name
-from storyeval.atlas.offline.reader.grammar import DASHES, nearby, subject_of, verb_of
+from storyeval.atlas.offline.reader.grammar import DASHES, is_perfect, nearby, subject_of, verb_of
 from storyeval.atlas.offline.reader.name_types import is_person_noun
 from storyeval.atlas.offline.reader.numbers import Number, past_hyphen
 from storyeval.text.syntax import Token
@@ -87,7 +87,8 @@ def _bare(number: Number, who: Who) -> tuple[Token | None, float] | None:
         return None
     if (
         after.text not in _PAUSES
-        and after.lower not in ("and", "when", "now", "then", "with", "but", "this", "last")
+        and (before.lemma, after.tag) != ("turn", "IN")
+        and after.lower not in lexicon.words("rules.ages.followers")
         and after.tag not in ("PRP", "NNP")
     ):
         return None
@@ -102,7 +103,7 @@ def _bare(number: Number, who: Who) -> tuple[Token | None, float] | None:
     if number.first.before.lower == "of" and is_person_noun(number.first.neighbour(-2)):
         noun = number.first.neighbour(-2)
         return next(filter(who, equated(noun)), noun), 0.85
-    if before.text in (",", "(", *DASHES) and after.text in _PAUSES and number.value > 4:
+    if before.text in (",", "(", *DASHES) and after.text in (*_PAUSES, "and") and number.value > 4:
         return _set_beside(number, who) or _subject(number, who), 0.8
     return None
 
@@ -156,11 +157,12 @@ def _is_past(token: Token) -> bool:
     verb = verb_of(token)
     if verb is None:
         return False
-    if any(child.dep == "aux" and child.lemma == "have" for child in verb.children):
-        return token.head.dep != "amod"
+    if is_perfect(verb):
+        is_just_now = verb.lemma == "turn" or token.head.dep == "amod"
+        return not is_just_now
     is_at = "at" in (word.lower for word in nearby(token, 4, 0))
     is_state = verb.lemma in ("be", "have", "look", "stand", "know", "feel", "remain")
     is_dated = (
         is_at and not is_state and token.neighbour(-3).text != "," and verb.tag in ("VBD", "VB")
     )
-    return ((token.quoted or verb.before.lower == "i") and verb.tag == "VBD") or is_dated
+    return (token.quoted and verb.tag == "VBD") or is_dated

@@ -7,21 +7,6 @@ from storyeval.atlas.offline import lexicon
 from storyeval.atlas.offline.reader.numbers import Number
 from storyeval.text.syntax import Token
 
-_BEFORE_MONTH = (
-    "in",
-    "of",
-    "last",
-    "next",
-    "since",
-    "until",
-    "by",
-    "early",
-    "late",
-    "that",
-    "this",
-    "one",
-    "-",
-)
 _ALSO_WORDS = ("may", "march", "april", "june", "august")
 
 
@@ -30,7 +15,6 @@ class Date:
     day: int
     month: int
     year: int | None
-    day_token: Token
     month_token: Token
     weekday: Token | None
 
@@ -43,7 +27,8 @@ def is_month(token: Token) -> bool:
     if not token.text[0].isupper():
         return False
     beside_number = "CD" in (token.before.tag, token.after.tag) or token.after.text[:1].isdigit()
-    return token.lower not in _ALSO_WORDS or beside_number or token.before.lower in _BEFORE_MONTH
+    is_led = token.before.lower in lexicon.words("time.before_month")
+    return token.lower not in _ALSO_WORDS or beside_number or is_led
 
 
 def is_year(number: Number) -> bool:
@@ -76,7 +61,6 @@ def dates_in(months: Sequence[Token], numbers: Sequence[Number]) -> Iterator[Dat
             int(day.value),
             int(lexicon.groups("time.months")[month.lemma]),
             int(year.value) if year and is_year(year) else None,
-            day.last,
             month,
             lead if lead.lower in lexicon.words("time.weekdays") else None,
         )

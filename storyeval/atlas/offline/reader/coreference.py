@@ -41,8 +41,9 @@ _NOUN_REACH = 60
 class Resolver:
     """Feed it mentions in the text's order. `who` maps a token's index to its person."""
 
-    def __init__(self, who: dict[int, Person]) -> None:
+    def __init__(self, who: dict[int, Person], narrator: Person | None) -> None:
         self.who = who
+        self._narrator = narrator
         self._salience: dict[Person, tuple[float, int]] = {}
         self._relatives: dict[tuple[Person, str], Person] = {}
         self._called: dict[str, tuple[Person, int]] = {}
@@ -95,6 +96,9 @@ class Resolver:
         is_bound = token.dep == "poss" or "sel" in token.lower
         is_object = not is_bound and token.dep not in SUBJECTS and token.head.lower != "with"
 
+        if token.dep == "poss" and token.head.dep == "appos" and is_person_noun(token.head):
+            absent = [*absent, self.who.get(token.head.head.index)]  # Ann, her aunt
+
         def fits(person: Person) -> bool:
             if person.is_narrator or person in absent or (is_object and person is agent):
                 return False
@@ -127,7 +131,10 @@ class Resolver:
         word = lexicon.groups("people.kin").get(noun.lower, noun.lower)
         gender = lexicon.groups("people.gender").get(word, "")
         possessor = noun.child("poss")
-        if possessor and (owner := self.who.get(possessor.index)):
+        owner = self.who.get(possessor.index) if possessor else None
+        if not noun.quoted and _is_kin_as_name(noun):
+            owner = self._narrator
+        if owner:
             if named is not None:
                 self._relatives[owner, word] = named
             relative = Person(f"{owner.name}'s {word}", gender=gender, belongs_to=owner)
@@ -156,8 +163,14 @@ class Resolver:
         return None
 
 
+def _is_kin_as_name(noun: Token) -> bool:
+    """ "Mother came in" is of the narrator's own."""
+    kin = lexicon.groups("people.kin").get(noun.lower, "")
+    return kin.endswith(("mother", "father")) and noun.text.istitle() and determiner(noun) == "bare"
+
+
 def equated(noun: Token) -> list[Token]:
-    """Words for the same one as this noun: in apposition, across "is", or after "named"."""
+    """Words for the same one as this noun: in apposition, across "is", or given as its name."""
     found = [child for child in noun.children if _is_apposed(child)]
     is_label = noun.dep in ("compound", "nmod") and noun.head.text.istitle()
     if _is_apposed(noun) or (is_label and noun.after.text.istitle()):
@@ -170,6 +183,10 @@ def equated(noun: Token) -> list[Token]:
     for child in noun.children:
         if child.lower in ("named", "called") and (name := child.child("oprd", "dobj")):
             found.append(name)
+    naming = noun.head.head if noun.dep == "poss" and noun.head.lemma == "name" else noun.head
+    is_named = naming.lower in ("named", "called") and noun.dep == "nsubjpass"
+    if is_named or (naming.lemma == "be" and naming is not noun.head):
+        found += (child for child in naming.children if child.dep in ("attr", "oprd"))
     return found
 
 

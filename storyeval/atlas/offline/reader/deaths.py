@@ -48,18 +48,27 @@ def _by_verb(verb: Token) -> Token | None:
         return None  # died down, drowned out
     if verb.lemma in lexicon.words("death.dying"):
         return subject_of(verb)
-    if verb.lemma == "bury" and (verb.child("prep") or verb.after.lower.endswith("self")):
-        return None  # in work, or in a book
+    if verb.lemma == "bury" and (verb.after.lower.endswith("self") or _is_engrossed(verb)):
+        return None
     is_killing = verb.lemma in lexicon.words("death.killing")
     return verb.child("nsubjpass", "dobj") if is_killing else None
+
+
+def _is_engrossed(buried: Token) -> bool:
+    """Buried in work or under blankets, as against on Monday or in the churchyard."""
+    literal = lexicon.words("death.grounds", "time.weekdays", "time.months", "time.seasons")
+    return any(place.lemma not in literal for place in objects_of(buried, "in", "under", "beneath"))
 
 
 def _by_adjective(word: Token) -> Token | None:
     if word.dep == "amod":
         return word.head if word.lemma == "dead" or word.head.child("poss", "det") else None
-    is_stated = word.lemma == "dead" and word.head.lemma in ("be", "lie", "fall", "drop")
+    is_stated = word.lemma == "dead" and word.head.lemma in ("be", "lie", "fall", "drop", "find")
     is_idiom = word.after.tag in ("JJ", "VBN", "TO", "NN")  # dead tired, dead to me
-    return subject_of(word.head) if is_stated and not is_idiom else None
+    if not is_stated or is_idiom:
+        return None
+    is_found = word.head.lemma == "find"
+    return word.head.child("nsubjpass", "dobj") if is_found else subject_of(word.head)
 
 
 def _by_noun(noun: Token) -> Token | None:

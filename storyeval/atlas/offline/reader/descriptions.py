@@ -16,6 +16,7 @@ from storyeval.atlas.offline.reader.grammar import (
     nearby,
     objects_of,
     possessor,
+    predicated_of,
     subject_of,
 )
 from storyeval.atlas.offline.reader.things import is_followed
@@ -88,7 +89,8 @@ def is_passing(word: Token) -> bool:
 def bearer_of(token: Token, person: Callable[[Token | None], Person | None]) -> Token | None:
     """The mention of whoever has this feature, or is described by this adjective."""
     if token.is_noun and (owner := possessor(token)):
-        return owner
+        is_inherited = token.dep == "dobj" and token.head.lemma in ("have", "inherit")
+        return subject_of(token.head) if is_inherited and owner.is_noun else owner
     token = first_conjunct(token)
     if token.is_noun and (owner := possessor(token)):
         return owner  # Ann's low voice and grey eyes
@@ -102,8 +104,8 @@ def bearer_of(token: Token, person: Callable[[Token | None], Person | None]) -> 
         return subject_of(head)
     if token.dep == "dobj" and head.tag == "VBG" and head.dep == "conj":
         return bearer_of(head, person)  # the parser's reading of "red hair and laughing eyes"
-    if token.dep in ("acomp", "attr") and head.lemma == "be":
-        return subject_of(head)
+    if subject := predicated_of(token):
+        return subject
     if token.dep in ("amod", "appos"):
         return _described(head, person) if head.is_noun or head.tag == "PRP" else None
     return None

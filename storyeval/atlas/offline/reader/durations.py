@@ -53,7 +53,7 @@ def _uncounted(unit: Token) -> tuple[float, float, Token] | None:
     if unit.is_plural:
         if before.lower in _VAGUE:
             return *_VAGUE[before.lower], before
-        if unit.after.lower == "ago" or before.lower == "for":
+        if unit.after.lower in ("ago", "later", "passed") or before.lower == "for":
             most = 500 if unit.lemma in ("year", "century") else 60
             return (2, most, unit) if unit.before.lower != "of" else None
         return None

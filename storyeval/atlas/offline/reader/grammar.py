@@ -7,6 +7,7 @@ from storyeval.text.syntax import Token
 SUBJECTS = ("nsubj", "nsubjpass")
 DASHES = ("—", "--", "–")
 _INHERITS_SUBJECT = ("conj", "xcomp", "advcl", "dep")
+_IN_A_ROLE = ("be", "work", "serve", "train", "grow", "raise")
 _DEFINITE = ("the", "that", "this", "those", "these")
 _POSSESSIVES = ("my", "your", "his", "her", "its", "our", "their")
 _DESCRIBING = ("JJ", "JJR", "JJS", "NN", "NNP", "VBN", "VBG", "CD", "HYPH", "RB")
@@ -22,6 +23,28 @@ def subject_of(verb: Token) -> Token | None:
         if subject is not None or verb.dep not in _INHERITS_SUBJECT:
             return subject
         verb = verb.head
+
+
+def predicated_of(word: Token) -> Token | None:
+    """The subject that a word is said of: "Ann is poor", "Ann grew up poor", "as a nurse, Ann"."""
+    word = first_conjunct(word)
+    if preposition_of(word) == "as":
+        verb = word.head.head
+        is_role = word.index < verb.index or verb.lemma in _IN_A_ROLE
+        return subject_of(verb) if verb.is_verb and is_role else None
+    verb = word.head
+    is_link = verb.lemma in ("be", "remain") or verb.lower == "born" or is_growing_up(verb)
+    return subject_of(verb) if is_link and word.dep in ("attr", "acomp", "oprd", "dobj") else None
+
+
+def is_growing_up(verb: Token) -> bool:
+    return verb.lemma == "grow" and verb.after.lower == "up"
+
+
+def is_perfect(verb: Token) -> bool:
+    """ "Had gone", "has been": it tells of an earlier time."""
+    forms = ("had", "'d", "have", "has", "'ve")
+    return any(child.dep == "aux" and child.lower in forms for child in verb.children)
 
 
 def verb_of(token: Token) -> Token | None:

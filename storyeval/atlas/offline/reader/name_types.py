@@ -72,7 +72,7 @@ def _vote_by_use(name: Name, tally: Votes) -> None:
     governor = head.head
     if name.titles:
         tally[NodeType.CHARACTER] += 3
-    if before.lower in ("the", "a", "an") and head.dep != "compound":
+    if (before.lower in ("the", "a", "an") or before.tag == "PRP$") and head.dep != "compound":
         tally[NodeType.CONCEPT] += 0.8
     tally[NodeType.CHARACTER] += _as_person(name, head)
     if preposition_of(head) == "aboard":
@@ -94,8 +94,10 @@ def _as_person(name: Name, head: Token) -> float:
     if head.dep in SUBJECTS:
         if verb in lexicon.words("verbs.speech", "verbs.human"):
             return 2
-        is_bare = name.first.before.tag != "DT" and not is_in_dictionary(name.words[0].lower())
-        return 0.5 if is_bare and verb != "be" else 0.3
+        is_likely = verb in lexicon.words("verbs.living") or (
+            verb != "be" and not is_in_dictionary(name.words[0].lower())
+        )
+        return 0.5 if is_likely and name.first.before.tag != "DT" else 0.3
     if head.dep == "poss":
         return 2 if verb in lexicon.words("people.body.parts", "people.kin") else 0.3
     if name.first.before.lemma in ("say", "ask", "reply", "cry") and not head.quoted:
@@ -112,4 +114,6 @@ def _nouns_for(name: Name, head: Token) -> list[Token]:
         nouns.append(name.first.before)
     if name.first.before.lower in ("named", "called"):
         nouns.append(name.first.before.head)
+    if name.first.before.lemma == "be" and name.first.neighbour(-2).lower == "name":
+        nouns += (child for child in name.first.neighbour(-2).children if child.dep == "poss")
     return [noun for noun in nouns if noun.text.islower() and not noun.is_plural]

@@ -131,7 +131,7 @@ class _Finder:
             return token.tag == "NNP" or self.inner[text] > self.lower[token.lower]
         if self.lower[token.lower]:
             return False
-        if token.lower in lexicon.words("names.given"):
+        if token.lower in lexicon.words("names.given", "places.known"):
             return True
         if token.after.lemma in lexicon.words("verbs.human") or token.after.lower in (
             "said",

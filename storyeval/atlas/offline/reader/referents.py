@@ -30,6 +30,15 @@ class Referents:
     turns: list[Turn]
     turn_at: dict[int, Turn]
 
+    def owner(self, word: Token | None) -> Person | None:
+        """Whom a subject or a possessor means. What is "ours" is also the narrator's."""
+        if word is None:
+            return None
+        if word.lower in ("we", "our") and not word.quoted:
+            return self.narrator
+        name = self.name_at.get(word.index)
+        return self.who.get((name.head if name else word).index)
+
 
 def find_referents(parse: Parse) -> Referents:
     tokens = parse.tokens
@@ -42,7 +51,7 @@ def find_referents(parse: Parse) -> Referents:
     if narrator and not narrator.names:
         people.append(narrator)
     who = {name.head.index: person for person in people for name in person.names}
-    resolver = Resolver(who)
+    resolver = Resolver(who, narrator)
     _read_narration(tokens, resolver, narrator, name_at)
     turns = find_turns(tokens, who, name_at)
     turn_at = {token.index: turn for turn in turns for token in turn.spoken}

@@ -38,23 +38,14 @@ class Thing:
 def find_things(tokens: Sequence[Token], referents: Referents) -> dict[str, list[Thing]]:
     """Mentions by noun. Any noun counts that is neither a person nor scenery."""
     things = defaultdict(list)
-    same, scenery = lexicon.groups("things.same"), lexicon.words("things.nouns.scenery")
-    made_of = lexicon.words("rules.objects.made_of") - {"coloured", "colored", "covered"}
+    same = lexicon.groups("things.same")
     for token in tokens:
-        if not _heads_a_phrase(token):
+        if not _heads_a_phrase(token) or is_person_noun(token) or token.index in referents.who:
             continue
-        # Any story has walls, but few have a copper-topped one.
-        is_made = token.before.lower in made_of and token.neighbour(-2).text == "-"
-        if (
-            (token.lemma in scenery and not is_made)
-            or is_person_noun(token)
-            or token.index in referents.who
-        ):
-            continue
-        if token.lemma in lexicon.words("people.body.parts"):
+        if token.lemma in lexicon.words("things.nouns.scenery", "people.body.parts"):
             continue
         noun = same.get(token.lemma, token.lemma)
-        things[noun].append(Thing(token, noun, _article(token), _owner(token, referents)))
+        things[noun].append(Thing(token, noun, _article(token), owner_of(token, referents)))
     return dict(things)
 
 
@@ -69,7 +60,7 @@ def _heads_a_phrase(token: Token) -> bool:
             "JJ",
         )
         return not is_modifier or token.after.lower in lexicon.words("things.nouns.seldom_nouns")
-    # The tagger takes the noun of "the stone disc lay" for a verb.
+    # The tagger takes the noun of "the brass bell hung" for a verb.
     return (
         token.before.tag in ("JJ", "NN")
         and token.lower in lexicon.words("things.nouns.kept", "things.nouns.skins")
@@ -109,14 +100,13 @@ def _article(noun: Token) -> str:
     return article
 
 
-def _owner(noun: Token, referents: Referents) -> Person | None:
+def owner_of(noun: Token, referents: Referents) -> Person | None:
     if owner := possessor(noun):
-        return referents.who.get(owner.index)
+        return referents.owner(owner)
     noun = first_conjunct(noun)
     if noun.dep == "pobj" and noun.head.head.lemma == "pair":
         noun = noun.head.head
     governor = noun.head.head if noun.dep == "pobj" and noun.head.lower == "in" else noun.head
     if governor.is_verb and governor.lemma in _HAVING and noun.dep in ("dobj", "pobj"):
-        subject = subject_of(governor)
-        return referents.who.get(subject.index) if subject else None
+        return referents.owner(subject_of(governor))
     return referents.who.get(governor.index) if noun.dep == "pobj" else None

@@ -13,6 +13,12 @@ ERRORS = [
     "man of [sixty].",
     "Imogen was [sixteen]. | Imogen had left home when she was [twenty].",
     "Hester was [nine] when the mill burned. | The mill had burned when Hester was [fifteen].",
+    'Nora was [seventeen]. | "How old are you?" the sergeant asked. / "[Twenty-three]," Nora said.',
+    "Jonas was ten. His sister Liv was [two years older]. | Liv, who was [sixteen], "
+    "slammed the door.",
+    "I was [thirty-two] and broke. | I was [forty-five] years old.",
+    "Anna was [thirty]. | Anna’s son, Peter, was [thirty-five].",
+    "Leah turned [eighteen] in May. | That June, Leah was [twenty-four].",
 ]
 SOUND = [
     "Hester was nineteen years old. | Hester was twenty.",
@@ -22,6 +28,9 @@ SOUND = [
     "Hester was forty years old. | Hester had learned to swim when she was six.",
     "Hester was forty years old. | For a moment Hester was six again.",
     "Hester was forty years old. | Hester poured the twelve-year-old whisky.",
+    "Jonas was ten. His sister Liv was two years older. | Liv, who was twelve, slammed the door.",
+    "Anna was thirty. | Anna’s son, Peter, was five.",
+    "I was forty years old. | The summer I was nine, the river rose.",
 ]
 
 

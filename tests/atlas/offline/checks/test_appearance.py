@@ -14,6 +14,9 @@ ERRORS = [
     "Barnaby had [grey] eyes. | Barnaby’s low voice and [brown] eyes calmed the mule.",
     'A man with [grey] eyes came in. / "I am Mr. Pike," he said. | '
     "Mr. Pike’s [brown] eyes were wet.",
+    "I have my father’s [green] eyes. | My [brown] eyes were sore.",
+    "Maud was a [redhead]. | Maud brushed her [blonde] hair.",
+    "Ivan was clean-[shaven]. | Ivan stroked his long [beard].",
 ]
 SOUND = [
     'A man with grey eyes came in. / "Mrs. Pike is here," he said. | '
@@ -27,6 +30,7 @@ SOUND = [
     "Hester had green eyes. | Hester wished she had brown eyes.",
     "Hester had green eyes. | Hester dreamt that she had brown eyes.",
     "Hester had green eyes. | Hester’s eyes were not brown.",
+    "Barnaby was bald. | Barnaby combed his remaining hair.",
 ]
 
 

@@ -4,6 +4,9 @@ ERRORS = [
     "Hester had [three] sons. | Hester called her [five] sons to the table.",
     "[Seven] barges lay at the wharf. | The [nine] barges cast off together.",
     "[Four] riders came over the hill. | All [six] of the riders dismounted.",
+    "Irma had [three] children. | All [four] of Irma’s children came to the funeral.",
+    "There were [five] of us in the boat. | The [six] of us rowed until dark.",
+    "The crew numbered [twelve]. | The crew of [twenty] lined the rail.",
 ]
 SOUND = [
     "Seven barges lay at the wharf. | The seven barges cast off together.",
@@ -12,6 +15,7 @@ SOUND = [
     "Seven barges lay at the wharf. | The remaining three barges cast off.",
     "Hester had three sons. | Barnaby called his five sons to the table.",
     "The two sailors shared a loaf. | The four sailors reached the shrine.",
+    "The three of us shared a loaf. | The four of us reached the shrine.",
 ]
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 ERRORS = [
-    "Hester kept a [cat] named Tibbald. | Hester fed Tibbald, her [dog], at the door.",
+    "Simone taught [chemistry] at the high school. | Simone taught [history] at the high school.",
     "Hester tuned her [violin] for the recital. | After the recital Hester put her [cello] away.",
     "Hester ordered a [coffee] and sat by the stove. | Hester sipped her [cider] by the stove.",
     "Barnaby’s father had died in the [coal] mine. | Barnaby would not go near the [salt] "

@@ -23,6 +23,9 @@ ERRORS = [
         "The horn dagger had been her [aunt]’s. | Hester drew the horn knife that had been her "
         "[mother]’s.",
     ),
+    ("kinship", 'Ida’s [uncle] Bram kept bees. | "Morning, [Grandpa] Bram," Ida said.'),
+    ("name", "My wife’s name is [Carla]. | My wife, [Paula], was waiting in the car."),
+    ("kinship", "My [little] brother, Sam, hated dogs. | My [older] brother Sam protected me."),
 ]
 SOUND = [
     "Hester was Barnaby’s sister. | Hester called to her brother, Barnaby.",
@@ -30,6 +33,7 @@ SOUND = [
     "Barnaby wrote to his sister, Hester. | Hester was really Barnaby’s mother.",
     "Barnaby wrote to his sister, Hester. | Barnaby wrote to his other sister, Judith.",
     "Hester had a boyfriend named Barnaby. | Hester wrote to her husband Barnaby.",
+    "I wrote to Aunt Celia. | I wrote to Aunt Judith.",
 ]
 
 

@@ -7,6 +7,10 @@ ERRORS = [
     "Hester [handed] the compass to Barnaby. | Hester [checked] the compass.",
     "The locket [shattered]. | Hester sat down, the locket warm in her [palm].",
     "Hester took the letter and [burned] it. | Hester [unfolded] the letter.",
+    "The vase fell and [smashed] to pieces. | Hester put the roses in the [vase].",
+    "Noah’s phone was [stolen] on the train. | Noah [pulled] out his phone.",
+    "The barn [burned] to the ground. | That night they [slept] in the barn.",
+    "Hester [dropped] the key down the well. | Hester [unlocked] the door with the key.",
 ]
 SOUND = [
     "Hester threw the locket into the sea. | A diver recovered the locket. | Hester "
@@ -17,6 +21,9 @@ SOUND = [
     "Hester would never burn the letter. | Hester unfolded the letter.",
     "The compass shattered on the rocks. | Barnaby touched the broken compass.",
     "Barnaby smashed the lantern. | The lantern’s remains lay in his lap.",
+    "I lost my watch in the river. | I missed my watch.",
+    "The jug shattered. | Hester swept up the jug.",
+    "Barnaby lost his temper. | Hester noticed his temper.",
 ]
 
 

@@ -8,8 +8,7 @@ ERRORS = [
     "Hester’s bicycle was [red]. | Hester wheeled her [blue] bicycle home.",
     "Barnaby opened the diary. Its [leather] cover creaked. | He shut the [cloth]-bound journal.",
     "Her name was Hester Orr, and she wore a [green] cloak. | Hester drew her [brown] cloak close.",
-    "Barnaby grinned, showing his [brass]-capped tooth. | Barnaby tapped his [silver]-capped "
-    "tooth.",
+    "Barnaby had a [brass]-tipped cane. | Barnaby leaned on his [silver]-tipped cane.",
 ]
 SOUND = [
     "Hester carried a brass lantern. | Barnaby lit a tin lantern.",

@@ -7,6 +7,8 @@ ERRORS = [
     "Hester worked as a [nurse] in the port. | Hester was a [lawyer], and a good one.",
     "The ship’s [navigator], Ilse, took a bearing. | Ilse, our [geologist], shook her head.",
     "[Sergeant] Okonedo saluted. Okonedo waited. | [Lieutenant] Okonedo came in from the rain.",
+    "I have been a [carpenter] all my life. | As a [pharmacist], I know how to measure.",
+    "My mother is a [nurse]. | My mother, an [accountant], came home late.",
 ]
 SOUND = [
     "Hester was a surgeon. | Hester was the only doctor for miles.",
@@ -15,6 +17,7 @@ SOUND = [
     "Hester was a nurse. | Hester quit her job that spring and studied hard. | Hester was "
     "a lawyer.",
     "Sergeant Okonedo saluted. | Okonedo was promoted in June. | Lieutenant Okonedo came in.",
+    "Hester was a nurse. | As a waitress, Hester had learned to listen.",
 ]
 
 

@@ -6,6 +6,8 @@ ERRORS = [
     "of [Veldmark].",
     '"I’m from [Ohio]," Hester said. | Hester missed her native [Vermont].',
     "Ilse was [Norwegian]. | Ilse was [Dutch], and proud of it.",
+    "Hana, a [Boston] native, hated the heat. | Hana was from [Denver].",
+    '"Where are you from?" he asked. / "[Toronto]," Hester said. | Hester was born in [Sydney].',
 ]
 SOUND = [
     "Hester was born in Leeds. | Hester was from England.",

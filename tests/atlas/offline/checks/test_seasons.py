@@ -3,12 +3,14 @@ import pytest
 ERRORS = [
     "It was a [February] morning, and Hester lit the stove. | The [July] sun beat on the yard.",
     "The [autumn] wind shook the sign. | Barnaby stepped out into the [spring] sunshine.",
+    "It was the middle of [winter]. | The [August] sun beat on the yard.",
 ]
 SOUND = [
     "The March wind shook the sign. | The April rain filled the butt.",
     "The February wind shook the sign. | Five months later, the July sun beat on the yard.",
     "The February wind shook the sign. | Hester remembered the July sun.",
     "The winter wind shook the sign. | Her laugh was like a summer breeze.",
+    "The February wind shook the sign. | Months later, the July sun beat on the yard.",
 ]
 
 

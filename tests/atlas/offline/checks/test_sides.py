@@ -11,6 +11,7 @@ ERRORS = [
     "Barnaby showed us the tattoo on his [forearm]. | Barnaby scratched the tattoo on his [neck].",
     "A stranger with a scar on his [left] cheek came in. | Barnaby turned, and the scar on "
     "his [right] cheek twitched.",
+    "Rafe broke his [left] arm in the fall. | Rafe’s [right] arm was still in a cast.",
 ]
 SOUND = [
     "Barnaby raised his left hand. | Barnaby raised his right hand.",

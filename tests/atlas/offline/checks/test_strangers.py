@@ -27,6 +27,8 @@ SOUND = [
     '"Good day, Mr. Pike," Hester said. Barnaby Pike bowed. Barnaby waited. Barnaby sighed. '
     "Barnaby waited. Barnaby sighed. Barnaby waited. Barnaby sighed. Barnaby waited. Barnaby "
     "sighed. / Mr. Oakes nodded and weighed the ring.",
+    'Okafor read the chart. Okafor frowned. / "Is it bad?" Hester asked. / "Very," '
+    'Okafor said. / "Tell me, Daniel," Hester said.',
 ]
 
 

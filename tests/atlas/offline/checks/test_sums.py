@@ -4,6 +4,7 @@ ERRORS = [
     "Hester had [three] aunts: [Judith], Mabel, Clara and Ruth.",
     "Barnaby had [twelve] arrows. He lost three in the reeds. He had [eight] left.",
     "There were [ten] loaves. They ate four, leaving [five].",
+    "Kit had [ten] coins. He spent four on bread. That left him [seven].",
 ]
 SOUND = [
     "Hester had four aunts: Judith, Mabel, Clara and Ruth.",

@@ -4,10 +4,12 @@ ERRORS = [
     ("age", "Hester was born in [1901]. | In 1930 Hester was [forty] years old."),
     ("age", "Barnaby was born in [1950]. | It was 1980. Barnaby was [twenty-two] years old."),
     ("date_time", "The year was [1960]. | The dam was built in 1940, [thirty-five] years ago."),
+    ("age", "Clara was born in [1900] and died in 1960. | Clara was [eighty] when she died."),
 ]
 SOUND = [
     "Hester was born in 1901. | In 1930 Hester was twenty-eight years old.",
     "The year was 1960. | The dam was built in 1940, twenty years ago.",
+    "Clara was born in 1900 and died in 1960. | Clara was sixty when she died.",
 ]
 
 
