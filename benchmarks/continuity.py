@@ -10,11 +10,14 @@ Arguments after `--` go to `check`, as in `-- --model MODEL`.
 import argparse
 import json
 import sys
+from collections.abc import Collection
 from itertools import pairwise
 from pathlib import Path
 
 from continuity_support import run_check, shown
 from support import data_folder
+
+from storyeval.atlas.findings import KINDS
 
 HELD_OUT = Path(__file__).with_name("continuity_labels.jsonl")
 BANDS = (0.0, 0.3, 0.5, 0.7, 0.85, 1.01)
@@ -33,16 +36,27 @@ def labelled(part: str, extra: list[str]) -> None:
     stories = scorer.load(labels)
     document = run_check({name: text for name, (text, _) in stories.items()}, extra)
 
-    def score(low: float, high: float) -> dict:
-        rows = [row | {"findings": shown(row, low, high)} for row in document["stories"]]
-        return scorer.score(stories, {"stories": rows}, None)
+    def rows(low: float, high: float, kinds: Collection[str] = KINDS) -> list[dict]:
+        return [
+            row | {"findings": [each for each in found if each["kind"] in kinds]}
+            for row in document["stories"]
+            if (found := shown(row, low, high)) is not None
+        ]
 
-    print(f"\n{part}: {json.dumps(score(document['default_confidence'], BANDS[-1]))}")
-    print(f"{'confidence':14}{'findings':>9}{'precision':>11}")
-    for low, high in pairwise(BANDS):
-        count = sum(len(shown(row, low, high) or ()) for row in document["stories"])
-        precision = f"{score(low, high)['precision']:.2f}" if count else "-"
-        print(f"{low:.2f} to {min(high, 1):.2f}  {count:9}{precision:>11}")
+    def cell(low: float, high: float, kinds: Collection[str]) -> str:
+        chosen = rows(low, high, kinds)
+        count = sum(len(row["findings"]) for row in chosen)
+        precision = scorer.score(stories, {"stories": chosen}, None)["precision"]
+        return f"{precision:.2f} ({count})" if count else "-"
+
+    by_default = {"stories": rows(document["default_confidence"], BANDS[-1])}
+    print(f"\n{part}: {json.dumps(scorer.score(stories, by_default, None))}")
+    print("\nPrecision (findings) by kind and confidence")
+    print(f"{'':12}", *(f"{low:.2f} to {min(high, 1):.2f}" for low, high in pairwise(BANDS)))
+    for name, kinds in {**{kind: [kind] for kind in KINDS}, "all": KINDS}.items():
+        cells = [cell(low, high, kinds) for low, high in pairwise(BANDS)]
+        if set(cells) != {"-"}:
+            print(f"{name:12}", *(f"{each:>12}" for each in cells))
 
 
 def novels(extra: list[str]) -> None:
