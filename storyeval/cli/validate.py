@@ -134,7 +134,8 @@ def _verdict_lines(verdicts: Sequence["Verdict"]) -> Iterable[str]:
         alike.setdefault("; ".join(parts), []).append(name)
     for said, names in alike.items():
         yield f"{'Each of ' if len(names) > 1 else ''}{listed(names, _MOST_NAMED)} {said}."
-    yield "For the reasons, give --criteria NAME or --json."
+    narrower = "--criteria NAME or " if len({each.criterion for each in verdicts}) > 1 else ""
+    yield f"For the reasons, give {narrower}--json."
 
 
 def _bias_lines(result: "ValidateResult", judges: Sequence[str]) -> Iterable[str]:

@@ -8,7 +8,7 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
-from storyeval import InputError
+from storyeval import InputError, score
 from storyeval.pipeline.ranking import rank
 from storyeval.pipeline.validating import validate
 
@@ -532,3 +532,15 @@ def test_votes_meet_ratings_of_which_only_some_name_a_system(stories):
     people = [ratings[:120], ratings[120:].drop(columns="system")]
     result = validate(people, pairs_of(stories), resamples=0)
     assert figure(result.results, "pooled", "accuracy").value == 1
+
+
+def test_what_score_returns_stands_beside_a_judges_table(stories, rng):
+    people = rated(stories, rng, "a", 0.5)
+    corpus = people.assign(id=people["story_id"], text=["la " * int(n) for n in people["score"]])
+    scored = score(corpus[["id", "system", "prompt_id", "text"]], metrics=["words"], cache=False)
+    result = validate(people, [rated(stories, rng, ["j"], 0.5), scored], resamples=0)
+    assert [(each.judge, each.metric) for each in result.verdicts] == [
+        ("j", False),
+        ("words", True),
+    ]
+    assert figure(result.results, "pooled", "pearson", "words").value == pytest.approx(1)

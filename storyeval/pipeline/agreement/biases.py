@@ -48,7 +48,7 @@ def _length(paired: Paired) -> Iterator[_Finding]:
             spearman(v[rows], panel.length[rows], panel.sample[rows])
             for v in (paired.values, panel.mean)
         )
-        yield "length", own, people, "follows length at a Spearman of {:.2f}; people, at {:.2f}."
+        yield "length", own, people, "follows length at a Spearman of {:z.2f}; people, at {:z.2f}."
         return
     rows &= panel.length != 0.5
     by_label = (rows[panel.item]) & (panel.value != 0.5)
@@ -143,7 +143,7 @@ def _own_system(paired: Paired, system: str | None, judge: str) -> Iterator[_Fin
             "own_system",
             own,
             people,
-            f"puts its own system {{:+.2f}} {unit} from the rest; people, {{:+.2f}}.",
+            f"puts its own system {{:+z.2f}} {unit} from the rest; people, {{:+z.2f}}.",
         )
 
 
@@ -170,6 +170,6 @@ def _leniency(paired: Paired) -> Iterator[_Finding]:
         sentence = (
             "says yes {:.0%} of the time; people, {:.0%}."
             if panel.is_yes_no
-            else "gives {:.2f} on average; people, {:.2f}."
+            else "gives {:z.2f} on average; people, {:z.2f}."
         )
         yield "leniency", own, people, sentence

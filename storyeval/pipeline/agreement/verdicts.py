@@ -155,7 +155,7 @@ def _agreement_words(paired: Paired, trials: list[Trial]) -> list[str]:
     else:
         own, longer = trials[0].judge, found.get(("length", "kendall"))
         said = [
-            f"Over {counted(own.n, 'story')} its tau with people is {_with_interval(own, '.2f')}"
+            f"Over {counted(own.n, 'story')} its tau with people is {_with_interval(own, 'z.2f')}"
             + (f"; length alone reaches {longer.baseline.value:.2f}." if longer else ".")
         ]
     if not any(trial.against == "length" for trial in trials):
@@ -166,7 +166,7 @@ def _agreement_words(paired: Paired, trials: list[Trial]) -> list[str]:
 def _system_words(systems: Measure | None) -> str:
     if systems is None or math.isnan(systems.value):
         return ""
-    return f"Its order of the {systems.n} systems has a tau of {_with_interval(systems, '.2f')}."
+    return f"Its order of the {systems.n} systems has a tau of {_with_interval(systems, 'z.2f')}."
 
 
 def _alt_words(alt: AltTest | None, code: str, *, metric: bool) -> str:
