@@ -7,7 +7,15 @@ from markupsafe import Markup
 from matplotlib.patches import Rectangle
 
 from storyeval.reports.page import render
-from storyeval.reports.plots import ACCENT, SECOND, Estimate, drawing, interval_plot, short, to_svg
+from storyeval.reports.plots import (
+    ACCENT,
+    SECOND,
+    Estimate,
+    drawing,
+    interval_plot,
+    short_labels,
+    to_svg,
+)
 from storyeval.runs.folder import Document
 
 _CELL = 0.3
@@ -44,7 +52,7 @@ def _confusion_plot(counts: Sequence[Sequence[int]], classes: Sequence[str], tas
     """A row for each true class, in percent of that row."""
     table, size = np.array(counts), len(classes)
     shares = table / np.maximum(table.sum(axis=1, keepdims=True), 1)
-    side, names = max(_CELL * size, 1.7), [short(name) for name in classes]
+    side, names = max(_CELL * size, 1.7), short_labels(classes)
     is_crowded = size * max(map(len, names)) > 20
     with drawing(side * 1.15, side) as axes:
         for row, column in zip(*np.nonzero(table), strict=True):

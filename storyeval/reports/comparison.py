@@ -10,7 +10,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocato
 
 from storyeval.core import listed
 from storyeval.reports.findings import is_fully_checked
-from storyeval.reports.plots import ACCENT, INK, SECOND, drawing, short, to_svg
+from storyeval.reports.plots import ACCENT, INK, SECOND, drawing, short_labels, to_svg
 from storyeval.runs.folder import Document
 
 _SIZE = (4.0, 2.7)
@@ -23,9 +23,10 @@ def comparison_view(compare: Document, check: Document | None) -> Document:
     rows = [row | {"tokens": tokens_of(row)} for row in compare["systems"]]
     is_priced = all(row["cost"] for row in rows if row["tokens"])
     spent, unit = ("cost", "Cost") if is_priced else ("tokens", "Tokens in and out")
+    labels = short_labels(row["system"] for row in rows)
     marks = {
-        row["system"]: {"marker": marker, "color": colour}
-        for row, marker, colour in zip(rows, cycle(_MARKERS), cycle(_COLOURS))
+        row["system"]: {"label": label, "marker": marker, "color": colour}
+        for row, label, marker, colour in zip(rows, labels, cycle(_MARKERS), cycle(_COLOURS))
     }
     costed = [row for row in rows if row[spent]]
     plots = {
@@ -58,7 +59,7 @@ def _against_cost(
             mark, low, high = marks[row["system"]], row[f"{measure}_low"], row[f"{measure}_high"]
             if low is not None:
                 axes.vlines(row[spent], low, high, color=mark["color"], linewidth=1.4, alpha=0.6)
-            axes.plot(row[spent], row[measure], linestyle="", label=short(row["system"]), **mark)
+            axes.plot(row[spent], row[measure], linestyle="", **mark)
         costs = [row[spent] for row in rows]
         axes.set_xscale("log")
         axes.set_xlim(min(costs) / 2, max(costs) * 2)
@@ -78,7 +79,7 @@ def _against_length(stories: Sequence[Document], marks: dict[str, Document]) -> 
                 points = zip(
                     *((each["words"], len(each["findings"])) for each in drawn), strict=True
                 )
-                axes.plot(*points, linestyle="", fillstyle="none", label=short(system), **mark)
+                axes.plot(*points, linestyle="", fillstyle="none", **mark)
         most = max(1, *(len(each["findings"]) for each in stories))
         axes.set_ylim(-0.08 * most, 1.08 * most)
         axes.yaxis.set_major_locator(MaxNLocator(5, integer=True))

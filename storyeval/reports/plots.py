@@ -3,7 +3,7 @@
 import io
 import re
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -66,7 +66,7 @@ def to_svg(axes: Axes, title: str) -> Markup:
     if (plots := gathering.get()) is not None:
         # A file has no caption beside it to say what its axis is.
         label = axes.get_xlabel()
-        axes.set_xlabel(label or short(title, _LONGEST_TITLE))
+        axes.set_xlabel(label or _short(title, _LONGEST_TITLE))
         plots.add(figure, title)
         axes.set_xlabel(label)
     blank = dict.fromkeys(("Date", "Creator", "Format", "Type"))
@@ -84,7 +84,16 @@ def _page_style(tag: str) -> str:
     return re.sub(r"font-family: [^;\"]*;? ?", "", tag)
 
 
-def short(label: str, longest: int = _LONGEST_LABEL) -> str:
+def short_labels(names: Iterable[str]) -> list[str]:
+    """Shortened, unless that would make two alike, as it may the names of checkpoints."""
+    whole = list(names)
+    labels = [_short(name, _LONGEST_LABEL) for name in whole]
+    if len(set(labels)) == len(set(whole)):
+        return labels
+    return [_short(name, _LONGEST_TITLE) for name in whole]
+
+
+def _short(label: str, longest: int) -> str:
     """The label on one line, with the middle of a long one left out."""
     label = "".join(char if char.isprintable() else " " for char in label)
     half = longest // 2
@@ -113,7 +122,7 @@ def interval_plot(
             axes.hlines(*zip(*bounded, strict=True), color=ACCENT, linewidth=2.2, zorder=3)
         if known:
             axes.plot(*zip(*known, strict=True), "o", color=ACCENT, markersize=5.5, zorder=4)
-        axes.set_yticks(range(len(rows)), [short(each.label) for each in estimates])
+        axes.set_yticks(range(len(rows)), short_labels(each.label for each in estimates))
         axes.set_ylim(len(rows) - 0.5, -0.5)
         axes.xaxis.set_major_locator(MaxNLocator(5, steps=(1, 2, 2.5, 5, 10)))
         axes.xaxis.set_major_formatter(FuncFormatter(_tick))

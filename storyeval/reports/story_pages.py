@@ -27,6 +27,11 @@ class StoryPages:
         self._verdicts: dict[str, list[Document]] = defaultdict(list)
         for story_id, verdict in _verdicts(run.documents.get("judge", {})):
             self._verdicts[story_id].append(verdict)
+        self._criticisms: dict[str, list[Document]] = defaultdict(list)
+        for each in run.documents.get("judge", {}).get("criticisms", ()):
+            title = f"{each['category']}: {each['comment']}"
+            mark = {"start": each["start"], "end": each["end"], "title": title}
+            self._criticisms[each["story_id"]].append(mark)
         self.failures: dict[str, list[str]] = defaultdict(list)
         for failure in run.failures:
             self.failures[failure["id"]].append(f"{failure['stage']}: {failure['reason']}")
@@ -57,6 +62,7 @@ class StoryPages:
             "prompt": row.get("prompt"),
             "scenes": [[each.start, each.end, each.words, each.title] for each in scenes],
             "loops": _spans(evidence.get("repeated_share", ())),
+            "criticisms": self._criticisms.get(row["id"], []),
             "unread": _spans(checked.get("unread", ())),
             "skipped": _spans(asdict(each) for each in segments if each.kind in SKIPPED_KINDS),
             "cast": (checked.get("cast") or []) if is_cut_alike else [],

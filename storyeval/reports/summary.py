@@ -59,17 +59,23 @@ def _ratings(run: StoredRun) -> Iterator[str]:
     if len({row["system"] for row in rows}) != 1:
         return
     judge = run.documents["judge"]
-    means = [f"{row['mean']:.3g} on {row['criterion']}" for row in rows if row["mean"] is not None]
-    if means and (scale := judge["rubric"]["scale"]):
-        yield (
-            f"Rated from {scale[0]} to {scale[1]} by {raters(run)['rank']}, "
-            f"{rows[0]['system']} averages {listed(means, 6)}."
-        )
+    means = [
+        f"{round(row['mean'], 2):,g} on {row['criterion']}"
+        for row in rows
+        if row["mean"] is not None
+    ]
+    scale, rater = judge["rubric"]["scale"], raters(run)["rank"]
+    if means and judge["rubric"]["kind"] == "editor":
+        yield f"Criticisms per 10,000 words, by {rater}: {listed(means, 6)}."
+    elif means:
+        rated = f"Rated from {scale[0]} to {scale[1]}" if scale else "Rated"
+        yield f"{rated} by {rater}, {rows[0]['system']} averages {listed(means, 6)}."
 
 
 def _why_unranked(run: StoredRun) -> str:
     if len({story["system"] for story in run.stories}) == 1:
-        return "that takes two systems, and a judge or human labels"
+        has_labels = run.documents.keys() & {"judge", "validate"}
+        return "that takes two systems" + ("" if has_labels else ", and a judge or human labels")
     if (judge := run.documents.get("judge")) and not (judge["ratings"] or judge["votes"]):
         return "the judge has given no usable verdict"
     if judge or run.documents.keys() & {"rank", "validate"}:

@@ -110,6 +110,12 @@ def test_a_pdf_borrows_an_installed_font_or_says_what_it_lacks(monkeypatch, capl
     assert "No installed font has 雨," in caplog.text
 
 
+def test_long_names_that_differ_only_in_the_middle_stay_apart():
+    names = [f"a-long-family-name-step-{step}-instruct-quantised" for step in (1000, 2000)]
+    plot = interval_plot([Estimate(name, 1) for name in names], "Checkpoints")
+    assert all(name in plot for name in names)
+
+
 def test_the_main_criterion_may_be_named_in_full(run, cli):
     named = (
         cli("report", run, "--table", "csv", "--columns", c) for c in ("people", "people:overall")

@@ -111,6 +111,17 @@ def test_past_the_limit_faulty_stories_keep_their_text_and_the_page_says_so(show
     assert show(checked(), plain, "a1", all_texts=True).text_content(".text") == "Ten signs."
 
 
+def test_a_long_table_gets_a_filter(page, tmp_path):
+    failures = [{"id": f"s{n}", "stage": "gym", "reason": f"Fault {n % 5}."} for n in range(30)]
+    documents = {"generate": {"failures": failures, "pending": 0}}
+    run = describe_run([Story("hat", TEXT)], documents, [], title="T", corpus="C", caveats=[])
+    (tmp_path / "r.html").write_text(run_report(run), encoding="utf-8")
+    page.goto((tmp_path / "r.html").as_uri())
+    assert page.locator("#failures tbody tr:visible").count() == 20
+    page.get_by_label("Filter rows").fill("fault 4")
+    assert page.locator("#failures tbody tr:visible").count() == 6
+
+
 def test_ten_thousand_stories_are_drawn_on_demand(show):
     many = [Story(f"s{n}", f"Story number {n}. {'x' * 90}", f"m{n % 10}") for n in range(10_000)]
     page = show(checked(), many, "s9876")

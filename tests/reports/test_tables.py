@@ -31,6 +31,18 @@ def test_a_lone_systems_ratings_are_the_answer(tmp_path, cli):
     assert (row["judge:coherence"], row["judge:coherence_n"]) == ("4.0", "3")
 
 
+def test_an_editors_criticisms_are_counted_and_marked_in_the_text(tmp_path, page):
+    said = {"category": "logical_consistency", "quote": "It was so.", "comment": "What was?"}
+    rows = [{"id": "tale", "text": "Rain fell all day. It was so. Ann left town."}]
+    judge = Scripted(lambda prompt: {"criticisms": [said] * ("logical_consistency" in prompt)})
+    options = {"judge": judge, "rubric": "magnet-editor", "skip": ["score", "check"]}
+    result = storyeval.run(rows, tmp_path, **options)
+    assert result.summary[0].startswith("Criticisms per 10,000 words, by scripted: 1,000 on ")
+    page.goto(f"{result.report.as_uri()}#story=tale")
+    assert page.inner_text(".text mark.criticism") == "It was so."
+    assert page.get_attribute(".text mark.criticism", "title") == "logical_consistency: What was?"
+
+
 def test_a_gym_run_has_a_row_a_model_and_no_score_for_a_failed_one():
     rated = {"UX": {"mean": 4.25, "low": 3.5, "high": 4.9, "n": 7}}
     models = [

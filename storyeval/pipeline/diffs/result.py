@@ -48,6 +48,10 @@ class DiffResult(Result):
 
     @property
     def summary(self) -> str:
+        lost = f"{counted(len(self.failures), 'figure')} could not be compared. "
+        return lost * bool(self.failures) + self._outcome()
+
+    def _outcome(self) -> str:
         figures = counted(sum(e.verdict != "too_few_prompts" for e in self.changes), "figure")
         if all(each.p is None for each in self.changes):
             return f"Nothing changed in {figures}."

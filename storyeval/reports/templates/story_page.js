@@ -2,6 +2,7 @@
 
 const MARKS = {
   clash: "A passage of a finding",
+  criticism: "Criticised by the judge",
   repeat: "Repeats an earlier passage",
   gap: "Not read by the continuity check",
   skipped: "Set aside by every stage",
@@ -13,7 +14,8 @@ function markedSpans(page) {
   const others = Object.entries({ repeat: page.loops, gap: page.unread, skipped: page.skipped });
   const spans = others.flatMap(([kind, own]) =>
     own.map(([start, end]) => ({ start, end, kind, title: MARKS[kind] })));
-  return [...clashes, ...spans].sort((a, b) => a.start - b.start);
+  const criticisms = page.criticisms.map((each) => ({ ...each, kind: "criticism" }));
+  return [...clashes, ...criticisms, ...spans].sort((a, b) => a.start - b.start);
 }
 
 // The whole text, cut wherever a mark or a scene starts or ends, since marks may overlap.
