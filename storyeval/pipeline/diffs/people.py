@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from storyeval.core import Signature
+from storyeval.core import Signature, Story
+from storyeval.corpus import Corpus
 from storyeval.pipeline.diffs.measures import Measure, Observation
 from storyeval.pipeline.labels.preparing import prepare_all
 from storyeval.pipeline.labels.scales import parse_scale, within_scale
@@ -13,13 +14,15 @@ from storyeval.runs.folder import StoredRun
 from storyeval.stats.votes import as_votes
 
 _LABELS = "human.csv"
+_FACTS = ("id", "text", "system", "prompt_id", "prompt")
 
 
 def people_measures(folder: Path, run: StoredRun) -> Iterator[Measure]:
     """A rating, or the share of a pair won. Labels of stories outside the run are left out."""
     if _LABELS not in run.manifest["files"]:
         return
-    (table,) = prepare_all([folder / _LABELS], list(run.stories), None)
+    stories = (Story(**{key: row[key] for key in _FACTS if key in row}) for row in run.stories)
+    (table,) = prepare_all([folder / _LABELS], Corpus(tuple(stories)), None)
     given, used = (_scale_of(run, stage) for stage in ("rank_human", "validate"))
     rows = within_scale(table, parse_scale(given or used), "diff", [])[0].frame
     rows = rows[~is_metric(rows)]
