@@ -9,8 +9,8 @@ from pathlib import Path
 from storyeval.atlas.bible import ALIASES, FORMAT
 from storyeval.atlas.canon import Statement, canon_wording
 from storyeval.atlas.facts import STANCES
-from storyeval.atlas.formats import check_format
 from storyeval.core import InputError
+from storyeval.core.formats import check_format
 from storyeval.core.story import LINE_END
 from storyeval.core.wording import one_line
 from storyeval.text.sentences import sentence_spans

@@ -10,8 +10,8 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationErr
 from storyeval.atlas.bible import FORMAT
 from storyeval.atlas.bible_notes import from_notes
 from storyeval.atlas.canon import Statement
-from storyeval.atlas.formats import check_format
 from storyeval.core import InputError
+from storyeval.core.formats import check_format
 from storyeval.core.story import LINE_END
 from storyeval.core.wording import one_line
 from storyeval.corpus.decoding import read_text, suffix_of

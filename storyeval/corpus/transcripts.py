@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from storyeval.core import InputError, counted, listed
+from storyeval.core.formats import check_format
 from storyeval.core.wording import bare_name
 from storyeval.corpus import narra_logs
 from storyeval.corpus.chat_messages import Row, is_role, laid_out, read_messages
@@ -122,12 +123,7 @@ def _gathered(sheet: Sheet) -> Sheet:
 
 
 def _story(row: Row, taken: Mapping[str, str], place: str) -> Row:
-    version = row.get("episode_format", EPISODE_FORMAT)
-    if as_name(version) != str(EPISODE_FORMAT):
-        raise InputError(
-            f"{place}: its episode format is {version!r}, and this storyeval reads format "
-            f"{EPISODE_FORMAT}. Upgrade storyeval."
-        )
+    check_format(as_name(row.get("episode_format", EPISODE_FORMAT)), EPISODE_FORMAT, place)
     text = taken.get("text", "text")
     column = _chat_column(row, [text])
     if column is None and (narra_logs.is_log(row) or {"error", "run_id"} <= row.keys()):

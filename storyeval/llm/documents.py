@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from storyeval.core import InputError
-from storyeval.core.wording import clipped
+from storyeval.core.formats import check_format
 
 FORMAT = 1
 
@@ -36,12 +36,7 @@ def read_toml(path: Path) -> dict[str, Any]:
         raise InputError(f"{path}: this is not valid TOML: {error}.") from None
     except RecursionError:
         raise InputError(f"{path}: it is nested too deeply. Check its brackets.") from None
-    version = table.pop("format", FORMAT)
-    if str(version) != str(FORMAT):
-        raise InputError(
-            f"{path}: its format is {clipped(repr(version), 20)}, and this storyeval "
-            f"reads format {FORMAT}. Upgrade storyeval."
-        )
+    check_format(table.pop("format", FORMAT), FORMAT, path)
     return table
 
 

@@ -88,7 +88,11 @@ class LabelStages:
         return not ranking.get("as_rankings") and ranking.get("resample") != "raters"
 
     def _rank(self, table: LabelTable, **own: Any) -> RankResult:
-        keywords = {"total": _needs_total(table)} | own | self._keywords("rank", [table])
+        keywords: dict[str, Any] = {
+            "total": _needs_total(table),
+            **own,
+            **self._keywords("rank", [table]),
+        }
         if table.kind != "ratings":
             keywords.pop("as_rankings", None)
         return rank(table, **keywords)

@@ -12,7 +12,7 @@ from storyeval.pipeline import estimates
 from storyeval.pipeline.checking import CheckResult, check
 from storyeval.pipeline.judging import JudgeResult, judge
 from storyeval.pipeline.label_stages import LabelStages
-from storyeval.pipeline.plan import Plan as Plan
+from storyeval.pipeline.plan import Plan
 from storyeval.pipeline.scoring import Scorer
 from storyeval.runs.mapping import Workers
 

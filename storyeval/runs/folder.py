@@ -13,6 +13,7 @@ from typing import Any
 
 from storyeval.core import InputError, Story
 from storyeval.core.files import write_json, write_table
+from storyeval.core.formats import check_format
 from storyeval.core.version import __version__
 
 log = logging.getLogger(__name__)
@@ -156,8 +157,7 @@ def _read_manifest(folder: Path) -> Document:
     manifest = _read(path)[0] if path.is_file() else None
     if not isinstance(manifest, dict) or manifest.get("format") != FORMAT:
         raise InputError(f"{folder} is not a run. Name a folder that `storyeval run` wrote.")
-    if manifest.get("format_version") not in range(1, FORMAT_VERSION + 1):
-        raise InputError(f"{folder} was written by a newer storyeval. Upgrade to open it.")
+    check_format(manifest.get("format_version"), FORMAT_VERSION, folder)
     files, stages = manifest.get("files"), manifest.get("stages")
     listed = isinstance(files, list) and isinstance(stages, dict)
     if not listed or not all(map(_is_file_name, [*manifest["files"], *manifest["stages"]])):

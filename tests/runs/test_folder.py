@@ -83,7 +83,7 @@ def test_other_folders_and_inputs_are_never_overwritten(tmp_path, write):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"format_version": 99}, "newer storyeval"),
+        ({"format_version": 99}, "version 99.*Upgrade"),
         ({"files": ["../elsewhere"]}, "damaged"),
         ({"files": None}, "damaged"),
         ({"stages": {"manifest": {}}}, "damaged"),

@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from storyeval.core import InputError
+from storyeval.core.formats import check_format
 from storyeval.stats.predictor import Predictor
 
 FORMAT = "storyeval-calibration"
@@ -74,12 +75,7 @@ def read_calibration(path: Path) -> Calibration:
         raise InputError(f"{path} is not JSON. {remedy}") from None
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise InputError(f"{path} is not a calibration file. {remedy}")
-    version = document.get("format_version")
-    if isinstance(version, int) and version > VERSION:
-        raise InputError(
-            f"{path} has format version {version}, and this storyeval reads up to {VERSION}. "
-            "Upgrade storyeval."
-        )
+    check_format(document.get("format_version"), VERSION, path)
     try:
         return Calibration.model_validate(document)
     except ValidationError as error:

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterable
 from dataclasses import replace
 
-from storyeval.atlas.formats import check_format
 from storyeval.core import InputError
+from storyeval.core.formats import check_format
 from storyeval.core.story import LINE_END
 from storyeval.corpus.decoding import read_text
 from storyeval.corpus.paths import as_path

@@ -8,8 +8,8 @@ from typing import Any
 
 from pydantic import BaseModel, Field, FiniteFloat, ValidationError
 
-from storyeval.atlas.formats import check_format
 from storyeval.core import InputError, Result
+from storyeval.core.formats import check_format
 from storyeval.corpus.decoding import read_text, suffix_of
 from storyeval.corpus.paths import as_path
 from storyeval.llm.documents import first_problems
