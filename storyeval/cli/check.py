@@ -16,6 +16,7 @@ from storyeval.cli.options import (
     common_options,
     corpus_argument,
     reading_options,
+    scheduler_option,
 )
 from storyeval.core.wording import one_line
 
@@ -102,6 +103,7 @@ def checking_options(prefix: str = "") -> Decorator:
 )
 @model_options
 @reading_options
+@scheduler_option
 @common_options
 def command(
     sources: tuple[str, ...],
@@ -112,6 +114,7 @@ def command(
     write_bible: Path | None,
     calling: Calling,
     reading: Reading,
+    scheduler: str | None,
     common: Common,
 ) -> int:
     """Find continuity errors, each with its two passages."""
@@ -132,7 +135,7 @@ def command(
             since=earlier,
             seed=common.seed,
             jobs=common.jobs,
-            scheduler=common.scheduler,
+            scheduler=scheduler,
             progress=progress,
             **checking.keywords(),
             **calling.keywords(common),

@@ -10,7 +10,14 @@ from storyeval.cli.check import Checking, checking_options
 from storyeval.cli.generate import Generating, generating_options
 from storyeval.cli.judge import Judging, judging_options
 from storyeval.cli.model_options import Calling, model_options
-from storyeval.cli.options import Common, column_option, comma_list, common_options, plugin_option
+from storyeval.cli.options import (
+    Common,
+    column_option,
+    comma_list,
+    common_options,
+    plugin_option,
+    scheduler_option,
+)
 from storyeval.cli.run import finish
 from storyeval.cli.score import Scoring, scoring_options
 
@@ -49,6 +56,7 @@ from storyeval.cli.score import Scoring, scoring_options
 @model_options
 @plugin_option
 @column_option
+@scheduler_option
 @common_options
 def command(
     prompts: Path,
@@ -63,6 +71,7 @@ def command(
     judging: Judging,
     calling: Calling,
     columns: dict[str, str],
+    scheduler: str | None,
     common: Common,
 ) -> int:
     """Generate with several systems, then score, check, judge and rank them."""
@@ -86,7 +95,7 @@ def command(
             },
             seed=common.seed,
             jobs=common.jobs,
-            scheduler=common.scheduler,
+            scheduler=scheduler,
             progress=progress,
             **keywords,
         )

@@ -27,7 +27,7 @@ class Calling:
 
     def keywords(self, common: Common) -> "CallOptions":
         """For a library function that takes `**calls: Unpack[CallOptions]`."""
-        return cast("CallOptions", asdict(self) | {"cache": common.spreading()["cache"]})
+        return cast("CallOptions", asdict(self) | {"cache": common.cache_in_use})
 
 
 def _prices(

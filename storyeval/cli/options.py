@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import click
 
@@ -65,12 +65,11 @@ class Common:
     seed: int
     cache: Path | None
     no_cache: bool
-    scheduler: str | None
 
-    def spreading(self) -> dict[str, Any]:
-        """The keywords that say where a stage's work is done and kept."""
-        cache = False if self.no_cache else self.cache or cache_folder()
-        return {"jobs": self.jobs, "scheduler": self.scheduler, "cache": cache}
+    @property
+    def cache_in_use(self) -> Path | Literal[False]:
+        """The library keeps results only where it is told to; the command line does by default."""
+        return False if self.no_cache else self.cache or cache_folder()
 
 
 common_options = bundle(
@@ -94,7 +93,10 @@ common_options = bundle(
         help="Where results and model replies are kept.  [default: your cache folder]",
     ),
     click.option("--no-cache", is_flag=True, help="Neither use nor keep results and replies."),
-    click.option("--scheduler", metavar="ADDRESS", help="Score and check on this Dask cluster."),
+)
+
+scheduler_option = click.option(
+    "--scheduler", metavar="ADDRESS", help="Score and check on this Dask cluster."
 )
 
 column_option = click.option(

@@ -19,6 +19,7 @@ from storyeval.cli.options import (
     corpus_argument,
     plugin_option,
     reading_options,
+    scheduler_option,
 )
 from storyeval.cli.score import Scoring, scoring_options
 
@@ -80,6 +81,7 @@ _ranking_options = bundle(
 @model_options
 @plugin_option
 @reading_options
+@scheduler_option
 @common_options
 def command(
     sources: tuple[str, ...],
@@ -93,6 +95,7 @@ def command(
     ranking: _Ranking,
     calling: Calling,
     reading: Reading,
+    scheduler: str | None,
     common: Common,
 ) -> int:
     """Score, check, judge, rank and validate a corpus, and write a report."""
@@ -121,7 +124,7 @@ def command(
             },
             seed=common.seed,
             jobs=common.jobs,
-            scheduler=common.scheduler,
+            scheduler=scheduler,
             progress=progress,
             **calling.keywords(common),
         )

@@ -16,6 +16,7 @@ from storyeval.cli.options import (
     corpus_argument,
     plugin_option,
     reading_options,
+    scheduler_option,
 )
 from storyeval.core import counted
 from storyeval.core.files import check_table_path, refuse_overwrite, write_table
@@ -76,9 +77,15 @@ scoring_options = bundle(
 )
 @plugin_option
 @reading_options
+@scheduler_option
 @common_options
 def command(
-    sources: tuple[str, ...], out: Path | None, scoring: Scoring, reading: Reading, common: Common
+    sources: tuple[str, ...],
+    out: Path | None,
+    scoring: Scoring,
+    reading: Reading,
+    scheduler: str | None,
+    common: Common,
 ) -> int:
     """Compute metrics for each story and each system."""
     from storyeval.metrics.result import RATING_COLUMNS, as_ratings
@@ -91,7 +98,13 @@ def command(
         refuse_overwrite(out, corpus.files)
     with console.progress_bars() as progress:
         result = score(
-            corpus, **vars(scoring), **common.spreading(), seed=common.seed, progress=progress
+            corpus,
+            **vars(scoring),
+            seed=common.seed,
+            jobs=common.jobs,
+            scheduler=scheduler,
+            cache=common.cache_in_use,
+            progress=progress,
         )
     if out:
         write_table(out, as_ratings(result), RATING_COLUMNS)
