@@ -9,25 +9,17 @@ Arguments after `--` go to `check`, as in `-- --model MODEL`.
 
 import argparse
 import json
-import sys
 from collections.abc import Collection
 from itertools import pairwise
 from pathlib import Path
 
-from continuity_support import run_check, shown
+from continuity_support import load_scorer, run_check, shown
 from support import data_folder
 
 from storyeval.atlas.findings import KINDS
 
 HELD_OUT = Path(__file__).with_name("continuity_labels.jsonl")
 BANDS = (0.0, 0.3, 0.5, 0.7, 0.85, 1.01)
-
-
-def load_scorer():
-    sys.path.append(str(data_folder().parent / "tools"))
-    import score_continuity
-
-    return score_continuity
 
 
 def labelled(part: str, extra: list[str]) -> None:

@@ -6,7 +6,17 @@ import sys
 import tempfile
 from pathlib import Path
 
+from support import data_folder
+
 from storyeval.atlas import llm_tier, offline
+
+
+def load_scorer():
+    """The scoring script that comes with the labels."""
+    sys.path.append(str(data_folder().parent / "tools"))
+    import score_continuity
+
+    return score_continuity
 
 
 def run_check(stories: dict[str, str] | list[Path], extra: list[str]) -> dict:
