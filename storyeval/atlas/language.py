@@ -1,15 +1,15 @@
 """Telling whether a story is in English, the one language that the checks were built on."""
 
+from functools import cache
+
 import regex
 
-from storyeval.text.words import words
+from storyeval.core.resources import packaged_toml
+from storyeval.text.words import normalise, words
 
-# Common in any English prose, and not words of its neighbours, as "a", "in", "was" and "so" are.
-_MARKERS = frozenset(
-    {"the", "and", "of", "that", "with", "she", "his", "you", "it", "they", "this", "from"}
-    | {"were", "not", "but", "have", "what", "said", "there", "would", "him", "their", "when"}
-)
-_LEAST_SHARE = 0.05
+# Logs and notes have few of the common words, but their spelling still gives them away.
+_ENGLISH_SPELLING = regex.compile(r"\w{3}(?:ed|ing|ly)$|ght|^wh|n't$|'(?:s|m|d|re|ve|ll)$")
+_LEAST_SHARE = 0.12
 _FEWEST_WORDS, _FEWEST_FRESH_WORDS = 40, 8
 _SAMPLES, _SAMPLE = 20, 2_000
 _LETTER, _LATIN = regex.compile(r"\p{L}"), regex.compile(r"\p{Latin}")
@@ -18,12 +18,19 @@ _LETTER, _LATIN = regex.compile(r"\p{L}"), regex.compile(r"\p{Latin}")
 def looks_english(text: str) -> bool:
     """A few words in the Latin alphabet get the benefit of the doubt."""
     step = max(_SAMPLE, len(text) // _SAMPLES)
-    sample = "".join(text[start : start + _SAMPLE] for start in range(0, len(text), step))
+    sample = normalise("".join(text[at : at + _SAMPLE] for at in range(0, len(text), step)))
     if 2 * len(_LATIN.findall(sample)) < len(_LETTER.findall(sample)):
         return False
-    found = words(sample)
+    found = [word for word in words(sample) if word[0].isalpha()]
     # A loop counts once, so that it cannot drown the prose around it.
     fresh = [first for first, *_ in set(zip(found, found[1:], found[2:], strict=False))]
     if len(found) < _FEWEST_WORDS or len(fresh) < _FEWEST_FRESH_WORDS:
         return True
-    return sum(word in _MARKERS for word in fresh) >= _LEAST_SHARE * len(fresh)
+    common = _common_words()
+    english = sum(word in common or bool(_ENGLISH_SPELLING.search(word)) for word in fresh)
+    return english >= _LEAST_SHARE * len(fresh)
+
+
+@cache
+def _common_words() -> frozenset[str]:
+    return frozenset(packaged_toml("storyeval.atlas", "language.toml")["words"].split())

@@ -27,3 +27,19 @@ def test_a_loop_does_not_make_english_foreign():
     opening = "She said that it was late, and they walked to the end of the pier with his dog. "
     assert looks_english(opening + "Rain fell. " * 5000)
     assert looks_english("Rain fell. " * 5000)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "I wake. I eat. I walk to work. My boss yells at me. I nod. I type all day. I go home. ",
+        "Mara opened her eyes. Her room was cold. He was gone, so Mara ran to a neighbour. ",
+        "Day 1. Landed safely. Oxygen nominal. Dust storm. Antenna damaged. Jones missing. ",
+        "It's late. You're tired. They've gone. She's asleep. That's fine. We'll see. I'm done. ",
+        "omg u wont believe wat happened. im at skool n jake is like hey wanna go 2 prom ",
+        "She counted. " + " ".join(map(str, range(300))),
+        "".join(chr(0x1D41A + ord(letter) - ord("a")) for letter in "midnight"),
+    ],
+)
+def test_odd_english_is_still_english(text):
+    assert looks_english(text * 8)
