@@ -12,11 +12,16 @@ LINE_END = re.compile(r"\r\n|[\r\n\u2028]")
 _LINE = re.compile(r"\S(?:[^\r\n\u2028\u2029]*\S)?")
 _CLOSES_SENTENCE = re.compile(r"""[.!?…:。！？]["'“”‘’»)\]*_\s]*$|["“”»]$""")
 _BROKEN_AT_HYPHEN = re.compile(r"(?<=[^\s-]-)|(?<=[^\s-]--)")
+_PAUSES = ",;:.!?…—–"
+# A speaker's name or a time stamp, or the mark of a list's item or of a line of dialogue.
+_OPENS_ENTRY = re.compile(r"\[?\d\d?:\d\d|[\w*]+:|[-*•—–>] |\d+[.)] ")
+_SPEAKER = re.compile(r"[A-Z][A-Z .]{1,24}: ")
 
 _MARGINS = range(25, 201)
 # Wrapping by hand or in a proportional font leaves up to this share of a full line unused.
 _RAGGEDNESS = 0.2
 _SHARE_OF_OVERLONG_LINES = 0.02
+_LEAST_SHARE_MID_PHRASE = 0.25
 
 
 class _Break(NamedTuple):
@@ -29,6 +34,9 @@ class _Break(NamedTuple):
     closes: bool
     next_indent: int
     next_is_capital: bool
+    pauses: bool
+    runs_on: bool
+    """The next line opens with no capital, label or bullet."""
 
 
 def line_spans(text: str) -> list[Span]:
@@ -77,6 +85,8 @@ def _wraps(text: str, lines: list[Span]) -> set[int]:
     sure = [b for b in full if not b.closes and (b.reach > margin or not b.next_is_capital)]
     if 2 * sum(each.width for each in sure) <= sum(b.width for b in breaks if not b.closes):
         return set()
+    if _seem_chosen(sure):
+        return set()
     # A paragraph may end near the margin too, so a line must be as full as some sure wrap.
     least_reach = min(margin + 1, *(each.reach for each in sure))
     indent = min(each.next_indent for each in sure)
@@ -89,6 +99,13 @@ def _wraps(text: str, lines: list[Span]) -> set[int]:
     return {each.position for each in wraps} if 3 * len(sure) >= len(wraps) else set()
 
 
+def _seem_chosen(breaks: list[_Break]) -> bool:
+    """Even lines of verse or of a script reach a margin too, but only wraps fall mid-phrase."""
+    # One or two wraps may well fall at a comma.
+    mid_phrase = sum(each.runs_on and not (each.pauses and len(breaks) > 2) for each in breaks)
+    return mid_phrase < _LEAST_SHARE_MID_PHRASE * len(breaks)
+
+
 def _margin(text: str, lines: list[Span]) -> int:
     """The width of the longest lines, leaving out a few that could not be wrapped."""
     breakable = [line for line in lines if text.find(" ", line.start, line.end) >= 0]
@@ -99,15 +116,19 @@ def _margin(text: str, lines: list[Span]) -> int:
 
 
 def _breaks(text: str, lines: list[Span]) -> list[_Break]:
-    found = []
+    found, has_lower_case = [], not text.isupper()
     for position, (line, following) in enumerate(pairwise(lines)):
-        if not has_blank_line(text[line.end : following.start]):
-            width, word = _width(text, line), following.of(text).partition(" ")[0]
-            reach = width + 1 + _letters(word)
-            closes = closes_sentence(text, line) and not word[0].islower()
-            found.append(
-                _Break(position, width, reach, closes, _indent(text, following), word[0].isupper())
-            )
+        if has_blank_line(text[line.end : following.start]):
+            continue
+        width, word = _width(text, line), following.of(text).partition(" ")[0]
+        closes = closes_sentence(text, line) and not word[0].islower()
+        if closes and _SPEAKER.match(text, following.start):
+            continue
+        is_capital = word[0].isupper()
+        opens = (is_capital and has_lower_case) or _OPENS_ENTRY.match(text, following.start)
+        pauses = text[line.end - 1] in _PAUSES
+        reach, indent = width + 1 + _letters(word), _indent(text, following)
+        found.append(_Break(position, width, reach, closes, indent, is_capital, pauses, not opens))
     return found
 
 

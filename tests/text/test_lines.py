@@ -47,3 +47,28 @@ def test_a_ragged_margin_is_still_a_wrap():
 )
 def test_plain_text_is_left_as_it_is(text):
     assert evened(text) == text
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "The lamp is lit above the bay\nAnd all the boats have gone away\n"
+        "The keeper sits beside the door\nAnd counts the waves along the shore",
+        "the lamp is lit above the bay,\nand all the boats have gone away,\n"
+        "the keeper sits beside the door,\nand counts the waves along the shore.",
+        "ANN: Where did you leave the lantern, Tom\nTOM: Down by the boathouse, where it lives\n"
+        "ANN: It is not by the boathouse now",
+        "ann: where did you leave the lantern\ntom: down by the boathouse as usual\nann: its gone",
+        "[10:02] ann left the lantern outside\n[10:03] tom went to the boathouse\n[10:05] rain",
+        "- two loaves of bread and some butter\n- a lantern with a new wick in it\n- rope",
+        "Chapter One: The Keeper of the Northern Light\nIt was dark.\nHe lit the lamp.",
+    ],
+)
+def test_even_lines_of_verse_scripts_and_lists_are_not_wraps(text):
+    assert unwrap(text) == text
+
+
+def test_a_wrapped_speech_that_ends_at_the_margin_stays_apart_from_the_next():
+    speeches = [f"{name}: {PARAGRAPHS[1]}" for name in ("ANN", "TOM", "ANN")]
+    for width in range(40, 80):
+        assert unwrap("\n".join(textwrap.fill(s, width) for s in speeches)) == "\n".join(speeches)
