@@ -2,6 +2,8 @@
 
 from storyeval.core.errors import InputError
 
+RUN_FORMAT = "storyeval-run"
+
 
 def check_format(found: object, newest: int, source: object) -> None:
     """Refuse a version that this release does not know. Every earlier one must still open."""

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from storyeval.core import InputError, Result, Story, counted, listed
+from storyeval.core.formats import RUN_FORMAT
 from storyeval.core.shelf import Shelf
 from storyeval.corpus import story_files
 from storyeval.corpus.chapter_order import chapter_order
@@ -123,7 +124,12 @@ class SourceReader:
         if all((folder / file).is_file() for file in ("manifest.json", "stories.jsonl")):
             return self._read_path(folder / "stories.jsonl", name)  # A run folder.
         everything = story_files.files_in(folder)
-        candidates = [path for path in everything if not story_files.is_about_the_folder(path)]
+        runs = {path.parent for path in everything if _is_run_manifest(path)}
+        candidates = [
+            path
+            for path in everything
+            if not story_files.is_about_the_folder(path) and runs.isdisjoint(path.parents)
+        ]
         texts = [path for path in candidates if suffix_of(path) in STORY_SUFFIXES]
         if not self.chapters:
             # Beside folders of systems, a loose file is a note about them.
@@ -164,6 +170,14 @@ class SourceReader:
                 draft.prompt = self._seen.setdefault(draft.prompt, draft.prompt)
                 draft.reference = self._seen.setdefault(draft.reference, draft.reference)
         return drafts
+
+
+def _is_run_manifest(path: Path) -> bool:
+    """A run may be kept in the folder of its own stories, and is not one of them."""
+    try:
+        return path.name == "manifest.json" and f'"{RUN_FORMAT}"'.encode() in path.read_bytes()
+    except OSError:
+        return False
 
 
 def _draft_of(story: Story, row: int) -> Draft:

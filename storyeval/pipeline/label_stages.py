@@ -3,16 +3,18 @@
 import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from storyeval.core import Failure, InputError, LabelTable, Result
-from storyeval.core.files import without_folders
-from storyeval.corpus import Corpus, load_labels
+from storyeval.core.files import without_folders, write_table
+from storyeval.corpus import Corpus
+from storyeval.corpus.paths import as_path
 from storyeval.pipeline.labels.preparing import prepare_all, several
 from storyeval.pipeline.labels.scales import parse_scale
 from storyeval.pipeline.labels.selecting import as_names, check_names, systems_in
+from storyeval.pipeline.labels.unlabelled import unlabelled_rows
 from storyeval.pipeline.plan import Plan
 from storyeval.pipeline.ranking import RankResult, rank
 from storyeval.pipeline.validating import validate
@@ -73,6 +75,15 @@ class LabelStages:
             results |= _attempt("validate", *tries)
         return results
 
+    def write_human(self, path: Path) -> None:
+        """Blank labels are kept, so that whoever reads the file again meets the same failures."""
+        if self.human:
+            reasons = {failure.id: failure.reason for failure in self.human.failures}
+            blank = unlabelled_rows(self.human)
+            parts = self.human.frame, blank.assign(failure=blank["failure_id"].map(reasons))
+            kept = (part.drop(columns=["outcome", "failure_id"], errors="ignore") for part in parts)
+            write_table(path, [row for part in kept for row in part.to_dict("records")])
+
     def _excluded(self, stage: str) -> list[str]:
         return as_names(self.plan.keywords(stage).get("exclude_systems", ()))
 
@@ -105,18 +116,23 @@ def _read_human(sources: Sequence[Any], columns: Mapping[str, str] | None) -> La
     """One table, which names none of the user's folders: a run is made to be shared."""
     if not sources:
         return None
-    paths = [Path(each) for each in sources if isinstance(each, str | os.PathLike)]
-    bare = partial(without_folders, paths=paths)
-    tables = [
-        replace(
-            table,
-            source=bare(table.source),
-            notes=tuple(map(bare, table.notes)),
-            failures=tuple(Failure(bare(f.id), f.stage, bare(f.reason)) for f in table.failures),
-        )
-        for table in (load_labels(source, columns=columns) for source in sources)
-    ]
-    return prepare_all([tables], None, None)[0]
+    paths = [as_path(each) for each in sources if isinstance(each, str | os.PathLike)]
+    bare = cache(partial(without_folders, paths=paths))
+
+    def bared(rows: "pd.DataFrame") -> "pd.DataFrame":
+        # A file that names no rater stands for one.
+        named = [name for name in ("rater", "failure_id") if name in rows]
+        return rows.assign(**{name: rows[name].map(bare, na_action="ignore") for name in named})
+
+    (table,) = prepare_all([list(sources)], None, columns)
+    return replace(
+        table,
+        frame=bared(table.frame),
+        source=bare(table.source),
+        notes=tuple(map(bare, table.notes)),
+        failures=tuple(Failure(bare(f.id), f.stage, bare(f.reason)) for f in table.failures),
+        unlabelled=bared(unlabelled_rows(table)),
+    )
 
 
 def _needs_total(table: LabelTable) -> bool:

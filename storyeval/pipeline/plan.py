@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from storyeval.core import InputError, Progress, choose, silent
+from storyeval.corpus.paths import as_path
 from storyeval.judges.panel import PanelLike
 from storyeval.judges.rubric import RubricLike
 from storyeval.llm import ModelLike
@@ -72,7 +73,7 @@ class Plan:
         """The files besides the corpus that the run reads, and so must not replace."""
         options = (each.get(name) for each in self.options.values() for name in _MAY_NAME_FILES)
         named = [*several(self.human), self.rubric, *options]
-        paths = (Path(each) for each in named if isinstance(each, str | os.PathLike))
+        paths = (as_path(each) for each in named if isinstance(each, str | os.PathLike))
         return [path for path in dict.fromkeys(paths) if path.is_file()]
 
 

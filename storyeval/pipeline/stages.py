@@ -69,9 +69,7 @@ class Stages:
         return tables[0] if tables else None
 
     def write_tables(self, folder: Path) -> None:
-        if human := self._labels.human:
-            rows = human.frame.drop(columns="outcome", errors="ignore").to_dict("records")
-            write_table(folder / "human.csv", rows)
+        self._labels.write_human(folder / "human.csv")
         for result in self.results.values():
             if isinstance(result, ScoreResult):
                 write_table(folder / "scores.csv", as_ratings(result), RATING_COLUMNS)

@@ -13,14 +13,14 @@ from typing import Any
 
 from storyeval.core import InputError, Story
 from storyeval.core.files import write_json, write_table
-from storyeval.core.formats import check_format
+from storyeval.core.formats import RUN_FORMAT, check_format
 from storyeval.core.version import __version__
 
 log = logging.getLogger(__name__)
 
 Document = dict[str, Any]
 
-FORMAT, FORMAT_VERSION = "storyeval-run", 1
+FORMAT_VERSION = 1
 MANIFEST, STORIES, FAILURES, REPORT = (
     "manifest.json",
     "stories.jsonl",
@@ -148,14 +148,14 @@ def read_run(folder: Path) -> StoredRun:
 
 def _blank_manifest() -> Document:
     created = datetime.now(UTC).isoformat(timespec="seconds")
-    identity = {"format": FORMAT, "format_version": FORMAT_VERSION, "storyeval": __version__}
+    identity = {"format": RUN_FORMAT, "format_version": FORMAT_VERSION, "storyeval": __version__}
     return identity | {"created": created, "finished": False, "stages": {}, "files": []}
 
 
 def _read_manifest(folder: Path) -> Document:
     path = folder / MANIFEST
     manifest = _read(path)[0] if path.is_file() else None
-    if not isinstance(manifest, dict) or manifest.get("format") != FORMAT:
+    if not isinstance(manifest, dict) or manifest.get("format") != RUN_FORMAT:
         raise InputError(f"{folder} is not a run. Name a folder that `storyeval run` wrote.")
     check_format(manifest.get("format_version"), FORMAT_VERSION, folder)
     files, stages = manifest.get("files"), manifest.get("stages")

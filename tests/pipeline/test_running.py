@@ -163,3 +163,28 @@ def test_mistakes_are_caught_before_any_work(cli, tmp_path, arguments, message):
     outcome = cli("run", STORIES, "--out", tmp_path / "run", *arguments)
     assert (outcome.status, message in outcome.err) == (2, True)
     assert not (tmp_path / "run").exists()
+
+
+def test_a_run_in_the_folder_of_its_stories_is_not_read_as_stories(write, tmp_path):
+    write("stories.jsonl", [{"text": "The lamp was lit."}, {"text": "Nobody came."}])
+    for _ in range(2):
+        storyeval.run(tmp_path, tmp_path / "run", skip=["check", "report"])
+        assert len(read_run(tmp_path / "run").stories) == 2
+
+
+def test_sheets_with_blanks_and_unlike_headers_read_back_the_same(write, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    ids = [story.id for story in storyeval.load(STORIES)]
+    for name, header in (("a", "Stars"), ("b", "score")):
+        write(f"{name}.jsonl", [{"id": i, header: n % 6 or None} for n, i in enumerate(ids)])
+    out, sheets = tmp_path / "run", ["~/a.jsonl", "~/b.jsonl"]
+    options = {"validate": {"columns": {"score": "Stars"}}, "rank": {"resamples": 0}}
+    skip = ["score", "check", "validate"]
+    result = storyeval.run(STORIES, out, human=sheets, skip=skip, options=options)
+    again = load_labels(out / "human.csv")
+    assert (len(again.frame), len(again.failures), len(result.failures)) == (50, 10, 10)
+    assert set(again.frame["rater"]) == {"a.jsonl", "b.jsonl"}
+    assert not [each.name for each in out.iterdir() if str(tmp_path) in each.read_text("utf-8")]
+    assert "a.jsonl" in [each["name"] for each in read_run(out).manifest["inputs"]]
+    with pytest.raises(storyeval.InputError, match="given twice"):
+        storyeval.run(STORIES, out, human=[sheets[1]] * 2, skip=skip)
