@@ -31,6 +31,8 @@ class Attempt:
     """Of every reply that it rests on, cached or not: what the story costs to write afresh."""
     steps: tuple[Step, ...] = field(repr=False)
     kept: Mapping[str, Any] = field(repr=False)
+    server_failed: bool = False
+    """The fault was not the writer's, so the same command may yet finish it."""
 
     @property
     def id(self) -> str:
@@ -65,7 +67,7 @@ def spent(usage: Usage) -> dict[str, Any]:
 
 def attempt(entrant: Entrant, prompt: WritingPrompt, desk: Desk, signature: str) -> Attempt:
     name = f"{entrant.name}/{prompt.id}"
-    story, failures = None, []
+    story, failures, server_failed = None, [], False
     try:
         manuscript = _whole(entrant.system.write(desk, entrant.options), prompt.text)
         revision = revise(desk, manuscript) if entrant.options.revise else None
@@ -85,9 +87,19 @@ def attempt(entrant: Entrant, prompt: WritingPrompt, desk: Desk, signature: str)
         )
     except (CallFailed, Stopped, StoryFailed) as failure:
         failures = [Failure(name, "generate", str(failure))]
+        server_failed = isinstance(failure, CallFailed) and failure.kind == "server"
     except Pending:
         _forecast(entrant, desk)
-    return Attempt(entrant.name, prompt, story, tuple(failures), desk.usage, desk.steps, desk.kept)
+    return Attempt(
+        entrant.name,
+        prompt,
+        story,
+        tuple(failures),
+        desk.usage,
+        desk.steps,
+        desk.kept,
+        server_failed,
+    )
 
 
 def _whole(manuscript: Manuscript, prompt: str) -> Manuscript:

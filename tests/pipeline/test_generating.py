@@ -290,3 +290,27 @@ def test_what_a_users_function_can_reach_is_just_what_the_manual_shows():
     attempt = run("mine", prompt={"prompt": PROMPT, "genre": "noir"}, **options)
     assert (attempt.failures, attempt.story.text, planner.prompts) == ((), "Fog fell.", ["noir"])
     assert attempt.trace()["steps"][1] == {"step": "planned", "details": {"step": ["fog"]}}
+
+
+@pytest.mark.parametrize(("reply", "left"), [(None, 2), ("I cannot help with that request.", 1)])
+def test_a_failing_server_replaces_no_stories_but_a_refusal_is_a_result(tmp_path, reply, left):
+    def model(messages):
+        if "Two." not in messages[-1]["content"]:
+            return "The lamp was lit."
+        if reply is None:
+            raise ConnectionError
+        return reply
+
+    prompts, out = ["One.", "Two."], tmp_path / "s.jsonl"
+    generate(prompts, model=Troupe(), words=9, out=out)
+    assert len(generate(prompts, model=model, words=9, out=out).failures) == 1
+    assert len(load(out)) == left
+
+
+def test_the_files_of_replaced_stories_go_and_the_users_own_stay(write, tmp_path):
+    options = {"model": Troupe(), "words": 100, "out": tmp_path / "s.jsonl"}
+    generate([PROMPT], systems="magnet:steps=1", **options)
+    assert list(tmp_path.rglob("*.graphml"))
+    notes = write("s.files/notes.txt", "Mine.")
+    generate([PROMPT], **options)
+    assert list(notes.parent.iterdir()) == [notes]

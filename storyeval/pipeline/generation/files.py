@@ -1,10 +1,13 @@
 """The files that `generate` reads and writes."""
 
+import json
 import logging
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from storyeval.core import InputError, counted
 from storyeval.core.files import check_table_path, refuse_overwrite, write_table, write_text
@@ -34,19 +37,45 @@ def check_out(out: Path, inputs: Sequence[Path]) -> None:
 def save(result: GenerateResult, out: Path, *, is_unfinished: bool) -> None:
     """The corpus, if any story is finished, and beside it the traces and the systems' files."""
     corpus = result.corpus
+    is_unfinished = is_unfinished or any(each.server_failed for each in result.attempts)
     if (is_unfinished or not corpus) and _holds_other_stories(out, corpus):
-        log.info("%s and its traces are still the earlier run's: this one is not finished.", out)
+        log.warning(
+            f"{out} and its traces are still the earlier run's, since this one is not finished. "
+            "Repeat it, or give another --out."
+        )
         return
-    write_table(_trace_path(out), [each.trace() for each in result.attempts])
-    for each in result.attempts:
-        folder = out.with_name(f"{out.stem}.files") / _safe(each.system)
-        for name, value in each.kept.items():
-            if _FILE_NAME.fullmatch(name):
-                write_text(folder / f"{_safe(each.prompt.id)}.{name}", value)
+    traces = [each.trace() for each in result.attempts]
+    earlier, files = _earlier_files(out), _kept_files(out, traces)
+    for path, contents in files.items():
+        write_text(path, contents)
+    for path in earlier - files.keys():
+        with suppress(OSError):
+            path.unlink()
+            path.parent.rmdir()
+    write_table(_trace_path(out), traces)
     if corpus:
         write_table(out, [story.to_dict() for story in corpus])
     stories = f"{counted(len(corpus), 'story')} to {out} and " if corpus else ""
     log.info("Wrote %sthe traces to %s.", stories, _trace_path(out))
+
+
+def _kept_files(out: Path, traces: Iterable[Mapping[str, Any]]) -> dict[Path, str]:
+    folder = out.with_name(f"{out.stem}.files")
+    return {
+        folder / _safe(trace["system"]) / f"{_safe(trace['prompt_id'])}.{name}": contents
+        for trace in traces
+        for name, contents in trace["kept"].items()
+        if _FILE_NAME.fullmatch(name)
+    }
+
+
+def _earlier_files(out: Path) -> set[Path]:
+    """Only those that the earlier traces name, so that no file of the user's is removed."""
+    try:
+        with _trace_path(out).open("rb") as lines:
+            return set(_kept_files(out, map(json.loads, lines)))
+    except (OSError, ValueError, LookupError, TypeError, AttributeError):
+        return set()
 
 
 def _holds_other_stories(path: Path, corpus: Corpus) -> bool:
