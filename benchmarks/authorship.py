@@ -10,11 +10,10 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.metrics import f1_score
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
-from support import data_folder
+from support import longform
 
 from storyeval.authorship.parts import PASSAGE_WORDS, Authored
 from storyeval.cli.authorship import show
-from storyeval.corpus import load
 from storyeval.pipeline.attributing import analyse_authorship
 
 TEST_PROMPTS = ("p03", "p07", "p12")
@@ -38,7 +37,7 @@ def main() -> None:
     parser.add_argument("--locate", action="store_true")
     parser.add_argument("--out")
     options = parser.parse_args()
-    corpus = load(data_folder() / "longform" / "stories.jsonl")
+    corpus = longform()
     result = analyse_authorship(
         corpus,
         methods=options.methods,

@@ -81,7 +81,8 @@ def analyse_authorship(
     with open_session(**calls) as session:
         joins = HandoffStudy(in_turns, session, seed, progress, notes, failures)
         flow = joins.flow(judge, context_words) if judge else None
-        continuity = joins.continuity(check_model, jobs) if handoffs else None
+        cache = calls.get("cache")
+        continuity = joins.continuity(check_model, jobs=jobs, cache=cache) if handoffs else None
     scored: list[Document] = []
     located = None
     if not is_dry:

@@ -139,7 +139,9 @@ def export_premises(
     with open_session(**calls) as session:
         filters = Filters(dataset, session, progress)
         stories = filters.whole(with_prompts(corpus, dataset))
-        stories = stories and filters.consistent(stories, check_model, max_errors, jobs)
+        stories = stories and filters.consistent(
+            stories, check_model, max_errors, jobs=jobs, cache=calls.get("cache")
+        )
         if stories and judge:
             stories = filters.well_rated(stories, judge, chosen, least)
     for story in stories:

@@ -187,3 +187,10 @@ def test_a_dry_run_counts_the_judge_though_a_model_has_yet_to_check():
     options = {"check_model": "vllm:m", "dry_run": True}
     alone, judged = (export_premises(GOLD, judge=each, **options) for each in (None, "vllm:j"))
     assert (judged.usage.calls - alone.usage.calls, judged.rows) == (1, ())
+
+
+def test_a_second_export_checks_no_story_again(tmp_path, monkeypatch):
+    corpus = [{"prompt": PROMPT, "text": FLAWED}]
+    first = export_premises(corpus, cache=tmp_path).to_dict()
+    monkeypatch.delattr("storyeval.atlas.offline.analyse")
+    assert export_premises(corpus, cache=tmp_path).to_dict() == first

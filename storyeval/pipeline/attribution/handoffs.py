@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from storyeval.authorship.handoffs import Joins, continuity_at_handoffs, flow_rubric
 from storyeval.authorship.parts import Authored
@@ -51,16 +52,16 @@ class HandoffStudy:
         )
         return joins.flow(result.ratings) | self._absorb(result)
 
-    def continuity(self, model: ModelLike | None, jobs: int) -> Document:
+    def continuity(self, model: ModelLike | None, **spreading: Any) -> Document:
         if any(each.story.extra.get("errors_found") for each in self.stories):
             self.notes.append(_REVISED)
         result = check(
             Corpus(tuple(each.story for each in self.stories)),
             model=model,
             seed=self.seed,
-            jobs=jobs,
             progress=self.progress,
             session=self.session,
+            **spreading,
         )
         found = [e.to_dict()["findings"] if e.is_complete else None for e in result.stories]
         return continuity_at_handoffs(self.stories, found, self.seed) | self._absorb(result)

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
+from typing import Any
 
 from storyeval.core import Failure, InputError, Progress, Story, listed
 from storyeval.corpus import Corpus
@@ -56,10 +57,12 @@ class Filters:
         return self._without(stories, reasons)
 
     def consistent(
-        self, stories: Sequence[Story], model: ModelLike | None, max_errors: int, jobs: int
+        self, stories: Sequence[Story], model: ModelLike | None, max_errors: int, **spreading: Any
     ) -> list[Story]:
         corpus = Corpus(tuple(stories))
-        result = check(corpus, model=model, jobs=jobs, progress=self.progress, session=self.session)
+        result = check(
+            corpus, model=model, progress=self.progress, session=self.session, **spreading
+        )
         self.dataset.failures += result.failures
         if model is not None and self.session.dry_run:
             # Any of them may pass, so the judge's calls are counted for all.
