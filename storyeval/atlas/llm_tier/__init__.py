@@ -28,7 +28,7 @@ _CANNOT_SEE = ("dropped threads", "shifts of tone or viewpoint", "errors about t
 
 COVERAGE = {
     "atlas": Coverage(
-        "atlas", _LOOKS_FOR, _CANNOT_SEE, precision=0.932, recall=0.919, recall_stated=0.944
+        "atlas", _LOOKS_FOR, _CANNOT_SEE, precision=0.922, recall=0.919, recall_stated=0.944
     ),
     "direct": Coverage(
         "direct", _LOOKS_FOR, _CANNOT_SEE, precision=0.932, recall=0.837, recall_stated=0.944
