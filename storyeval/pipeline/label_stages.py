@@ -1,6 +1,5 @@
 """The last stages of a run, which work on labels: `rank` and `validate`."""
 
-import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
@@ -10,12 +9,11 @@ from typing import TYPE_CHECKING, Any
 from storyeval.core import Failure, InputError, LabelTable, Result
 from storyeval.core.files import without_folders, write_table
 from storyeval.corpus import Corpus
-from storyeval.corpus.paths import as_path
 from storyeval.pipeline.labels.preparing import prepare_all, several
 from storyeval.pipeline.labels.scales import parse_scale
 from storyeval.pipeline.labels.selecting import as_names, check_names, systems_in
 from storyeval.pipeline.labels.unlabelled import unlabelled_rows
-from storyeval.pipeline.plan import Plan
+from storyeval.pipeline.plan import Plan, files_among
 from storyeval.pipeline.ranking import RankResult, rank
 from storyeval.pipeline.validating import validate
 from storyeval.stats.resampling import Resampling
@@ -116,8 +114,7 @@ def _read_human(sources: Sequence[Any], columns: Mapping[str, str] | None) -> La
     """One table, which names none of the user's folders: a run is made to be shared."""
     if not sources:
         return None
-    paths = [as_path(each) for each in sources if isinstance(each, str | os.PathLike)]
-    bare = cache(partial(without_folders, paths=paths))
+    bare = cache(partial(without_folders, paths=files_among(sources)))
 
     def bared(rows: "pd.DataFrame") -> "pd.DataFrame":
         # A file that names no rater stands for one.

@@ -2,13 +2,14 @@
 
 import inspect
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from storyeval.core import InputError, Progress, choose, silent
 from storyeval.corpus.paths import as_path
+from storyeval.corpus.workbooks import split_sheet_name
 from storyeval.judges.panel import PanelLike
 from storyeval.judges.rubric import RubricLike
 from storyeval.llm import ModelLike
@@ -73,8 +74,14 @@ class Plan:
         """The files besides the corpus that the run reads, and so must not replace."""
         options = (each.get(name) for each in self.options.values() for name in _MAY_NAME_FILES)
         named = [*several(self.human), self.rubric, *options]
-        paths = (as_path(each) for each in named if isinstance(each, str | os.PathLike))
-        return [path for path in dict.fromkeys(paths) if path.is_file()]
+        return files_among(named)
+
+
+def files_among(given: Iterable[object]) -> list[Path]:
+    """The files that these name. `book.xlsx#Sheet` names the workbook."""
+    paths = (as_path(each) for each in given if isinstance(each, str | os.PathLike))
+    files = dict.fromkeys(split_sheet_name(path)[0] for path in paths)
+    return [path for path in files if path.is_file()]
 
 
 def _options_of(function: Callable[..., Any]) -> dict[str, inspect.Parameter]:

@@ -1,5 +1,6 @@
 import json
 
+import pandas as pd
 import pytest
 
 import storyeval
@@ -188,3 +189,15 @@ def test_sheets_with_blanks_and_unlike_headers_read_back_the_same(write, tmp_pat
     assert "a.jsonl" in [each["name"] for each in read_run(out).manifest["inputs"]]
     with pytest.raises(storyeval.InputError, match="given twice"):
         storyeval.run(STORIES, out, human=[sheets[1]] * 2, skip=skip)
+
+
+def test_a_workbooks_sheet_is_an_input_and_its_folder_stays_private(tmp_path):
+    rows = [
+        {"story_id": s.id, "score": n % 6 or None} for n, s in enumerate(storyeval.load(STORIES))
+    ]
+    pd.DataFrame(rows).to_excel(tmp_path / "h.xlsx", sheet_name="One", index=False)
+    out, skip = tmp_path / "run", ["score", "check", "validate", "report"]
+    storyeval.run(STORIES, out, human=f"{tmp_path}/h.xlsx#One", skip=skip)
+    run = read_run(out)
+    assert run.failures[0]["id"] == "h.xlsx, row 2"
+    assert run.manifest["inputs"][-1]["name"] == "h.xlsx"
