@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from storyeval.core import Failure, LabelTable, NotApplicable, Result, Story, counted, listed
 from storyeval.core.version import __version__
 from storyeval.corpus import load_labels
-from storyeval.metrics.measuring import Measurements
+from storyeval.metrics.measuring import STAGE, Measurements
 from storyeval.metrics.metric import Located, Metric, number
 from storyeval.metrics.summaries import Listing
 from storyeval.stats.means import FEWEST_PROMPTS, RESAMPLES, mean_with_interval
@@ -72,7 +72,9 @@ class ScoreResult(Result):
         rows = as_ratings(self)
         if all(row["score"] is None for row in rows):
             return ()
-        return (replace(load_labels(rows), source="the metrics"),)
+        failed = (row for row in rows if row["score"] is None)
+        failures = tuple(Failure(row["story_id"], STAGE, row["failure"]) for row in failed)
+        return (replace(load_labels(rows), source="the metrics", failures=failures),)
 
 
 def as_ratings(result: ScoreResult) -> list[Row]:

@@ -142,6 +142,13 @@ def test_a_file_that_an_option_names_is_never_replaced(cli, tmp_path):
     assert (outcome.status, "is an input" in outcome.err) == (2, True)
 
 
+def test_an_empty_story_is_one_failure_however_many_stages_meet_it(tmp_path):
+    stories = [{"id": f"s{n}", "text": "It rained. " * n} for n in range(8)]
+    labels = [{"story_id": story["id"], "score": n % 3} for n, story in enumerate(stories)]
+    result = storyeval.run(stories, tmp_path, human=labels, skip=["check", "rank", "report"])
+    assert [failure.id for failure in result.failures] == ["s0"]
+
+
 def test_a_misspelt_option_costs_no_call(tmp_path):
     with pytest.raises(storyeval.InputError, match="no option of rank named 'resampels'"):
         storyeval.run(STORIES, tmp_path, judge=pytest.fail, options={"rank": {"resampels": 9}})
