@@ -86,7 +86,9 @@ judging_options = bundle(
     click.option("--pairwise", is_flag=True, help="Compare each prompt's stories, in both orders."),
     click.option("--baseline", metavar="SYSTEM", help="Compare only with this system."),
     click.option("--budget", **_COUNT, help="Compare N pairs, where the ranking is least sure."),
-    click.option("--pairs", metavar="TABLE", help="Compare just the pairs in a table of votes."),
+    click.option(
+        "--pairs", metavar="TABLE", help="Compare just this table's pairs, labelled or not."
+    ),
     criteria_option,
     click.option(
         "--show-prompt/--hide-prompt", default=None, help="Whether the judge sees the prompt."
@@ -122,7 +124,7 @@ def command(
     common: Common,
 ) -> int:
     """Have an LLM rate or compare stories."""
-    from storyeval.corpus import load_labels
+    from storyeval.judges.labelled_pairs import load_pairs
     from storyeval.llm.batch_output import is_batch_file
     from storyeval.pipeline.judging import judge
 
@@ -136,7 +138,7 @@ def command(
             raise InputError(f"{out} is a batch file and would be overwritten. Choose another.")
     options = judging.keywords()
     if judging.pairs and not sources:
-        options["pairs"] = load_labels(judging.pairs, columns=reading.columns)
+        options["pairs"] = load_pairs(judging.pairs, reading.columns)
     with console.progress_bars() as progress:
         calls = calling.keywords(common)
         result = judge(
@@ -150,14 +152,14 @@ def command(
 
 
 def _corpus(sources: tuple[str, ...], reading: Reading) -> "Corpus":
-    from storyeval.corpus import load_labels
     from storyeval.corpus.sheet import WrongColumnsError
+    from storyeval.judges.labelled_pairs import load_pairs
 
     try:
         return reading.load(sources)
     except WrongColumnsError:
         with suppress(InputError):
-            if "left_text" in load_labels(sources[0]).frame:
+            if "left_text" in load_pairs(sources[0]).frame:
                 raise click.UsageError(
                     f"{sources[0]} holds two stories a row. Give it as --pairs {sources[0]}."
                 ) from None

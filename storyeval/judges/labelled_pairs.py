@@ -1,12 +1,21 @@
 """The pairs that a table of people's votes names: by texts, by story ids or by systems."""
 
+import os
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 from storyeval.core import Failure, InputError, LabelTable, Story, listed
+from storyeval.core.tables import DEFAULT_CRITERION
 from storyeval.core.wording import bare_name
+from storyeval.corpus import load_labels
 from storyeval.corpus.identity import prompt_id_of
+from storyeval.corpus.label_columns import LABEL_COLUMNS
+from storyeval.corpus.label_rows import read_columns
+from storyeval.corpus.paths import as_path
+from storyeval.corpus.sheet import WrongColumnsError, check_chosen, known_headers
+from storyeval.corpus.tables import read_table, table_in_memory
 from storyeval.judges.passages import Subject
 from storyeval.judges.rubric import Rubric
 from storyeval.judges.schedules import Pair
@@ -15,6 +24,35 @@ _SIDES = ("left", "right")
 _NAMING = ("prompt_id", "prompt", *(f"{s}{part}" for s in _SIDES for part in ("", "_id", "_text")))
 
 Cells = dict[str, str]
+
+
+def load_pairs(source: Any, columns: Mapping[str, str] | None = None) -> LabelTable:
+    """A table of votes whose `frame` also has the pairs that nobody has labelled yet."""
+    import pandas as pd
+
+    source = list(source) if isinstance(source, Iterator) else source
+    try:
+        table = load_labels(source, columns=columns)
+    except InputError as error:
+        try:
+            table = _without_winners(source, columns or {})
+        except InputError:
+            raise error from None
+        if not (isinstance(error, WrongColumnsError) or "winner" in table.frame):
+            raise  # The fault is in a column of winners that is named after a criterion or rater.
+    frame = pd.concat([table.frame, table.unlabelled], ignore_index=True)
+    return replace(table, frame=frame.fillna({"criterion": DEFAULT_CRITERION}), unlabelled=None)
+
+
+def _without_winners(source: Any, columns: Mapping[str, str]) -> LabelTable:
+    import pandas as pd
+
+    known = known_headers(LABEL_COLUMNS["votes"], chosen=columns)
+    is_path = isinstance(source, str | os.PathLike)
+    sheet = read_table(as_path(source), known) if is_path else table_in_memory(source, known)
+    check_chosen(columns, LABEL_COLUMNS["votes"], [sheet])
+    cells = read_columns(sheet, "votes", sheet.match(LABEL_COLUMNS["votes"], columns))
+    return LabelTable("votes", pd.DataFrame({"criterion": DEFAULT_CRITERION} | cells), sheet.name)
 
 
 def labelled_pairs(table: LabelTable, stories: Sequence[Story]) -> tuple[list[Pair], list[Failure]]:

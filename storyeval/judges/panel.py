@@ -48,10 +48,10 @@ def open_panel(
     members: list[ModelLike] = []
     file_repeats = 1
     for each in given:
-        table = read_toml(Path(str(each))) if is_model_file(each) else {}
+        table = read_toml(Path(str(each)).expanduser()) if is_model_file(each) else {}
         if "judges" in table:
             file = validated(_PanelFile, table, each)
-            members += [_member(entry, Path(str(each))) for entry in file.judges]
+            members += [_member(entry, Path(str(each)).expanduser()) for entry in file.judges]
             file_repeats = max(file_repeats, file.repeats)
         else:
             members.append(each)

@@ -46,6 +46,8 @@ class PanelRun:
     rows: Rows = field(default_factory=Rows)
     blank_rows: Rows = field(default_factory=Rows)
     """The rows of failed verdicts, with no label."""
+    awaited_rows: Rows = field(default_factory=Rows)
+    """The same for verdicts that wait for a batch reply."""
     failures: list[Row] = field(default_factory=list)
     """A Failure's fields, with the judge, and the raw reply if there was one."""
     _done: int = 0
@@ -139,6 +141,8 @@ class PanelRun:
             # Verdicts on only some of a prompt's systems would tilt the leaderboard.
             reason = f"{counted(len(answers), 'verdict')} not given: {stops[0].reason}"
             self.failures.append(Failure(prompt, self.stage, reason).to_dict())
+            for assignment in answers:
+                self._leave_blank(self.blank_rows, assignment, f"not judged: {stops[0].reason}")
             return
         for assignment, given in answers.items():
             if failed := [each for each in given if isinstance(each, CallFailed)]:
@@ -147,6 +151,12 @@ class PanelRun:
                 self._fail(assignment, failed[0], kept)
             elif not any(isinstance(each, Pending) for each in given):
                 _add(self.rows, assignment.task.rows(given), assignment.judge, assignment.repeat)
+            elif not self.session.dry_run:
+                self._leave_blank(self.awaited_rows, assignment, "its batch reply had not come")
+
+    def _leave_blank(self, kept: Rows, assignment: _Assignment, reason: str) -> None:
+        blank = blank_rows(self.rubric, assignment.task.subjects)
+        _add(kept, blank, assignment.judge, assignment.repeat, failure=reason)
 
     def _fail(self, assignment: _Assignment, failed: CallFailed, kept: Rows) -> None:
         reason, blank = failed.reason, blank_rows(self.rubric, assignment.task.subjects)

@@ -122,7 +122,7 @@ def load_rubric(rubric: RubricLike) -> Rubric:
     """A bundled rubric by name, or a TOML file."""
     if isinstance(rubric, Rubric):
         return rubric
-    path = Path(rubric)
+    path = Path(rubric).expanduser()
     if isinstance(rubric, str) and path.suffix.lower() != ".toml":
         path = choose(rubric, bundled_rubrics(), "rubric")
     table = read_toml(path)

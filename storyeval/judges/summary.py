@@ -82,6 +82,11 @@ def notes_on(rubric: Rubric, rows: Rows, *, weighted: bool) -> Iterator[str]:
             f"Swapping the stories changed {changed:,} of {counted(pairs, 'verdict')} "
             f"({percent(changed / pairs)}). Those count as ties."
         )
+        if changed > pairs / 2:
+            yield (
+                "Warning: most verdicts changed with the order of the stories, so systems that "
+                "look level may differ. Try the judge with 'storyeval selftest'."
+            )
     stated = sum(row.get("method") == "stated" for row in rows.ratings)
     if weighted and stated:
         yield (

@@ -61,11 +61,13 @@ class Session:
         self._shared = Shared(
             Budget(options.get("max_calls"), options.get("max_cost"), resumable=resumable),
             threading.Semaphore(width),
-            BatchFolder(Path(folder)) if folder else None,
+            BatchFolder(Path(folder).expanduser()) if folder else None,
             options.get("dry_run", False),
         )
         keeps_nothing = cache is False or options.get("replay")
-        self._cache = ReplyCache(None if keeps_nothing else Path(cache or cache_folder()))
+        self._cache = ReplyCache(
+            None if keeps_nothing else Path(cache or cache_folder()).expanduser()
+        )
         self._scheduler = Scheduler(width)
         self._endpoints: list[Endpoint] = []
         self._lock = threading.Lock()
@@ -198,8 +200,8 @@ class Session:
                 )
         if unused := unused_prices([each.spec for each in self._endpoints], self._options):
             log.warning("Warning: --price names %s, which this run does not use.", listed(unused))
-        if self.usage != Usage():
-            log.info("%s: %s.", "Dry run" if self.dry_run else "Used", self.usage.describe())
+        if self.usage != Usage() and not self.dry_run:
+            log.info("Used: %s.", self.usage.describe())
 
     def close(self) -> None:
         for endpoint in self._endpoints:

@@ -127,7 +127,7 @@ def as_spec(model: ModelLike) -> ModelSpec:
         return ModelSpec(getattr(model, "__name__", type(model).__name__), function=model)
     if not is_model_file(model):
         return ModelSpec(str(model))
-    table = read_toml(Path(model))
+    table = read_toml(Path(model).expanduser())
     if "judges" in table:
         raise InputError(f"{model} is a panel, and one model is needed here. Name a member.")
     return spec_from(table, model)

@@ -41,6 +41,7 @@ class JudgeResult(Result):
     notes: tuple[str, ...]
     _failures: tuple[Row, ...]
     _blank: Rows
+    _awaited: Rows
 
     @classmethod
     def of(cls, run: PanelRun, notes: list[str]) -> "JudgeResult":
@@ -63,6 +64,7 @@ class JudgeResult(Result):
             (*run.panel.warnings(), *notes, *findings, *session.notes),
             tuple(run.failures),
             blank,
+            run.awaited_rows,
         )
 
     def __repr__(self) -> str:
@@ -101,9 +103,11 @@ class JudgeResult(Result):
         return pd.DataFrame(list(rows), columns=self._columns(list(rows)))
 
     def write(self, path: str | os.PathLike[str]) -> None:
-        """Save the main table. A failure is a row with no label, and a `failure` that says why."""
-        rows = [*getattr(self, self.kind), *getattr(self._blank, self.kind)]
-        write_table(Path(path), rows, self._columns(rows))
+        """Save the main table. A verdict that failed or is awaited has no label, and a `failure`
+        that says why, so that the file cannot pass for a whole one."""
+        parts = (self, self._blank, self._awaited)
+        rows = [row for part in parts for row in getattr(part, self.kind)]
+        write_table(Path(path).expanduser(), rows, self._columns(rows))
 
     def to_dict(self) -> dict[str, Any]:
         rubric = self.rubric

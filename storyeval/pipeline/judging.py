@@ -7,8 +7,8 @@ from typing import Any, Unpack
 
 from storyeval.core import InputError, Progress, listed, silent
 from storyeval.core.tables import DEFAULT_CRITERION
-from storyeval.corpus import Source, load, load_labels
-from storyeval.judges.labelled_pairs import labelled_criteria, notes_on_labels
+from storyeval.corpus import Source, load
+from storyeval.judges.labelled_pairs import labelled_criteria, load_pairs, notes_on_labels
 from storyeval.judges.panel import PanelLike, open_panel
 from storyeval.judges.panel_run import PanelRun
 from storyeval.judges.planning import Planner
@@ -53,8 +53,8 @@ def judge(
         pairwise: Insist on comparing pairs: a rubric that gives scores is then refused.
         baseline: Compare each system only with this one.
         budget: Compare only this many pairs, chosen where the ranking is least sure.
-        pairs: A table of people's votes. Just its pairs are compared, and, unless `rubric` or
-            `criteria` is given, just on its criteria.
+        pairs: A table of pairs, with or without people's votes. Just those are compared, and,
+            unless `rubric` or `criteria` is given, just on its criteria.
         criteria: Ask only these of the rubric's.
         show_prompt: Whether the judge sees the story's prompt; by default, as the rubric says.
         separately: Make one call for each criterion.
@@ -82,7 +82,7 @@ def judge(
         )
     if budget is not None and pairs is not None:
         raise InputError("--pairs names the pairs, so it cannot go with --budget.")
-    table = None if pairs is None else load_labels(pairs)
+    table = None if pairs is None else load_pairs(pairs)
     if table is not None and rubric is None and not criteria:
         chosen = chosen.only(labelled_criteria(table, chosen) or [DEFAULT_CRITERION])
         asked = listed(criterion.name for criterion in chosen.criteria)

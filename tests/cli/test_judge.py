@@ -213,3 +213,65 @@ def test_a_would_be_formula_stays_text_and_reads_back_unchanged(cli, write, tmp_
         with out.open(newline="") as file:
             rows = csv.reader(file, delimiter="\t" if suffix == ".tsv" else ",")
             assert not any(cell.startswith(tuple("=+-@")) for row in rows for cell in row)
+
+
+def test_a_dry_run_gives_its_estimate_once(cli, corpus):
+    with Loopback(fair_judge) as server:
+        outcome = cli("judge", corpus, "--pairwise", *served(server), "--dry-run")
+    assert "120 calls" in outcome.out
+    assert "120 calls" not in outcome.err
+
+
+@pytest.mark.parametrize("winners", [None, [""] * 3, ["A", "", ""]])
+def test_pairs_are_judged_before_people_label_them(cli, write, tmp_path, winners):
+    rows = [{"prompt": "A prompt", "story_a": f"One {n}.", "story_b": f"Two {n}."} for n in "xyz"]
+
+    def sheet(cells):
+        return [row | {"winner": cell} for row, cell in zip(rows, cells, strict=True)]
+
+    pairs, out = write("pairs.csv", sheet(winners) if winners else rows), tmp_path / "votes.csv"
+    with Loopback(always("A")) as server:
+        outcome = cli("judge", "--pairs", pairs, *served(server), "--out", out, "--json")
+    assert (outcome.status, len(outcome.json["votes"])) == (0, 6)
+    assert any(note.startswith("Warning: most verdicts") for note in outcome.json["notes"])
+    later = cli("validate", "--human", write("people.csv", sheet("ABA")), "--judge", out, "--json")
+    assert later.json["joins"][0]["joined"] == 3
+
+
+@pytest.mark.parametrize(
+    ("sheet", "message"),
+    [
+        ("story_a,story_b,winner\nOne x.,Two x.,maybe\n", "'maybe' is not a valid winner"),
+        ("story_a,story_b,plot\n" + "A x.,B x.,A\n" * 2 + "A y.,B y.,maybe\n", "not a valid"),
+        ("name,age\nx,3\n", "not a table of labels"),
+    ],
+)
+def test_a_faulty_table_of_pairs_is_refused_before_any_call(cli, write, sheet, message):
+    with Loopback(fair_judge) as server:
+        outcome = cli("judge", "--pairs", write("pairs.csv", sheet), *served(server))
+    assert (outcome.status, server.bodies) == (2, [])
+    assert message in outcome.err
+
+
+def test_rank_counts_the_prompts_that_a_budget_stopped(cli, corpus, tmp_path):
+    out = tmp_path / "votes.csv"
+    with Loopback(fair_judge) as server:
+        cli("judge", corpus, "--pairwise", *served(server), "--max-calls", "36", "--out", out)
+    ranked = cli("rank", out, "--criteria", "overall", "--resamples", "0", "--json")
+    assert ranked.status == 3
+    assert {(s["n"], s["failures"]) for s in ranked.json["boards"][0]["systems"]} == {(12, 28)}
+    assert "--max-calls 36" in ranked.json["failures"][0]["reason"]
+
+
+def test_the_table_of_a_half_answered_batch_shows_what_is_awaited(cli, corpus, tmp_path):
+    out, batch = tmp_path / "ratings.csv", tmp_path / "batch"
+    arguments = ("judge", corpus, "--rubric", "hanna", "--model", "openai:m", "--batch", batch)
+    cli(*arguments)
+    requests = batch / "requests.jsonl"
+    requests.write_text("".join(requests.read_text().splitlines(keepends=True)[:40]))
+    answer_batch(batch, fair_judge)
+    outcome = cli(*arguments, "--out", out, "--json")
+    assert (outcome.json["pending"], outcome.json["failures"]) == (20, [])
+    assert [each.reason for each in load_labels(out).failures] == [
+        "its batch reply had not come"
+    ] * (20 * 6)

@@ -222,3 +222,12 @@ def test_a_replay_and_a_dry_run_write_nothing(folder, tmp_path):
     assert (outcomes[:2], dry.usage.calls) == (["A", "B"], 1)
     assert {file: file.read_bytes() for file in folder.iterdir()} == before
     assert list(tmp_path.iterdir()) == [folder]
+
+
+def test_a_tilde_is_the_home_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "judge.toml").write_text(f'model = "{MODEL}"')
+    run("~/batch", model="~/judge.toml", cache="~/replies")
+    assert len(batch_requests(tmp_path / "batch")) == 3
+    assert not (tmp_path / "~").exists()
