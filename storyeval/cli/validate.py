@@ -20,6 +20,7 @@ _MOST_IN_FULL = 6
 _MOST_NAMED = 12
 _MOST_LINES = 5
 _LONGEST_REASON = 240
+_CHOSE = {0.0: "chose the second", 1.0: "chose the first"}
 _HEADERS = {
     ("pooled", "accuracy"): "accuracy",
     ("pooled", "balanced_accuracy"): "balanced",
@@ -134,6 +135,11 @@ def _verdict_lines(verdicts: Sequence["Verdict"]) -> Iterable[str]:
         alike.setdefault("; ".join(parts), []).append(name)
     for said, names in alike.items():
         yield f"{'Each of ' if len(names) > 1 else ''}{listed(names, _MOST_NAMED)} {said}."
+    if unsettled := sum(each.more_labels is not None for each in verdicts):
+        yield (
+            f"More labels could change {unsettled:,} of these {len(verdicts):,} verdicts: "
+            "“no better” means not shown to be better."
+        )
     narrower = "--criteria NAME or " if len({each.criterion for each in verdicts}) > 1 else ""
     yield f"For the reasons, give {narrower}--json."
 
@@ -155,9 +161,7 @@ def _disagreement_lines(result: "ValidateResult", judges: Sequence[str]) -> Iter
     for each in sorted(rows, key=lambda row: -abs(row.human - row.judge_value))[:_MOST_LINES]:
         said = f"people {each.human:.3g}, {each.judge} {each.judge_value:.3g}"
         if each.of_pair:
-            chose = {0.0: "chose the second", 1.0: "chose the first"}.get(
-                each.judge_value, "saw a tie"
-            )
-            said = f"people gave the first {each.human:.0%} of their votes, {each.judge} {chose}"
+            people = _CHOSE.get(each.human, f"gave the first {each.human:.0%} of their votes")
+            said = f"people {people}, {each.judge} {_CHOSE.get(each.judge_value, 'saw a tie')}"
         reason = clipped(each.reason or "", _LONGEST_REASON)
         yield f"{each.item} ({each.criterion}): {said}.{f' “{reason}”' if reason else ''}"

@@ -192,11 +192,19 @@ def _baselines(
 def _summary(
     method: str, own: Mapping[str, Figures], baselines: Mapping[str, Mapping[str, Figures]]
 ) -> str:
+    def value(by_criterion: Mapping[str, Figures]) -> float:
+        return mean_of([figures["pooled", method] for figures in by_criterion.values()]).value
+
     def said(by_criterion: Mapping[str, Figures]) -> str:
-        value = mean_of([figures["pooled", method] for figures in by_criterion.values()]).value
-        return "nothing" if np.isnan(value) else f"{value:.3f}"
+        return "nothing" if np.isnan(found := value(by_criterion)) else f"{found:.3f}"
 
     figure = "a pooled Kendall tau" if method == "kendall" else "an accuracy"
     over = f", averaged over {counted(len(own), 'criterion', 'criteria')}" if len(own) > 1 else ""
     rivals = "".join(f"; {name} alone, {said(figures)}" for name, figures in baselines.items())
-    return f"Out of fold, the predictor reaches {figure} of {said(own)}{over}{rivals}."
+    summary = f"Out of fold, the predictor reaches {figure} of {said(own)}{over}{rivals}."
+    if method == "kendall" and any(value(each) > value(own) for each in baselines.values()):
+        summary += (
+            " So combining shows no gain. The gap can be the folds' doing: they part stories "
+            "that an input ties, which lowers tau."
+        )
+    return summary

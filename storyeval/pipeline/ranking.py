@@ -23,7 +23,7 @@ from storyeval.pipeline.boards.heading import Heading
 from storyeval.pipeline.boards.result import Board, Control, Part, RankResult
 from storyeval.pipeline.boards.wording import notes_on
 from storyeval.pipeline.labels.preparing import Labels, prepare_all
-from storyeval.pipeline.labels.scales import parse_scale, within_scale
+from storyeval.pipeline.labels.scales import Scale, parse_scale, within_scale
 from storyeval.pipeline.labels.selecting import (
     as_names,
     is_metric,
@@ -103,7 +103,8 @@ def rank(
         notes.append(f"Warning: no rank for {listed(sorted(unranked))}: every label failed.")
     shaped = shaping.for_boards(labels, notes, total=total, as_rankings=as_rankings)
     resampling = Resampling(shaping.unit_to_resample(shaped, resample, notes), resamples, seed)
-    parts = list(_fit(shaped, failed, resampling, controls, progress))
+    scales = shaping.scales_of_boards(labels, limits) if shaped.kind == "ratings" else {}
+    parts = list(_fit(shaped, failed, scales, resampling, controls, progress))
     if joined is not None:
         parts = [*corrected_boards(joined, resampling), *parts]
     boards = sorted((p for p in parts if isinstance(p, Board)), key=lambda b: b.control is not None)
@@ -123,6 +124,7 @@ def rank(
 def _fit(
     labels: LabelTable,
     failed: pd.DataFrame,
+    scales: Mapping[str, Scale],
     resampling: Resampling,
     controlled: bool,
     progress: Progress,
@@ -135,6 +137,7 @@ def _fit(
             resampling,
             metric=bool(is_metric(rows).all()),
             failures=lost["system"].value_counts().to_dict(),
+            scale=scales.get(criterion),
         )
         yield from _BUILDERS[labels.kind](rows, heading, controlled=controlled)
         if by_criterion.ngroups > 1:

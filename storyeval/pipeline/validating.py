@@ -108,7 +108,7 @@ def validate(
     return ValidateResult(
         kind=people.kind,
         signature=str(signature),
-        summary=summary(verdicts, reliability),
+        summary=summary(verdicts, reliability, overall_reliability),
         resampled=unit,
         units=main[0].sample.units,
         results=tuple(

@@ -140,3 +140,10 @@ def test_one_criterion_of_a_predictor_rates_as_it_does_among_the_rest(tables, tm
     one = apply_calibration(saved, inputs, name="mine", criteria=["plot"]).ratings
     assert one == tuple(row for row in every if row["criterion"] == "Plot")
     assert {row["rater"] for row in one} == {"mine"}
+
+
+def test_a_predictor_that_trails_its_input_is_said_to_gain_nothing(tables):
+    people, metrics = tables
+    coarse = people.assign(score=people["score"].round())
+    assert "no gain" in calibrate(coarse, coarse.assign(rater="j"), resamples=0).summary
+    assert "no gain" not in calibrate(people, metrics, resamples=0).summary

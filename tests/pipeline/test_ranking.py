@@ -447,3 +447,43 @@ def test_a_story_that_the_corpus_lacks_is_left_out_of_the_correction():
     corpus = [{"id": row["story_id"], "system": row["system"], "text": "Once."} for row in people]
     result = rank(judge, human=people, stories=corpus[1:], resamples=0)
     assert (result.boards[-1].control, result.boards[-1].n) == ("human", 11)
+
+
+def near_the_ends():
+    scores = {"A": [5, 5, 5, 5, 3, 5], "B": [1, 1, 3, 1, 1, 1]}
+    return pd.DataFrame(
+        {"system": system, "prompt_id": prompt, "criterion": criterion, "score": score}
+        for system, given in scores.items()
+        for prompt, score in enumerate(given)
+        for criterion in ("plot", "style")
+    )
+
+
+@pytest.mark.parametrize("options", [{}, {"scale": "1-5"}, {"human": near_the_ends()}])
+def test_intervals_on_ratings_stop_at_the_ends_of_the_scale(options):
+    for board in rank(near_the_ends(), total=True, **options).boards:
+        top, bottom = board.systems
+        assert (bottom.low, top.high) == ((2, 10) if board.criterion == "total" else (1, 5))
+
+
+def test_a_metric_and_a_wider_stated_scale_leave_intervals_whole():
+    assert first(near_the_ends().assign(kind="metric")).systems[0].high > 5
+    assert first(near_the_ends(), scale="0-10").systems[0].high > 5
+
+
+def test_stories_that_name_no_system_are_not_ranked_as_systems():
+    sheet = [
+        {"prompt": f"Prompt {p}", "story_a": f"{a} {p}", "story_b": f"{b} {p}", "winner": "A"}
+        for p in range(3)
+        for a, b in ("xy", "yz")
+    ]
+    with pytest.raises(InputError, match="names stories but not their systems"):
+        rank(sheet)
+
+
+@pytest.mark.parametrize(("failing", "warned"), [("B", True), ("AB", False)])
+def test_failures_that_fall_on_one_system_are_warned_of(failing, warned):
+    rows = near_the_ends()
+    lost = rows["system"].isin(list(failing)) & (rows["prompt_id"] < 3)
+    notes = first(rows.assign(score=rows["score"].mask(lost)), resamples=0).notes
+    assert any("far more labels failed for B (50%)" in note for note in notes) == warned

@@ -367,8 +367,8 @@ def test_the_summary_speaks_of_judges_before_a_better_metric(stories, rng):
     oracle = stories.assign(rater="oracle", kind="metric", score=stories["quality"])
     result = validate(rated(stories, rng, "ab", 1.2), [oracle, dice], resamples=100)
     assert result.summary.startswith(
-        "The judge “dice” is no better than chance. The metric “oracle” is better than chance "
-        "and length. People agree little with each other"
+        "The judge “dice” is no better than chance (more labels could change that). "
+        "The metric “oracle” is better than chance and length. People agree little with each other"
     )
 
 
@@ -544,3 +544,28 @@ def test_what_score_returns_stands_beside_a_judges_table(stories, rng):
         ("words", True),
     ]
     assert figure(result.results, "pooled", "pearson", "words").value == pytest.approx(1)
+
+
+def test_a_few_stories_rated_twice_do_not_settle_how_well_people_agree(stories, rng):
+    people = pd.concat([rated(stories, rng, "a", 0.7), rated(stories[:5], rng, "b", 9)])
+    result = validate(people, resamples=100)
+    assert result.summary.startswith("How well people agree is not settled")
+    assert "on 5 items" in result.summary
+    assert not any("alpha is under" in note for note in result.notes)
+
+
+def test_agreement_over_two_criteria_is_settled_by_their_many_stories(stories, rng):
+    people = pd.concat(rated(stories, rng, "ab", 0.2).assign(criterion=name) for name in "xy")
+    assert validate(people, resamples=100).summary.startswith("People agree well")
+
+
+def test_the_summary_says_where_no_better_than_chance_is_for_want_of_labels(stories, rng):
+    few = stories[:30].drop(columns="words")
+    result = validate(rated(few, rng, "a", 0.7), rated(few, rng, "j", 30), resamples=100)
+    assert "no better than chance (more labels could change that)" in result.summary
+
+
+def test_columns_named_after_raters_get_a_remedy():
+    people = [{"story_id": "s", "Ann": 4, "Bo": 3}]
+    with pytest.raises(InputError, match=r"\('plot'\) is one of .* head them 'rater 1'"):
+        validate(people, [{"story_id": "s", "criterion": "plot", "score": 4}])

@@ -11,33 +11,40 @@ from storyeval.pipeline.agreement.result import Reliability, Verdict
 from storyeval.pipeline.agreement.verdicts import HEADLINES
 
 _BARELY_AGREE = 0.2
+_FEWEST_SHARED = 20
+_WIDEST_SETTLED = 0.6
 # Krippendorff's own bounds are 0.667 for tentative conclusions and 0.8 for firm ones.
 _AGREEMENT = {0.8: "agree well", 0.667: "mostly agree", 0.4: "partly agree", 0.2: "agree little"}
 
 
-def _alphas(reliability: Sequence[Reliability]) -> dict[str, float]:
-    return {
-        row.criterion: row.value
-        for row in reliability
-        if row.method == "krippendorff_alpha" and row.value is not None
-    }
+def _alphas(reliability: Sequence[Reliability]) -> list[Reliability]:
+    return [r for r in reliability if r.method == "krippendorff_alpha" and r.value is not None]
 
 
-def summary(verdicts: Sequence[Verdict], reliability: Sequence[Reliability]) -> str:
+def summary(
+    verdicts: Sequence[Verdict], reliability: Sequence[Reliability], overall: Sequence[Reliability]
+) -> str:
     """A sentence each for the judges, the metrics and the people."""
     sentences = [
         _best_of([each for each in verdicts if not each.metric], "judge"),
         _best_of([each for each in verdicts if each.metric], "metric"),
-        _people(list(_alphas(reliability).values())),
+        _people(_alphas(reliability), _alphas(overall)),
     ]
     said = " ".join(filter(None, sentences))
     return said or "There is no judge, and no item on which to measure people's agreement."
 
 
-def _people(alphas: Sequence[float]) -> str:
+def _people(alphas: Sequence[Reliability], overall: Sequence[Reliability]) -> str:
     if not alphas:
         return ""
-    alpha = np.mean(alphas)
+    row = next((each for each in overall if each.criterion == "mean"), alphas[0])
+    items = max(each.n for each in alphas)
+    alpha, low, high = row.value or 0.0, row.low, row.high
+    doubt = f" on {counted(items, 'item')}" if items < _FEWEST_SHARED else ""
+    if low is not None and high is not None and high - low > _WIDEST_SETTLED:
+        doubt += f", from {low:.2f} to {high:.2f}"
+    if doubt:
+        return f"How well people agree is not settled (Krippendorff's alpha {alpha:.2f}{doubt})."
     agree = next((words for least, words in _AGREEMENT.items() if alpha >= least), "barely agree")
     return f"People {agree} with each other (Krippendorff's alpha {alpha:.2f})."
 
@@ -49,9 +56,13 @@ def _best_of(verdicts: Sequence[Verdict], kind: str) -> str:
     if not by_name:
         return ""
     best = min(by_name, key=lambda name: _shortfall(by_name[name]))
+    own = by_name[best]
+    said = _reach(own)
+    if unsettled := sum(bool(v.more_labels) and v.verdict != "too_few_labels" for v in own):
+        said += f" (more labels could change that{f' on {unsettled}' if len(own) > 1 else ''})"
     if len(by_name) == 1:
-        return f"The {kind} “{best}” {_reach(by_name[best])}."
-    return f"Of {len(by_name)} {kind}s, “{best}” does best: it {_reach(by_name[best])}."
+        return f"The {kind} “{best}” {said}."
+    return f"Of {len(by_name)} {kind}s, “{best}” does best: it {said}."
 
 
 def _shortfall(own: Sequence[Verdict]) -> tuple[float, float]:
@@ -64,7 +75,8 @@ def _reach(own: Sequence[Verdict]) -> str:
     """The commonest verdict, then the best, or the worst if the best is the commonest."""
     counts = Counter(each.verdict for each in own)
     if len(counts) == 1:
-        return own[0].headline + (f" on all {len(own)} criteria" if len(own) > 1 else "")
+        every = {1: "", 2: " on both criteria"}.get(len(own), f" on all {len(own)} criteria")
+        return own[0].headline + every
     steps = [code for code in HEADLINES if code in counts]
     usual = max(steps, key=counts.__getitem__)
     other = steps[-1] if usual == steps[0] else steps[0]
@@ -87,7 +99,8 @@ def cautions(
             f"Warning: with {counted(prompts, 'prompt') if prompts else 'no prompts'}, single "
             f"{unit} are resampled. The intervals do not reach to other prompts."
         )
-    if noisy := [name for name, alpha in _alphas(reliability).items() if alpha < _BARELY_AGREE]:
+    measured = (row for row in _alphas(reliability) if row.n >= _FEWEST_SHARED)
+    if noisy := [row.criterion for row in measured if (row.value or 0) < _BARELY_AGREE]:
         yield (
             f"People's alpha is under {_BARELY_AGREE} on {listed(noisy, 6)}. That caps what any "
             "judge can reach, and makes one rater easy to replace."

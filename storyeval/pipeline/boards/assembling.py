@@ -82,6 +82,10 @@ def _standings(
     heading: Heading, fit: Estimate, tests: PairedTests, rank: Ints, records: Records
 ) -> list[Standing]:
     (low, high), (best, worst) = fit.limits(), tests.rank_ranges()
+    if heading.scale:
+        # An adjusted mean can itself pass an end, and its interval must still hold it.
+        low = np.maximum(low, np.minimum(heading.scale[0], fit.strength))
+        high = np.minimum(high, np.maximum(heading.scale[1], fit.strength))
     is_placed = (fit.units >= FEWEST_UNITS) & (fit.draws.shape[1] > 0)
     missing, unbounded = np.isnan(fit.draws).sum(axis=1), fit.unbounded
     standings = []

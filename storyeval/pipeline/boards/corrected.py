@@ -71,7 +71,8 @@ def corrected_boards(joined: Study, resampling: Resampling) -> Iterator[Board]:
         rows = rows.dropna(subset=["judged", "left" if people.are_pairs else "system"])
         build = _of_votes if people.are_pairs else _of_ratings
         if len(rows):
-            yield from build(judge, rows, Heading(criterion, resampling))
+            heading = Heading(criterion, resampling, scale=joined.scales.get(criterion))
+            yield from build(judge, rows, heading)
 
 
 def _of_ratings(judge: Judge, rows: pd.DataFrame, heading: Heading) -> Iterator[Board]:

@@ -17,6 +17,8 @@ class Heading:
     metric: bool = False
     failures: Mapping[str, int] = field(default_factory=dict)
     """The labels of each system that were left out as failures."""
+    scale: tuple[float, float] | None = None
+    """Of ratings. No interval passes its ends."""
 
 
 def groups_of(

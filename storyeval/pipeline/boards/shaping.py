@@ -7,6 +7,7 @@ import pandas as pd
 
 from storyeval.core import InputError, LabelTable, counted
 from storyeval.core.tables import DEFAULT_CRITERION
+from storyeval.pipeline.labels.scales import Scale, scales_of
 from storyeval.pipeline.labels.selecting import is_metric, mixes_people_and_machines
 from storyeval.stats.resampling import UNIT_COLUMNS
 from storyeval.stats.votes import row_keys
@@ -38,6 +39,13 @@ def for_boards(
     return replace(labels, kind="rankings", frame=_whole_rankings(rows, labels.source, notes))
 
 
+def scales_of_boards(ratings: LabelTable, stated: Scale | None) -> dict[str, Scale]:
+    """Those of each criterion, and of their total. A metric has none."""
+    scales = scales_of(replace(ratings, frame=ratings.frame[~is_metric(ratings.frame)]), stated)
+    total = Scale(sum(s.low for s in scales.values()), sum(s.high for s in scales.values()))
+    return {TOTAL: total} | scales if scales else {}
+
+
 def unit_to_resample(labels: LabelTable, asked: str, notes: list[str]) -> str:
     if UNIT_COLUMNS[asked] in labels.frame:
         return asked
@@ -65,8 +73,8 @@ def _between_systems(table: LabelTable, notes: list[str]) -> pd.DataFrame:
         votes = votes[~own]
     if _are_lone_stories(votes):
         raise InputError(
-            f"{table.source}: it names stories but not their systems, and each story meets only "
-            "one other. Add system_a and system_b columns, or give the corpus with --stories."
+            f"{table.source}: it names stories but not their systems, so there is nothing to "
+            "rank. Add system_a and system_b columns, or give the corpus with --stories."
         )
     item = np.arange(len(votes))
     if "pair_id" in votes:
@@ -76,8 +84,12 @@ def _between_systems(table: LabelTable, notes: list[str]) -> pd.DataFrame:
 
 
 def _are_lone_stories(votes: pd.DataFrame) -> bool:
+    """Whether the sides are stories that each stay on one of several prompts, or in one pair."""
     if not all(votes[side].equals(votes.get(f"{side}_id")) for side in ("left", "right")):
         return False
+    if "prompt_id" in votes and votes["prompt_id"].nunique() > 1:
+        sides = votes[["prompt_id", "left", "right"]].melt("prompt_id")
+        return bool(sides.groupby("value")["prompt_id"].nunique().max() == 1)
     pairs = set(map(frozenset, zip(votes["left"], votes["right"], strict=True)))
     return len(pairs) > 1 and len(frozenset().union(*pairs)) == 2 * len(pairs)
 

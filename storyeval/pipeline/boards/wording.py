@@ -8,6 +8,7 @@ from storyeval.stats.estimate import Estimate
 from storyeval.stats.resampling import ALPHA, FEWEST_UNITS
 
 _CLOSE_CALLS_NAMED = 3
+_UNEVEN_FAILURES = 0.2
 
 
 def summary(board: Board) -> str:
@@ -64,6 +65,8 @@ def cautions(board: Board, fit: Estimate) -> Iterator[str]:
             f"{listed(names)}. A prior ({fit.prior:g} × the sum of squared strengths) keeps "
             "the numbers finite: trust their order, not the size of the gaps."
         )
+    if board.control is None:
+        yield from _uneven_failures(board)
     if board.units < FEWEST_UNITS:
         hint = " To speak of these prompts alone, use --resample raters or --resample items."
         yield (
@@ -82,6 +85,16 @@ def cautions(board: Board, fit: Estimate) -> Iterator[str]:
         yield (
             f"Some of the {fit.draws.shape[1]:,} resamples lack a system or any link to it, and "
             f"are left out of its interval: {listed(absent)}."
+        )
+
+
+def _uneven_failures(board: Board) -> Iterator[str]:
+    lost = {each.system: each.failures / (each.failures + each.n) for each in board.systems}
+    least = min(lost.values())
+    if most := [f"{name} ({p:.0%})" for name, p in lost.items() if p - least >= _UNEVEN_FAILURES]:
+        yield (
+            f"Warning: far more labels failed for {listed(most)} than for others. If the stories "
+            "that failed are unlike the rest, the board is tilted, and no interval shows it."
         )
 
 

@@ -43,6 +43,24 @@ def implied_scale(scores: pd.Series) -> Scale:
     return Scale(min(math.floor(least), 1 if high > 1 else 0), high)
 
 
+def scales_of(table: LabelTable, stated: Scale | None) -> dict[str, Scale]:
+    """Each criterion's scale: the stated one, or else the one that its ratings imply."""
+    rows = table.frame
+    if stated is not None:
+        return dict.fromkeys(rows["criterion"].unique(), stated)
+    if table.kind != "ratings":
+        return {}
+    # One criterion's few ratings may miss an end of the scale that the others show.
+    is_yes_no = rows["score"].isin([0, 1]).groupby(rows["criterion"]).transform("all")
+    is_yes_no &= bool((rows["score"] == 0).any())
+    return {
+        criterion: scale
+        for _, part in rows.groupby(is_yes_no)
+        for scale in [implied_scale(part["score"])]
+        for criterion in part["criterion"].unique()
+    }
+
+
 def off_scale(rows: pd.DataFrame, scale: Scale, stage: str) -> tuple[pd.Series, list[Failure]]:
     """Which ratings lie outside the scale, and a failure for each."""
     outside = ~rows["score"].between(*scale)

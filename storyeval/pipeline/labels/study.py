@@ -13,7 +13,7 @@ from storyeval.pipeline.labels.accounting import describe, join_notes
 from storyeval.pipeline.labels.joining import Judge, join
 from storyeval.pipeline.labels.judges import name_judges, on_scale
 from storyeval.pipeline.labels.people import People
-from storyeval.pipeline.labels.scales import Scale, implied_scale, within_scale
+from storyeval.pipeline.labels.scales import Scale, scales_of, within_scale
 from storyeval.pipeline.labels.unlabelled import failures_but
 from storyeval.stats.votes import as_votes
 
@@ -45,7 +45,7 @@ def study(
     every = selecting.people_apart(human, tables, notes)
     human, *tables = selecting.without_systems(every, exclude_systems)
     named = list(name_judges(tables, list(human.frame["criterion"].unique()), notes))
-    scales = _scales(human, scale)
+    scales = scales_of(human, scale)
     others = set(human.frame["criterion"])
     human = selecting.only(human, "criterion", criteria)
     others -= set(human.frame["criterion"])
@@ -84,23 +84,6 @@ def study(
     )
 
 
-def _scales(human: LabelTable, stated: Scale | None) -> dict[str, Scale]:
-    rows = human.frame
-    if stated is not None:
-        return dict.fromkeys(rows["criterion"].unique(), stated)
-    if human.kind != "ratings":
-        return {}
-    # One criterion's few ratings may miss an end of the scale that the others show.
-    is_yes_no = rows["score"].isin([0, 1]).groupby(rows["criterion"]).transform("all")
-    is_yes_no &= bool((rows["score"] == 0).any())
-    return {
-        criterion: scale
-        for _, part in rows.groupby(is_yes_no)
-        for scale in [implied_scale(part["score"])]
-        for criterion in part["criterion"].unique()
-    }
-
-
 def _people(human: LabelTable, notes: list[str]) -> People:
     rows = human.frame if human.kind == "ratings" else as_votes(human.kind, human.frame)
     if rows.empty:
@@ -131,9 +114,13 @@ def _nothing_joins(
             f"{source}: no score is left on people's scale and criteria. Check --scale."
         )
     if rows["criterion"].isna().all():
-        theirs = listed(map(repr, human.frame["criterion"].unique()))
+        own, theirs = (
+            listed(map(repr, names.unique())) for names in (rows["asked"], human.frame["criterion"])
+        )
+        raters = " If people's columns are raters, head them 'rater 1', 'rater 2' and so on."
         return InputError(
-            f"{source}: none of its criteria is one of people's ({theirs}). Name them alike."
+            f"{source}: none of its criteria ({own}) is one of people's ({theirs}). "
+            f"Name them alike.{raters if human.wide else ''}"
         )
     examples = [
         listed(map(repr, dict.fromkeys(describe(frame.head(50)))), 1).partition(" and ")[0]
