@@ -7,7 +7,7 @@ import re
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -25,6 +25,9 @@ _MARKS = (
 _GZIP_MARK = b"\x1f\x8b"
 _UTF8_SEQUENCE = re.compile(rb"[\xc2-\xc3][\x80-\xbf]|[\xe2-\xef][\x80-\xbf]{2}")
 _HIGH_RUN = re.compile(rb"[\x80-\xff]{4}")
+# What Mac Roman and Central European text become in Windows-1252: `didnÕt`, `by³a`.
+_MISPLACED = re.compile(r"[a-z][À-ÖØ-ÞŠŽŸ]|[.,!?][ÓÕ](?!\w)|[a-z][³¹¿¾][a-z]")
+_HIGH_BYTE = re.compile(rb"[\x80-\xff]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 LEGACY_ENCODING = "Windows-1252"
@@ -138,10 +141,10 @@ def _declared_encoding(raw: bytes) -> str:
 def _decode_legacy(raw: bytes, error: UnicodeDecodeError, path: Path, first_line: int) -> str:
     # Windows-1252 accepts nearly any bytes, so rule out damaged UTF-8 and other scripts first.
     if error.encoding == "utf-8" and not (_UTF8_SEQUENCE.search(raw) or _HIGH_RUN.search(raw)):
-        try:
-            return raw.decode("cp1252")
-        except UnicodeDecodeError:
-            pass
+        with suppress(UnicodeDecodeError):
+            text = raw.decode("cp1252")
+            if 10 * len(_MISPLACED.findall(text)) <= len(_HIGH_BYTE.findall(raw)):
+                return text
     line = raw.count(b"\n", 0, error.start) + first_line
     raise InputError(
         f"{path}, line {line}: the text is damaged, mixes encodings or has an unknown one. "

@@ -78,6 +78,12 @@ def sheet_of(name: str, document: Any, known: Set[str]) -> Sheet:
     if not isinstance(document, Mapping):
         return Sheet.of_records(name, document if isinstance(document, list) else [document])
     values = list(document.values())
+    match document:
+        case {"columns": list(names), "data": [list(), *_] as lines}:
+            # As pandas writes with orient="split".
+            if all(isinstance(line, list) and len(line) == len(names) for line in lines):
+                headers = list(map(str, names))
+                return Sheet.of_records(name, (dict(zip(headers, x, strict=True)) for x in lines))
     if (rows := _wrapped_rows(document)) is not None:
         return Sheet.of_records(name, rows)
     if _is_by_system(document, known) or not any(bare_name(key) in known for key in document):

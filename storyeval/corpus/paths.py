@@ -1,6 +1,7 @@
 """What a user's strings say about files: whether they are paths, and what to call each."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
@@ -13,6 +14,7 @@ from storyeval.corpus.workbooks import split_sheet_name
 
 SUFFIXES = (*TABLE_SUFFIXES, *STORY_SUFFIXES)
 
+_SHARD = re.compile(r"(?<=.)-\d{5}-of-\d{5}(?:-[0-9a-f]{16})?$")
 _LONGEST_PATH = 1024
 _LONGEST_NAME = 255
 
@@ -39,7 +41,10 @@ def split_name(given: str | os.PathLike[str]) -> tuple[str, Path]:
 
 
 def distinct_stems(paths: Sequence[Path]) -> list[str]:
-    """Each path's stem, with enough of the path that `a/out.csv` and `b/out.csv` stay apart."""
+    """Each path's stem, with enough of the path that `a/out.csv` and `b/out.csv` stay apart.
+
+    A dataset's shards, such as `train-00000-of-00002`, share one.
+    """
     whole = [path.resolve() if path.name in ("", "..") else path.absolute() for path in paths]
     stems = [p.name if p.is_dir() else split_sheet_name(p)[1] or stem_of(p) for p in whole]
     repeats = Counter(stems)
@@ -53,7 +58,7 @@ def distinct_stems(paths: Sequence[Path]) -> list[str]:
         names.append(
             inner.parent.as_posix() if len({t.name for t in twins}) == 1 else inner.as_posix()
         )
-    return names
+    return [_SHARD.sub("", name) for name in names]
 
 
 def _could_be_path(name: str) -> bool:

@@ -18,7 +18,7 @@ def join_references(drafts: Sequence[Draft], references: Sequence[Draft], notes:
         if not _keys(reference):
             raise InputError(
                 f"{reference.place}: this reference has no prompt to be joined by. "
-                "Add a prompt or prompt_id column."
+                "Add a prompt or prompt_id column, or put it in its story's 'reference' column."
             )
         for key in _keys(reference) if reference.text.strip() else ():
             first = index.setdefault(key, reference)

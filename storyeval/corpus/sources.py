@@ -143,12 +143,20 @@ class SourceReader:
             names = listed((str(path.relative_to(folder)) for path in unread), 3)
             self.notes.append(f"{folder}: passed over {counted(len(unread), 'file')}: {names}.")
         if not texts:
-            return self._read_paths(chosen)
+            return self._read_tables(chosen, name)
         self.files += texts
         if self.chapters:
             texts.sort(key=chapter_order)
             return [story_files.join_chapters(texts, name, str(folder), self.notes)]
         return story_files.read_folder(folder, texts, name, self.notes)
+
+    def _read_tables(self, paths: list[Path], folder_name: str) -> list[Draft]:
+        """A lone table takes its folder's name, or `a/out.csv` and `b/out.csv` would merge."""
+        stems = distinct_stems(paths)
+        names = stems if len(set(stems)) > 1 else [folder_name] * len(paths)
+        return [
+            draft for each in zip(paths, names, strict=True) for draft in self._read_path(*each)
+        ]
 
     def _read_sheet(self, sheet: Sheet, system: str, rows_before: int = 0) -> list[Draft]:
         self.sheets.append(Sheet(sheet.name, {header: [] for header in sheet.columns}, []))

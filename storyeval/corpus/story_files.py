@@ -21,6 +21,7 @@ _MARKUP = {".md": markdown_segments, ".markdown": markdown_segments, ".fountain"
 _LONE_RETURN = re.compile(r"\r(?!\n)")
 _CHAPTERS_NAMED = 40
 _NOT_A_STORY = re.compile(r"(?:readme|licen[cs]e|copying)", re.IGNORECASE)
+_DATASET_RECORDS = ("dataset_info.json", "dataset_infos.json", "dataset_dict.json", "state.json")
 
 
 def files_in(folder: Path) -> list[Path]:
@@ -42,7 +43,7 @@ def _walk(folder: Path, above: tuple[Path, ...]) -> Iterator[Path]:
 
 
 def is_about_the_folder(path: Path) -> bool:
-    return bool(_NOT_A_STORY.fullmatch(stem_of(path)))
+    return path.name in _DATASET_RECORDS or bool(_NOT_A_STORY.fullmatch(stem_of(path)))
 
 
 def read_story_files(paths: Sequence[Path], notes: list[str]) -> list[Draft]:

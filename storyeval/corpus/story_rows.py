@@ -1,19 +1,24 @@
 """Stories from a table's rows."""
 
 import json
+import re
+import shlex
 from collections.abc import Mapping
 from typing import Any
 
 from storyeval.core import InputError, Segment, listed
 from storyeval.core.files import to_json, unguard_cell
 from storyeval.core.story import SEGMENT_KINDS
+from storyeval.core.wording import bare_name
 from storyeval.corpus.decoding import mend
 from storyeval.corpus.draft import Draft
 from storyeval.corpus.sheet import Names, Sheet, WrongColumnsError, as_name, is_blank
 
-SYSTEM_NAMES = ("model", "model_name", "system_name", "generator", "method")
-PROMPT_NAMES = ("inputs", "input", "premise", "writing_prompt", "instruction")
+SYSTEM_NAMES = ("model", "model_name", "model_id", "system_name", "generator", "method")
+PROMPT_NAMES = ("inputs", "input", "premise", "writing_prompt", "prompt_text", "instruction")
 _LONGEST_REMARK = 300
+# How R, pandas, databases and Excel write a cell that has no value.
+_NO_VALUE = re.compile(r"NA|#?N/A|NaN|nan|None|NULL|null|<NA>|\\N|#(?:NAME\?|VALUE!|REF!|ERROR!)")
 
 STORY_COLUMNS: Names = {
     "text": (
@@ -30,37 +35,63 @@ STORY_COLUMNS: Names = {
     ),
     "segments": (),
 }
+_TEXT_KEYS = frozenset(map(bare_name, STORY_COLUMNS["text"]))
 
 
 def match_story_columns(
     sheet: Sheet, chosen: Mapping[str, str], *, prefer_reference: bool = False
 ) -> dict[str, str]:
     taken = sheet.match(STORY_COLUMNS, chosen)
+    prose = _unread_prose(sheet, taken)
+    rivals = [header for header in prose if bare_name(header) in _TEXT_KEYS]
     # In a table of human stories alone, such as Tell Me a Story, the target is the story.
     if "reference" in taken and (prefer_reference or "text" not in taken):
-        if "text" not in taken and not prefer_reference:
-            _warn_of_unread_prose(sheet, taken)
-        taken["text"] = taken.pop("reference")
+        rivals, taken["text"] = prose, taken.pop("reference")
     if "text" not in taken:
+        wide = " Where each system has a column, stack them into one, beside a 'system' column."
         raise WrongColumnsError(
             f"{sheet.name}: no column holds the stories' text; its columns are {sheet.headers()}. "
-            "Name it 'text', or say which it is with --column text=NAME."
+            f"Name it 'text', or say which it is with --column text=NAME.{wide * (len(prose) > 1)}"
         )
+    if not prefer_reference:
+        if rivals and "text" not in chosen:
+            sheet.notes.append(
+                f"Warning: {sheet.name}: the long texts in {listed(map(repr, rivals))} are not "
+                "read. If they are the stories, say so with --column text=NAME."
+            )
+        _note_unread_systems(sheet, taken)
     return taken
 
 
-def _warn_of_unread_prose(sheet: Sheet, taken: Mapping[str, str]) -> None:
-    unread = [
-        repr(header)
+def _unread_prose(sheet: Sheet, taken: Mapping[str, str]) -> list[str]:
+    return [
+        header
         for header, cells in sheet.columns.items()
         if header not in taken.values()
         and any(isinstance(cell, str) and len(cell) > _LONGEST_REMARK for cell in cells)
     ]
-    if unread:
-        sheet.notes.append(
-            f"Warning: {sheet.name}: the long texts in {listed(unread)} are not read. "
-            "If they are the stories, say so with --column text=NAME."
-        )
+
+
+def _note_unread_systems(sheet: Sheet, taken: Mapping[str, str]) -> None:
+    """Name a column that tells apart the stories of each prompt, as one of systems would."""
+    asked = taken.get("prompt_id") or taken.get("prompt")
+    if "system" in taken or asked is None:
+        return
+    prompts = list(map(str, sheet.columns[asked]))
+    if len(set(prompts)) == len(sheet):
+        return
+    for header, cells in sheet.columns.items():
+        if header not in taken.values():
+            names = list(map(str, cells))
+            if 2 * len(set(names)) <= len(set(zip(prompts, names, strict=True))) == len(sheet):
+                sheet.notes.append(
+                    f"{sheet.name}: took all rows as one system. If {header!r} names their "
+                    f"systems, add --column {shlex.quote(f'system={header}')}."
+                )
+
+
+def _spreadsheet_text(cell: str) -> str | None:
+    return None if _NO_VALUE.fullmatch(cell) else unguard_cell(cell)
 
 
 def drafts_from_rows(sheet: Sheet, taken: Mapping[str, str], system: str) -> list[Draft]:
@@ -70,9 +101,8 @@ def drafts_from_rows(sheet: Sheet, taken: Mapping[str, str], system: str) -> lis
     for index in range(len(sheet)):
         cells = {name: sheet.columns[header][index] for name, header in taken.items()}
         if sheet.is_spreadsheet:
-            cells |= {
-                n: unguard_cell(cells[n]) for n in ("text", "prompt", "reference") if n in cells
-            }
+            texts = cells.keys() & {"text", "prompt", "reference"}
+            cells |= {name: _spreadsheet_text(cells[name]) for name in texts}
         place = sheet.place(index)
         if "system" in cells and is_blank(cells["system"]):
             raise InputError(f"{place}: the system is blank. Name the system that wrote it.")

@@ -1,5 +1,6 @@
 """Any table, on disk or in memory, as a Sheet."""
 
+import json
 import re
 from collections.abc import Iterable, Iterator, Mapping, Set
 from pathlib import Path
@@ -21,7 +22,8 @@ from storyeval.corpus.story_rows import SYSTEM_NAMES
 from storyeval.corpus.workbooks import WORKBOOK_SUFFIXES, read_workbook, split_sheet_name
 
 _LINES_SUFFIXES = (".jsonl", ".ndjson")
-TABLE_SUFFIXES = (".csv", ".tsv", ".json", *_LINES_SUFFIXES, ".parquet", *WORKBOOK_SUFFIXES)
+_ARROW_SUFFIXES = (".parquet", ".arrow")
+TABLE_SUFFIXES = (".csv", ".tsv", ".json", *_LINES_SUFFIXES, *_ARROW_SUFFIXES, *WORKBOOK_SUFFIXES)
 
 PARQUET_ROWS = 2000
 
@@ -56,6 +58,8 @@ def _sheets(path: Path, title: str | None, known: Set[str]) -> Iterator[Sheet]:
         yield read_workbook(path, title, known)
     elif suffix == ".parquet":
         yield from _parquet_sheets(path)
+    elif suffix == ".arrow":
+        yield from _arrow_sheets(path)
     elif suffix in _LINES_SUFFIXES:
         for text, encoding, line in read_in_parts(path):
             yield _noting(read_json_lines(name, text, line), encoding)
@@ -90,14 +94,42 @@ def _parquet_sheets(path: Path) -> Iterator[Sheet]:
     with unpacking(path, "Parquet") as raw, ParquetFile(raw) as file:
         groups = map(file.metadata.row_group, range(file.num_row_groups))
         check_unpacked(path, sum(group.total_byte_size for group in groups))
-        done = 0
-        for batch in file.iter_batches(PARQUET_ROWS):
-            # Pandas stores an unnamed index under this name.
-            columns = {
-                k: v for k, v in batch.to_pydict().items() if not k.startswith("__index_level")
-            }
-            yield Sheet(str(path), columns, range(done + 1, done + len(batch) + 1))
-            done += len(batch)
+        yield from _sheets_of_batches(path, file.schema_arrow, file.iter_batches(PARQUET_ROWS))
+
+
+def _arrow_sheets(path: Path) -> Iterator[Sheet]:
+    """What a Hugging Face dataset's `save_to_disk` writes."""
+    from pyarrow.ipc import open_stream
+
+    with unpacking(path, "an Arrow stream") as raw:
+        raw.seek(0)
+        with open_stream(raw) as stream:
+            yield from _sheets_of_batches(path, stream.schema, stream)
+
+
+def _sheets_of_batches(path: Path, schema: Any, batches: Iterable[Any]) -> Iterator[Sheet]:
+    about = json.loads((schema.metadata or {}).get(b"huggingface", "{}"))
+    features = about.get("info", {}).get("features", {})
+    names = _class_names({k: v.get("names") for k, v in features.items() if isinstance(v, dict)})
+    done = 0
+    for batch in batches:
+        check_unpacked(path, batch.nbytes)
+        batch.validate(full=True)
+        # Pandas stores an unnamed index under this name.
+        columns = {k: v for k, v in batch.to_pydict().items() if not k.startswith("__index_level")}
+        for key in names.keys() & columns.keys():
+            columns[key] = [names[key].get(cell, cell) for cell in columns[key]]
+        yield Sheet(str(path), columns, range(done + 1, done + len(batch) + 1))
+        done += len(batch)
+
+
+def _class_names(names: Mapping[str, Any]) -> dict[str, dict[int, str]]:
+    """A Hugging Face dataset may store its systems as numbers, with their names apart."""
+    return {
+        key: dict(enumerate(own))
+        for key, own in names.items()
+        if own and key.casefold() in ("system", *SYSTEM_NAMES)
+    }
 
 
 def _plain(value: Any) -> Any:
@@ -112,11 +144,7 @@ def dataset_rows(source: Iterable[Any]) -> list[Any]:
     if not hasattr(source, "with_format"):
         return list(source)
     features = getattr(source, "features", None) or {}
-    names = {
-        key: dict(enumerate(feature.names))
-        for key, feature in features.items()
-        if hasattr(feature, "int2str") and key.casefold() in ("system", *SYSTEM_NAMES)
-    }
+    names = _class_names({key: getattr(each, "names", None) for key, each in features.items()})
     return [
         row | {key: spelt.get(row[key]) for key, spelt in names.items()}
         for row in source.with_format(None)

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import openpyxl
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 from storyeval import InputError, load
@@ -35,13 +36,21 @@ def workbook(**sheets):
     return file.getvalue()
 
 
+def arrow_stream():
+    table, file = pa.Table.from_pylist(ROWS), io.BytesIO()
+    with pa.ipc.new_stream(file, table.schema) as stream:
+        stream.write_table(table)
+    return file.getvalue()
+
+
 OFFICE = Path(__file__).parents[1] / "fixtures" / "office"
 BOOKS = {name: (OFFICE / name).read_bytes for name in ("writer.docx", "pandoc-3.epub")}
 GRID = [["My stories"], [], list(ROWS[0]), *(list(row.values()) for row in ROWS)]
 BINARY = BOOKS | {"s.xlsx": lambda: workbook(a=GRID), "s.parquet": pd.DataFrame(ROWS).to_parquet}
+BINARY["s.arrow"] = arrow_stream
 
 
-@pytest.mark.parametrize("name", ["s.xlsx", "s.parquet"])
+@pytest.mark.parametrize("name", ["s.xlsx", "s.parquet", "s.arrow"])
 def test_binary_tables(write, name):
     assert rows_of(load(write(name, BINARY[name]()))) == ROWS
     assert rows_of(load(write(f"{name}.gz", gzip.compress(BINARY[name]())))) == ROWS
