@@ -43,7 +43,15 @@ def show(document: dict[str, Any]) -> None:
             f"{warning['kind'].replace('_', ' ')} ({len(cases):,}): {warning['message']}", bold=True
         )
         for case in cases[:_CASES_SHOWN]:
-            quote = " ".join(case.get("quote", "").split())[-_LONGEST_QUOTE:]
-            console.say(f"  {case['id']}: {case.get('detail') or f'“{quote}”'}")
+            console.say(f"  {case['id']}: {case.get('detail') or _last_words(case['quote'])}")
+        if (rest := len(cases) - _CASES_SHOWN) > 0:
+            console.say(f"  and {rest:,} more, which --json lists")
     if not document["warnings"]:
         console.say("\nNo warnings.")
+
+
+def _last_words(quote: str) -> str:
+    words = " ".join(quote.split())
+    if len(words) > _LONGEST_QUOTE:
+        words = "…" + words[-_LONGEST_QUOTE:].split(" ", 1)[-1]
+    return f"“{words}”"

@@ -2,11 +2,11 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import dataclass
 
 from storyeval.atlas.language import looks_english
-from storyeval.core import Span, Story, listed
+from storyeval.core import Span, Story, counted, listed
 from storyeval.corpus.identity import text_key
 from storyeval.metrics.ending import cut_off
 from storyeval.metrics.metric import Located
@@ -32,10 +32,24 @@ _REASONING = re.compile(
 _CHATTER = re.compile(
     r"\A\W*(?:(?:sure|certainly|of course|okay)\W+)?here(?:['’]s| is) (?:a|an|the|your|my) "
     r"[\w ,-]{0,60}(?:story|tale|chapter)\b"
-    r"|^[#* ]{0,4}(?:Human|User|Assistant):|<\|im_(?:start|end)\|>",
+    r"|^[#* ]{0,4}(?:Human|User|Assistant):|<\|\w{1,20}\|>|\[/INST\]",
     re.IGNORECASE | re.MULTILINE,
 )
 _MOJIBAKE = re.compile(r"â€[^\s]?|Ã[\x80-\xbf]|\ufffd")
+_MARKUP = re.compile(
+    r"\\n\\n|<newline>|</p>|<br ?/?>|&(?:quot|amp|nbsp|#x?\d+);|\A(?:\{\\rtf|%PDF-)"
+)
+
+# A report has its own figures for the other kinds.
+_UNMEASURED = {
+    "duplicate": "another story's text",
+    "own_reference": "the reference's own text",
+    "refusal": "a likely refusal",
+    "leaked_reasoning": "leaked reasoning",
+    "chatter": "chat around the text",
+    "markup": "markup or escapes",
+    "garbled_encoding": "damaged characters",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,6 +86,7 @@ _CHECKS: dict[str, tuple[Check, str]] = {
     "refusal": (_matching(_REFUSAL, _LONGEST_REFUSAL), "A refusal would be scored as a story."),
     "leaked_reasoning": (_matching(_REASONING), "A model's reasoning would count as its prose."),
     "chatter": (_matching(_CHATTER), "Chat around a story would count as its prose."),
+    "markup": (_matching(_MARKUP), "HTML, RTF or escapes such as \\n would count as prose."),
     "cut_off": (_cut_off, "A cut-off ending often shows a token limit, and not a worse writer."),
     "garbled_encoding": (
         _matching(_MOJIBAKE),
@@ -84,7 +99,7 @@ _CHECKS: dict[str, tuple[Check, str]] = {
 }
 
 
-def spoilers_in(stories: Sequence[Story]) -> Iterator[Spoiler]:
+def spoilers_in(stories: Sequence[Story], checks: Container[str] = _CHECKS) -> Iterator[Spoiler]:
     cases: dict[str, list[Case]] = defaultdict(list)
     first_with: dict[str, str] = {}
     prompts: dict[str, set[str]] = defaultdict(set)
@@ -99,7 +114,8 @@ def spoilers_in(stories: Sequence[Story]) -> Iterator[Spoiler]:
         if story.reference and text_key(story.reference) == key:
             cases["own_reference"].append(Case(story.id, "the same text as its reference"))
         for kind, (check, _) in _CHECKS.items():
-            if isinstance(found := check(story), Span):
+            found = check(story) if kind in checks else None
+            if isinstance(found, Span):
                 cases[kind].append(Case(story.id, found.of(story.text), found))
             elif found:
                 cases[kind].append(Case(story.id, found))
@@ -118,3 +134,16 @@ def spoilers_in(stories: Sequence[Story]) -> Iterator[Spoiler]:
     return (
         Spoiler(kind, text, tuple(cases[kind])) for kind, text in messages.items() if cases[kind]
     )
+
+
+def spoiler_warnings(stories: Sequence[Story]) -> list[str]:
+    """For the top of a run's report, whose reader may never have run `inspect`."""
+    found = [
+        f"{_UNMEASURED[each.kind]} in {counted(len(each.cases), 'story')} "
+        f"({listed((case.id for case in each.cases), 1)})"
+        for each in spoilers_in(stories, _UNMEASURED)
+        if each.kind in _UNMEASURED
+    ]
+    if not found:
+        return []
+    return [f"Warning: the figures include {listed(found, 9)}. `storyeval inspect` lists them."]

@@ -5,12 +5,14 @@ import pytest
 
 import storyeval
 from storyeval.pipeline.demo import DATA
+from storyeval.pipeline.spoilers import spoiler_warnings
 
 SPOILT = {
     "empty": " ",
     "refusal": "I'm sorry, but I can’t write that story.",
     "leaked_reasoning": "<think>A twist, maybe.</think>It rained.",
     "chatter": "Sure! Here is a short story about rain.\n\nIt rained.",
+    "markup": r"It rained.\n\nIt stopped.",
     "cut_off": "It rained on the",
     "garbled_encoding": "It wasnâ€™t raining.",
     "not_english": "Она ушла домой.",
@@ -34,6 +36,23 @@ def test_each_spoiler_is_named_once_and_quoted(cli, write):
     [case] = found["refusal"]
     assert SPOILT["refusal"][case["start"] : case["end"]] == case["quote"] == "I can’t write"
     assert (outcome.status, cli("inspect", path, "--strict").status) == (0, 1)
+
+
+def test_a_run_is_warned_of_what_its_figures_would_hide():
+    rows = [{"id": kind, "text": SPOILT[kind]} for kind in ("refusal", "cut_off", "empty")]
+    rows += [{"id": f"twin{n}", "text": "It rained."} for n in range(3)]
+    assert spoiler_warnings(storyeval.load(rows)) == [
+        "Warning: the figures include another story's text in 2 stories (twin1 and 1 more) and "
+        "a likely refusal in 1 story (refusal). `storyeval inspect` lists them."
+    ]
+    assert spoiler_warnings(storyeval.load(rows[1:4])) == []
+
+
+def test_the_terminal_says_what_it_leaves_out(cli, write):
+    rows = [{"text": f"{n} " + "downpours " * 11 + "on the"} for n in range(5)]
+    shown = cli("inspect", write("s.jsonl", rows)).out
+    assert "“…downpours downpours" in shown
+    assert "and 2 more" in shown
 
 
 def test_labels_are_told_from_stories(cli, write):
