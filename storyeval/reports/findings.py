@@ -1,5 +1,6 @@
 """The findings page, and the part of a run's report that comes from `check`."""
 
+import re
 from collections.abc import Mapping
 
 from storyeval.reports.page import render
@@ -8,6 +9,8 @@ from storyeval.runs.folder import Document
 
 MOST_LISTED = 200
 """Of findings in a run's report, whose story pages hold them all."""
+
+_CHECK_FLAG = re.compile(r"(?<=\s)--(model|method)\b")
 
 
 def is_fully_checked(story: Document) -> bool:
@@ -19,7 +22,19 @@ def continuity_view(check: Document, texts: Mapping[str, str]) -> Document:
     """The surest findings come first, since few readers get to the last."""
     found = sorted(_listing(check, "findings", texts), key=lambda each: -each["confidence"])
     claims = _listing(check, "unverified", texts)
-    return check | {"found": found[:MOST_LISTED], "count": len(found), "claims": claims}
+    # With nothing found, that rank orders the systems by length alone.
+    notes = [note for note in check["notes"] if found or "Group Relative Rank" not in note]
+    summary, *notes = (_CHECK_FLAG.sub(r"--check-\1", each) for each in (check["summary"], *notes))
+    listings = {"found": found[:MOST_LISTED], "count": len(found), "claims": claims}
+    return check | listings | {"summary": summary, "notes": notes}
+
+
+def known_share(check: Document) -> str:
+    """So that a rate of findings is not published as a rate of errors."""
+    if (recall := check["coverage"]["recall"]) is None:
+        return ""
+    who = "it" if check["coverage"]["tier"] == "offline" else "it, with a strong model,"
+    return f"; on a model-labelled benchmark {who} found {recall:.0%} of known errors"
 
 
 def findings_page(

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from storyeval.core import counted, listed
+from storyeval.reports.findings import known_share
 from storyeval.reports.signatures import parts_of
 from storyeval.runs.folder import Document, StoredRun
 
@@ -39,8 +40,8 @@ def methods_paragraph(run: StoredRun) -> str:
         sentences.append(_checking(documents["check"]))
     if "score" in documents:
         sentences += _scoring(documents["score"])
-    if run.failures:
-        sentences.append(f"Every figure leaves out what failed ({len(run.failures):,} in all).")
+    if failed := len({failure["id"] for failure in run.failures}):
+        sentences.append(f"Every figure leaves out what failed ({failed:,} in all).")
     if run.pending:
         sentences.append(f"The run still awaited {counted(run.pending, 'batch reply')}.")
     return " ".join(sentences)
@@ -131,7 +132,7 @@ def _validating(validate: Document) -> str:
 def _checking(check: Document) -> str:
     parts = parts_of(check["signature"])
     means = _CHECKS.get(parts["name"], parts["name"]).replace("{model}", parts.get("model", ""))
-    return f"Continuity was checked by {means}{_aside(parts, ['model'])}."
+    return f"Continuity was checked by {means}{_aside(parts, ['model'])}{known_share(check)}."
 
 
 def _scoring(score: Document) -> Iterator[str]:

@@ -29,7 +29,7 @@ def summarise(run: StoredRun) -> list[str]:
     if run.pending:
         awaited = counted(run.pending, "batch reply")
         sentences.insert(0, f"The run is not finished: it awaits {awaited}.")
-    if failed := len(run.failures):
+    if failed := len({failure["id"] for failure in run.failures}):
         them = "them" if failed > 1 else "it"
         sentences.append(f"{counted(failed, 'item')} failed; no figure includes {them}.")
     return sentences + list(run.manifest["caveats"])
@@ -84,13 +84,14 @@ def _why_unranked(run: StoredRun) -> str:
 
 
 def _faults(score: Document) -> Iterator[str]:
-    stories = score["stories"]
+    stories, has_rivals = score["stories"], len(score["systems"]) > 1
     if looping := looping_stories(stories):
-        who = _whose(looping) if len(score["systems"]) > 1 else ""
+        who = _whose(looping) if has_rivals else ""
         where = counted(len(looping), "story")
         yield f"Loops fill {LOOPING_SHARE:.0%} or more of the text in {where}{who}."
-    if cut := sum(story.get("cut_off") == 1 for story in stories):
-        yield f"The ending is cut off in {counted(cut, 'story')}."
+    if cut := [story for story in stories if story.get("cut_off") == 1]:
+        who = _whose(cut) if has_rivals else ""
+        yield f"The ending is cut off in {counted(len(cut), 'story')}{who}."
 
 
 def _whose(stories: Sequence[Document]) -> str:
@@ -112,5 +113,5 @@ def _continuity(check: Document) -> str:
     flawed = sum(bool(story["findings"]) for story in read)
     where = f"{flawed:,} of {counted(len(read), 'story')}" if count else counted(len(read), "story")
     found = counted(count, "contradiction") if count else "no contradiction"
-    doubt = f"{counted(partly, 'story')} could not be checked in full" if partly else ""
-    return f"The continuity check reports {found} in {where}; {doubt or 'it may have missed some'}."
+    doubt = f", and {counted(partly, 'story')} could not be checked in full" if partly else ""
+    return f"The continuity check reports {found} in {where}; it may have missed some{doubt}."

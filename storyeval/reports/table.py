@@ -17,7 +17,12 @@ class Cell:
 
     @classmethod
     def of(cls, row: Document, value: str) -> "Cell":
-        """From a document's row, which has `low`, `high` and `n` beside the value."""
+        """From a document's row, which has `low`, `high` and `n` beside the value.
+
+        Values that are all alike resample to an interval of no width, which is no certainty.
+        """
+        if row["low"] == row["high"]:
+            return cls(row[value], n=row["n"])
         return cls(row[value], row["low"], row["high"], row["n"])
 
 

@@ -8,6 +8,7 @@ from storyeval.core import choose
 from storyeval.reports.agreement import TITLES, agreement_table
 from storyeval.reports.authorship import task_name
 from storyeval.reports.comparison import tokens_of
+from storyeval.reports.findings import known_share
 from storyeval.reports.leaderboards import METHODS, broadest_criterion, raters, raw_boards
 from storyeval.reports.quality import judge_means
 from storyeval.reports.table import Cell, Column, Table
@@ -101,7 +102,8 @@ def _measures(run: StoredRun) -> Iterator[Column]:
     if rates := run.documents.get("check", {}).get("systems"):
         keys = ("findings_per_10k", "findings_per_10k_low", "findings_per_10k_high", "stories")
         cells = {row["system"]: Cell(*(row[key] for key in keys)) for row in rates}
-        yield Column("contradictions", cells, "lower", "findings per 10,000 words")
+        meaning = f"the check's findings per 10,000 words{known_share(run.documents['check'])}"
+        yield Column("contradictions", cells, "lower", meaning)
     if spent := run.documents.get("compare", {}).get("systems"):
         meaning = "the mean for a finished story"
         if any(row["estimated"] for row in spent):

@@ -105,6 +105,34 @@ def test_it_fits_a_phone_in_the_dark(opened):
     assert opened.evaluate("document.documentElement.scrollWidth") == 360
 
 
+def test_a_phone_shows_the_end_of_a_long_name(opened):
+    opened.set_viewport_size({"width": 360, "height": 700})
+    cells = opened.locator("#metrics tbody th, #story-rows th")
+    assert cells.evaluate_all("all => all.every(cell => cell.scrollWidth <= cell.clientWidth)")
+
+
+def test_it_suggests_the_flags_that_run_has(opened):
+    assert "read it with --check-model MODEL" in opened.inner_text("#continuity")
+
+
+def test_finding_nothing_is_not_shown_as_certainty(tmp_path, cli):
+    rows = [
+        {"system": system, "prompt_id": f"p{n}", "text": f"It rained on day {n}. {more}"}
+        for system, more in (("brief", ""), ("wordy", "Then the sun came out over the"))
+        for n in range(5)
+    ]
+    rows.append({"system": "brief", "prompt_id": "p5", "text": ""})
+    options = {"score": {"metrics": ["repeated_share", "cut_off"]}}
+    result = storyeval.run(rows, tmp_path, options=options)
+    assert result.summary[0] == "The ending is cut off in 5 stories, all by wordy."
+    assert result.summary[-1] == "1 item failed; no figure includes it."
+    page, table = result.report.read_text("utf-8"), cli("report", tmp_path, "--table", "latex").out
+    assert "Group Relative Rank" not in page
+    assert "[0.000, 0.000]" not in page + table
+    assert "[0.00, 0.43]" in table  # Wilson's interval for none in five
+    assert table.count(r"\% of known errors") == 2  # in the caption and in the methods
+
+
 def test_print_loses_nothing_to_paging_folds_or_the_edge_of_the_sheet(opened):
     opened.evaluate("dispatchEvent(new Event('beforeprint'))")
     opened.emulate_media(media="print")

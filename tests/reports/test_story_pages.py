@@ -37,6 +37,7 @@ def show(page, tmp_path):
         documents = {"check": {"signature": "rules|v:1", "stories": [story]}}
         documents["check"] |= {
             "summary": "",
+            "coverage": {"recall": None},
             "systems": [],
             "notes": [],
             "failures": [],
@@ -67,7 +68,7 @@ def test_a_story_with_an_open_claim_does_not_pass_for_clean(show):
     claim = checked()["findings"][0] | {"confidence": None}
     page = show(checked(findings=[], unverified=[claim]))
     assert "left 1 claim about this story unverified" in page.inner_text("#reader .warning")
-    assert "1 story could not be checked in full" in page.text_content(".answer")
+    assert "missed some, and 1 story could not be checked in full" in page.text_content(".answer")
 
 
 def test_a_findings_passages_are_side_by_side_and_lead_to_the_text(show):

@@ -86,6 +86,15 @@ for (const heading of document.querySelectorAll(".sortable thead th")) {
   });
 }
 
+// Checkpoints' names differ only at the end, so a long one wraps and is never cut.
+const LONG_NAME = 16;
+function wrapping(cell) {
+  const length = cell.firstChild?.textContent.trim().length ?? 0;
+  if (length > LONG_NAME) cell.style.setProperty("--letters", `${length}ch`);
+  return cell;
+}
+document.querySelectorAll(".scroll tbody th:first-child").forEach(wrapping);
+
 for (const title of document.querySelectorAll("section[id] > h2")) {
   const link = html("a", { href: `#${title.parentElement.id}` }, title.textContent);
   document.querySelector("nav")?.append(link);

@@ -34,7 +34,7 @@ function storyTable({ columns, rows }, formats) {
     ["rows", "more", "search", "system", "flag"].map((name) => byId(`story-${name}`));
   let [ordered, matching, limit] = [rows, rows, FIRST_ROWS];
   const tableRow = (row) => html("tr", {},
-    html("th", {}, storyLink(row)),
+    wrapping(html("th", {}, storyLink(row))),
     html("td", { class: "name" }, row.system),
     html("td", { class: "name" }, flagChips(row)),
     row.values.map((value, at) => html("td", {}, formats[at](value))));
