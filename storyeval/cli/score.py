@@ -130,7 +130,8 @@ def show(document: dict[str, Any]) -> None:
 def _cell(system: dict[str, Any], name: str) -> str:
     interval = system["intervals"][name]
     cell = figure(system[name])
-    if interval["low"] is not None:
+    # When every prompt gives the same value, resampling claims a certainty that no sample has.
+    if interval["low"] != interval["high"]:
         cell += f" [{figure(interval['low'])}, {figure(interval['high'])}]"
     return cell if interval["n"] == system["stories"] else f"{cell} n={interval['n']:,}"
 

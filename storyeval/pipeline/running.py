@@ -15,6 +15,7 @@ from storyeval.judges.rubric import RubricLike
 from storyeval.llm import CallOptions, ModelLike, open_session
 from storyeval.pipeline.labels.preparing import Labels
 from storyeval.pipeline.plan import Plan
+from storyeval.pipeline.spoilers import spoiler_warnings
 from storyeval.pipeline.stages import Stages
 from storyeval.reports.run_report import run_report
 from storyeval.reports.summary import summarise
@@ -141,6 +142,7 @@ def carry_out(
         results |= extend(results)
     documents = {name: result.to_dict() for name, result in results.items()}
     warnings = [note for note in corpus.notes if note.startswith("Warning")]
+    warnings += spoiler_warnings(corpus)
     about: Document = {
         "title": title or _title(corpus),
         "corpus": corpus.describe(),

@@ -6,13 +6,18 @@ import regex
 
 from storyeval.core import Span
 
+UNSEEN = "\xad\u2060\ufeff"
+"""Soft hyphens and word joiners, which typesetting leaves inside words."""
+
 # Combining marks belong to their letter: without them Hindi and Thai words fall apart.
-_RUN = r"[\p{L}\p{N}][\p{L}\p{N}\p{M}]*"
+_RUN = rf"[\p{{L}}\p{{N}}][\p{{L}}\p{{N}}\p{{M}}{UNSEEN}]*"
 WORD = regex.compile(rf"{_RUN}(?:['’‘ʼ]{_RUN})*")
 
 
 def normalise(text: str) -> str:
     """NFKC, straight apostrophes, case folded. Offsets do not survive this."""
+    for character in UNSEEN:
+        text = text.replace(character, "")
     # With these two out of the way, most English is seen at a glance to be in NFKC already.
     text = unicodedata.normalize("NFKC", text.replace("…", "...").replace("\xa0", " "))
     return text.replace("’", "'").replace("‘", "'").replace("ʼ", "'").casefold()

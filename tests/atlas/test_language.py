@@ -16,11 +16,13 @@ from storyeval.corpus import load
 )
 def test_other_languages_are_noticed(sentence):
     assert not looks_english(sentence * 8)
+    assert not looks_english(sentence)
 
 
 def test_english_stories_get_no_warning(data):
     assert all(looks_english(story.prose) for story in load(data / "longform" / "stories.jsonl"))
     assert looks_english("Run!")
+    assert looks_english("She said that Juan de la Cruz y Vega had gone home.")
 
 
 def test_a_loop_does_not_make_english_foreign():

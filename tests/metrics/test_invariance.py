@@ -106,6 +106,13 @@ def test_a_name_is_overused_in_any_form():
         assert scores(resaved(stories, form), ["overused_names"])[0]["overused_names"] == 1
 
 
+def test_a_soft_hyphen_splits_no_word():
+    text = "The lighthouse was brown. The lighthouse was old."
+    typeset = text.replace("lighth", "light\xadh", 1).replace("brown", "bro\u2060wn")
+    metrics = ["words", "sentences", "unique_words", "intra_repetition"]
+    assert scores([typeset], metrics) == scores([text], metrics)
+
+
 @pytest.fixture(scope="module")
 def real(data):
     """With blank lines between the paragraphs, so that a wrap loses nothing."""

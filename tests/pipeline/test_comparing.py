@@ -35,7 +35,7 @@ def compared(tmp_path_factory):
     def writer(prompt):
         is_down = "0 keys" in prompt and "climax, in" in prompt
         # The check reads only English, and tells it by words like "the".
-        return OSError("down") if is_down else prose(prompt).replace("word", "the", 1)
+        return OSError("down") if is_down else prose(prompt).replace("word", "the", 3)
 
     model = ModelSpec(model="writer", function=Troupe(writer=writer), price=(2, 8))
     return compare(

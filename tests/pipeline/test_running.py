@@ -149,6 +149,12 @@ def test_an_empty_story_is_one_failure_however_many_stages_meet_it(tmp_path):
     assert [failure.id for failure in result.failures] == ["s0"]
 
 
+def test_a_run_warns_of_what_spoils_a_comparison(tmp_path):
+    stories = ["It rained all week.", "I'm sorry, but I can't help with that request."]
+    result = storyeval.run(stories, tmp_path, skip="check")
+    assert "refus" in " ".join(result.summary)
+
+
 def test_a_misspelt_option_costs_no_call(tmp_path):
     with pytest.raises(storyeval.InputError, match="no option of rank named 'resampels'"):
         storyeval.run(STORIES, tmp_path, judge=pytest.fail, options={"rank": {"resampels": 9}})
