@@ -39,7 +39,7 @@ class AgreementTable:
 
 
 def agreement_table(validate: Document) -> AgreementTable:
-    across = [row for row in validate["across_criteria"] if "judge" in row]
+    across = validate["across_criteria"]
     cells: dict[str, dict[Figure, Document]] = {}
     # A figure pooled over criteria comes after its mean, and so takes its place.
     for row in across or [*validate["results"], *validate["baselines"]]:
