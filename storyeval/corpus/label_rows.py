@@ -36,9 +36,12 @@ def read_columns(sheet: Sheet, kind: LabelKind, taken: dict[str, str]) -> Column
     elif kind == "rankings" and "group" not in columns:
         keys = zip(*(columns[n] for n in ("prompt_id", "rater") if n in columns), strict=True)
         columns["group"] = ["/".join(key) if all(key) else None for key in keys] or [None]
-    elif kind == "ratings" and "story_id" not in columns:
+    elif kind == "ratings" and "story_id" not in columns and "system" in columns:
         columns["story_id"] = _story_ids(columns, sheet)
     _refuse_blank_names(columns, kind, sheet)
+    if kind == "ratings" and "story_id" not in columns:
+        # Each system has a column. Its name goes before these when the table is made long.
+        columns["story_id"] = _row_keys(columns, sheet)
     return columns
 
 
@@ -67,13 +70,23 @@ def _story_ids(columns: Columns, sheet: Sheet) -> list[str | None]:
     systems = columns["system"]
     if "prompt_id" not in columns and len(set(systems)) == len(systems):
         return list(systems)
-    rows = zip(systems, columns.get("prompt_id", [None] * len(sheet)), sheet.positions, strict=True)
+    rows = zip(systems, _row_keys(columns, sheet), strict=True)
+    return [system and f"{system}/{key}" for system, key in rows]
+
+
+def _row_keys(columns: Columns, sheet: Sheet) -> list[str]:
+    rows = zip(columns.get("prompt_id", [None] * len(sheet)), sheet.positions, strict=True)
     file = Path(sheet.name).name
-    return [system and f"{system}/{prompt or f'{file}:{row}'}" for system, prompt, row in rows]
+    return [prompt or f"{file}:{row}" for prompt, row in rows]
 
 
 def _is_prose(cells: list[str | None]) -> bool:
     return any(cell and (" " in cell or len(cell) > 80) for cell in cells)
+
+
+def sides_of(columns: Columns, taken: Mapping[str, str]) -> Sides:
+    ends = (taken.get(name, "")[-1:] for name in ("right", "right_text"))
+    return Sides(columns["left"], columns["right"], next(filter(str.isdigit, ends), ""))
 
 
 def _complete_votes(columns: Columns, sheet: Sheet, taken: Mapping[str, str]) -> None:
@@ -87,17 +100,23 @@ def _complete_votes(columns: Columns, sheet: Sheet, taken: Mapping[str, str]) ->
                 del columns[f"{side}_text"]
         columns.setdefault(side, columns.get(f"{side}_id", [None] * len(sheet)))
     if "winner" in taken:
-        numbered = any(taken.get(name, "").endswith("2") for name in ("right", "right_text"))
-        sides = Sides(columns["left"], columns["right"], numbered)
-        columns["winner"] = read_winners(sheet, taken["winner"], sides)
+        columns["winner"] = read_winners(sheet, taken["winner"], sides_of(columns, taken))
     elif winners := flagged_winners(sheet):
         columns["winner"] = winners
 
 
+def _is_by_prompt(columns: Columns) -> bool:
+    """Only the prompt says what a row is about, since the systems head the columns."""
+    return columns.keys().isdisjoint(("story_id", "system", "left", "left_id", "left_text"))
+
+
 def _refuse_totals(columns: Columns, sheet: Sheet) -> None:
     """A spreadsheet's closing rows of sums or means, which name nothing but themselves."""
+    naming = ["story_id", "system", "rater"]
+    if _is_by_prompt(columns):
+        naming.append("prompt" if "prompt" in columns else "prompt_id")
     for row in range(max(1, len(sheet) - _CLOSING_ROWS), len(sheet)):
-        names = (columns[name][row] for name in ("story_id", "system", "rater") if name in columns)
+        names = (columns[name][row] for name in naming if name in columns)
         filled = [name for name in names if name]
         if len(filled) == 1 and bare_name(filled[0]) in _TOTALS:
             raise InputError(
@@ -107,7 +126,8 @@ def _refuse_totals(columns: Columns, sheet: Sheet) -> None:
 
 
 def _refuse_blank_names(columns: Columns, kind: LabelKind, sheet: Sheet) -> None:
-    for name in dict.fromkeys([*REQUIRED_COLUMNS[kind], "system"]):
+    about = "prompt_id" if _is_by_prompt(columns) else "system"
+    for name in dict.fromkeys([*REQUIRED_COLUMNS[kind], about]):
         if name != LABEL[kind] and None in columns.get(name, ()):
             place = sheet.place(columns[name].index(None))
             raise InputError(f"{place}: {name} is blank. Fill it in, or remove the row.")

@@ -1,30 +1,30 @@
 """Ratings, votes and rankings, from a file or from memory."""
 
 import logging
-import os
 from collections.abc import Iterator, Mapping
 from itertools import chain
 from typing import TYPE_CHECKING, Any
 
-from storyeval.core import Failure, InputError, LabelTable, Result, listed
+from storyeval.core import Failure, InputError, LabelTable, Result, counted, listed
 from storyeval.core.files import unguard_cell
-from storyeval.core.tables import DEFAULT_CRITERION, REQUIRED_COLUMNS, LabelKind
+from storyeval.core.tables import DEFAULT_CRITERION, LabelKind
 from storyeval.corpus.label_cells import NUMBER_THEM, read_numbers
+from storyeval.corpus.label_choices import Choices, Spread, choices_for, read_sheet
 from storyeval.corpus.label_columns import LABEL, LABEL_COLUMNS, NAME_COLUMNS
-from storyeval.corpus.label_rows import Columns, read_columns
-from storyeval.corpus.paths import as_path
+from storyeval.corpus.label_kinds import recognise, recognise_spread, unrecognised
+from storyeval.corpus.label_rows import Columns, read_columns, sides_of
 from storyeval.corpus.results import labels_of
-from storyeval.corpus.sheet import (
-    Sheet,
-    WrongColumnsError,
-    as_name,
-    check_chosen,
-    known_headers,
-)
+from storyeval.corpus.sheet import Sheet, as_name
 from storyeval.corpus.spelling import spelling_warnings
-from storyeval.corpus.tables import read_table, table_in_memory
-from storyeval.corpus.wide_labels import lengthen, score_headers, wide_winners, worded_headers
-from storyeval.corpus.winners import Sides
+from storyeval.corpus.wide_labels import (
+    describe_meanings,
+    guess_meanings,
+    lengthen,
+    score_headers,
+    winner_headers,
+    worded_headers,
+)
+from storyeval.corpus.winners import read_winners
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -32,53 +32,24 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 
-def load_labels(source: Any, *, columns: Mapping[str, str] | None = None) -> LabelTable:
+def load_labels(source: Any, *, columns: Choices | None = None) -> LabelTable:
     """Read a label table, telling its kind from its columns. Bad input raises InputError."""
     if isinstance(source, LabelTable):
         return source
     if isinstance(source, Result):
         return labels_of(source)
-    chosen = columns or {}
-    known = known_headers(*LABEL_COLUMNS.values(), chosen=chosen)
-    is_path = isinstance(source, str | os.PathLike)
-    sheet = read_table(as_path(source), known) if is_path else table_in_memory(source, known)
-    check_chosen(
-        chosen, dict.fromkeys(n for names in LABEL_COLUMNS.values() for n in names), [sheet]
-    )
-    kind, taken = _recognise(sheet, chosen)
-    table = _build(sheet, kind, taken)
+    sheet = read_sheet(source, columns or {})
+    chosen, spread = choices_for(sheet, columns or {})
+    kind, taken = recognise_spread(sheet, chosen, spread) if spread else recognise(sheet, chosen)
+    table = _build(sheet, kind, taken, spread)
     for line in table.notes:
         log.info(line)
     return table
 
 
-def _recognise(sheet: Sheet, chosen: Mapping[str, str]) -> tuple[LabelKind, dict[str, str]]:
-    votes, rankings, ratings = (sheet.match(names, chosen) for names in LABEL_COLUMNS.values())
-    sides = [{f"left{part}", f"right{part}"} for part in ("", "_id", "_text")]
-    if any(pair <= votes.keys() for pair in sides):
-        return "votes", votes
-    if {"system", "rank"} <= rankings.keys() and "group" in rankings:
-        return "rankings", rankings
-    if {"system", "rank"} <= rankings.keys() and "score" not in ratings:
-        if rankings.keys() & {"prompt_id", "prompt", "rater"}:
-            return "rankings", rankings
-        problem = "it has ranks but no group within which they were given"
-    elif "story_id" in ratings or "system" in ratings:
-        return "ratings", ratings
-    else:
-        problem = "this is not a table of labels"
-    raise _unrecognised(sheet, problem)
-
-
-def _unrecognised(sheet: Sheet, problem: str) -> InputError:
-    shapes = "; ".join(f"{kind}: {', '.join(names)}" for kind, names in REQUIRED_COLUMNS.items())
-    return WrongColumnsError(
-        f"{sheet.name}: {problem}; its columns are {sheet.headers()}. "
-        f"Name them as one of these ({shapes}), or use --column NAME=COLUMN."
-    )
-
-
-def _build(sheet: Sheet, kind: LabelKind, taken: dict[str, str]) -> LabelTable:
+def _build(
+    sheet: Sheet, kind: LabelKind, taken: dict[str, str], spread: Spread | None
+) -> LabelTable:
     import pandas as pd
 
     sheet.notes = sheet.report(taken)
@@ -90,17 +61,15 @@ def _build(sheet: Sheet, kind: LabelKind, taken: dict[str, str]) -> LabelTable:
         for header, cells in sheet.columns.items()
         if header not in used
     }
-    is_wide = LABEL[kind] not in columns
-    failures: tuple[Failure, ...] = ()
-    unlabelled = None
+    is_wide = LABEL[kind] not in columns or spread is not None
     if is_wide:
-        frame = _read_wide(columns, kind, sheet, list(others))
+        headers = [h for h in sheet.columns if h in others or h == LABEL[kind]]
+        rows = _read_wide(columns, kind, sheet, taken, headers, spread)
     else:
         rows = pd.DataFrame(columns | others)
-        frame, failures = _split_failures(rows, LABEL[kind], sheet)
-        unlabelled = rows.drop(frame.index)
         if kind == "ratings" and "criterion" not in columns:
             sheet.notes += _unread_scores(sheet, taken["score"], list(others))
+    frame, failures, unlabelled = _split_failures(rows, LABEL[kind], sheet)
     if frame.empty:
         raise InputError(f"{sheet.name}: every {LABEL[kind]} is blank. Fill some in.")
     criteria = (
@@ -113,38 +82,59 @@ def _build(sheet: Sheet, kind: LabelKind, taken: dict[str, str]) -> LabelTable:
 
 def _split_failures(
     frame: "pd.DataFrame", label: str, sheet: Sheet
-) -> tuple["pd.DataFrame", tuple[Failure, ...]]:
+) -> tuple["pd.DataFrame", tuple[Failure, ...], "pd.DataFrame"]:
     """A row with no label is a failure, whose reason a `failure` column may give."""
     blank = frame[label].isna()
     reasons = sheet.columns.get("failure", [None] * len(sheet))
-    failures = tuple(
-        Failure(sheet.place(row), "labels", as_name(reasons[row]) or f"the {label} is blank")
-        for row in frame.index[blank]
-    )
-    return frame[~blank], failures
+    failures = []
+    for index in frame.index[blank]:
+        header, row = index if isinstance(index, tuple) else (None, index)
+        place = sheet.place(row) if header is None else f"{sheet.place(row)}, {header!r}"
+        failures.append(Failure(place, "labels", as_name(reasons[row]) or f"the {label} is blank"))
+    return frame[~blank], tuple(failures), frame[blank].reset_index(drop=True)
 
 
 def _read_wide(
-    columns: Columns, kind: LabelKind, sheet: Sheet, headers: list[str]
+    columns: Columns,
+    kind: LabelKind,
+    sheet: Sheet,
+    taken: Mapping[str, str],
+    headers: list[str],
+    spread: Spread | None,
 ) -> "pd.DataFrame":
+    """A row a cell. Not everyone rates everything, so only a wholly blank row's blanks are kept."""
     import pandas as pd
 
     if kind == "votes":
-        labels = wide_winners(sheet, headers, Sides(columns["left"], columns["right"]))
+        sides = sides_of(columns, taken)
+        found, worded = winner_headers(sheet, headers, sides), []
         problem = "it has the two sides of a vote but no winner"
     else:
-        labels = {header: read_numbers(sheet, header) for header in score_headers(sheet, headers)}
+        found = score_headers(sheet, headers)
+        worded = [] if spread else worded_headers(sheet, set(headers) - set(found))
         problem = "no column holds scores"
-    worded = [] if kind == "votes" else worded_headers(sheet, set(headers) - set(labels))
-    if not labels:
-        raise InputError(_in_words(sheet, worded)) if worded else _unrecognised(sheet, problem)
-    frame, note = lengthen(pd.DataFrame(columns), LABEL[kind], labels)
-    sheet.notes.append(f"{sheet.name}: {note}.")
-    if unread := [repr(header) for header in headers if header not in (*labels, *worded)]:
+    if spread:
+        found = spread.headers
+        meanings = {header: {spread.role: header.strip()} for header in found}
+        sheet.notes.append(describe_meanings(sheet, meanings))
+    elif found:
+        meanings = guess_meanings(sheet, found, columns.keys())
+    else:
+        raise InputError(_in_words(sheet, worded)) if worded else unrecognised(sheet, problem)
+    cells = [
+        read_winners(sheet, h, sides) if kind == "votes" else read_numbers(sheet, h)
+        for h in meanings
+    ]
+    long = lengthen(pd.DataFrame(columns), LABEL[kind], meanings, cells)
+    filled = long[LABEL[kind]].notna()
+    gaps = ~filled & filled.groupby("row").transform("any")
+    if gaps.any():
+        sheet.notes.append(f"{sheet.name}: left out {counted(int(gaps.sum()), 'blank cell')}.")
+    if unread := [repr(header) for header in headers if header not in (*found, *worded)]:
         sheet.notes.append(f"{sheet.name}: read no {LABEL[kind]}s from {listed(unread, 12)}.")
     if worded:
         sheet.notes.append(f"Warning: {_in_words(sheet, worded)}")
-    return frame
+    return long[~gaps]
 
 
 def _in_words(sheet: Sheet, headers: list[str]) -> str:

@@ -18,6 +18,10 @@ class WrongColumnsError(InputError):
     """The table may be sound, but it is not of the kind that was asked for."""
 
 
+class UnnamedValuesError(InputError):
+    """A row is a tuple, a list or a number, which does not say what its values are."""
+
+
 @dataclass
 class Sheet:
     name: str
@@ -46,9 +50,9 @@ class Sheet:
             if is_blank(row):
                 continue
             if not isinstance(row, Mapping):
-                raise InputError(
-                    f"{sheet.place(index)}: expected an object such as "
-                    f'{{"text": "..."}}, not {type(row).__name__}. Mend or remove it.'
+                raise UnnamedValuesError(
+                    f"{sheet.place(index)}: expected an object with a key for each column, "
+                    f"not {type(row).__name__}. Mend or remove it."
                 )
             for key, value in row.items():
                 header = spellings.setdefault(bare_name(key), str(key))

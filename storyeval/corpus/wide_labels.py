@@ -1,18 +1,22 @@
-"""Label tables with a column for each criterion, metric or rater."""
+"""Label tables with a column for each criterion, metric, rater or system."""
 
 import re
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Sequence, Set
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
-from storyeval.core import InputError, counted, listed
+from storyeval.core import InputError, listed
 from storyeval.core.wording import bare_name
 from storyeval.corpus.label_cells import is_missing, is_number, is_scale_word, read_numbers
+from storyeval.corpus.label_choices import how_to_say
 from storyeval.corpus.sheet import Sheet
-from storyeval.corpus.winners import Sides, is_winner, read_winners
+from storyeval.corpus.winners import Sides, is_winner
 
 if TYPE_CHECKING:
     import pandas as pd
+
+Meanings = dict[str, dict[str, str]]
+"""For each header, the rater, criterion or system that it names."""
 
 _RATER = r"(?:rater|annotator|worker|judge|expert|reviewer|r)[ _-]?(?:\d+|[a-h])"
 _RATER_AND_CRITERION = (
@@ -20,6 +24,10 @@ _RATER_AND_CRITERION = (
     re.compile(rf"(?P<criterion>.*?[^\W_])[\W_]{{1,3}}(?P<rater>{_RATER})[)\]]?", re.IGNORECASE),
 )
 _BOOKKEEPING = re.compile(r"unnamed\d*|index|row|seed|year|\w*(?:seconds|timestamp)")
+_SUMMARY = re.compile(
+    r"averages?|avg|means?|medians?|mode|totals?|sum|sd|std|stdev|stddev|deviation|sem|var"
+    r"|variance|range|minimum|maximum|count|diff|difference|majority|consensus|agreement"
+)
 _FLAGS = {"winnermodela": "left", "winnermodelb": "right", "winnertie": "tie"}
 _CELLS_SAMPLED = 50
 
@@ -46,12 +54,12 @@ def worded_headers(sheet: Sheet, headers: Set[str]) -> list[str]:
     ]
 
 
-def wide_winners(sheet: Sheet, headers: Sequence[str], sides: Sides) -> dict[str, list[Any]]:
-    return {
-        header: read_winners(sheet, header, sides)
+def winner_headers(sheet: Sheet, headers: Sequence[str], sides: Sides) -> list[str]:
+    return [
+        header
         for header in headers
         if _mostly([is_winner(cell, sides.of(row)) for row, cell in _sample(sheet, header)])
-    }
+    ]
 
 
 def flagged_winners(sheet: Sheet) -> list[str | None] | None:
@@ -69,22 +77,58 @@ def flagged_winners(sheet: Sheet) -> list[str | None] | None:
     return winners
 
 
+def guess_meanings(sheet: Sheet, headers: list[str], given: Set[str]) -> Meanings:
+    """What each header names, with a note. Raters' mean is no rater, but a total is a criterion."""
+    plain = without_summaries(headers, given)
+    meanings = dict(zip(plain, _meanings([each.strip() for each in plain], given), strict=True))
+    if "rater" not in meanings[plain[0]]:
+        meanings = {header: {"criterion": header.strip()} for header in headers}
+    note = describe_meanings(sheet, meanings)
+    if summaries := [repr(header) for header in headers if header not in meanings]:
+        note += f" Set aside {listed(summaries)}, as summing up the raters."
+    roles = ["rater"] * ("rater" not in given) + ["system"] * given.isdisjoint(("system", "left"))
+    if roles and len(plain) > 1 and "rater" not in meanings[plain[0]]:
+        raters = [header for header in plain if re.fullmatch(_RATER, bare_name(header))]
+        is_doubtful = len(raters) > 1 and "rater" in roles
+        remedy = how_to_say(roles, raters if is_doubtful else plain)
+        note = f"{'Warning: ' * is_doubtful}{note} {remedy}"
+    sheet.notes.append(note)
+    return meanings
+
+
+def without_summaries(headers: list[str], given: Set[str] = frozenset()) -> list[str]:
+    return [header for header in headers if not _is_summary(header, given)] or headers
+
+
+def describe_meanings(sheet: Sheet, meanings: Meanings) -> str:
+    roles = " and ".join(next(iter(meanings.values())))
+    return f"{sheet.name}: read {listed(map(repr, meanings))} as one {roles} each."
+
+
 def lengthen(
-    frame: "pd.DataFrame", label: str, columns: Mapping[str, Sequence[Any]]
-) -> tuple["pd.DataFrame", str]:
-    """A row for each filled cell of `columns`, and how they were read, in words."""
+    frame: "pd.DataFrame", label: str, meanings: Meanings, cells: Sequence[Sequence[Any]]
+) -> "pd.DataFrame":
+    """A row for each cell, blank or not, indexed by its header and its row in `frame`."""
     import pandas as pd
 
-    meanings = _meanings([header.strip() for header in columns], set(frame.columns))
-    parts = zip(meanings, columns.values(), strict=True)
-    long = pd.concat([frame.assign(**meaning, **{label: cells}) for meaning, cells in parts])
-    note = f"read {listed(map(repr, columns))} as one {' and '.join(meanings[0])} each"
-    if blank := int(long[label].isna().sum()):
-        note += f", leaving out {counted(blank, 'blank cell')}"
-    return long.dropna(subset=label), note
+    parts = {}
+    for (header, meaning), own in zip(meanings.items(), cells, strict=True):
+        parts[header] = frame.assign(**meaning, **{label: own})
+        if "system" in meaning:
+            parts[header]["story_id"] = f"{meaning['system']}/" + frame["story_id"]
+    return pd.concat(parts, names=["header", "row"])
 
 
-def _meanings(headers: list[str], given: set[str]) -> list[dict[str, str]]:
+def _is_summary(header: str, given: Set[str]) -> bool:
+    if any(pattern.fullmatch(header.strip()) for pattern in _RATER_AND_CRITERION):
+        return False
+    # Beside a criterion column the headers are people's names, as Max may be.
+    if "criterion" not in given and bare_name(header) in ("min", "max", "n", "se"):
+        return True
+    return any(map(_SUMMARY.fullmatch, re.findall(r"[^\W_]+", header.casefold())))
+
+
+def _meanings(headers: list[str], given: Set[str]) -> list[dict[str, str]]:
     """The rater, the criterion or both that each header names."""
     for pattern in () if given & {"rater", "criterion"} else _RATER_AND_CRITERION:
         matches = [match for header in headers if (match := pattern.fullmatch(header))]

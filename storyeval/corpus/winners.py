@@ -1,10 +1,11 @@
 """Which side of a vote won, from a side's letter or its system's name."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from storyeval.core import InputError
+from storyeval.core import InputError, listed
 from storyeval.core.wording import bare_name
 from storyeval.corpus.label_cells import is_missing
 from storyeval.corpus.sheet import Sheet, as_name
@@ -15,11 +16,12 @@ _SIDES = {
     **dict.fromkeys(("left", "first", *(f"{stem}a" for stem in _STEMS)), "left"),
     **dict.fromkeys(("right", "second", *(f"{stem}b" for stem in _STEMS)), "right"),
     **dict.fromkeys(("tie", "tied", "draw", "same", "equal", "both", "neither"), "tie"),
-    **dict.fromkeys(("tiebothbad", "bothbad", "bothgood"), "tie"),
+    **dict.fromkeys(("tiebothbad", "bothbad", "bothgood", "equallygood", "equallybad"), "tie"),
+    **dict.fromkeys(("nopreference", "nodifference", "nowinner", "even", "either"), "tie"),
+    **dict.fromkeys(("thesame", "aboutthesame", "aboutequal", "bothequal", "equally"), "tie"),
 }
-_NUMBERED_SIDES = {
-    f"{stem}{digit}": side for stem in _STEMS for digit, side in (("1", "left"), ("2", "right"))
-}
+_NUMBER = re.compile(rf"(?:{'|'.join(_STEMS)})[ _#]*(-?[0-9]+(?:\.[0-9]+)?)")
+_NUMBERED_SIDES = {1.0: "left", 2.0: "right", 0.0: "tie"}
 
 
 @dataclass(frozen=True)
@@ -28,8 +30,8 @@ class Sides:
 
     left: Sequence[str | None]
     right: Sequence[str | None]
-    numbered: bool = False
-    """Their headers end in 1 and 2. Otherwise a winner of 1 could mean either side."""
+    digit: str = ""
+    """The digit that ends the right side's header, as in `model_2`."""
 
     def of(self, row: int) -> tuple[str, str]:
         return name_key(self.left[row] or ""), name_key(self.right[row] or "")
@@ -42,13 +44,22 @@ def is_winner(cell: Any, pair: tuple[str, str]) -> bool:
 def read_winners(sheet: Sheet, header: str, sides: Sides) -> list[str | None]:
     """`left`, `right`, `tie`, or None where missing."""
     cells = list(map(as_name, sheet.columns[header]))
-    spellings = _SIDES | _NUMBERED_SIDES if sides.numbered else _SIDES
-    meanings = {cell: spellings.get(bare_name(cell)) for cell in set(cells)}
+    meanings = {cell: _SIDES.get(bare_name(cell)) for cell in set(cells)}
+    numbers = {c: float(m[1]) for c in meanings if c and (m := _NUMBER.fullmatch(name_key(c)))}
+    if _are_sides(numbers, sides):
+        meanings |= {cell: _NUMBERED_SIDES.get(number) for cell, number in numbers.items()}
     readings = [
         (_named_side(cell, sides.of(row)), meanings[cell]) for row, cell in enumerate(cells)
     ]
     winners = [named or lettered for named, lettered in readings]
     for row, winner in enumerate(winners):
+        if winner is None and cells[row] in numbers:
+            used = listed(f"{number:g}" for number in sorted(set(numbers.values())))
+            raise InputError(
+                f"{sheet.place(row)}: the winners are numbers ({used}), which could stand for "
+                "either side or a tie. Write 'left', 'right' and 'tie'; or 1, 2 and 0 for a tie, "
+                "with the sides headed 'model_1' and 'model_2'."
+            )
         if winner is None and not is_missing(cells[row]):
             raise InputError(
                 f"{sheet.place(row)}: {str(cells[row])[:40]!r} is not a valid winner. Use 'left', "
@@ -73,6 +84,15 @@ def read_winners(sheet: Sheet, header: str, sides: Sides) -> list[str | None]:
             f"Warning: {doubt}, and is taken as a name. For sides, write 'left' and 'right'."
         )
     return winners
+
+
+def _are_sides(numbers: Mapping[str, float], sides: Sides) -> bool:
+    """Whether 1 is left and 2 right. With a 0, they may be counted from it, or mean yes and no."""
+    used = set(numbers.values())
+    if sides.digit == "2":
+        return used <= {1, 2} or (2 in used and used <= {0, 1, 2})
+    are_names = not numbers.keys().isdisjoint([*sides.left, *sides.right])
+    return used == {1, 2} and not sides.digit and not are_names
 
 
 def _named_side(name: str | None, pair: tuple[str, str]) -> str | None:

@@ -174,11 +174,45 @@ def test_tables_are_respelt_to_join_the_stories_and_each_other():
     ]
 
 
-def test_winners_are_numbers_only_where_the_sides_are(write):
-    table = load_labels(write("v.csv", "model_1,model_2,winner\nx,y,1\nx,y,Model 2\n"))
-    assert list(table.frame["winner"]) == ["left", "right"]
-    with pytest.raises(InputError, match="'1' is not a valid winner"):
-        load_labels(write("v.csv", "left,right,winner\nx,y,1\n"))
+@pytest.mark.parametrize(
+    ("sides", "cells", "winners"),
+    [
+        ("model_1,model_2", ["1", "Model 2"], ["left", "right"]),
+        ("model_1,model_2", ["1.0", "2.0", "0.0"], ["left", "right", "tie"]),
+        ("model_a,model_b", ["2", "1", "No preference"], ["right", "left", "tie"]),
+    ],
+)
+def test_winners_may_be_numbers(write, sides, cells, winners):
+    text = f"{sides},winner\n" + "".join(f"x,y,{cell}\n" for cell in cells)
+    assert list(load_labels(write("v.csv", text)).frame["winner"]) == winners
+
+
+@pytest.mark.parametrize(
+    ("sides", "cells"),
+    [
+        ("left,right", "1"),
+        ("left,right", "0 1"),
+        ("left,right", "0 1 2"),
+        ("model_1,model_2", "0 1"),
+        ("model_1,model_2", "-1 1"),
+        ("model_1,model_2", "1 2 3"),
+    ],
+)
+def test_numbers_that_could_mean_either_side_are_refused(write, sides, cells):
+    text = f"{sides},winner\n" + "".join(f"x,y,{cell}\n" for cell in cells.split())
+    with pytest.raises(InputError, match=r"line 2: .*either side or a tie\. Write 'left'"):
+        load_labels(write("v.csv", text))
+
+
+def test_systems_named_by_numbers_win_by_name(write):
+    table = load_labels(write("v.csv", "left,right,winner\n2,1,1\n2,1,2\n"))
+    assert (list(table.frame["winner"]), table.notes) == (["right", "left"], ())
+
+
+def test_a_tuple_is_shown_what_a_label_looks_like():
+    with pytest.raises(InputError, match=r'row 1: .*not tuple.*"winner": "left"') as raised:
+        load_labels([("a", "b", "a")])
+    assert "text" not in str(raised.value)
 
 
 def test_wide_votes(write):

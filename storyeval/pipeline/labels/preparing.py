@@ -9,14 +9,11 @@ from typing import Any, TypeAlias
 import pandas as pd
 
 from storyeval.core import InputError, LabelTable, Result, counted, listed
-from storyeval.core.wording import bare_name
 from storyeval.corpus import load_labels
-from storyeval.corpus.label_columns import LABEL_COLUMNS
+from storyeval.corpus.label_choices import read_sheet, share_out
 from storyeval.corpus.paths import as_path
-from storyeval.corpus.sheet import check_chosen, known_headers
 from storyeval.corpus.sources import Source
 from storyeval.corpus.spelling import spelt_alike
-from storyeval.corpus.tables import read_table, table_in_memory
 from storyeval.pipeline.labels.completing import complete, story_facts, with_blanks_filled
 from storyeval.pipeline.labels.unlabelled import unlabelled_rows
 from storyeval.stats.votes import OUTCOMES
@@ -93,23 +90,13 @@ def _load_all(sources: Sequence[Any], columns: Mapping[str, str]) -> list[LabelT
     if not columns or len(sources) == 1:
         return [load_labels(source, columns=columns) for source in sources]
     sources = [list(each) if isinstance(each, Iterator) else each for each in sources]
-    known = known_headers(*LABEL_COLUMNS.values(), chosen=columns)
     sheets = {
-        index: read_table(as_path(each), known)
-        if isinstance(each, str | os.PathLike)
-        else table_in_memory(each, known)
+        index: read_sheet(each, columns)
         for index, each in enumerate(sources)
         if not isinstance(each, LabelTable | Result)
     }
-    names = dict.fromkeys(name for each in LABEL_COLUMNS.values() for name in each)
-    check_chosen(columns, names, list(sheets.values()))
-    headers = {index: set(map(bare_name, sheet.columns)) for index, sheet in sheets.items()}
-    return [
-        load_labels(
-            each, columns={n: h for n, h in columns.items() if bare_name(h) in headers.get(i, ())}
-        )
-        for i, each in enumerate(sources)
-    ]
+    shares = dict(zip(sheets, share_out(columns, list(sheets.values())), strict=True))
+    return [load_labels(each, columns=shares.get(index)) for index, each in enumerate(sources)]
 
 
 def _prepare(table: LabelTable, facts: pd.DataFrame | None) -> LabelTable:

@@ -1,0 +1,101 @@
+"""What `--column` says of a label table: `score=Stars` names a column, `rater=Ann,Bo` several."""
+
+import csv
+import io
+import os
+import shlex
+from collections.abc import Mapping, Sequence
+from itertools import chain
+from typing import Any, NamedTuple
+
+from storyeval.core import InputError
+from storyeval.core.wording import bare_name, one_line
+from storyeval.corpus.label_columns import LABEL_COLUMNS
+from storyeval.corpus.paths import as_path
+from storyeval.corpus.sheet import Sheet, UnnamedValuesError, check_chosen, known_headers
+from storyeval.corpus.tables import read_table, table_in_memory
+
+Choices = Mapping[str, str | Sequence[str]]
+
+ROLES = ("rater", "criterion", "system")
+"""What the columns of a wide table may each stand for."""
+
+_NAMES = tuple(dict.fromkeys(chain(*LABEL_COLUMNS.values())))
+_HEADERS_SHOWN = 8
+
+
+class Spread(NamedTuple):
+    """The columns that hold the labels, and which of ROLES each one is."""
+
+    role: str
+    headers: list[str]
+
+
+def read_sheet(source: Any, chosen: Choices) -> Sheet:
+    known = known_headers(*LABEL_COLUMNS.values(), chosen={})
+    known |= {bare_name(h) for value in chosen.values() for h in (value, *_split(value))}
+    try:
+        if isinstance(source, str | os.PathLike):
+            return read_table(as_path(source), known)
+        return table_in_memory(source, known)
+    except UnnamedValuesError as error:
+        raise InputError(
+            f'{error} A vote is {{"left": "a", "right": "b", "winner": "left"}}, '
+            'and a rating {"story_id": "s", "score": 4}.'
+        ) from None
+
+
+def share_out(chosen: Choices, sheets: Sequence[Sheet]) -> list[dict[str, str | list[str]]]:
+    """Each sheet's share: the chosen columns that it has. Each must be in one sheet at least."""
+    shares: list[dict[str, str | list[str]]] = [{} for _ in sheets]
+    for name, value in chosen.items():
+        is_one = isinstance(value, str) and (
+            name not in ROLES
+            or "," not in value
+            or (not value.endswith(",") and any(_header(value, sheet) for sheet in sheets))
+        )
+        wanted = [str(value)] if is_one else _split(value)
+        if not is_one and (name not in ROLES or not wanted):
+            raise InputError(f"--column {name}: name one column, or several for {_or(ROLES)}.")
+        for each in wanted:
+            check_chosen({name: each}, _NAMES, sheets)
+        for share, sheet in zip(shares, sheets, strict=True):
+            if own := [header for each in wanted if (header := _header(each, sheet))]:
+                share[name] = own[0] if is_one else list(dict.fromkeys(own))
+    return shares
+
+
+def choices_for(sheet: Sheet, chosen: Choices) -> tuple[dict[str, str], Spread | None]:
+    (share,) = share_out(chosen, [sheet])
+    spreads = [Spread(name, value) for name, value in share.items() if isinstance(value, list)]
+    if len(spreads) > 1:
+        raise InputError(
+            f"{sheet.name}: --column lists its columns as both {spreads[0].role} and "
+            f"{spreads[1].role}. Keep one, or head them like 'rater1_plot'."
+        )
+    return {n: h for n, h in share.items() if isinstance(h, str)}, next(iter(spreads), None)
+
+
+def how_to_say(roles: Sequence[str], headers: Sequence[str]) -> str:
+    """The option that reads `headers` as the first of `roles`, ready to paste."""
+    shown = headers if len(headers) <= _HEADERS_SHOWN else [*headers[:3], "..."]
+    row = io.StringIO()
+    csv.writer(row, lineterminator="").writerow(map(one_line, shown))
+    option = shlex.quote(f"{roles[0]}={row.getvalue()}")
+    return f"If each is a {_or(roles)}, say so, as in --column {option}"
+
+
+def _or(roles: Sequence[str]) -> str:
+    return " or ".join(filter(None, [", ".join(roles[:-1]), roles[-1]]))
+
+
+def _split(value: str | Sequence[str]) -> list[str]:
+    """As a line of CSV, so that a header with a comma can be quoted."""
+    if isinstance(value, str):
+        value = next(csv.reader([one_line(value)], skipinitialspace=True), [])
+    return [str(each) for each in value if str(each).strip()]
+
+
+def _header(name: str, sheet: Sheet) -> str | None:
+    alike = (header for header in sheet.columns if bare_name(header) == bare_name(name))
+    return name if name in sheet.columns else next(alike, None)

@@ -1,0 +1,125 @@
+import shlex
+
+import pytest
+
+from storyeval import InputError, load, rank
+from storyeval.corpus import load_labels
+from storyeval.pipeline.labels.preparing import prepare_all
+
+BY_SYSTEM = "prompt_id,mine,theirs\np,5,1\nq,4,2\n"
+
+
+def records(table, *names):
+    return list(table.frame[list(names)].itertuples(index=False, name=None))
+
+
+def advised(message):
+    """The option with which a message ends, as a shell would pass it on."""
+    (option,) = shlex.split(message.rpartition("--column ")[2])
+    return dict([option.split("=", 1)])
+
+
+@pytest.mark.parametrize("summary", ["Average", "Mean score", "total", "Std. Dev.", "Max"])
+def test_a_summary_beside_raters_is_set_aside(write, summary):
+    table = load_labels(write("r.csv", f"id,Rater 1,Rater 2,{summary}\na,4,5,9\n"))
+    assert records(table, "rater", "criterion", "score") == [
+        ("Rater 1", "overall", 4),
+        ("Rater 2", "overall", 5),
+    ]
+    assert f"Set aside {summary!r}" in table.notes[-1]
+
+
+@pytest.mark.parametrize(
+    ("text", "name", "kept"),
+    [
+        ("id,Plot,Style,Total\na,1,2,3", "criterion", ["Plot", "Style", "Total"]),
+        ("id,criterion,Ann,Max,Mean\na,plot,1,3,2", "rater", ["Ann", "Max"]),
+        ("id,r1_plot,r2_total,plot_mean\na,1,3,2", "criterion", ["plot", "total"]),
+        ("left,right,Rater 1,Rater 2,Majority\nx,y,A,A,A", "rater", ["Rater 1", "Rater 2"]),
+    ],
+)
+def test_what_counts_as_a_summary(write, text, name, kept):
+    assert list(load_labels(write("r.csv", text)).frame[name]) == kept
+
+
+def test_raters_read_as_criteria_are_warned_of(write):
+    note = load_labels(write("r.csv", "id,Rater 1,Rater 2,Final\na,1,2,2\n")).notes[-1]
+    assert note.startswith("Warning")
+    assert advised(note) == {"rater": "Rater 1,Rater 2"}
+
+
+def test_the_notes_remedy_reads_names_as_raters(write):
+    path = write("r.csv", 'id,Ann,"Li, Bo",Mean\na,1,3,2\n')
+    table = load_labels(path, columns=advised(load_labels(path).notes[-1]))
+    assert records(table, "rater", "criterion", "score") == [
+        ("Ann", "overall", 1),
+        ("Li, Bo", "overall", 3),
+    ]
+    assert "no scores from 'Mean'" in table.notes[-1]
+
+
+def test_the_refusals_remedy_reads_a_column_for_each_system(write):
+    path = write("r.csv", BY_SYSTEM)
+    with pytest.raises(InputError) as raised:
+        load_labels(path)
+    columns = advised(str(raised.value))
+    story = load([{"system": "mine", "prompt_id": "p", "text": "It shut."}])[0]
+    table = load_labels(path, columns=columns)
+    assert records(table, "story_id", "system", "prompt_id", "score")[::3] == [
+        (story.id, "mine", "p", 5),
+        ("theirs/q", "theirs", "q", 2),
+    ]
+    assert list(rank(path, columns=columns).to_frame()["system"]) == ["mine", "theirs"]
+
+
+@pytest.mark.parametrize(
+    ("text", "columns", "name", "read"),
+    [
+        ("id,Expert,Novice\na,1,2", {"rater": "expert, novice"}, "rater", ["Expert", "Novice"]),
+        ("id,Ann,Bo\na,1,2", {"rater": "Ann,"}, "rater", ["Ann"]),
+        ("id,R1,Rating\na,1,2", {"criterion": ["R1", "Rating"]}, "criterion", ["R1", "Rating"]),
+        ("item,x,y\n7,1,2", {"system": "x,y"}, "story_id", ["x/7", "y/7"]),
+        ("left,right,Ann,Bo\nx,y,A,y", {"rater": "Ann,Bo"}, "winner", ["left", "right"]),
+        ('id,"Last, first",score\na,Bo,1', {"rater": "Last, first"}, "rater", ["Bo"]),
+    ],
+)
+def test_listed_columns(write, text, columns, name, read):
+    assert list(load_labels(write("r.csv", text), columns=columns).frame[name]) == read
+
+
+@pytest.mark.parametrize(
+    ("text", "columns", "message"),
+    [
+        ("id,Ann,Bo\na,1,2", {"rater": "Ann,Cy"}, "no column 'Cy'"),
+        ("id,worker,Ann,Bo\na,w,1,2", {"rater": "Ann,Bo"}, "'worker' already says"),
+        ("id,Ann,Bo\na,1,2", {"rater": "Ann,Bo", "criterion": "Ann,Bo"}, "both rater and"),
+        ("left,right,p,q\nx,y,A,B", {"system": "p,q"}, "'left' already says"),
+        (BY_SYSTEM, {"rater": "mine,theirs"}, "which story"),
+        (BY_SYSTEM + "Mean,4.5,1.5", {"system": "mine,theirs"}, "line 4: 'Mean' looks like"),
+        (BY_SYSTEM + ",4.5,1.5", {"system": "mine,theirs"}, "line 4: prompt_id is blank"),
+    ],
+)
+def test_lists_that_do_not_fit_are_refused(write, text, columns, message):
+    with pytest.raises(InputError, match=message):
+        load_labels(write("r.csv", text), columns=columns)
+
+
+def test_each_table_takes_the_listed_columns_that_it_has(write):
+    texts = ["id,Ann,Bo\na,1,2", "id,Cy\na,3", "id,rater,score\na,judge,4"]
+    paths = [write(f"{number}.csv", text) for number, text in enumerate(texts)]
+    tables = prepare_all(paths, None, {"rater": "Ann,Bo,Cy"})
+    assert [list(each.frame["rater"]) for each in tables] == [["Ann", "Bo"], ["Cy"], ["judge"]]
+    with pytest.raises(InputError, match="no column 'Di'"):
+        prepare_all(paths, None, {"rater": "Ann,Di"})
+
+
+def test_a_row_with_no_label_at_all_is_counted_as_failures(write):
+    path = write("v.csv", "left,right,plot,style\nx,y,A,B\nx,y,B,\nx,y,,\n")
+    table = load_labels(path)
+    assert [each.id.rpartition("line ")[2] for each in table.failures] == [
+        "4, 'plot'",
+        "4, 'style'",
+    ]
+    assert list(table.unlabelled["criterion"]) == ["plot", "style"]
+    assert "left out 1 blank cell" in table.notes[-1]
+    assert rank(path).failures == table.failures
