@@ -102,7 +102,7 @@ def _read_wide(
     headers: list[str],
     spread: Spread | None,
 ) -> "pd.DataFrame":
-    """A row a cell. Not everyone rates everything, so only a wholly blank row's blanks are kept."""
+    """A row a cell. Few rate everything, so blanks stay only for an item with no label at all."""
     import pandas as pd
 
     if kind == "votes":
@@ -127,7 +127,8 @@ def _read_wide(
     ]
     long = lengthen(pd.DataFrame(columns), LABEL[kind], meanings, cells)
     filled = long[LABEL[kind]].notna()
-    gaps = ~filled & filled.groupby("row").transform("any")
+    item = ["header", "row"] if spread and spread.role == "system" else ["row"]
+    gaps = ~filled & filled.groupby(item).transform("any")
     if gaps.any():
         sheet.notes.append(f"{sheet.name}: left out {counted(int(gaps.sum()), 'blank cell')}.")
     if unread := [repr(header) for header in headers if header not in (*found, *worded)]:

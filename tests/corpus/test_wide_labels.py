@@ -123,3 +123,10 @@ def test_a_row_with_no_label_at_all_is_counted_as_failures(write):
     assert list(table.unlabelled["criterion"]) == ["plot", "style"]
     assert "left out 1 blank cell" in table.notes[-1]
     assert rank(path).failures == table.failures
+
+
+def test_a_system_with_a_blank_column_does_not_vanish(write):
+    path = write("r.csv", "prompt_id,x,y,z\np,1,2,\nq,2,3,\n")
+    result = rank(path, columns={"system": "x,y,z"})
+    assert len(result.failures) == 2
+    assert "Warning: no rank for z: every label failed." in result.to_dict()["notes"]
