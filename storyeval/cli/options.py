@@ -46,10 +46,14 @@ def comma_list(
 
 
 def _pairs(ctx: click.Context, option: click.Parameter, values: tuple[str, ...]) -> dict[str, str]:
+    columns: dict[str, str] = {}
     for value in values:
-        if "=" not in value:
+        name, equals, column = value.partition("=")
+        if not equals:
             raise click.BadParameter(f"{value!r} should look like text=Story.")
-    return dict(value.split("=", 1) for value in values)
+        if columns.setdefault(name, column) != column:
+            raise click.BadParameter(f"{name} is given twice. Give it once.")
+    return columns
 
 
 def _cores() -> int:
@@ -105,7 +109,7 @@ column_option = click.option(
     multiple=True,
     callback=_pairs,
     metavar="NAME=COLUMN",
-    help="Say which column is which, as in text=Story.",
+    help="Say which column is which, as in text=Story, or rater=Ann,Bo for a wide table.",
 )
 
 

@@ -99,11 +99,10 @@ def command(
     common: Common,
 ) -> int:
     """Score, check, judge, rank and validate a corpus, and write a report."""
-    from storyeval.corpus.story_rows import STORY_COLUMNS
+    from storyeval.pipeline.label_stages import describes_labels
     from storyeval.pipeline.running import run
 
-    # A --column that no story has, such as score=Stars, is meant for people's labels.
-    theirs = {k: v for k, v in reading.columns.items() if human and k not in STORY_COLUMNS}
+    theirs = {k: v for k, v in reading.columns.items() if human and describes_labels(k, v)}
     ours = {k: v for k, v in reading.columns.items() if k not in theirs}
     corpus = replace(reading, columns=ours).load(sources)
     with console.progress_bars() as progress:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from storyeval.core import Segment
+from storyeval.core.story import UNSEEN
 from storyeval.core.wording import one_line
 
 Book = tuple[str, tuple[Segment, ...]]
@@ -15,8 +16,7 @@ SPACES = re.compile(r"[ \t\r\n]+")
 
 _CONTENTS = re.compile(r"(?:table of )?contents", re.IGNORECASE)
 _PART = re.compile(r"(?:part|book|volume)\b", re.IGNORECASE)
-# Soft hyphens and joiners guide the typesetter, and would split words.
-_UNSEEN = dict.fromkeys(map(ord, "\xad\u2060\ufeff"))
+_UNSEEN = dict.fromkeys(map(ord, UNSEEN))
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from storyeval.core import Failure, InputError, LabelTable, Result
 from storyeval.core.files import without_folders, write_table
 from storyeval.corpus import Corpus
+from storyeval.corpus.story_rows import STORY_COLUMNS
 from storyeval.pipeline.labels.preparing import prepare_all, several
 from storyeval.pipeline.labels.scales import parse_scale
 from storyeval.pipeline.labels.selecting import as_names, check_names, systems_in
@@ -108,6 +109,11 @@ class LabelStages:
 
     def _validate(self, human: LabelTable, tables: Sequence[LabelTable]) -> Result:
         return validate(human, tables or None, **self._keywords("validate", [human, *tables]))
+
+
+def describes_labels(name: str, column: str) -> bool:
+    """Whether a `--column` can only mean people's labels, as score=Stars and system=A,B do."""
+    return name not in STORY_COLUMNS or (name == "system" and "," in column)
 
 
 def _read_human(sources: Sequence[Any], columns: Mapping[str, str] | None) -> LabelTable | None:

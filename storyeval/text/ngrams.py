@@ -13,7 +13,8 @@ import regex
 from numpy.typing import NDArray
 
 from storyeval.core import Span
-from storyeval.text.words import UNSEEN, normalise
+from storyeval.core.story import UNSEEN
+from storyeval.text.words import normalise
 
 Hashes = NDArray[np.uint64]
 Offsets = NDArray[np.intp]

@@ -5,9 +5,7 @@ import unicodedata
 import regex
 
 from storyeval.core import Span
-
-UNSEEN = "\xad\u2060\ufeff"
-"""Soft hyphens and word joiners, which typesetting leaves inside words."""
+from storyeval.core.story import UNSEEN
 
 # Combining marks belong to their letter: without them Hindi and Thai words fall apart.
 _RUN = rf"[\p{{L}}\p{{N}}][\p{{L}}\p{{N}}\p{{M}}{UNSEEN}]*"

@@ -34,7 +34,13 @@ def test_a_missing_file_is_one_line_and_status_two(cli, tmp_path, command):
 
 @pytest.mark.parametrize(
     "arguments",
-    [["scroe"], ["score"], ["score", "x", "--jobs", "0"], ["score", "x", "--column", "y"]],
+    [
+        ["scroe"],
+        ["score"],
+        ["score", "x", "--jobs", "0"],
+        ["score", "x", "--column", "y"],
+        ["rank", __file__, "--column", "rater=a", "--column", "rater=b"],
+    ],
 )
 def test_bad_usage_is_one_line_and_status_two(capsys, arguments):
     assert execute(arguments) == 2

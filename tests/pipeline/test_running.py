@@ -155,6 +155,15 @@ def test_a_run_warns_of_what_spoils_a_comparison(tmp_path):
     assert "refus" in " ".join(result.summary)
 
 
+def test_a_sheet_with_a_column_a_system_reaches_the_labels(cli, write, tmp_path):
+    prompts = {story.prompt_id for story in storyeval.load(STORIES)}
+    sheet = write("people.jsonl", [{"prompt_id": p, "careful": 5, "hasty": 2} for p in prompts])
+    arguments = ("--human", sheet, "--column", "system=careful,hasty", "--json")
+    outcome = cli("run", STORIES, "--out", tmp_path / "run", "--skip", "check,score", *arguments)
+    [board, *_] = outcome.json["rank_human"]["boards"]
+    assert {row["system"]: row["mean"] for row in board["systems"]} == {"careful": 5, "hasty": 2}
+
+
 def test_a_misspelt_option_costs_no_call(tmp_path):
     with pytest.raises(storyeval.InputError, match="no option of rank named 'resampels'"):
         storyeval.run(STORIES, tmp_path, judge=pytest.fail, options={"rank": {"resampels": 9}})

@@ -117,7 +117,7 @@ def _nothing_joins(
         own, theirs = (
             listed(map(repr, names.unique())) for names in (rows["asked"], human.frame["criterion"])
         )
-        raters = " If people's columns are raters, head them 'rater 1', 'rater 2' and so on."
+        raters = " If people's columns are raters, name them, as in --column rater=Ann,Bo."
         return InputError(
             f"{source}: none of its criteria ({own}) is one of people's ({theirs}). "
             f"Name them alike.{raters if human.wide else ''}"
