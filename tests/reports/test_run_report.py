@@ -133,16 +133,44 @@ def test_finding_nothing_is_not_shown_as_certainty(tmp_path, cli):
     assert table.count(r"\% of known errors") == 2  # in the caption and in the methods
 
 
-def test_print_loses_nothing_to_paging_folds_or_the_edge_of_the_sheet(opened):
+def test_print_loses_nothing_to_paging_or_folds(opened):
     opened.evaluate("dispatchEvent(new Event('beforeprint'))")
     opened.emulate_media(media="print")
     assert opened.locator("#story-rows tr").count() == 31
     assert opened.locator("details:not([open]), [data-page] > [hidden]").count() == 0
-    tables = opened.locator("section:not(.wide) table:not(.prose)").all()
-    assert max(table.bounding_box()["width"] for table in tables) < 690
     opened.evaluate("dispatchEvent(new Event('afterprint'))")
     assert opened.locator("#story-rows tr").count() == 20
     assert opened.locator("details[open]").count() == 0
+
+
+@pytest.fixture(scope="module")
+def report_of_every_metric(tmp_path_factory):
+    out = tmp_path_factory.mktemp("run")
+    options = {"score": {"metrics": ["-bertscore"]}}
+    storyeval.run(
+        DATA / "stories.jsonl",
+        out,
+        judge="anthropic:claude",
+        options=options,
+        replay=DATA / "replies",
+    )
+    return out / "report.html"
+
+
+@pytest.mark.parametrize("screen", [390, 1280])
+@pytest.mark.parametrize("font", ["DejaVu Sans", "Liberation Sans"])
+def test_printed_tables_stay_on_the_sheet(page, report_of_every_metric, screen, font):
+    page.set_viewport_size({"width": screen, "height": 800})
+    page.goto(report_of_every_metric.as_uri())
+    page.wait_for_selector("#story-rows tr")
+    page.evaluate("font => document.body.style.fontFamily = font", font)
+    page.evaluate("dispatchEvent(new Event('beforeprint'))")
+    page.emulate_media(media="print")
+    # Pixels within the margins of the narrower paper: A4 upright, Letter sideways.
+    for sections, sheet in (("section:not(.wide)", 688), ("section.wide", 950)):
+        page.set_viewport_size({"width": sheet, "height": 800})
+        boxes = [table.bounding_box() for table in page.locator(f"{sections} table").all()]
+        assert round(max(box["x"] + box["width"] for box in boxes)) <= sheet
 
 
 def test_the_methods_are_a_paragraph_and_the_table_can_be_saved(opened):

@@ -101,7 +101,8 @@ for (const title of document.querySelectorAll("section[id] > h2")) {
 }
 
 // Paper cannot be scrolled or unfolded: open everything, and shrink wide tables to the sheet.
-const SHEET_EMS = { upright: 53, sideways: 76 };
+// The room is some 5% under A4's and Letter's, since small type does not shrink in proportion.
+const SHEET_EMS = { upright: 52, sideways: 72 };
 let openedForPrint = [];
 addEventListener("beforeprint", () => {
   printing = true;
