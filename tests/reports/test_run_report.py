@@ -133,11 +133,20 @@ def test_finding_nothing_is_not_shown_as_certainty(tmp_path, cli):
     assert table.count(r"\% of known errors") == 2  # in the caption and in the methods
 
 
-def test_print_loses_nothing_to_paging_or_folds(opened):
+def assert_tables_fit_the_sheet(page):
+    # Pixels within the margins of the narrower paper: A4 upright, Letter sideways.
+    for sections, sheet in (("section:not(.wide)", 688), ("section.wide", 950)):
+        page.set_viewport_size({"width": sheet, "height": 800})
+        boxes = [table.bounding_box() for table in page.locator(f"{sections} table").all()]
+        assert round(max(box["x"] + box["width"] for box in boxes)) <= sheet
+
+
+def test_print_loses_nothing_to_paging_folds_or_the_edge_of_the_sheet(opened):
     opened.evaluate("dispatchEvent(new Event('beforeprint'))")
     opened.emulate_media(media="print")
     assert opened.locator("#story-rows tr").count() == 31
     assert opened.locator("details:not([open]), [data-page] > [hidden]").count() == 0
+    assert_tables_fit_the_sheet(opened)
     opened.evaluate("dispatchEvent(new Event('afterprint'))")
     assert opened.locator("#story-rows tr").count() == 20
     assert opened.locator("details[open]").count() == 0
@@ -166,11 +175,7 @@ def test_printed_tables_stay_on_the_sheet(page, report_of_every_metric, screen, 
     page.evaluate("font => document.body.style.fontFamily = font", font)
     page.evaluate("dispatchEvent(new Event('beforeprint'))")
     page.emulate_media(media="print")
-    # Pixels within the margins of the narrower paper: A4 upright, Letter sideways.
-    for sections, sheet in (("section:not(.wide)", 688), ("section.wide", 950)):
-        page.set_viewport_size({"width": sheet, "height": 800})
-        boxes = [table.bounding_box() for table in page.locator(f"{sections} table").all()]
-        assert round(max(box["x"] + box["width"] for box in boxes)) <= sheet
+    assert_tables_fit_the_sheet(page)
 
 
 def test_the_methods_are_a_paragraph_and_the_table_can_be_saved(opened):
