@@ -10,9 +10,9 @@ from storyeval.atlas.bible import ALIASES, FORMAT
 from storyeval.atlas.canon import Statement, canon_wording
 from storyeval.atlas.facts import STANCES
 from storyeval.core import InputError
-from storyeval.core.formats import check_format
+from storyeval.core.format_versions import check_format
+from storyeval.core.formatting import one_line
 from storyeval.core.story import LINE_END
-from storyeval.core.wording import one_line
 from storyeval.text.sentences import sentence_spans
 
 _VERSION = re.compile(r"<!-- *storyeval bible, format (\d+) *-->")

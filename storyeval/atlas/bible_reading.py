@@ -11,9 +11,9 @@ from storyeval.atlas.bible import FORMAT
 from storyeval.atlas.bible_notes import from_notes
 from storyeval.atlas.canon import Statement
 from storyeval.core import InputError
-from storyeval.core.formats import check_format
+from storyeval.core.format_versions import check_format
+from storyeval.core.formatting import one_line
 from storyeval.core.story import LINE_END
-from storyeval.core.wording import one_line
 from storyeval.corpus.decoding import read_text, suffix_of
 from storyeval.llm.documents import first_problems
 

@@ -8,8 +8,8 @@ from storyeval.atlas.bible import ALIASES, FORMAT, Document
 from storyeval.atlas.facts import NARRATOR
 from storyeval.core import InputError
 from storyeval.core.files import to_json, write_text
+from storyeval.core.formatting import one_line
 from storyeval.core.signature import digest
-from storyeval.core.wording import one_line
 
 _BLANK_CHECKSUM = "0" * 12
 _CHECKSUM = re.compile(r'checksum(?:":)? "?([0-9a-f]{12})')

@@ -16,7 +16,7 @@ from storyeval.cli.options import (
     reading_options,
 )
 from storyeval.core import counted
-from storyeval.core.wording import clipped
+from storyeval.core.formatting import clipped
 
 if TYPE_CHECKING:
     from storyeval.pipeline.attributing import AuthorshipResult

@@ -18,7 +18,7 @@ from storyeval.cli.options import (
     reading_options,
     scheduler_option,
 )
-from storyeval.core.wording import one_line
+from storyeval.core.formatting import one_line
 
 if TYPE_CHECKING:
     from storyeval.pipeline.checking import CheckResult

@@ -7,7 +7,7 @@ import click
 
 from storyeval.cli import console
 from storyeval.cli.options import Common, comma_list, common_options
-from storyeval.core.wording import figure
+from storyeval.core.formatting import figure
 
 if TYPE_CHECKING:
     from storyeval.pipeline.diffs.result import DiffResult

@@ -9,7 +9,7 @@ from storyeval.cli import console
 from storyeval.cli.options import Common, Reading, common_options, reading_options
 from storyeval.core import listed
 from storyeval.core.files import refuse_overwrite
-from storyeval.core.wording import one_line
+from storyeval.core.formatting import one_line
 
 if TYPE_CHECKING:
     from storyeval.pipeline.graphing import GraphResult

@@ -10,7 +10,7 @@ import click
 from storyeval.cli import console, labels
 from storyeval.cli.options import Common, column_option, common_options
 from storyeval.core import counted
-from storyeval.core.wording import percent
+from storyeval.core.formatting import percent
 
 if TYPE_CHECKING:
     from storyeval.pipeline.boards.result import Board, RankResult, Standing

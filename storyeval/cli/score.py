@@ -20,7 +20,7 @@ from storyeval.cli.options import (
 )
 from storyeval.core import counted
 from storyeval.core.files import check_table_path, refuse_overwrite, write_table
-from storyeval.core.wording import figure
+from storyeval.core.formatting import figure
 
 _SYSTEMS_A_TABLE = 3
 

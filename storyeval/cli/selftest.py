@@ -9,7 +9,7 @@ from storyeval.cli.judge import criteria_option, judges_option, part_words_optio
 from storyeval.cli.model_options import Calling, model_options
 from storyeval.cli.options import Common, Reading, common_options, corpus_argument, reading_options
 from storyeval.core import counted
-from storyeval.core.wording import percent
+from storyeval.core.formatting import percent
 
 if TYPE_CHECKING:
     from storyeval.pipeline.selftesting import SelftestResult

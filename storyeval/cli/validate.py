@@ -10,7 +10,7 @@ import click
 from storyeval.cli import console, labels
 from storyeval.cli.options import Common, column_option, common_options
 from storyeval.core import counted, listed
-from storyeval.core.wording import RELIABILITY_NAMES, clipped
+from storyeval.core.formatting import RELIABILITY_NAMES, clipped
 
 if TYPE_CHECKING:
     from storyeval.pipeline.agreement.result import Reliability, ValidateResult, Verdict

@@ -1,4 +1,7 @@
-"""What every command's result can do."""
+"""Results that are made of dataclasses, as their JSON documents.
+
+What every command's result can do.
+"""
 
 from abc import ABC, abstractmethod
 from typing import TYPE_CHECKING, Any
@@ -18,3 +21,12 @@ class Result(ABC):
 
     def _repr_html_(self) -> str:
         return str(self.to_frame().to_html(max_rows=30, max_cols=30, escape=True))
+
+
+def as_document(value: Any) -> Any:
+    """`dataclasses.asdict`, with lists for tuples and without its slow copying."""
+    if isinstance(value, tuple):
+        return [as_document(each) for each in value]
+    if hasattr(value, "__dataclass_fields__"):
+        return {name: as_document(getattr(value, name)) for name in value.__dataclass_fields__}
+    return value

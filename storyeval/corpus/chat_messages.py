@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from storyeval.core import InputError
-from storyeval.core.wording import bare_name
+from storyeval.core.formatting import bare_name
 from storyeval.corpus.decoding import mend
 from storyeval.corpus.sheet import as_name
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from storyeval.core import InputError, counted
-from storyeval.core.wording import bare_name
+from storyeval.core.formatting import bare_name
 from storyeval.corpus.decoding import mend
 from storyeval.corpus.sheet import Sheet, as_name, is_blank
 from storyeval.corpus.story_rows import STORY_COLUMNS

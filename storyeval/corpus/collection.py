@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, overload
 
 from storyeval.core import Story, counted
-from storyeval.core.shelf import Shelf, Slot
+from storyeval.core.spill_buffer import Shelf, Slot
 
 if TYPE_CHECKING:
     import pandas as pd

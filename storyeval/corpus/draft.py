@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from storyeval.core import Segment
-from storyeval.core.shelf import Slot
+from storyeval.core.spill_buffer import Slot
 
 
 @dataclass(slots=True)

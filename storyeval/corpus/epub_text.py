@@ -10,7 +10,7 @@ from xml.etree.ElementTree import Element
 from defusedxml.ElementTree import fromstring
 
 from storyeval.core import InputError
-from storyeval.core.wording import bare_name, one_line
+from storyeval.core.formatting import bare_name, one_line
 from storyeval.corpus.html_text import html_paragraphs, parse_html
 from storyeval.corpus.paragraphs import Paragraph
 

@@ -5,7 +5,7 @@ from collections.abc import Set
 from itertools import zip_longest
 
 from storyeval.core import InputError, counted
-from storyeval.core.wording import bare_name
+from storyeval.core.formatting import bare_name
 from storyeval.corpus.sheet import Sheet
 
 Row = tuple[int, list[str]]

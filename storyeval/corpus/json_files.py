@@ -6,7 +6,7 @@ from collections.abc import Mapping, Set
 from typing import Any
 
 from storyeval.core import InputError
-from storyeval.core.wording import bare_name
+from storyeval.core.formatting import bare_name
 from storyeval.corpus.decoding import mend
 from storyeval.corpus.limits import DEEPEST_NESTING, is_too_deep
 from storyeval.corpus.sheet import Sheet

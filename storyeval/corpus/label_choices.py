@@ -9,7 +9,7 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 from storyeval.core import InputError
-from storyeval.core.wording import bare_name, one_line
+from storyeval.core.formatting import bare_name, one_line
 from storyeval.corpus.label_columns import LABEL_COLUMNS
 from storyeval.corpus.paths import as_path
 from storyeval.corpus.sheet import Sheet, UnnamedValuesError, check_chosen, known_headers

@@ -1,6 +1,6 @@
 """The names under which the columns of ratings, votes and rankings turn up."""
 
-from storyeval.core.tables import LabelKind
+from storyeval.core.label_table import LabelKind
 from storyeval.corpus.sheet import Names
 from storyeval.corpus.story_rows import PROMPT_NAMES, SYSTEM_NAMES
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from storyeval.core import InputError, listed
-from storyeval.core.tables import REQUIRED_COLUMNS, LabelKind
+from storyeval.core.label_table import REQUIRED_COLUMNS, LabelKind
 from storyeval.corpus.label_choices import Spread, how_to_say
 from storyeval.corpus.label_columns import LABEL, LABEL_COLUMNS
 from storyeval.corpus.sheet import Sheet, WrongColumnsError

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from storyeval.core import InputError
-from storyeval.core.tables import NUMERIC_COLUMNS, REQUIRED_COLUMNS, LabelKind
-from storyeval.core.wording import bare_name
+from storyeval.core.formatting import bare_name
+from storyeval.core.label_table import NUMERIC_COLUMNS, REQUIRED_COLUMNS, LabelKind
 from storyeval.corpus.identity import prompt_id_of, text_key
 from storyeval.corpus.label_cells import read_numbers
 from storyeval.corpus.label_columns import LABEL, NAME_COLUMNS

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from storyeval.core import Failure, InputError, LabelTable, Result, counted, listed
 from storyeval.core.files import unguard_cell
-from storyeval.core.tables import DEFAULT_CRITERION, LabelKind
+from storyeval.core.label_table import DEFAULT_CRITERION, LabelKind
 from storyeval.corpus.label_cells import NUMBER_THEM, read_numbers
 from storyeval.corpus.label_choices import Choices, Spread, choices_for, read_sheet
 from storyeval.corpus.label_columns import LABEL, LABEL_COLUMNS, NAME_COLUMNS

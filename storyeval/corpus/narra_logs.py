@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
-from storyeval.core.wording import bare_name
+from storyeval.core.formatting import bare_name
 from storyeval.corpus.chat_messages import Row, is_role, read_messages
 from storyeval.corpus.sheet import as_name, is_blank
 

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from storyeval.core import Segment
+from storyeval.core.formatting import one_line
 from storyeval.core.story import UNSEEN
-from storyeval.core.wording import one_line
 
 Book = tuple[str, tuple[Segment, ...]]
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from storyeval.core import InputError, listed
 from storyeval.core.files import unguard_cell
-from storyeval.core.wording import bare_name
+from storyeval.core.formatting import bare_name
 from storyeval.corpus.decoding import mend
 
 Names = Mapping[str, Sequence[str]]

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from storyeval.core import InputError, Result, Story, counted, listed
-from storyeval.core.formats import RUN_FORMAT
-from storyeval.core.shelf import Shelf
+from storyeval.core.format_versions import RUN_FORMAT
+from storyeval.core.spill_buffer import Shelf
 from storyeval.corpus import story_files
 from storyeval.corpus.chapter_order import chapter_order
 from storyeval.corpus.collab_rows import with_authors

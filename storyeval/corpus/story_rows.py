@@ -8,8 +8,8 @@ from typing import Any
 
 from storyeval.core import InputError, Segment, listed
 from storyeval.core.files import to_json, unguard_cell
+from storyeval.core.formatting import bare_name
 from storyeval.core.story import SEGMENT_KINDS
-from storyeval.core.wording import bare_name
 from storyeval.corpus.decoding import mend
 from storyeval.corpus.draft import Draft
 from storyeval.corpus.sheet import Names, Sheet, WrongColumnsError, as_name, is_blank

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from storyeval.core import InputError, counted, listed
-from storyeval.core.formats import check_format
-from storyeval.core.wording import bare_name
+from storyeval.core.format_versions import check_format
+from storyeval.core.formatting import bare_name
 from storyeval.corpus import narra_logs
 from storyeval.corpus.chat_messages import Row, is_role, laid_out, read_messages
 from storyeval.corpus.decoding import read_text, suffix_of

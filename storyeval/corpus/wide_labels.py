@@ -6,7 +6,7 @@ from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from storyeval.core import InputError, listed
-from storyeval.core.wording import bare_name
+from storyeval.core.formatting import bare_name
 from storyeval.corpus.label_cells import is_missing, is_number, is_scale_word, read_numbers
 from storyeval.corpus.label_choices import how_to_say
 from storyeval.corpus.sheet import Sheet

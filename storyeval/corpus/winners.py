@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from storyeval.core import InputError, listed
-from storyeval.core.wording import bare_name
+from storyeval.core.formatting import bare_name
 from storyeval.corpus.label_cells import is_missing
 from storyeval.corpus.sheet import Sheet, as_name
 from storyeval.corpus.spelling import name_key

@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from storyeval.core.wording import one_line
+from storyeval.core.formatting import one_line
 from storyeval.gym.steps import WRITING_TEMPERATURE, Log, salvage
 from storyeval.gym.wording import labelled, quoted, to_storyteller, word_lists, wording
 from storyeval.llm import Model, fill

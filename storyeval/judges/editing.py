@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from storyeval.core.wording import bare_name
+from storyeval.core.formatting import bare_name
 from storyeval.judges.questions import MOST_CRITICISMS, Question
 from storyeval.judges.rows import Row, Rows, coverage, evidence_in, rating_row
 from storyeval.judges.tasks import Task

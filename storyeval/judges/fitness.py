@@ -5,7 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 from storyeval.core import listed
-from storyeval.core.wording import percent
+from storyeval.core.formatting import percent
 from storyeval.judges.damage import DAMAGES
 from storyeval.judges.rows import Row
 from storyeval.judges.trials import IDENTICAL, Decision

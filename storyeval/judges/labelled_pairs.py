@@ -7,8 +7,8 @@ from dataclasses import replace
 from typing import Any
 
 from storyeval.core import Failure, InputError, LabelTable, Story, listed
-from storyeval.core.tables import DEFAULT_CRITERION
-from storyeval.core.wording import bare_name
+from storyeval.core.formatting import bare_name
+from storyeval.core.label_table import DEFAULT_CRITERION
 from storyeval.corpus import load_labels
 from storyeval.corpus.identity import prompt_id_of
 from storyeval.corpus.label_columns import LABEL_COLUMNS

@@ -9,7 +9,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, NonNegativeFloat, StringConstraints, field_validator, model_validator
 
 from storyeval.core import InputError, choose
-from storyeval.core.wording import bare_name
+from storyeval.core.formatting import bare_name
 from storyeval.llm.documents import Document, read_toml, validated
 
 Level = Literal["story", "chapter", "sentence"]

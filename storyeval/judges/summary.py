@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from statistics import fmean
 
 from storyeval.core import counted
-from storyeval.core.wording import percent
+from storyeval.core.formatting import percent
 from storyeval.judges.comparing import outcomes_of
 from storyeval.judges.rows import Row, Rows
 from storyeval.judges.rubric import Rubric

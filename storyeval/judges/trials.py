@@ -8,7 +8,7 @@ from statistics import fmean
 from typing import Literal
 
 from storyeval.core import Span, Story
-from storyeval.core.tables import DEFAULT_CRITERION
+from storyeval.core.label_table import DEFAULT_CRITERION
 from storyeval.judges.damage import DAMAGES
 from storyeval.judges.passages import Passage, Subject
 from storyeval.judges.rows import Row, Rows

@@ -12,8 +12,8 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from storyeval.core.tables import DEFAULT_CRITERION
-from storyeval.core.wording import bare_name
+from storyeval.core.formatting import bare_name
+from storyeval.core.label_table import DEFAULT_CRITERION
 from storyeval.corpus.chat_messages import is_refusal
 from storyeval.judges.questions import Question, either
 from storyeval.llm.replies import json_blocks

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from storyeval.core import InputError
-from storyeval.core.formats import check_format
+from storyeval.core.format_versions import check_format
 
 FORMAT = 1
 

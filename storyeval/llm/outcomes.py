@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from storyeval.core import Failure
-from storyeval.core.wording import clipped
+from storyeval.core.formatting import clipped
 
 _REPLY_SHOWN = 200
 

@@ -3,7 +3,7 @@
 import regex
 
 from storyeval.core import Span
-from storyeval.core.wording import one_line
+from storyeval.core.formatting import one_line
 from storyeval.metrics.metric import Located, Metric, Value
 from storyeval.metrics.sample import Sample
 from storyeval.text.lines import line_spans

@@ -10,12 +10,12 @@ from typing import Any, SupportsFloat
 import numpy as np
 
 from storyeval.core import Failure, InputError, NotApplicable, Story
-from storyeval.core.shelf import Shelf, Slot
+from storyeval.core.spill_buffer import Shelf, Slot
 from storyeval.metrics.metric import Located, Metric
 from storyeval.metrics.remembering import memo_for
 from storyeval.metrics.sample import Sample
 from storyeval.metrics.summaries import Listing, Summaries
-from storyeval.runs.mapping import Workers, map_stories
+from storyeval.runs.parallel import Workers, map_stories
 
 STAGE = "score"
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from storyeval.core import NotApplicable, Span
-from storyeval.core.wording import one_line
+from storyeval.core.formatting import one_line
 from storyeval.metrics.habits import FEWEST_PROMPTS, Habits, find_habits
 from storyeval.metrics.metric import Merged, Metric, share
 from storyeval.metrics.names import character_names

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from storyeval.core import Story
-from storyeval.core.shelf import Shelf, Slot
+from storyeval.core.spill_buffer import Shelf, Slot
 from storyeval.text.ngrams import Hashes
 
 HASHES_AT_ONCE = 6_000_000

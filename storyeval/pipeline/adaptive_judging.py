@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from statistics import fmean
 
-from storyeval.core.tables import DEFAULT_CRITERION
+from storyeval.core.label_table import DEFAULT_CRITERION
 from storyeval.judges.comparing import outcomes_of
 from storyeval.judges.panel_run import PanelRun
 from storyeval.judges.rows import Row

@@ -11,7 +11,7 @@ from typing import Any
 import pandas as pd
 
 from storyeval.core import Failure, InputError, Result, Story, counted, files
-from storyeval.core.tables import DEFAULT_CRITERION
+from storyeval.core.label_table import DEFAULT_CRITERION
 from storyeval.corpus import load, load_labels
 from storyeval.corpus.sources import Source
 from storyeval.judges.rubric import RubricLike, load_rubric

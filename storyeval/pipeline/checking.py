@@ -19,7 +19,7 @@ from storyeval.pipeline.checks.rates import system_rates
 from storyeval.pipeline.checks.result import CheckResult
 from storyeval.pipeline.checks.saved import saved_result
 from storyeval.pipeline.checks.tiers import ModelTier, OfflineTier, Readings
-from storyeval.runs.mapping import Workers
+from storyeval.runs.parallel import Workers
 
 __all__ = ["CheckResult", "check"]
 

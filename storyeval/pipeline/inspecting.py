@@ -8,7 +8,7 @@ from statistics import median
 from typing import TYPE_CHECKING, Any
 
 from storyeval.core import LabelTable, Result, counted
-from storyeval.core.wording import clipped
+from storyeval.core.formatting import clipped
 from storyeval.corpus import Corpus, load_labels
 from storyeval.corpus.identity import RepeatedIdError
 from storyeval.corpus.sheet import WrongColumnsError

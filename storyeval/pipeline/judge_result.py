@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from storyeval.core import Failure, LabelTable, Result, counted, listed
 from storyeval.core.files import write_table
-from storyeval.core.tables import OPTIONAL_COLUMNS, REQUIRED_COLUMNS, LabelKind
+from storyeval.core.label_table import OPTIONAL_COLUMNS, REQUIRED_COLUMNS, LabelKind
 from storyeval.judges.panel_run import PanelRun
 from storyeval.judges.rows import Row, Rows
 from storyeval.judges.rubric import Rubric

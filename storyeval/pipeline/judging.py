@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any, Unpack
 
 from storyeval.core import InputError, Progress, listed, silent
-from storyeval.core.tables import DEFAULT_CRITERION
+from storyeval.core.label_table import DEFAULT_CRITERION
 from storyeval.corpus import Source, load
 from storyeval.judges.labelled_pairs import labelled_criteria, load_pairs, notes_on_labels
 from storyeval.judges.panel import PanelLike, open_panel

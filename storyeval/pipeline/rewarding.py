@@ -7,7 +7,7 @@ from typing import Any
 
 from storyeval.core import Failure, InputError, Story
 from storyeval.metrics.soundness import soundness
-from storyeval.runs.mapping import map_stories
+from storyeval.runs.parallel import map_stories
 
 _NOT_THE_WRITER = ("system", "developer", "user", "tool")
 

@@ -12,7 +12,7 @@ from storyeval.metrics.measuring import measure
 from storyeval.metrics.registry import MetricSettings, select
 from storyeval.metrics.result import ScoreResult, summarise
 from storyeval.pipeline.estimates import bertscore_advice
-from storyeval.runs.mapping import Workers
+from storyeval.runs.parallel import Workers
 
 log = logging.getLogger(__name__)
 

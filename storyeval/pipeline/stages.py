@@ -14,7 +14,7 @@ from storyeval.pipeline.judging import JudgeResult, judge
 from storyeval.pipeline.label_stages import LabelStages
 from storyeval.pipeline.plan import Plan
 from storyeval.pipeline.scoring import Scorer
-from storyeval.runs.mapping import Workers
+from storyeval.runs.parallel import Workers
 
 
 class Stages:

@@ -11,8 +11,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from storyeval.core import counted, listed
+from storyeval.core.formatting import figure, percent
 from storyeval.core.version import __version__
-from storyeval.core.wording import figure, percent
 from storyeval.reports.numbers import decimals, fixed
 
 

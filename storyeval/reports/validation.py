@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from storyeval.core.wording import RELIABILITY_NAMES
+from storyeval.core.formatting import RELIABILITY_NAMES
 from storyeval.reports.agreement import TITLES, AgreementTable, agreement_table
 from storyeval.reports.plots import Estimate, interval_plot
 from storyeval.runs.folder import Document

@@ -47,6 +47,8 @@ def code_version(*packages: str) -> str:
     """A hash of these packages' files, so that a change of code never meets a stale result."""
     root, summary = Path(__file__).parents[1], hashlib.sha256()
     for package in ("core", "text", *packages):
+        if not (root / package).is_dir():
+            raise FileNotFoundError(f"storyeval has no package {package!r} to hash")
         for path in sorted((root / package).rglob("*")):
             if path.is_file() and "__pycache__" not in path.parts:
                 summary.update(path.read_bytes())

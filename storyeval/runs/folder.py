@@ -13,7 +13,7 @@ from typing import Any
 
 from storyeval.core import InputError, Story
 from storyeval.core.files import write_json, write_table
-from storyeval.core.formats import RUN_FORMAT, check_format
+from storyeval.core.format_versions import RUN_FORMAT, check_format
 from storyeval.core.version import __version__
 
 log = logging.getLogger(__name__)

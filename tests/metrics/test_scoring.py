@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import storyeval
 from storyeval import InputError, score
-from storyeval.core import shelf
+from storyeval.core import spill_buffer
 from storyeval.corpus import load_labels
 from storyeval.metrics import registry, summaries
 from storyeval.pipeline.demo import DATA
@@ -117,5 +117,5 @@ def test_working_in_pieces_and_on_disk_changes_nothing(monkeypatch):
         habit["beyond_chance"] for habit in whole["systems"][1]["details"]["overused_phrases"]
     )
     monkeypatch.setattr(summaries, "HASHES_AT_ONCE", 300)
-    monkeypatch.setattr(shelf, "BYTES_IN_MEMORY", 1000)
+    monkeypatch.setattr(spill_buffer, "BYTES_IN_MEMORY", 1000)
     assert score(corpus).to_dict() == whole

@@ -10,7 +10,7 @@ from storyeval import Story
 from storyeval.metrics import measuring
 from storyeval.pipeline.demo import DATA
 from storyeval.runs import cache
-from storyeval.runs.mapping import map_stories
+from storyeval.runs.parallel import map_stories
 
 STORIES = list(storyeval.load(DATA / "stories.jsonl"))
 

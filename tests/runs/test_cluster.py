@@ -14,7 +14,7 @@ import storyeval
 from storyeval import InputError, Story
 from storyeval.pipeline.demo import DATA
 from storyeval.runs import cluster
-from storyeval.runs.mapping import map_stories
+from storyeval.runs.parallel import map_stories
 
 DASK = Path(sys.executable).with_name("dask")
 LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")

@@ -14,7 +14,7 @@ from pydantic import (
 )
 
 from storyeval.atlas.findings import KINDS
-from storyeval.core.wording import one_line
+from storyeval.core.formatting import one_line
 
 CONFIDENCE = {"certain": 0.95, "likely": 0.75, "arguable": 0.6}
 

@@ -14,7 +14,7 @@ from storyeval.atlas.llm_tier.parts import Part
 from storyeval.atlas.llm_tier.recall import Memory
 from storyeval.atlas.llm_tier.replies import CONFIDENCE
 from storyeval.atlas.llm_tier.verdicts import read_verdicts, upheld
-from storyeval.core.wording import one_line
+from storyeval.core.formatting import one_line
 from storyeval.llm import CallFailed, Model, Stopped, estimate_tokens
 
 _TOKENS_A_VERDICT = 60

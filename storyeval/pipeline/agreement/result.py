@@ -6,8 +6,8 @@ from typing import Any
 import pandas as pd
 
 from storyeval.core import Failure, Result, counted
+from storyeval.core.result import as_document
 from storyeval.pipeline.labels.accounting import Join
-from storyeval.pipeline.labels.documents import as_document
 from storyeval.stats.judge_tests import AltTest
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from storyeval.core import Failure, Result, counted
-from storyeval.pipeline.labels.documents import as_document
+from storyeval.core.result import as_document
 
 
 @dataclass(frozen=True, slots=True)

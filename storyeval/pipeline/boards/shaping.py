@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from storyeval.core import InputError, LabelTable, counted
-from storyeval.core.tables import DEFAULT_CRITERION
+from storyeval.core.label_table import DEFAULT_CRITERION
 from storyeval.pipeline.labels.scales import Scale, scales_of
 from storyeval.pipeline.labels.selecting import is_metric, mixes_people_and_machines
 from storyeval.stats.resampling import UNIT_COLUMNS

@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from storyeval.core import InputError
-from storyeval.core.formats import check_format
+from storyeval.core.format_versions import check_format
 from storyeval.stats.predictor import Predictor
 
 FORMAT = "storyeval-calibration"

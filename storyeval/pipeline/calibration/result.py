@@ -6,9 +6,9 @@ from typing import Any
 import pandas as pd
 
 from storyeval.core import Failure, Result
+from storyeval.core.result import as_document
 from storyeval.pipeline.agreement.result import Agreement
 from storyeval.pipeline.calibration.file import Calibration
-from storyeval.pipeline.labels.documents import as_document
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from storyeval.core import InputError
-from storyeval.core.formats import check_format
+from storyeval.core.format_versions import check_format
 from storyeval.core.story import LINE_END
 from storyeval.corpus.decoding import read_text
 from storyeval.corpus.paths import as_path

@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import BaseModel, Field, FiniteFloat, ValidationError
 
 from storyeval.core import InputError, Result
-from storyeval.core.formats import check_format
+from storyeval.core.format_versions import check_format
 from storyeval.corpus.decoding import read_text, suffix_of
 from storyeval.corpus.paths import as_path
 from storyeval.llm.documents import first_problems

@@ -17,7 +17,7 @@ from storyeval.llm import Model, Session, Unanswered, failures_of
 from storyeval.pipeline.checks import wording
 from storyeval.pipeline.checks.caching import offline_memo
 from storyeval.pipeline.checks.records import CheckedStory
-from storyeval.runs.mapping import Workers, map_stories
+from storyeval.runs.parallel import Workers, map_stories
 from storyeval.text.scenes import split_scenes
 from storyeval.text.words import count_words
 

@@ -7,7 +7,7 @@ from storyeval.atlas.canon import Statement
 from storyeval.atlas.coverage import Coverage
 from storyeval.atlas.llm_tier import Examination
 from storyeval.core import counted, listed
-from storyeval.core.wording import percent
+from storyeval.core.formatting import percent
 from storyeval.pipeline.checks.records import CheckedStory, Document
 from storyeval.stats.means import FEWEST_PROMPTS
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from storyeval.core import counted, listed
-from storyeval.core.wording import clipped
+from storyeval.core.formatting import clipped
 from storyeval.pipeline.labels.judges import JudgeTable
 from storyeval.pipeline.labels.matching import match_pairs, match_stories
 from storyeval.pipeline.labels.people import People

@@ -7,8 +7,8 @@ from pathlib import Path
 import pandas as pd
 
 from storyeval.core import Failure, LabelTable, counted, listed
-from storyeval.core.tables import DEFAULT_CRITERION
-from storyeval.core.wording import bare_name
+from storyeval.core.formatting import bare_name
+from storyeval.core.label_table import DEFAULT_CRITERION
 from storyeval.pipeline.labels.scales import Scale, off_scale, stray_scores
 from storyeval.pipeline.labels.selecting import is_metric
 from storyeval.pipeline.labels.unlabelled import unlabelled_rows

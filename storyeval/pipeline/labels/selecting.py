@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 import pandas as pd
 
 from storyeval.core import InputError, LabelTable, counted, listed
-from storyeval.core.wording import bare_name
+from storyeval.core.formatting import bare_name
 from storyeval.pipeline.labels.unlabelled import narrowed
 
 _SYSTEM_AND_ID = (("system", "story_id"), ("left", "left_id"), ("right", "right_id"))

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pandas as pd
 
 from storyeval.core import Failure, LabelTable
-from storyeval.core.tables import DEFAULT_CRITERION
+from storyeval.core.label_table import DEFAULT_CRITERION
 
 _PAIR = ("pair_id", "rater", "criterion")
 

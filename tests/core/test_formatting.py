@@ -1,6 +1,6 @@
 import pytest
 
-from storyeval.core.wording import clipped, counted, figure, listed, percent
+from storyeval.core.formatting import clipped, counted, figure, listed, percent
 
 
 @pytest.mark.parametrize(
