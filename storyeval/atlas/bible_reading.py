@@ -14,8 +14,8 @@ from storyeval.core import InputError
 from storyeval.core.format_versions import check_format
 from storyeval.core.formatting import one_line
 from storyeval.core.story import LINE_END
-from storyeval.corpus.decoding import read_text, suffix_of
-from storyeval.llm.documents import first_problems
+from storyeval.formats.decoding import read_text, suffix_of
+from storyeval.formats.toml_files import first_problems
 
 _Line = Annotated[str, AfterValidator(one_line), Field(min_length=1)]
 

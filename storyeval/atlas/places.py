@@ -6,7 +6,7 @@ from typing import Any
 
 from storyeval.atlas.facts import Evidence
 from storyeval.core import Span, Story
-from storyeval.corpus.books import BOOK_READERS
+from storyeval.formats.books import BOOK_READERS
 from storyeval.text.scenes import Scene, split_scenes
 
 _PHRASE_WORDS, _PHRASE_CHARACTERS = 6, 80

@@ -152,7 +152,7 @@ def command(
 
 
 def _corpus(sources: tuple[str, ...], reading: Reading) -> "Corpus":
-    from storyeval.corpus.sheet import WrongColumnsError
+    from storyeval.formats.sheet import WrongColumnsError
     from storyeval.judges.labelled_pairs import load_pairs
 
     try:

@@ -6,8 +6,8 @@ from typing import Any
 
 from storyeval.core import InputError
 from storyeval.core.formatting import bare_name
-from storyeval.corpus.decoding import mend
-from storyeval.corpus.sheet import as_name
+from storyeval.formats.decoding import mend
+from storyeval.formats.sheet import as_name
 
 Row = dict[str, Any]
 

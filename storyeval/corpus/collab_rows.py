@@ -6,9 +6,9 @@ from typing import Any
 
 from storyeval.core import InputError, counted
 from storyeval.core.formatting import bare_name
-from storyeval.corpus.decoding import mend
-from storyeval.corpus.sheet import Sheet, as_name, is_blank
 from storyeval.corpus.story_rows import STORY_COLUMNS
+from storyeval.formats.decoding import mend
+from storyeval.formats.sheet import Sheet, as_name, is_blank
 
 _NUMBERED = re.compile(r"(author|part)(\d{1,3})")
 

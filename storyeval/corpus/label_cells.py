@@ -6,8 +6,8 @@ from typing import Any
 
 from storyeval.core import InputError
 from storyeval.core.files import unguard_cell
-from storyeval.corpus.sheet import Sheet, is_blank
 from storyeval.corpus.spelling import name_key
+from storyeval.formats.sheet import Sheet, is_blank
 
 NUMBER_THEM = "Put each answer's number before it, as in '4 - Agree', or use the numbers alone."
 

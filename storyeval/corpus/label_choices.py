@@ -12,8 +12,8 @@ from storyeval.core import InputError
 from storyeval.core.formatting import bare_name, one_line
 from storyeval.corpus.label_columns import LABEL_COLUMNS
 from storyeval.corpus.paths import as_path
-from storyeval.corpus.sheet import Sheet, UnnamedValuesError, check_chosen, known_headers
-from storyeval.corpus.tables import read_table, table_in_memory
+from storyeval.formats.sheet import Sheet, UnnamedValuesError, check_chosen, known_headers
+from storyeval.formats.tables import read_table, table_in_memory
 
 Choices = Mapping[str, str | Sequence[str]]
 

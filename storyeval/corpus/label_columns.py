@@ -1,8 +1,9 @@
 """The names under which the columns of ratings, votes and rankings turn up."""
 
 from storyeval.core.label_table import LabelKind
-from storyeval.corpus.sheet import Names
-from storyeval.corpus.story_rows import PROMPT_NAMES, SYSTEM_NAMES
+from storyeval.corpus.story_rows import PROMPT_NAMES
+from storyeval.formats.sheet import Names
+from storyeval.formats.tables import SYSTEM_NAMES
 
 _SHARED: Names = {
     "prompt_id": ("question_id",),

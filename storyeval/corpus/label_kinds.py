@@ -7,8 +7,8 @@ from storyeval.core import InputError, listed
 from storyeval.core.label_table import REQUIRED_COLUMNS, LabelKind
 from storyeval.corpus.label_choices import Spread, how_to_say
 from storyeval.corpus.label_columns import LABEL, LABEL_COLUMNS
-from storyeval.corpus.sheet import Sheet, WrongColumnsError
 from storyeval.corpus.wide_labels import score_headers, without_summaries
+from storyeval.formats.sheet import Sheet, WrongColumnsError
 
 
 def recognise(sheet: Sheet, chosen: Mapping[str, str]) -> tuple[LabelKind, dict[str, str]]:

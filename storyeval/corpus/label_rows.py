@@ -11,10 +11,10 @@ from storyeval.core.label_table import NUMERIC_COLUMNS, REQUIRED_COLUMNS, LabelK
 from storyeval.corpus.identity import prompt_id_of, text_key
 from storyeval.corpus.label_cells import read_numbers
 from storyeval.corpus.label_columns import LABEL, NAME_COLUMNS
-from storyeval.corpus.sheet import Sheet, as_name
 from storyeval.corpus.spelling import describe, respellings
 from storyeval.corpus.wide_labels import flagged_winners
 from storyeval.corpus.winners import Sides, read_winners
+from storyeval.formats.sheet import Sheet, as_name
 
 Columns = dict[str, list[Any]]
 

@@ -14,7 +14,6 @@ from storyeval.corpus.label_columns import LABEL, LABEL_COLUMNS, NAME_COLUMNS
 from storyeval.corpus.label_kinds import recognise, recognise_spread, unrecognised
 from storyeval.corpus.label_rows import Columns, read_columns, sides_of
 from storyeval.corpus.results import labels_of
-from storyeval.corpus.sheet import Sheet, as_name
 from storyeval.corpus.spelling import spelling_warnings
 from storyeval.corpus.wide_labels import (
     describe_meanings,
@@ -25,6 +24,7 @@ from storyeval.corpus.wide_labels import (
     worded_headers,
 )
 from storyeval.corpus.winners import read_winners
+from storyeval.formats.sheet import Sheet, as_name
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -8,10 +8,10 @@ from storyeval.core import Story
 from storyeval.corpus.collection import Corpus, ShelvedStories
 from storyeval.corpus.identity import settle_prompt_ids, settle_story_ids
 from storyeval.corpus.references import join_references, references_as_system
-from storyeval.corpus.sheet import check_chosen
 from storyeval.corpus.sources import Source, SourceReader
 from storyeval.corpus.spelling import describe, respellings, spelling_warnings
 from storyeval.corpus.story_rows import STORY_COLUMNS
+from storyeval.formats.sheet import check_chosen
 
 log = logging.getLogger(__name__)
 

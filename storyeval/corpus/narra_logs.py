@@ -6,7 +6,7 @@ from typing import Any
 
 from storyeval.core.formatting import bare_name
 from storyeval.corpus.chat_messages import Row, is_role, read_messages
-from storyeval.corpus.sheet import as_name, is_blank
+from storyeval.formats.sheet import as_name, is_blank
 
 _SNAPSHOTS = ("story_snapshot", "final_view_story", "story")
 KEYS = ("transcript_for_judge", "export_bundle", "dialogue", "turn_logs", *_SNAPSHOTS)

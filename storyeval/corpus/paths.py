@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from storyeval.core import InputError
-from storyeval.corpus.decoding import stem_of, suffix_of
 from storyeval.corpus.story_files import STORY_SUFFIXES
-from storyeval.corpus.tables import TABLE_SUFFIXES
-from storyeval.corpus.workbooks import split_sheet_name
+from storyeval.formats.decoding import stem_of, suffix_of
+from storyeval.formats.tables import TABLE_SUFFIXES
+from storyeval.formats.workbooks import split_sheet_name
 
 SUFFIXES = (*TABLE_SUFFIXES, *STORY_SUFFIXES)
 

@@ -9,15 +9,15 @@ from typing import Any
 
 from storyeval.core import InputError, Story, counted
 from storyeval.core.story import LINE_END
-from storyeval.corpus.decoding import mend, read_text, suffix_of
 from storyeval.corpus.identity import prompt_id_of
 from storyeval.corpus.paths import as_path
-from storyeval.corpus.sheet import Names, Sheet, as_name, check_chosen, is_blank, known_headers
 from storyeval.corpus.sources import Source
 from storyeval.corpus.story_files import TEXT_SUFFIXES
 from storyeval.corpus.story_rows import PROMPT_NAMES, STORY_COLUMNS
-from storyeval.corpus.tables import TABLE_SUFFIXES, read_table, table_in_memory
-from storyeval.corpus.workbooks import split_sheet_name
+from storyeval.formats.decoding import mend, read_text, suffix_of
+from storyeval.formats.sheet import Names, Sheet, as_name, check_chosen, is_blank, known_headers
+from storyeval.formats.tables import TABLE_SUFFIXES, read_table, table_in_memory
+from storyeval.formats.workbooks import split_sheet_name
 
 log = logging.getLogger(__name__)
 

@@ -13,23 +13,22 @@ from storyeval.core.spill_buffer import Shelf
 from storyeval.corpus import story_files
 from storyeval.corpus.chapter_order import chapter_order
 from storyeval.corpus.collab_rows import with_authors
-from storyeval.corpus.decoding import suffix_of
-from storyeval.corpus.draft import Draft
-from storyeval.corpus.limits import check_length
+from storyeval.corpus.draft import Draft, check_length
 from storyeval.corpus.paths import SUFFIXES, are_paths, distinct_stems, split_name
 from storyeval.corpus.results import stories_of
-from storyeval.corpus.sheet import Sheet, known_headers
 from storyeval.corpus.story_files import STORY_SUFFIXES
 from storyeval.corpus.story_rows import STORY_COLUMNS, drafts_from_rows, match_story_columns
-from storyeval.corpus.tables import (
+from storyeval.corpus.transcripts import lone_transcript, with_transcripts
+from storyeval.formats.decoding import suffix_of
+from storyeval.formats.sheet import Sheet, known_headers
+from storyeval.formats.tables import (
     TABLE_SUFFIXES,
     dataset_rows,
     read_table_parts,
     table_in_memory,
     table_in_text,
 )
-from storyeval.corpus.transcripts import lone_transcript, with_transcripts
-from storyeval.corpus.workbooks import split_sheet_name
+from storyeval.formats.workbooks import split_sheet_name
 
 Source: TypeAlias = str | os.PathLike[str] | Iterable[Any] | Story | Result
 """Paths, a list of texts, rows or stories, a dict, a DataFrame, or what `generate` returned."""

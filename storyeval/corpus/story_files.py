@@ -7,11 +7,10 @@ from pathlib import Path
 
 from storyeval.core import InputError, Segment, counted, listed
 from storyeval.corpus.boilerplate import fountain_segments, gutenberg_segments, markdown_segments
-from storyeval.corpus.books import BOOK_READERS
 from storyeval.corpus.chapter_order import natural_order
-from storyeval.corpus.decoding import LEGACY_ENCODING, read_text, stem_of, suffix_of
-from storyeval.corpus.draft import Draft
-from storyeval.corpus.limits import check_length
+from storyeval.corpus.draft import Draft, check_length
+from storyeval.formats.books import BOOK_READERS
+from storyeval.formats.decoding import LEGACY_ENCODING, read_text, stem_of, suffix_of
 
 TEXT_SUFFIXES = (".txt", ".text", ".md", ".markdown", ".fountain")
 STORY_SUFFIXES = (*TEXT_SUFFIXES, *BOOK_READERS)

@@ -10,11 +10,11 @@ from storyeval.core import InputError, Segment, listed
 from storyeval.core.files import to_json, unguard_cell
 from storyeval.core.formatting import bare_name
 from storyeval.core.story import SEGMENT_KINDS
-from storyeval.corpus.decoding import mend
 from storyeval.corpus.draft import Draft
-from storyeval.corpus.sheet import Names, Sheet, WrongColumnsError, as_name, is_blank
+from storyeval.formats.decoding import mend
+from storyeval.formats.sheet import Names, Sheet, WrongColumnsError, as_name, is_blank
+from storyeval.formats.tables import SYSTEM_NAMES
 
-SYSTEM_NAMES = ("model", "model_name", "model_id", "system_name", "generator", "method")
 PROMPT_NAMES = ("inputs", "input", "premise", "writing_prompt", "prompt_text", "instruction")
 _LONGEST_REMARK = 300
 # How R, pandas, databases and Excel write a cell that has no value.

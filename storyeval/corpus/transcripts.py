@@ -12,9 +12,9 @@ from storyeval.core.format_versions import check_format
 from storyeval.core.formatting import bare_name
 from storyeval.corpus import narra_logs
 from storyeval.corpus.chat_messages import Row, is_role, laid_out, read_messages
-from storyeval.corpus.decoding import read_text, suffix_of
-from storyeval.corpus.sheet import Sheet, as_name, is_blank
 from storyeval.corpus.story_rows import STORY_COLUMNS
+from storyeval.formats.decoding import read_text, suffix_of
+from storyeval.formats.sheet import Sheet, as_name, is_blank
 
 EPISODE_FORMAT = 1
 """Of the episodes that `storyeval gym` writes."""

@@ -8,8 +8,8 @@ from typing import Any
 from storyeval.core import InputError, listed
 from storyeval.core.formatting import bare_name
 from storyeval.corpus.label_cells import is_missing
-from storyeval.corpus.sheet import Sheet, as_name
 from storyeval.corpus.spelling import name_key
+from storyeval.formats.sheet import Sheet, as_name
 
 _STEMS = ("", "model", "system", "story", "text", "response", "output", "option")
 _SIDES = {

@@ -7,9 +7,9 @@ from typing import Annotated, Any, NamedTuple
 
 from pydantic import BaseModel, StringConstraints, ValidationError
 
+from storyeval.formats.toml_files import Document, first_problems
 from storyeval.generators.desk import Desk, Shape, StoryFailed
 from storyeval.generators.manuscript import Manuscript
-from storyeval.llm.documents import Document, first_problems
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 

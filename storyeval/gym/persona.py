@@ -11,9 +11,9 @@ from typing import Any
 from pydantic import Field, PositiveInt
 
 from storyeval.core import InputError, choose
+from storyeval.formats.toml_files import Document, read_toml, validated
 from storyeval.gym.wording import labelled
 from storyeval.judges.rubric import Words
-from storyeval.llm.documents import Document, read_toml, validated
 
 DEFAULT_TURNS = 12
 MOST_KEYWORDS = 4

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from storyeval.core import InputError, Segment, Span, Story
 from storyeval.corpus.chat_messages import laid_out, read_messages
 from storyeval.corpus.transcripts import EPISODE_FORMAT
-from storyeval.llm.documents import first_problems
+from storyeval.formats.toml_files import first_problems
 
 Row = dict[str, Any]
 

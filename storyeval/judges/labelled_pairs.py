@@ -14,8 +14,8 @@ from storyeval.corpus.identity import prompt_id_of
 from storyeval.corpus.label_columns import LABEL_COLUMNS
 from storyeval.corpus.label_rows import read_columns
 from storyeval.corpus.paths import as_path
-from storyeval.corpus.sheet import WrongColumnsError, check_chosen, known_headers
-from storyeval.corpus.tables import read_table, table_in_memory
+from storyeval.formats.sheet import WrongColumnsError, check_chosen, known_headers
+from storyeval.formats.tables import read_table, table_in_memory
 from storyeval.judges.passages import Subject
 from storyeval.judges.rubric import Rubric
 from storyeval.judges.schedules import Pair

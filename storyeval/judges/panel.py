@@ -10,9 +10,9 @@ from typing import Any
 from pydantic import Field, PositiveInt
 
 from storyeval.core import InputError
+from storyeval.formats.toml_files import Document, read_toml, validated
 from storyeval.llm import Model, ModelLike, Session
 from storyeval.llm.decoding import FILLED_FORM
-from storyeval.llm.documents import Document, read_toml, validated
 from storyeval.llm.spec import as_spec, is_model_file, spec_from
 
 PanelLike = ModelLike | Sequence[ModelLike]

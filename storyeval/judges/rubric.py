@@ -10,7 +10,7 @@ from pydantic import Field, NonNegativeFloat, StringConstraints, field_validator
 
 from storyeval.core import InputError, choose
 from storyeval.core.formatting import bare_name
-from storyeval.llm.documents import Document, read_toml, validated
+from storyeval.formats.toml_files import Document, read_toml, validated
 
 Level = Literal["story", "chapter", "sentence"]
 Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]

@@ -9,8 +9,8 @@ from typing import Any, TypedDict, TypeVar, Unpack
 from pydantic import BaseModel, ValidationError
 
 from storyeval.core import InputError
+from storyeval.formats.toml_files import first_problems
 from storyeval.llm.calling import most_cost
-from storyeval.llm.documents import first_problems
 from storyeval.llm.endpoint import Endpoint
 from storyeval.llm.exchange import Form, Prompt, Reply, Request, as_messages
 from storyeval.llm.local import Local

@@ -20,7 +20,7 @@ from pydantic import (
 from pydantic_core import to_jsonable_python
 
 from storyeval.core import InputError
-from storyeval.llm.documents import first_problems, read_toml, unknown_key
+from storyeval.formats.toml_files import first_problems, read_toml, unknown_key
 from storyeval.llm.providers import PROVIDERS
 
 SMALL_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"

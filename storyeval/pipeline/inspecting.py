@@ -11,8 +11,8 @@ from storyeval.core import LabelTable, Result, counted
 from storyeval.core.formatting import clipped
 from storyeval.corpus import Corpus, load_labels
 from storyeval.corpus.identity import RepeatedIdError
-from storyeval.corpus.sheet import WrongColumnsError
-from storyeval.corpus.workbooks import split_sheet_name
+from storyeval.formats.sheet import WrongColumnsError
+from storyeval.formats.workbooks import split_sheet_name
 from storyeval.pipeline.spoilers import Case, Spoiler, spoilers_in
 from storyeval.text.words import count_words
 

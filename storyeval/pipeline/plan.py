@@ -9,7 +9,7 @@ from typing import Any
 
 from storyeval.core import InputError, Progress, choose, silent
 from storyeval.corpus.paths import as_path
-from storyeval.corpus.workbooks import split_sheet_name
+from storyeval.formats.workbooks import split_sheet_name
 from storyeval.judges.panel import PanelLike
 from storyeval.judges.rubric import RubricLike
 from storyeval.llm import ModelLike

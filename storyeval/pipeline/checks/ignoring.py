@@ -8,8 +8,8 @@ from dataclasses import replace
 from storyeval.core import InputError
 from storyeval.core.format_versions import check_format
 from storyeval.core.story import LINE_END
-from storyeval.corpus.decoding import read_text
 from storyeval.corpus.paths import as_path
+from storyeval.formats.decoding import read_text
 from storyeval.pipeline.checks.records import CheckedStory
 
 Ignore = str | os.PathLike[str] | Iterable[str]

@@ -10,9 +10,9 @@ from pydantic import BaseModel, Field, FiniteFloat, ValidationError
 
 from storyeval.core import InputError, Result
 from storyeval.core.format_versions import check_format
-from storyeval.corpus.decoding import read_text, suffix_of
 from storyeval.corpus.paths import as_path
-from storyeval.llm.documents import first_problems
+from storyeval.formats.decoding import read_text, suffix_of
+from storyeval.formats.toml_files import first_problems
 from storyeval.pipeline.checks.records import Document
 
 FORMAT = 1

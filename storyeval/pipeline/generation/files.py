@@ -14,7 +14,7 @@ from storyeval.core.files import check_table_path, refuse_overwrite, write_table
 from storyeval.core.signature import digest
 from storyeval.corpus import Corpus, Source
 from storyeval.corpus.paths import as_path
-from storyeval.corpus.tables import read_table
+from storyeval.formats.tables import read_table
 from storyeval.pipeline.generation.result import GenerateResult
 
 log = logging.getLogger(__name__)

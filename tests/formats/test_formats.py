@@ -13,7 +13,8 @@ import pyarrow as pa
 import pytest
 
 from storyeval import InputError, load
-from storyeval.corpus import decoding, limits, load_labels, sources, tables
+from storyeval.corpus import load_labels, sources
+from storyeval.formats import decoding, limits, tables
 from storyeval.text.scenes import split_scenes
 
 ROWS = [

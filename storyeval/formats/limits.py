@@ -5,21 +5,9 @@ from typing import Any
 
 from storyeval.core import InputError
 
-MOST_WORDS = 2_000_000
-MOST_CHARACTERS = 30_000_000
 DEEPEST_NESTING = 100
 UNPACKED_BYTES = 200_000_000
 UNPACKED_RATIO = 100
-
-
-def check_length(text: str, place: str) -> None:
-    if len(text) > MOST_CHARACTERS or (
-        len(text) > 2 * MOST_WORDS and len(text.split(maxsplit=MOST_WORDS)) > MOST_WORDS
-    ):
-        raise InputError(
-            f"{place}: a story may have up to {MOST_WORDS:,} words and {MOST_CHARACTERS:,} "
-            "characters, and this has more. Split it into volumes."
-        )
 
 
 def is_too_deep(value: Any) -> bool:

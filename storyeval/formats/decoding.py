@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from storyeval.core import InputError
-from storyeval.corpus.limits import check_unpacked
+from storyeval.formats.limits import check_unpacked
 
 # UTF-32's little-endian mark begins with UTF-16's, so it must be tried first.
 _MARKS = (

@@ -10,9 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from storyeval.core import InputError, listed
-from storyeval.corpus.decoding import suffix_of, unpacking
-from storyeval.corpus.grid import Row, fit, sheet_of_grid
-from storyeval.corpus.sheet import Sheet, as_name
+from storyeval.formats.decoding import suffix_of, unpacking
+from storyeval.formats.sheet import Row, Sheet, as_name, fit, sheet_of_grid
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
 

@@ -7,19 +7,18 @@ from pathlib import Path
 from typing import Any
 
 from storyeval.core import InputError
-from storyeval.corpus.decoding import (
+from storyeval.formats.decoding import (
     LEGACY_ENCODING,
     read_in_parts,
     read_text,
     suffix_of,
     unpacking,
 )
-from storyeval.corpus.delimited import has_header, read_delimited
-from storyeval.corpus.json_files import read_json, read_json_lines, sheet_of
-from storyeval.corpus.limits import check_unpacked
-from storyeval.corpus.sheet import Sheet
-from storyeval.corpus.story_rows import SYSTEM_NAMES
-from storyeval.corpus.workbooks import WORKBOOK_SUFFIXES, read_workbook, split_sheet_name
+from storyeval.formats.delimited import has_header, read_delimited
+from storyeval.formats.json_files import read_json, read_json_lines, sheet_of
+from storyeval.formats.limits import check_unpacked
+from storyeval.formats.sheet import Sheet
+from storyeval.formats.workbooks import WORKBOOK_SUFFIXES, read_workbook, split_sheet_name
 
 _LINES_SUFFIXES = (".jsonl", ".ndjson")
 _ARROW_SUFFIXES = (".parquet", ".arrow")
@@ -178,3 +177,6 @@ def table_in_memory(table: Any, known: Set[str]) -> Sheet:
             f"Cannot read a {type(table).__name__}. Pass a path, a list, a dict or a DataFrame."
         )
     return _with_rows(sheet)
+
+
+SYSTEM_NAMES = ("model", "model_name", "model_id", "system_name", "generator", "method")

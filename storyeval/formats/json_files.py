@@ -7,9 +7,9 @@ from typing import Any
 
 from storyeval.core import InputError
 from storyeval.core.formatting import bare_name
-from storyeval.corpus.decoding import mend
-from storyeval.corpus.limits import DEEPEST_NESTING, is_too_deep
-from storyeval.corpus.sheet import Sheet
+from storyeval.formats.decoding import mend
+from storyeval.formats.limits import DEEPEST_NESTING, is_too_deep
+from storyeval.formats.sheet import Sheet
 
 _SPACE = re.compile(r"[\s\ufeff]*")
 _RECORD_LINES = re.compile(r"\{[^\n]*\n\{")

@@ -7,8 +7,7 @@ from collections.abc import Iterator, Set
 from itertools import islice
 
 from storyeval.core import InputError
-from storyeval.corpus.grid import ROWS_ABOVE_HEADER, Row, fit, sheet_of_grid
-from storyeval.corpus.sheet import Sheet
+from storyeval.formats.sheet import ROWS_ABOVE_HEADER, Row, Sheet, fit, sheet_of_grid
 
 _DELIMITERS = ",;\t|"
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\r?\n')

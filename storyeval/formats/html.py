@@ -9,7 +9,7 @@ from typing import Any
 from bs4 import BeautifulSoup
 from bs4.element import CData, NavigableString, Tag
 
-from storyeval.corpus.paragraphs import BREAK_MARK, SPACES, Paragraph
+from storyeval.formats.paragraphs import BREAK_MARK, SPACES, Paragraph
 
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
 _BLOCKS = {*_HEADINGS, "p", "div", "li", "blockquote", "pre", "tr", "section", "dd", "dt", "hr"}

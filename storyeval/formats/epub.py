@@ -11,8 +11,8 @@ from defusedxml.ElementTree import fromstring
 
 from storyeval.core import InputError
 from storyeval.core.formatting import bare_name, one_line
-from storyeval.corpus.html_text import html_paragraphs, parse_html
-from storyeval.corpus.paragraphs import Paragraph
+from storyeval.formats.html import html_paragraphs, parse_html
+from storyeval.formats.paragraphs import Paragraph
 
 _NOT_THE_STORY = frozenset({"toc", "cover", "copyright-page", "title-page", "colophon"})
 _LONGEST_FRONT_MATTER = 5000

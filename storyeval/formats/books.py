@@ -4,13 +4,13 @@ import zipfile
 from collections.abc import Callable
 from pathlib import Path
 
-from storyeval.corpus.decoding import unpacking
-from storyeval.corpus.paragraphs import Book, assemble
+from storyeval.formats.decoding import unpacking
+from storyeval.formats.paragraphs import Book, assemble
 
 
 def read_word(path: Path) -> Book:
     """With tracked changes accepted, and without comments, notes or the table of contents."""
-    from storyeval.corpus.word_text import word_paragraphs
+    from storyeval.formats.word import word_paragraphs
 
     with unpacking(path, "a Word document") as file, zipfile.ZipFile(file) as archive:
         return assemble([word_paragraphs(archive, path)], [None])
@@ -18,7 +18,7 @@ def read_word(path: Path) -> Book:
 
 def read_epub(path: Path) -> Book:
     """The documents in reading order, without the cover, the contents and the notes."""
-    from storyeval.corpus.epub_text import epub_documents
+    from storyeval.formats.epub import epub_documents
 
     with unpacking(path, "an EPUB") as file, zipfile.ZipFile(file) as archive:
         return assemble(*epub_documents(archive, path))
