@@ -13,7 +13,7 @@ import pandas as pd
 from support import cpu_seconds, data_folder, peak_gigabytes
 
 from storyeval.core import LabelTable
-from storyeval.corpus import load_labels
+from storyeval.labels.reader import load_labels
 from storyeval.pipeline.ranking import rank
 
 RESAMPLES, TIMED = 1000, 40

@@ -1,8 +1,7 @@
-"""The readers of users' files."""
+"""Stories and prompts, from whatever files or objects the user has."""
 
+from storyeval.corpus.api import load
 from storyeval.corpus.collection import Corpus
-from storyeval.corpus.labels import load_labels
-from storyeval.corpus.loading import load
 from storyeval.corpus.sources import Source
 
-__all__ = ["Corpus", "Source", "load", "load_labels"]
+__all__ = ["Corpus", "Source", "load"]

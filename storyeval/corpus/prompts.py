@@ -9,7 +9,7 @@ from typing import Any
 
 from storyeval.core import InputError, Story, counted
 from storyeval.core.story import LINE_END
-from storyeval.corpus.identity import prompt_id_of
+from storyeval.corpus.ids import prompt_id_of
 from storyeval.corpus.paths import as_path
 from storyeval.corpus.sources import Source
 from storyeval.corpus.story_files import TEXT_SUFFIXES

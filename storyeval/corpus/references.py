@@ -4,8 +4,7 @@ import re
 from collections.abc import Sequence
 
 from storyeval.core import InputError, Story, counted
-from storyeval.corpus.draft import Draft
-from storyeval.corpus.identity import prompt_id_of, text_key
+from storyeval.corpus.ids import Draft, prompt_id_of, text_key
 from storyeval.corpus.spelling import name_key
 
 HUMAN_SYSTEM = "human"

@@ -11,13 +11,16 @@ from storyeval.core import InputError, Result, Story, counted, listed
 from storyeval.core.format_versions import RUN_FORMAT
 from storyeval.core.spill_buffer import Shelf
 from storyeval.corpus import story_files
-from storyeval.corpus.chapter_order import chapter_order
-from storyeval.corpus.collab_rows import with_authors
-from storyeval.corpus.draft import Draft, check_length
+from storyeval.corpus.ids import Draft, check_length
 from storyeval.corpus.paths import SUFFIXES, are_paths, distinct_stems, split_name
 from storyeval.corpus.results import stories_of
-from storyeval.corpus.story_files import STORY_SUFFIXES
-from storyeval.corpus.story_rows import STORY_COLUMNS, drafts_from_rows, match_story_columns
+from storyeval.corpus.story_files import STORY_SUFFIXES, chapter_order
+from storyeval.corpus.story_rows import (
+    STORY_COLUMNS,
+    drafts_from_rows,
+    match_story_columns,
+    with_authors,
+)
 from storyeval.corpus.transcripts import lone_transcript, with_transcripts
 from storyeval.formats.decoding import suffix_of
 from storyeval.formats.sheet import Sheet, known_headers

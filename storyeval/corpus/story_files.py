@@ -1,16 +1,124 @@
-"""Stories that are files of their own: one file, a folder of them, or a folder of chapters."""
+"""Stories that are files of their own: one file, a folder of them, or a folder of chapters.
+
+The order in which a reader would take files, going by their names.
+
+What a text file holds besides its story, and the scenes that its markup declares.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from storyeval.core import InputError, Segment, counted, listed
-from storyeval.corpus.boilerplate import fountain_segments, gutenberg_segments, markdown_segments
-from storyeval.corpus.chapter_order import natural_order
-from storyeval.corpus.draft import Draft, check_length
+from storyeval.core import InputError, Segment, Story, counted, listed
+from storyeval.corpus.ids import Draft, check_length
 from storyeval.formats.books import BOOK_READERS
 from storyeval.formats.decoding import LEGACY_ENCODING, read_text, stem_of, suffix_of
+
+_GUTENBERG_START = re.compile(r"\*\*\* ?START OF (?:THIS|THE) PROJECT GUTENBERG[^*]{0,300}\*\*\*")
+_GUTENBERG_END = re.compile(
+    r"^(?:End of (?:the )?Project Gutenberg|\*\*\* ?END OF (?:THIS|THE) PROJECT GUTENBERG)",
+    re.IGNORECASE | re.MULTILINE,
+)
+_CREDITS = re.compile(r"\s*(?:Produced by|E-?text prepared by) (?:[^\n]*\S[^\S\n]*\n){1,6}")
+
+_MARKDOWN = re.compile(
+    r"\A---\r?\n(?:[\w-]+:[^\n]*\n)(?:[^\n]*\n){0,50}?---(?=\s)"  # front matter
+    r"|<!--(?:(?!<!--).){0,10000}?-->"
+    r"|!\[[^\]\n]{0,300}\]\([^)\n]{0,2000}\)"  # a picture
+    r"|(?<=\])\([^)\s]{1,2000}\)",  # where a link leads
+    re.DOTALL,
+)
+_FOUNTAIN = re.compile(
+    r"\A(?i:title|credit|authors?|source|draft date|contact):[^\n]*\n(?:[^\n]*\S[^\S\n]*\n)*"
+    r"|/\*(?:(?!/\*).)*?\*/|\[\[(?:(?!\[\[).)*?\]\]"  # the boneyard, and notes
+    r"|^=[^\n]*",  # a synopsis
+    re.DOTALL | re.MULTILINE,
+)
+_SCENE_HEADING = re.compile(
+    r"^(?:(?:INT\.?/EXT|INT|EXT|EST|I/E)[. ]|\.(?=\w))[^\r\n]*", re.IGNORECASE | re.MULTILINE
+)
+
+
+def markdown_segments(text: str) -> tuple[Segment, ...]:
+    return tuple(Segment(*m.span(), "boilerplate", "markup") for m in _MARKDOWN.finditer(text))
+
+
+def fountain_segments(text: str) -> tuple[Segment, ...]:
+    """The title page, notes and cut scenes of a screenplay, and a segment for each scene."""
+    aside = tuple(Segment(*m.span(), "boilerplate", "markup") for m in _FOUNTAIN.finditer(text))
+    script = Story("", text, segments=aside).prose
+    headings = [m for m in _SCENE_HEADING.finditer(script) if _follows_a_gap(script, m.start())]
+    ends = [*(heading.start() for heading in headings[1:]), len(text)]
+    scenes = zip(headings, ends, strict=False)
+    return (*aside, *(Segment(m.start(), end, "scene", m[0].strip(". ")) for m, end in scenes))
+
+
+def _follows_a_gap(text: str, line_start: int) -> bool:
+    return not text[text.rfind("\n", 0, max(0, line_start - 1)) + 1 : line_start].strip()
+
+
+def gutenberg_segments(text: str) -> tuple[Segment, ...]:
+    """Project Gutenberg's header and footer."""
+    segments = []
+    body = 0
+    if start := _GUTENBERG_START.search(text):
+        body = (_CREDITS.match(text, start.end()) or start).end()
+        segments.append(Segment(0, body, "boilerplate", "Project Gutenberg header"))
+    if end := _GUTENBERG_END.search(text, body):
+        segments.append(Segment(end.start(), len(text), "boilerplate", "Project Gutenberg footer"))
+    return tuple(segments)
+
+
+Key = list[tuple[int, str]]
+
+_SMALL = (
+    "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen "
+    "sixteen seventeen eighteen nineteen twenty"
+)
+_TENS = "thirty forty fifty sixty seventy eighty ninety"
+_NUMBERS = {word: number for number, word in enumerate(_SMALL.split(), start=1)}
+_NUMBERS |= {word: 10 * number for number, word in enumerate(_TENS.split(), start=3)}
+_ROMAN = {"i": 1, "v": 5, "x": 10, "l": 50, "c": 100}
+# Only where a number is expected: "Civil War" and "The Two Doors" are titles.
+_SPELT = re.compile(
+    r"(^|(?:chapter|chap|ch|part|book|volume|act|scene|episode)[ _.-]+)"
+    rf"(?:(?P<words>(?:(?:twenty|{'|'.join(_TENS.split())})[ _-]?)?(?:{'|'.join(_NUMBERS)}))"
+    r"|(?=[ivxlc])(?P<roman>c{0,3}(?:xc|xl|l?x{0,3})(?:ix|iv|v?i{0,3})))(?![a-z])"
+)
+_NUMBER_WORD = re.compile("|".join(sorted(_NUMBERS, key=len, reverse=True)))
+_FIRST = re.compile(r"prolog|preface|foreword|introduction")
+_LAST = re.compile(r"epilog|afterword")
+
+
+def natural_order(path: Path) -> list[Key]:
+    """`2` before `10`."""
+    return [_split_numbers(part.casefold()) for part in path.with_suffix("").parts]
+
+
+def chapter_order(path: Path) -> list[tuple[int, Key]]:
+    """Also `Two` before `Three` and `V` before `IX`, with a prologue first and an epilogue last."""
+    keys = []
+    for part in path.with_suffix("").parts:
+        name = part.casefold()
+        place = bool(_LAST.match(name)) - bool(_FIRST.match(name))
+        keys.append((place, _split_numbers(_SPELT.sub(_in_digits, name))))
+    return keys
+
+
+def _split_numbers(name: str) -> Key:
+    pieces = enumerate(re.split(r"([0-9]+)", name))
+    return [(int(piece), "") if index % 2 else (0, piece.strip(" _.-")) for index, piece in pieces]
+
+
+def _in_digits(match: re.Match[str]) -> str:
+    if match["words"]:
+        values = [_NUMBERS[word] for word in _NUMBER_WORD.findall(match["words"])]
+    else:
+        plain = [_ROMAN[letter] for letter in match["roman"]]
+        values = [-a if a < b else a for a, b in zip(plain, [*plain[1:], 0], strict=True)]
+    return f"{match[1]}{sum(values)}"
+
 
 TEXT_SUFFIXES = (".txt", ".text", ".md", ".markdown", ".fountain")
 STORY_SUFFIXES = (*TEXT_SUFFIXES, *BOOK_READERS)

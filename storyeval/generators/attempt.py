@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from storyeval.core import Failure, Story
-from storyeval.corpus.chat_messages import is_refusal
 from storyeval.corpus.prompts import WritingPrompt
+from storyeval.corpus.transcripts import is_refusal
 from storyeval.generators.desk import Desk, StoryFailed, tokens_for
 from storyeval.generators.entrants import Entrant
 from storyeval.generators.manuscript import Manuscript

@@ -10,7 +10,7 @@ from typing import Any, TypeVar, Unpack
 from pydantic import BaseModel
 
 from storyeval.core.signature import digest
-from storyeval.corpus.chat_messages import is_refusal
+from storyeval.corpus.transcripts import is_refusal
 from storyeval.generators.prose import bare
 from storyeval.generators.trace import Call, Event, Step
 from storyeval.llm import CallFailed, Model, Reply, Request, Session, Usage, fenced, final_json

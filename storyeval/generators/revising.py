@@ -9,7 +9,7 @@ from storyeval.atlas import offline
 from storyeval.atlas.findings import Finding
 from storyeval.atlas.language import looks_english
 from storyeval.core import Span, Story
-from storyeval.corpus.chat_messages import is_refusal
+from storyeval.corpus.transcripts import is_refusal
 from storyeval.generators.desk import Desk
 from storyeval.generators.manuscript import Manuscript
 from storyeval.generators.prose import bare

@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from storyeval.core import counted
-from storyeval.corpus.chat_messages import is_refusal
+from storyeval.corpus.transcripts import is_refusal
 from storyeval.gym.episode import Episode, Rules
 from storyeval.gym.messages import script
 from storyeval.gym.persona import Persona

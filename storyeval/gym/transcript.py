@@ -7,8 +7,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from storyeval.core import InputError, Segment, Span, Story
-from storyeval.corpus.chat_messages import laid_out, read_messages
-from storyeval.corpus.transcripts import EPISODE_FORMAT
+from storyeval.corpus.transcripts import EPISODE_FORMAT, laid_out, read_messages
 from storyeval.formats.toml_files import first_problems
 
 Row = dict[str, Any]

@@ -9,16 +9,15 @@ from typing import Any
 from storyeval.core import Failure, InputError, LabelTable, Story, listed
 from storyeval.core.formatting import bare_name
 from storyeval.core.label_table import DEFAULT_CRITERION
-from storyeval.corpus import load_labels
-from storyeval.corpus.identity import prompt_id_of
-from storyeval.corpus.label_columns import LABEL_COLUMNS
-from storyeval.corpus.label_rows import read_columns
+from storyeval.corpus.ids import prompt_id_of
 from storyeval.corpus.paths import as_path
 from storyeval.formats.sheet import WrongColumnsError, check_chosen, known_headers
 from storyeval.formats.tables import read_table, table_in_memory
 from storyeval.judges.passages import Subject
 from storyeval.judges.rubric import Rubric
 from storyeval.judges.schedules import Pair
+from storyeval.labels.columns import LABEL_COLUMNS
+from storyeval.labels.reader import load_labels, read_columns
 
 _SIDES = ("left", "right")
 _NAMING = ("prompt_id", "prompt", *(f"{s}{part}" for s in _SIDES for part in ("", "_id", "_text")))

@@ -14,7 +14,7 @@ from typing import Any
 
 from storyeval.core.formatting import bare_name
 from storyeval.core.label_table import DEFAULT_CRITERION
-from storyeval.corpus.chat_messages import is_refusal
+from storyeval.corpus.transcripts import is_refusal
 from storyeval.judges.questions import Question, either
 from storyeval.llm.replies import json_blocks
 

@@ -12,11 +12,12 @@ import pandas as pd
 
 from storyeval.core import Failure, InputError, Result, Story, counted, files
 from storyeval.core.label_table import DEFAULT_CRITERION
-from storyeval.corpus import load, load_labels
+from storyeval.corpus import load
 from storyeval.corpus.sources import Source
 from storyeval.judges.rubric import RubricLike, load_rubric
-from storyeval.pipeline.labels.preparing import Labels
-from storyeval.pipeline.labels.scales import parse_scale
+from storyeval.labels.prepare import Labels
+from storyeval.labels.reader import load_labels
+from storyeval.labels.scales import parse_scale
 from storyeval.reports.annotate import Question, render
 
 Item = tuple[Story, ...]

@@ -9,6 +9,10 @@ import numpy as np
 from storyeval.core import InputError, Progress, Signature, counted, files, silent
 from storyeval.core.version import __version__
 from storyeval.corpus.sources import Source
+from storyeval.labels.join import Judge
+from storyeval.labels.prepare import Labels, prepare_all, several
+from storyeval.labels.scales import parse_scale
+from storyeval.labels.study import Study, study
 from storyeval.pipeline.agreement import across
 from storyeval.pipeline.agreement.figures import Figures, Paired
 from storyeval.pipeline.agreement.panel import Panel, panels_of
@@ -16,10 +20,6 @@ from storyeval.pipeline.calibration.applying import rating_rows
 from storyeval.pipeline.calibration.file import Calibration, Formula, formula_of
 from storyeval.pipeline.calibration.guards import check_outputs, ratings_only
 from storyeval.pipeline.calibration.result import CalibrateResult
-from storyeval.pipeline.labels.joining import Judge
-from storyeval.pipeline.labels.preparing import Labels, prepare_all, several
-from storyeval.pipeline.labels.scales import parse_scale
-from storyeval.pipeline.labels.study import Study, study
 from storyeval.stats.arrays import Floats
 from storyeval.stats.correlation import kendall
 from storyeval.stats.measure import mean_of

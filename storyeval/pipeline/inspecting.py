@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING, Any
 
 from storyeval.core import LabelTable, Result, counted
 from storyeval.core.formatting import clipped
-from storyeval.corpus import Corpus, load_labels
-from storyeval.corpus.identity import RepeatedIdError
+from storyeval.corpus import Corpus
+from storyeval.corpus.ids import RepeatedIdError
 from storyeval.formats.sheet import WrongColumnsError
 from storyeval.formats.workbooks import split_sheet_name
+from storyeval.labels.reader import load_labels
 from storyeval.pipeline.spoilers import Case, Spoiler, spoilers_in
 from storyeval.text.words import count_words
 

@@ -10,10 +10,9 @@ from storyeval.core import Failure, InputError, LabelTable, Result
 from storyeval.core.files import without_folders, write_table
 from storyeval.corpus import Corpus
 from storyeval.corpus.story_rows import STORY_COLUMNS
-from storyeval.pipeline.labels.preparing import prepare_all, several
-from storyeval.pipeline.labels.scales import parse_scale
-from storyeval.pipeline.labels.selecting import as_names, check_names, systems_in
-from storyeval.pipeline.labels.unlabelled import unlabelled_rows
+from storyeval.labels.prepare import prepare_all, several
+from storyeval.labels.scales import parse_scale
+from storyeval.labels.select import as_names, check_names, systems_in, unlabelled_rows
 from storyeval.pipeline.plan import Plan, files_among
 from storyeval.pipeline.ranking import RankResult, rank
 from storyeval.pipeline.validating import validate

@@ -12,10 +12,10 @@ from storyeval.corpus.paths import as_path
 from storyeval.formats.workbooks import split_sheet_name
 from storyeval.judges.panel import PanelLike
 from storyeval.judges.rubric import RubricLike
+from storyeval.labels.prepare import Labels, several
 from storyeval.llm import ModelLike
 from storyeval.pipeline.checking import check
 from storyeval.pipeline.judging import judge
-from storyeval.pipeline.labels.preparing import Labels, several
 from storyeval.pipeline.ranking import rank
 from storyeval.pipeline.scoring import score
 from storyeval.pipeline.validating import validate

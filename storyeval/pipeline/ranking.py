@@ -15,6 +15,16 @@ from storyeval.core import (
 )
 from storyeval.core.version import __version__
 from storyeval.corpus.sources import Source
+from storyeval.labels.prepare import Labels, prepare_all
+from storyeval.labels.scales import Scale, parse_scale, within_scale
+from storyeval.labels.select import (
+    as_names,
+    failures_by_system,
+    is_metric,
+    only,
+    systems_in,
+    without_systems,
+)
 from storyeval.pipeline.boards import shaping
 from storyeval.pipeline.boards.corrected import against_people, corrected_boards
 from storyeval.pipeline.boards.from_ratings import rating_boards
@@ -22,16 +32,6 @@ from storyeval.pipeline.boards.from_votes import ranking_boards, vote_boards
 from storyeval.pipeline.boards.heading import Heading
 from storyeval.pipeline.boards.result import Board, Control, Part, RankResult
 from storyeval.pipeline.boards.wording import notes_on
-from storyeval.pipeline.labels.preparing import Labels, prepare_all
-from storyeval.pipeline.labels.scales import Scale, parse_scale, within_scale
-from storyeval.pipeline.labels.selecting import (
-    as_names,
-    is_metric,
-    only,
-    systems_in,
-    without_systems,
-)
-from storyeval.pipeline.labels.unlabelled import failures_by_system
 from storyeval.stats.resampling import UNIT_COLUMNS, Resampling
 
 __all__ = ["RankResult", "rank"]

@@ -12,8 +12,8 @@ from storyeval.core.files import without_folders, write_text
 from storyeval.corpus import Corpus, Source, load
 from storyeval.judges.panel import PanelLike
 from storyeval.judges.rubric import RubricLike
+from storyeval.labels.prepare import Labels
 from storyeval.llm import CallOptions, ModelLike, open_session
-from storyeval.pipeline.labels.preparing import Labels
 from storyeval.pipeline.plan import Plan
 from storyeval.pipeline.spoilers import spoiler_warnings
 from storyeval.pipeline.stages import Stages

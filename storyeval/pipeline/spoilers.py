@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from storyeval.atlas.language import looks_english
 from storyeval.core import Span, Story, counted, listed
-from storyeval.corpus.identity import text_key
+from storyeval.corpus.ids import text_key
 from storyeval.metrics.ending import cut_off
 from storyeval.metrics.metric import Located
 from storyeval.metrics.sample import Sample

@@ -5,6 +5,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from storyeval.core import InputError, Progress, Signature, silent
 from storyeval.core.version import __version__
 from storyeval.corpus.sources import Source
+from storyeval.labels.join import Judge
+from storyeval.labels.matching import People
+from storyeval.labels.prepare import Labels, prepare_all, several
+from storyeval.labels.scales import parse_scale
+from storyeval.labels.select import as_names, check_names, systems_in
+from storyeval.labels.study import study
 from storyeval.pipeline.agreement import across
 from storyeval.pipeline.agreement.biases import biases
 from storyeval.pipeline.agreement.disagreements import disagreements
@@ -15,12 +21,6 @@ from storyeval.pipeline.agreement.scale_use import scale_use
 from storyeval.pipeline.agreement.verdicts import verdict
 from storyeval.pipeline.agreement.williams import williams_tests
 from storyeval.pipeline.agreement.wording import cautions, summary
-from storyeval.pipeline.labels.joining import Judge
-from storyeval.pipeline.labels.people import People
-from storyeval.pipeline.labels.preparing import Labels, prepare_all, several
-from storyeval.pipeline.labels.scales import parse_scale
-from storyeval.pipeline.labels.selecting import as_names, check_names, systems_in
-from storyeval.pipeline.labels.study import study
 from storyeval.stats.resampling import Resampling
 
 __all__ = ["ValidateResult", "validate"]

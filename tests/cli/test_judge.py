@@ -6,7 +6,7 @@ import threading
 
 import pytest
 
-from storyeval.corpus import load_labels
+from storyeval.labels.reader import load_labels
 from tests.support.judging import QUALITY, always, fair_judge, graded_corpus
 from tests.support.loopback import Loopback, error, faulty
 from tests.support.scripted import answer_batch

@@ -2,7 +2,7 @@ import pytest
 
 import storyeval
 from storyeval import InputError, load
-from storyeval.corpus import load_labels
+from storyeval.labels.reader import load_labels
 from tests.generators.troupe import Troupe
 from tests.support.scripted import Scripted
 

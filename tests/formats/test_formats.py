@@ -13,8 +13,9 @@ import pyarrow as pa
 import pytest
 
 from storyeval import InputError, load
-from storyeval.corpus import load_labels, sources
+from storyeval.corpus import sources
 from storyeval.formats import decoding, limits, tables
+from storyeval.labels.reader import load_labels
 from storyeval.text.scenes import split_scenes
 
 ROWS = [

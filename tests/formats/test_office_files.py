@@ -6,7 +6,7 @@ import pytest
 
 import storyeval
 from storyeval import InputError, load
-from storyeval.corpus import load_labels
+from storyeval.labels.reader import load_labels
 from storyeval.text.scenes import split_scenes
 
 OFFICE = Path(__file__).parents[1] / "fixtures" / "office"

@@ -6,7 +6,7 @@ import openpyxl
 import pytest
 
 from storyeval import InputError, load
-from storyeval.corpus import load_labels
+from storyeval.labels.reader import load_labels
 
 W = 'xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main" xmlns:mc="mc"'
 STYLES = f"""<w:styles {W}>

@@ -1,6 +1,6 @@
 import pytest
 
-from storyeval.corpus.chat_messages import is_refusal
+from storyeval.corpus.transcripts import is_refusal
 from storyeval.generators.prose import bare
 
 

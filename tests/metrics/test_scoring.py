@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 import storyeval
 from storyeval import InputError, score
 from storyeval.core import spill_buffer
-from storyeval.corpus import load_labels
+from storyeval.labels.reader import load_labels
 from storyeval.metrics import registry, summaries
 from storyeval.pipeline.demo import DATA
 

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 import storyeval
-from storyeval.corpus import load_labels
+from storyeval.labels.reader import load_labels
 from storyeval.pipeline.demo import DATA
 from storyeval.runs.folder import read_run
 

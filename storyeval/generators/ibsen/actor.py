@@ -4,7 +4,7 @@ import re
 
 from pydantic import Field
 
-from storyeval.corpus.chat_messages import is_refusal
+from storyeval.corpus.transcripts import is_refusal
 from storyeval.generators.desk import Desk, unless_refused
 from storyeval.generators.ibsen.play import Act, IbsenOptions, Line, Profile, as_script, shown
 from storyeval.generators.recall import recall

@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from storyeval.labels.join import Judge
 from storyeval.pipeline.agreement.figures import Paired
 from storyeval.pipeline.agreement.panel import Panel
 from storyeval.pipeline.agreement.result import Bias
-from storyeval.pipeline.labels.joining import Judge
 from storyeval.stats.arrays import Bools, Floats, finite, ratio
 from storyeval.stats.correlation import spearman, standardised
 from storyeval.stats.measure import Measure, Sample

@@ -4,10 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from storyeval.labels.join import Judge, describe
 from storyeval.pipeline.agreement.figures import Paired
 from storyeval.pipeline.agreement.result import Disagreement
-from storyeval.pipeline.labels.accounting import describe
-from storyeval.pipeline.labels.joining import Judge
 from storyeval.stats.arrays import Floats
 from storyeval.stats.correlation import standardised
 

@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from storyeval.pipeline.labels.people import People
-from storyeval.pipeline.labels.scales import Scale
+from storyeval.labels.matching import People
+from storyeval.labels.scales import Scale
 from storyeval.stats.arrays import Floats, Ints, ratio
 from storyeval.stats.measure import Sample
 from storyeval.stats.resampling import Resampling

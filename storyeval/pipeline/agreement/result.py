@@ -7,7 +7,7 @@ import pandas as pd
 
 from storyeval.core import Failure, Result, counted
 from storyeval.core.result import as_document
-from storyeval.pipeline.labels.accounting import Join
+from storyeval.labels.join import Join
 from storyeval.stats.judge_tests import AltTest
 
 

@@ -9,10 +9,10 @@ import math
 import numpy as np
 
 from storyeval.core import counted
+from storyeval.labels.join import Judge
 from storyeval.pipeline.agreement.figures import Paired
 from storyeval.pipeline.agreement.result import Verdict
 from storyeval.pipeline.agreement.trials import Trial, points_away, trials_of, turned
-from storyeval.pipeline.labels.joining import Judge
 from storyeval.stats.judge_tests import AltTest, alternative_annotator_test
 from storyeval.stats.measure import Measure
 

@@ -6,9 +6,9 @@ from itertools import combinations
 
 import numpy as np
 
+from storyeval.labels.join import Judge
 from storyeval.pipeline.agreement.figures import Paired
 from storyeval.pipeline.agreement.result import WilliamsTest
-from storyeval.pipeline.labels.joining import Judge
 from storyeval.stats.correlation import of_columns, pearson
 from storyeval.stats.judge_tests import williams
 from storyeval.stats.measure import Measure

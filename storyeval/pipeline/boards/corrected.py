@@ -7,16 +7,15 @@ import numpy as np
 import pandas as pd
 
 from storyeval.core import InputError, LabelTable, counted, listed
+from storyeval.labels.join import Judge
+from storyeval.labels.scales import Scale
+from storyeval.labels.select import is_metric, people_apart, unlabelled_rows
+from storyeval.labels.study import Study, study
 from storyeval.pipeline.boards.assembling import assemble
 from storyeval.pipeline.boards.from_ratings import adjusted_for, adjustments
 from storyeval.pipeline.boards.heading import Heading, groups_of
 from storyeval.pipeline.boards.records import rating_records, share_of_prompts_won, vote_records
 from storyeval.pipeline.boards.result import Board
-from storyeval.pipeline.labels.joining import Judge
-from storyeval.pipeline.labels.scales import Scale
-from storyeval.pipeline.labels.selecting import is_metric, people_apart
-from storyeval.pipeline.labels.study import Study, study
-from storyeval.pipeline.labels.unlabelled import unlabelled_rows
 from storyeval.stats import luce, prediction_powered
 from storyeval.stats.adjusted_means import AdditiveModel
 from storyeval.stats.arrays import Floats, ratio

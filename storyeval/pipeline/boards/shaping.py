@@ -7,8 +7,8 @@ import pandas as pd
 
 from storyeval.core import InputError, LabelTable, counted
 from storyeval.core.label_table import DEFAULT_CRITERION
-from storyeval.pipeline.labels.scales import Scale, scales_of
-from storyeval.pipeline.labels.selecting import is_metric, mixes_people_and_machines
+from storyeval.labels.scales import Scale, scales_of
+from storyeval.labels.select import is_metric, mixes_people_and_machines
 from storyeval.stats.resampling import UNIT_COLUMNS
 from storyeval.stats.votes import row_keys
 

@@ -9,16 +9,15 @@ import pandas as pd
 
 from storyeval.core import Failure, InputError, LabelTable, counted, files, listed
 from storyeval.corpus.sources import Source
+from storyeval.labels.join import Judge, join
+from storyeval.labels.judge_tables import name_judges, on_scale
+from storyeval.labels.matching import STORY_KEY, People, match_stories
+from storyeval.labels.prepare import Labels, prepare_all, several
+from storyeval.labels.scales import Scale, parse_scale
+from storyeval.labels.select import as_spelt_in, without_systems
 from storyeval.pipeline.calibration.file import Calibration, Formula, read_calibration
 from storyeval.pipeline.calibration.guards import check_outputs, ratings_only
 from storyeval.pipeline.calibration.result import CalibrateResult
-from storyeval.pipeline.labels.joining import Judge, join
-from storyeval.pipeline.labels.judges import name_judges, on_scale
-from storyeval.pipeline.labels.matching import STORY_KEY, match_stories
-from storyeval.pipeline.labels.people import People
-from storyeval.pipeline.labels.preparing import Labels, prepare_all, several
-from storyeval.pipeline.labels.scales import Scale, parse_scale
-from storyeval.pipeline.labels.selecting import as_spelt_in, without_systems
 from storyeval.stats.arrays import Floats
 
 _TOO_FEW_INPUTS = "it lacks the judges or metrics that carry most of the weight"

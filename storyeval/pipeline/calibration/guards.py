@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from storyeval.core import InputError, LabelTable, files
-from storyeval.pipeline.labels.preparing import several
+from storyeval.labels.prepare import several
 
 
 def check_outputs(

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from storyeval.core import InputError, counted
 from storyeval.corpus import Corpus, Source, load
-from storyeval.corpus.identity import prompt_id_of
+from storyeval.corpus.ids import prompt_id_of
 from storyeval.corpus.prompts import PROMPT_COLUMNS, WritingPrompt, load_prompts
 
 

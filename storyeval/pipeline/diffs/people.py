@@ -5,10 +5,10 @@ from pathlib import Path
 
 from storyeval.core import Signature, Story
 from storyeval.corpus import Corpus
+from storyeval.labels.prepare import prepare_all
+from storyeval.labels.scales import parse_scale, within_scale
+from storyeval.labels.select import is_metric
 from storyeval.pipeline.diffs.measures import Measure, Observation
-from storyeval.pipeline.labels.preparing import prepare_all
-from storyeval.pipeline.labels.scales import parse_scale, within_scale
-from storyeval.pipeline.labels.selecting import is_metric
 from storyeval.reports.signatures import parts_of
 from storyeval.runs.folder import StoredRun
 from storyeval.stats.votes import as_votes

@@ -8,11 +8,11 @@ from typing import Any
 
 from storyeval.core import Failure, InputError, Signature, counted
 from storyeval.core.files import write_table, write_text
-from storyeval.corpus import load_labels
 from storyeval.gym.episode import VERSION
 from storyeval.gym.ratings import gym_rubric, rating_rows
 from storyeval.gym.tallies import episode_results, tally
 from storyeval.gym.transcript import Row, Transcript
+from storyeval.labels.reader import load_labels
 from storyeval.llm import Session
 from storyeval.pipeline.episodes.panel import Remarks
 from storyeval.pipeline.episodes.result import GymResult

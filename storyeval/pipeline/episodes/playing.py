@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Protocol, Unpack
 
 from storyeval.core import Failure, InputError, Result
 from storyeval.core.files import check_writable, write_json
-from storyeval.corpus.identity import prompt_id_of
+from storyeval.corpus.ids import prompt_id_of
 from storyeval.gym.episode import Episode, Rules
 from storyeval.gym.messages import Said
 from storyeval.gym.persona import DEFAULT_TURNS, MOST_KEYWORDS, Profile

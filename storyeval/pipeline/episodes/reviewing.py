@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import Any, Unpack
 
 from storyeval.core import InputError, Progress, listed, silent
-from storyeval.corpus import load, load_labels
+from storyeval.corpus import load
 from storyeval.gym.ratings import HIGHEST, LOWEST
 from storyeval.gym.transcript import Sheet, Transcript
 from storyeval.judges.panel import PanelLike
+from storyeval.labels.reader import load_labels
 from storyeval.llm import CallOptions, open_session
 from storyeval.pipeline.episodes.concluding import EPISODES, conclude
 from storyeval.pipeline.episodes.panel import EpisodeJudges, Remarks

@@ -8,7 +8,7 @@ from typing import Any
 
 from storyeval.core import Failure, InputError, Progress, Story, listed
 from storyeval.corpus import Corpus
-from storyeval.corpus.chat_messages import is_refusal
+from storyeval.corpus.transcripts import is_refusal
 from storyeval.judges.panel import PanelLike
 from storyeval.judges.rubric import Rubric
 from storyeval.llm import ModelLike, Session

@@ -5,8 +5,8 @@ import pytest
 
 from storyeval import InputError, load
 from storyeval.core.files import write_table
-from storyeval.corpus import load_labels
-from storyeval.corpus.spelling import spelt_alike
+from storyeval.labels.prepare import spelt_alike
+from storyeval.labels.reader import load_labels
 
 
 def records(table, *names):

@@ -7,10 +7,16 @@ from typing import TYPE_CHECKING, Any
 
 from storyeval.core import InputError, listed
 from storyeval.core.formatting import bare_name
-from storyeval.corpus.label_cells import is_missing, is_number, is_scale_word, read_numbers
-from storyeval.corpus.label_choices import how_to_say
-from storyeval.corpus.winners import Sides, is_winner
 from storyeval.formats.sheet import Sheet
+from storyeval.labels.cells import (
+    Sides,
+    is_missing,
+    is_number,
+    is_scale_word,
+    is_winner,
+    read_numbers,
+)
+from storyeval.labels.columns import how_to_say
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -7,14 +7,13 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from storyeval.core import Failure, InputError, LabelTable, counted, listed
-from storyeval.pipeline.labels import people as humans
-from storyeval.pipeline.labels import selecting
-from storyeval.pipeline.labels.accounting import describe, join_notes
-from storyeval.pipeline.labels.joining import Judge, join
-from storyeval.pipeline.labels.judges import name_judges, on_scale
-from storyeval.pipeline.labels.people import People
-from storyeval.pipeline.labels.scales import Scale, scales_of, within_scale
-from storyeval.pipeline.labels.unlabelled import failures_but
+from storyeval.labels import matching as humans
+from storyeval.labels import select
+from storyeval.labels.join import Judge, describe, join, join_notes
+from storyeval.labels.judge_tables import name_judges, on_scale
+from storyeval.labels.matching import People
+from storyeval.labels.scales import Scale, scales_of, within_scale
+from storyeval.labels.select import failures_but
 from storyeval.stats.votes import as_votes
 
 
@@ -42,12 +41,12 @@ def study(
     exclude_systems: Sequence[str] = (),
 ) -> Study:
     notes = [note for table in (human, *tables) for note in table.notes]
-    every = selecting.people_apart(human, tables, notes)
-    human, *tables = selecting.without_systems(every, exclude_systems)
+    every = select.people_apart(human, tables, notes)
+    human, *tables = select.without_systems(every, exclude_systems)
     named = list(name_judges(tables, list(human.frame["criterion"].unique()), notes))
     scales = scales_of(human, scale)
     others = set(human.frame["criterion"])
-    human = selecting.only(human, "criterion", criteria)
+    human = select.only(human, "criterion", criteria)
     others -= set(human.frame["criterion"])
     human, _ = within_scale(human, scale, stage, notes)
     failures = list(human.failures)

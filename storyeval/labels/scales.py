@@ -9,7 +9,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from storyeval.core import Failure, InputError, LabelTable, counted, listed
-from storyeval.pipeline.labels.selecting import is_metric
+from storyeval.labels.select import is_metric
 
 _NUMBER = r"\s*(-?\d+(?:\.\d+)?)\s*"
 _RANGE = re.compile(rf"{_NUMBER}(?:-|–|\.\.|:|,|to){_NUMBER}")

@@ -9,9 +9,8 @@ import pandas as pd
 from storyeval.core import Failure, LabelTable, counted, listed
 from storyeval.core.formatting import bare_name
 from storyeval.core.label_table import DEFAULT_CRITERION
-from storyeval.pipeline.labels.scales import Scale, off_scale, stray_scores
-from storyeval.pipeline.labels.selecting import is_metric
-from storyeval.pipeline.labels.unlabelled import unlabelled_rows
+from storyeval.labels.scales import Scale, off_scale, stray_scores
+from storyeval.labels.select import is_metric, unlabelled_rows
 
 EVERY = "\x00every"
 """The criterion of labels that apply to every criterion."""

@@ -3,8 +3,8 @@ import shlex
 import pytest
 
 from storyeval import InputError, load, rank
-from storyeval.corpus import load_labels
-from storyeval.pipeline.labels.preparing import prepare_all
+from storyeval.labels.prepare import prepare_all
+from storyeval.labels.reader import load_labels
 
 BY_SYSTEM = "prompt_id,mine,theirs\np,5,1\nq,4,2\n"
 

@@ -1,4 +1,7 @@
-"""What `--column` says of a label table: `score=Stars` names a column, `rater=Ann,Bo` several."""
+"""What `--column` says of a label table: `score=Stars` names a column, `rater=Ann,Bo` several.
+
+The names under which the columns of ratings, votes and rankings turn up.
+"""
 
 import csv
 import io
@@ -10,10 +13,66 @@ from typing import Any, NamedTuple
 
 from storyeval.core import InputError
 from storyeval.core.formatting import bare_name, one_line
-from storyeval.corpus.label_columns import LABEL_COLUMNS
+from storyeval.core.label_table import LabelKind
 from storyeval.corpus.paths import as_path
-from storyeval.formats.sheet import Sheet, UnnamedValuesError, check_chosen, known_headers
-from storyeval.formats.tables import read_table, table_in_memory
+from storyeval.corpus.story_rows import PROMPT_NAMES
+from storyeval.formats.sheet import Names, Sheet, UnnamedValuesError, check_chosen, known_headers
+from storyeval.formats.tables import SYSTEM_NAMES, read_table, table_in_memory
+
+_SHARED: Names = {
+    "prompt_id": ("question_id",),
+    "prompt": PROMPT_NAMES,
+    "rater": (
+        *("rater_id", "worker", "worker_id", "annotator", "annotator_id", "judge"),
+        *("participant", "participant_id", "expert", "evaluator", "reviewer"),
+    ),
+    "criterion": ("criteria", "dimension", "aspect"),
+    "kind": (),
+}
+
+
+def _side(side: str, letter: str, digit: str) -> Names:
+    def spelt(*stems: str) -> tuple[str, ...]:
+        endings = [f"{stem}_{mark}" for mark in (letter, side, digit) for stem in stems]
+        return (*endings, *(f"{side}_{stem}" for stem in stems))
+
+    return {
+        side: (*spelt("system", "model"), letter),
+        f"{side}_id": (*spelt("id", "story_id"), f"story_{letter}_id", f"{letter}_id"),
+        f"{side}_text": spelt("story", "text", "response", "output"),
+        f"{side}_words": spelt("words"),
+    }
+
+
+LABEL_COLUMNS: dict[LabelKind, Names] = {
+    "votes": {
+        **_side("left", "a", "1"),
+        **_side("right", "b", "2"),
+        "winner": ("preference", "preferred", "choice", "vote", "verdict", "better", "label"),
+        "pair_id": (),
+        **_SHARED,
+    },
+    "rankings": {
+        "group": ("group_id", "ranking_id"),
+        "system": SYSTEM_NAMES,
+        "rank": ("ranking", "place"),
+        **_SHARED,
+    },
+    "ratings": {
+        "story_id": ("id", "example_id", "item_id", "item", "story"),
+        "score": ("rating", "value", "grade", "label"),
+        "system": SYSTEM_NAMES,
+        "words": ("word_count", "n_words", "num_words"),
+        **_SHARED,
+    },
+}
+
+LABEL: dict[LabelKind, str] = {"votes": "winner", "ratings": "score", "rankings": "rank"}
+"""The column that holds the label itself."""
+
+NAME_COLUMNS = (("system", "left", "right"), ("criterion",), ("rater",))
+"""Columns of names, in the groups that must spell them alike."""
+
 
 Choices = Mapping[str, str | Sequence[str]]
 

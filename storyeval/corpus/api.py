@@ -6,7 +6,7 @@ from dataclasses import fields, replace
 
 from storyeval.core import Story
 from storyeval.corpus.collection import Corpus, ShelvedStories
-from storyeval.corpus.identity import settle_prompt_ids, settle_story_ids
+from storyeval.corpus.ids import settle_prompt_ids, settle_story_ids
 from storyeval.corpus.references import join_references, references_as_system
 from storyeval.corpus.sources import Source, SourceReader
 from storyeval.corpus.spelling import describe, respellings, spelling_warnings

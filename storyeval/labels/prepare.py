@@ -1,0 +1,226 @@
+"""From a user's table to rows that have all that is known about their stories.
+
+Completing label tables from the stories, and from their own rows.
+"""
+
+import os
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, TypeAlias
+
+import pandas as pd
+
+from storyeval.core import InputError, LabelTable, Result, counted, listed
+from storyeval.corpus import load
+from storyeval.corpus.ids import prompt_id_of, text_key
+from storyeval.corpus.paths import as_path
+from storyeval.corpus.sources import Source
+from storyeval.corpus.spelling import _ID_OF, name_key
+from storyeval.labels.columns import NAME_COLUMNS, read_sheet, share_out
+from storyeval.labels.reader import load_labels
+from storyeval.labels.select import unlabelled_rows
+from storyeval.stats.votes import OUTCOMES
+from storyeval.text.words import count_words
+
+
+def story_facts(stories: Source) -> pd.DataFrame:
+    """`text_id` and `wording_id` are what a story and its prompt are called in a sheet which
+    holds their texts."""
+    return pd.DataFrame(
+        {
+            "story_id": story.id,
+            "system": story.system,
+            "prompt_id": story.prompt_id,
+            "words": float(count_words(story.prose)),
+            "text_id": f"t{text_key(story.text)}",
+            "wording_id": prompt_id_of(story.prompt) if story.prompt else None,
+        }
+        for story in load(stories)
+    )
+
+
+def complete(frame: pd.DataFrame, facts: pd.DataFrame, side: str) -> Iterable[str]:
+    """Fill one side's blanks from the corpus, and return the stories that it lacks."""
+    story, system, words = "story_id", "system", "words"
+    if side:
+        story, system, words = f"{side}_id", side, f"{side}_words"
+    if "prompt_id" in frame:
+        worded = facts[["wording_id", "prompt_id"]].dropna().drop_duplicates()
+        ids = worded.drop_duplicates("wording_id", keep=False).set_index("wording_id")["prompt_id"]
+        frame["prompt_id"] = frame["prompt_id"].mask(
+            frame["prompt_id"].isin(ids.index), frame["prompt_id"].map(ids)
+        )
+    name = frame[story if story in frame else system]
+    found = name.map(_positions(facts["story_id"]))
+    if story in frame:
+        # A folder's stories are `system/name`, where a table is likely to say just `name`.
+        for keys in (facts["story_id"].str.split("/").str[-1], facts["text_id"]):
+            found = found.fillna(name.map(_positions(keys)))
+    if side:
+        # A side that names a story takes that story's id and system, so that other tables join it.
+        is_story = (frame[system] == name) & found.notna()
+        if is_story.any():
+            frame[story] = frame.get(story, name).mask(found.notna(), found.map(facts["story_id"]))
+            frame[system] = frame[system].mask(is_story)
+    if system in frame and "prompt_id" in frame:
+        by_prompt = frame[system] + "/" + frame["prompt_id"]
+        known = facts["system"] + "/" + facts["prompt_id"].fillna("")
+        found = found.fillna(by_prompt.map(_positions(known)))
+        name = frame.get(story, by_prompt)
+    for column, fact in ((system, "system"), ("prompt_id", "prompt_id"), (words, "words")):
+        values = found.map(facts[fact])
+        if values.notna().any():
+            frame[column] = frame[column].fillna(values) if column in frame else values
+    return map(str, name[found.isna()].dropna().unique())
+
+
+def _positions(keys: pd.Series) -> dict[str, int]:
+    counts = Counter(keys)
+    return {key: position for position, key in enumerate(keys) if counts[key] == 1}
+
+
+def with_blanks_filled(table: LabelTable) -> LabelTable:
+    """A story whose system or prompt is given in only some of its ratings is still one story."""
+    rows = table.frame
+    for column in ("system", "prompt_id") if table.kind == "ratings" else ():
+        if column in rows and rows[column].isna().any():
+            by_story = rows.groupby("story_id")[column]
+            known = by_story.transform("first").where(by_story.transform("nunique") == 1)
+            rows = rows.assign(**{column: rows[column].fillna(known)})
+    return replace(table, frame=rows)
+
+
+Labels: TypeAlias = str | os.PathLike[str] | Iterable[Any] | LabelTable | Result
+"""A path, rows, a DataFrame, what `judge` or `score` returned, or a list of any of these."""
+
+
+def several(tables: Labels | None) -> list[Any]:
+    """One table or a list of them, as a list. A list of rows is one table."""
+    if isinstance(tables, list | tuple) and all(
+        isinstance(each, str | os.PathLike | list | pd.DataFrame | LabelTable | Result)
+        for each in tables
+    ):
+        return list(tables)
+    return [] if tables is None else [tables]
+
+
+def prepare_all(
+    sources: Sequence[Labels], stories: Source | None, columns: Mapping[str, str] | None
+) -> list[LabelTable]:
+    """Read tables and complete them from the stories. Votes gain `outcome`.
+
+    A source that is a list of tables becomes one table.
+    """
+    facts = None if stories is None else story_facts(stories)
+    parts = [several(source) or [source] for source in sources]
+    for each in parts:
+        paths = Counter(as_path(p).resolve() for p in each if isinstance(p, str | os.PathLike))
+        if twice := [path.name for path, count in paths.items() if count > 1]:
+            raise InputError(f"{twice[0]} is given twice, and would count double. Give it once.")
+    loaded = _load_all([part for each in parts for part in each], columns or {})
+    tables = iter(spelt_alike(loaded, () if facts is None else facts["system"]))
+    return [
+        with_blanks_filled(_as_one([_prepare(next(tables), facts) for _ in each])) for each in parts
+    ]
+
+
+def _as_one(tables: Sequence[LabelTable]) -> LabelTable:
+    """Several raters' files as one table. A file that names no rater is one rater."""
+    first = tables[0]
+    if len(tables) == 1:
+        return first
+    for table in tables:
+        if table.kind != first.kind:
+            raise InputError(
+                f"{first.source} holds {first.kind} and {table.source} holds {table.kind}. "
+                "Give one kind of label at a time."
+            )
+
+    raters = [table.source for table in tables]
+    if len(set(raters)) < len(raters):
+        raters = [f"{source} {number}" for number, source in enumerate(raters, start=1)]
+
+    def stacked(frames: Iterable[pd.DataFrame]) -> pd.DataFrame:
+        sourced = zip(frames, raters, strict=True)
+        named = [rows if "rater" in rows else rows.assign(rater=rater) for rows, rater in sourced]
+        return pd.concat(named, ignore_index=True)
+
+    return LabelTable(
+        first.kind,
+        stacked(table.frame for table in tables),
+        listed((table.source for table in tables), 2),
+        tuple(note for table in tables for note in table.notes),
+        tuple(failure for table in tables for failure in table.failures),
+        all(table.wide for table in tables),
+        stacked(map(unlabelled_rows, tables)),
+    )
+
+
+def _load_all(sources: Sequence[Any], columns: Mapping[str, str]) -> list[LabelTable]:
+    """Each chosen column goes to the tables that have it, which at least one must."""
+    if not columns or len(sources) == 1:
+        return [load_labels(source, columns=columns) for source in sources]
+    sources = [list(each) if isinstance(each, Iterator) else each for each in sources]
+    sheets = {
+        index: read_sheet(each, columns)
+        for index, each in enumerate(sources)
+        if not isinstance(each, LabelTable | Result)
+    }
+    shares = dict(zip(sheets, share_out(columns, list(sheets.values())), strict=True))
+    return [load_labels(each, columns=shares.get(index)) for index, each in enumerate(sources)]
+
+
+def _prepare(table: LabelTable, facts: pd.DataFrame | None) -> LabelTable:
+    frame, blank = table.frame.copy(deep=False), unlabelled_rows(table)
+    notes = [note for note in table.notes if note.startswith("Warning")]
+    if table.kind == "votes":
+        frame["outcome"] = frame["winner"].map(OUTCOMES).astype(float)
+        for side in ("left", "right"):
+            if f"{side}_text" in frame and f"{side}_words" not in frame:
+                texts = frame[f"{side}_text"]
+                frame[f"{side}_words"] = texts.map({t: count_words(t) for t in texts.dropna()})
+    if facts is not None:
+        sides = ("left", "right") if table.kind == "votes" else ("",)
+        unknown = {name for side in sides for name in complete(frame, facts, side)}
+        for side in sides if len(blank) else ():
+            complete(blank, facts, side)
+        if unknown:
+            notes.append(
+                f"{table.source}: {counted(len(unknown), 'story')} not found among the stories "
+                f"given ({listed(sorted(unknown), 3)})."
+            )
+    return replace(table, frame=frame, notes=tuple(notes), unlabelled=blank)
+
+
+def spelt_alike(tables: Sequence[LabelTable], systems: Iterable[str] = ()) -> list[LabelTable]:
+    """So that they join: each name as it is in `systems`, or else in the first table to have it."""
+    alike = list(tables)
+    for columns in NAME_COLUMNS:
+        usual = {name_key(name): name for name in set(systems)} if "system" in columns else {}
+        for index, table in enumerate(alike if usual or len(alike) > 1 else ()):
+            frames = [rows for rows in (table.frame, table.unlabelled) if rows is not None]
+            names = (n for rows in frames for c in columns if c in rows for n in rows[c].unique())
+            pairs = ((n, usual.setdefault(name_key(n), n)) for n in names if isinstance(n, str))
+            if respelt := {name: common for name, common in pairs if name != common}:
+                frame, *blank = (_respelt(rows, columns, respelt) for rows in frames)
+                alike[index] = replace(table, frame=frame, unlabelled=blank[0] if blank else None)
+    return alike
+
+
+def _respelt(
+    rows: "pd.DataFrame", columns: Sequence[str], respelt: Mapping[str, str]
+) -> "pd.DataFrame":
+    for column in (name for name in columns if name in rows):
+        if (story := _ID_OF.get(column, "")) in rows:
+            pairs = zip(rows[column], rows[story], strict=True)
+            rows = rows.assign(**{story: [_respelt_id(*pair, respelt) for pair in pairs]})
+        rows = rows.assign(**{column: rows[column].replace(dict(respelt))})
+    return rows
+
+
+def _respelt_id(system: str, story: object, respelt: Mapping[str, str]) -> object:
+    """An id that was not given is built from the system's name."""
+    if system in respelt and f"{story}/".startswith(f"{system}/"):
+        return respelt[system] + str(story).removeprefix(system)
+    return story

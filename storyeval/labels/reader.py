@@ -1,0 +1,365 @@
+"""Ratings, votes and rankings, from a file or from memory.
+
+A label table's columns under their standard names, with the ids that it leaves out.
+
+Which kind of labels a table holds, and which of its columns is which.
+"""
+
+import logging
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from itertools import chain
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from storyeval.core import Failure, InputError, LabelTable, Result, counted, listed
+from storyeval.core.files import unguard_cell
+from storyeval.core.formatting import bare_name
+from storyeval.core.label_table import (
+    DEFAULT_CRITERION,
+    NUMERIC_COLUMNS,
+    REQUIRED_COLUMNS,
+    LabelKind,
+)
+from storyeval.corpus.ids import prompt_id_of, text_key
+from storyeval.corpus.results import labels_of
+from storyeval.corpus.spelling import describe, respellings, spelling_warnings
+from storyeval.formats.sheet import Sheet, WrongColumnsError, as_name
+from storyeval.labels.cells import NUMBER_THEM, Sides, read_numbers, read_winners
+from storyeval.labels.columns import (
+    LABEL,
+    LABEL_COLUMNS,
+    NAME_COLUMNS,
+    Choices,
+    Spread,
+    choices_for,
+    how_to_say,
+    read_sheet,
+)
+from storyeval.labels.wide import (
+    describe_meanings,
+    flagged_winners,
+    guess_meanings,
+    lengthen,
+    score_headers,
+    winner_headers,
+    without_summaries,
+    worded_headers,
+)
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def recognise(sheet: Sheet, chosen: Mapping[str, str]) -> tuple[LabelKind, dict[str, str]]:
+    votes, rankings, ratings = (sheet.match(names, chosen) for names in LABEL_COLUMNS.values())
+    if _has_sides(votes):
+        return "votes", votes
+    if {"system", "rank"} <= rankings.keys() and "group" in rankings:
+        return "rankings", rankings
+    if {"system", "rank"} <= rankings.keys() and "score" not in ratings:
+        if rankings.keys() & {"prompt_id", "prompt", "rater"}:
+            return "rankings", rankings
+        problem = "it has ranks but no group within which they were given"
+    elif "story_id" in ratings or "system" in ratings:
+        return "ratings", ratings
+    else:
+        rest = [header for header in sheet.columns if header not in ratings.values()]
+        problem = "this is not a table of labels"
+        if len(scores := score_headers(sheet, rest)) > 1:
+            # With no column left for a text, it cannot be a table of stories either.
+            raise (InputError if scores == rest else WrongColumnsError)(
+                f"{sheet.name}: no column says which story or system was rated; name one "
+                f"'story_id' or 'system'. {listed(map(repr, scores))} hold numbers. "
+                f"{how_to_say(['system'], without_summaries(scores))}"
+            )
+    raise unrecognised(sheet, problem)
+
+
+def recognise_spread(
+    sheet: Sheet, chosen: Mapping[str, str], spread: Spread
+) -> tuple[LabelKind, dict[str, str]]:
+    """The listed columns hold the labels, even if one has a known name such as `Expert`."""
+    rest = replace(
+        sheet, columns={h: c for h, c in sheet.columns.items() if h not in spread.headers}
+    )
+    kind: LabelKind = (
+        "votes" if _has_sides(rest.match(LABEL_COLUMNS["votes"], chosen)) else "ratings"
+    )
+    taken = rest.match(LABEL_COLUMNS[kind], chosen)
+    taken.pop(LABEL[kind], None)
+    rivals = [spread.role, *(["left", "left_id", "left_text"] if spread.role == "system" else [])]
+    if rival := next(filter(None, map(taken.get, rivals)), None):
+        raise InputError(
+            f"{sheet.name}: {rival!r} already says each row's {spread.role}. "
+            f"Rename that column, or leave out --column {spread.role}."
+        )
+    if spread.role == "system":
+        # A row holds several stories, so its id is a prompt's and its length is no story's.
+        taken.pop("words", None)
+        if (row_id := taken.pop("story_id", None)) and taken.keys().isdisjoint(
+            ("prompt", "prompt_id")
+        ):
+            taken["prompt_id"] = row_id
+    elif kind == "ratings" and taken.keys().isdisjoint(("story_id", "system")):
+        raise unrecognised(sheet, "no column says which story was rated")
+    return kind, taken
+
+
+def _has_sides(votes: Mapping[str, str]) -> bool:
+    return any({f"left{part}", f"right{part}"} <= votes.keys() for part in ("", "_id", "_text"))
+
+
+def unrecognised(sheet: Sheet, problem: str) -> InputError:
+    shapes = "; ".join(f"{kind}: {', '.join(names)}" for kind, names in REQUIRED_COLUMNS.items())
+    return WrongColumnsError(
+        f"{sheet.name}: {problem}; its columns are {sheet.headers()}. "
+        f"Name them as one of these ({shapes}), or use --column NAME=COLUMN."
+    )
+
+
+Columns = dict[str, list[Any]]
+
+_TOTALS = frozenset({"total", "totals", "grandtotal", "sum", "mean", "average", "median"})
+_CLOSING_ROWS = 3
+
+
+def read_columns(sheet: Sheet, kind: LabelKind, taken: dict[str, str]) -> Columns:
+    """`taken` maps each standard name to the sheet's header."""
+    columns = _standard_columns(sheet, taken)
+    _refuse_totals(columns, sheet)
+    for group in NAME_COLUMNS:
+        present = [name for name in group if name in columns]
+        if respelt := respellings(chain(*(columns[name] for name in present))):
+            columns |= {name: [respelt.get(c, c) for c in columns[name]] for name in present}
+            sheet.notes.append(f"{sheet.name}: took {describe(respelt)}.")
+    if kind == "votes":
+        _complete_votes(columns, sheet, taken)
+    elif kind == "rankings" and "group" not in columns:
+        keys = zip(*(columns[n] for n in ("prompt_id", "rater") if n in columns), strict=True)
+        columns["group"] = ["/".join(key) if all(key) else None for key in keys] or [None]
+    elif kind == "ratings" and "story_id" not in columns and "system" in columns:
+        columns["story_id"] = _story_ids(columns, sheet)
+    _refuse_blank_names(columns, kind, sheet)
+    if kind == "ratings" and "story_id" not in columns:
+        # Each system has a column. Its name goes before these when the table is made long.
+        columns["story_id"] = _row_keys(columns, sheet)
+    return columns
+
+
+def _standard_columns(sheet: Sheet, taken: Mapping[str, str]) -> Columns:
+    columns: Columns = {}
+    for name, header in taken.items():
+        if name in NUMERIC_COLUMNS:
+            columns[name] = read_numbers(sheet, header, whole=name.endswith("words"))
+        elif name != "winner":
+            columns[name] = list(map(as_name, sheet.columns[header]))
+    if "kind" in columns:
+        columns["kind"] = [kind and kind.casefold() for kind in columns["kind"]]
+    if "prompt" in columns and "prompt_id" not in columns:
+        # Worded prompts get the id that they have in a corpus; `8` or `p03` is an id already.
+        prompts = columns["prompt"]
+        is_worded = _is_prose(prompts)
+        columns["prompt_id"] = [p and prompt_id_of(p) for p in prompts] if is_worded else prompts
+        if not is_worded:
+            del columns["prompt"]
+    optional = columns.keys() - {name for names in REQUIRED_COLUMNS.values() for name in names}
+    return {n: cells for n, cells in columns.items() if n not in optional or any(cells)}
+
+
+def _story_ids(columns: Columns, sheet: Sheet) -> list[str | None]:
+    """As a corpus builds them, except that a row's number must not join it to another file's."""
+    systems = columns["system"]
+    if "prompt_id" not in columns and len(set(systems)) == len(systems):
+        return list(systems)
+    rows = zip(systems, _row_keys(columns, sheet), strict=True)
+    return [system and f"{system}/{key}" for system, key in rows]
+
+
+def _row_keys(columns: Columns, sheet: Sheet) -> list[str]:
+    rows = zip(columns.get("prompt_id", [None] * len(sheet)), sheet.positions, strict=True)
+    file = Path(sheet.name).name
+    return [prompt or f"{file}:{row}" for prompt, row in rows]
+
+
+def _is_prose(cells: list[str | None]) -> bool:
+    return any(cell and (" " in cell or len(cell) > 80) for cell in cells)
+
+
+def sides_of(columns: Columns, taken: Mapping[str, str]) -> Sides:
+    ends = (taken.get(name, "")[-1:] for name in ("right", "right_text"))
+    return Sides(columns["left"], columns["right"], next(filter(str.isdigit, ends), ""))
+
+
+def _complete_votes(columns: Columns, sheet: Sheet, taken: Mapping[str, str]) -> None:
+    """Sides given as texts get ids from them, and sides with no system are named by their ids."""
+    for side in ("left", "right"):
+        if texts := columns.get(f"{side}_text"):
+            is_text = _is_prose(texts)
+            ids = [text and f"t{text_key(text)}" for text in texts] if is_text else texts
+            columns.setdefault(f"{side}_id", ids)
+            if not is_text:
+                del columns[f"{side}_text"]
+        columns.setdefault(side, columns.get(f"{side}_id", [None] * len(sheet)))
+    if "winner" in taken:
+        columns["winner"] = read_winners(sheet, taken["winner"], sides_of(columns, taken))
+    elif winners := flagged_winners(sheet):
+        columns["winner"] = winners
+
+
+def _is_by_prompt(columns: Columns) -> bool:
+    """Only the prompt says what a row is about, since the systems head the columns."""
+    return columns.keys().isdisjoint(("story_id", "system", "left", "left_id", "left_text"))
+
+
+def _refuse_totals(columns: Columns, sheet: Sheet) -> None:
+    """A spreadsheet's closing rows of sums or means, which name nothing but themselves."""
+    naming = ["story_id", "system", "rater"]
+    if _is_by_prompt(columns):
+        naming.append("prompt" if "prompt" in columns else "prompt_id")
+    for row in range(max(1, len(sheet) - _CLOSING_ROWS), len(sheet)):
+        names = (columns[name][row] for name in naming if name in columns)
+        filled = [name for name in names if name]
+        if len(filled) == 1 and bare_name(filled[0]) in _TOTALS:
+            raise InputError(
+                f"{sheet.place(row)}: {filled[0]!r} looks like a summary of the rows above, "
+                "and would count as a story. Remove the row, or rename it."
+            )
+
+
+def _refuse_blank_names(columns: Columns, kind: LabelKind, sheet: Sheet) -> None:
+    about = "prompt_id" if _is_by_prompt(columns) else "system"
+    for name in dict.fromkeys([*REQUIRED_COLUMNS[kind], about]):
+        if name != LABEL[kind] and None in columns.get(name, ()):
+            place = sheet.place(columns[name].index(None))
+            raise InputError(f"{place}: {name} is blank. Fill it in, or remove the row.")
+
+
+log = logging.getLogger(__name__)
+
+
+def load_labels(source: Any, *, columns: Choices | None = None) -> LabelTable:
+    """Read a label table, telling its kind from its columns. Bad input raises InputError."""
+    if isinstance(source, LabelTable):
+        return source
+    if isinstance(source, Result):
+        return labels_of(source)
+    sheet = read_sheet(source, columns or {})
+    chosen, spread = choices_for(sheet, columns or {})
+    kind, taken = recognise_spread(sheet, chosen, spread) if spread else recognise(sheet, chosen)
+    table = _build(sheet, kind, taken, spread)
+    for line in table.notes:
+        log.info(line)
+    return table
+
+
+def _build(
+    sheet: Sheet, kind: LabelKind, taken: dict[str, str], spread: Spread | None
+) -> LabelTable:
+    import pandas as pd
+
+    sheet.notes = sheet.report(taken)
+    columns = read_columns(sheet, kind, taken)
+    # A column with a standard name that was not taken, such as a blank `system`, would mislead.
+    used = {*taken.values(), *columns, *LABEL_COLUMNS[kind], *chain(*NAME_COLUMNS)}
+    others = {
+        header: [unguard_cell(cell) if isinstance(cell, str) else cell for cell in cells]
+        for header, cells in sheet.columns.items()
+        if header not in used
+    }
+    is_wide = LABEL[kind] not in columns or spread is not None
+    if is_wide:
+        headers = [h for h in sheet.columns if h in others or h == LABEL[kind]]
+        rows = _read_wide(columns, kind, sheet, taken, headers, spread)
+    else:
+        rows = pd.DataFrame(columns | others)
+        if kind == "ratings" and "criterion" not in columns:
+            sheet.notes += _unread_scores(sheet, taken["score"], list(others))
+    frame, failures, unlabelled = _split_failures(rows, LABEL[kind], sheet)
+    if frame.empty:
+        raise InputError(f"{sheet.name}: every {LABEL[kind]} is blank. Fill some in.")
+    criteria = (
+        frame["criterion"].fillna(DEFAULT_CRITERION) if "criterion" in frame else DEFAULT_CRITERION
+    )
+    frame = frame.assign(criterion=criteria).reset_index(drop=True)
+    notes = [*sheet.notes, *_spelling_warnings(frame)]
+    return LabelTable(kind, frame, sheet.name, tuple(notes), failures, is_wide, unlabelled)
+
+
+def _split_failures(
+    frame: "pd.DataFrame", label: str, sheet: Sheet
+) -> tuple["pd.DataFrame", tuple[Failure, ...], "pd.DataFrame"]:
+    """A row with no label is a failure, whose reason a `failure` column may give."""
+    blank = frame[label].isna()
+    reasons = sheet.columns.get("failure", [None] * len(sheet))
+    failures = []
+    for index in frame.index[blank]:
+        header, row = index if isinstance(index, tuple) else (None, index)
+        place = sheet.place(row) if header is None else f"{sheet.place(row)}, {header!r}"
+        failures.append(Failure(place, "labels", as_name(reasons[row]) or f"the {label} is blank"))
+    return frame[~blank], tuple(failures), frame[blank].reset_index(drop=True)
+
+
+def _read_wide(
+    columns: Columns,
+    kind: LabelKind,
+    sheet: Sheet,
+    taken: Mapping[str, str],
+    headers: list[str],
+    spread: Spread | None,
+) -> "pd.DataFrame":
+    """A row a cell. Few rate everything, so blanks stay only for an item with no label at all."""
+    import pandas as pd
+
+    if kind == "votes":
+        sides = sides_of(columns, taken)
+        found, worded = winner_headers(sheet, headers, sides), []
+        problem = "it has the two sides of a vote but no winner"
+    else:
+        found = score_headers(sheet, headers)
+        worded = [] if spread else worded_headers(sheet, set(headers) - set(found))
+        problem = "no column holds scores"
+    if spread:
+        found = spread.headers
+        meanings = {header: {spread.role: header.strip()} for header in found}
+        sheet.notes.append(describe_meanings(sheet, meanings))
+    elif found:
+        meanings = guess_meanings(sheet, found, columns.keys())
+    else:
+        raise InputError(_in_words(sheet, worded)) if worded else unrecognised(sheet, problem)
+    cells = [
+        read_winners(sheet, h, sides) if kind == "votes" else read_numbers(sheet, h)
+        for h in meanings
+    ]
+    long = lengthen(pd.DataFrame(columns), LABEL[kind], meanings, cells)
+    filled = long[LABEL[kind]].notna()
+    item = ["header", "row"] if spread and spread.role == "system" else ["row"]
+    gaps = ~filled & filled.groupby(item).transform("any")
+    if gaps.any():
+        sheet.notes.append(f"{sheet.name}: left out {counted(int(gaps.sum()), 'blank cell')}.")
+    if unread := [repr(header) for header in headers if header not in (*found, *worded)]:
+        sheet.notes.append(f"{sheet.name}: read no {LABEL[kind]}s from {listed(unread, 12)}.")
+    if worded:
+        sheet.notes.append(f"Warning: {_in_words(sheet, worded)}")
+    return long[~gaps]
+
+
+def _in_words(sheet: Sheet, headers: list[str]) -> str:
+    names = listed(map(repr, headers))
+    return f"{sheet.name}: read no scores from {names}, since the answers are words. {NUMBER_THEM}"
+
+
+def _unread_scores(sheet: Sheet, score: str, headers: list[str]) -> Iterator[str]:
+    if unread := score_headers(sheet, headers):
+        yield (
+            f"{sheet.name}: read no scores from {listed(map(repr, unread))}. If each is a "
+            f"criterion, rename {score!r} to 'overall'."
+        )
+    if worded := worded_headers(sheet, set(headers) - set(unread)):
+        yield f"Warning: {_in_words(sheet, worded)}"
+
+
+def _spelling_warnings(frame: "pd.DataFrame") -> Iterator[str]:
+    for group in NAME_COLUMNS:
+        names = (name for each in group if each in frame for name in frame[each].dropna().unique())
+        yield from spelling_warnings(names)

@@ -1,1 +1,0 @@
-"""Getting label tables ready for statistics: lengths, scales, and the rows to leave out."""
