@@ -125,7 +125,7 @@ def command(
 ) -> int:
     """Have an LLM rate or compare stories."""
     from storyeval.judges.labelled_pairs import load_pairs
-    from storyeval.llm.batch_output import is_batch_file
+    from storyeval.llm.batch import is_batch_file
     from storyeval.pipeline.judging import judge
 
     if not any([judging.rubric, judging.pairwise, judging.baseline, judging.budget, judging.pairs]):

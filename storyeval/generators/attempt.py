@@ -13,7 +13,7 @@ from storyeval.generators.manuscript import Manuscript
 from storyeval.generators.revising import Revision, revise
 from storyeval.generators.trace import Call, Event, Step
 from storyeval.llm import CallFailed, Pending, Stopped, Usage
-from storyeval.llm.outcomes import excerpt
+from storyeval.llm.errors import excerpt
 from storyeval.text.words import words
 
 TRACE_FORMAT = 1

@@ -11,7 +11,7 @@ from storyeval.generators.desk import DEFAULT_TEMPERATURE, Desk, Shape, StoryFai
 from storyeval.generators.manuscript import Manuscript, Passage
 from storyeval.generators.system import Options, System
 from storyeval.llm import CallFailed
-from storyeval.llm.outcomes import excerpt
+from storyeval.llm.errors import excerpt
 
 Item = TypeVar("Item")
 T = TypeVar("T")

@@ -14,9 +14,9 @@ from storyeval.corpus.transcripts import is_refusal
 from storyeval.generators.prose import bare
 from storyeval.generators.trace import Call, Event, Step
 from storyeval.llm import CallFailed, Model, Reply, Request, Session, Usage, fenced, final_json
-from storyeval.llm.calling import usage_of
+from storyeval.llm.errors import excerpt
 from storyeval.llm.model import DEFAULT_MAX_TOKENS, Asking
-from storyeval.llm.outcomes import excerpt
+from storyeval.llm.retries import usage_of
 
 Item = TypeVar("Item")
 T = TypeVar("T")

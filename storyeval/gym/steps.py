@@ -7,7 +7,7 @@ from typing import Any, Generic, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from storyeval.llm import CallFailed, Model, Prompt, final_json
-from storyeval.llm.exchange import as_messages
+from storyeval.llm.messages import as_messages
 from storyeval.llm.replies import json_blocks
 
 Shape = TypeVar("Shape", bound=BaseModel)

@@ -12,7 +12,7 @@ from pydantic import Field, PositiveInt
 from storyeval.core import InputError
 from storyeval.formats.toml_files import Document, read_toml, validated
 from storyeval.llm import Model, ModelLike, Session
-from storyeval.llm.decoding import FILLED_FORM
+from storyeval.llm.backends.local import FILLED_FORM
 from storyeval.llm.spec import as_spec, is_model_file, spec_from
 
 PanelLike = ModelLike | Sequence[ModelLike]

@@ -7,7 +7,7 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from itertools import accumulate
 
-from storyeval.llm.exchange import TokenOdds
+from storyeval.llm.messages import TokenOdds
 
 _AROUND_AN_ANSWER = ' \n\t"{}[]:,.'
 

@@ -20,9 +20,9 @@ code again. So prompts must depend only on the input and on earlier replies, nev
 unseeded chance or the order of a set.
 """
 
-from storyeval.llm.exchange import Form, Message, Prompt, Reply, Request
+from storyeval.llm.errors import CallFailed, Pending, Stopped, TooLong, Unanswered, failures_of
+from storyeval.llm.messages import Form, Message, Prompt, Reply, Request
 from storyeval.llm.model import Model
-from storyeval.llm.outcomes import CallFailed, Pending, Stopped, TooLong, Unanswered, failures_of
 from storyeval.llm.replies import final_json
 from storyeval.llm.session import CallOptions, Session, open_session
 from storyeval.llm.spec import ModelLike, ModelSpec

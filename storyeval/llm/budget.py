@@ -2,7 +2,7 @@
 
 import threading
 
-from storyeval.llm.outcomes import Stopped
+from storyeval.llm.errors import Stopped
 from storyeval.llm.usage import Usage
 
 _GO_ON = "Run the same command again to go on; finished calls are kept."

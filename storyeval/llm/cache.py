@@ -8,7 +8,7 @@ from pathlib import Path
 
 from storyeval.core import InputError
 from storyeval.core.database import open_database
-from storyeval.llm.exchange import Reply
+from storyeval.llm.messages import Reply
 
 FORMAT = 1
 FILE_NAME = "replies.sqlite"

@@ -4,8 +4,8 @@ from collections.abc import Collection
 from contextlib import suppress
 from typing import Any
 
-from storyeval.llm.exchange import Reply, Request, TokenOdds, TryAgain, encodable
-from storyeval.llm.outcomes import CallFailed, excerpt
+from storyeval.llm.errors import CallFailed, excerpt
+from storyeval.llm.messages import Reply, Request, TokenOdds, TryAgain, encodable
 from storyeval.llm.providers import Provider
 from storyeval.llm.replies import without_thinking
 from storyeval.llm.tokens import estimate_tokens

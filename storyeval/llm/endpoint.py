@@ -5,15 +5,14 @@ from dataclasses import dataclass, field, replace
 from weakref import WeakValueDictionary
 
 from storyeval.core.signature import digest
-from storyeval.llm.batch import BatchFolder, omitted_in_batch
-from storyeval.llm.batch_output import BatchLine
+from storyeval.llm.batch import BatchFolder, BatchLine, omitted_in_batch
 from storyeval.llm.budget import Budget
 from storyeval.llm.cache import ReplyCache
-from storyeval.llm.calling import Caller, most_cost, usage_of
 from storyeval.llm.completions import check_answered, read_completion
-from storyeval.llm.exchange import Backend, Reply, Request, TryAgain
-from storyeval.llm.outcomes import CallFailed, Pending, TooLong
+from storyeval.llm.errors import CallFailed, Pending, TooLong
+from storyeval.llm.messages import Backend, Reply, Request, TryAgain
 from storyeval.llm.providers import PROVIDERS, Provider
+from storyeval.llm.retries import Caller, most_cost, usage_of
 from storyeval.llm.spec import ModelSpec
 from storyeval.llm.tokens import looks_truncated
 from storyeval.llm.usage import Usage

@@ -10,12 +10,12 @@ from pydantic import BaseModel, ValidationError
 
 from storyeval.core import InputError
 from storyeval.formats.toml_files import first_problems
-from storyeval.llm.calling import most_cost
+from storyeval.llm.backends.local import Local
 from storyeval.llm.endpoint import Endpoint
-from storyeval.llm.exchange import Form, Prompt, Reply, Request, as_messages
-from storyeval.llm.local import Local
-from storyeval.llm.outcomes import CallFailed, excerpt
+from storyeval.llm.errors import CallFailed, excerpt
+from storyeval.llm.messages import Form, Prompt, Reply, Request, as_messages
 from storyeval.llm.replies import final_json
+from storyeval.llm.retries import most_cost
 from storyeval.llm.spec import ModelSpec
 from storyeval.llm.templates import fill
 from storyeval.llm.usage import Usage

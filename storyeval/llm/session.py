@@ -10,12 +10,14 @@ from typing import Any, TypeVar, Unpack
 
 from storyeval.core import Progress, counted, listed, silent
 from storyeval.core.files import cache_folder
+from storyeval.llm.backends.function import Function
+from storyeval.llm.backends.local import Local
+from storyeval.llm.backends.server import Server
 from storyeval.llm.batch import BatchFolder
 from storyeval.llm.budget import Budget
 from storyeval.llm.cache import ReplyCache
 from storyeval.llm.endpoint import Endpoint, Shared
-from storyeval.llm.function import Function
-from storyeval.llm.local import Local
+from storyeval.llm.errors import CallFailed, Pending, Stopped, Unanswered
 from storyeval.llm.model import Model
 from storyeval.llm.options import (
     DEFAULT_CONCURRENCY,
@@ -25,10 +27,8 @@ from storyeval.llm.options import (
     unused_prices,
     with_options,
 )
-from storyeval.llm.outcomes import CallFailed, Pending, Stopped, Unanswered
 from storyeval.llm.providers import PROVIDERS
 from storyeval.llm.scheduler import Scheduler
-from storyeval.llm.server import Server
 from storyeval.llm.spec import ModelLike, ModelSpec, as_spec
 from storyeval.llm.usage import Usage
 

@@ -4,9 +4,8 @@ import pytest
 
 from storyeval.core import InputError
 from storyeval.llm import CallFailed, TooLong, open_session
-from storyeval.llm.decoding import encode
-from storyeval.llm.exchange import Request, as_messages
-from storyeval.llm.local import fingerprint
+from storyeval.llm.backends.local import encode, fingerprint
+from storyeval.llm.messages import Request, as_messages
 from storyeval.llm.spec import SMALL_MODEL
 from storyeval.pipeline.judging import judge
 from storyeval.pipeline.selftesting import selftest
@@ -158,6 +157,6 @@ def test_an_adapter_changes_the_answers_of_its_base(tmp_path):
 )
 def test_an_adapter_that_cannot_load_says_what_it_lacks(tmp_path, write, monkeypatch, peft, remedy):
     write("adapter_config.json", '{"base_model_name_or_path": null}')
-    monkeypatch.setattr("storyeval.llm.local.find_spec", lambda name: peft)
+    monkeypatch.setattr("storyeval.llm.backends.local.find_spec", lambda name: peft)
     with pytest.raises(InputError, match=remedy), open_session() as session:
         session.model(f"local:{tmp_path}").ask("Hello")

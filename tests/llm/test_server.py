@@ -5,11 +5,11 @@ from email.utils import formatdate
 
 import pytest
 
-from storyeval.llm import CallFailed, Stopped, TooLong, calling, open_session
+from storyeval.llm import CallFailed, Stopped, TooLong, open_session, retries
+from storyeval.llm.backends.server import retry_after
 from storyeval.llm.completions import request_body
-from storyeval.llm.exchange import Request
+from storyeval.llm.messages import Request
 from storyeval.llm.providers import PROVIDERS
-from storyeval.llm.server import retry_after
 from storyeval.llm.tokens import looks_truncated
 from tests.support.loopback import FAULTS, Loopback, Response, error
 from tests.support.scripted import completion
@@ -157,7 +157,7 @@ def test_running_out_of_credit_stops_the_run_and_keeps_its_work(response):
 
 
 def test_retry_after_is_obeyed_visibly_up_to_a_cap(monkeypatch, caplog):
-    monkeypatch.setattr(calling, "LONGEST_PAUSE", 0.2)
+    monkeypatch.setattr(retries, "LONGEST_PAUSE", 0.2)
     caplog.set_level(logging.INFO, "storyeval")
     with Loopback(in_turn(error(429, "Wait", {"Retry-After": 9999}), "Fine")) as server:
         start = time.monotonic()
@@ -177,7 +177,7 @@ def test_retries_are_ours_alone_and_a_dead_server_is_left_in_peace():
     with Loopback(lambda prompt: error(500, "Down")) as server:
         outcomes, _ = ask(server, map(str, range(30)))
     assert all(isinstance(each, CallFailed) and "Down" in each.reason for each in outcomes)
-    assert len(server.bodies) == 8 * calling.ATTEMPTS
+    assert len(server.bodies) == 8 * retries.ATTEMPTS
 
 
 def test_a_closed_port_and_a_slow_server_are_failures():

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from storyeval.llm import calling
+from storyeval.llm import retries
 from storyeval.llm.providers import PROVIDERS
 from storyeval.llm.spec import SMALL_MODEL
 
@@ -30,7 +30,7 @@ def isolated_calls(monkeypatch, tmp_path_factory):
 
     monkeypatch.setattr("storyeval.llm.session.cache_folder", cache_folder)
     monkeypatch.setattr("storyeval.cli.options.cache_folder", cache_folder)
-    monkeypatch.setattr(calling, "FIRST_PAUSE", 0.001)
+    monkeypatch.setattr(retries, "FIRST_PAUSE", 0.001)
 
 
 @dataclass

@@ -12,11 +12,10 @@ from typing import TYPE_CHECKING, Any, NoReturn
 from urllib.parse import urlencode
 
 from storyeval.core import InputError
-from storyeval.llm.access import SHORTEST_REAL_KEY, Access, not_an_address
-from storyeval.llm.complaints import Complaint
+from storyeval.llm.backends.credentials import SHORTEST_REAL_KEY, Access, not_an_address
 from storyeval.llm.completions import error_in, read_completion, request_body
-from storyeval.llm.exchange import Reply, Request, TryAgain
-from storyeval.llm.outcomes import Stopped
+from storyeval.llm.errors import Complaint, Stopped
+from storyeval.llm.messages import Reply, Request, TryAgain
 from storyeval.llm.providers import PROVIDERS
 from storyeval.llm.spec import ModelSpec
 

@@ -7,9 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from storyeval.core import InputError
-from storyeval.llm.access import without_provider_keys
-from storyeval.llm.exchange import Reply, Request, encodable
-from storyeval.llm.outcomes import CallFailed, excerpt
+from storyeval.llm.backends.credentials import without_provider_keys
+from storyeval.llm.errors import CallFailed, excerpt
+from storyeval.llm.messages import Reply, Request, encodable
 from storyeval.llm.replies import without_thinking
 from storyeval.llm.tokens import estimate_tokens
 

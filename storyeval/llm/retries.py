@@ -7,8 +7,8 @@ import time
 
 from storyeval.llm.budget import Budget
 from storyeval.llm.completions import Unusable
-from storyeval.llm.exchange import Backend, Reply, Request, TryAgain
-from storyeval.llm.outcomes import CallFailed, Stopped
+from storyeval.llm.errors import CallFailed, Stopped
+from storyeval.llm.messages import Backend, Reply, Request, TryAgain
 from storyeval.llm.spec import ModelSpec
 from storyeval.llm.usage import Usage
 

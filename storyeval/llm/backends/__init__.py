@@ -1,0 +1,1 @@
+"""What answers a request: an OpenAI-compatible server, a local model or a function."""
