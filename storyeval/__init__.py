@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from storyeval.corpus import Corpus, load
     from storyeval.generators.registry import register_generator
     from storyeval.llm import ModelSpec
+    from storyeval.metrics.api import score
     from storyeval.metrics.registry import register_metric
     from storyeval.metrics.result import ScoreResult
     from storyeval.pipeline.checking import CheckResult, check
@@ -22,7 +23,6 @@ if TYPE_CHECKING:
     from storyeval.pipeline.ranking import RankResult, rank
     from storyeval.pipeline.rewarding import reward
     from storyeval.pipeline.running import RunResult, run
-    from storyeval.pipeline.scoring import score
     from storyeval.pipeline.validating import ValidateResult, validate
 
 _HOMES = {
@@ -44,7 +44,7 @@ _HOMES = {
     "register_metric": "metrics.registry",
     "reward": "pipeline.rewarding",
     "run": "pipeline.running",
-    "score": "pipeline.scoring",
+    "score": "metrics.api",
     "validate": "pipeline.validating",
 }
 

@@ -88,8 +88,8 @@ def command(
     common: Common,
 ) -> int:
     """Compute metrics for each story and each system."""
+    from storyeval.metrics.api import score
     from storyeval.metrics.result import RATING_COLUMNS, as_ratings
-    from storyeval.pipeline.scoring import score
 
     if out:
         check_table_path(out)

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from typing import Any, TypeVar, overload
 
 from storyeval.core import InputError, choose
-from storyeval.metrics import diversity, ending, looping, overuse, repetition, surface
+from storyeval.metrics import diversity, ending, loops, overuse, repetition, surface
 from storyeval.metrics.bertscore import DEFAULT_MODEL, bertscore_metric
-from storyeval.metrics.custom import custom_metric
-from storyeval.metrics.metric import Better, Metric
+from storyeval.metrics.metric import Better, Metric, custom_metric
 from storyeval.metrics.rouge import rouge_metrics
 
 F = TypeVar("F", bound=Callable[..., float | None])
@@ -34,7 +33,7 @@ def built_in(settings: MetricSettings) -> dict[str, Metric]:
         *surface.METRICS,
         *diversity.METRICS,
         *repetition.METRICS,
-        *looping.METRICS,
+        *loops.METRICS,
         *ending.METRICS,
         *overuse.METRICS,
         *rouge_metrics(stem=settings.rouge_stem),

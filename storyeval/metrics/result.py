@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from storyeval.core import Failure, LabelTable, NotApplicable, Result, Story, counted, listed
 from storyeval.core.version import __version__
 from storyeval.labels.reader import load_labels
-from storyeval.metrics.measuring import STAGE, Measurements
+from storyeval.metrics.compute import STAGE, Measurements
 from storyeval.metrics.metric import Located, Metric, number
 from storyeval.metrics.summaries import Listing
 from storyeval.stats.means import FEWEST_PROMPTS, RESAMPLES, mean_with_interval

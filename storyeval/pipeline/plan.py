@@ -14,10 +14,10 @@ from storyeval.judges.panel import PanelLike
 from storyeval.judges.rubric import RubricLike
 from storyeval.labels.prepare import Labels, several
 from storyeval.llm import ModelLike
+from storyeval.metrics.api import score
 from storyeval.pipeline.checking import check
 from storyeval.pipeline.judging import judge
 from storyeval.pipeline.ranking import rank
-from storyeval.pipeline.scoring import score
 from storyeval.pipeline.validating import validate
 
 _FUNCTIONS: dict[str, Callable[..., Any]] = {

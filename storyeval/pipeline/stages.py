@@ -7,13 +7,13 @@ from storyeval.core import LabelTable, Result
 from storyeval.core.files import write_table
 from storyeval.corpus import Corpus
 from storyeval.llm import Session
+from storyeval.metrics import timing
+from storyeval.metrics.api import Scorer
 from storyeval.metrics.result import RATING_COLUMNS, ScoreResult, as_ratings
-from storyeval.pipeline import estimates
 from storyeval.pipeline.checking import CheckResult, check
 from storyeval.pipeline.judging import JudgeResult, judge
 from storyeval.pipeline.label_stages import LabelStages
 from storyeval.pipeline.plan import Plan
-from storyeval.pipeline.scoring import Scorer
 from storyeval.runs.parallel import Workers
 
 
@@ -30,7 +30,7 @@ class Stages:
     def forecast(self, *, replays: bool) -> str:
         plan = self.plan
         calls = plan.wants("judge") or (plan.wants("check") and bool(plan.check_model))
-        return estimates.run_forecast(
+        return timing.run_forecast(
             self.corpus,
             self._scorer.metrics if self._scorer else [],
             jobs=plan.jobs,

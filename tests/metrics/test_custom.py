@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from storyeval import InputError, register_metric, score
-from storyeval.metrics import measuring, registry
+from storyeval.metrics import compute, registry
 
 
 @pytest.fixture(autouse=True)
@@ -75,7 +75,7 @@ def test_a_changed_function_is_never_answered_from_the_cache(tmp_path):
 
 
 def test_plugins_work_in_worker_processes_and_jobs_change_nothing(cli, write, monkeypatch):
-    monkeypatch.setattr(measuring, "CHARACTERS_FOR_PROCESSES", 0)
+    monkeypatch.setattr(compute, "CHARACTERS_FOR_PROCESSES", 0)
     plugin = write("mine.py", "import storyeval\nstoryeval.register_metric(len, name='size')\n")
     stories = write("s.jsonl", [{"text": "word " * count} for count in range(1, 9)])
     arguments = ("score", stories, "--plugin", plugin, "--json", "--no-cache")

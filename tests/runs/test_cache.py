@@ -7,7 +7,7 @@ import pytest
 
 import storyeval
 from storyeval import Story
-from storyeval.metrics import measuring
+from storyeval.metrics import compute
 from storyeval.pipeline.demo import DATA
 from storyeval.runs import cache
 from storyeval.runs.parallel import map_stories
@@ -18,8 +18,8 @@ STORIES = list(storyeval.load(DATA / "stories.jsonl"))
 @pytest.fixture
 def measured(monkeypatch):
     """The ids of the stories that are really scored."""
-    ids, measure = [], measuring._measure_story
-    monkeypatch.setattr(measuring, "_measure_story", lambda m, s: ids.append(s.id) or measure(m, s))
+    ids, measure = [], compute._measure_story
+    monkeypatch.setattr(compute, "_measure_story", lambda m, s: ids.append(s.id) or measure(m, s))
     return ids
 
 

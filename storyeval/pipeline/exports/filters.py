@@ -12,10 +12,10 @@ from storyeval.corpus.transcripts import is_refusal
 from storyeval.judges.panel import PanelLike
 from storyeval.judges.rubric import Rubric
 from storyeval.llm import ModelLike, Session
+from storyeval.metrics.api import score
 from storyeval.pipeline.checking import check
 from storyeval.pipeline.exports.dataset import STAGE, Dataset
 from storyeval.pipeline.judging import judge
-from storyeval.pipeline.scoring import score
 
 _NOT_ENGLISH = "the offline check reads only English. Add --check-model MODEL"
 

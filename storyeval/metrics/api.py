@@ -8,10 +8,10 @@ from typing import Any, Literal
 
 from storyeval.core import Progress, silent
 from storyeval.corpus import Corpus, Source, load
-from storyeval.metrics.measuring import measure
+from storyeval.metrics.compute import measure
 from storyeval.metrics.registry import MetricSettings, select
 from storyeval.metrics.result import ScoreResult, summarise
-from storyeval.pipeline.estimates import bertscore_advice
+from storyeval.metrics.timing import bertscore_advice
 from storyeval.runs.parallel import Workers
 
 log = logging.getLogger(__name__)
