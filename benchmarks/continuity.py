@@ -16,7 +16,7 @@ from pathlib import Path
 from continuity_support import load_scorer, run_check, shown
 from support import data_folder
 
-from storyeval.atlas.findings import KINDS
+from storyeval.continuity.findings import KINDS
 
 HELD_OUT = Path(__file__).with_name("continuity_labels.jsonl")
 BANDS = (0.0, 0.3, 0.5, 0.7, 0.85, 1.01)

@@ -17,7 +17,7 @@ from pathlib import Path
 
 from support import data_folder
 
-from storyeval.atlas.llm_tier import DEFAULT_CONFIDENCE, Examiner
+from storyeval.continuity.llm import DEFAULT_CONFIDENCE, Examiner
 from storyeval.core import Story
 from storyeval.corpus import load
 from storyeval.llm import Pending, open_session

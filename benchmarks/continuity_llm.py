@@ -14,7 +14,7 @@ from pathlib import Path
 
 from support import data_folder
 
-from storyeval.pipeline.checking import check
+from storyeval.continuity.api import check
 
 HELD_OUT = ("p09", "p10")
 

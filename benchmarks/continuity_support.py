@@ -8,7 +8,7 @@ from pathlib import Path
 
 from support import data_folder
 
-from storyeval.atlas import llm_tier, offline
+from storyeval.continuity import llm, offline
 
 
 def load_scorer():
@@ -35,7 +35,7 @@ def run_check(stories: dict[str, str] | list[Path], extra: list[str]) -> dict:
     document = json.loads(done.stdout)
     if document["pending"]:
         sys.exit(f"Waiting for {document['pending']} batch replies; run this again with them.")
-    tier = llm_tier if any(word.startswith("--model") for word in extra) else offline
+    tier = llm if any(word.startswith("--model") for word in extra) else offline
     return document | {"default_confidence": tier.DEFAULT_CONFIDENCE}
 
 

@@ -11,13 +11,13 @@ from storyeval.core import Failure, InputError, Story
 from storyeval.core.version import __version__
 
 if TYPE_CHECKING:
+    from storyeval.continuity.api import CheckResult, check
     from storyeval.corpus import Corpus, load
     from storyeval.generators.registry import register_generator
     from storyeval.llm import ModelSpec
     from storyeval.metrics.api import score
     from storyeval.metrics.registry import register_metric
     from storyeval.metrics.result import ScoreResult
-    from storyeval.pipeline.checking import CheckResult, check
     from storyeval.pipeline.generating import GenerateResult, generate
     from storyeval.pipeline.judging import JudgeResult, judge
     from storyeval.pipeline.ranking import RankResult, rank
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from storyeval.pipeline.validating import ValidateResult, validate
 
 _HOMES = {
-    "CheckResult": "pipeline.checking",
+    "CheckResult": "continuity.api",
     "Corpus": "corpus",
     "GenerateResult": "pipeline.generating",
     "JudgeResult": "pipeline.judging",
@@ -35,7 +35,7 @@ _HOMES = {
     "RunResult": "pipeline.running",
     "ScoreResult": "metrics.result",
     "ValidateResult": "pipeline.validating",
-    "check": "pipeline.checking",
+    "check": "continuity.api",
     "generate": "pipeline.generating",
     "judge": "pipeline.judging",
     "load": "corpus",

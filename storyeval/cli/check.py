@@ -21,7 +21,7 @@ from storyeval.cli.options import (
 from storyeval.core.formatting import one_line
 
 if TYPE_CHECKING:
-    from storyeval.pipeline.checking import CheckResult
+    from storyeval.continuity.api import CheckResult
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 _STATUS = {"new": "[new] ", "still_there": "[still there] ", "gone": "[gone] "}
@@ -118,9 +118,9 @@ def command(
     common: Common,
 ) -> int:
     """Find continuity errors, each with its two passages."""
-    from storyeval.pipeline.checking import check
-    from storyeval.pipeline.checks.outputs import Outputs
-    from storyeval.pipeline.checks.saved import saved_result
+    from storyeval.continuity.api import check
+    from storyeval.continuity.outputs import Outputs
+    from storyeval.continuity.saved import saved_result
 
     corpus = reading.load(sources)
     outputs = Outputs(out, write_bible)
@@ -175,7 +175,7 @@ def show(result: "CheckResult") -> None:
 
 
 def _show_finding(finding: dict[str, Any]) -> None:
-    from storyeval.pipeline.checks.result import sides_of
+    from storyeval.continuity.result import sides_of
 
     sides, confidence = sides_of(finding), finding["confidence"]
     sure = "unverified" if confidence is None else f"confidence {confidence:.2f}"

@@ -12,7 +12,7 @@ from storyeval.core.files import refuse_overwrite
 from storyeval.core.formatting import one_line
 
 if TYPE_CHECKING:
-    from storyeval.pipeline.graphing import GraphResult
+    from storyeval.continuity.graph.api import GraphResult
 
 
 @click.command("graph")
@@ -34,7 +34,7 @@ def command(
     common: Common,
 ) -> int:
     """Map one story's scenes, entities, relations and facts, as JSON or GraphML."""
-    from storyeval.pipeline.graphing import check_graph_path, graph
+    from storyeval.continuity.graph.api import check_graph_path, graph
 
     corpus = reading.load(sources)
     if out:

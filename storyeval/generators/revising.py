@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from storyeval.atlas import offline
-from storyeval.atlas.findings import Finding
-from storyeval.atlas.language import looks_english
+from storyeval.continuity import offline
+from storyeval.continuity.findings import Finding
 from storyeval.core import Span, Story
 from storyeval.corpus.transcripts import is_refusal
 from storyeval.generators.desk import Desk
@@ -15,6 +14,7 @@ from storyeval.generators.manuscript import Manuscript
 from storyeval.generators.prose import bare
 from storyeval.generators.wording import as_paragraphs, worded
 from storyeval.llm import CallFailed, fenced
+from storyeval.text.language import looks_english
 from storyeval.text.paragraphs import paragraph_spans
 from storyeval.text.sentences import sentence_spans
 from storyeval.text.words import count_words

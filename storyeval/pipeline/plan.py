@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from storyeval.continuity.api import check
 from storyeval.core import InputError, Progress, choose, silent
 from storyeval.corpus.paths import as_path
 from storyeval.formats.workbooks import split_sheet_name
@@ -15,7 +16,6 @@ from storyeval.judges.rubric import RubricLike
 from storyeval.labels.prepare import Labels, several
 from storyeval.llm import ModelLike
 from storyeval.metrics.api import score
-from storyeval.pipeline.checking import check
 from storyeval.pipeline.judging import judge
 from storyeval.pipeline.ranking import rank
 from storyeval.pipeline.validating import validate

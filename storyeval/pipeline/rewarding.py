@@ -61,7 +61,7 @@ class _Reward:
         """The share of its reward that each story's continuity errors leave it."""
         if not self._continuity or not stories:
             return [1.0] * len(stories)
-        from storyeval.pipeline.checking import check
+        from storyeval.continuity.api import check
 
         kept: list[float | None] = []
         for checked in check(stories).stories:

@@ -5,12 +5,12 @@ from collections import defaultdict
 from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import dataclass
 
-from storyeval.atlas.language import looks_english
 from storyeval.core import Span, Story, counted, listed
 from storyeval.corpus.ids import text_key
 from storyeval.metrics.ending import cut_off
 from storyeval.metrics.metric import Located
 from storyeval.metrics.sample import Sample
+from storyeval.text.language import looks_english
 
 # Looser than `is_refusal`, which fails a story, since this only warns.
 _LONGEST_REFUSAL = 1200

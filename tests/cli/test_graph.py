@@ -5,11 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from storyeval.atlas.export import to_graphml, world_to_dict
-from storyeval.atlas.schema import NodeType
-from storyeval.atlas.world import World
+from storyeval.continuity.graph.api import graph
+from storyeval.continuity.graph.export import to_graphml, world_to_dict
+from storyeval.continuity.graph.schema import NodeType
+from storyeval.continuity.graph.world import World
 from storyeval.core import Span, Story
-from storyeval.pipeline.graphing import graph
 
 STORY = "Hester Orr opened her satchel in the kitchen.\n\n***\n\nHester <b>&\x0c smiled at Bernard."
 

@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from storyeval.continuity.api import check
 from storyeval.core import Span
 from storyeval.generators.manuscript import Manuscript, Passage
-from storyeval.pipeline.checking import check
 from tests.generators.troupe import Troupe, events, inside, parts, run
 
 OPENING = "Marta Quill opened the shop at dawn. Marta had green eyes and a quiet voice."

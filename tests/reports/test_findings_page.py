@@ -1,7 +1,7 @@
 import pytest
 
+from storyeval.continuity.api import check
 from storyeval.llm import CallFailed
-from storyeval.pipeline.checking import check
 from tests.support.editor import by_rule, editor, without_rules
 
 MARKUP = "<img src=x onerror=alert(1)>"

@@ -108,7 +108,7 @@ def editor(**steps):
 
 def checked(text, model, **options):
     """The document of checking one story, with that story's own keys beside the others."""
-    from storyeval.pipeline.checking import check
+    from storyeval.continuity.api import check
 
     document = check([text], model=model, **options).to_dict()
     return document | document["stories"][0]
@@ -131,8 +131,8 @@ def verdicts(*entries):
 
 def without_rules(monkeypatch, findings=lambda world: ()):
     """Stand in for the offline tier, which is slow to load and has tests of its own."""
-    from storyeval.atlas import offline
-    from storyeval.atlas.world import World
+    from storyeval.continuity import offline
+    from storyeval.continuity.graph.world import World
 
     def analyse(story):
         world = World(story)
@@ -143,9 +143,9 @@ def without_rules(monkeypatch, findings=lambda world: ()):
 
 def by_rule(world):
     """The editor's one rule as an offline check. A tan thing is only a doubtful one."""
-    from storyeval.atlas.facts import Fact
-    from storyeval.atlas.findings import Finding
-    from storyeval.atlas.schema import NodeType
+    from storyeval.continuity.findings import Finding
+    from storyeval.continuity.graph.facts import Fact
+    from storyeval.continuity.graph.schema import NodeType
     from storyeval.core import Span
 
     first = {}

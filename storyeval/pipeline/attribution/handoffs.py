@@ -7,11 +7,11 @@ from typing import Any
 from storyeval.authorship.handoffs import Joins, continuity_at_handoffs, flow_rubric
 from storyeval.authorship.parts import Authored
 from storyeval.authorship.tasks import Document
+from storyeval.continuity.api import CheckResult, check
 from storyeval.core import Failure, InputError, Progress
 from storyeval.corpus import Corpus
 from storyeval.judges.panel import PanelLike
 from storyeval.llm import ModelLike, Session
-from storyeval.pipeline.checking import CheckResult, check
 from storyeval.pipeline.judging import JudgeResult, judge
 
 _REVISED = (

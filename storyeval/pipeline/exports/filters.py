@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Any
 
+from storyeval.continuity.api import check
 from storyeval.core import Failure, InputError, Progress, Story, listed
 from storyeval.corpus import Corpus
 from storyeval.corpus.transcripts import is_refusal
@@ -13,7 +14,6 @@ from storyeval.judges.panel import PanelLike
 from storyeval.judges.rubric import Rubric
 from storyeval.llm import ModelLike, Session
 from storyeval.metrics.api import score
-from storyeval.pipeline.checking import check
 from storyeval.pipeline.exports.dataset import STAGE, Dataset
 from storyeval.pipeline.judging import judge
 

@@ -1,1 +1,0 @@
-"""Scene graphs and continuity errors."""

@@ -1,0 +1,1 @@
+"""Story bibles: built from a story, written, read back, and checked against."""

@@ -1,0 +1,77 @@
+"""Holding a story to canon, offline.
+
+The canon is read as a preface to the story. Every rule then applies to it, with its confidence
+and its ear for a change that the story explains.
+"""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from itertools import accumulate, groupby
+
+from storyeval.continuity import offline
+from storyeval.continuity.bible.canon import CanonFinding, Statement, canon_wording
+from storyeval.continuity.findings import Finding
+from storyeval.continuity.graph.world import World
+from storyeval.core import Span, Story
+from storyeval.llm import fill
+
+_SAID_BY_THE_SENTENCE = re.compile(r"^an? |\s+(years? old|eyes|hair|beard)$")
+
+
+def held_to(canon: Sequence[Statement], analysis: offline.Analysis) -> tuple[Finding, ...]:
+    """The story's own findings, and those against the canon, in the story's order."""
+    breaches = list(_breaches(canon, analysis.world))
+    own = [each for each in analysis.findings if not any(_covers(b, each) for b in breaches)]
+    breaches = [each for each in breaches if not any(_same(each, other) for other in own)]
+    return tuple(sorted([*own, *breaches], key=lambda each: each.evidence[-1].start))
+
+
+def _same(breach: Finding, own: Finding) -> bool:
+    return breach.id == own.id or (breach.kind, breach.evidence[0]) == (own.kind, own.evidence[1])
+
+
+def _covers(breach: Finding, own: Finding) -> bool:
+    """Where both tell of one slip, the canon says which side is wrong."""
+    return _same(breach, own) and breach.confidence >= min(
+        own.confidence, offline.DEFAULT_CONFIDENCE
+    )
+
+
+def _breaches(canon: Sequence[Statement], world: World) -> Iterator[CanonFinding]:
+    sentences, sources = zip(*_preface(canon), strict=True)
+    ends = list(accumulate(map(len, sentences)))
+    preface = "".join(sentences) + "\n\n* * *\n\n"
+    shift = len(preface)
+    for finding in offline.analyse(Story(world.story.id, preface + world.story.prose)).findings:
+        earlier, later = finding.evidence[:2]
+        if earlier.start < ends[-1] and later.start >= shift:
+            statement = sources[bisect_right(ends, min(earlier.end, ends[-1]) - 1)]
+            passage = world.evidence(Span(later.start - shift, later.end - shift))
+            message = f"Against the canon: {finding.message}"
+            described = finding.id, finding.kind, finding.entity, message, finding.confidence
+            yield CanonFinding(*described, (passage,), statement)
+
+
+def _preface(canon: Sequence[Statement]) -> Iterator[tuple[str, Statement]]:
+    """A paragraph for each entity. Its first sentence gives the pronouns someone to mean."""
+    for name, group in groupby(canon, key=lambda statement: statement.entity):
+        statements = list(group)
+        opening = fill(canon_wording()["introduction"], name=_capital(name)) if name else ""
+        yield f"\n\n{opening}", statements[0]
+        yield from ((f" {_sentence(each)}", each) for each in statements)
+
+
+def _sentence(statement: Statement) -> str:
+    if not statement.attribute:
+        return statement.quote if statement.quote[-1] in '.!?"”' else f"{statement.quote}."
+    attribute, value = statement.attribute.lower().replace("_", " "), statement.value.rstrip(".")
+    forms = canon_wording()["sentences"]
+    if form := next((each for each in forms if attribute in forms[each]), None):
+        value = value if form == "{name} is {value}." else _SAID_BY_THE_SENTENCE.sub("", value)
+    form = form or canon_wording()["other"]
+    return _capital(fill(form, name=statement.entity, attribute=attribute, value=value))
+
+
+def _capital(text: str) -> str:
+    return text[:1].upper() + text[1:]

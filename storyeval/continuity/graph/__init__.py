@@ -1,0 +1,1 @@
+"""A story's scenes, entities, facts and relations, and their export."""

@@ -1,0 +1,34 @@
+"""A story's main characters, the scenes that they are in, and how they are related."""
+
+from typing import Any
+
+from storyeval.continuity.graph.entities import Entity
+from storyeval.continuity.graph.schema import NodeType
+from storyeval.continuity.graph.world import World
+
+MOST_CHARACTERS = 12
+_FEWEST_MENTIONS_UNNAMED = 3
+_ANYONE = ("he", "she", "the figure", "the person", "the voice", "the one", "the other")
+
+
+def cast_of(world: World) -> dict[str, list[dict[str, Any]]]:
+    characters = [each for each in world.entities if _is_cast(each)]
+    characters.sort(key=lambda each: -len(each.mentions))
+    names: dict[str, str] = {}
+    cast: list[dict[str, Any]] = []
+    for each in characters:
+        if each.mentions and each.name not in names.values() and len(cast) < MOST_CHARACTERS:
+            names[each.id] = each.name
+            scenes = sorted({world.scene_at(mention.start) for mention in each.mentions})
+            cast.append({"name": each.name, "mentions": len(each.mentions), "scenes": scenes})
+    edges = world.graph.edges(data="relation")
+    ties = {(*sorted((names[a], names[b])), how) for a, b, how in edges if {a, b} <= names.keys()}
+    return {"cast": cast, "ties": [{"a": a, "b": b, "relation": how} for a, b, how in sorted(ties)]}
+
+
+def _is_cast(entity: Entity) -> bool:
+    """Someone without a name counts only if the story stays with them: not a passing "figure"."""
+    if entity.type != NodeType.CHARACTER or entity.name in _ANYONE:
+        return False
+    is_unnamed = entity.name.islower() and not entity.is_narrator
+    return not is_unnamed or len(entity.mentions) >= _FEWEST_MENTIONS_UNNAMED

@@ -1,0 +1,92 @@
+"""One registry of who and what a story is about, across all its scenes."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import count
+from typing import Any
+
+from storyeval.continuity.graph.schema import NodeType
+from storyeval.core import Span
+from storyeval.text.words import words
+
+
+@dataclass(slots=True, eq=False)
+class Entity:
+    """`id` reads like `character:mara`; it comes from a name, never from a place in the text."""
+
+    id: str
+    type: NodeType
+    name: str
+    aliases: set[str] = field(default_factory=set)
+    titles: set[str] = field(default_factory=set)
+    is_narrator: bool = False
+    mentions: list[Span] = field(default_factory=list, repr=False)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "id": self.id,
+            "type": str(self.type),
+            "name": self.name,
+            "aliases": sorted(self.aliases - {self.name}),
+            "titles": sorted(self.titles),
+            "narrator": self.is_narrator,
+        }
+
+
+class Registry:
+    """Entities by id, in the order added, and by any of their names."""
+
+    def __init__(self) -> None:
+        self._by_id: dict[str, Entity] = {}
+        self._by_name: defaultdict[str, list[Entity]] = defaultdict(list)
+
+    def __iter__(self) -> Iterator[Entity]:
+        return iter(self._by_id.values())
+
+    def __len__(self) -> int:
+        return len(self._by_id)
+
+    def __getitem__(self, entity_id: str) -> Entity:
+        return self._by_id[entity_id]
+
+    @property
+    def narrator(self) -> Entity | None:
+        """Whoever says "I" outside dialogue."""
+        return next((entity for entity in self if entity.is_narrator), None)
+
+    def add(
+        self, kind: NodeType, name: str, aliases: Iterable[str] = (), *, key: str | None = None
+    ) -> Entity:
+        """A new entity, even if another has this name. Its id is made from `key`, or the name."""
+        base = f"{kind.lower()}:{_plain(key or name).replace(' ', '-')}"
+        ids = (base if number == 1 else f"{base}~{number}" for number in count(1))
+        entity = Entity(next(each for each in ids if each not in self._by_id), kind, name)
+        self._by_id[entity.id] = entity
+        self.add_aliases(entity, [name, *aliases])
+        return entity
+
+    def add_aliases(self, entity: Entity, aliases: Iterable[str]) -> None:
+        for alias in aliases:
+            entity.aliases.add(alias)
+            if entity not in self._by_name[_plain(alias)]:
+                self._by_name[_plain(alias)].append(entity)
+
+    def find(self, name: str, kind: NodeType | None = None) -> Entity | None:
+        """The entity that goes by this name, whatever its case; None if none does, or several."""
+        found = [each for each in self._by_name.get(_plain(name), ()) if kind in (None, each.type)]
+        return found[0] if len(found) == 1 else None
+
+    def ensure(self, kind: NodeType, name: str, aliases: Iterable[str] = ()) -> Entity:
+        """The entity of this type that goes by the name or an alias, added if there is none."""
+        names = [name, *aliases]
+        entity = next(filter(None, (self.find(each, kind) for each in names)), None)
+        entity = entity or next((e for e in self._by_name[_plain(name)] if e.type == kind), None)
+        if entity is None:
+            return self.add(kind, name, names)
+        self.add_aliases(entity, names)
+        return entity
+
+
+def _plain(name: str) -> str:
+    return " ".join(words(name)).removeprefix("the ")

@@ -1,0 +1,42 @@
+"""The LLM tier: a model fills the story's world, proposes contradictions and verifies them."""
+
+from storyeval.continuity.findings import Coverage
+from storyeval.continuity.llm.direct import judge_directly
+from storyeval.continuity.llm.examiner import Examiner
+from storyeval.continuity.llm.outcome import Examination
+from storyeval.continuity.llm.prompts import wording
+from storyeval.core import Signature
+from storyeval.core.signature import digest
+
+__all__ = [
+    "COVERAGE",
+    "DEFAULT_CONFIDENCE",
+    "Examination",
+    "Examiner",
+    "judge_directly",
+    "signature",
+]
+
+DEFAULT_CONFIDENCE = 0.6
+"""Shows every verified finding: labels bore out most even of the `arguable` ones."""
+
+_LOOKS_FOR = (
+    *("names", "ages", "appearance", "kinship", "occupations", "who is alive", "objects", "places"),
+    *("times", "numbers", "who knows what", "abilities", "retold events", "a world's rules"),
+)
+_CANNOT_SEE = ("dropped threads", "shifts of tone or viewpoint", "errors about the real world")
+
+COVERAGE = {
+    "atlas": Coverage(
+        "atlas", _LOOKS_FOR, _CANNOT_SEE, precision=0.922, recall=0.919, recall_stated=0.944
+    ),
+    "direct": Coverage(
+        "direct", _LOOKS_FOR, _CANNOT_SEE, precision=0.932, recall=0.837, recall_stated=0.944
+    ),
+}
+"""By method. The figures are one strong model's, from `benchmarks/continuity_llm.py`."""
+
+
+def signature(method: str, **settings: object) -> Signature:
+    name = "atlas-llm" if method == "atlas" else "atlas-direct"
+    return Signature.of(name, 1, **settings, prompt=digest(wording(), 8))

@@ -1,0 +1,165 @@
+"""One finding for each slip, where verdicts on it came from different requests.
+
+Claims of a contradiction, pinned to the text, and merged where they are the same.
+"""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from itertools import chain
+
+from storyeval.continuity.bible.canon import CanonFinding, Statement
+from storyeval.continuity.findings import Finding
+from storyeval.continuity.graph.facts import Evidence
+from storyeval.continuity.graph.world import World
+from storyeval.continuity.llm.replies import Allegation, Conflict
+from storyeval.core import Span
+from storyeval.core.signature import digest
+from storyeval.text.locate import locate_all
+from storyeval.text.sentences import sentence_spans
+from storyeval.text.words import words
+
+LONGEST_EVIDENCE = 400
+
+
+@dataclass(frozen=True, slots=True)
+class Claim:
+    """`id` is set where the offline tier made the claim, so that both tiers give it one id."""
+
+    kind: str
+    entity: str
+    message: str
+    earlier: Evidence | Statement
+    later: Evidence
+    id: str | None = None
+
+    @classmethod
+    def of(cls, finding: Finding) -> "Claim":
+        earlier = finding.canon if isinstance(finding, CanonFinding) else finding.evidence[0]
+        later = finding.evidence[:2][-1]
+        return cls(finding.kind, finding.entity, finding.message, earlier, later, finding.id)
+
+    def finding(self, confidence: float) -> Finding:
+        # A model words its claim anew in each run, so the id comes from the passages alone.
+        name = self.id or digest([words(self.earlier.quote), words(self.later.quote)], 10)
+        described = name, self.kind, self.entity, self.message, confidence
+        if isinstance(self.earlier, Statement):
+            return CanonFinding(*described, (self.later,), self.earlier)
+        return Finding(*described, (self.earlier, self.later))
+
+
+class Locator:
+    """Turns a model's quotes into evidence. A quote that is not in the text gives None."""
+
+    def __init__(self, world: World) -> None:
+        self._world = world
+        self._prose = world.story.prose
+        self._sentences = sentence_spans(self._prose)
+        self._starts = [sentence.start for sentence in self._sentences]
+
+    def passage(self, quote: str, within: Span) -> Evidence | None:
+        """The sentence in which the quote first stands."""
+        spans = self._places(quote, within)
+        return self._world.evidence(self._sentence(spans[0])) if spans else None
+
+    def claim(self, conflict: Conflict | None, within: Span) -> Claim | None:
+        pair = self._pair(conflict, within) if conflict else None
+        if conflict is None or pair is None:
+            return None
+        wide = self._sentence(pair[0]), self._sentence(pair[1])
+        earlier, later = map(self._world.evidence, pair if wide[0].overlaps(wide[1]) else wide)
+        return Claim(conflict.kind, conflict.entity, conflict.claim, earlier, later)
+
+    def claim_against(
+        self, earlier: Evidence | Statement | None, conflict: Allegation | None, within: Span
+    ) -> Claim | None:
+        """A claim whose first side is a note, which needs no locating."""
+        if isinstance(earlier, Evidence):
+            within = Span(max(within.start, earlier.end), within.end)
+        later = self.passage(conflict.later, within) if conflict else None
+        if earlier is None or conflict is None or later is None:
+            return None
+        return Claim(conflict.kind, conflict.entity, conflict.claim, earlier, later)
+
+    def _pair(self, conflict: Conflict, within: Span) -> tuple[Span, Span] | None:
+        """Of a quote's several places, the nearest that keeps the order which the model gave."""
+        firsts, seconds = (self._places(q, within) for q in (conflict.earlier, conflict.later))
+        return _nearest_pair(firsts, seconds) or _nearest_pair(seconds, firsts)
+
+    def _places(self, quote: str, within: Span) -> list[Span]:
+        spans = locate_all(self._prose, quote, within)
+        return [self._clipped(span) for span in spans]
+
+    def _clipped(self, span: Span) -> Span:
+        limit = span.start + LONGEST_EVIDENCE
+        if span.end <= limit:
+            return span
+        return Span(span.start, max(self._prose.rfind(" ", span.start + 1, limit), 0) or limit)
+
+    def _sentence(self, span: Span) -> Span:
+        """The whole sentence or sentences around a quote, where those are short enough."""
+        first, last = (
+            self._sentences[max(0, bisect_right(self._starts, at) - 1)]
+            for at in (span.start, span.end - 1)
+        )
+        wide = Span(min(first.start, span.start), max(last.end, span.end))
+        return wide if wide.end - wide.start <= LONGEST_EVIDENCE else span
+
+
+def _nearest_pair(firsts: list[Span], seconds: list[Span]) -> tuple[Span, Span] | None:
+    """Not by trying every pair: in a story that loops, a quote stands in thousands of places."""
+    following = (bisect_left(seconds, each.end, key=lambda span: span.start) for each in firsts)
+    pairs = [(a, seconds[n]) for a, n in zip(firsts, following, strict=True) if n < len(seconds)]
+    return min(pairs, key=lambda pair: pair[1].start - pair[0].start, default=None)
+
+
+def merged(claims: Iterable[Claim]) -> list[Claim]:
+    """The first claim on each pair of passages, in the story's order. It takes a repeat's id."""
+    by_scene: dict[int, list[Claim]] = {}
+    for claim in claims:
+        near = by_scene.setdefault(claim.later.scene, [])
+        place = next((n for n, other in enumerate(near) if _repeats(claim, other)), None)
+        if place is None:
+            near.append(claim)
+        else:
+            near[place] = replace(near[place], id=near[place].id or claim.id)
+    return sorted(chain(*by_scene.values()), key=lambda claim: claim.later.start)
+
+
+def _repeats(claim: Claim, other: Claim) -> bool:
+    if isinstance(claim.earlier, Evidence) and isinstance(other.earlier, Evidence):
+        same_source = claim.earlier.span.overlaps(other.earlier.span)
+    else:
+        same_source = claim.earlier == other.earlier
+    # Two sentences can clash in two ways. Only a rule's kind is steady enough to tell them apart.
+    same_matter = claim.kind == other.kind or (claim.id is None and other.id is None)
+    return same_source and same_matter and claim.later.span.overlaps(other.later.span)
+
+
+_ALIKE = 0.6
+
+
+def without_repeats(findings: Iterable[Finding]) -> tuple[Finding, ...]:
+    """The surest and then the earliest finding of each slip, in the story's order."""
+    kept: list[Finding] = []
+    for finding in sorted(findings, key=lambda each: (-each.confidence, each.evidence[-1].start)):
+        if not any(_same_slip(finding, other) for other in kept):
+            kept.append(finding)
+    return tuple(sorted(kept, key=lambda each: (each.evidence[-1].start, each.id)))
+
+
+def _same_slip(one: Finding, other: Finding) -> bool:
+    if one.id == other.id:
+        return True
+    if one.kind != other.kind or type(one) is not type(other):
+        return False
+    if one.entity.casefold() != other.entity.casefold():
+        return False
+    if isinstance(one, CanonFinding) and isinstance(other, CanonFinding):
+        return one.canon == other.canon
+    if one.evidence[1].span.overlaps(other.evidence[1].span):
+        return True
+    # A fact that changes for good is contradicted again in every later part.
+    first, second = set(words(one.message)), set(words(other.message))
+    is_alike = len(first & second) >= _ALIKE * len(first | second)
+    return is_alike and one.evidence[0].span.overlaps(other.evidence[0].span)

@@ -1,0 +1,90 @@
+"""What a model's examination of one story came to."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from storyeval.continuity.findings import Finding
+from storyeval.continuity.graph.world import World
+from storyeval.continuity.llm.parts import Part
+from storyeval.core import counted
+
+
+@dataclass(frozen=True, slots=True)
+class Unread:
+    """A stretch of the story that one reading did not cover."""
+
+    start: int
+    end: int
+    first_scene: int
+    last_scene: int
+    reading: str
+    reason: str
+
+    @classmethod
+    def of(cls, part: Part, reading: str, reason: str) -> "Unread":
+        first, last = part.scenes[0], part.scenes[-1]
+        return cls(first.start, last.end, first.number, last.number, reading, reason)
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+@dataclass(frozen=True, slots=True)
+class Unverified:
+    """A claim on which no verdict came. It is no finding, and counts in no figure."""
+
+    claim: Finding
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class Quoting:
+    """How many claims or facts a model gave, and how many of them were void."""
+
+    given: int
+    void: int
+
+    @classmethod
+    def of(cls, located: Sequence[object | None]) -> "Quoting":
+        return cls(len(located), sum(each is None for each in located))
+
+    @property
+    def is_mostly_void(self) -> bool:
+        """The model may then have seen errors and failed to show them, so silence proves little."""
+        return 2 * self.void > self.given
+
+    @property
+    def real_share(self) -> float:
+        return 1 - self.void / self.given if self.given else 1.0
+
+    def complaint(self, what: str) -> str:
+        given = counted(self.given, what)
+        return f"{self.void:,} of the model's {given} did not quote the story. Try a stronger one."
+
+
+@dataclass(frozen=True, slots=True)
+class Audit:
+    """What became of the model's claims, and of the earlier facts that were called up."""
+
+    parts: int
+    proposed: int
+    voided: int
+    """Malformed, or with a quote that is not in the text."""
+    facts_recalled: int = 0
+    facts_left_out: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Examination:
+    """`read_share` weighs each reading by its words, so one failed reading of three leaves 2/3.
+
+    A reading whose quotes are mostly void counts only by the share of them that is real.
+    """
+
+    world: World
+    findings: tuple[Finding, ...]
+    read_share: float
+    audit: Audit
+    unverified: tuple[Unverified, ...] = ()
+    unread: tuple[Unread, ...] = ()

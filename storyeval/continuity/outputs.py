@@ -1,0 +1,53 @@
+"""The files that a check is asked for: refused before the slow work, and written after it."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from storyeval.continuity.bible.writer import check_bible_path
+from storyeval.continuity.result import CheckResult, check_one_story, check_page_path
+from storyeval.core import InputError
+from storyeval.core.files import check_writable, refuse_overwrite
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Outputs:
+    page: Path | None
+    bible: Path | None
+
+    def check(self, stories: int, method: str | None, inputs: Sequence[Path]) -> None:
+        """`inputs` are the files that are read, and the folders whose files are."""
+        if self.page:
+            check_page_path(self.page)
+            refuse_overwrite(self.page, inputs)
+            check_writable(self.page)
+        if not self.bible:
+            return
+        refuse_overwrite(self.bible, inputs)
+        check_bible_path(self.bible)
+        check_writable(self.bible)
+        check_one_story(stories)
+        if method == "direct":
+            raise InputError("--method direct gathers no facts for a bible. Use --method atlas.")
+        folders = {each.resolve() for each in inputs}
+        if self.bible.suffix.lower() == ".md" and folders & set(self.bible.resolve().parents):
+            raise InputError(
+                f"{self.bible} would be read as part of the story next time. "
+                "Choose a place outside the story's folder."
+            )
+
+    def write(self, result: CheckResult) -> None:
+        """Nothing is written while replies are awaited, so that an earlier page is not lost."""
+        if result.dry_run or result.pending:
+            return
+        if self.page:
+            result.write_page(self.page)
+            log.info("Wrote %s.", self.page)
+        if self.bible and result.stories[0].bible:
+            result.write_bible(self.bible)
+            log.info("Wrote %s.", self.bible)
+        elif self.bible:
+            log.warning("No facts were read from the story, so %s was not written.", self.bible)

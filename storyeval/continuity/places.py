@@ -1,0 +1,55 @@
+"""Where a passage stands, as `file:line`, or in a book with no lines by chapter and phrase."""
+
+from bisect import bisect_right
+from functools import cached_property
+from typing import Any
+
+from storyeval.continuity.graph.facts import Evidence
+from storyeval.core import Span, Story
+from storyeval.formats.books import BOOK_READERS
+from storyeval.text.scenes import Scene, split_scenes
+
+_PHRASE_WORDS, _PHRASE_CHARACTERS = 6, 80
+
+
+class Places:
+    """A story with no file of its own, such as a row of a table, goes by its id."""
+
+    def __init__(self, story: Story) -> None:
+        self._story = story
+        self._files = sorted((s.start, s.label) for s in story.segments if s.kind == "file")
+        self._first_lines: dict[int, int] = {}
+
+    def cited(self, passage: Evidence) -> dict[str, Any]:
+        """The passage as every JSON document gives it."""
+        return passage.to_dict() | {"where": self.of(passage)}
+
+    def of(self, passage: Evidence) -> str:
+        """A passage's own `line` counts through the whole story, which may be many files joined."""
+        index = bisect_right(self._files, passage.start, key=lambda file: file[0]) - 1
+        start, name = self._files[index] if index >= 0 else (0, self._story.path or self._story.id)
+        if name.lower().endswith(tuple(BOOK_READERS)):
+            chapter = self._chapter(passage.start)
+            titles = [chapter] if chapter and chapter != name else []
+            return ", ".join([name, *titles, f"at “{_phrase(passage.quote)}”"])
+        if start not in self._first_lines:
+            self._first_lines[start] = Span(start, start).line(self._story.text)
+        return f"{name}:{passage.line - self._first_lines[start] + 1}"
+
+    def _chapter(self, offset: int) -> str:
+        for segment in self._story.segments:
+            if segment.kind == "chapter" and segment.start <= offset < segment.end:
+                return segment.label
+        # Scenes know a line such as "Chapter 2" for a heading, even if it has no heading style.
+        index = bisect_right(self._scenes, offset, key=lambda scene: scene.start) - 1
+        return self._scenes[max(index, 0)].title
+
+    @cached_property
+    def _scenes(self) -> list[Scene]:
+        return split_scenes(self._story)
+
+
+def _phrase(quote: str) -> str:
+    """From one paragraph, since a word processor's search does not cross them."""
+    opening = quote.strip().partition("\n")[0][:_PHRASE_CHARACTERS]
+    return " ".join(opening.split(" ")[:_PHRASE_WORDS]).strip().strip('"“”')
