@@ -11,7 +11,7 @@ from support import ROOT
 sys.path.insert(0, str(ROOT))
 
 from storyeval.corpus import load
-from storyeval.pipeline.judging import judge
+from storyeval.judges.api import judge
 from tests.support.loopback import Loopback
 
 IN_FLIGHT = 64

@@ -14,7 +14,7 @@ import pandas as pd
 from support import data_folder
 
 from storyeval.corpus import load
-from storyeval.pipeline.judging import judge
+from storyeval.judges.api import judge
 from storyeval.stats.resampling import draw_weights, interval
 
 RESAMPLES = 5000

@@ -14,12 +14,12 @@ if TYPE_CHECKING:
     from storyeval.continuity.api import CheckResult, check
     from storyeval.corpus import Corpus, load
     from storyeval.generators.registry import register_generator
+    from storyeval.judges.api import JudgeResult, judge
     from storyeval.llm import ModelSpec
     from storyeval.metrics.api import score
     from storyeval.metrics.registry import register_metric
     from storyeval.metrics.result import ScoreResult
     from storyeval.pipeline.generating import GenerateResult, generate
-    from storyeval.pipeline.judging import JudgeResult, judge
     from storyeval.pipeline.ranking import RankResult, rank
     from storyeval.pipeline.rewarding import reward
     from storyeval.pipeline.running import RunResult, run
@@ -29,7 +29,7 @@ _HOMES = {
     "CheckResult": "continuity.api",
     "Corpus": "corpus",
     "GenerateResult": "pipeline.generating",
-    "JudgeResult": "pipeline.judging",
+    "JudgeResult": "judges.api",
     "ModelSpec": "llm",
     "RankResult": "pipeline.ranking",
     "RunResult": "pipeline.running",
@@ -37,7 +37,7 @@ _HOMES = {
     "ValidateResult": "pipeline.validating",
     "check": "continuity.api",
     "generate": "pipeline.generating",
-    "judge": "pipeline.judging",
+    "judge": "judges.api",
     "load": "corpus",
     "rank": "pipeline.ranking",
     "register_generator": "generators.registry",

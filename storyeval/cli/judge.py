@@ -22,7 +22,7 @@ from storyeval.core.files import check_table_path, refuse_overwrite
 
 if TYPE_CHECKING:
     from storyeval.corpus import Corpus
-    from storyeval.pipeline.judging import JudgeResult
+    from storyeval.judges.api import JudgeResult
 
 _SYSTEMS_ACROSS = 6
 
@@ -124,9 +124,9 @@ def command(
     common: Common,
 ) -> int:
     """Have an LLM rate or compare stories."""
-    from storyeval.judges.labelled_pairs import load_pairs
+    from storyeval.judges.api import judge
+    from storyeval.judges.pairs import load_pairs
     from storyeval.llm.batch import is_batch_file
-    from storyeval.pipeline.judging import judge
 
     if not any([judging.rubric, judging.pairwise, judging.baseline, judging.budget, judging.pairs]):
         raise click.UsageError("Say how to judge: --rubric NAME or --pairwise.")
@@ -153,7 +153,7 @@ def command(
 
 def _corpus(sources: tuple[str, ...], reading: Reading) -> "Corpus":
     from storyeval.formats.sheet import WrongColumnsError
-    from storyeval.judges.labelled_pairs import load_pairs
+    from storyeval.judges.pairs import load_pairs
 
     try:
         return reading.load(sources)

@@ -12,7 +12,7 @@ from storyeval.core import counted
 from storyeval.core.formatting import percent
 
 if TYPE_CHECKING:
-    from storyeval.pipeline.selftesting import SelftestResult
+    from storyeval.judges.selftest.api import SelftestResult
 
 _BIASES = (
     ("prefers_first", "chooses the story shown first", "50%"),
@@ -48,7 +48,7 @@ def command(
     **options: Any,
 ) -> int:
     """Find out whether a judge is fit for use, with no human labels."""
-    from storyeval.pipeline.selftesting import selftest
+    from storyeval.judges.selftest.api import selftest
 
     corpus = reading.load(sources)
     options |= calling.keywords(common)

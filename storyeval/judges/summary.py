@@ -6,7 +6,7 @@ from statistics import fmean
 
 from storyeval.core import counted
 from storyeval.core.formatting import percent
-from storyeval.judges.comparing import outcomes_of
+from storyeval.judges.pairwise import outcomes_of
 from storyeval.judges.rows import Row, Rows
 from storyeval.judges.rubric import Rubric
 

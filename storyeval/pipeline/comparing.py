@@ -13,10 +13,10 @@ from storyeval.core import InputError, Progress, Story, choose, counted, silent
 from storyeval.core.files import write_table
 from storyeval.corpus import Corpus, Source
 from storyeval.generators.entrants import choose_entrants
+from storyeval.judges import api as judging
 from storyeval.judges.panel import PanelLike, open_panel
 from storyeval.judges.rubric import RubricLike
 from storyeval.llm import CallOptions, ModelLike, Session, open_session
-from storyeval.pipeline import judging
 from storyeval.pipeline.comparison.caveats import caveats
 from storyeval.pipeline.comparison.inputs import read_inputs
 from storyeval.pipeline.comparison.result import Comparison

@@ -11,12 +11,12 @@ from storyeval.continuity.api import check
 from storyeval.core import InputError, Progress, choose, silent
 from storyeval.corpus.paths import as_path
 from storyeval.formats.workbooks import split_sheet_name
+from storyeval.judges.api import judge
 from storyeval.judges.panel import PanelLike
 from storyeval.judges.rubric import RubricLike
 from storyeval.labels.prepare import Labels, several
 from storyeval.llm import ModelLike
 from storyeval.metrics.api import score
-from storyeval.pipeline.judging import judge
 from storyeval.pipeline.ranking import rank
 from storyeval.pipeline.validating import validate
 

@@ -7,11 +7,11 @@ from storyeval.continuity.api import CheckResult, check
 from storyeval.core import LabelTable, Result
 from storyeval.core.files import write_table
 from storyeval.corpus import Corpus
+from storyeval.judges.api import JudgeResult, judge
 from storyeval.llm import Session
 from storyeval.metrics import timing
 from storyeval.metrics.api import Scorer
 from storyeval.metrics.result import RATING_COLUMNS, ScoreResult, as_ratings
-from storyeval.pipeline.judging import JudgeResult, judge
 from storyeval.pipeline.label_stages import LabelStages
 from storyeval.pipeline.plan import Plan
 from storyeval.runs.parallel import Workers

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from storyeval.judges.comparing import outcomes_of
+from storyeval.judges.pairwise import outcomes_of
 from storyeval.runs.folder import Document
 
 

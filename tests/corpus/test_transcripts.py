@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from storyeval import InputError, load
-from storyeval.pipeline.judging import judge
+from storyeval.judges.api import judge
 from tests.support.scripted import Scripted
 
 NARRATION = "The ferry leaves at dusk."

@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 
 from storyeval.core import InputError
+from storyeval.judges.api import judge
 from storyeval.judges.rubric import bundled_rubrics, load_rubric
-from storyeval.pipeline.judging import judge
 from tests.support.judging import always, fair_judge, graded_corpus
 from tests.support.loopback import Loopback
 from tests.support.scripted import Scripted, batch_requests

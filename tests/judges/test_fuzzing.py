@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from storyeval.core import InputError
 from storyeval.core.files import to_json
-from storyeval.pipeline.judging import judge
+from storyeval.judges.api import judge
 from tests.support.judging import graded_corpus
 from tests.support.scripted import batch_requests
 

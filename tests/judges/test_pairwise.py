@@ -3,7 +3,7 @@ from collections import Counter
 import pytest
 
 from storyeval.core import InputError
-from storyeval.pipeline.judging import judge
+from storyeval.judges.api import judge
 from storyeval.pipeline.ranking import rank
 from storyeval.pipeline.validating import validate
 from tests.support.judging import (

@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from storyeval.core import Segment, Story
+from storyeval.judges.api import judge
 from storyeval.judges.passages import Subject, corresponding
 from storyeval.judges.rubric import load_rubric
-from storyeval.pipeline.judging import judge
 from tests.support.judging import (
     QUALITY,
     always,

@@ -7,9 +7,9 @@ import pytest
 from storyeval.core import Story
 from storyeval.judges.passages import Subject
 from storyeval.judges.questions import questions_about
+from storyeval.judges.rating import score_of, weighted_score
 from storyeval.judges.rubric import load_rubric
 from storyeval.judges.verdicts import read_verdicts
-from storyeval.judges.weighting import score_of, weighted_score
 
 ONE_VOTE = ("agents-room", "overall")
 ONE_SCORE = ("hanna", "coherence")

@@ -3,12 +3,12 @@
 import pytest
 
 from storyeval.core import InputError
+from storyeval.judges.api import judge
+from storyeval.judges.selftest.api import selftest
 from storyeval.llm import CallFailed, TooLong, open_session
 from storyeval.llm.backends.local import encode, fingerprint
 from storyeval.llm.messages import Request, as_messages
 from storyeval.llm.spec import SMALL_MODEL
-from storyeval.pipeline.judging import judge
-from storyeval.pipeline.selftesting import selftest
 from tests.support.judging import graded_corpus
 
 QUESTION = "What is the capital of France?"

@@ -10,9 +10,9 @@ from storyeval.authorship.tasks import Document
 from storyeval.continuity.api import CheckResult, check
 from storyeval.core import Failure, InputError, Progress
 from storyeval.corpus import Corpus
+from storyeval.judges.api import JudgeResult, judge
 from storyeval.judges.panel import PanelLike
 from storyeval.llm import ModelLike, Session
-from storyeval.pipeline.judging import JudgeResult, judge
 
 _REVISED = (
     "Warning: these stories were revised, which removed errors, and a sentence that another model "

@@ -9,9 +9,9 @@ from storyeval.corpus import Corpus
 from storyeval.gym.overrides import Claim, agreed_overrides, ask_for_overrides
 from storyeval.gym.ratings import gym_rubric
 from storyeval.gym.transcript import Sheet, Transcript
+from storyeval.judges.api import judge
 from storyeval.judges.panel import PanelLike, open_panel
 from storyeval.llm import CallFailed, Pending, Session, Stopped
-from storyeval.pipeline.judging import judge
 
 
 @dataclass

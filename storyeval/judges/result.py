@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 from storyeval.core import Failure, LabelTable, Result, counted, listed
 from storyeval.core.files import write_table
 from storyeval.core.label_table import OPTIONAL_COLUMNS, REQUIRED_COLUMNS, LabelKind
-from storyeval.judges.panel_run import PanelRun
 from storyeval.judges.rows import Row, Rows
 from storyeval.judges.rubric import Rubric
+from storyeval.judges.runner import PanelRun
 from storyeval.judges.summary import composites, notes_on, order_effects, system_means
 from storyeval.llm import Usage
 

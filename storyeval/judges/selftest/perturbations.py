@@ -33,7 +33,7 @@ _ACTS = regex.compile(
 
 @cache
 def _additions() -> dict[str, Any]:
-    return packaged_toml("storyeval.judges", "prompts/damage.toml")
+    return packaged_toml("storyeval.judges", "prompts/perturbations.toml")
 
 
 def _blocks(text: str) -> tuple[list[str], str]:

@@ -8,13 +8,13 @@ from typing import Any, Unpack
 from storyeval.core import InputError, Progress, listed, silent
 from storyeval.core.label_table import DEFAULT_CRITERION
 from storyeval.corpus import Source, load
-from storyeval.judges.labelled_pairs import labelled_criteria, load_pairs, notes_on_labels
+from storyeval.judges.pairs import labelled_criteria, load_pairs, notes_on_labels
 from storyeval.judges.panel import PanelLike, open_panel
-from storyeval.judges.panel_run import PanelRun
-from storyeval.judges.planning import Planner
+from storyeval.judges.planner import Planner
+from storyeval.judges.result import JudgeResult
 from storyeval.judges.rubric import DEFAULT_PAIRWISE, Rubric, RubricLike, load_rubric
+from storyeval.judges.runner import PanelRun
 from storyeval.llm import CallOptions, open_session
-from storyeval.pipeline.judge_result import JudgeResult
 
 __all__ = ["JudgeResult", "judge"]
 
@@ -105,7 +105,7 @@ def judge(
         for subjects, reason in plan.unreadable:
             run.count_as_failed(subjects, reason)
         if budget is not None and budget < len(plan.tasks):
-            from storyeval.pipeline.adaptive_judging import judge_adaptively
+            from storyeval.judges.adaptive import judge_adaptively
 
             judge_adaptively(run, plan.tasks, budget, seed)
         else:

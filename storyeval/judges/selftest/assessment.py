@@ -6,9 +6,9 @@ from typing import Any
 
 from storyeval.core import listed
 from storyeval.core.formatting import percent
-from storyeval.judges.damage import DAMAGES
 from storyeval.judges.rows import Row
-from storyeval.judges.trials import IDENTICAL, Decision
+from storyeval.judges.selftest.perturbations import DAMAGES
+from storyeval.judges.selftest.trials import IDENTICAL, Decision
 from storyeval.stats.means import mean_with_interval
 
 FIT = 0.7

@@ -9,9 +9,9 @@ from typing import Literal
 
 from storyeval.core import Span, Story
 from storyeval.core.label_table import DEFAULT_CRITERION
-from storyeval.judges.damage import DAMAGES
 from storyeval.judges.passages import Passage, Subject
 from storyeval.judges.rows import Row, Rows
+from storyeval.judges.selftest.perturbations import DAMAGES
 
 IDENTICAL = "identical"
 

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from statistics import fmean
 
 from storyeval.core.label_table import DEFAULT_CRITERION
-from storyeval.judges.comparing import outcomes_of
-from storyeval.judges.panel_run import PanelRun
+from storyeval.judges.pairwise import outcomes_of
 from storyeval.judges.rows import Row
+from storyeval.judges.runner import PanelRun
 from storyeval.judges.tasks import Task
 from storyeval.stats.pairing import Comparison, next_comparisons
 

@@ -4,16 +4,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from storyeval.core import Failure, InputError, LabelTable, Story, counted, listed
-from storyeval.judges.comparing import Comparing
-from storyeval.judges.editing import Editing
-from storyeval.judges.labelled_pairs import labelled_pairs
+from storyeval.judges.editor import Editing
+from storyeval.judges.pairs import (
+    all_pairs,
+    by_prompt,
+    labelled_pairs,
+    left_out_notes,
+    nothing_to_compare,
+)
+from storyeval.judges.pairwise import Comparing
 from storyeval.judges.passages import Subject
 from storyeval.judges.questions import questions_about
-from storyeval.judges.rating import Rating, side_by_side_groups
+from storyeval.judges.rating import Rating, can_weight, side_by_side_groups
 from storyeval.judges.rubric import Rubric
-from storyeval.judges.schedules import all_pairs, by_prompt, left_out_notes, nothing_to_compare
 from storyeval.judges.tasks import Task
-from storyeval.judges.weighting import can_weight
 
 
 @dataclass(slots=True)

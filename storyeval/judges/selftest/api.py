@@ -7,17 +7,23 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 from storyeval.core import Failure, InputError, Progress, Result, counted, silent
 from storyeval.corpus import Source, load
-from storyeval.judges.damage import DAMAGES
-from storyeval.judges.fitness import assess
+from storyeval.judges.api import check_counts, settle_rubric
 from storyeval.judges.panel import PanelLike, open_panel
-from storyeval.judges.panel_run import PanelRun
-from storyeval.judges.planning import Planner
+from storyeval.judges.planner import Planner
 from storyeval.judges.rows import Row
 from storyeval.judges.rubric import RubricLike
+from storyeval.judges.runner import PanelRun
+from storyeval.judges.selftest.assessment import assess
+from storyeval.judges.selftest.perturbations import DAMAGES
+from storyeval.judges.selftest.trials import (
+    IDENTICAL,
+    Trial,
+    decisions_of,
+    sample_stories,
+    trials_of,
+)
 from storyeval.judges.tasks import Task
-from storyeval.judges.trials import IDENTICAL, Trial, decisions_of, sample_stories, trials_of
 from storyeval.llm import CallOptions, Usage, open_session
-from storyeval.pipeline.judging import check_counts, settle_rubric
 
 if TYPE_CHECKING:
     import pandas as pd

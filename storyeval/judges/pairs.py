@@ -1,12 +1,16 @@
-"""The pairs that a table of people's votes names: by texts, by story ids or by systems."""
+"""The pairs that a table of people's votes names: by texts, by story ids or by systems.
+
+Which stories are compared with which.
+"""
 
 import os
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import combinations
 from typing import Any
 
-from storyeval.core import Failure, InputError, LabelTable, Story, listed
+from storyeval.core import Failure, InputError, LabelTable, Story, choose, counted, listed
 from storyeval.core.formatting import bare_name
 from storyeval.core.label_table import DEFAULT_CRITERION
 from storyeval.corpus.ids import prompt_id_of
@@ -15,9 +19,49 @@ from storyeval.formats.sheet import WrongColumnsError, check_chosen, known_heade
 from storyeval.formats.tables import read_table, table_in_memory
 from storyeval.judges.passages import Subject
 from storyeval.judges.rubric import Rubric
-from storyeval.judges.schedules import Pair
 from storyeval.labels.columns import LABEL_COLUMNS
 from storyeval.labels.reader import load_labels, read_columns
+
+Pair = tuple[Subject, Subject]
+
+
+def by_prompt(subjects: Sequence[Subject]) -> list[list[Subject]]:
+    """Stories with no prompt are comparable only if each system wrote just one."""
+    groups: dict[str | None, list[Subject]] = defaultdict(list)
+    for subject in subjects:
+        groups[subject.story.prompt_id].append(subject)
+    unprompted = groups.get(None, [])
+    if len({subject.story.system for subject in unprompted}) < len(unprompted):
+        del groups[None]
+    return list(groups.values())
+
+
+def all_pairs(subjects: Sequence[Subject], baseline: str | None = None) -> list[Pair]:
+    """Each two stories by different systems on one prompt, or just those with the baseline."""
+    if baseline is not None:
+        choose(baseline, dict.fromkeys(subject.story.system for subject in subjects), "system")
+    return [
+        (first, second)
+        for group in by_prompt(subjects)
+        for first, second in combinations(group, 2)
+        if first.story.system != second.story.system
+        and baseline in (None, first.story.system, second.story.system)
+    ]
+
+
+def nothing_to_compare() -> InputError:
+    return InputError(
+        "There is nothing to compare: no two systems have a story for the same prompt. "
+        "Give the stories a system and a prompt or prompt_id, or rate each alone with --rubric."
+    )
+
+
+def left_out_notes(subjects: Sequence[Subject], groups: Sequence[Sequence[Subject]]) -> list[str]:
+    compared = {subject.story.id for group in groups for subject in group}
+    alone = [subject.story.id for subject in subjects if subject.story.id not in compared]
+    stories = f"{counted(len(alone), 'story')} ({listed(alone, 3)})"
+    return [f"Left out, with no rival on the prompt: {stories}."] if alone else []
+
 
 _SIDES = ("left", "right")
 _NAMING = ("prompt_id", "prompt", *(f"{s}{part}" for s in _SIDES for part in ("", "_id", "_text")))
