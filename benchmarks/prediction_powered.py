@@ -5,7 +5,7 @@ import sys
 import numpy as np
 import simulated_labels as simulated
 
-from storyeval.pipeline.ranking import rank
+from storyeval.ranking.api import rank
 
 STRENGTH = np.linspace(-1, 1, 8)
 TABLES = {

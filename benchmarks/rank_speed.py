@@ -14,7 +14,7 @@ from support import cpu_seconds, data_folder, peak_gigabytes
 
 from storyeval.core import LabelTable
 from storyeval.labels.reader import load_labels
-from storyeval.pipeline.ranking import rank
+from storyeval.ranking.api import rank
 
 RESAMPLES, TIMED = 1000, 40
 WINNERS = {"left": evalica.Winner.X, "right": evalica.Winner.Y, "tie": evalica.Winner.Draw}

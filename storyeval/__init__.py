@@ -20,10 +20,10 @@ if TYPE_CHECKING:
     from storyeval.metrics.registry import register_metric
     from storyeval.metrics.result import ScoreResult
     from storyeval.pipeline.generating import GenerateResult, generate
-    from storyeval.pipeline.ranking import RankResult, rank
     from storyeval.pipeline.rewarding import reward
     from storyeval.pipeline.running import RunResult, run
     from storyeval.pipeline.validating import ValidateResult, validate
+    from storyeval.ranking.api import RankResult, rank
 
 _HOMES = {
     "CheckResult": "continuity.api",
@@ -31,7 +31,7 @@ _HOMES = {
     "GenerateResult": "pipeline.generating",
     "JudgeResult": "judges.api",
     "ModelSpec": "llm",
-    "RankResult": "pipeline.ranking",
+    "RankResult": "ranking.api",
     "RunResult": "pipeline.running",
     "ScoreResult": "metrics.result",
     "ValidateResult": "pipeline.validating",
@@ -39,7 +39,7 @@ _HOMES = {
     "generate": "pipeline.generating",
     "judge": "judges.api",
     "load": "corpus",
-    "rank": "pipeline.ranking",
+    "rank": "ranking.api",
     "register_generator": "generators.registry",
     "register_metric": "metrics.registry",
     "reward": "pipeline.rewarding",

@@ -13,7 +13,7 @@ from storyeval.core import counted
 from storyeval.core.formatting import percent
 
 if TYPE_CHECKING:
-    from storyeval.pipeline.boards.result import Board, RankResult, Standing
+    from storyeval.ranking.result import Board, RankResult, Standing
 
 _MOST_FULL_BOARDS = 6
 
@@ -36,7 +36,7 @@ _MOST_FULL_BOARDS = 6
 @common_options
 def command(tables: tuple[Path, ...], common: Common, **options: Any) -> int:
     """Rank systems from votes, ratings or rankings, with intervals."""
-    from storyeval.pipeline.ranking import rank
+    from storyeval.ranking.api import rank
 
     with console.progress_bars() as progress:
         result = rank(tables, seed=common.seed, progress=progress, **options)

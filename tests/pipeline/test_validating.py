@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from storyeval import InputError, score
-from storyeval.pipeline.ranking import rank
 from storyeval.pipeline.validating import validate
+from storyeval.ranking.api import rank
 
 
 @pytest.fixture

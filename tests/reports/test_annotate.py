@@ -3,8 +3,8 @@ import pytest
 
 from storyeval import InputError
 from storyeval.pipeline.annotating import annotate
-from storyeval.pipeline.ranking import rank
 from storyeval.pipeline.validating import validate
+from storyeval.ranking.api import rank
 
 HOSTILE = '</script><img src="missing.png" onerror="document.title=1"> {{ 7 * 7 }} <!--'
 SYSTEMS = {'=verbose, "é"': "splendid", "terse-model": "dull"}

@@ -13,7 +13,7 @@ from storyeval.llm import Usage
 if TYPE_CHECKING:
     import pandas as pd
 
-    from storyeval.pipeline.ranking import RankResult
+    from storyeval.ranking.api import RankResult
 
 
 @dataclass(frozen=True)

@@ -7,11 +7,9 @@ import numpy as np
 import pandas as pd
 
 from storyeval.core import counted
-from storyeval.pipeline.boards import controls
-from storyeval.pipeline.boards.assembling import assemble
-from storyeval.pipeline.boards.heading import Heading, groups_of
-from storyeval.pipeline.boards.records import Records, vote_records
-from storyeval.pipeline.boards.result import Part
+from storyeval.ranking import controls
+from storyeval.ranking.board import Heading, Records, assemble, groups_of, vote_records
+from storyeval.ranking.result import Part
 from storyeval.stats import luce
 from storyeval.stats.arrays import Floats
 from storyeval.stats.bradley_terry import Duels, duels

@@ -8,7 +8,7 @@ from scipy import stats
 
 from benchmarks import simulated_labels as simulated
 from storyeval import InputError, score
-from storyeval.pipeline.ranking import rank
+from storyeval.ranking.api import rank
 
 STRENGTH = np.linspace(-1, 1, 8)
 

@@ -5,8 +5,8 @@ import math
 import numpy as np
 from scipy import special
 
-from storyeval.pipeline.boards.heading import Heading
-from storyeval.pipeline.boards.result import Control
+from storyeval.ranking.board import Heading
+from storyeval.ranking.result import Control
 from storyeval.stats.arrays import Floats, finite
 from storyeval.stats.estimate import Estimate
 

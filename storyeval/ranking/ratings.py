@@ -7,11 +7,9 @@ import numpy as np
 import pandas as pd
 
 from storyeval.core import counted
-from storyeval.pipeline.boards import controls
-from storyeval.pipeline.boards.assembling import assemble
-from storyeval.pipeline.boards.heading import Heading
-from storyeval.pipeline.boards.records import Records, rating_records, share_of_prompts_won
-from storyeval.pipeline.boards.result import Part
+from storyeval.ranking import controls
+from storyeval.ranking.board import Heading, Records, assemble, rating_records, share_of_prompts_won
+from storyeval.ranking.result import Part
 from storyeval.stats.adjusted_means import AdditiveModel
 from storyeval.stats.arrays import Floats
 

@@ -11,11 +11,16 @@ from storyeval.labels.join import Judge
 from storyeval.labels.scales import Scale
 from storyeval.labels.select import is_metric, people_apart, unlabelled_rows
 from storyeval.labels.study import Study, study
-from storyeval.pipeline.boards.assembling import assemble
-from storyeval.pipeline.boards.from_ratings import adjusted_for, adjustments
-from storyeval.pipeline.boards.heading import Heading, groups_of
-from storyeval.pipeline.boards.records import rating_records, share_of_prompts_won, vote_records
-from storyeval.pipeline.boards.result import Board
+from storyeval.ranking.board import (
+    Heading,
+    assemble,
+    groups_of,
+    rating_records,
+    share_of_prompts_won,
+    vote_records,
+)
+from storyeval.ranking.ratings import adjusted_for, adjustments
+from storyeval.ranking.result import Board
 from storyeval.stats import luce, prediction_powered
 from storyeval.stats.adjusted_means import AdditiveModel
 from storyeval.stats.arrays import Floats, ratio

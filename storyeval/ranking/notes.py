@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from storyeval.core import counted, listed
-from storyeval.pipeline.boards.result import Board, Pair
+from storyeval.ranking.result import Board, Pair
 from storyeval.stats.estimate import Estimate
 from storyeval.stats.resampling import ALPHA, FEWEST_UNITS
 

@@ -25,13 +25,13 @@ from storyeval.labels.select import (
     systems_in,
     without_systems,
 )
-from storyeval.pipeline.boards import shaping
-from storyeval.pipeline.boards.corrected import against_people, corrected_boards
-from storyeval.pipeline.boards.from_ratings import rating_boards
-from storyeval.pipeline.boards.from_votes import ranking_boards, vote_boards
-from storyeval.pipeline.boards.heading import Heading
-from storyeval.pipeline.boards.result import Board, Control, Part, RankResult
-from storyeval.pipeline.boards.wording import notes_on
+from storyeval.ranking import prepare
+from storyeval.ranking.board import Heading
+from storyeval.ranking.corrected import against_people, corrected_boards
+from storyeval.ranking.notes import notes_on
+from storyeval.ranking.ratings import rating_boards
+from storyeval.ranking.result import Board, Control, Part, RankResult
+from storyeval.ranking.votes import ranking_boards, vote_boards
 from storyeval.stats.resampling import UNIT_COLUMNS, Resampling
 
 __all__ = ["RankResult", "rank"]
@@ -101,9 +101,9 @@ def rank(
     )
     if unranked := set(failed["system"].dropna()) - systems_in(labels):
         notes.append(f"Warning: no rank for {listed(sorted(unranked))}: every label failed.")
-    shaped = shaping.for_boards(labels, notes, total=total, as_rankings=as_rankings)
-    resampling = Resampling(shaping.unit_to_resample(shaped, resample, notes), resamples, seed)
-    scales = shaping.scales_of_boards(labels, limits) if shaped.kind == "ratings" else {}
+    shaped = prepare.for_boards(labels, notes, total=total, as_rankings=as_rankings)
+    resampling = Resampling(prepare.unit_to_resample(shaped, resample, notes), resamples, seed)
+    scales = prepare.scales_of_boards(labels, limits) if shaped.kind == "ratings" else {}
     parts = list(_fit(shaped, failed, scales, resampling, controls, progress))
     if joined is not None:
         parts = [*corrected_boards(joined, resampling), *parts]

@@ -1,20 +1,121 @@
-"""From an estimate to a board: intervals, rank ranges, paired tests, and their words."""
+"""From an estimate to a board: intervals, rank ranges, paired tests, and their words.
 
-from collections.abc import Sequence
-from dataclasses import replace
+Each system's plain record: its mean or win rate, and its worst cases.
+
+What a board is about, and the sets of systems that get a board each.
+"""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy import special
 
 from storyeval.core import Signature
-from storyeval.pipeline.boards import wording
-from storyeval.pipeline.boards.heading import Heading
-from storyeval.pipeline.boards.records import Records
-from storyeval.pipeline.boards.result import Board, Pair, Standing
-from storyeval.stats.arrays import Floats, Ints, finite
+from storyeval.ranking import notes as wording
+from storyeval.ranking.result import Board, Pair, Standing, WorstCase
+from storyeval.stats.arrays import Floats, Ints, finite, ratio
 from storyeval.stats.estimate import Estimate
 from storyeval.stats.paired_tests import PairedTests, paired_tests
-from storyeval.stats.resampling import ALPHA, FEWEST_UNITS
+from storyeval.stats.resampling import ALPHA, FEWEST_UNITS, Resampling
+
+
+@dataclass(frozen=True)
+class Heading:
+    criterion: str
+    resampling: Resampling
+    group: int | None = None
+    metric: bool = False
+    failures: Mapping[str, int] = field(default_factory=dict)
+    """The labels of each system that were left out as failures."""
+    scale: tuple[float, float] | None = None
+    """Of ratings. No interval passes its ends."""
+
+
+def groups_of(
+    rows: pd.DataFrame, groups: Ints, heading: Heading
+) -> Iterator[tuple[pd.DataFrame, Heading]]:
+    if not groups.any():
+        yield rows, heading
+        return
+    for number in range(groups.max() + 1):
+        yield rows[groups == number], replace(heading, group=number + 1)
+
+
+Records = dict[str, dict[str, Any]]
+"""For each system, the fields of its `Standing` that need no fit."""
+
+_WORST_SHOWN = 3
+
+
+def rating_records(ratings: pd.DataFrame) -> Records:
+    records = {}
+    for system, rows in ratings.groupby("system"):
+        by_story = rows.groupby("story_id")
+        means = by_story["score"].mean().sort_values(kind="stable")
+        prompts = by_story["prompt_id"].first().dropna() if "prompt_id" in rows else None
+        records[system] = {
+            "n": len(rows),
+            "prompts": None if prompts is None else prompts.nunique(),
+            "mean": float(rows["score"].mean()),
+            "worst_tenth": _lowest_tenth(means.to_numpy()),
+            "worst": tuple(
+                WorstCase(story, None if prompts is None else prompts.get(story), float(value))
+                for story, value in means.iloc[:_WORST_SHOWN].items()
+            ),
+        }
+    return records
+
+
+def vote_records(votes: pd.DataFrame) -> Records:
+    system, names = pd.factorize(pd.concat([votes["left"], votes["right"]]), sort=True)
+    share = np.concatenate([votes["outcome"], 1 - votes["outcome"]])
+    prompt, prompts = np.full(len(votes), -1), []
+    if "prompt_id" in votes:
+        prompt, prompts = pd.factorize(votes["prompt_id"], sort=True)
+    prompt = np.tile(prompt, 2)
+    records = {}
+    ends = np.cumsum(np.bincount(system))[:-1]
+    for name, rows in zip(names, np.split(np.argsort(system), ends), strict=True):
+        known = rows[prompt[rows] >= 0]
+        met, place = np.unique(prompt[known], return_inverse=True)
+        rates = np.bincount(place, share[known]) / np.bincount(place)
+        order = np.argsort(rates, kind="stable")
+        records[name] = {
+            "n": len(rows),
+            "prompts": len(met) or None,
+            "win_rate": float(share[rows].mean()),
+            "worst_tenth": _lowest_tenth(rates[order]),
+            "worst": tuple(
+                WorstCase(None, prompts[met[index]], float(rates[index]))
+                for index in order[:_WORST_SHOWN]
+            ),
+        }
+    return records
+
+
+def _lowest_tenth(ascending: Floats) -> float | None:
+    return finite(ascending[: math.ceil(len(ascending) / 10)].mean()) if len(ascending) else None
+
+
+def share_of_prompts_won(ratings: pd.DataFrame, systems: tuple[str, ...]) -> Floats:
+    """How often the row's system outscored the column's, on one prompt and for one rater."""
+    keys = [name for name in ("prompt_id", "rater") if name in ratings]
+    table = np.empty((0, len(systems)))
+    if "prompt_id" in keys:
+        means = ratings.groupby([*keys, "system"], dropna=False)["score"].mean()
+        table = means.unstack("system").reindex(columns=list(systems)).to_numpy()
+    shares = np.empty((len(systems), len(systems)))
+    for row in range(len(systems)):
+        met = table[~np.isnan(table[:, row])]
+        signs = np.sign(met[:, [row]] - met)
+        shares[row] = 0.5 + ratio(np.nansum(signs, axis=0), (~np.isnan(signs)).sum(axis=0)) / 2
+    np.fill_diagonal(shares, 0.5)
+    return shares
+
 
 _MOST_MORE_PROMPTS = 100_000
 

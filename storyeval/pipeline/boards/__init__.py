@@ -1,1 +1,0 @@
-"""Leaderboards: from each kind of label to strengths, and from strengths to a board."""

@@ -1,0 +1,1 @@
+"""Leaderboards from votes, ratings or rankings."""
