@@ -2,7 +2,7 @@
 
 from support import data_folder
 
-from storyeval.pipeline.calibrating import calibrate
+from storyeval.validation.calibration.api import calibrate
 
 
 def main():

@@ -22,8 +22,8 @@ if TYPE_CHECKING:
     from storyeval.pipeline.generating import GenerateResult, generate
     from storyeval.pipeline.rewarding import reward
     from storyeval.pipeline.running import RunResult, run
-    from storyeval.pipeline.validating import ValidateResult, validate
     from storyeval.ranking.api import RankResult, rank
+    from storyeval.validation.api import ValidateResult, validate
 
 _HOMES = {
     "CheckResult": "continuity.api",
@@ -34,7 +34,7 @@ _HOMES = {
     "RankResult": "ranking.api",
     "RunResult": "pipeline.running",
     "ScoreResult": "metrics.result",
-    "ValidateResult": "pipeline.validating",
+    "ValidateResult": "validation.api",
     "check": "continuity.api",
     "generate": "pipeline.generating",
     "judge": "judges.api",
@@ -45,7 +45,7 @@ _HOMES = {
     "reward": "pipeline.rewarding",
     "run": "pipeline.running",
     "score": "metrics.api",
-    "validate": "pipeline.validating",
+    "validate": "validation.api",
 }
 
 __all__ = [

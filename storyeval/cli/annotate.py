@@ -10,7 +10,7 @@ from storyeval.cli.options import Common, Reading, common_options, corpus_argume
 from storyeval.core import counted
 
 if TYPE_CHECKING:
-    from storyeval.pipeline.annotating import AnnotateResult
+    from storyeval.validation.annotate.api import AnnotateResult
 
 
 @click.command()
@@ -57,7 +57,7 @@ def command(
     **options: Any,
 ) -> int:
     """Write a page on which people rate or compare stories blind."""
-    from storyeval.pipeline.annotating import annotate
+    from storyeval.validation.annotate.api import annotate
 
     questions = dict(criterion.partition("=")[::2] for criterion in criteria)
     result = annotate(reading.load(sources), criteria=questions, seed=common.seed, **options)

@@ -9,7 +9,7 @@ from storyeval.cli import console, labels
 from storyeval.cli.options import Common, column_option, common_options
 
 if TYPE_CHECKING:
-    from storyeval.pipeline.calibration.result import CalibrateResult
+    from storyeval.validation.calibration.result import CalibrateResult
 
 _HEAVIEST = 3
 _file = click.Path(path_type=Path)
@@ -43,8 +43,7 @@ def command(
     **options: Any,
 ) -> int:
     """Combine judges and metrics into one predictor of people's scores."""
-    from storyeval.pipeline.calibrating import calibrate
-    from storyeval.pipeline.calibration.applying import apply_calibration
+    from storyeval.validation.calibration.api import apply_calibration, calibrate
 
     out = options["out"]
     if apply and not (human or predictions):

@@ -13,8 +13,8 @@ from storyeval.core import counted, listed
 from storyeval.core.formatting import RELIABILITY_NAMES, clipped
 
 if TYPE_CHECKING:
-    from storyeval.pipeline.agreement.result import Reliability, ValidateResult, Verdict
     from storyeval.reports.agreement import AgreementTable
+    from storyeval.validation.result import Reliability, ValidateResult, Verdict
 
 _MOST_IN_FULL = 6
 _MOST_NAMED = 12
@@ -45,7 +45,7 @@ _HEADERS = {
 @common_options
 def command(human: list[Path], judge: tuple[Path, ...], common: Common, **options: Any) -> int:
     """Measure how far judges and metrics agree with people."""
-    from storyeval.pipeline.validating import validate
+    from storyeval.validation.api import validate
 
     with console.progress_bars() as progress:
         result = validate(human, judge, seed=common.seed, progress=progress, **options)

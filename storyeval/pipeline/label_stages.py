@@ -14,9 +14,9 @@ from storyeval.labels.prepare import prepare_all, several
 from storyeval.labels.scales import parse_scale
 from storyeval.labels.select import as_names, check_names, systems_in, unlabelled_rows
 from storyeval.pipeline.plan import Plan, files_among
-from storyeval.pipeline.validating import validate
 from storyeval.ranking.api import RankResult, rank
 from storyeval.stats.resampling import Resampling
+from storyeval.validation.api import validate
 
 if TYPE_CHECKING:
     import pandas as pd

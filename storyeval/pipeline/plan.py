@@ -17,8 +17,8 @@ from storyeval.judges.rubric import RubricLike
 from storyeval.labels.prepare import Labels, several
 from storyeval.llm import ModelLike
 from storyeval.metrics.api import score
-from storyeval.pipeline.validating import validate
 from storyeval.ranking.api import rank
+from storyeval.validation.api import validate
 
 _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "score": score,

@@ -4,8 +4,8 @@ import pytest
 
 from storyeval.core import InputError
 from storyeval.judges.api import judge
-from storyeval.pipeline.validating import validate
 from storyeval.ranking.api import rank
+from storyeval.validation.api import validate
 from tests.support.judging import (
     QUALITY,
     always,

@@ -16,10 +16,10 @@ from storyeval.labels.reader import load_labels
 from storyeval.llm import Session
 from storyeval.pipeline.episodes.panel import Remarks
 from storyeval.pipeline.episodes.result import GymResult
-from storyeval.pipeline.validating import validate
 from storyeval.ranking.api import RankResult, rank
 from storyeval.reports.episodes import episodes_page
 from storyeval.runs import folder
+from storyeval.validation.api import validate
 
 EPISODES = "episodes.jsonl"
 

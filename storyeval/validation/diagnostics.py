@@ -1,4 +1,9 @@
-"""Where a judge leans and people do not: position, length, its own system, and the scale."""
+"""The items on which a judge is furthest from people.
+
+Which points of the scale a judge uses, beside those that people do.
+
+Where a judge leans and people do not: position, length, its own system, and the scale.
+"""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -6,14 +11,14 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from storyeval.labels.join import Judge
-from storyeval.pipeline.agreement.figures import Paired
-from storyeval.pipeline.agreement.panel import Panel
-from storyeval.pipeline.agreement.result import Bias
+from storyeval.labels.join import Judge, describe
 from storyeval.stats.arrays import Bools, Floats, finite, ratio
 from storyeval.stats.correlation import spearman, standardised
 from storyeval.stats.measure import Measure, Sample
 from storyeval.stats.resampling import Resampling
+from storyeval.validation.agreement import Paired
+from storyeval.validation.human import Panel
+from storyeval.validation.result import Bias, Disagreement, ScaleUse
 
 _Finding = tuple[str, Measure, Measure, str]
 """The bias, the judge's figure, the figure expected, and a sentence with a place for each."""
@@ -173,3 +178,52 @@ def _leniency(paired: Paired) -> Iterator[_Finding]:
             else "gives {:z.2f} on average; people, {:z.2f}."
         )
         yield "leniency", own, people, sentence
+
+
+def scale_use(name: str, paired: Paired) -> Iterator[ScaleUse]:
+    """How often the judge and people come nearest to each point of the scale."""
+    panel = paired.panel
+    if not paired.on_scale or panel.scale is None:
+        return
+    low, high = panel.scale
+    points = np.linspace(low, high, round(high - low) + 1 if 1 <= high - low <= 10 else 11)
+    own, people = paired.values[paired.shared], panel.value[paired.shared[panel.item]]
+    judge_shares, human_shares = (
+        np.bincount(np.abs(v[:, None] - points).argmin(axis=1), minlength=len(points)) / len(v)
+        for v in (own, people)
+    )
+    yield ScaleUse(
+        name,
+        panel.criterion,
+        tuple(points.tolist()),
+        tuple(judge_shares.tolist()),
+        tuple(human_shares.tolist()),
+        float(own.std()),
+        float(people.std()),
+    )
+
+
+_WORST_LISTED = 5
+
+
+def disagreements(judge: Judge, paired: Paired) -> Iterator[Disagreement]:
+    panel, rows = paired.panel, np.flatnonzero(paired.shared)
+    own: Floats = paired.values[rows]
+    people: Floats = panel.mean[rows]
+    if not (paired.on_scale or panel.are_pairs):
+        own, people = standardised(own), standardised(people)
+        own = -own if judge.metric and own @ people < 0 else own
+    distance = np.abs(own - people)
+    # Of equal distances, the one with more people behind it is the worse.
+    order = np.lexsort((-panel.sizes[rows], -distance))[:_WORST_LISTED]
+    worst = rows[order[distance[order] > 1e-9]]
+    reasons = {}
+    if "reason" in judge.rows and (judge.table.kind != "ratings" or not panel.are_pairs):
+        said = judge.rows_on(panel.criterion)
+        said = said[said["item"].isin(worst) & said["reason"].notna() & (said["reason"] != "")]
+        reasons = said.groupby("item")["reason"].first().map(str).to_dict()
+    for item, name in zip(worst.tolist(), describe(panel.items.iloc[worst]), strict=True):
+        values = float(panel.mean[item]), float(paired.values[item])
+        yield Disagreement(
+            judge.name, panel.criterion, name, panel.are_pairs, *values, reasons.get(item)
+        )

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from storyeval import InputError, score
-from storyeval.pipeline.validating import validate
 from storyeval.ranking.api import rank
+from storyeval.validation.api import validate
 
 
 @pytest.fixture

@@ -7,12 +7,12 @@ from itertools import combinations
 import numpy as np
 
 from storyeval.labels.join import Judge
-from storyeval.pipeline.agreement.figures import Paired
-from storyeval.pipeline.agreement.result import WilliamsTest
 from storyeval.stats.correlation import of_columns, pearson
 from storyeval.stats.judge_tests import williams
 from storyeval.stats.measure import Measure
 from storyeval.stats.paired_tests import holm
+from storyeval.validation.agreement import Paired
+from storyeval.validation.result import WilliamsTest
 
 _MOST_FOR_ALL_PAIRS = 10
 

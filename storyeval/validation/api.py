@@ -11,17 +11,15 @@ from storyeval.labels.prepare import Labels, prepare_all, several
 from storyeval.labels.scales import parse_scale
 from storyeval.labels.select import as_names, check_names, systems_in
 from storyeval.labels.study import study
-from storyeval.pipeline.agreement import across
-from storyeval.pipeline.agreement.biases import biases
-from storyeval.pipeline.agreement.disagreements import disagreements
-from storyeval.pipeline.agreement.figures import Figures, Paired, one_rater
-from storyeval.pipeline.agreement.panel import Panel, panels_of
-from storyeval.pipeline.agreement.result import Agreement, ValidateResult
-from storyeval.pipeline.agreement.scale_use import scale_use
-from storyeval.pipeline.agreement.verdicts import verdict
-from storyeval.pipeline.agreement.williams import williams_tests
-from storyeval.pipeline.agreement.wording import cautions, summary
 from storyeval.stats.resampling import Resampling
+from storyeval.validation import agreement
+from storyeval.validation.agreement import Figures, Paired, one_rater
+from storyeval.validation.diagnostics import biases, disagreements, scale_use
+from storyeval.validation.human import Panel, panels_of
+from storyeval.validation.notes import cautions, summary
+from storyeval.validation.result import Agreement, ValidateResult
+from storyeval.validation.verdicts import verdict
+from storyeval.validation.williams import williams_tests
 
 __all__ = ["ValidateResult", "validate"]
 
@@ -85,7 +83,7 @@ def validate(
     for done, case in enumerate(cases, start=1):
         verdicts.append(verdict(*case, epsilon=epsilon, tested=resamples > 0))
         progress("validate", done, len(cases))
-    reliability, overall_reliability = across.reliability_rows(main)
+    reliability, overall_reliability = agreement.reliability_rows(main)
     baselines = _baselines(main)
     unit = "prompts" if main[0].by_prompt else "pairs" if joined.people.are_pairs else "stories"
     nominal = sorted({panel.is_nominal for panel in main})
@@ -112,12 +110,14 @@ def validate(
         resampled=unit,
         units=main[0].sample.units,
         results=tuple(
-            r for j, p in cases for r in across.rows_of(j.name, p.panel.criterion, p.figures)
+            r for j, p in cases for r in agreement.rows_of(j.name, p.panel.criterion, p.figures)
         ),
         without_ties=tuple(
-            r for j, p in cases for r in across.rows_of(j.name, p.panel.criterion, p.without_ties)
+            r
+            for j, p in cases
+            for r in agreement.rows_of(j.name, p.panel.criterion, p.without_ties)
         ),
-        baselines=tuple(across.named_rows(baselines)),
+        baselines=tuple(agreement.named_rows(baselines)),
         across_criteria=tuple(_over_criteria(cases, baselines)) if len(main) > 1 else (),
         reliability=reliability,
         reliability_across_criteria=overall_reliability,
@@ -160,7 +160,7 @@ def _over_criteria(
 ) -> Iterator[Agreement]:
     for name in dict.fromkeys(judge.name for judge, _ in cases):
         own = [paired for judge, paired in cases if judge.name == name]
-        yield from across.mean_rows(name, [paired.figures for paired in own])
-        yield from across.pooled_rows(name, own)
+        yield from agreement.mean_rows(name, [paired.figures for paired in own])
+        yield from agreement.pooled_rows(name, own)
     for name, by_criterion in baselines.items():
-        yield from across.mean_rows(name, list(by_criterion.values()))
+        yield from agreement.mean_rows(name, list(by_criterion.values()))

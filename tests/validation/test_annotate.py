@@ -2,9 +2,9 @@ import pandas as pd
 import pytest
 
 from storyeval import InputError
-from storyeval.pipeline.annotating import annotate
-from storyeval.pipeline.validating import validate
 from storyeval.ranking.api import rank
+from storyeval.validation.annotate.api import annotate
+from storyeval.validation.api import validate
 
 HOSTILE = '</script><img src="missing.png" onerror="document.title=1"> {{ 7 * 7 }} <!--'
 SYSTEMS = {'=verbose, "é"': "splendid", "terse-model": "dull"}

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from storyeval.core import counted, listed
-from storyeval.pipeline.agreement.panel import Panel
-from storyeval.pipeline.agreement.result import Reliability, Verdict
-from storyeval.pipeline.agreement.verdicts import HEADLINES
+from storyeval.validation.human import Panel
+from storyeval.validation.result import Reliability, Verdict
+from storyeval.validation.verdicts import HEADLINES
 
 _BARELY_AGREE = 0.2
 _FEWEST_SHARED = 20

@@ -7,8 +7,8 @@ import pandas as pd
 
 from storyeval.core import Failure, Result
 from storyeval.core.result import as_document
-from storyeval.pipeline.agreement.result import Agreement
-from storyeval.pipeline.calibration.file import Calibration
+from storyeval.validation.calibration.file import Calibration
+from storyeval.validation.result import Agreement
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,7 @@ import pandas as pd
 import pytest
 
 from storyeval import InputError
-from storyeval.pipeline.calibrating import calibrate
-from storyeval.pipeline.calibration.applying import apply_calibration
+from storyeval.validation.calibration.api import apply_calibration, calibrate
 
 SAVED = Path(__file__).parents[1] / "fixtures" / "calibration-v1.json"
 

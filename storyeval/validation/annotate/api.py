@@ -18,7 +18,7 @@ from storyeval.judges.rubric import RubricLike, load_rubric
 from storyeval.labels.prepare import Labels
 from storyeval.labels.reader import load_labels
 from storyeval.labels.scales import parse_scale
-from storyeval.reports.annotate import Question, render
+from storyeval.validation.annotate.page import Question, render
 
 Item = tuple[Story, ...]
 

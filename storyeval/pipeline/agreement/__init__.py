@@ -1,1 +1,0 @@
-"""Judges and metrics against people: the figures, the biases and the verdicts."""

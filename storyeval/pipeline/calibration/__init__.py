@@ -1,1 +1,0 @@
-"""One predictor of people's scores, made of judges and metrics."""

@@ -1,0 +1,1 @@
+"""Judges and metrics against people's labels: `validate`, `calibrate` and `annotate`."""

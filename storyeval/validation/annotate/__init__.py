@@ -1,0 +1,1 @@
+"""A static page on which people rate or compare stories."""

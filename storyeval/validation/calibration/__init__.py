@@ -1,0 +1,1 @@
+"""One predictor of people's scores, fitted on judges and metrics."""
