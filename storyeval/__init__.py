@@ -13,13 +13,13 @@ from storyeval.core.version import __version__
 if TYPE_CHECKING:
     from storyeval.continuity.api import CheckResult, check
     from storyeval.corpus import Corpus, load
+    from storyeval.generators.api import GenerateResult, generate
     from storyeval.generators.registry import register_generator
     from storyeval.judges.api import JudgeResult, judge
     from storyeval.llm import ModelSpec
     from storyeval.metrics.api import score
     from storyeval.metrics.registry import register_metric
     from storyeval.metrics.result import ScoreResult
-    from storyeval.pipeline.generating import GenerateResult, generate
     from storyeval.pipeline.rewarding import reward
     from storyeval.pipeline.running import RunResult, run
     from storyeval.ranking.api import RankResult, rank
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "CheckResult": "continuity.api",
     "Corpus": "corpus",
-    "GenerateResult": "pipeline.generating",
+    "GenerateResult": "generators.api",
     "JudgeResult": "judges.api",
     "ModelSpec": "llm",
     "RankResult": "ranking.api",
@@ -36,7 +36,7 @@ _HOMES = {
     "ScoreResult": "metrics.result",
     "ValidateResult": "validation.api",
     "check": "continuity.api",
-    "generate": "pipeline.generating",
+    "generate": "generators.api",
     "judge": "judges.api",
     "load": "corpus",
     "rank": "ranking.api",

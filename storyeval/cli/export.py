@@ -21,7 +21,7 @@ from storyeval.cli.options import (
 from storyeval.core import counted
 
 if TYPE_CHECKING:
-    from storyeval.pipeline.exports.result import ExportResult
+    from storyeval.generators.export.result import ExportResult
 
 _out_option = click.option(
     "--out",
@@ -62,7 +62,7 @@ def backtranslation(
     sources: tuple[str, ...], calling: Calling, reading: Reading, common: Common, **options: Any
 ) -> int:
     """Work back from gold stories to what each agent of Agents' Room should write."""
-    from storyeval.pipeline.exporting import export_backtranslation
+    from storyeval.generators.export.api import export_backtranslation
 
     corpus, calls = reading.load(sources), calling.keywords(common)
     with console.progress_bars() as progress:
@@ -83,7 +83,7 @@ def backtranslation(
 @common_options
 def preferences(calling: Calling, common: Common, **options: Any) -> int:
     """Play MAGNET, and keep each character's better and worse action."""
-    from storyeval.pipeline.exporting import export_preferences
+    from storyeval.generators.export.api import export_preferences
 
     calls = calling.keywords(common)
     with console.progress_bars() as progress:
@@ -126,7 +126,7 @@ def premises(
     sources: tuple[str, ...], calling: Calling, reading: Reading, common: Common, **options: Any
 ) -> int:
     """Turn the sound stories of a corpus into premise-to-story examples."""
-    from storyeval.pipeline.exporting import export_premises
+    from storyeval.generators.export.api import export_premises
 
     corpus, calls = reading.load(sources), calling.keywords(common)
     with console.progress_bars() as progress:

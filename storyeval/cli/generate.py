@@ -20,7 +20,7 @@ from storyeval.cli.options import (
 from storyeval.core.files import to_json
 
 if TYPE_CHECKING:
-    from storyeval.pipeline.generating import GenerateResult
+    from storyeval.generators.api import GenerateResult
 
 
 @dataclass(frozen=True)
@@ -112,7 +112,7 @@ def command(
     common: Common,
 ) -> int:
     """Write stories with the published systems, or your own."""
-    from storyeval.pipeline.generating import generate
+    from storyeval.generators.api import generate
 
     if listing:
         return _list_systems(as_json=common.as_json)

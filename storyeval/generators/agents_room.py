@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping
 
-from storyeval.generators.desk import Desk
+from storyeval.generators.context import Desk
 from storyeval.generators.manuscript import Manuscript, Passage
 from storyeval.generators.system import Options, Size, System
-from storyeval.generators.wording import as_paragraphs, worded
+from storyeval.generators.templates import as_paragraphs, worded
 from storyeval.llm import fenced
 
 PLANNERS = ("conflict", "character", "setting", "plot")

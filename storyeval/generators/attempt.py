@@ -7,10 +7,10 @@ from typing import Any
 from storyeval.core import Failure, Story
 from storyeval.corpus.prompts import WritingPrompt
 from storyeval.corpus.transcripts import is_refusal
-from storyeval.generators.desk import Desk, StoryFailed, tokens_for
-from storyeval.generators.entrants import Entrant
+from storyeval.generators.configs import Entrant
+from storyeval.generators.context import Desk, StoryFailed, tokens_for
 from storyeval.generators.manuscript import Manuscript
-from storyeval.generators.revising import Revision, revise
+from storyeval.generators.revise import Revision, revise
 from storyeval.generators.trace import Call, Event, Step
 from storyeval.llm import CallFailed, Pending, Stopped, Usage
 from storyeval.llm.errors import excerpt

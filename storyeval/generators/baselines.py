@@ -4,10 +4,10 @@ import re
 from functools import partial
 
 from storyeval.generators.agents_room import PLANNERS
-from storyeval.generators.desk import Desk, as_prose, room_for
+from storyeval.generators.context import Desk, as_prose, room_for
 from storyeval.generators.manuscript import Manuscript
 from storyeval.generators.system import Options, Size, System
-from storyeval.generators.wording import as_list, worded
+from storyeval.generators.templates import as_list, worded
 from storyeval.llm import fenced
 
 _NOTES_WORDS = 700

@@ -6,11 +6,11 @@ from typing import Literal
 
 from pydantic import Field, NonNegativeInt
 
-from storyeval.generators.desk import Desk, StoryFailed, unless_refused
+from storyeval.generators.context import Desk, StoryFailed, unless_refused
 from storyeval.generators.manuscript import Manuscript, Passage
 from storyeval.generators.prose import bare
 from storyeval.generators.system import Options, Size, System
-from storyeval.generators.wording import as_paragraphs, worded
+from storyeval.generators.templates import as_paragraphs, worded
 from storyeval.llm import fenced
 from storyeval.text.headings import heading
 from storyeval.text.sentences import sentence_spans

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 from pydantic import create_model
 
 from storyeval.core import InputError
-from storyeval.generators.desk import DEFAULT_TEMPERATURE, Desk, Shape, StoryFailed
+from storyeval.generators.context import DEFAULT_TEMPERATURE, Desk, Shape, StoryFailed
 from storyeval.generators.manuscript import Manuscript, Passage
 from storyeval.generators.system import Options, System
 from storyeval.llm import CallFailed

@@ -8,7 +8,7 @@ from typing import Annotated, Any, NamedTuple
 from pydantic import BaseModel, StringConstraints, ValidationError
 
 from storyeval.formats.toml_files import Document, first_problems
-from storyeval.generators.desk import Desk, Shape, StoryFailed
+from storyeval.generators.context import Desk, Shape, StoryFailed
 from storyeval.generators.manuscript import Manuscript
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]

@@ -12,16 +12,16 @@ from typing import Any, Unpack
 from storyeval.core import InputError, Progress, Story, choose, counted, silent
 from storyeval.core.files import write_table
 from storyeval.corpus import Corpus, Source
-from storyeval.generators.entrants import choose_entrants
+from storyeval.generators.api import DEFAULT_WORDS, GenerateResult, generate
+from storyeval.generators.comparison import Comparison
+from storyeval.generators.configs import choose_entrants
+from storyeval.generators.output import files_of
 from storyeval.judges import api as judging
 from storyeval.judges.panel import PanelLike, open_panel
 from storyeval.judges.rubric import RubricLike
 from storyeval.llm import CallOptions, ModelLike, Session, open_session
 from storyeval.pipeline.comparison.caveats import caveats
 from storyeval.pipeline.comparison.inputs import read_inputs
-from storyeval.pipeline.comparison.result import Comparison
-from storyeval.pipeline.generating import DEFAULT_WORDS, GenerateResult, generate
-from storyeval.pipeline.generation.files import files_of
 from storyeval.pipeline.plan import Plan
 from storyeval.pipeline.running import RunResult, carry_out
 from storyeval.pipeline.stages import Stages

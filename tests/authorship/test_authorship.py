@@ -17,8 +17,8 @@ from storyeval.authorship.reading import best_path
 from storyeval.authorship.scoring import macro_f1
 from storyeval.authorship.splicing import splice
 from storyeval.authorship.splits import split
+from storyeval.generators.api import generate
 from storyeval.pipeline.attributing import analyse_authorship
-from storyeval.pipeline.generating import generate
 from storyeval.pipeline.reporting import report
 from tests.support.scripted import Scripted
 

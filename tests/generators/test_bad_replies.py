@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from storyeval.core.files import to_json
-from storyeval.generators.backtranslation import cut
 from storyeval.generators.collab import cleaned
+from storyeval.generators.export.backtranslation import cut
 from storyeval.generators.recall import recall
 from tests.generators.troupe import PROMPT, Troupe, agent_of, run
 from tests.gym.spoilt import DEEP, LONG, spoilt

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
+from storyeval.generators.api import generate
 from storyeval.generators.collab import cleaned
-from storyeval.pipeline.generating import generate
 from tests.generators.troupe import PROMPT, Troupe, inside, parts, prose, run
 from tests.support.scripted import batch_requests, completion
 

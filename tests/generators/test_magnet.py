@@ -4,7 +4,7 @@ from itertools import chain, count, repeat
 import networkx as nx
 import pytest
 
-from storyeval.generators.magnet.world import PROTECTED, World
+from storyeval.generators.magnet.state import PROTECTED, World
 from tests.generators.troupe import CAST, PROMPT, Troupe, criticism, events, inside, parts, run
 
 

@@ -3,7 +3,7 @@
 import re
 
 from storyeval.core.signature import digest
-from storyeval.pipeline.generating import generate
+from storyeval.generators.api import generate
 from tests.support.scripted import Scripted
 
 PROMPT = "A lighthouse keeper loses the key."

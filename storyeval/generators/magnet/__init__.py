@@ -1,7 +1,7 @@
 """MAGNET (Pocket FM Research): characters act, a critic checks, and a narrator tells."""
 
-from storyeval.generators.magnet.narrating import WORDS_PER_STEP, write
-from storyeval.generators.magnet.stage import MagnetOptions
+from storyeval.generators.magnet.narrator import WORDS_PER_STEP, write
+from storyeval.generators.magnet.state import MagnetOptions
 from storyeval.generators.system import Size, System
 
 

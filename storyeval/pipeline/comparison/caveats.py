@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from storyeval.core import counted, listed
-from storyeval.pipeline.generation.result import GenerateResult
+from storyeval.generators.result import GenerateResult
 
 _FEW_PROMPTS = 20
 

@@ -10,12 +10,12 @@ from storyeval.continuity.api import check
 from storyeval.core import Failure, InputError, Progress, Story, listed
 from storyeval.corpus import Corpus
 from storyeval.corpus.transcripts import is_refusal
+from storyeval.generators.export.dataset import STAGE, Dataset
 from storyeval.judges.api import judge
 from storyeval.judges.panel import PanelLike
 from storyeval.judges.rubric import Rubric
 from storyeval.llm import ModelLike, Session
 from storyeval.metrics.api import score
-from storyeval.pipeline.exports.dataset import STAGE, Dataset
 
 _NOT_ENGLISH = "the offline check reads only English. Add --check-model MODEL"
 

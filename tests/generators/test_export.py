@@ -6,10 +6,14 @@ import pytest
 from storyeval.cli import execute
 from storyeval.core import InputError
 from storyeval.generators.agents_room import PLANNERS, WRITERS
-from storyeval.generators.backtranslation import cut
+from storyeval.generators.export.api import (
+    export_backtranslation,
+    export_preferences,
+    export_premises,
+)
+from storyeval.generators.export.backtranslation import cut
 from storyeval.judges.rubric import load_rubric
-from storyeval.pipeline.exporting import export_backtranslation, export_preferences, export_premises
-from tests.generators.test_revising import FLAWED, FRENCH
+from tests.generators.test_revise import FLAWED, FRENCH
 from tests.generators.troupe import PROMPT, Troupe, inside, prose, run
 from tests.support.scripted import Scripted
 

@@ -7,10 +7,10 @@ from fnmatch import fnmatchcase
 from storyeval.core import InputError, Signature, choose, listed
 from storyeval.core.signature import digest
 from storyeval.formats.toml_files import validated
-from storyeval.generators import revising
+from storyeval.generators import revise as revising
 from storyeval.generators.registry import systems
 from storyeval.generators.system import Options, System
-from storyeval.generators.wording import prompt_file
+from storyeval.generators.templates import prompt_file
 from storyeval.llm import Model, ModelLike, Session
 
 _VERSION = 1

@@ -6,9 +6,9 @@ from typing import Any, Literal
 from pydantic import Field, JsonValue
 
 from storyeval.core.files import to_json
-from storyeval.generators.magnet.stage import Character, Stage
+from storyeval.generators.magnet.state import Character, Stage
 from storyeval.generators.system import Answer, Text
-from storyeval.generators.wording import as_list, worded
+from storyeval.generators.templates import as_list, worded
 from storyeval.llm import CallFailed, fenced
 from storyeval.text.words import words
 

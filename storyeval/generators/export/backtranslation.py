@@ -12,9 +12,9 @@ from storyeval.generators.agents_room import (
     planner_prompt,
     writer_prompt,
 )
-from storyeval.generators.desk import Desk, StoryFailed, read_json
+from storyeval.generators.context import Desk, StoryFailed, read_json
 from storyeval.generators.system import Answer, Text
-from storyeval.generators.wording import worded
+from storyeval.generators.templates import worded
 from storyeval.llm import CallFailed, fenced
 from storyeval.text.locate import locate_all
 from storyeval.text.sentences import sentence_spans

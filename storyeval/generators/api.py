@@ -8,13 +8,13 @@ from storyeval.core import InputError, Progress, silent
 from storyeval.corpus import Source
 from storyeval.corpus.paths import as_path
 from storyeval.corpus.prompts import WritingPrompt, load_prompts
-from storyeval.generators import revising
+from storyeval.generators import revise as revising
 from storyeval.generators.attempt import Attempt, attempt
-from storyeval.generators.desk import Desk
-from storyeval.generators.entrants import Entrant, choose_entrants
+from storyeval.generators.configs import Entrant, choose_entrants
+from storyeval.generators.context import Desk
+from storyeval.generators.output import check_out, files_of, save
+from storyeval.generators.result import GenerateResult
 from storyeval.llm import CallOptions, ModelLike, open_session
-from storyeval.pipeline.generation.files import check_out, files_of, save
-from storyeval.pipeline.generation.result import GenerateResult
 
 __all__ = ["DEFAULT_WORDS", "GenerateResult", "generate"]
 

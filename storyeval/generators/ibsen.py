@@ -1,26 +1,165 @@
-"""The director's loop: plan a few lines, have them played, and check the goal."""
+"""IBSEN (Han et al., 2024): a director steers actors through a play's goals.
 
+The director's loop: plan a few lines, have them played, and check the goal.
+
+An actor, who knows only their own part, impressions and memories.
+
+A play's actors, acts and lines.
+"""
+
+import math
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Literal, Self
 
-from pydantic import Field
+from pydantic import Field, PositiveInt, model_validator
 
-from storyeval.core import listed
-from storyeval.generators.desk import Desk, read_json
-from storyeval.generators.ibsen.actor import Actor
-from storyeval.generators.ibsen.play import (
-    NARRATION,
-    Act,
-    IbsenOptions,
-    Line,
-    Play,
-    as_script,
-    prepare,
-    shown,
-)
+from storyeval.core import counted, listed
+from storyeval.corpus.transcripts import is_refusal
+from storyeval.generators.context import Desk, read_json, room_for, unless_refused
 from storyeval.generators.manuscript import Manuscript, Passage
-from storyeval.generators.system import Answer, Text
-from storyeval.generators.wording import NOTHING, as_paragraphs, worded
+from storyeval.generators.recall import recall
+from storyeval.generators.system import Answer, Options, Size, System, Text, given_setup
+from storyeval.generators.templates import NOTHING, as_list, as_paragraphs, worded
 from storyeval.llm import fenced
+
+NARRATION = "Narration"
+
+_WORDS_PER_GOAL = 250
+_GOALS_PER_ACT = 3
+_WORDS_TO_STATE_A_GOAL = 60
+
+
+class IbsenOptions(Options):
+    goals: PositiveInt | None = None
+    output: Literal["prose", "script"] = "prose"
+    instructions: bool = True
+    memory: bool = True
+    monologue: bool = True
+
+
+class Line(Answer):
+    role: Text
+    content: Text
+
+    def __str__(self) -> str:
+        return f"{self.role}: {self.content}"
+
+
+class Profile(Answer):
+    name: Text
+    description: Text
+    relations: dict[str, str] = Field(default_factory=dict)
+
+    def __str__(self) -> str:
+        return f"{self.name}: {self.description}"
+
+
+class Act(Answer):
+    place: Text
+    background: str = ""
+    cast: list[Text] = Field(min_length=1)
+    goals: list[Text] = Field(min_length=1)
+
+    @property
+    def shown(self) -> str:
+        return fenced("act", f"{self.place}\n{self.background}")
+
+
+class Play(Answer):
+    actors: list[Profile] = Field(min_length=1)
+    acts: list[Act] = Field(min_length=1)
+
+    @model_validator(mode="after")
+    def _casts_its_own_actors(self) -> Self:
+        names = {actor.name for actor in self.actors}
+        if len(names - {NARRATION}) < len(self.actors):
+            raise ValueError(f"each actor needs a name of their own, other than {NARRATION}")
+        if strangers := sorted({name for act in self.acts for name in act.cast} - names):
+            raise ValueError(f"{listed(strangers)} must be among the actors, by the same name")
+        return self
+
+    def cast_of(self, act: Act) -> str:
+        return fenced("cast", as_list(str(each) for each in self.actors if each.name in act.cast))
+
+
+def goal_count(words: int, options: IbsenOptions) -> int:
+    return options.goals or max(1, round(words / _WORDS_PER_GOAL))
+
+
+def prepare(desk: Desk, options: IbsenOptions) -> Play:
+    if given := given_setup(desk, "ibsen", Play):
+        return given
+    goals = goal_count(desk.words, options)
+    acts = counted(math.ceil(goals / _GOALS_PER_ACT), "act")
+    prompt = worded("ibsen.setup", task=desk.task, acts=acts, goals=counted(goals, "goal"))
+    return desk.ask_json("designer", prompt, Play, **room_for(400 + goals * _WORDS_TO_STATE_A_GOAL))
+
+
+def as_script(lines: Iterable[Line]) -> str:
+    return "\n".join(map(str, lines))
+
+
+def shown(lines: Iterable[Line]) -> str:
+    return fenced("lines", as_script(lines) or NOTHING)
+
+
+_LONGEST_LINE = 45
+_MEMORIES_RECALLED = 3
+
+
+class _Memory(Answer):
+    summary: Text
+    reaction: str = ""
+    impressions: dict[str, str] = Field(default_factory=dict)
+
+
+class Actor:
+    def __init__(self, desk: Desk, profile: Profile, options: IbsenOptions) -> None:
+        self._desk = desk
+        self._profile = profile
+        self._options = options
+        self._role = f"actor.{profile.name}"
+        self._impressions = dict(profile.relations)
+        self._memories: list[str] = []
+        self._has_just_refused = False
+
+    def speak(self, act: Act, history: list[Line], instruction: str) -> Line:
+        cue = f"{instruction} {as_script(history[-2:])}"
+        memories = recall(self._memories, cue, _MEMORIES_RECALLED)
+        prompt = worded(
+            "ibsen.speak",
+            **self._self_knowledge(),
+            memories=fenced("memories", as_list(memories)),
+            act=act.shown,
+            lines=shown(history),
+            instruction=worded("ibsen.instruction", instruction=fenced("instruction", instruction)),
+            words=_LONGEST_LINE,
+        )
+        reply = self._desk.reply(self._role, prompt, expected_tokens=_LONGEST_LINE).text
+        # A character may well say "I can't help you with that", but not line after line.
+        if self._has_just_refused:
+            unless_refused(self._role, reply)
+        self._has_just_refused = is_refusal(reply)
+        said = " ".join(reply.split())
+        name = self._profile.name
+        return Line(role=name, content=re.sub(rf"^{re.escape(name)}: ", "", said))
+
+    def remember(self, lines: list[Line]) -> None:
+        prompt = worded("ibsen.remember", **self._self_knowledge(), lines=shown(lines))
+        memory = self._desk.ask_json(self._role, prompt, _Memory)
+        reaction = memory.reaction if self._options.monologue else ""
+        self._memories.append(f"{memory.summary} {reaction}".strip())
+        self._impressions |= memory.impressions
+
+    def _self_knowledge(self) -> dict[str, str]:
+        impressions = (f"{name}: {thought}" for name, thought in self._impressions.items())
+        return {
+            "profile": fenced("character", str(self._profile)),
+            "impressions": fenced("impressions", as_list(impressions)),
+        }
+
 
 FIRST_CHECKED_TURN = 5
 FORCED_TURN = 9
@@ -177,3 +316,24 @@ def _retell(desk: Desk, play: Play, scenes: list[_Scene], at: int) -> str:
         position=worded(f"ibsen.position.{place}"),
     )
     return desk.write("narrator", prompt, words, temperature=_TEMPERATURE)
+
+
+_CALLS_PER_GOAL = 18
+
+
+def _size(words: int, options: IbsenOptions) -> Size:
+    calls = 1 + _CALLS_PER_GOAL * goal_count(words, options)
+    return Size(calls, 600 * calls, 400 + 70 * calls + words)
+
+
+SYSTEMS = (
+    System(
+        "ibsen",
+        "a director steers actors with memories through a play, which is then told as prose",
+        write,
+        ("designer", "director", "actor.*", "checker", "narrator"),
+        IbsenOptions,
+        ("ibsen",),
+        _size,
+    ),
+)

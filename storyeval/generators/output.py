@@ -15,7 +15,7 @@ from storyeval.core.signature import digest
 from storyeval.corpus import Corpus, Source
 from storyeval.corpus.paths import as_path
 from storyeval.formats.tables import read_table
-from storyeval.pipeline.generation.result import GenerateResult
+from storyeval.generators.result import GenerateResult
 
 log = logging.getLogger(__name__)
 

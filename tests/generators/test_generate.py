@@ -10,9 +10,9 @@ from pydantic import BaseModel
 from storyeval.core import InputError
 from storyeval.corpus import load
 from storyeval.generators import registry
+from storyeval.generators.api import generate
 from storyeval.generators.registry import register_generator, systems
 from storyeval.llm import ModelSpec
-from storyeval.pipeline.generating import generate
 from storyeval.text.scenes import split_scenes
 from tests.generators.troupe import PROMPT, Troupe, parts, run
 from tests.support.scripted import Scripted, answer_batch

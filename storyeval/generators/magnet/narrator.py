@@ -5,12 +5,12 @@ from typing import Any
 
 from pydantic import Field
 
-from storyeval.generators.desk import Desk, StoryFailed, as_prose, read_json
-from storyeval.generators.magnet.acting import Turn, take_turn
-from storyeval.generators.magnet.stage import MagnetOptions, Stage
+from storyeval.generators.context import Desk, StoryFailed, as_prose, read_json
+from storyeval.generators.magnet.actor import Turn, take_turn
+from storyeval.generators.magnet.state import MagnetOptions, Stage
 from storyeval.generators.manuscript import Manuscript
 from storyeval.generators.system import Answer, Text
-from storyeval.generators.wording import as_list, worded
+from storyeval.generators.templates import as_list, worded
 from storyeval.llm import fenced
 from storyeval.text.words import count_words
 

@@ -7,8 +7,8 @@ from typing import Any
 
 from storyeval.core import Failure, InputError, counted
 from storyeval.core.files import check_table_path, refuse_overwrite, to_json, write_table
+from storyeval.generators.export.result import ExportResult
 from storyeval.llm import Session
-from storyeval.pipeline.exports.result import ExportResult
 
 log = logging.getLogger(__name__)
 

@@ -1,16 +1,23 @@
-"""From a premise to chapters of sub-events."""
+"""StoryWriter (THU-KEG, 2025): events, woven into chapters, written one sub-event at a time.
+
+From the plan to prose. The code, not the model, names the next sub-event, so none repeats.
+
+From a premise to chapters of sub-events.
+"""
 
 from collections import Counter
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import ConfigDict, Field, PositiveInt
+from pydantic import ConfigDict, Field, PositiveInt, model_validator
 
 from storyeval.core import listed
-from storyeval.generators.desk import Desk, StoryFailed, read_json
-from storyeval.generators.system import Answer, Options, Text
-from storyeval.generators.wording import as_paragraphs, worded
+from storyeval.generators.context import Desk, StoryFailed, as_prose, read_json, room_for
+from storyeval.generators.manuscript import Manuscript, Passage
+from storyeval.generators.system import Answer, Options, Size, System, Text
+from storyeval.generators.templates import as_paragraphs, worded
 from storyeval.llm import fenced
+from storyeval.text.words import count_words
 
 SUB_EVENTS = 3
 MOST_EVENTS = 50 // SUB_EVENTS
@@ -165,3 +172,116 @@ def _shown(events: list[str]) -> str:
 
 def _lines(numbered: dict[str, str]) -> str:
     return "\n".join(f"{number} {text}" for number, text in numbered.items())
+
+
+_KEPT_WHOLE = 2
+_LONGEST_LEFT_ALONE = 150
+"""In characters."""
+_SHRINK_TO = 0.1
+_SHORTEST_SUMMARY = 20
+_CAREFUL_TEMPERATURE = 0.2
+
+
+class _Review(Answer):
+    reason: str = ""
+    strays: bool
+    passage: str | None = None
+
+    @model_validator(mode="after")
+    def _mends_what_strays(self) -> Self:
+        if self.strays and not (self.passage or "").strip():
+            raise ValueError("a passage that strays must be rewritten")
+        return self
+
+
+def write(desk: Desk, options: StoryWriterOptions) -> Manuscript:
+    plan = make_plan(desk, options)
+    chapters = [chapter.model_dump() for chapter in plan.chapters]
+    desk.keep("plan", {"events": plan.events, "sub_events": plan.sub_events, "chapters": chapters})
+    order = [
+        (f"{place}. {chapter.title}", number)
+        for place, chapter in enumerate(plan.chapters, start=1)
+        for number in chapter.sub_events
+    ]
+    share = max(1, desk.words // len(order))
+    history, passages = _History(desk, options), []
+    for turn, (chapter, number) in enumerate(order, start=1):
+        sub_event = fenced("sub-event", plan.sub_events[number])
+        brief = {"plan": plan.shown(desk.task), "history": history.shown_for(sub_event)}
+        brief |= {"number": number, "sub_event": sub_event, "share": str(share)}
+        place = "first" if turn == 1 else "last" if turn == len(order) else "middle"
+        position = worded(f"storywriter.position.{place}")
+        text = desk.write("writer", worded("storywriter.write", **brief, position=position), share)
+        if options.rewrite:
+            text = _reviewed(desk, text, brief, share)
+        history.passages.append(text)
+        passages.append(Passage(text, scene=number, chapter=chapter))
+    return Manuscript.of(passages)
+
+
+def _reviewed(desk: Desk, text: str, brief: dict[str, str], share: int) -> str:
+    prompt = worded("storywriter.rewrite", **brief, passage=fenced("passage", text))
+    settings = room_for(share) | {"temperature": _CAREFUL_TEMPERATURE}
+    review = desk.ask_json("rewriter", prompt, _Review, **settings)
+    if not review.strays:
+        return text
+    desk.log("passage rewritten", sub_event=brief["number"], reason=review.reason)
+    return as_prose("rewriter", review.passage or "")
+
+
+class _History:
+    """The last two passages whole, and those before them at about a tenth of their length."""
+
+    def __init__(self, desk: Desk, options: StoryWriterOptions) -> None:
+        self.passages: list[str] = []
+        self._desk = desk
+        self._compress = options.compress
+        self._summaries: list[str] = []
+
+    def shown_for(self, sub_event: str) -> str:
+        earlier, latest = self.passages[:-_KEPT_WHOLE], self.passages[-_KEPT_WHOLE:]
+        if self._compress == "generic":
+            unsummarised = earlier[len(self._summaries) :]
+            self._summaries += [self._shrunk(text, "generic") for text in unsummarised]
+            earlier = self._summaries
+        elif self._compress == "tailored" and earlier:
+            earlier = [self._shrunk(as_paragraphs(earlier), "tailored", sub_event)]
+        return worded(
+            "storywriter.history",
+            earlier=fenced("earlier", as_paragraphs(earlier)),
+            latest=fenced("latest", as_paragraphs(latest)),
+        )
+
+    def _shrunk(self, text: str, how: str, sub_event: str = "") -> str:
+        if len(text) <= _LONGEST_LEFT_ALONE:
+            return text
+        words = max(_SHORTEST_SUMMARY, round(count_words(text) * _SHRINK_TO))
+        prompt = worded(
+            f"storywriter.compress-{how}",
+            text=fenced("story", text),
+            sub_event=sub_event,
+            words=words,
+        )
+        return self._desk.write("compressor", prompt, words, temperature=_CAREFUL_TEMPERATURE)
+
+
+def _size(words: int, options: StoryWriterOptions) -> Size:
+    events = event_count(words, options)
+    turns, plan = events * SUB_EVENTS, 150 + 300 * events
+    drafts = turns * (1 + options.rewrite)
+    history = words // 20 + 2 * words // turns
+    reading = (3 + events + drafts) * plan + drafts * history + turns * words // 2
+    return Size(3 + events + drafts + turns - 3, reading, plan + 2 * words + 40 * turns)
+
+
+SYSTEMS = (
+    System(
+        "storywriter",
+        "an outline of events, woven into chapters and written with a compressed history",
+        write,
+        ("outliner", "validator", "divider", "weaver", "compressor", "writer", "rewriter"),
+        StoryWriterOptions,
+        ("storywriter",),
+        _size,
+    ),
+)

@@ -9,10 +9,10 @@ from storyeval.continuity import offline
 from storyeval.continuity.findings import Finding
 from storyeval.core import Span, Story
 from storyeval.corpus.transcripts import is_refusal
-from storyeval.generators.desk import Desk
+from storyeval.generators.context import Desk
 from storyeval.generators.manuscript import Manuscript
 from storyeval.generators.prose import bare
-from storyeval.generators.wording import as_paragraphs, worded
+from storyeval.generators.templates import as_paragraphs, worded
 from storyeval.llm import CallFailed, fenced
 from storyeval.text.language import looks_english
 from storyeval.text.paragraphs import paragraph_spans

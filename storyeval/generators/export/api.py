@@ -7,17 +7,17 @@ from typing import Unpack
 from storyeval.core import Failure, InputError, Progress, Story, choose, silent
 from storyeval.corpus import Source, load
 from storyeval.generators import agents_room
-from storyeval.generators.backtranslation import as_asked, back_translate
+from storyeval.generators.api import DEFAULT_WORDS, generate
 from storyeval.generators.baselines import single_pass_prompt
-from storyeval.generators.desk import Desk
+from storyeval.generators.context import Desk
+from storyeval.generators.export.backtranslation import as_asked, back_translate
+from storyeval.generators.export.dataset import STAGE, Dataset, Row, as_turns
+from storyeval.generators.export.filters import Filters, least_score, with_prompts
+from storyeval.generators.export.result import ExportResult
+from storyeval.generators.output import files_of
 from storyeval.judges.panel import PanelLike
 from storyeval.judges.rubric import RubricLike, load_rubric
 from storyeval.llm import CallOptions, ModelLike, failures_of, open_session
-from storyeval.pipeline.exports.dataset import STAGE, Dataset, Row, as_turns
-from storyeval.pipeline.exports.filters import Filters, least_score, with_prompts
-from storyeval.pipeline.exports.result import ExportResult
-from storyeval.pipeline.generating import DEFAULT_WORDS, generate
-from storyeval.pipeline.generation.files import files_of
 
 
 def export_backtranslation(

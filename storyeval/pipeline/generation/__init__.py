@@ -1,1 +1,0 @@
-"""The parts of `generate`: its result, and the files that it writes."""
