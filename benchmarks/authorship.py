@@ -12,9 +12,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 from support import longform
 
+from storyeval.authorship.api import analyse_authorship
 from storyeval.authorship.parts import PASSAGE_WORDS, Authored
 from storyeval.cli.authorship import show
-from storyeval.pipeline.attributing import analyse_authorship
 
 TEST_PROMPTS = ("p03", "p07", "p12")
 

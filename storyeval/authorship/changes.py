@@ -10,7 +10,7 @@ from scipy import special
 
 from storyeval.authorship.methods import StyleSvm
 from storyeval.authorship.parts import Authored
-from storyeval.authorship.reading import Reader, best_path
+from storyeval.authorship.windows import Reader, best_path
 from storyeval.core import Span
 from storyeval.stats.arrays import Floats
 

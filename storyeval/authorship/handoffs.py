@@ -1,11 +1,13 @@
-"""What happens to a story at its hand-offs, against what happens elsewhere in it.
+"""Continuity errors, and a judge's view of flow, at hand-offs and elsewhere.
+
+What happens to a story at its hand-offs, against what happens elsewhere in it.
 
 Here a model that hands the story on to itself counts too: it loses its context like any other.
 """
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from importlib.resources import as_file, files
 from statistics import fmean
 from typing import Any
@@ -14,8 +16,14 @@ import numpy as np
 
 from storyeval.authorship.changes import quoted
 from storyeval.authorship.parts import Authored, Boundary
-from storyeval.core import Span, Story
+from storyeval.authorship.tasks import Document
+from storyeval.continuity.api import CheckResult, check
+from storyeval.core import Failure, InputError, Progress, Span, Story
+from storyeval.corpus import Corpus
+from storyeval.judges.api import JudgeResult, judge
+from storyeval.judges.panel import PanelLike
 from storyeval.judges.rubric import Rubric, load_rubric
+from storyeval.llm import ModelLike, Session
 from storyeval.stats.resampling import draw_weights, interval, number_units
 
 Document = dict[str, Any]
@@ -134,3 +142,61 @@ def _contrast(tallies: Sequence[Sequence[float]], groups: Sequence[str], seed: i
         "difference": estimate(near - rest, -np.inf),
         "prompts": len(set(groups)),
     }
+
+
+_REVISED = (
+    "Warning: these stories were revised, which removed errors, and a sentence that another model "
+    "rewrote counts as a part. Study hand-offs on unrevised stories."
+)
+
+
+def written_in_turns(stories: Sequence[Authored]) -> list[Authored]:
+    if found := [story for story in stories if len(story.pieces) > 1]:
+        return found
+    raise InputError(
+        "No story has two parts, so there are no hand-offs. "
+        "Give CollabStory's CSV files, or stories with author segments."
+    )
+
+
+@dataclass
+class HandoffStudy:
+    """Gathers the notes and failures of the stages that it runs."""
+
+    stories: Sequence[Authored]
+    session: Session
+    seed: int
+    progress: Progress
+    notes: list[str] = field(default_factory=list)
+    failures: list[Failure] = field(default_factory=list)
+
+    def flow(self, panel: PanelLike, context_words: int) -> Document:
+        joins = Joins(self.stories, context_words, self.seed)
+        result = judge(
+            Corpus(tuple(joins.excerpts())),
+            model=panel,
+            rubric=flow_rubric(),
+            seed=self.seed,
+            progress=self.progress,
+            session=self.session,
+        )
+        return joins.flow(result.ratings) | self._absorb(result)
+
+    def continuity(self, model: ModelLike | None, **spreading: Any) -> Document:
+        if any(each.story.extra.get("errors_found") for each in self.stories):
+            self.notes.append(_REVISED)
+        result = check(
+            Corpus(tuple(each.story for each in self.stories)),
+            model=model,
+            seed=self.seed,
+            progress=self.progress,
+            session=self.session,
+            **spreading,
+        )
+        found = [e.to_dict()["findings"] if e.is_complete else None for e in result.stories]
+        return continuity_at_handoffs(self.stories, found, self.seed) | self._absorb(result)
+
+    def _absorb(self, result: JudgeResult | CheckResult) -> Document:
+        self.notes += result.notes
+        self.failures += result.failures
+        return {"signature": result.signature}

@@ -1,22 +1,83 @@
-"""The classifiers that tell authors apart."""
+"""The classifiers that tell authors apart.
 
+Three views of a text's style, each blind to its names.
+"""
+
+import math
+import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn.feature_extraction.text import HashingVectorizer, TfidfTransformer
+from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, HashingVectorizer, TfidfTransformer
 from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
 
-from storyeval.authorship import features
 from storyeval.core import Progress, choose, silent
 from storyeval.stats.arrays import Floats, Ints
+
+_MARK = r"\n+|[^\w\s]| {2,}|[^\S \n]"
+_TOKEN = re.compile(rf"\w+(?:['’]\w+)*|{_MARK}")
+_RUN_OR_MARK = re.compile(rf"\w[\w ]*|{_MARK}")
+_APOSTROPHE = re.compile("['’]")
+_ENDINGS = ("ing", "ed", "ly", "s")
+
+
+def skeleton(text: str) -> list[str]:
+    """Runs of one to three tokens, with each content word cut down to its case and ending."""
+    return _grams([_shape(token) for token in _TOKEN.findall(text)], 3)
+
+
+def vocabulary(text: str) -> list[str]:
+    """Words and pairs of words, with one token for all that look like names."""
+    tokens = _TOKEN.findall(text)
+    return _grams(["X" if t[0].isupper() and not _is_common(t) else t.lower() for t in tokens], 2)
+
+
+def rhythm(text: str) -> list[str]:
+    """Patterns of punctuation, and the lengths of sentences and paragraphs in turn."""
+    marks = ["w" if each[0].isalnum() else each for each in _RUN_OR_MARK.findall(text)]
+    return _grams(marks, 5) + _grams(list(_lengths(_TOKEN.findall(text))), 2)
+
+
+def plain_words(text: str) -> list[str]:
+    return _grams(_TOKEN.findall(text.lower()), 2)
+
+
+def _grams(tokens: Sequence[str], longest: int) -> list[str]:
+    runs = (zip(*(tokens[i:] for i in range(n)), strict=False) for n in range(1, longest + 1))
+    return [" ".join(gram) for run in runs for gram in run]
+
+
+def _is_common(word: str) -> bool:
+    return _APOSTROPHE.split(word.lower())[0] in ENGLISH_STOP_WORDS
+
+
+def _shape(token: str) -> str:
+    if not token[0].isalnum() or _is_common(token):
+        return token
+    ending = next((each for each in _ENDINGS if token.endswith(each)), "")
+    return ("X" if token[0].isupper() else "x") + ending
+
+
+def _lengths(tokens: Sequence[str]) -> Iterator[str]:
+    sentence = paragraph = 0
+    for token in tokens:
+        if token[0].isalnum():
+            sentence, paragraph = sentence + 1, paragraph + 1
+        elif token in (".", "!", "?") and sentence:
+            yield f"s{int(2 * math.log2(sentence))}"
+            sentence = 0
+        elif token[0] == "\n" and paragraph:
+            yield f"p{int(2 * math.log2(paragraph))}"
+            paragraph = 0
+
 
 DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 
@@ -66,7 +127,7 @@ class Method(ABC):
 
 class StyleSvm(Method):
     name = "svm"
-    _VIEWS = (features.skeleton, features.vocabulary, features.rhythm)
+    _VIEWS = (skeleton, vocabulary, rhythm)
 
     def _vectors(self, texts: Sequence[str]) -> Matrix:
         return sparse.hstack([_counts(texts, view) for view in self._VIEWS], "csr")
@@ -82,7 +143,7 @@ class NaiveBayes(Method):
     name = "naive-bayes"
 
     def _vectors(self, texts: Sequence[str]) -> Matrix:
-        return _counts(texts, features.plain_words)
+        return _counts(texts, plain_words)
 
     def _fit(self, rows: Matrix, authors: Ints, prompts: Ints) -> Scorer:
         weigh = _tf_idf(rows, prompts)

@@ -10,11 +10,10 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+from storyeval.authorship.evaluation import Examples, Folds, score_task, within
 from storyeval.authorship.methods import Method
 from storyeval.authorship.parts import CONTEXT_WORDS, PASSAGE_WORDS, Authored, Boundary
-from storyeval.authorship.reading import Rows, Windows, best_path, too_mixed
-from storyeval.authorship.scoring import Examples, score_task, within
-from storyeval.authorship.splits import Folds
+from storyeval.authorship.windows import Rows, Windows, best_path, too_mixed
 from storyeval.core import Progress, Span, silent
 from storyeval.stats.arrays import Bools, Floats, Ints
 

@@ -19,7 +19,7 @@ from storyeval.core import counted
 from storyeval.core.formatting import clipped
 
 if TYPE_CHECKING:
-    from storyeval.pipeline.attributing import AuthorshipResult
+    from storyeval.authorship.api import AuthorshipResult
 
 _LIST: dict[str, Any] = {"multiple": True, "callback": comma_list, "metavar": "A,B"}
 _COUNT: dict[str, Any] = {"type": click.IntRange(min=1), "metavar": "N"}
@@ -57,7 +57,7 @@ def command(
     sources: tuple[str, ...], calling: Calling, reading: Reading, common: Common, **options: Any
 ) -> int:
     """Tell a corpus's authors apart, and study where they change."""
-    from storyeval.pipeline.attributing import analyse_authorship
+    from storyeval.authorship.api import analyse_authorship
 
     corpus = reading.load(sources)
     given = {name: value for name, value in options.items() if value is not None}

@@ -10,15 +10,13 @@ from hypothesis.extra.numpy import arrays
 from sklearn.metrics import f1_score
 
 from storyeval import InputError, Story, load
+from storyeval.authorship.api import analyse_authorship
+from storyeval.authorship.evaluation import macro_f1, split
 from storyeval.authorship.handoffs import continuity_at_handoffs
 from storyeval.authorship.methods import FrozenEncoder
-from storyeval.authorship.parts import Authored
-from storyeval.authorship.reading import best_path
-from storyeval.authorship.scoring import macro_f1
-from storyeval.authorship.splicing import splice
-from storyeval.authorship.splits import split
+from storyeval.authorship.parts import Authored, splice
+from storyeval.authorship.windows import best_path
 from storyeval.generators.api import generate
-from storyeval.pipeline.attributing import analyse_authorship
 from storyeval.pipeline.reporting import report
 from tests.support.scripted import Scripted
 

@@ -6,10 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import optimize, special
 
+from storyeval.authorship.evaluation import deal, within
 from storyeval.authorship.methods import Matrix, Method, Scorer
 from storyeval.authorship.parts import WINDOW_WORDS, Authored
-from storyeval.authorship.scoring import within
-from storyeval.authorship.splits import deal
 from storyeval.core import Progress
 from storyeval.stats.arrays import Bools, Floats, Ints
 
