@@ -11,7 +11,7 @@ from storyeval.cli.options import Common, column_option, comma_list, common_opti
 from storyeval.core.files import to_json
 
 if TYPE_CHECKING:
-    from storyeval.pipeline.episodes.result import GymResult
+    from storyeval.gym.result import GymResult
 
 _LIST: dict[str, Any] = {"multiple": True, "callback": comma_list, "metavar": "A,B"}
 _COUNT: dict[str, Any] = {"type": click.IntRange(min=1), "metavar": "N"}
@@ -49,7 +49,7 @@ def command() -> None:
 @common_options
 def run(calling: Calling, common: Common, **options: Any) -> int:
     """Play every model with every simulated persona, and judge the episodes."""
-    from storyeval.pipeline.episodes.sweeping import run_episodes
+    from storyeval.gym.api import run_episodes
 
     with console.progress_bars() as progress:
         calls = calling.keywords(common)
@@ -67,7 +67,7 @@ def run(calling: Calling, common: Common, **options: Any) -> int:
 @common_options
 def review(calling: Calling, common: Common, **options: Any) -> int:
     """Sum up saved episodes, NARRA-Gym's logs or chats; with --judges, judge them afresh."""
-    from storyeval.pipeline.episodes.reviewing import review_episodes
+    from storyeval.gym.api import review_episodes
 
     with console.progress_bars() as progress:
         calls = calling.keywords(common)
@@ -103,7 +103,7 @@ class _Terminal:
 @common_options
 def play(calling: Calling, common: Common, **options: Any) -> int:
     """Play an episode with each model yourself, in a hidden order, and rate it."""
-    from storyeval.pipeline.episodes import playing
+    from storyeval.gym import play as playing
 
     result = playing.play(player=_Terminal(), **options, **calling.keywords(common))
 

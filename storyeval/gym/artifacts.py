@@ -10,7 +10,7 @@ from pydantic import BaseModel
 
 from storyeval.core.formatting import one_line
 from storyeval.gym.steps import WRITING_TEMPERATURE, Log, salvage
-from storyeval.gym.wording import labelled, quoted, to_storyteller, word_lists, wording
+from storyeval.gym.templates import labelled, quoted, to_storyteller, word_lists, wording
 from storyeval.llm import Model, fill
 from storyeval.text.words import words
 

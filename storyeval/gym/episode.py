@@ -14,7 +14,7 @@ from storyeval.gym.messages import Said, script
 from storyeval.gym.pacing import MODES, Pacer
 from storyeval.gym.persona import Profile
 from storyeval.gym.steps import WRITING_TEMPERATURE, Log, salvage
-from storyeval.gym.wording import labelled, quoted, to_storyteller, word_lists, wording
+from storyeval.gym.templates import labelled, quoted, to_storyteller, word_lists, wording
 from storyeval.gym.world import Builder, World
 from storyeval.llm import CallFailed, Message, Model
 from storyeval.text.words import count_words

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from storyeval.gym.messages import Said, script
 from storyeval.gym.steps import Log, prose_of
-from storyeval.gym.wording import labelled, quoted, to_storyteller, wording
+from storyeval.gym.templates import labelled, quoted, to_storyteller, wording
 from storyeval.llm import Model
 
 REFRESH_EVERY = {"dialogue": 3, "narrative": 10, "journey": 10}

@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from pydantic import BaseModel
 
 from storyeval.core.files import to_json
+from storyeval.gym.templates import wording
 from storyeval.gym.transcript import Evidence, Override, Transcript, Turn
-from storyeval.gym.wording import wording
 from storyeval.llm import Model, fenced, fill
 from storyeval.text.locate import locate
 

@@ -10,7 +10,7 @@ from storyeval.core import counted, listed
 from storyeval.gym.memory import StoryState
 from storyeval.gym.messages import Said, script
 from storyeval.gym.steps import Log, salvage
-from storyeval.gym.wording import quoted, to_storyteller, word_lists, wording
+from storyeval.gym.templates import quoted, to_storyteller, word_lists, wording
 from storyeval.llm import Model, fill
 from storyeval.text.words import words
 

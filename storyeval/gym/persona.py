@@ -12,7 +12,7 @@ from pydantic import Field, PositiveInt
 
 from storyeval.core import InputError, choose
 from storyeval.formats.toml_files import Document, read_toml, validated
-from storyeval.gym.wording import labelled
+from storyeval.gym.templates import labelled
 from storyeval.judges.rubric import Words
 
 DEFAULT_TURNS = 12

@@ -11,7 +11,7 @@ from storyeval.gym.episode import Episode, Rules
 from storyeval.gym.messages import script
 from storyeval.gym.persona import Persona
 from storyeval.gym.steps import WRITING_TEMPERATURE, salvage
-from storyeval.gym.wording import quoted, wording
+from storyeval.gym.templates import quoted, wording
 from storyeval.llm import CallFailed, Model, Stopped, fill
 
 USER_STEP = "user"

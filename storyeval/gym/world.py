@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from storyeval.gym.persona import Profile
 from storyeval.gym.steps import WRITING_TEMPERATURE, Log, Salvage, Shape, salvage
-from storyeval.gym.wording import labelled, quoted, to_storyteller, wording
+from storyeval.gym.templates import labelled, quoted, to_storyteller, wording
 from storyeval.llm import Model, fill
 
 PROTAGONIST = "protagonist"

@@ -10,10 +10,9 @@ from hypothesis import strategies as st
 
 from storyeval import InputError
 from storyeval.core.files import to_json
+from storyeval.gym.api import review_episodes, run_episodes
 from storyeval.gym.persona import load_personas
 from storyeval.gym.ratings import dimensions
-from storyeval.pipeline.episodes.reviewing import review_episodes
-from storyeval.pipeline.episodes.sweeping import run_episodes
 from tests.gym.scripts import REPLIES, storyteller, user
 from tests.gym.spoilt import LONG, spoilt
 from tests.support.scripted import Scripted, as_text

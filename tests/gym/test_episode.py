@@ -5,7 +5,7 @@ import pytest
 from storyeval.gym.artifacts import Artifact, similarity
 from storyeval.gym.episode import Episode, Rules
 from storyeval.gym.persona import Profile
-from storyeval.gym.wording import wording
+from storyeval.gym.templates import wording
 from storyeval.llm import CallFailed, open_session
 from tests.gym.scripts import CAST, REPLIES, asked, passage, storyteller
 

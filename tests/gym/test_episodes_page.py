@@ -2,7 +2,7 @@ import socket
 
 import pytest
 
-from storyeval.pipeline.episodes.sweeping import run_episodes
+from storyeval.gym.api import run_episodes
 from storyeval.reports import episodes
 from tests.gym.scripts import REPLIES, judge, passage, storyteller, user
 

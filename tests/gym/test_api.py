@@ -7,13 +7,12 @@ import pytest
 
 from storyeval import InputError, load, rank, score
 from storyeval.cli import execute
+from storyeval.gym.api import review_episodes, run_episodes
 from storyeval.gym.persona import load_personas
+from storyeval.gym.play import play
 from storyeval.gym.ratings import dimensions
 from storyeval.llm import ModelSpec
 from storyeval.llm.spec import SMALL_MODEL
-from storyeval.pipeline.episodes.playing import play
-from storyeval.pipeline.episodes.reviewing import review_episodes
-from storyeval.pipeline.episodes.sweeping import run_episodes
 from storyeval.pipeline.reporting import report
 from tests.gym.scripts import judge, kind_of, passage, storyteller, user
 from tests.support.scripted import Scripted, answer_batch

@@ -10,14 +10,14 @@ from typing import TYPE_CHECKING, Protocol, Unpack
 from storyeval.core import Failure, InputError, Result
 from storyeval.core.files import check_writable, write_json
 from storyeval.corpus.ids import prompt_id_of
+from storyeval.gym.api import open_storytellers
 from storyeval.gym.episode import Episode, Rules
 from storyeval.gym.messages import Said
 from storyeval.gym.persona import DEFAULT_TURNS, MOST_KEYWORDS, Profile
 from storyeval.gym.ratings import gym_rubric
+from storyeval.gym.templates import wording
 from storyeval.gym.transcript import Row
-from storyeval.gym.wording import wording
 from storyeval.llm import CallFailed, CallOptions, ModelLike, Stopped, open_session
-from storyeval.pipeline.episodes.sweeping import open_storytellers
 from storyeval.runs.folder import MANIFEST
 
 if TYPE_CHECKING:

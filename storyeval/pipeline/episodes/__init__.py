@@ -1,1 +1,0 @@
-"""`gym`: sweeping models by personas, playing by hand, and reviewing the episodes."""
