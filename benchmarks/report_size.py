@@ -17,7 +17,7 @@ from playwright.sync_api import sync_playwright
 from support import longform
 
 import storyeval
-from storyeval.pipeline.reporting import report
+from storyeval.pipeline.report import report
 
 
 def stories() -> list[dict[str, str]]:

@@ -20,8 +20,8 @@ if TYPE_CHECKING:
     from storyeval.metrics.api import score
     from storyeval.metrics.registry import register_metric
     from storyeval.metrics.result import ScoreResult
-    from storyeval.pipeline.rewarding import reward
-    from storyeval.pipeline.running import RunResult, run
+    from storyeval.pipeline.reward import reward
+    from storyeval.pipeline.run import RunResult, run
     from storyeval.ranking.api import RankResult, rank
     from storyeval.validation.api import ValidateResult, validate
 
@@ -32,7 +32,7 @@ _HOMES = {
     "JudgeResult": "judges.api",
     "ModelSpec": "llm",
     "RankResult": "ranking.api",
-    "RunResult": "pipeline.running",
+    "RunResult": "pipeline.run",
     "ScoreResult": "metrics.result",
     "ValidateResult": "validation.api",
     "check": "continuity.api",
@@ -42,8 +42,8 @@ _HOMES = {
     "rank": "ranking.api",
     "register_generator": "generators.registry",
     "register_metric": "metrics.registry",
-    "reward": "pipeline.rewarding",
-    "run": "pipeline.running",
+    "reward": "pipeline.reward",
+    "run": "pipeline.run",
     "score": "metrics.api",
     "validate": "validation.api",
 }

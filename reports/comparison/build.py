@@ -5,8 +5,8 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from storyeval.pipeline.comparing import compare
-from storyeval.pipeline.reporting import report
+from storyeval.pipeline.compare import compare
+from storyeval.pipeline.report import report
 
 HERE = Path(__file__).parent
 MODEL = "anthropic:claude"

@@ -75,7 +75,7 @@ def command(
     common: Common,
 ) -> int:
     """Generate with several systems, then score, check, judge and rank them."""
-    from storyeval.pipeline.comparing import compare
+    from storyeval.pipeline.compare import compare
 
     keywords: dict[str, Any] = {**generating.keywords(), **calling.keywords(common)}
     with console.progress_bars() as progress:

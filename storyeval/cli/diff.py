@@ -10,7 +10,7 @@ from storyeval.cli.options import Common, comma_list, common_options
 from storyeval.core.formatting import figure
 
 if TYPE_CHECKING:
-    from storyeval.pipeline.diffs.result import DiffResult
+    from storyeval.pipeline.diff.result import DiffResult
 
 _HEADER = ("system", "measure", "verdict", "before", "after", "change", "95% interval")
 
@@ -31,7 +31,7 @@ def command(
     before: Path, after: Path, measures: tuple[str, ...], strict: bool, common: Common
 ) -> int:
     """Show what changed between two run folders, beyond noise."""
-    from storyeval.pipeline.diffing import diff
+    from storyeval.pipeline.diff.api import diff
 
     result = diff(before, after, measures=measures)
     status = console.finish(result, lambda: show(result), as_json=common.as_json)

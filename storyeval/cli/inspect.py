@@ -19,7 +19,7 @@ _LONGEST_QUOTE = 70
 @common_options
 def command(sources: tuple[str, ...], strict: bool, reading: Reading, common: Common) -> int:
     """Show how stories or labels were read, and what would spoil a comparison."""
-    from storyeval.pipeline.inspecting import inspect
+    from storyeval.pipeline.inspect import inspect
 
     result = inspect(lambda: reading.load(sources), sources, reading.columns)
     status = console.finish(result, lambda: show(result.to_dict()), as_json=common.as_json)

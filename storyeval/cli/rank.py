@@ -70,7 +70,7 @@ def _title(board: "Board") -> str:
 
 
 def _show_board(board: "Board", result: "RankResult") -> None:
-    from storyeval.reports.leaderboards import METHODS
+    from storyeval.reports.ranking import METHODS
 
     console.paragraph(f"{_title(board)}: {board.summary}", bold=True)
     method = METHODS[board.method]

@@ -47,7 +47,7 @@ def command(
     common: Common,
 ) -> int:
     """Draw a run's report again, or export its tables and plots."""
-    from storyeval.pipeline.reporting import report, report_table
+    from storyeval.pipeline.report import report, report_table
 
     if table is None:
         if columns:

@@ -24,7 +24,7 @@ from storyeval.cli.options import (
 from storyeval.cli.score import Scoring, scoring_options
 
 if TYPE_CHECKING:
-    from storyeval.pipeline.running import RunResult
+    from storyeval.pipeline.run import RunResult
 
 
 @dataclass(frozen=True)
@@ -99,8 +99,8 @@ def command(
     common: Common,
 ) -> int:
     """Score, check, judge, rank and validate a corpus, and write a report."""
-    from storyeval.pipeline.label_stages import describes_labels
-    from storyeval.pipeline.running import run
+    from storyeval.pipeline.run import run
+    from storyeval.pipeline.stages import describes_labels
 
     theirs = {k: v for k, v in reading.columns.items() if human and describes_labels(k, v)}
     ours = {k: v for k, v in reading.columns.items() if k not in theirs}

@@ -13,7 +13,7 @@ from storyeval.core import counted, listed
 from storyeval.core.formatting import RELIABILITY_NAMES, clipped
 
 if TYPE_CHECKING:
-    from storyeval.reports.agreement import AgreementTable
+    from storyeval.reports.validation import AgreementTable
     from storyeval.validation.result import Reliability, ValidateResult, Verdict
 
 _MOST_IN_FULL = 6
@@ -55,7 +55,7 @@ def command(human: list[Path], judge: tuple[Path, ...], common: Common, **option
 
 
 def show(result: "ValidateResult") -> None:
-    from storyeval.reports.agreement import agreement_table
+    from storyeval.reports.validation import agreement_table
 
     console.paragraph(result.summary, bold=True)
     table = agreement_table(result.to_dict())

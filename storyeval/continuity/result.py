@@ -182,7 +182,7 @@ class CheckResult(Result):
 
     def write_page(self, path: str | os.PathLike[str]) -> None:
         """Write the findings to `path`, as one self-contained web page."""
-        from storyeval.reports.findings import findings_page
+        from storyeval.reports.continuity import findings_page
 
         check_page_path(as_path(path))
         texts = {each.story.id: each.story.text for each in self.stories}

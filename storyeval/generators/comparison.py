@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from storyeval.core import Result, Story
 from storyeval.corpus import Corpus
 from storyeval.generators.result import GenerateResult
-from storyeval.reports.leaderboards import main_boards
+from storyeval.reports.ranking import main_boards
 from storyeval.runs.folder import Document, StoredRun
 from storyeval.text.words import count_words
 

@@ -27,7 +27,7 @@ from storyeval.judges.panel import PanelLike, open_panel
 from storyeval.labels.reader import load_labels
 from storyeval.llm import CallOptions, Model, ModelLike, Session, open_session
 from storyeval.ranking.api import RankResult, rank
-from storyeval.reports.episodes import episodes_page
+from storyeval.reports.gym import episodes_page
 from storyeval.runs import folder
 from storyeval.validation.api import validate
 

@@ -1,1 +1,1 @@
-"""One function a command: take what users have, chain the stages, return a result."""
+"""What chains stages: `run`, `compare`, `report`, `diff`, `inspect`, `reward` and `demo`."""

@@ -6,7 +6,7 @@ from storyeval.core import Progress
 from storyeval.corpus import load
 from storyeval.metrics.bertscore import SMALL_MODEL
 from storyeval.pipeline.plan import Plan
-from storyeval.pipeline.running import RunResult, carry_out
+from storyeval.pipeline.run import RunResult, carry_out
 
 DATA = Path(__file__).parent / "demo_data"
 

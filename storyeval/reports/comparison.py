@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
 from storyeval.core import listed
-from storyeval.reports.findings import is_fully_checked
+from storyeval.reports.continuity import is_fully_checked
 from storyeval.reports.plots import ACCENT, INK, SECOND, drawing, short_labels, to_svg
 from storyeval.runs.folder import Document
 

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from storyeval.core import counted, listed
-from storyeval.reports.findings import known_share
+from storyeval.reports.continuity import known_share
 from storyeval.reports.signatures import parts_of
 from storyeval.runs.folder import Document, StoredRun
 

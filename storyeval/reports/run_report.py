@@ -5,14 +5,13 @@ from collections.abc import Iterator
 
 from storyeval.reports.authorship import authorship_page
 from storyeval.reports.comparison import comparison_view
-from storyeval.reports.episodes import episodes_page
-from storyeval.reports.findings import continuity_view
-from storyeval.reports.leaderboards import main_boards
+from storyeval.reports.continuity import continuity_view
+from storyeval.reports.gym import episodes_page
 from storyeval.reports.methods import methods_paragraph
 from storyeval.reports.page import render
-from storyeval.reports.quality import quality_view
+from storyeval.reports.ranking import main_boards, quality_view
 from storyeval.reports.scores import score_view
-from storyeval.reports.story_list import story_list
+from storyeval.reports.stories import story_list
 from storyeval.reports.summary import summarise
 from storyeval.reports.table_formats import FORMATS
 from storyeval.reports.tables import main_table

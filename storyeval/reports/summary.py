@@ -4,9 +4,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from storyeval.core import counted, listed
-from storyeval.reports.findings import is_fully_checked
-from storyeval.reports.leaderboards import main_boards, raters
-from storyeval.reports.quality import judge_means
+from storyeval.reports.continuity import is_fully_checked
+from storyeval.reports.ranking import judge_means, main_boards, raters
 from storyeval.reports.scores import LOOPING_SHARE, looping_stories
 from storyeval.runs.folder import Document, StoredRun
 

@@ -5,13 +5,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from storyeval.core import choose
-from storyeval.reports.agreement import TITLES, agreement_table
 from storyeval.reports.authorship import task_name
 from storyeval.reports.comparison import tokens_of
-from storyeval.reports.findings import known_share
-from storyeval.reports.leaderboards import METHODS, broadest_criterion, raters, raw_boards
-from storyeval.reports.quality import judge_means
+from storyeval.reports.continuity import known_share
+from storyeval.reports.ranking import METHODS, broadest_criterion, judge_means, raters, raw_boards
 from storyeval.reports.table import Cell, Column, Table
+from storyeval.reports.validation import TITLES, agreement_table
 from storyeval.runs.folder import Document, StoredRun
 
 _RANKERS = {"rank_human": "people", "rank": "judge"}

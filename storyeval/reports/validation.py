@@ -1,12 +1,83 @@
-"""The part of a report that comes from `validate`."""
+"""The part of a report that comes from `validate`.
+
+Which of `validate`'s figures stand in its one table, in the report and in the terminal.
+"""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 from storyeval.core.formatting import RELIABILITY_NAMES
-from storyeval.reports.agreement import TITLES, AgreementTable, agreement_table
 from storyeval.reports.plots import Estimate, interval_plot
 from storyeval.runs.folder import Document
+
+Figure = tuple[str, str]
+"""A level and a method."""
+
+TAU, BALANCED, _KAPPA = (("pooled", each) for each in ("kendall", "balanced_accuracy", "kappa"))
+TITLES: dict[Figure, str] = {
+    TAU: "Kendall, pooled",
+    ("pooled", "accuracy"): "Accuracy",
+    BALANCED: "Balanced accuracy",
+    _KAPPA: "Kappa",
+    ("within_prompt", "kendall"): "Kendall, within prompt",
+    ("system", "kendall"): "Kendall, by system",
+}
+_MOST_METRICS = 8
+
+
+@dataclass(frozen=True, slots=True)
+class Rater:
+    name: str
+    kind: str
+    """`judge`, `metric` or `baseline`."""
+    cells: Mapping[Figure, Document]
+
+
+@dataclass(frozen=True, slots=True)
+class AgreementTable:
+    columns: Sequence[Figure]
+    """The first is the one that the raters are ordered by. Empty if nothing could be measured."""
+    raters: Sequence[Rater]
+    """Every judge, best first, then the best metrics, then the baselines."""
+    metrics_left_out: int
+    is_across_criteria: bool
+
+
+def agreement_table(validate: Document) -> AgreementTable:
+    across = validate["across_criteria"]
+    cells: dict[str, dict[Figure, Document]] = {}
+    # A figure pooled over criteria comes after its mean, and so takes its place.
+    for row in across or [*validate["results"], *validate["baselines"]]:
+        if (figure := (row["level"], row["method"])) in TITLES and row["value"] is not None:
+            cells.setdefault(row["judge"], {})[figure] = row
+    kinds = {v["judge"]: "metric" if v["metric"] else "judge" for v in validate["verdicts"]}
+    tested = [Rater(name, kind, cells.get(name, {})) for name, kind in kinds.items()]
+    baselines = [Rater(name, "baseline", own) for name, own in cells.items() if name not in kinds]
+    columns = _columns(tested, baselines)
+    tested.sort(key=lambda rater: -_merit(rater, columns[0]) if columns else 0)
+    judges, metrics = ([r for r in tested if r.kind == kind] for kind in ("judge", "metric"))
+    shown = [*judges, *metrics[:_MOST_METRICS], *baselines]
+    return AgreementTable(columns, shown, len(metrics[_MOST_METRICS:]), bool(across))
+
+
+def _columns(tested: Sequence[Rater], baselines: Sequence[Rater]) -> list[Figure]:
+    """The figure that most raters have leads, so that like is compared with like."""
+    used = [each for each in TITLES if any(each in r.cells for r in (*tested, *baselines))]
+    # Only yes-or-no labels have both, and balanced accuracy is what is published for those.
+    preferred = [BALANCED, *used] if {TAU, BALANCED} <= set(used) else used
+    lead = max(preferred, key=lambda each: sum(each in r.cells for r in tested), default=None)
+    return sorted(used, key=lambda each: each != lead)
+
+
+def _merit(rater: Rater, lead: Figure) -> float:
+    """A metric may run the other way or tie often, so it goes by the size of its tau or kappa."""
+    figures = [TAU, _KAPPA, lead] if rater.kind == "metric" else [lead]
+    values: list[float] = [rater.cells[each]["value"] for each in figures if each in rater.cells]
+    if not values:
+        return float("-inf")
+    return abs(values[0]) if rater.kind == "metric" else values[0]
+
 
 _MOST_DISAGREEMENTS = 10
 

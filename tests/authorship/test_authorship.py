@@ -17,7 +17,7 @@ from storyeval.authorship.methods import FrozenEncoder
 from storyeval.authorship.parts import Authored, splice
 from storyeval.authorship.windows import best_path
 from storyeval.generators.api import generate
-from storyeval.pipeline.reporting import report
+from storyeval.pipeline.report import report
 from tests.support.scripted import Scripted
 
 STYLES = {

@@ -13,7 +13,7 @@ from storyeval.gym.play import play
 from storyeval.gym.ratings import dimensions
 from storyeval.llm import ModelSpec
 from storyeval.llm.spec import SMALL_MODEL
-from storyeval.pipeline.reporting import report
+from storyeval.pipeline.report import report
 from tests.gym.scripts import judge, kind_of, passage, storyteller, user
 from tests.support.scripted import Scripted, answer_batch
 

@@ -3,7 +3,7 @@ import socket
 import pytest
 
 from storyeval.gym.api import run_episodes
-from storyeval.reports import episodes
+from storyeval.reports import gym
 from tests.gym.scripts import REPLIES, judge, passage, storyteller, user
 
 MARKUP = "<img src=x onerror=\"document.title='run'\">"
@@ -63,7 +63,7 @@ def test_an_artifact_works_but_reaches_nothing(page, tmp_path, listener):
 def test_the_frame_holds_even_if_cleaning_lets_everything_through(
     browser, tmp_path, listener, monkeypatch
 ):
-    monkeypatch.setattr(episodes, "framed", lambda html: html)
+    monkeypatch.setattr(gym, "framed", lambda html: html)
     # Hints to connect early are the one thing that cleaning alone can stop.
     prop = PROP.replace('<link rel="preconnect" href="{url}">', "").format(url=listener)
     with browser.new_context() as context:

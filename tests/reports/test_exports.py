@@ -12,8 +12,7 @@ from markdown_it import MarkdownIt
 from matplotlib import font_manager
 
 import storyeval
-from storyeval.reports.plot_files import collecting
-from storyeval.reports.plots import Estimate, interval_plot
+from storyeval.reports.plots import Estimate, collecting, interval_plot
 from storyeval.reports.table import Cell, Column, Table
 from storyeval.reports.table_formats import FORMATS
 

@@ -1,6 +1,6 @@
 import pytest
 
-from storyeval.reports.passages import in_context, place_of
+from storyeval.reports.continuity import in_context, place_of
 
 
 def test_context_stops_at_a_blank_line():

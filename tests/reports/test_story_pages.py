@@ -3,7 +3,7 @@
 import pytest
 
 from storyeval.core import Story
-from storyeval.reports import story_list
+from storyeval.reports import stories as story_list
 from storyeval.reports.run_report import run_report
 from storyeval.runs.folder import describe_run
 

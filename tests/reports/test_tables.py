@@ -6,10 +6,10 @@ import io
 import pytest
 
 import storyeval
-from storyeval.reports.agreement import agreement_table
 from storyeval.reports.numbers import decimals
 from storyeval.reports.table_formats import FORMATS
 from storyeval.reports.tables import all_tables, main_table
+from storyeval.reports.validation import agreement_table
 from storyeval.runs.folder import StoredRun
 from tests.support.judging import judging_by
 from tests.support.scripted import Scripted

@@ -12,8 +12,7 @@ from statsmodels.stats.multitest import multipletests
 import storyeval
 from storyeval import InputError
 from storyeval.pipeline.demo import DATA
-from storyeval.pipeline.diffing import diff
-from storyeval.pipeline.diffs.paired import paired_test
+from storyeval.pipeline.diff.api import diff, paired_test
 from tests.support.judging import judging_by
 from tests.support.scripted import Scripted
 

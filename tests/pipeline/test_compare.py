@@ -5,8 +5,8 @@ import pytest
 from storyeval.core import InputError
 from storyeval.judges.rubric import load_rubric
 from storyeval.llm import ModelSpec
-from storyeval.pipeline.comparing import compare
-from storyeval.pipeline.reporting import report
+from storyeval.pipeline.compare import compare
+from storyeval.pipeline.report import report
 from tests.generators.troupe import Troupe, prose
 from tests.support.scripted import Scripted, answer_batch
 

@@ -14,7 +14,7 @@ from storyeval.corpus.ids import RepeatedIdError
 from storyeval.formats.sheet import WrongColumnsError
 from storyeval.formats.workbooks import split_sheet_name
 from storyeval.labels.reader import load_labels
-from storyeval.pipeline.spoilers import Case, Spoiler, spoilers_in
+from storyeval.pipeline.confounds import Case, Spoiler, spoilers_in
 from storyeval.text.words import count_words
 
 if TYPE_CHECKING:

@@ -1,31 +1,105 @@
-"""`compare`: generate with several systems, then run every stage on their stories."""
+"""`compare`: generate with several systems, then run every stage on their stories.
+
+What `compare` reads: the prompts, and the user's own stories matched to them.
+
+What a reader of a comparison must know before trusting it.
+"""
 
 import logging
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, Unpack
 
-from storyeval.core import InputError, Progress, Story, choose, counted, silent
+from storyeval.core import InputError, Progress, Story, choose, counted, listed, silent
 from storyeval.core.files import write_table
-from storyeval.corpus import Corpus, Source
+from storyeval.corpus import Corpus, Source, load
+from storyeval.corpus.ids import prompt_id_of
+from storyeval.corpus.prompts import PROMPT_COLUMNS, WritingPrompt, load_prompts
 from storyeval.generators.api import DEFAULT_WORDS, GenerateResult, generate
 from storyeval.generators.comparison import Comparison
 from storyeval.generators.configs import choose_entrants
 from storyeval.generators.output import files_of
+from storyeval.generators.result import GenerateResult
 from storyeval.judges import api as judging
 from storyeval.judges.panel import PanelLike, open_panel
 from storyeval.judges.rubric import RubricLike
 from storyeval.llm import CallOptions, ModelLike, Session, open_session
-from storyeval.pipeline.comparison.caveats import caveats
-from storyeval.pipeline.comparison.inputs import read_inputs
 from storyeval.pipeline.plan import Plan
-from storyeval.pipeline.running import RunResult, carry_out
+from storyeval.pipeline.run import RunResult, carry_out
 from storyeval.pipeline.stages import Stages
 from storyeval.runs import folder
+
+_FEW_PROMPTS = 20
+
+
+def caveats(written: GenerateResult, judges: Sequence[str], fitted: Sequence[str]) -> Iterator[str]:
+    """`fitted` are the systems whose stories were revised against the check that then ran."""
+    writers = sorted({call.model for each in written.attempts for call in each.calls})
+    prompts = len({each.prompt.id for each in written.attempts})
+    judged = f" and judged by {listed(judges)}" if judges else ""
+    yield (
+        f"The generated stories were written by {listed(writers or [written.model])}"
+        f"{judged}: {counted(prompts, 'prompt')}, at about {written.words:,} words."
+        + (" So small a sample shows only large differences." if prompts < _FEW_PROMPTS else "")
+    )
+    if set(judges) & set(writers):
+        yield "The judge is also a writer, and models tend to favour their own prose."
+    if failed := [row["system"] for row in written.systems if row["failed"]]:
+        yield f"Only finished stories are compared, which may flatter {listed(failed)}."
+    if fitted:
+        yield (
+            f"The stories of {listed(fitted)} were revised against the offline check, "
+            "so that check understates their errors."
+        )
+    yield from written.notes
+
+
+def read_inputs(
+    prompts: Source, corpus: Source | None, columns: Mapping[str, str], systems: Sequence[str]
+) -> tuple[Sequence[WritingPrompt], Corpus]:
+    """Of `columns`, those that a table of prompts can have are its, and the rest the corpus's."""
+    if corpus is None:
+        return load_prompts(prompts, columns=columns), Corpus(())
+    theirs = {name: header for name, header in columns.items() if name not in PROMPT_COLUMNS}
+    loaded = load_prompts(prompts, columns={n: h for n, h in columns.items() if n not in theirs})
+    return loaded, _entered(load(corpus, columns=theirs), loaded, systems)
+
+
+def _entered(own: Corpus, prompts: Sequence[WritingPrompt], systems: Sequence[str]) -> Corpus:
+    """The user's stories for these prompts: found by the prompt's text, or else by its id."""
+    if clash := next((name for name in own.systems if name in systems), None):
+        raise InputError(
+            f"The corpus has a system named {clash!r}, like one that is to be run. "
+            "Rename it, as in --corpus mine=FILE, or leave it out of --systems."
+        )
+    by_id = {prompt.id: prompt for prompt in prompts}
+    by_text = {prompt_id_of(prompt.text): prompt for prompt in prompts}
+    stories = []
+    for story in own:
+        prompt = by_id.get(story.prompt_id or "")
+        if story.prompt and not (
+            prompt and prompt_id_of(prompt.text) == prompt_id_of(story.prompt)
+        ):
+            prompt = by_text.get(prompt_id_of(story.prompt))
+        if prompt is not None:
+            reference = story.reference or prompt.reference
+            stories.append(
+                replace(story, prompt_id=prompt.id, prompt=prompt.text, reference=reference)
+            )
+    if not stories:
+        raise InputError(
+            "No story in the corpus is for one of these prompts. "
+            "Give it a prompt column with the same texts, or the same prompt_id."
+        )
+    notes = own.notes
+    if others := len(own) - len(stories):
+        notes += (f"Warning: left out {counted(others, 'story')} written for other prompts.",)
+    return replace(own, stories=tuple(stories), notes=notes)
+
 
 log = logging.getLogger(__name__)
 

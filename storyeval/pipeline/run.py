@@ -14,8 +14,8 @@ from storyeval.judges.panel import PanelLike
 from storyeval.judges.rubric import RubricLike
 from storyeval.labels.prepare import Labels
 from storyeval.llm import CallOptions, ModelLike, open_session
+from storyeval.pipeline.confounds import spoiler_warnings
 from storyeval.pipeline.plan import Plan
-from storyeval.pipeline.spoilers import spoiler_warnings
 from storyeval.pipeline.stages import Stages
 from storyeval.reports.run_report import run_report
 from storyeval.reports.summary import summarise

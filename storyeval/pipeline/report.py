@@ -12,9 +12,9 @@ from jinja2 import UndefinedError
 
 from storyeval.core import InputError, Result, choose
 from storyeval.core.files import check_writable, refuse_overwrite, write_text
-from storyeval.pipeline.running import RunResult
+from storyeval.pipeline.run import RunResult
 from storyeval.reports.methods import methods_paragraph
-from storyeval.reports.plot_files import collecting
+from storyeval.reports.plots import collecting
 from storyeval.reports.run_report import run_report
 from storyeval.reports.summary import summarise
 from storyeval.reports.table import Table

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from statistics import fmean
 
 from storyeval.core import InputError, counted, listed
-from storyeval.pipeline.diffs.measures import Measure
+from storyeval.pipeline.diff.measures import Measure
 from storyeval.runs.folder import Document, StoredRun
 
 Place = tuple[str, str]

@@ -4,8 +4,8 @@ import unicodedata
 import pytest
 
 import storyeval
+from storyeval.pipeline.confounds import spoiler_warnings
 from storyeval.pipeline.demo import DATA
-from storyeval.pipeline.spoilers import spoiler_warnings
 
 SPOILT = {
     "empty": " ",
