@@ -26,8 +26,6 @@ from storyeval.judges.rubric import Rubric, load_rubric
 from storyeval.llm import ModelLike, Session
 from storyeval.stats.resampling import draw_weights, interval, number_units
 
-Document = dict[str, Any]
-
 AFTER_WORDS = 100
 """An error is at a hand-off if it is made within this many words after one."""
 

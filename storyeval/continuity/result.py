@@ -13,7 +13,6 @@ from storyeval.continuity.bible.writer import write_bible
 from storyeval.continuity.findings import Coverage, Finding
 from storyeval.continuity.llm.outcome import Audit, Unread, Unverified
 from storyeval.continuity.places import Places
-from storyeval.continuity.saved import FORMAT
 from storyeval.core import Failure, InputError, Result, Story, counted
 from storyeval.core.files import write_text
 from storyeval.corpus.paths import as_path
@@ -216,3 +215,6 @@ def check_one_story(count: int) -> None:
             f"A bible is of one story, and there are {count:,}. "
             "Name one, or add --chapters if they are the chapters of one book."
         )
+
+
+FORMAT = 1

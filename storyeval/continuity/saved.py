@@ -8,14 +8,12 @@ from typing import Any
 
 from pydantic import BaseModel, Field, FiniteFloat, ValidationError
 
-from storyeval.continuity.result import Document
+from storyeval.continuity.result import FORMAT, Document
 from storyeval.core import InputError, Result
 from storyeval.core.format_versions import check_format
 from storyeval.corpus.paths import as_path
 from storyeval.formats.decoding import read_text, suffix_of
 from storyeval.formats.toml_files import first_problems
-
-FORMAT = 1
 
 
 class _Passage(BaseModel):

@@ -19,7 +19,7 @@ from storyeval.core.files import write_table
 from storyeval.corpus import Corpus, Source, load
 from storyeval.corpus.ids import prompt_id_of
 from storyeval.corpus.prompts import PROMPT_COLUMNS, WritingPrompt, load_prompts
-from storyeval.generators.api import DEFAULT_WORDS, GenerateResult, generate
+from storyeval.generators.api import DEFAULT_WORDS, generate
 from storyeval.generators.comparison import Comparison
 from storyeval.generators.configs import choose_entrants
 from storyeval.generators.output import files_of
