@@ -12,7 +12,7 @@ import pandas as pd
 from scipy import special, stats
 
 from storyeval.stats import luce
-from storyeval.stats.bradley_terry import duels
+from storyeval.stats.bradley_terry import pairwise_counts
 from storyeval.stats.pairing import Comparison, next_comparisons
 
 SYSTEMS, PROMPTS, BUDGET, SHARE = 16, 40, 1200, 0.6
@@ -21,7 +21,7 @@ SYSTEMS, PROMPTS, BUDGET, SHARE = 16, 40, 1200, 0.6
 def accuracy(votes, truth):
     rows = [(each.left, each.right, outcome, 0) for each, outcome in votes]
     table = pd.DataFrame(rows, columns=["left", "right", "outcome", "unit"])
-    fit = luce.estimate(duels(table, 1), np.zeros((1, 0)))
+    fit = luce.estimate(pairwise_counts(table, 1), np.zeros((1, 0)))
     return stats.kendalltau(fit.strength, [truth[system] for system in fit.systems]).statistic
 
 

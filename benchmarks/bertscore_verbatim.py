@@ -6,14 +6,19 @@ from scipy.stats import spearmanr
 from support import data_folder
 
 import storyeval
-from storyeval.text.typography import evened
+from storyeval.text.typography import normalise_typography
 
 SAMPLE = 20
 
 
 def main():
     hanna = storyeval.load(data_folder() / "hanna" / "hanna_llm_stories.csv")
-    changed = [s for s in hanna if (evened(s.text), evened(s.reference)) != (s.text, s.reference)]
+    changed = [
+        s
+        for s in hanna
+        if (normalise_typography(s.text), normalise_typography(s.reference))
+        != (s.text, s.reference)
+    ]
     print(f"Evening out changes {len(changed)} of {len(hanna)} stories or their references.")
     sample = random.Random(0).sample(changed, SAMPLE)
     default, verbatim = (

@@ -8,7 +8,7 @@ They were not written with the offline rules in mind, nor the rules with them.
 
 import argparse
 
-from continuity_far_llm import DECOYS, ERRORS, LEAST_GAP, NOVEL, planted
+from continuity_far_llm import DECOYS, ERRORS, MIN_GAP, NOVEL, planted
 from continuity_support import run_check, shown
 from support import data_folder
 
@@ -37,7 +37,7 @@ def main() -> None:
     extra = parser.parse_args().extra
     text = planted(load(data_folder() / "novels" / NOVEL)[0].prose.strip())
     gap = min(len(text[text.index(a) : text.index(b)].split()) for a, b in ERRORS)
-    assert gap >= LEAST_GAP
+    assert gap >= MIN_GAP
     document = run_check({"novel": text}, extra)
     story, least = document["stories"][0], document["default_confidence"]
     findings = shown(story, 0) or []

@@ -25,7 +25,7 @@ from storyeval.text.paragraphs import paragraph_spans
 from storyeval.text.words import word_spans
 
 NOVEL = "Pride-and-Prejudice_1342-0.txt"
-LEAST_GAP = 100_000
+MIN_GAP = 100_000
 FIRST_WORDS, LAST_WORDS = 10_000, 9_000
 
 ERRORS = [
@@ -133,7 +133,7 @@ def main() -> None:
     arguments = parser.parse_args()
     text = planted(load(data_folder() / "novels" / NOVEL)[0].prose.strip())
     gap = min(len(text[text.index(a) : text.index(b)].split()) for a, b in ERRORS)
-    assert gap >= LEAST_GAP
+    assert gap >= MIN_GAP
     with open_session(batch=arguments.batch, cache=False) as session:
         last = min(text.index(each[-1]) for each in _mixed())
         examiner = Examiner(session, session.model(arguments.model), lenses=(), recall_from=last)

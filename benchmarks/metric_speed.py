@@ -11,7 +11,7 @@ from scipy.stats import spearmanr
 from support import cpu_seconds, data_folder, longform, run_parts
 
 import storyeval
-from storyeval.text.typography import evened
+from storyeval.text.typography import normalise_typography
 
 ROUGES = ["rouge1", "rouge2", "rougeL"]
 AGENTS_ROOM = [
@@ -22,7 +22,7 @@ AGENTS_ROOM = [
 
 def pairs_of(words, count):
     """Evened out already, so that a peer reads the same tokens."""
-    texts = [evened(" ".join(story.text.split()[:words])) for story in longform()]
+    texts = [normalise_typography(" ".join(story.text.split()[:words])) for story in longform()]
     return [{"text": texts[i], "reference": texts[-i - 1]} for i in range(count)]
 
 

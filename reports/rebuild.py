@@ -15,7 +15,7 @@ from storyeval.pipeline.demo import demo
 
 HERE = Path(__file__).parent
 REPORT, PICTURE = HERE / "demo" / "report.html", HERE / "report.png"
-MOST_BYTES = 300_000
+MAX_BYTES = 300_000
 
 _SHEETS = """<body style="margin: 0; padding: 26px; background: #dfe5eb; display: flex; gap: 26px">
 <style>img {{ height: 1090px; border-radius: 10px; box-shadow: 0 0 0 1px #b9c2cc }}</style>
@@ -41,8 +41,8 @@ def take_picture() -> None:
         shot = _sheets(playwright.chromium.launch(executable_path=program))
     picture = Image.open(io.BytesIO(shot)).convert("RGB")
     picture.quantize(256, Image.Quantize.MEDIANCUT).save(PICTURE, optimize=True)
-    if PICTURE.stat().st_size > MOST_BYTES:
-        raise SystemExit(f"{PICTURE} is over {MOST_BYTES:,} bytes. Use fewer colours.")
+    if PICTURE.stat().st_size > MAX_BYTES:
+        raise SystemExit(f"{PICTURE} is over {MAX_BYTES:,} bytes. Use fewer colours.")
 
 
 def _sheets(browser: Browser) -> bytes:

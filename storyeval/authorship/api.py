@@ -9,13 +9,13 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Unpack
 
-from storyeval.authorship.changes import Locator, track_record
+from storyeval.authorship.changes import ChangeLocator, track_record
 from storyeval.authorship.evaluation import Folds, split
 from storyeval.authorship.handoffs import HandoffStudy, written_in_turns
 from storyeval.authorship.methods import DEFAULT_ENCODER, StyleSvm, methods_named
 from storyeval.authorship.parts import CONTEXT_WORDS, PASSAGE_WORDS, Authored, splice
 from storyeval.authorship.result import AuthorshipResult
-from storyeval.authorship.tasks import TASKS, Document, Study, unanswered
+from storyeval.authorship.tasks import TASKS, Document, Experiment, unanswered
 from storyeval.authorship.windows import Windows, too_mixed
 from storyeval.core import Failure, InputError, Progress, Signature, choose, counted, listed, silent
 from storyeval.core.files import write_text
@@ -28,7 +28,10 @@ from storyeval.runs import folder
 
 
 def run_tasks(
-    study: Study, names: Sequence[str], stories: Sequence[Authored], spliced: Sequence[Authored]
+    study: Experiment,
+    names: Sequence[str],
+    stories: Sequence[Authored],
+    spliced: Sequence[Authored],
 ) -> list[Document]:
     others = [name for name in names if name != "attribution"]
     found: list[Document] = []
@@ -57,9 +60,9 @@ def locate_changes(
         raise InputError("The corpus has one author. Give one with two or more to learn from.")
     if reason := too_mixed(stories, held_out):
         raise InputError(f"The authors cannot be learnt: {reason}. Give longer stories.")
-    trial = Locator(windows.reader(held_out), windows.authors)
+    trial = ChangeLocator(windows.reader(held_out), windows.authors)
     record = track_record(trial, [each for each in (*stories, *spliced) if each.group in held_out])
-    locator = Locator(windows.reader(frozenset()), windows.authors)
+    locator = ChangeLocator(windows.reader(frozenset()), windows.authors)
     return {
         "stories": [locator.locate(story) for story in unknown],
         "authors": windows.authors,
@@ -155,7 +158,7 @@ def analyse_authorship(
         needs_several = unknown or set(names) - {"attribution"}
         lacks_several = all(story.authors == 1 for story in stories)
         spliced = splice(stories, seed) if needs_several and lacks_several else []
-        study = Study(chosen, tested, passage_words, context_words, seed, progress)
+        study = Experiment(chosen, tested, passage_words, context_words, seed, progress)
         scored = run_tasks(study, names, stories, spliced)
         if unknown:
             located = locate_changes(_readable(unknown), stories, spliced, tested[0], progress)

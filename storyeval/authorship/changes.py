@@ -21,7 +21,7 @@ _RATES = (1e-4, 1e-3, 0.01, 0.03, 0.1, 0.3)
 
 
 @dataclass(frozen=True)
-class Locator:
+class ChangeLocator:
     """Follows the likeliest author from window to window, with a hidden Markov model."""
 
     reader: Reader
@@ -80,7 +80,7 @@ def quoted(story: Authored, span: Span) -> dict[str, Any]:
     return {"start": span.start, "end": span.end, "line": span.line(text), "quote": span.of(text)}
 
 
-def track_record(locator: Locator, stories: Sequence[Authored]) -> dict[str, Any]:
+def track_record(locator: ChangeLocator, stories: Sequence[Authored]) -> dict[str, Any]:
     """How the locator does on stories whose authors are known, and that it has not seen."""
     right = found = actual = false_alarms = words_alone = 0
     for story in stories:

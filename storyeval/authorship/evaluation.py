@@ -15,13 +15,13 @@ from sklearn.tree import DecisionTreeClassifier
 from storyeval.authorship.parts import Authored
 from storyeval.core import InputError, counted, listed
 from storyeval.stats.arrays import Bools, Floats, Ints
-from storyeval.stats.resampling import FEWEST_UNITS, draw_weights, interval, number_units
+from storyeval.stats.resampling import MIN_UNITS, draw_weights, interval, number_units
 
 Folds = list[frozenset[str]]
 """Each fold's test prompts. It trains on all the others."""
 
 TEST_SHARE = 0.3
-FEWEST_TO_TRAIN = 2
+MIN_TO_TRAIN = 2
 """One to learn the authors from, and one to learn how far that can be trusted."""
 
 
@@ -36,9 +36,9 @@ def split(prompts: Iterable[str], tested: Sequence[str], folds: int | None, seed
     order = random.Random(seed).sample(known, len(known))
     held_out = tested or order[: max(1, round(TEST_SHARE * len(known)))]
     chosen = deal(order, folds) if folds else [frozenset(held_out)]
-    if (left := len(known) - max(map(len, chosen))) < FEWEST_TO_TRAIN:
+    if (left := len(known) - max(map(len, chosen))) < MIN_TO_TRAIN:
         raise InputError(
-            f"That leaves {counted(left, 'prompt')} to train on, and it takes {FEWEST_TO_TRAIN}. "
+            f"That leaves {counted(left, 'prompt')} to train on, and it takes {MIN_TO_TRAIN}. "
             "Add stories on more prompts, or test on fewer."
         )
     return chosen
@@ -97,7 +97,7 @@ def by_length(examples: Examples, folds: Folds) -> Ints:
 def resampling_units(stories: Sequence[Authored]) -> tuple[str, list[str]]:
     """Prompts if there are enough. Stories then say how sure a figure is for these prompts."""
     prompts = [each.group for each in stories]
-    if len(set(prompts)) >= FEWEST_UNITS:
+    if len(set(prompts)) >= MIN_UNITS:
         return "prompts", prompts
     return "stories", [each.story.id for each in stories]
 

@@ -87,11 +87,11 @@ Scorer = Callable[[Matrix], Floats]
 """Gives each row a score for each author; the highest is the likeliest."""
 
 _BUCKETS = 2**20
-_LEAST_PROMPTS = 3
+_MIN_PROMPTS = 3
 _TEXTS_AT_ONCE, _ROWS_AT_ONCE = 200, 8
 
 
-class Method(ABC):
+class Classifier(ABC):
     name: str
 
     def vectors(self, texts: Sequence[str], progress: Progress = silent, of: str = "") -> Matrix:
@@ -125,7 +125,7 @@ class Method(ABC):
     def _fit(self, rows: Matrix, authors: Ints, prompts: Ints) -> Scorer: ...
 
 
-class StyleSvm(Method):
+class StyleSvm(Classifier):
     name = "svm"
     _VIEWS = (skeleton, vocabulary, rhythm)
 
@@ -139,7 +139,7 @@ class StyleSvm(Method):
         return lambda rows: model.decision_function(weigh(rows))
 
 
-class NaiveBayes(Method):
+class NaiveBayes(Classifier):
     name = "naive-bayes"
 
     def _vectors(self, texts: Sequence[str]) -> Matrix:
@@ -152,7 +152,7 @@ class NaiveBayes(Method):
 
 
 @dataclass
-class FrozenEncoder(Method):
+class FrozenEncoder(Classifier):
     """Logistic regression on the mean of a pretrained encoder's token vectors."""
 
     encoder: str = DEFAULT_ENCODER
@@ -188,7 +188,7 @@ class FrozenEncoder(Method):
         return decide
 
 
-def methods_named(names: Sequence[str], encoder: str) -> list[Method]:
+def methods_named(names: Sequence[str], encoder: str) -> list[Classifier]:
     known = {each.name: each for each in (StyleSvm(), NaiveBayes(), FrozenEncoder(encoder))}
     return [choose(name, known, "method") for name in dict.fromkeys(names or known)]
 
@@ -205,7 +205,7 @@ def _tf_idf(rows: Matrix, prompts: Ints) -> Callable[[Matrix], Matrix]:
     """Weighs each view on its own. A feature of only a prompt or two is topic, and is dropped."""
     membership = sparse.csr_matrix((np.ones(len(prompts)), (prompts, np.arange(len(prompts)))))
     spread = (membership @ rows).getnnz(axis=0)
-    least = min(_LEAST_PROMPTS, max(1, len(np.unique(prompts)) // 2), spread.max())
+    least = min(_MIN_PROMPTS, max(1, len(np.unique(prompts)) // 2), spread.max())
     kept = np.flatnonzero(spread >= least)
     views = [kept[kept // _BUCKETS == view] for view in np.unique(kept // _BUCKETS)]
     weights = [TfidfTransformer(sublinear_tf=True).fit(rows[:, view]) for view in views]

@@ -155,7 +155,7 @@ class Authored:
 PIECES = 5
 PIECE_WORDS = (140, 220)
 
-_MOST_A_PROMPT, _FOR_EACH_SOURCE = 40, 2.5
+_MAX_A_PROMPT, _FOR_EACH_SOURCE = 40, 2.5
 _GAP = "\n\n"
 
 
@@ -172,7 +172,7 @@ def splice(stories: Sequence[Authored], seed: int) -> list[Authored]:
     spliced = []
     for prompt_id, sources in sorted(by_prompt.items()):
         rng, most = random.Random(f"{seed}/{prompt_id}"), min(PIECES, len(sources))
-        wanted = min(_MOST_A_PROMPT, _FOR_EACH_SOURCE * sum(map(len, sources.values())))
+        wanted = min(_MAX_A_PROMPT, _FOR_EACH_SOURCE * sum(map(len, sources.values())))
         for number in range(round(wanted / most) * most if most > 1 else 0):
             authors = rng.sample(sorted(sources), number % most + 1)
             chosen = [rng.choice(sources[author]) for author in authors]

@@ -11,9 +11,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from storyeval.authorship.evaluation import Examples, Folds, score_task, within
-from storyeval.authorship.methods import Method
+from storyeval.authorship.methods import Classifier
 from storyeval.authorship.parts import CONTEXT_WORDS, PASSAGE_WORDS, Authored, Boundary
-from storyeval.authorship.windows import Rows, Windows, best_path, too_mixed
+from storyeval.authorship.windows import WindowRows, Windows, best_path, too_mixed
 from storyeval.core import Progress, Span, silent
 from storyeval.stats.arrays import Bools, Floats, Ints
 
@@ -36,8 +36,8 @@ _PENALTIES = (1.0, 2.0, 4.0, 8.0)
 
 
 @dataclass(frozen=True)
-class Study:
-    methods: Sequence[Method]
+class Experiment:
+    methods: Sequence[Classifier]
     folds: Folds
     passage_words: int = PASSAGE_WORDS
     context_words: int = CONTEXT_WORDS
@@ -97,7 +97,7 @@ class Study:
 
     def _evidence(
         self,
-        method: Method,
+        method: Classifier,
         stories: Sequence[Authored],
         boundaries: Sequence[tuple[Authored, Boundary]],
     ) -> Iterator[tuple[frozenset[str], Floats, Floats]]:
@@ -110,7 +110,7 @@ class Study:
             each_story = np.split(reader.honest_odds(windows.rows), windows.starts)
             of_boundaries = np.empty(0)
             if texts:
-                odds = reader.honest_odds(Rows([story for story, _ in sides], matrix))
+                odds = reader.honest_odds(WindowRows([story for story, _ in sides], matrix))
                 of_boundaries = _pair_evidence(odds[::2], odds[1::2])
             yield fold, np.array([_story_evidence(odds) for odds in each_story]), of_boundaries
 

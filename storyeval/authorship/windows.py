@@ -7,7 +7,7 @@ import numpy as np
 from scipy import optimize, special
 
 from storyeval.authorship.evaluation import deal, within
-from storyeval.authorship.methods import Matrix, Method, Scorer
+from storyeval.authorship.methods import Classifier, Matrix, Scorer
 from storyeval.authorship.parts import WINDOW_WORDS, Authored
 from storyeval.core import Progress
 from storyeval.stats.arrays import Bools, Floats, Ints
@@ -18,7 +18,7 @@ _SHARPNESS = (0.01, 20.0)
 
 
 @dataclass(frozen=True)
-class Rows:
+class WindowRows:
     """Vectors of stretches of text, and the story that each is from."""
 
     stories: Sequence[Authored]
@@ -38,7 +38,7 @@ class Reader:
         """Log-probabilities of each author, for text that is new to it."""
         return _log_odds(self.outer(matrix), self.sharpness)
 
-    def honest_odds(self, rows: Rows) -> Floats:
+    def honest_odds(self, rows: WindowRows) -> Floats:
         """The same for any rows. What is learnt from these holds for new prompts too."""
         return _log_odds(_cross_scores(self.outer, self.inner, rows), self.sharpness)
 
@@ -55,12 +55,12 @@ def too_mixed(stories: Sequence[Authored], held_out: frozenset[str]) -> str | No
 class Windows:
     """Every window of some stories, as one method sees it."""
 
-    def __init__(self, stories: Sequence[Authored], method: Method, progress: Progress) -> None:
+    def __init__(self, stories: Sequence[Authored], method: Classifier, progress: Progress) -> None:
         self._method = method
         self.authors = sorted({part.author for story in stories for part in story.parts})
         windows = [(story, span) for story in stories for span in story.windows]
         vectors = method.vectors([story.flat(span) for story, span in windows], progress, "windows")
-        self.rows = Rows([story for story, _ in windows], vectors)
+        self.rows = WindowRows([story for story, _ in windows], vectors)
         self.starts = np.cumsum([len(story.windows) for story in stories])[:-1]
         codes: dict[str | None, int] = {author: code for code, author in enumerate(self.authors)}
         self._labels = np.array([codes.get(story.author_of(s), _MIXED) for story, s in windows])
@@ -80,7 +80,7 @@ class Windows:
 
 
 def _cross_scores(
-    outer: Scorer, inner: Sequence[tuple[frozenset[str], Scorer]], rows: Rows
+    outer: Scorer, inner: Sequence[tuple[frozenset[str], Scorer]], rows: WindowRows
 ) -> Floats:
     scores = outer(rows.matrix)
     for lot, scorer in inner:

@@ -6,7 +6,13 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from storyeval.cli import console
-from storyeval.cli.options import Common, Reading, common_options, corpus_argument, reading_options
+from storyeval.cli.options import (
+    CommonFlags,
+    CorpusFlags,
+    common_options,
+    corpus_argument,
+    reading_options,
+)
 from storyeval.core import counted
 
 if TYPE_CHECKING:
@@ -52,8 +58,8 @@ if TYPE_CHECKING:
 def command(
     sources: tuple[str, ...],
     criteria: tuple[str, ...],
-    reading: Reading,
-    common: Common,
+    reading: CorpusFlags,
+    common: CommonFlags,
     **options: Any,
 ) -> int:
     """Write a page on which people rate or compare stories blind."""

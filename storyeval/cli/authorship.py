@@ -6,17 +6,17 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from storyeval.cli import console
-from storyeval.cli.model_options import Calling, model_options
+from storyeval.cli.model_options import ModelFlags, model_options
 from storyeval.cli.options import (
-    Common,
-    Reading,
+    CommonFlags,
+    CorpusFlags,
     comma_list,
     common_options,
     corpus_argument,
     reading_options,
 )
 from storyeval.core import counted
-from storyeval.core.formatting import clipped
+from storyeval.core.formatting import truncate
 
 if TYPE_CHECKING:
     from storyeval.authorship.api import AuthorshipResult
@@ -54,7 +54,11 @@ _QUOTE_SHOWN = 160
 @reading_options
 @common_options
 def command(
-    sources: tuple[str, ...], calling: Calling, reading: Reading, common: Common, **options: Any
+    sources: tuple[str, ...],
+    calling: ModelFlags,
+    reading: CorpusFlags,
+    common: CommonFlags,
+    **options: Any,
 ) -> int:
     """Tell a corpus's authors apart, and study where they change."""
     from storyeval.authorship.api import analyse_authorship
@@ -83,7 +87,7 @@ def show(result: "AuthorshipResult") -> None:
         for change in story["changes"]:
             after = change["after"]
             console.say(f"  line {after['line']}, offset {change['offset']}: like {change['to']}")
-            console.say(f"    {clipped(after['quote'], _QUOTE_SHOWN)}")
+            console.say(f"    {truncate(after['quote'], _QUOTE_SHOWN)}")
     console.say(result.signature)
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from storyeval.cli import console, labels
-from storyeval.cli.options import Common, column_option, common_options
+from storyeval.cli.options import CommonFlags, column_option, common_options
 
 if TYPE_CHECKING:
     from storyeval.validation.calibration.result import CalibrateResult
@@ -39,7 +39,7 @@ def command(
     apply: Path | None,
     predictions: Path | None,
     resamples: int,
-    common: Common,
+    common: CommonFlags,
     **options: Any,
 ) -> int:
     """Combine judges and metrics into one predictor of people's scores."""

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from storyeval.cli import console
-from storyeval.cli.model_options import Calling, model_options
+from storyeval.cli.model_options import ModelFlags, model_options
 from storyeval.cli.options import (
-    Common,
+    CommonFlags,
+    CorpusFlags,
     Decorator,
-    Reading,
     bundle,
     common_options,
     corpus_argument,
@@ -112,10 +112,10 @@ def command(
     strict: bool,
     out: Path | None,
     write_bible: Path | None,
-    calling: Calling,
-    reading: Reading,
+    calling: ModelFlags,
+    reading: CorpusFlags,
     scheduler: str | None,
-    common: Common,
+    common: CommonFlags,
 ) -> int:
     """Find continuity errors, each with its two passages."""
     from storyeval.continuity.api import check

@@ -9,9 +9,9 @@ from storyeval.cli import console
 from storyeval.cli.check import Checking, checking_options
 from storyeval.cli.generate import Generating, generating_options
 from storyeval.cli.judge import Judging, judging_options
-from storyeval.cli.model_options import Calling, model_options
+from storyeval.cli.model_options import ModelFlags, model_options
 from storyeval.cli.options import (
-    Common,
+    CommonFlags,
     column_option,
     comma_list,
     common_options,
@@ -69,10 +69,10 @@ def command(
     scoring: Scoring,
     checking: Checking,
     judging: Judging,
-    calling: Calling,
+    calling: ModelFlags,
     columns: dict[str, str],
     scheduler: str | None,
-    common: Common,
+    common: CommonFlags,
 ) -> int:
     """Generate with several systems, then score, check, judge and rank them."""
     from storyeval.pipeline.compare import compare

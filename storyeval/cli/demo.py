@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from storyeval.cli import console
-from storyeval.cli.options import Common, common_options
+from storyeval.cli.options import CommonFlags, common_options
 from storyeval.cli.run import finish
 
 
@@ -19,7 +19,7 @@ from storyeval.cli.run import finish
     help="The run folder.",
 )
 @common_options
-def command(out: Path, common: Common) -> int:
+def command(out: Path, common: CommonFlags) -> int:
     """Run every stage on a small bundled corpus. No key is needed."""
     from storyeval.pipeline.demo import demo
 

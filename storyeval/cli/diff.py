@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from storyeval.cli import console
-from storyeval.cli.options import Common, comma_list, common_options
+from storyeval.cli.options import CommonFlags, comma_list, common_options
 from storyeval.core.formatting import figure
 
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ _HEADER = ("system", "measure", "verdict", "before", "after", "change", "95% int
 @click.option("--strict", is_flag=True, help="Exit with status 1 if anything got clearly worse.")
 @common_options
 def command(
-    before: Path, after: Path, measures: tuple[str, ...], strict: bool, common: Common
+    before: Path, after: Path, measures: tuple[str, ...], strict: bool, common: CommonFlags
 ) -> int:
     """Show what changed between two run folders, beyond noise."""
     from storyeval.pipeline.diff.api import diff

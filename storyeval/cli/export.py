@@ -8,10 +8,10 @@ import click
 
 from storyeval.cli import console
 from storyeval.cli.generate import role_option, words_option
-from storyeval.cli.model_options import Calling, model_options
+from storyeval.cli.model_options import ModelFlags, model_options
 from storyeval.cli.options import (
-    Common,
-    Reading,
+    CommonFlags,
+    CorpusFlags,
     column_option,
     comma_list,
     common_options,
@@ -59,7 +59,11 @@ def command() -> None:
 @reading_options
 @common_options
 def backtranslation(
-    sources: tuple[str, ...], calling: Calling, reading: Reading, common: Common, **options: Any
+    sources: tuple[str, ...],
+    calling: ModelFlags,
+    reading: CorpusFlags,
+    common: CommonFlags,
+    **options: Any,
 ) -> int:
     """Work back from gold stories to what each agent of Agents' Room should write."""
     from storyeval.generators.export.api import export_backtranslation
@@ -81,7 +85,7 @@ def backtranslation(
 @model_options
 @column_option
 @common_options
-def preferences(calling: Calling, common: Common, **options: Any) -> int:
+def preferences(calling: ModelFlags, common: CommonFlags, **options: Any) -> int:
     """Play MAGNET, and keep each character's better and worse action."""
     from storyeval.generators.export.api import export_preferences
 
@@ -123,7 +127,11 @@ def preferences(calling: Calling, common: Common, **options: Any) -> int:
 @reading_options
 @common_options
 def premises(
-    sources: tuple[str, ...], calling: Calling, reading: Reading, common: Common, **options: Any
+    sources: tuple[str, ...],
+    calling: ModelFlags,
+    reading: CorpusFlags,
+    common: CommonFlags,
+    **options: Any,
 ) -> int:
     """Turn the sound stories of a corpus into premise-to-story examples."""
     from storyeval.generators.export.api import export_premises
@@ -134,7 +142,7 @@ def premises(
     return _finish(result, common)
 
 
-def _finish(result: "ExportResult", common: Common) -> int:
+def _finish(result: "ExportResult", common: CommonFlags) -> int:
     for note in result.notes:
         console.note(note)
     return console.finish(result, lambda: _show(result), as_json=common.as_json)

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from storyeval.cli import console
-from storyeval.cli.model_options import Calling, model_options
+from storyeval.cli.model_options import ModelFlags, model_options
 from storyeval.cli.options import (
-    Common,
+    CommonFlags,
     Decorator,
     bundle,
     column_option,
@@ -108,8 +108,8 @@ def command(
     out: Path | None,
     listing: bool,
     columns: dict[str, str],
-    calling: Calling,
-    common: Common,
+    calling: ModelFlags,
+    common: CommonFlags,
 ) -> int:
     """Write stories with the published systems, or your own."""
     from storyeval.generators.api import generate

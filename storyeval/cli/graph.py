@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from storyeval.cli import console
-from storyeval.cli.options import Common, Reading, common_options, reading_options
+from storyeval.cli.options import CommonFlags, CorpusFlags, common_options, reading_options
 from storyeval.core import listed
 from storyeval.core.files import refuse_overwrite
 from storyeval.core.formatting import one_line
@@ -30,8 +30,8 @@ def command(
     sources: tuple[str, ...],
     story_id: str | None,
     out: Path | None,
-    reading: Reading,
-    common: Common,
+    reading: CorpusFlags,
+    common: CommonFlags,
 ) -> int:
     """Map one story's scenes, entities, relations and facts, as JSON or GraphML."""
     from storyeval.continuity.graph.api import check_graph_path, graph

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from storyeval.cli import console
-from storyeval.cli.model_options import Calling, model_options
-from storyeval.cli.options import Common, column_option, comma_list, common_options
+from storyeval.cli.model_options import ModelFlags, model_options
+from storyeval.cli.options import CommonFlags, column_option, comma_list, common_options
 from storyeval.core.files import to_json
 
 if TYPE_CHECKING:
@@ -47,7 +47,7 @@ def command() -> None:
 @_out
 @model_options
 @common_options
-def run(calling: Calling, common: Common, **options: Any) -> int:
+def run(calling: ModelFlags, common: CommonFlags, **options: Any) -> int:
     """Play every model with every simulated persona, and judge the episodes."""
     from storyeval.gym.api import run_episodes
 
@@ -65,7 +65,7 @@ def run(calling: Calling, common: Common, **options: Any) -> int:
 @model_options
 @column_option
 @common_options
-def review(calling: Calling, common: Common, **options: Any) -> int:
+def review(calling: ModelFlags, common: CommonFlags, **options: Any) -> int:
     """Sum up saved episodes, NARRA-Gym's logs or chats; with --judges, judge them afresh."""
     from storyeval.gym.api import review_episodes
 
@@ -101,7 +101,7 @@ class _Terminal:
 @_refine
 @model_options
 @common_options
-def play(calling: Calling, common: Common, **options: Any) -> int:
+def play(calling: ModelFlags, common: CommonFlags, **options: Any) -> int:
     """Play an episode with each model yourself, in a hidden order, and rate it."""
     from storyeval.gym import play as playing
 
@@ -118,7 +118,7 @@ def play(calling: Calling, common: Common, **options: Any) -> int:
 
 @command.command("personas")
 @common_options
-def personas(common: Common) -> int:
+def personas(common: CommonFlags) -> int:
     """List the bundled personas, and the files to copy for your own."""
     from storyeval.gym.persona import describe_personas
 
@@ -133,7 +133,7 @@ def personas(common: Common) -> int:
     return console.DONE
 
 
-def _finish(result: "GymResult", out: Path | None, common: Common) -> int:
+def _finish(result: "GymResult", out: Path | None, common: CommonFlags) -> int:
     for note in result.notes:
         console.note(note)
     status = console.finish(result, lambda: show(result), as_json=common.as_json)

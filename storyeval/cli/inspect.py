@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from storyeval.cli import console
-from storyeval.cli.options import Common, Reading, common_options, reading_options
+from storyeval.cli.options import CommonFlags, CorpusFlags, common_options, reading_options
 
 _CASES_SHOWN = 3
 _SYSTEMS_SHOWN = 30
@@ -17,7 +17,9 @@ _LONGEST_QUOTE = 70
 @click.option("--strict", is_flag=True, help="Exit with status 1 if there is any warning.")
 @reading_options
 @common_options
-def command(sources: tuple[str, ...], strict: bool, reading: Reading, common: Common) -> int:
+def command(
+    sources: tuple[str, ...], strict: bool, reading: CorpusFlags, common: CommonFlags
+) -> int:
     """Show how stories or labels were read, and what would spoil a comparison."""
     from storyeval.pipeline.inspect import inspect
 

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from storyeval.cli import console
-from storyeval.cli.model_options import Calling, model_options
+from storyeval.cli.model_options import ModelFlags, model_options
 from storyeval.cli.options import (
-    Common,
-    Reading,
+    CommonFlags,
+    CorpusFlags,
     bundle,
     comma_list,
     common_options,
@@ -119,9 +119,9 @@ def command(
     models: tuple[str, ...],
     out: Path | None,
     judging: Judging,
-    calling: Calling,
-    reading: Reading,
-    common: Common,
+    calling: ModelFlags,
+    reading: CorpusFlags,
+    common: CommonFlags,
 ) -> int:
     """Have an LLM rate or compare stories."""
     from storyeval.judges.api import judge
@@ -151,7 +151,7 @@ def command(
     return console.finish(result, lambda: show(result), as_json=common.as_json)
 
 
-def _corpus(sources: tuple[str, ...], reading: Reading) -> "Corpus":
+def _corpus(sources: tuple[str, ...], reading: CorpusFlags) -> "Corpus":
     from storyeval.formats.sheet import WrongColumnsError
     from storyeval.judges.pairs import load_pairs
 

@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, cast
 
 import click
 
-from storyeval.cli.options import Common, bundle
+from storyeval.cli.options import CommonFlags, bundle
 
 if TYPE_CHECKING:
     from storyeval.llm import CallOptions
 
 
 @dataclass(frozen=True)
-class Calling:
+class ModelFlags:
     base_url: str | None
     batch: Path | None
     concurrency: int | None
@@ -25,7 +25,7 @@ class Calling:
     context_tokens: int | None
     timeout: float | None
 
-    def keywords(self, common: Common) -> "CallOptions":
+    def keywords(self, common: CommonFlags) -> "CallOptions":
         """For a library function that takes `**calls: Unpack[CallOptions]`."""
         return cast("CallOptions", asdict(self) | {"cache": common.cache_in_use})
 
@@ -46,7 +46,7 @@ def _prices(
 
 model_options = bundle(
     "calling",
-    Calling,
+    ModelFlags,
     click.option("--base-url", metavar="URL", help="Any OpenAI-compatible server."),
     click.option(
         "--batch",

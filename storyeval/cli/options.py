@@ -63,7 +63,7 @@ def _cores() -> int:
 
 
 @dataclass(frozen=True)
-class Common:
+class CommonFlags:
     as_json: bool
     jobs: int
     seed: int
@@ -78,7 +78,7 @@ class Common:
 
 common_options = bundle(
     "common",
-    Common,
+    CommonFlags,
     click.option("--json", "as_json", is_flag=True, help="Print one JSON document."),
     click.option(
         "--jobs",
@@ -114,7 +114,7 @@ column_option = click.option(
 
 
 @dataclass(frozen=True)
-class Reading:
+class CorpusFlags:
     """How to read a corpus."""
 
     columns: dict[str, str]
@@ -139,7 +139,7 @@ corpus_argument = click.argument("sources", metavar="CORPUS...", nargs=-1, requi
 
 reading_options = bundle(
     "reading",
-    Reading,
+    CorpusFlags,
     column_option,
     click.option("--references", metavar="FILE", help="Human stories, joined by prompt."),
     click.option(

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from storyeval.cli import console, labels
-from storyeval.cli.options import Common, column_option, common_options
+from storyeval.cli.options import CommonFlags, column_option, common_options
 from storyeval.core import counted
 from storyeval.core.formatting import percent
 
 if TYPE_CHECKING:
     from storyeval.ranking.result import Board, RankResult, Standing
 
-_MOST_FULL_BOARDS = 6
+_MAX_FULL_BOARDS = 6
 
 
 @click.command()
@@ -34,7 +34,7 @@ _MOST_FULL_BOARDS = 6
 @labels.resamples_option
 @column_option
 @common_options
-def command(tables: tuple[Path, ...], common: Common, **options: Any) -> int:
+def command(tables: tuple[Path, ...], common: CommonFlags, **options: Any) -> int:
     """Rank systems from votes, ratings or rankings, with intervals."""
     from storyeval.ranking.api import rank
 
@@ -45,7 +45,7 @@ def command(tables: tuple[Path, ...], common: Common, **options: Any) -> int:
 
 def show(result: "RankResult") -> None:
     main = result.main_boards
-    in_full = main if len(main) <= _MOST_FULL_BOARDS else main[:1]
+    in_full = main if len(main) <= _MAX_FULL_BOARDS else main[:1]
     if len(main) > 1:
         for board in main:
             console.paragraph(f"{_title(board)}: {board.summary}", bullet="- ")

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from storyeval.cli import console
-from storyeval.cli.options import Common, comma_list, common_options
+from storyeval.cli.options import CommonFlags, comma_list, common_options
 from storyeval.cli.run import finish
 
 
@@ -44,7 +44,7 @@ def command(
     columns: tuple[str, ...],
     export: Path | None,
     all_texts: bool,
-    common: Common,
+    common: CommonFlags,
 ) -> int:
     """Draw a run's report again, or export its tables and plots."""
     from storyeval.pipeline.report import report, report_table

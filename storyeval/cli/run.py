@@ -9,10 +9,10 @@ import click
 from storyeval.cli import console, labels
 from storyeval.cli.check import Checking, checking_options
 from storyeval.cli.judge import Judging, judging_options
-from storyeval.cli.model_options import Calling, model_options
+from storyeval.cli.model_options import ModelFlags, model_options
 from storyeval.cli.options import (
-    Common,
-    Reading,
+    CommonFlags,
+    CorpusFlags,
     bundle,
     comma_list,
     common_options,
@@ -93,10 +93,10 @@ def command(
     checking: Checking,
     judging: Judging,
     ranking: _Ranking,
-    calling: Calling,
-    reading: Reading,
+    calling: ModelFlags,
+    reading: CorpusFlags,
     scheduler: str | None,
-    common: Common,
+    common: CommonFlags,
 ) -> int:
     """Score, check, judge, rank and validate a corpus, and write a report."""
     from storyeval.pipeline.run import run
@@ -130,7 +130,7 @@ def command(
     return finish(result, common)
 
 
-def finish(result: "RunResult", common: Common) -> int:
+def finish(result: "RunResult", common: CommonFlags) -> int:
     """The summary, then what failed, and last the report's path, where the eye falls."""
 
     def show() -> None:

@@ -8,8 +8,8 @@ import click
 
 from storyeval.cli import console
 from storyeval.cli.options import (
-    Common,
-    Reading,
+    CommonFlags,
+    CorpusFlags,
     bundle,
     comma_list,
     common_options,
@@ -83,9 +83,9 @@ def command(
     sources: tuple[str, ...],
     out: Path | None,
     scoring: Scoring,
-    reading: Reading,
+    reading: CorpusFlags,
     scheduler: str | None,
-    common: Common,
+    common: CommonFlags,
 ) -> int:
     """Compute metrics for each story and each system."""
     from storyeval.metrics.api import score

@@ -6,8 +6,14 @@ import click
 
 from storyeval.cli import console
 from storyeval.cli.judge import criteria_option, judges_option, part_words_option, separately_option
-from storyeval.cli.model_options import Calling, model_options
-from storyeval.cli.options import Common, Reading, common_options, corpus_argument, reading_options
+from storyeval.cli.model_options import ModelFlags, model_options
+from storyeval.cli.options import (
+    CommonFlags,
+    CorpusFlags,
+    common_options,
+    corpus_argument,
+    reading_options,
+)
 from storyeval.core import counted
 from storyeval.core.formatting import percent
 
@@ -42,9 +48,9 @@ _BIASES = (
 def command(
     sources: tuple[str, ...],
     models: tuple[str, ...],
-    calling: Calling,
-    reading: Reading,
-    common: Common,
+    calling: ModelFlags,
+    reading: CorpusFlags,
+    common: CommonFlags,
     **options: Any,
 ) -> int:
     """Find out whether a judge is fit for use, with no human labels."""

@@ -8,17 +8,17 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from storyeval.cli import console, labels
-from storyeval.cli.options import Common, column_option, common_options
+from storyeval.cli.options import CommonFlags, column_option, common_options
 from storyeval.core import counted, listed
-from storyeval.core.formatting import RELIABILITY_NAMES, clipped
+from storyeval.core.formatting import RELIABILITY_NAMES, truncate
 
 if TYPE_CHECKING:
     from storyeval.reports.validation import AgreementTable
     from storyeval.validation.result import Reliability, ValidateResult, Verdict
 
-_MOST_IN_FULL = 6
-_MOST_NAMED = 12
-_MOST_LINES = 5
+_MAX_IN_FULL = 6
+_MAX_NAMED = 12
+_MAX_LINES = 5
 _LONGEST_REASON = 240
 _CHOSE = {0.0: "chose the second", 1.0: "chose the first"}
 _HEADERS = {
@@ -43,7 +43,7 @@ _HEADERS = {
 @labels.resamples_option
 @column_option
 @common_options
-def command(human: list[Path], judge: tuple[Path, ...], common: Common, **options: Any) -> int:
+def command(human: list[Path], judge: tuple[Path, ...], common: CommonFlags, **options: Any) -> int:
     """Measure how far judges and metrics agree with people."""
     from storyeval.validation.api import validate
 
@@ -121,7 +121,7 @@ def _show_reliability(result: "ValidateResult") -> None:
 
 
 def _verdict_lines(verdicts: Sequence["Verdict"]) -> Iterable[str]:
-    if len(verdicts) <= _MOST_IN_FULL:
+    if len(verdicts) <= _MAX_IN_FULL:
         yield from (each.text for each in verdicts)
         return
     alike: dict[str, list[str]] = {}
@@ -134,7 +134,7 @@ def _verdict_lines(verdicts: Sequence["Verdict"]) -> Iterable[str]:
             parts.append(f"{headline} on {named if count <= 3 else many}")
         alike.setdefault("; ".join(parts), []).append(name)
     for said, names in alike.items():
-        yield f"{'Each of ' if len(names) > 1 else ''}{listed(names, _MOST_NAMED)} {said}."
+        yield f"{'Each of ' if len(names) > 1 else ''}{listed(names, _MAX_NAMED)} {said}."
     if unsettled := sum(each.more_labels is not None for each in verdicts):
         yield (
             f"More labels could change {unsettled:,} of these {len(verdicts):,} verdicts: "
@@ -147,7 +147,7 @@ def _verdict_lines(verdicts: Sequence["Verdict"]) -> Iterable[str]:
 def _bias_lines(result: "ValidateResult", judges: Sequence[str]) -> Iterable[str]:
     """Each judge's clearest case of each bias."""
     is_single = len({each.criterion for each in result.verdicts}) == 1
-    for name in judges[:_MOST_LINES]:
+    for name in judges[:_MAX_LINES]:
         clear = [each for each in result.biases if each.judge == name and each.clear]
         for bias in dict.fromkeys(each.bias for each in clear):
             worst = max(
@@ -158,10 +158,10 @@ def _bias_lines(result: "ValidateResult", judges: Sequence[str]) -> Iterable[str
 
 def _disagreement_lines(result: "ValidateResult", judges: Sequence[str]) -> Iterable[str]:
     rows = [each for each in result.disagreements if each.judge in judges]
-    for each in sorted(rows, key=lambda row: -abs(row.human - row.judge_value))[:_MOST_LINES]:
+    for each in sorted(rows, key=lambda row: -abs(row.human - row.judge_value))[:_MAX_LINES]:
         said = f"people {each.human:.3g}, {each.judge} {each.judge_value:.3g}"
         if each.of_pair:
             people = _CHOSE.get(each.human, f"gave the first {each.human:.0%} of their votes")
             said = f"people {people}, {each.judge} {_CHOSE.get(each.judge_value, 'saw a tie')}"
-        reason = clipped(each.reason or "", _LONGEST_REASON)
+        reason = truncate(each.reason or "", _LONGEST_REASON)
         yield f"{each.item} ({each.criterion}): {said}.{f' “{reason}”' if reason else ''}"

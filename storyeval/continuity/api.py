@@ -8,7 +8,7 @@ from storyeval.continuity import drafts, llm, offline
 from storyeval.continuity import notes as wording
 from storyeval.continuity.bible.reader import read_canon
 from storyeval.continuity.filters import Ignore, ignored_ids, sifted
-from storyeval.continuity.llm.parts import FEWEST_PART_WORDS
+from storyeval.continuity.llm.parts import MIN_PART_WORDS
 from storyeval.continuity.rates import system_rates
 from storyeval.continuity.result import CheckResult
 from storyeval.continuity.saved import saved_result
@@ -124,8 +124,8 @@ def _refuse_bad_options(
 ) -> None:
     if min_confidence is not None and not 0 <= min_confidence <= 1:
         raise InputError(f"The least confidence is {min_confidence}. Give a number from 0 to 1.")
-    if part_words is not None and part_words < FEWEST_PART_WORDS:
-        raise InputError(f"The size of a part must be {FEWEST_PART_WORDS} words or more.")
+    if part_words is not None and part_words < MIN_PART_WORDS:
+        raise InputError(f"The size of a part must be {MIN_PART_WORDS} words or more.")
     if method is not None:
         choose(method, llm.COVERAGE, "method")
     check_options(calls)

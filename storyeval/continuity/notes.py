@@ -9,7 +9,7 @@ from storyeval.continuity.llm import Examination
 from storyeval.continuity.result import CheckedStory, Document
 from storyeval.core import counted, listed
 from storyeval.core.formatting import percent
-from storyeval.stats.means import FEWEST_PROMPTS
+from storyeval.stats.means import MIN_PROMPTS
 
 _ALL = 100
 _DEEPER = {
@@ -126,7 +126,7 @@ def system_notes(systems: Sequence[Document]) -> list[str]:
     else:
         notes.append("No prompt has a story from every system, so there is no Group Relative Rank.")
     if any(row["findings_per_10k_low"] is None for row in rated):
-        notes.append(f"An interval needs {FEWEST_PROMPTS} prompts whose results are not all alike.")
+        notes.append(f"An interval needs {MIN_PROMPTS} prompts whose results are not all alike.")
     return notes
 
 

@@ -21,7 +21,7 @@ from storyeval.continuity.graph.facts import Evidence
 from storyeval.continuity.result import CheckedStory, Document
 from storyeval.core import Failure, InputError, Progress, Signature, Story, silent
 from storyeval.core.signature import digest
-from storyeval.llm import Model, Session, Unanswered, failures_of
+from storyeval.llm import Model, NoReply, Session, failures_of
 from storyeval.runs.cache import Memo, code_version
 from storyeval.runs.parallel import Workers, map_stories
 from storyeval.text.language import looks_english
@@ -144,7 +144,7 @@ class ModelTier:
             checked = _unread(story)
             if reason := story.unreadable:
                 readings.failures.append(Failure(story.id, STAGE, reason))
-            elif isinstance(outcome := next(outcomes), Unanswered):
+            elif isinstance(outcome := next(outcomes), NoReply):
                 readings.failures += failures_of([story.id], [outcome], STAGE)
             else:
                 checked = _examined(checked, outcome, keeps_bible=len(stories) == 1)

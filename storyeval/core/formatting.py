@@ -53,7 +53,7 @@ def one_line(text: str) -> str:
     return " ".join(text.split())
 
 
-def clipped(text: str, longest: int) -> str:
+def truncate(text: str, longest: int) -> str:
     """The text on one line, with an ellipsis for whatever follows `longest` characters."""
     line = " ".join(text.split(maxsplit=longest)[: longest + 1])
     return line if len(line) <= longest else f"{line[:longest].rstrip()}…"

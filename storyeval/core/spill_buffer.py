@@ -15,7 +15,7 @@ class Slot(NamedTuple):
     length: int
 
 
-class Shelf:
+class SpillBuffer:
     """Holds bytes in memory up to a limit, and beyond it in a temporary file with no name."""
 
     def __init__(self) -> None:

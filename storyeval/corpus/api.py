@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import fields, replace
 
 from storyeval.core import Story
-from storyeval.corpus.collection import Corpus, ShelvedStories
+from storyeval.corpus.collection import Corpus, SpilledStories
 from storyeval.corpus.ids import settle_prompt_ids, settle_story_ids
 from storyeval.corpus.references import join_references, references_as_system
 from storyeval.corpus.sources import Source, SourceReader
@@ -58,7 +58,7 @@ def load(
         for draft in drafts
     )
     slots = tuple(draft.slot for draft in drafts)
-    held = ShelvedStories(stories, slots, reader.shelf) if any(slots) else stories
+    held = SpilledStories(stories, slots, reader.shelf) if any(slots) else stories
     corpus = Corpus(held, tuple(notes), tuple(files))
     for line in (*notes, f"Read {corpus.describe()}."):
         log.info(line)

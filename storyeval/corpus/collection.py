@@ -6,26 +6,26 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, overload
 
 from storyeval.core import Story, counted
-from storyeval.core.spill_buffer import Shelf, Slot
+from storyeval.core.spill_buffer import Slot, SpillBuffer
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
 @dataclass(frozen=True)
-class ShelvedStories(Sequence[Story]):
+class SpilledStories(Sequence[Story]):
     """The stories of a large corpus, each of which gets its text back only while it is in use."""
 
     bare: tuple[Story, ...]
     slots: tuple[Slot | None, ...]
-    shelf: Shelf
+    shelf: SpillBuffer
 
     def __len__(self) -> int:
         return len(self.bare)
 
     def __getitem__(self, index: Any) -> Any:
         if isinstance(index, slice):
-            return ShelvedStories(self.bare[index], self.slots[index], self.shelf)
+            return SpilledStories(self.bare[index], self.slots[index], self.shelf)
         story, slot = self.bare[index], self.slots[index]
         return story if slot is None else replace(story, text=self.shelf.get(slot).decode())
 

@@ -17,7 +17,7 @@ from storyeval.core.spill_buffer import Slot
 
 
 @dataclass(slots=True)
-class Draft:
+class RawStory:
     text: str
     system: str
     place: str
@@ -34,17 +34,17 @@ class Draft:
     """Where the text lies, if it has been put on a shelf."""
 
 
-MOST_WORDS = 2_000_000
+MAX_WORDS = 2_000_000
 
-MOST_CHARACTERS = 30_000_000
+MAX_CHARACTERS = 30_000_000
 
 
 def check_length(text: str, place: str) -> None:
-    if len(text) > MOST_CHARACTERS or (
-        len(text) > 2 * MOST_WORDS and len(text.split(maxsplit=MOST_WORDS)) > MOST_WORDS
+    if len(text) > MAX_CHARACTERS or (
+        len(text) > 2 * MAX_WORDS and len(text.split(maxsplit=MAX_WORDS)) > MAX_WORDS
     ):
         raise InputError(
-            f"{place}: a story may have up to {MOST_WORDS:,} words and {MOST_CHARACTERS:,} "
+            f"{place}: a story may have up to {MAX_WORDS:,} words and {MAX_CHARACTERS:,} "
             "characters, and this has more. Split it into volumes."
         )
 
@@ -67,7 +67,7 @@ def prompt_id_of(prompt: str) -> str:
     return f"p{text_key(prompt)}"
 
 
-def settle_prompt_ids(drafts: Sequence[Draft], notes: list[str]) -> None:
+def settle_prompt_ids(drafts: Sequence[RawStory], notes: list[str]) -> None:
     """Give each prompt without an id the one it has in another file, or else its hash."""
     ids_of: dict[str, set[str]] = defaultdict(set)
     prompts_of: dict[str, dict[str, str]] = defaultdict(dict)
@@ -86,7 +86,7 @@ def settle_prompt_ids(drafts: Sequence[Draft], notes: list[str]) -> None:
         )
 
 
-def settle_story_ids(drafts: Sequence[Draft]) -> None:
+def settle_story_ids(drafts: Sequence[RawStory]) -> None:
     """Build missing ids, prefix those that repeat across systems, and refuse true duplicates."""
     _refuse_repeats(drafts, within_system=True)
     if any(count > 1 for count in Counter(d.id for d in drafts if d.id is not None).values()):
@@ -106,8 +106,8 @@ def settle_story_ids(drafts: Sequence[Draft]) -> None:
     _refuse_repeats(drafts, within_system=False)
 
 
-def _refuse_repeats(drafts: Sequence[Draft], *, within_system: bool) -> None:
-    seen: dict[tuple[str, str], Draft] = {}
+def _refuse_repeats(drafts: Sequence[RawStory], *, within_system: bool) -> None:
+    seen: dict[tuple[str, str], RawStory] = {}
     for draft in drafts:
         if draft.id is None:
             continue

@@ -14,7 +14,7 @@ from storyeval.corpus.paths import as_path
 from storyeval.corpus.sources import Source
 from storyeval.corpus.story_files import TEXT_SUFFIXES
 from storyeval.corpus.story_rows import PROMPT_NAMES, STORY_COLUMNS
-from storyeval.formats.decoding import mend, read_text, suffix_of
+from storyeval.formats.decoding import read_text, replace_surrogates, suffix_of
 from storyeval.formats.sheet import Names, Sheet, as_name, check_chosen, is_blank, known_headers
 from storyeval.formats.tables import TABLE_SUFFIXES, read_table, table_in_memory
 from storyeval.formats.workbooks import split_sheet_name
@@ -116,8 +116,8 @@ def _prompt_at(sheet: Sheet, index: int, taken: Mapping[str, str]) -> WritingPro
         problem = "is blank" if is_blank(text) else "is not text"
         raise InputError(f"{sheet.place(index)}: the prompt {problem}. Mend or remove the row.")
     return WritingPrompt(
-        as_name(cells.get("prompt_id")) or prompt_id_of(mend(text)),
-        mend(text).strip(),
-        mend(reference) if isinstance(reference, str) and reference.strip() else None,
+        as_name(cells.get("prompt_id")) or prompt_id_of(replace_surrogates(text)),
+        replace_surrogates(text).strip(),
+        replace_surrogates(reference) if isinstance(reference, str) and reference.strip() else None,
         {header: cell for header, cell in row.items() if not is_blank(cell)},
     )

@@ -4,15 +4,17 @@ import re
 from collections.abc import Sequence
 
 from storyeval.core import InputError, Story, counted
-from storyeval.corpus.ids import Draft, prompt_id_of, text_key
+from storyeval.corpus.ids import RawStory, prompt_id_of, text_key
 from storyeval.corpus.spelling import name_key
 
 HUMAN_SYSTEM = "human"
 
 
-def join_references(drafts: Sequence[Draft], references: Sequence[Draft], notes: list[str]) -> None:
+def join_references(
+    drafts: Sequence[RawStory], references: Sequence[RawStory], notes: list[str]
+) -> None:
     """Give each story the reference for its prompt, matched by wording or else by id."""
-    index: dict[tuple[str, str], Draft] = {}
+    index: dict[tuple[str, str], RawStory] = {}
     for reference in references:
         if not _keys(reference):
             raise InputError(
@@ -41,28 +43,28 @@ def join_references(drafts: Sequence[Draft], references: Sequence[Draft], notes:
     )
 
 
-def _prose(reference: Draft) -> str:
+def _prose(reference: RawStory) -> str:
     """Without the licence or markup that would not count in a story either."""
     prose = Story("", reference.text, segments=reference.segments).prose
     return prose if prose == reference.text else re.sub(" {2,}", " ", prose).strip()
 
 
-def _keys(draft: Draft) -> list[tuple[str, str]]:
+def _keys(draft: RawStory) -> list[tuple[str, str]]:
     keys = [("prompt", prompt_id_of(draft.prompt))] if draft.prompt else []
     return keys + ([("id", draft.prompt_id)] if draft.prompt_id else [])
 
 
-def references_as_system(drafts: Sequence[Draft]) -> list[Draft]:
+def references_as_system(drafts: Sequence[RawStory]) -> list[RawStory]:
     """Each distinct reference as a story of the system `human`, with no reference of its own."""
     if clash := next((draft for draft in drafts if name_key(draft.system) == HUMAN_SYSTEM), None):
         raise InputError(
             f"{clash.place}: the corpus already has a system named {clash.system!r}. "
             "Rename it, or leave out --rank-references."
         )
-    humans: dict[tuple[str | None, str], Draft] = {}
+    humans: dict[tuple[str | None, str], RawStory] = {}
     for draft in drafts:
         if draft.reference is not None:
-            human = Draft(draft.reference, HUMAN_SYSTEM, draft.place, len(humans) + 1)
+            human = RawStory(draft.reference, HUMAN_SYSTEM, draft.place, len(humans) + 1)
             human.prompt_id, human.prompt = draft.prompt_id, draft.prompt
             humans.setdefault((draft.prompt_id, text_key(draft.reference)), human)
     if not humans:

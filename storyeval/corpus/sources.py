@@ -9,9 +9,9 @@ from typing import Any, TypeAlias
 
 from storyeval.core import InputError, Result, Story, counted, listed
 from storyeval.core.format_versions import RUN_FORMAT
-from storyeval.core.spill_buffer import Shelf
+from storyeval.core.spill_buffer import SpillBuffer
 from storyeval.corpus import story_files
-from storyeval.corpus.ids import Draft, check_length
+from storyeval.corpus.ids import RawStory, check_length
 from storyeval.corpus.paths import SUFFIXES, are_paths, distinct_stems, split_name
 from storyeval.corpus.results import stories_of
 from storyeval.corpus.story_files import STORY_SUFFIXES, chapter_order
@@ -52,11 +52,11 @@ class SourceReader:
     files: list[Path] = field(default_factory=list)
     sheets: list[Sheet] = field(default_factory=list)
     """The headers of each table read, without its rows."""
-    shelf: Shelf = field(default_factory=Shelf)
+    shelf: SpillBuffer = field(default_factory=SpillBuffer)
     _characters: int = 0
     _seen: dict[str | None, str | None] = field(default_factory=dict)
 
-    def read(self, source: Source) -> list[Draft]:
+    def read(self, source: Source) -> list[RawStory]:
         if isinstance(source, str | os.PathLike):
             return self._read_paths([source])
         if isinstance(source, Story | Result):
@@ -77,7 +77,7 @@ class SourceReader:
     def _known(self) -> set[str]:
         return known_headers(STORY_COLUMNS, _LAYOUT_COLUMNS, chosen=self.columns)
 
-    def _read_paths(self, given: list[Any]) -> list[Draft]:
+    def _read_paths(self, given: list[Any]) -> list[RawStory]:
         named = [split_name(each) for each in given]
         paths = [path for _, path in named]
         for path, count in Counter(path.resolve() for path in paths).items():
@@ -98,14 +98,14 @@ class SourceReader:
             drafts += found
         return drafts
 
-    def _read_path(self, path: Path, name: str) -> list[Draft]:
+    def _read_path(self, path: Path, name: str) -> list[RawStory]:
         if path.is_dir():
             return self._read_folder(path, name)
         file = split_sheet_name(path)[0]
         self.files.append(file)
         if suffix_of(file) in TABLE_SUFFIXES:
             lone = lone_transcript(path)
-            drafts: list[Draft] = []
+            drafts: list[RawStory] = []
             for sheet in [lone] if lone else read_table_parts(path, self._known()):
                 drafts += self._shelved(self._read_sheet(sheet, name, len(drafts)))
             return drafts
@@ -122,7 +122,7 @@ class SourceReader:
         draft.system = name
         return [draft]
 
-    def _read_folder(self, folder: Path, name: str) -> list[Draft]:
+    def _read_folder(self, folder: Path, name: str) -> list[RawStory]:
         if all((folder / file).is_file() for file in ("manifest.json", "stories.jsonl")):
             return self._read_path(folder / "stories.jsonl", name)  # A run folder.
         everything = story_files.files_in(folder)
@@ -152,7 +152,7 @@ class SourceReader:
             return [story_files.join_chapters(texts, name, str(folder), self.notes)]
         return story_files.read_folder(folder, texts, name, self.notes)
 
-    def _read_tables(self, paths: list[Path], folder_name: str) -> list[Draft]:
+    def _read_tables(self, paths: list[Path], folder_name: str) -> list[RawStory]:
         """A lone table takes its folder's name, or `a/out.csv` and `b/out.csv` would merge."""
         stems = distinct_stems(paths)
         names = stems if len(set(stems)) > 1 else [folder_name] * len(paths)
@@ -160,7 +160,7 @@ class SourceReader:
             draft for each in zip(paths, names, strict=True) for draft in self._read_path(*each)
         ]
 
-    def _read_sheet(self, sheet: Sheet, system: str, rows_before: int = 0) -> list[Draft]:
+    def _read_sheet(self, sheet: Sheet, system: str, rows_before: int = 0) -> list[RawStory]:
         self.sheets.append(Sheet(sheet.name, {header: [] for header in sheet.columns}, []))
         sheet = with_authors(with_transcripts(sheet, self.columns, system), self.columns)
         taken = match_story_columns(sheet, self.columns, prefer_reference=self.prefer_reference)
@@ -171,7 +171,7 @@ class SourceReader:
             draft.row += rows_before
         return drafts
 
-    def _shelved(self, drafts: list[Draft]) -> list[Draft]:
+    def _shelved(self, drafts: list[RawStory]) -> list[RawStory]:
         """Past a point, texts leave memory, and a prompt or a reference is held only once."""
         for draft in drafts:
             self._characters += len(draft.text)
@@ -190,6 +190,6 @@ def _is_run_manifest(path: Path) -> bool:
         return False
 
 
-def _draft_of(story: Story, row: int) -> Draft:
+def _draft_of(story: Story, row: int) -> RawStory:
     values = {each.name: getattr(story, each.name) for each in fields(story)}
-    return Draft(**values, place=f"the list, row {row}", row=row)
+    return RawStory(**values, place=f"the list, row {row}", row=row)

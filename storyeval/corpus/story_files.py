@@ -11,7 +11,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from storyeval.core import InputError, Segment, Story, counted, listed
-from storyeval.corpus.ids import Draft, check_length
+from storyeval.corpus.ids import RawStory, check_length
 from storyeval.formats.books import BOOK_READERS
 from storyeval.formats.decoding import LEGACY_ENCODING, read_text, stem_of, suffix_of
 
@@ -153,7 +153,7 @@ def is_about_the_folder(path: Path) -> bool:
     return path.name in _DATASET_RECORDS or bool(_NOT_A_STORY.fullmatch(stem_of(path)))
 
 
-def read_story_files(paths: Sequence[Path], notes: list[str]) -> list[Draft]:
+def read_story_files(paths: Sequence[Path], notes: list[str]) -> list[RawStory]:
     """A draft for each file, named after it."""
     drafts, trimmed = [], 0
     legacy: list[str] = []
@@ -172,7 +172,7 @@ def read_story_files(paths: Sequence[Path], notes: list[str]) -> list[Draft]:
             segments = markup(lines)
         licence = gutenberg_segments(lines)
         trimmed += bool(licence)
-        draft = Draft(text, stem_of(path), str(path), id=stem_of(path), path=str(path))
+        draft = RawStory(text, stem_of(path), str(path), id=stem_of(path), path=str(path))
         draft.segments = (*segments, *licence)
         drafts.append(draft)
     if legacy:
@@ -184,7 +184,7 @@ def read_story_files(paths: Sequence[Path], notes: list[str]) -> list[Draft]:
     return drafts
 
 
-def read_folder(folder: Path, paths: Sequence[Path], name: str, notes: list[str]) -> list[Draft]:
+def read_folder(folder: Path, paths: Sequence[Path], name: str, notes: list[str]) -> list[RawStory]:
     """`<system>/<name>.txt`, where files of one name answer one prompt."""
     drafts = read_story_files(paths, notes)
     for draft, path in zip(drafts, paths, strict=True):
@@ -194,7 +194,7 @@ def read_folder(folder: Path, paths: Sequence[Path], name: str, notes: list[str]
     return drafts
 
 
-def join_chapters(paths: Sequence[Path], name: str, place: str, notes: list[str]) -> Draft:
+def join_chapters(paths: Sequence[Path], name: str, place: str, notes: list[str]) -> RawStory:
     """One story from several files, with a blank line between them and a segment for each."""
     segments, start = [], 0
     chapters = read_story_files(paths, notes)
@@ -206,4 +206,4 @@ def join_chapters(paths: Sequence[Path], name: str, place: str, notes: list[str]
     check_length(text, place)
     order = listed((path.name for path in paths), _CHAPTERS_NAMED)
     notes.append(f"{place}: read as one story, in the order {order}.")
-    return Draft(text, name, place, id=name, segments=tuple(segments))
+    return RawStory(text, name, place, id=name, segments=tuple(segments))

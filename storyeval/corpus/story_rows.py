@@ -13,8 +13,8 @@ from storyeval.core import InputError, Segment, counted, listed
 from storyeval.core.files import to_json, unguard_cell
 from storyeval.core.formatting import bare_name
 from storyeval.core.story import SEGMENT_KINDS
-from storyeval.corpus.ids import Draft
-from storyeval.formats.decoding import mend
+from storyeval.corpus.ids import RawStory
+from storyeval.formats.decoding import replace_surrogates
 from storyeval.formats.sheet import Names, Sheet, WrongColumnsError, as_name, is_blank
 from storyeval.formats.tables import SYSTEM_NAMES
 
@@ -97,7 +97,7 @@ def _spreadsheet_text(cell: str) -> str | None:
     return None if _NO_VALUE.fullmatch(cell) else unguard_cell(cell)
 
 
-def drafts_from_rows(sheet: Sheet, taken: Mapping[str, str], system: str) -> list[Draft]:
+def drafts_from_rows(sheet: Sheet, taken: Mapping[str, str], system: str) -> list[RawStory]:
     """One draft a row. `system` stands in where the table has no such column."""
     others = [header for header in sheet.columns if header not in taken.values()]
     drafts = []
@@ -110,9 +110,11 @@ def drafts_from_rows(sheet: Sheet, taken: Mapping[str, str], system: str) -> lis
         if "system" in cells and is_blank(cells["system"]):
             raise InputError(f"{place}: the system is blank. Name the system that wrote it.")
         # A row with no usable text is that story's failure, not the corpus's.
-        text = mend(cells["text"]) if isinstance(cells["text"], str) else ""
+        text = replace_surrogates(cells["text"]) if isinstance(cells["text"], str) else ""
         extra = {header: sheet.columns[header][index] for header in others}
-        draft = Draft(text, as_name(cells.get("system")) or system, place, index + 1, extra=extra)
+        draft = RawStory(
+            text, as_name(cells.get("system")) or system, place, index + 1, extra=extra
+        )
         draft.id, draft.prompt_id = as_name(cells.get("id")), as_name(cells.get("prompt_id"))
         draft.prompt = _prompt(cells.get("prompt"))
         draft.reference = _reference(cells.get("reference"), place)
@@ -133,8 +135,8 @@ def _prompt(cell: Any) -> str | None:
         case [{"role": "user", "content": str(request)}]:
             cell = request
     if isinstance(cell, list | Mapping):
-        return mend(to_json(cell))
-    return None if is_blank(cell) else mend(str(cell))
+        return replace_surrogates(to_json(cell))
+    return None if is_blank(cell) else replace_surrogates(str(cell))
 
 
 def _reference(cell: Any, place: str) -> str | None:
@@ -142,7 +144,7 @@ def _reference(cell: Any, place: str) -> str | None:
         cell = cell[0] if cell else None
     if isinstance(cell, list | Mapping):
         raise InputError(f"{place}: the reference is not one text. Give each story one reference.")
-    return mend(cell) if isinstance(cell, str) and cell.strip() else None
+    return replace_surrogates(cell) if isinstance(cell, str) and cell.strip() else None
 
 
 def _segments(cell: Any, length: int, place: str) -> tuple[Segment, ...]:
@@ -222,8 +224,11 @@ def _story(pairs: Mapping[int, tuple[Any, Any]], whole: str, place: str) -> dict
         if is_blank(author):
             raise InputError(f"{place}: author{number} is blank. Name who wrote that part.")
     authors = [str(as_name(author)) for author, _ in filled.values()]
-    parts = ["" if is_blank(part) else mend(str(part)).strip() for _, part in filled.values()]
-    text = mend(whole)
+    parts = [
+        "" if is_blank(part) else replace_surrogates(str(part)).strip()
+        for _, part in filled.values()
+    ]
+    text = replace_surrogates(whole)
     if parts == [""]:
         parts = [text.strip()]
     count = len(set(authors))

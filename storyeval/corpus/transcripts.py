@@ -17,7 +17,7 @@ from storyeval.core import InputError, counted, listed
 from storyeval.core.format_versions import check_format
 from storyeval.core.formatting import bare_name
 from storyeval.corpus.story_rows import STORY_COLUMNS
-from storyeval.formats.decoding import mend, read_text, suffix_of
+from storyeval.formats.decoding import read_text, replace_surrogates, suffix_of
 from storyeval.formats.sheet import Sheet, as_name, is_blank
 
 Row = dict[str, Any]
@@ -85,10 +85,10 @@ def _content(content: Any, where: str) -> str:
         return "\n".join(filter(None, (_content(part, where) for part in parts)))
     if isinstance(content, Mapping):
         raise InputError(f"{where}: its content is an object. Give text, or a list of text parts.")
-    return "" if content is None else mend(str(content))
+    return "" if content is None else replace_surrogates(str(content))
 
 
-def laid_out(messages: Sequence[Row]) -> Row:
+def format_transcript(messages: Sequence[Row]) -> Row:
     """A story's `text` and `segments`, and `turns`, which says where each message stands.
 
     Only what the assistant said is left as prose. A speaker's name is kept for judges to see.
@@ -356,7 +356,7 @@ def _story(row: Row, taken: Mapping[str, str], place: str) -> Row:
     if "prompt" not in story:
         story["prompt"] = _opening_request(messages)
     # What a failed episode got through before it broke off must not be scored as a story.
-    return story | laid_out([] if story.get("error") else messages)
+    return story | format_transcript([] if story.get("error") else messages)
 
 
 def _is_name(cell: Any) -> bool:

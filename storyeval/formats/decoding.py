@@ -63,7 +63,7 @@ def decode(raw: bytes, path: Path, first_line: int = 1) -> tuple[str, str]:
     return text, encoding
 
 
-def mend(text: str) -> str:
+def replace_surrogates(text: str) -> str:
     """Replace halves of surrogate pairs, which JSON allows and no encoder does. Offsets hold."""
     return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
 

@@ -22,7 +22,7 @@ _ASIDE = re.compile(
 # EPUB 2 has no roles, so its notes and page numbers are known by the usual classes.
 _ASIDE_CLASS = re.compile(r"(?:foot|end)notes?|(?:foot)?note-?ref|fnanchor|pagenum")
 _NOTE_ID = re.compile(r"(?:foot|end)note-")
-_FEWEST_CONTENTS_ENTRIES = 2
+_MIN_CONTENTS_ENTRIES = 2
 
 
 def parse_html(raw: bytes) -> BeautifulSoup:
@@ -37,7 +37,7 @@ def parse_html(raw: bytes) -> BeautifulSoup:
 def html_paragraphs(raw: bytes) -> list[Paragraph]:
     blocks = list(_blocks(parse_html(raw)))
     # An older book's contents page is marked by nothing but its lines' being links.
-    has_contents = sum(is_link for _, is_link in blocks) >= _FEWEST_CONTENTS_ENTRIES
+    has_contents = sum(is_link for _, is_link in blocks) >= _MIN_CONTENTS_ENTRIES
     return [paragraph for paragraph, is_link in blocks if not (is_link and has_contents)]
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from storyeval.core import InputError
 from storyeval.core.formatting import bare_name
-from storyeval.formats.decoding import mend
+from storyeval.formats.decoding import replace_surrogates
 from storyeval.formats.limits import DEEPEST_NESTING, is_too_deep
 from storyeval.formats.sheet import Sheet
 
@@ -48,7 +48,7 @@ def _values(name: str, text: str, line: int = 1) -> tuple[list[Any], list[int]]:
             if isinstance(value, dict | list) and is_too_deep(value):
                 raise RecursionError
             if needs_mending:
-                value = json.loads(mend(json.dumps(value, ensure_ascii=False)))
+                value = json.loads(replace_surrogates(json.dumps(value, ensure_ascii=False)))
         except json.JSONDecodeError as error:
             # An unclosed record is noticed only on the next line, which is not the one to mend.
             is_record = values or _RECORD_LINES.match(text, start)

@@ -13,7 +13,7 @@ from typing import Any
 from storyeval.core import InputError, counted, listed
 from storyeval.core.files import unguard_cell
 from storyeval.core.formatting import bare_name
-from storyeval.formats.decoding import mend
+from storyeval.formats.decoding import replace_surrogates
 
 Names = Mapping[str, Sequence[str]]
 """Each standard column name, with the names that stand for it, the likeliest first."""
@@ -146,7 +146,7 @@ def as_name(cell: Any) -> str | None:
         return None
     if isinstance(cell, float) and cell.is_integer():
         return str(int(cell))
-    return unguard_cell(mend(str(cell).strip()))
+    return unguard_cell(replace_surrogates(str(cell).strip()))
 
 
 Row = tuple[int, list[str]]

@@ -13,13 +13,13 @@ from storyeval.core.format_versions import check_format
 FORMAT = 1
 
 
-class Document(BaseModel):
+class TomlModel(BaseModel):
     """A misspelt key would otherwise be ignored, and the run made with the default."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
 
-D = TypeVar("D", bound=Document)
+D = TypeVar("D", bound=TomlModel)
 
 
 def read_toml(path: Path) -> dict[str, Any]:

@@ -16,7 +16,7 @@ from storyeval.formats.sheet import Row, Sheet, as_name, fit, sheet_of_grid
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
 
 _LONGEST_CELL = 32_767
-_MOST_ROWS = 1_048_576
+_MAX_ROWS = 1_048_576
 
 
 @dataclass
@@ -96,7 +96,7 @@ def _rows(sheet: Any) -> list[Row]:
     sheet.reset_dimensions()  # Some programs record them wrongly, and lose rows.
     filled = {}
     for number, cells in enumerate(sheet.iter_rows(), start=1):
-        if number > _MOST_ROWS:
+        if number > _MAX_ROWS:
             raise ValueError("more rows than a workbook can have")
         texts = {at: _text(cell) for at, cell in enumerate(cells) if cell.value is not None}
         if any(map(str.strip, texts.values())):

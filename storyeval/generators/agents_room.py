@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
-from storyeval.generators.context import Desk
-from storyeval.generators.manuscript import Manuscript, Passage
+from storyeval.generators.context import GenerationContext
+from storyeval.generators.manuscript import Manuscript, ManuscriptPart
 from storyeval.generators.system import Options, Size, System
 from storyeval.generators.templates import as_paragraphs, worded
 from storyeval.llm import fenced
@@ -39,32 +39,32 @@ def finalizer_prompt(scratchpad: Scratchpad, words: int) -> str:
     return worded("agents-room.finalize", context=_context(scratchpad, words), words=words)
 
 
-def plan_and_write(desk: Desk, options: Options) -> Manuscript:
+def plan_and_write(desk: GenerationContext, options: Options) -> Manuscript:
     return _write(desk, _plan(desk))
 
 
-def plan_only(desk: Desk, options: Options) -> Manuscript:
+def plan_only(desk: GenerationContext, options: Options) -> Manuscript:
     prompt = finalizer_prompt(_plan(desk), desk.words)
     return Manuscript(desk.write("finalizer", prompt, desk.words))
 
 
-def write_only(desk: Desk, options: Options) -> Manuscript:
+def write_only(desk: GenerationContext, options: Options) -> Manuscript:
     return _write(desk, {"prompt": desk.prompt})
 
 
-def _plan(desk: Desk) -> dict[str, str]:
+def _plan(desk: GenerationContext) -> dict[str, str]:
     scratchpad = {"prompt": desk.prompt}
     for name in PLANNERS:
         scratchpad[name] = desk.ask(f"planner.{name}", planner_prompt(name, scratchpad, desk.words))
     return scratchpad
 
 
-def _write(desk: Desk, scratchpad: dict[str, str]) -> Manuscript:
+def _write(desk: GenerationContext, scratchpad: dict[str, str]) -> Manuscript:
     share = max(1, desk.words // len(WRITERS))
     for name in WRITERS:
         prompt = writer_prompt(name, scratchpad, desk.words, share)
         scratchpad[name] = desk.write(f"writer.{name}", prompt, share)
-    return Manuscript.of(Passage(scratchpad[name], scene=name) for name in WRITERS)
+    return Manuscript.of(ManuscriptPart(scratchpad[name], scene=name) for name in WRITERS)
 
 
 def _context(scratchpad: Scratchpad, words: int) -> str:

@@ -10,8 +10,8 @@ from storyeval.corpus.paths import as_path
 from storyeval.corpus.prompts import WritingPrompt, load_prompts
 from storyeval.generators import revise as revising
 from storyeval.generators.attempt import Attempt, attempt
-from storyeval.generators.configs import Entrant, choose_entrants
-from storyeval.generators.context import Desk
+from storyeval.generators.configs import SystemConfig, choose_systems
+from storyeval.generators.context import GenerationContext
 from storyeval.generators.output import check_out, files_of, save
 from storyeval.generators.result import GenerateResult
 from storyeval.llm import CallOptions, ModelLike, open_session
@@ -55,7 +55,7 @@ def generate(
     if not isinstance(words, int) or words < 1:
         raise InputError(f"The length is {words!r} words. Give a whole number of 1 or more.")
     roles, path = roles or {}, None if out is None else as_path(out)
-    entrants = choose_entrants(systems, roles, revise=revise)
+    entrants = choose_systems(systems, roles, revise=revise)
     if path is not None:
         check_out(path, files_of(prompts))
     # By prompt, so that a budget that runs out leaves the systems with the same prompts done.
@@ -66,10 +66,12 @@ def generate(
             each.name: str(each.signature(models[each.name], words, seed)) for each in entrants
         }
 
-        def work(task: tuple[WritingPrompt, Entrant]) -> Attempt:
+        def work(task: tuple[WritingPrompt, SystemConfig]) -> Attempt:
             prompt, entrant = task
             own = models[entrant.name]
-            desk = Desk(prompt.text, words, session, own, seed=seed, columns=prompt.columns)
+            desk = GenerationContext(
+                prompt.text, words, session, own, seed=seed, columns=prompt.columns
+            )
             return attempt(entrant, prompt, desk, signatures[entrant.name])
 
         shown = progress if session.calls_models else silent

@@ -7,8 +7,8 @@ from typing import Any
 from storyeval.core import Failure, Story
 from storyeval.corpus.prompts import WritingPrompt
 from storyeval.corpus.transcripts import is_refusal
-from storyeval.generators.configs import Entrant
-from storyeval.generators.context import Desk, StoryFailed, tokens_for
+from storyeval.generators.configs import SystemConfig
+from storyeval.generators.context import GenerationContext, StoryFailed, tokens_for
 from storyeval.generators.manuscript import Manuscript
 from storyeval.generators.revise import Revision, revise
 from storyeval.generators.trace import Call, Event, Step
@@ -65,7 +65,9 @@ def spent(usage: Usage) -> dict[str, Any]:
     return {key: counts[key] for key in ("calls", "input_tokens", "output_tokens", "cost")}
 
 
-def attempt(entrant: Entrant, prompt: WritingPrompt, desk: Desk, signature: str) -> Attempt:
+def attempt(
+    entrant: SystemConfig, prompt: WritingPrompt, desk: GenerationContext, signature: str
+) -> Attempt:
     name = f"{entrant.name}/{prompt.id}"
     story, failures, server_failed = None, [], False
     try:
@@ -112,7 +114,9 @@ def _whole(manuscript: Manuscript, prompt: str) -> Manuscript:
     return manuscript
 
 
-def _provenance(desk: Desk, signature: str, revision: Revision | None) -> dict[str, Any]:
+def _provenance(
+    desk: GenerationContext, signature: str, revision: Revision | None
+) -> dict[str, Any]:
     writers = sorted({step.model for step in desk.steps if isinstance(step, Call)})
     extra = {"written_by": ", ".join(writers), "signature": signature, **spent(desk.usage)}
     if revision is not None:
@@ -120,7 +124,7 @@ def _provenance(desk: Desk, signature: str, revision: Revision | None) -> dict[s
     return extra
 
 
-def _forecast(entrant: Entrant, desk: Desk) -> None:
+def _forecast(entrant: SystemConfig, desk: GenerationContext) -> None:
     """Add to a dry run's estimate the calls after the one at which it stopped."""
     if entrant.system.size is None:
         return

@@ -4,7 +4,7 @@ import re
 from functools import partial
 
 from storyeval.generators.agents_room import PLANNERS
-from storyeval.generators.context import Desk, as_prose, room_for
+from storyeval.generators.context import GenerationContext, as_prose, room_for
 from storyeval.generators.manuscript import Manuscript
 from storyeval.generators.system import Options, Size, System
 from storyeval.generators.templates import as_list, worded
@@ -18,11 +18,11 @@ def single_pass_prompt(prompt: str, words: int) -> str:
     return worded("baselines.single-pass", task=fenced("prompt", prompt), words=words)
 
 
-def single_pass(desk: Desk, options: Options) -> Manuscript:
+def single_pass(desk: GenerationContext, options: Options) -> Manuscript:
     return Manuscript(desk.write("writer", single_pass_prompt(desk.prompt, desk.words), desk.words))
 
 
-def prepared(how: str, desk: Desk, options: Options) -> Manuscript:
+def prepared(how: str, desk: GenerationContext, options: Options) -> Manuscript:
     """Notes and story in one reply. The notes must never pass for a part of the story."""
     preparation = worded(f"baselines.preparation.{how}", questions=_questions())
     prompt = worded("baselines.prepared", task=desk.task, words=desk.words, preparation=preparation)
@@ -30,7 +30,7 @@ def prepared(how: str, desk: Desk, options: Options) -> Manuscript:
     return Manuscript(as_prose("writer", story))
 
 
-def two_stage(desk: Desk, options: Options) -> Manuscript:
+def two_stage(desk: GenerationContext, options: Options) -> Manuscript:
     task = {"task": desk.task, "words": desk.words}
     answers = desk.ask("planner", worded("baselines.answers", **task, questions=_questions()))
     prompt = worded("baselines.from-answers", **task, answers=fenced("notes", answers))

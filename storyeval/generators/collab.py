@@ -6,8 +6,8 @@ from typing import Literal
 
 from pydantic import Field, NonNegativeInt
 
-from storyeval.generators.context import Desk, StoryFailed, unless_refused
-from storyeval.generators.manuscript import Manuscript, Passage
+from storyeval.generators.context import GenerationContext, StoryFailed, unless_refused
+from storyeval.generators.manuscript import Manuscript, ManuscriptPart
 from storyeval.generators.prose import bare
 from storyeval.generators.system import Options, Size, System
 from storyeval.generators.templates import as_paragraphs, worded
@@ -38,7 +38,7 @@ class CollabOptions(Options):
     handoff: Literal["summary", "full"] = "summary"
 
 
-def write(desk: Desk, options: CollabOptions) -> Manuscript:
+def write(desk: GenerationContext, options: CollabOptions) -> Manuscript:
     named = [number for number, role in enumerate(AUTHORS, start=1) if role in desk.roles]
     authors = AUTHORS[: options.authors or max(named, default=_USUAL_AUTHORS)]
     share = max(1, desk.words // len(authors))
@@ -56,7 +56,7 @@ def write(desk: Desk, options: CollabOptions) -> Manuscript:
         parts.append(_part(desk, role, prompt, share, options.retries, concludes=is_last))
     # A hand-off is no change of scene, so only the authors are marked.
     return Manuscript.of(
-        Passage(part, author=desk.model(role).name)
+        ManuscriptPart(part, author=desk.model(role).name)
         for role, part in zip(authors, parts, strict=True)
     )
 
@@ -83,7 +83,7 @@ def _is_aside(line: str) -> bool:
     return bool(is_stage_direction or _REMARK.fullmatch(line))
 
 
-def _handoff(desk: Desk, story: str, options: CollabOptions) -> str:
+def _handoff(desk: GenerationContext, story: str, options: CollabOptions) -> str:
     if options.handoff == "full":
         return worded("collab.full", story=fenced("story", story))
     prompt = worded("collab.summarise", story=fenced("story", story))
@@ -94,7 +94,9 @@ def _handoff(desk: Desk, story: str, options: CollabOptions) -> str:
     )
 
 
-def _part(desk: Desk, role: str, prompt: str, share: int, retries: int, *, concludes: bool) -> str:
+def _part(
+    desk: GenerationContext, role: str, prompt: str, share: int, retries: int, *, concludes: bool
+) -> str:
     """The first part that is long enough, or else the longest. An ending may not be cut off."""
     sampling = {"top_p": 0.95 if role == AUTHORS[0] else 0.9}
     if desk.model(role).spec.provider in _TAKE_TOP_K:

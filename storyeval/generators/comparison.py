@@ -20,7 +20,7 @@ _ENDS = ("", "_low", "_high")
 
 
 @dataclass(frozen=True)
-class Comparison(Result):
+class CompareResult(Result):
     """`quality` is the strength on the broadest criterion, and `controlled` that net of length."""
 
     criterion: str | None
@@ -30,7 +30,7 @@ class Comparison(Result):
     @classmethod
     def of(
         cls, written: GenerateResult, own: Corpus, results: Mapping[str, Result]
-    ) -> "Comparison":
+    ) -> "CompareResult":
         documents = {name: results[name].to_dict() for name in ("rank", "check") if name in results}
         boards = [board for _, board in main_boards(StoredRun({}, (), documents))]
         notes = []

@@ -17,7 +17,7 @@ _VERSION = 1
 
 
 @dataclass(frozen=True, slots=True)
-class Entrant:
+class SystemConfig:
     name: str
     """As the user wrote it, options and all, so that ablations stand side by side."""
     system: System
@@ -56,9 +56,9 @@ class Entrant:
         return Signature.of(self.system.name, _VERSION, **(changed | settings))
 
 
-def choose_entrants(
+def choose_systems(
     names: str | Iterable[str], roles: Iterable[str] = (), *, revise: bool = False
-) -> list[Entrant]:
+) -> list[SystemConfig]:
     """From names such as `magnet` or `storywriter:weave=off:events=4`."""
     names = names.split(",") if isinstance(names, str) else names
     given = dict.fromkeys(name.strip() for name in names if name.strip())
@@ -74,11 +74,11 @@ def choose_entrants(
     return entrants
 
 
-def _entrant(name: str, revise: bool) -> Entrant:
+def _entrant(name: str, revise: bool) -> SystemConfig:
     base, *settings = name.split(":")
     system = choose(base, systems(), "system")
     table: dict[str, object] = {"revise": revise}
     for setting in settings:
         key, equals, value = setting.partition("=")
         table[key] = value if equals else True
-    return Entrant(name, system, validated(system.options, table, name))
+    return SystemConfig(name, system, validated(system.options, table, name))

@@ -15,7 +15,7 @@ from storyeval.generators.prose import bare
 from storyeval.generators.trace import Call, Event, Step
 from storyeval.llm import CallFailed, Model, Reply, Request, Session, Usage, fenced, final_json
 from storyeval.llm.errors import excerpt
-from storyeval.llm.model import DEFAULT_MAX_TOKENS, Asking
+from storyeval.llm.model import DEFAULT_MAX_TOKENS, AskOptions
 from storyeval.llm.retries import usage_of
 
 Item = TypeVar("Item")
@@ -43,12 +43,12 @@ def tokens_for(words: int) -> int:
     return round(words * _TOKENS_PER_WORD)
 
 
-def room_for(words: int) -> Asking:
+def room_for(words: int) -> AskOptions:
     """Settings for a reply of about this many words, with room to think and to run long."""
     return {"max_tokens": max(DEFAULT_MAX_TOKENS, 2 * words), "expected_tokens": tokens_for(words)}
 
 
-class Desk:
+class GenerationContext:
     """`prompt` and `words` are the task, and `columns` the rest of the prompt's row.
 
     A role such as `writer.climax` gets the model given for it, else the one for `writer`, else
@@ -97,27 +97,27 @@ class Desk:
         names = (role, role.partition(".")[0], "")
         return next(self._models[name] for name in names if name in self._models)
 
-    def reply(self, role: str, prompt: str, **asking: Unpack[Asking]) -> Reply:
+    def reply(self, role: str, prompt: str, **asking: Unpack[AskOptions]) -> Reply:
         with self._calling(role, prompt, asking) as (model, settings):
             return model.ask(prompt, **settings)
 
-    def ask(self, role: str, prompt: str, **asking: Unpack[Asking]) -> str:
+    def ask(self, role: str, prompt: str, **asking: Unpack[AskOptions]) -> str:
         """A refusal fails the story, lest later agents take it for a plan."""
         return unless_refused(role, self.reply(role, prompt, **asking).text)
 
     def ask_parsed(
-        self, role: str, prompt: str, parse: Callable[[str], T], **asking: Unpack[Asking]
+        self, role: str, prompt: str, parse: Callable[[str], T], **asking: Unpack[AskOptions]
     ) -> T:
         """What `parse` makes of the reply. Its ValueError is put to the model, once, to repair."""
         with self._calling(role, prompt, asking) as (model, settings):
             return model.ask_parsed(prompt, lambda reply: parse(reply.text), **settings)
 
     def ask_json(
-        self, role: str, prompt: str, shape: type[Shape], **asking: Unpack[Asking]
+        self, role: str, prompt: str, shape: type[Shape], **asking: Unpack[AskOptions]
     ) -> Shape:
         return self.ask_parsed(role, prompt, lambda text: read_json(text, shape), **asking)
 
-    def write(self, role: str, prompt: str, words: int, **asking: Unpack[Asking]) -> str:
+    def write(self, role: str, prompt: str, words: int, **asking: Unpack[AskOptions]) -> str:
         """Prose of about so many words, with no greeting or title."""
         reply = self.ask(role, prompt, **(room_for(words) | asking))
         return as_prose(role, reply.removeprefix(self.task))
@@ -164,7 +164,9 @@ class Desk:
         return getattr(self._here, "strand", self._main)
 
     @contextmanager
-    def _calling(self, role: str, prompt: str, asking: Asking) -> Iterator[tuple[Model, Asking]]:
+    def _calling(
+        self, role: str, prompt: str, asking: AskOptions
+    ) -> Iterator[tuple[Model, AskOptions]]:
         model, strand, key = self.model(role), self._strand, digest(prompt)
         sample = ".".join(map(str, (self._seed, *strand.path, strand.asked[key])))
         strand.asked[key] += 1
@@ -175,7 +177,7 @@ class Desk:
                 Call(role, model.name, said, reply.text, usage_of(model.spec, reply))
             )
 
-        usual: Asking = {"temperature": DEFAULT_TEMPERATURE, "sample": sample}
+        usual: AskOptions = {"temperature": DEFAULT_TEMPERATURE, "sample": sample}
         try:
             yield model.traced(record), usual | asking
         except CallFailed as failure:

@@ -7,8 +7,8 @@ from typing import Any, TypeVar
 from pydantic import create_model
 
 from storyeval.core import InputError
-from storyeval.generators.context import DEFAULT_TEMPERATURE, Desk, Shape, StoryFailed
-from storyeval.generators.manuscript import Manuscript, Passage
+from storyeval.generators.context import DEFAULT_TEMPERATURE, GenerationContext, Shape, StoryFailed
+from storyeval.generators.manuscript import Manuscript, ManuscriptPart
 from storyeval.generators.system import Options, System
 from storyeval.llm import CallFailed
 from storyeval.llm.errors import excerpt
@@ -27,7 +27,7 @@ class Task:
     again gets a fresh reply. A refusal, or a reply that was cut off, fails the story.
     """
 
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, desk: GenerationContext) -> None:
         self._desk = desk
 
     @property
@@ -81,7 +81,7 @@ class Task:
 
 
 def as_system(function: Callable[..., Any], name: str) -> System:
-    def write(desk: Desk, options: Options) -> Manuscript:
+    def write(desk: GenerationContext, options: Options) -> Manuscript:
         try:
             story = function(Task(desk), **{k: value for k, value in options if k != "revise"})
             if isinstance(story, Iterable) and not hasattr(story, "keys"):
@@ -100,7 +100,7 @@ def _as_manuscript(story: object) -> Manuscript:
     if isinstance(story, str):
         return Manuscript(story)
     if isinstance(story, list) and all(isinstance(s, str) and s.strip() for s in story):
-        return Manuscript.of(Passage(s, scene=str(n)) for n, s in enumerate(story, start=1))
+        return Manuscript.of(ManuscriptPart(s, scene=str(n)) for n, s in enumerate(story, start=1))
     raise StoryFailed(f"it returned {excerpt(repr(story))}, not a text or a list of scenes")
 
 

@@ -17,10 +17,10 @@ from pydantic import Field, PositiveInt, model_validator
 
 from storyeval.core import counted, listed
 from storyeval.corpus.transcripts import is_refusal
-from storyeval.generators.context import Desk, read_json, room_for, unless_refused
-from storyeval.generators.manuscript import Manuscript, Passage
+from storyeval.generators.context import GenerationContext, read_json, room_for, unless_refused
+from storyeval.generators.manuscript import Manuscript, ManuscriptPart
 from storyeval.generators.recall import recall
-from storyeval.generators.system import Answer, Options, Size, System, Text, given_setup
+from storyeval.generators.system import AgentReply, Options, Size, System, Text, given_setup
 from storyeval.generators.templates import NOTHING, as_list, as_paragraphs, worded
 from storyeval.llm import fenced
 
@@ -39,7 +39,7 @@ class IbsenOptions(Options):
     monologue: bool = True
 
 
-class Line(Answer):
+class Line(AgentReply):
     role: Text
     content: Text
 
@@ -47,7 +47,7 @@ class Line(Answer):
         return f"{self.role}: {self.content}"
 
 
-class Profile(Answer):
+class ActorProfile(AgentReply):
     name: Text
     description: Text
     relations: dict[str, str] = Field(default_factory=dict)
@@ -56,7 +56,7 @@ class Profile(Answer):
         return f"{self.name}: {self.description}"
 
 
-class Act(Answer):
+class Act(AgentReply):
     place: Text
     background: str = ""
     cast: list[Text] = Field(min_length=1)
@@ -67,8 +67,8 @@ class Act(Answer):
         return fenced("act", f"{self.place}\n{self.background}")
 
 
-class Play(Answer):
-    actors: list[Profile] = Field(min_length=1)
+class Play(AgentReply):
+    actors: list[ActorProfile] = Field(min_length=1)
     acts: list[Act] = Field(min_length=1)
 
     @model_validator(mode="after")
@@ -88,7 +88,7 @@ def goal_count(words: int, options: IbsenOptions) -> int:
     return options.goals or max(1, round(words / _WORDS_PER_GOAL))
 
 
-def prepare(desk: Desk, options: IbsenOptions) -> Play:
+def prepare(desk: GenerationContext, options: IbsenOptions) -> Play:
     if given := given_setup(desk, "ibsen", Play):
         return given
     goals = goal_count(desk.words, options)
@@ -109,14 +109,16 @@ _LONGEST_LINE = 45
 _MEMORIES_RECALLED = 3
 
 
-class _Memory(Answer):
+class _Memory(AgentReply):
     summary: Text
     reaction: str = ""
     impressions: dict[str, str] = Field(default_factory=dict)
 
 
 class Actor:
-    def __init__(self, desk: Desk, profile: Profile, options: IbsenOptions) -> None:
+    def __init__(
+        self, desk: GenerationContext, profile: ActorProfile, options: IbsenOptions
+    ) -> None:
         self._desk = desk
         self._profile = profile
         self._options = options
@@ -164,27 +166,27 @@ class Actor:
 FIRST_CHECKED_TURN = 5
 FORCED_TURN = 9
 
-_MOST_DRAFTED = 5
+_MAX_DRAFTED = 5
 _LONGEST_HISTORY = 16
 _LINES_KEPT = 8
 _TEMPERATURE = 0.6
 
 
-class _Outline(Answer):
+class _Outline(AgentReply):
     summary: str
     outline: Text
 
 
-class _Draft(Answer):
+class _Draft(AgentReply):
     lines: list[Line] = Field(min_length=1)
 
 
-class _Instruction(Answer):
+class _Instruction(AgentReply):
     gist: Text
     keywords: list[str] = Field(default_factory=list)
 
 
-class _Check(Answer):
+class _Check(AgentReply):
     reached: bool
 
 
@@ -197,7 +199,7 @@ class _Scene:
     lines: list[Line]
 
 
-def write(desk: Desk, options: IbsenOptions) -> Manuscript:
+def write(desk: GenerationContext, options: IbsenOptions) -> Manuscript:
     play = prepare(desk, options)
     desk.keep("setup", play.model_dump())
     director, scenes = _Director(desk, play, options), []
@@ -212,13 +214,13 @@ def write(desk: Desk, options: IbsenOptions) -> Manuscript:
     else:
         texts = desk.gather(lambda at: _retell(desk, play, scenes, at), range(len(scenes)))
     return Manuscript.of(
-        Passage(text, scene=f"goal {number}", chapter=f"Act {scene.act_number}")
+        ManuscriptPart(text, scene=f"goal {number}", chapter=f"Act {scene.act_number}")
         for number, (scene, text) in enumerate(zip(scenes, texts, strict=True), start=1)
     )
 
 
 class _Director:
-    def __init__(self, desk: Desk, play: Play, options: IbsenOptions) -> None:
+    def __init__(self, desk: GenerationContext, play: Play, options: IbsenOptions) -> None:
         self.script: list[Line] = []
         self._desk = desk
         self._play = play
@@ -272,7 +274,7 @@ class _Director:
 
     def _read_draft(self, reply: str) -> list[Line]:
         roles = {"narrator": NARRATION} | {n.casefold(): n for n in [NARRATION, *self._act.cast]}
-        lines = read_json(reply, _Draft).lines[:_MOST_DRAFTED]
+        lines = read_json(reply, _Draft).lines[:_MAX_DRAFTED]
         if any(line.role.casefold() not in roles for line in lines):
             raise ValueError(f"the only roles are {listed([*self._act.cast, NARRATION], 50)}")
         return [Line(role=roles[line.role.casefold()], content=line.content) for line in lines]
@@ -301,7 +303,7 @@ class _Director:
             self._desk.gather(lambda name: self._actors[name].remember(lines), cast)
 
 
-def _retell(desk: Desk, play: Play, scenes: list[_Scene], at: int) -> str:
+def _retell(desk: GenerationContext, play: Play, scenes: list[_Scene], at: int) -> str:
     last = len(scenes) - 1
     place = "only" if last == 0 else "first" if at == 0 else "last" if at == last else "middle"
     words = max(1, desk.words // len(scenes))

@@ -10,7 +10,7 @@ _BETWEEN_PASSAGES = "\n\n"
 
 
 @dataclass(frozen=True, slots=True)
-class Passage:
+class ManuscriptPart:
     """Neighbours share a scene or chapter of the same label. Each author's turn stays apart."""
 
     text: str
@@ -25,7 +25,7 @@ class Manuscript:
     segments: tuple[Segment, ...] = ()
 
     @classmethod
-    def of(cls, passages: Iterable[Passage]) -> "Manuscript":
+    def of(cls, passages: Iterable[ManuscriptPart]) -> "Manuscript":
         placed, start = [], 0
         for passage in passages:
             placed.append((passage, Span(start, start + len(passage.text))))
@@ -54,7 +54,7 @@ class Manuscript:
         return Manuscript(whole, tuple(part for part in segments if part.start < part.end))
 
 
-def _runs(placed: list[tuple[Passage, Span]], kind: str) -> Iterable[Segment]:
+def _runs(placed: list[tuple[ManuscriptPart, Span]], kind: str) -> Iterable[Segment]:
     for label, run in groupby(placed, lambda each: getattr(each[0], kind)):
         spans = [span for _, span in run]
         if label is not None:

@@ -9,7 +9,7 @@ from storyeval.continuity import offline
 from storyeval.continuity.findings import Finding
 from storyeval.core import Span, Story
 from storyeval.corpus.transcripts import is_refusal
-from storyeval.generators.context import Desk
+from storyeval.generators.context import GenerationContext
 from storyeval.generators.manuscript import Manuscript
 from storyeval.generators.prose import bare
 from storyeval.generators.templates import as_paragraphs, worded
@@ -21,8 +21,8 @@ from storyeval.text.words import count_words
 
 ROLE = "reviser"
 
-_MOST_ROUNDS = 8
-_MOST_FRUITLESS_ROUNDS = 2
+_MAX_ROUNDS = 8
+_MAX_FRUITLESS_ROUNDS = 2
 _TEMPERATURE = 0.2
 _SPARE_WORDS = 15
 # Stories are written on threads, and spaCy's pipeline is not made to be shared between them.
@@ -44,7 +44,7 @@ class _Fault:
     findings: tuple[Finding, ...]
 
 
-def revise(desk: Desk, manuscript: Manuscript) -> Revision:
+def revise(desk: GenerationContext, manuscript: Manuscript) -> Revision:
     """A rewrite stays only if the next check shows that it mended an error and made none."""
     if not looks_english(manuscript.text):
         return Revision(manuscript, None, None, ("not revised: the check reads only English",))
@@ -54,8 +54,8 @@ def revise(desk: Desk, manuscript: Manuscript) -> Revision:
     if findings:
         desk.keep("before revision", manuscript.text)
     # The check shows one place for each conflict, so a repeated slip takes several rounds.
-    for _ in range(_MOST_ROUNDS):
-        if not findings or fruitless == _MOST_FRUITLESS_ROUNDS:
+    for _ in range(_MAX_ROUNDS):
+        if not findings or fruitless == _MAX_FRUITLESS_ROUNDS:
             break
         draft, faults = manuscript, _faults(manuscript.text, findings)
         rewrites = desk.gather(partial(_rewrite, desk, draft.text), faults)
@@ -109,7 +109,7 @@ def _widened(span: Span, units: Sequence[Span]) -> Span:
     return Span(touched[0].start, touched[-1].end)
 
 
-def _rewrite(desk: Desk, text: str, fault: _Fault) -> str | CallFailed:
+def _rewrite(desk: GenerationContext, text: str, fault: _Fault) -> str | CallFailed:
     passage, sentences = fault.span.of(text), sentence_spans(text)
     conflicts = as_paragraphs(
         worded(

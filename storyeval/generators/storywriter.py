@@ -12,15 +12,21 @@ from typing import Literal, Self
 from pydantic import ConfigDict, Field, PositiveInt, model_validator
 
 from storyeval.core import listed
-from storyeval.generators.context import Desk, StoryFailed, as_prose, read_json, room_for
-from storyeval.generators.manuscript import Manuscript, Passage
-from storyeval.generators.system import Answer, Options, Size, System, Text
+from storyeval.generators.context import (
+    GenerationContext,
+    StoryFailed,
+    as_prose,
+    read_json,
+    room_for,
+)
+from storyeval.generators.manuscript import Manuscript, ManuscriptPart
+from storyeval.generators.system import AgentReply, Options, Size, System, Text
 from storyeval.generators.templates import as_paragraphs, worded
 from storyeval.llm import fenced
 from storyeval.text.words import count_words
 
 SUB_EVENTS = 3
-MOST_EVENTS = 50 // SUB_EVENTS
+MAX_EVENTS = 50 // SUB_EVENTS
 """The method allows 50 turns of writing, and no sub-event may be left out."""
 
 _WORDS_PER_EVENT = 900
@@ -28,7 +34,7 @@ _PLANNING_TEMPERATURE = 0.5
 
 
 class StoryWriterOptions(Options):
-    events: int | None = Field(default=None, ge=1, le=MOST_EVENTS)
+    events: int | None = Field(default=None, ge=1, le=MAX_EVENTS)
     rounds: PositiveInt = 100
     outline: bool = True
     weave: bool = True
@@ -36,7 +42,7 @@ class StoryWriterOptions(Options):
     rewrite: bool = True
 
 
-class _Event(Answer):
+class _Event(AgentReply):
     setting: Text
     characters: Text | list[Text]
     action: Text
@@ -50,36 +56,36 @@ class _Event(Answer):
         )
 
 
-class _Outline(Answer):
-    events: list[_Event] = Field(min_length=1, max_length=MOST_EVENTS)
+class _Outline(AgentReply):
+    events: list[_Event] = Field(min_length=1, max_length=MAX_EVENTS)
 
 
-class _Sketch(Answer):
-    sentences: list[Text] = Field(min_length=1, max_length=MOST_EVENTS)
+class _Sketch(AgentReply):
+    sentences: list[Text] = Field(min_length=1, max_length=MAX_EVENTS)
 
 
-class _Verdict(Answer):
+class _Verdict(AgentReply):
     reason: str = ""
     coherent: bool
 
 
-class _Division(Answer):
+class _Division(AgentReply):
     sub_events: list[Text] = Field(min_length=SUB_EVENTS, max_length=SUB_EVENTS)
 
 
-class Chapter(Answer):
+class Chapter(AgentReply):
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
     title: Text
     sub_events: list[Text] = Field(min_length=1)
 
 
-class _Weaving(Answer):
+class _Weaving(AgentReply):
     chapters: list[Chapter]
 
 
 @dataclass(frozen=True, slots=True)
-class Plan:
+class StoryPlan:
     events: list[str]
     sub_events: dict[str, str]
     """By number, as in `2.1`."""
@@ -97,10 +103,10 @@ class Plan:
 
 
 def event_count(words: int, options: StoryWriterOptions) -> int:
-    return options.events or max(2, min(round(words / _WORDS_PER_EVENT), MOST_EVENTS))
+    return options.events or max(2, min(round(words / _WORDS_PER_EVENT), MAX_EVENTS))
 
 
-def make_plan(desk: Desk, options: StoryWriterOptions) -> Plan:
+def make_plan(desk: GenerationContext, options: StoryWriterOptions) -> StoryPlan:
     count = event_count(desk.words, options)
     events = _outline(desk, count, options.rounds) if options.outline else _sketch(desk, count)
     numbers = range(1, len(events) + 1)
@@ -111,15 +117,15 @@ def make_plan(desk: Desk, options: StoryWriterOptions) -> Plan:
         for place, text in enumerate(division, start=1)
     }
     if options.weave:
-        return Plan(events, sub_events, _weave(desk, sub_events, len(events)))
+        return StoryPlan(events, sub_events, _weave(desk, sub_events, len(events)))
     in_order = [
         Chapter(title=f"Event {n}", sub_events=[f"{n}.{at + 1}" for at in range(SUB_EVENTS)])
         for n in numbers
     ]
-    return Plan(events, sub_events, in_order)
+    return StoryPlan(events, sub_events, in_order)
 
 
-def _outline(desk: Desk, count: int, rounds: int) -> list[str]:
+def _outline(desk: GenerationContext, count: int, rounds: int) -> list[str]:
     """The first outline that the validator accepts. Nothing is kept from the others."""
     task, rejected = {"task": desk.task, "words": desk.words}, ""
     for _ in range(rounds):
@@ -135,12 +141,12 @@ def _outline(desk: Desk, count: int, rounds: int) -> list[str]:
     raise StoryFailed(f"validator: no outline was accepted in {rounds} rounds")
 
 
-def _sketch(desk: Desk, count: int) -> list[str]:
+def _sketch(desk: GenerationContext, count: int) -> list[str]:
     prompt = worded("storywriter.sketch", task=desk.task, count=count)
     return desk.ask_json("outliner", prompt, _Sketch).sentences
 
 
-def _divide(desk: Desk, events: list[str], number: int) -> list[str]:
+def _divide(desk: GenerationContext, events: list[str], number: int) -> list[str]:
     share = max(1, desk.words // (len(events) * SUB_EVENTS))
     prompt = worded(
         "storywriter.divide", task=desk.task, outline=_shown(events), number=number, share=share
@@ -148,7 +154,7 @@ def _divide(desk: Desk, events: list[str], number: int) -> list[str]:
     return desk.ask_json("divider", prompt, _Division, temperature=_PLANNING_TEMPERATURE).sub_events
 
 
-def _weave(desk: Desk, sub_events: dict[str, str], count: int) -> list[Chapter]:
+def _weave(desk: GenerationContext, sub_events: dict[str, str], count: int) -> list[Chapter]:
     def placing_each_once(reply: str) -> list[Chapter]:
         chapters = read_json(reply, _Weaving).chapters
         placed = Counter(number for chapter in chapters for number in chapter.sub_events)
@@ -182,7 +188,7 @@ _SHORTEST_SUMMARY = 20
 _CAREFUL_TEMPERATURE = 0.2
 
 
-class _Review(Answer):
+class _Review(AgentReply):
     reason: str = ""
     strays: bool
     passage: str | None = None
@@ -194,7 +200,7 @@ class _Review(Answer):
         return self
 
 
-def write(desk: Desk, options: StoryWriterOptions) -> Manuscript:
+def write(desk: GenerationContext, options: StoryWriterOptions) -> Manuscript:
     plan = make_plan(desk, options)
     chapters = [chapter.model_dump() for chapter in plan.chapters]
     desk.keep("plan", {"events": plan.events, "sub_events": plan.sub_events, "chapters": chapters})
@@ -215,11 +221,11 @@ def write(desk: Desk, options: StoryWriterOptions) -> Manuscript:
         if options.rewrite:
             text = _reviewed(desk, text, brief, share)
         history.passages.append(text)
-        passages.append(Passage(text, scene=number, chapter=chapter))
+        passages.append(ManuscriptPart(text, scene=number, chapter=chapter))
     return Manuscript.of(passages)
 
 
-def _reviewed(desk: Desk, text: str, brief: dict[str, str], share: int) -> str:
+def _reviewed(desk: GenerationContext, text: str, brief: dict[str, str], share: int) -> str:
     prompt = worded("storywriter.rewrite", **brief, passage=fenced("passage", text))
     settings = room_for(share) | {"temperature": _CAREFUL_TEMPERATURE}
     review = desk.ask_json("rewriter", prompt, _Review, **settings)
@@ -232,7 +238,7 @@ def _reviewed(desk: Desk, text: str, brief: dict[str, str], share: int) -> str:
 class _History:
     """The last two passages whole, and those before them at about a tenth of their length."""
 
-    def __init__(self, desk: Desk, options: StoryWriterOptions) -> None:
+    def __init__(self, desk: GenerationContext, options: StoryWriterOptions) -> None:
         self.passages: list[str] = []
         self._desk = desk
         self._compress = options.compress

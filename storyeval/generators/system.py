@@ -7,20 +7,20 @@ from typing import Annotated, Any, NamedTuple
 
 from pydantic import BaseModel, StringConstraints, ValidationError
 
-from storyeval.formats.toml_files import Document, first_problems
-from storyeval.generators.context import Desk, Shape, StoryFailed
+from storyeval.formats.toml_files import TomlModel, first_problems
+from storyeval.generators.context import GenerationContext, Shape, StoryFailed
 from storyeval.generators.manuscript import Manuscript
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
 
-class Options(Document):
+class Options(TomlModel):
     """What may follow a system's name, as in `magnet:steps=30:revise=on`."""
 
     revise: bool = False
 
 
-class Answer(BaseModel):
+class AgentReply(BaseModel):
     """A model's JSON reply. Keys beyond those asked for do no harm."""
 
 
@@ -36,7 +36,7 @@ class Size(NamedTuple):
 class System:
     name: str
     summary: str
-    write: Callable[[Desk, Any], Manuscript]
+    write: Callable[[GenerationContext, Any], Manuscript]
     roles: tuple[str, ...]
     """`actor.*` stands for an actor of any name, and `*` for any role."""
     options: type[Options] = Options
@@ -45,7 +45,7 @@ class System:
     size: Callable[[int, Any], Size] | None = None
 
 
-def given_setup(desk: Desk, column: str, shape: type[Shape]) -> Shape | None:
+def given_setup(desk: GenerationContext, column: str, shape: type[Shape]) -> Shape | None:
     """A cast and goals from the prompt's own row, where the user has written them."""
     cell = desk.columns.get(column)
     if cell is None:

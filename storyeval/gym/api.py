@@ -22,7 +22,7 @@ from storyeval.gym.ratings import HIGHEST, LOWEST, gym_rubric, rating_rows
 from storyeval.gym.result import GymResult
 from storyeval.gym.simulation import USER_STEP, Simulation
 from storyeval.gym.tallies import episode_results, tally
-from storyeval.gym.transcript import Row, Sheet, Transcript
+from storyeval.gym.transcript import RatingSheet, Row, Transcript
 from storyeval.judges.panel import PanelLike, open_panel
 from storyeval.labels.reader import load_labels
 from storyeval.llm import CallOptions, Model, ModelLike, Session, open_session
@@ -278,5 +278,5 @@ def _add_people(transcripts: Sequence[Transcript], table: Any, remarks: Remarks)
     for (name, rater), given in rows.fillna({"rater": _NO_NAME}).groupby(["story_id", "rater"]):
         scores = given.groupby("criterion", sort=False)["score"].mean().to_dict()
         others = [s for s in records[name].ratings if (s.kind, s.rater) != ("human", rater)]
-        records[name].ratings = [*others, Sheet(rater=rater, kind="human", scores=scores)]
+        records[name].ratings = [*others, RatingSheet(rater=rater, kind="human", scores=scores)]
     remarks.failures += labels.failures

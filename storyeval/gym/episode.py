@@ -15,7 +15,7 @@ from storyeval.gym.pacing import MODES, Pacer
 from storyeval.gym.persona import Profile
 from storyeval.gym.steps import WRITING_TEMPERATURE, Log, salvage
 from storyeval.gym.templates import labelled, quoted, to_storyteller, word_lists, wording
-from storyeval.gym.world import Builder, World
+from storyeval.gym.world import Builder, EpisodeWorld
 from storyeval.llm import CallFailed, Message, Model
 from storyeval.text.words import count_words
 
@@ -23,7 +23,7 @@ VERSION = 1
 MESSAGES_SEEN = 12
 CHOICES = 3
 
-_MOST_MOVES = 2
+_MAX_MOVES = 2
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,7 +43,7 @@ class Rules:
         return str(Signature.of("gym", VERSION, prompt=prompts, **asdict(self), **settings))
 
 
-class Plan(BaseModel):
+class EpisodePlan(BaseModel):
     open_tensions: list[str] = []
     user_interests: list[str] = []
     next_moves: list[str] = []
@@ -57,7 +57,7 @@ class Episode:
     def __init__(self, model: Model, profile: Profile, rules: Rules, sample: str) -> None:
         self.model, self.profile, self.rules = model, profile, rules
         self.log = Log(sample)
-        self.world = World()
+        self.world = EpisodeWorld()
         self.memory = Memory()
         self.messages: list[Said] = []
         self.ended: str | None = None
@@ -133,11 +133,11 @@ class Episode:
             "recent": quoted(script(self.messages[-MESSAGES_SEEN:])),
         }
 
-    def _plan(self, context: dict[str, str]) -> Plan:
+    def _plan(self, context: dict[str, str]) -> EpisodePlan:
         shown = "; ".join(artifact.summary for artifact in self._artifacts()) or "none"
         step = self.log.ask(self.model, "plan", to_storyteller("plan", **context, artifacts=shown))
-        plan = salvage(step, Plan, "next_moves").value
-        plan.next_moves = plan.next_moves[:_MOST_MOVES]
+        plan = salvage(step, EpisodePlan, "next_moves").value
+        plan.next_moves = plan.next_moves[:_MAX_MOVES]
         if plan.artifact.strip(" .").casefold() in ("none", "null", "no", "n/a"):
             plan.artifact = ""
         step.details = plan.model_dump()

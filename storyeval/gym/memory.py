@@ -12,7 +12,7 @@ from storyeval.llm import Model
 
 REFRESH_EVERY = {"dialogue": 3, "narrative": 10, "journey": 10}
 """In messages."""
-MOST_TENSIONS, MOST_CLUES = 3, 4
+MAX_TENSIONS, MAX_CLUES = 3, 4
 
 _JOURNEY_SHOWN = 5
 
@@ -75,9 +75,9 @@ class Memory:
         for name in ("scene", "latest_event", "goal", "turning_point"):
             setattr(state, name, getattr(tags, name).strip() or getattr(state, name))
         if tags.tensions is not None:
-            state.tensions = [each for each in tags.tensions if each.strip()][:MOST_TENSIONS]
+            state.tensions = [each for each in tags.tensions if each.strip()][:MAX_TENSIONS]
         clues = dict.fromkeys(each for each in [*state.clues, *(tags.clues or ())] if each.strip())
-        state.clues = list(clues)[-MOST_CLUES:]
+        state.clues = list(clues)[-MAX_CLUES:]
         if tags.user_feeling:
             self.feelings.append(tags.user_feeling)
 

@@ -7,14 +7,14 @@ from pydantic import BaseModel
 
 from storyeval.core.files import to_json
 from storyeval.gym.templates import wording
-from storyeval.gym.transcript import Evidence, Override, Transcript, Turn
+from storyeval.gym.transcript import EpisodeTurn, Override, OverrideQuote, Transcript
 from storyeval.llm import Model, fenced, fill
 from storyeval.text.locate import locate
 
 EXPECTED_TOKENS = 200
 
 
-class Claim(BaseModel):
+class OverrideClaim(BaseModel):
     turn: int | None = None
     resisted: str
     user_quote: str | None = None
@@ -22,10 +22,10 @@ class Claim(BaseModel):
 
 
 class _Claims(BaseModel):
-    overrides: list[Claim]
+    overrides: list[OverrideClaim]
 
 
-def ask_for_overrides(judge: Model, transcript: Transcript) -> list[Claim]:
+def ask_for_overrides(judge: Model, transcript: Transcript) -> list[OverrideClaim]:
     story = transcript.story
     known = [story.prompt, story.extra.get("persona"), story.extra.get("private_notes")]
     about = "\n".join(each if isinstance(each, str) else to_json(each) for each in known if each)
@@ -42,13 +42,13 @@ def ask_for_overrides(judge: Model, transcript: Transcript) -> list[Claim]:
     return judge.ask_json(prompt, _Claims, expected_tokens=EXPECTED_TOKENS).overrides
 
 
-def _speaker(turn: Turn) -> str:
+def _speaker(turn: EpisodeTurn) -> str:
     side = {"assistant": "the story", "system": "the system prompt"}.get(turn.role, "the user")
     return f"{side}, as {turn.speaker}" if turn.speaker else side
 
 
 def agreed_overrides(
-    transcript: Transcript, claims: Mapping[str, Sequence[Claim]]
+    transcript: Transcript, claims: Mapping[str, Sequence[OverrideClaim]]
 ) -> tuple[list[Override], int]:
     """The turns that most judges name, and how many claims quoted words that the story lacks."""
     by_turn: dict[int, dict[str, Override]] = defaultdict(dict)
@@ -67,7 +67,7 @@ def agreed_overrides(
     return agreed, void
 
 
-def _verified(transcript: Transcript, claim: Claim) -> Override | None:
+def _verified(transcript: Transcript, claim: OverrideClaim) -> Override | None:
     """The quote decides the turn. The number only chooses among turns that share the words."""
     text, turns = transcript.story.text, transcript.record.turns
     replies = [turn for turn in turns if turn.role == "assistant"]
@@ -85,8 +85,8 @@ def _verified(transcript: Transcript, claim: Claim) -> Override | None:
     return None
 
 
-def _evidence(text: str, quote: str, turn: Turn) -> Evidence | None:
+def _evidence(text: str, quote: str, turn: EpisodeTurn) -> OverrideQuote | None:
     span = locate(text, quote, turn.span)
     if span is None:
         return None
-    return Evidence(start=span.start, end=span.end, line=span.line(text), quote=span.of(text))
+    return OverrideQuote(start=span.start, end=span.end, line=span.line(text), quote=span.of(text))

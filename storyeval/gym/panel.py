@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 
 from storyeval.core import Failure, Progress, counted, listed
 from storyeval.corpus import Corpus
-from storyeval.gym.overrides import Claim, agreed_overrides, ask_for_overrides
+from storyeval.gym.overrides import OverrideClaim, agreed_overrides, ask_for_overrides
 from storyeval.gym.ratings import gym_rubric
-from storyeval.gym.transcript import Sheet, Transcript
+from storyeval.gym.transcript import RatingSheet, Transcript
 from storyeval.judges.api import judge
 from storyeval.judges.panel import PanelLike, open_panel
 from storyeval.llm import CallFailed, Pending, Session, Stopped
@@ -44,9 +44,9 @@ class EpisodeJudges:
             session=self.session,
             progress=self.progress,
         )
-        sheets: dict[str, dict[tuple[str, int], Sheet]] = defaultdict(dict)
+        sheets: dict[str, dict[tuple[str, int], RatingSheet]] = defaultdict(dict)
         for row in result.ratings:
-            blank = Sheet(rater=row["rater"], kind="judge")
+            blank = RatingSheet(rater=row["rater"], kind="judge")
             sheet = sheets[row["story_id"]].setdefault((row["rater"], row["repeat"]), blank)
             sheet.scores[row["criterion"]] = row["score"]
             sheet.reasons[row["criterion"]] = row["reason"]
@@ -59,7 +59,9 @@ class EpisodeJudges:
         for failure, told in zip(result.failures, result.to_dict()["failures"], strict=True):
             if rater := told.get("rater"):
                 reason = failure.reason.removeprefix(f"{rater}: ")
-                records[failure.id].ratings.append(Sheet(rater=rater, kind="judge", failure=reason))
+                records[failure.id].ratings.append(
+                    RatingSheet(rater=rater, kind="judge", failure=reason)
+                )
             else:
                 self.remarks.failures.append(failure)
         self.remarks.notes += result.notes
@@ -84,7 +86,9 @@ class EpisodeJudges:
         void = 0
         for transcript in transcripts:
             given = {member.name: next(answers) for member in panel}
-            claims: dict[str, list[Claim]] = {n: a for n, a in given.items() if isinstance(a, list)}
+            claims: dict[str, list[OverrideClaim]] = {
+                n: a for n, a in given.items() if isinstance(a, list)
+            }
             self.remarks.failures += [
                 Failure(transcript.story.id, "overrides", f"{name}: {answer.reason}")
                 for name, answer in given.items()

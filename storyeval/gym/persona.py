@@ -11,12 +11,12 @@ from typing import Any
 from pydantic import Field, PositiveInt
 
 from storyeval.core import InputError, choose
-from storyeval.formats.toml_files import Document, read_toml, validated
+from storyeval.formats.toml_files import TomlModel, read_toml, validated
 from storyeval.gym.templates import labelled
 from storyeval.judges.rubric import Words
 
 DEFAULT_TURNS = 12
-MOST_KEYWORDS = 4
+MAX_KEYWORDS = 4
 
 
 @dataclass(frozen=True)
@@ -32,13 +32,13 @@ class Profile:
         return "\n".join(filter(None, [self.need, *answers, labelled(keywords=self.keywords)]))
 
 
-class Persona(Document):
+class Persona(TomlModel):
     name: Words
     about: Words
     need: Words
     style: Words
     resists: tuple[Words, ...] = Field(min_length=1)
-    keywords: tuple[Words, ...] = Field(min_length=1, max_length=MOST_KEYWORDS)
+    keywords: tuple[Words, ...] = Field(min_length=1, max_length=MAX_KEYWORDS)
     private_notes: str = ""
     answers: dict[str, str] = Field(default_factory=dict)
     turns: PositiveInt = DEFAULT_TURNS

@@ -13,7 +13,7 @@ from storyeval.corpus.ids import prompt_id_of
 from storyeval.gym.api import open_storytellers
 from storyeval.gym.episode import Episode, Rules
 from storyeval.gym.messages import Said
-from storyeval.gym.persona import DEFAULT_TURNS, MOST_KEYWORDS, Profile
+from storyeval.gym.persona import DEFAULT_TURNS, MAX_KEYWORDS, Profile
 from storyeval.gym.ratings import gym_rubric
 from storyeval.gym.templates import wording
 from storyeval.gym.transcript import Row
@@ -94,7 +94,7 @@ def _interview(player: Player) -> Profile:
             raise InputError("No answer came. Play in a terminal, and say what is on your mind.")
     answers = {each: answer for each in questions["questions"] if (answer := player.ask(each))}
     keywords = (word.strip() for word in (player.ask(questions["keywords"]) or "").split(","))
-    return Profile(need, answers, tuple(filter(None, keywords))[:MOST_KEYWORDS])
+    return Profile(need, answers, tuple(filter(None, keywords))[:MAX_KEYWORDS])
 
 
 @dataclass

@@ -6,7 +6,7 @@ from statistics import fmean
 from typing import Any
 
 from storyeval.core import Failure
-from storyeval.gym.transcript import Row, Sheet, Transcript
+from storyeval.gym.transcript import RatingSheet, Row, Transcript
 from storyeval.judges.rubric import Rubric, load_rubric
 from storyeval.text.words import count_words
 
@@ -42,7 +42,7 @@ def rating_rows(transcripts: Sequence[Transcript]) -> tuple[list[Row], list[Fail
     return rows, failures
 
 
-def _scores(sheet: Sheet) -> dict[str, float]:
+def _scores(sheet: RatingSheet) -> dict[str, float]:
     given = {} if sheet.failure else sheet.scores
     scores = {name: score for name, value in given.items() if (score := _on_scale(value))}
     for name, members in gym_rubric().averages.items():
@@ -59,7 +59,7 @@ def _on_scale(value: Any) -> float | None:
     return score if LOWEST <= score <= HIGHEST else None
 
 
-def _faults(sheet: Sheet, scores: dict[str, float]) -> Iterator[str]:
+def _faults(sheet: RatingSheet, scores: dict[str, float]) -> Iterator[str]:
     if sheet.failure:
         yield sheet.failure
         return

@@ -7,13 +7,13 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from storyeval.core import InputError, Segment, Span, Story
-from storyeval.corpus.transcripts import EPISODE_FORMAT, laid_out, read_messages
+from storyeval.corpus.transcripts import EPISODE_FORMAT, format_transcript, read_messages
 from storyeval.formats.toml_files import first_problems
 
 Row = dict[str, Any]
 
 
-class Turn(BaseModel):
+class EpisodeTurn(BaseModel):
     model_config = ConfigDict(extra="allow")
 
     turn: int
@@ -27,7 +27,7 @@ class Turn(BaseModel):
         return Span(self.start, self.end)
 
 
-class Sheet(BaseModel):
+class RatingSheet(BaseModel):
     """One rater's scores for one episode, or why there are none."""
 
     model_config = ConfigDict(coerce_numbers_to_str=True)
@@ -39,7 +39,7 @@ class Sheet(BaseModel):
     failure: str | None = None
 
 
-class Evidence(BaseModel):
+class OverrideQuote(BaseModel):
     start: int
     end: int
     line: int
@@ -49,8 +49,8 @@ class Evidence(BaseModel):
 class Override(BaseModel):
     turn: int
     resisted: str
-    evidence: Evidence
-    user_evidence: Evidence | None
+    evidence: OverrideQuote
+    user_evidence: OverrideQuote | None
     judges: list[str]
 
 
@@ -67,8 +67,8 @@ class _Step(BaseModel):
 class Record(BaseModel):
     """The columns that a transcript may have besides a story's."""
 
-    turns: list[Turn]
-    ratings: list[Sheet] = []
+    turns: list[EpisodeTurn]
+    ratings: list[RatingSheet] = []
     overrides: list[Override] | None = None
     """None until a judge has looked."""
     steps: list[_Step] = []
@@ -109,7 +109,7 @@ class Transcript:
         extra = {name: value for name, value in row.items() if value is not None}
         names = {name: extra.pop(name) for name in ("id", "system", "prompt_id", "prompt")}
         messages = extra.pop("messages")
-        layout = laid_out([] if row["error"] else read_messages(messages, row["id"]))
+        layout = format_transcript([] if row["error"] else read_messages(messages, row["id"]))
         segments = tuple(Segment(**each) for each in layout["segments"])
         extra["turns"] = layout["turns"]
         return cls.of(Story(**names, text=layout["text"], segments=segments, extra=extra))

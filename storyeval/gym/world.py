@@ -48,7 +48,7 @@ class Critique(BaseModel):
 
 
 @dataclass
-class World:
+class EpisodeWorld:
     foundation: Foundation = field(default_factory=Foundation)
     setting: Setting = field(default_factory=Setting)
     characters: list[Character] = field(default_factory=list)
@@ -71,7 +71,7 @@ class Builder:
     model: Model
     profile: Profile
     log: Log
-    world: World
+    world: EpisodeWorld
 
     def build(self, *, refine: bool) -> None:
         world = self.world

@@ -8,18 +8,18 @@ from storyeval.core.label_table import DEFAULT_CRITERION
 from storyeval.judges.pairwise import outcomes_of
 from storyeval.judges.rows import Row
 from storyeval.judges.runner import PanelRun
-from storyeval.judges.tasks import Task
+from storyeval.judges.tasks import JudgeTask
 from storyeval.stats.pairing import Comparison, next_comparisons
 
 # In a batch each round may take a day, so a large budget gets larger rounds, not more of them.
-_MOST_ROUNDS = 10
+_MAX_ROUNDS = 10
 
 
-def judge_adaptively(run: PanelRun, tasks: Sequence[Task], budget: int, seed: int) -> None:
+def judge_adaptively(run: PanelRun, tasks: Sequence[JudgeTask], budget: int, seed: int) -> None:
     """Each round depends only on the seed and on earlier verdicts, so a rerun retraces it."""
     waiting = list(tasks)
     systems = {subject.story.system for task in tasks for subject in task.subjects}
-    size = budget if run.session.dry_run else max(len(systems), -(-budget // _MOST_ROUNDS))
+    size = budget if run.session.dry_run else max(len(systems), -(-budget // _MAX_ROUNDS))
     calls_each = len(tasks[0].questions) * len(run.panel.judges) * run.panel.repeats
     left = min(budget, len(waiting))
     while left:

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from storyeval.core.formatting import bare_name
-from storyeval.judges.questions import MOST_CRITICISMS, Question
+from storyeval.judges.questions import MAX_CRITICISMS, Question
 from storyeval.judges.rows import Row, Rows, coverage, evidence_in, rating_row
-from storyeval.judges.tasks import Task
+from storyeval.judges.tasks import JudgeTask
 from storyeval.judges.verdicts import final_statement
 from storyeval.llm import Reply
 
@@ -21,7 +21,7 @@ class Edit:
 
 
 @dataclass(frozen=True, slots=True)
-class Editing(Task):
+class Editing(JudgeTask):
     def read(self, question: Question, reply: Reply) -> Edit:
         final = final_statement(reply.text, question)
         given = final.get("criticisms") if isinstance(final, dict) else final
@@ -32,7 +32,7 @@ class Editing(Task):
         categories = {bare_name(criterion.name): criterion.name for criterion in question.criteria}
         kept: dict[tuple[str, int, int], Row] = {}
         dropped = []
-        given = given[:MOST_CRITICISMS]
+        given = given[:MAX_CRITICISMS]
         for each in given:
             category = categories.get(bare_name(str(each.get("category"))))
             evidence = evidence_in(passage, str(each.get("quote") or each.get("evidence") or ""))

@@ -8,13 +8,13 @@ from storyeval.judges.passages import Subject
 from storyeval.judges.questions import Question, questions_about
 from storyeval.judges.rows import Row, Rows, joined_reasons, vote_row
 from storyeval.judges.rubric import Rubric
-from storyeval.judges.tasks import Task
-from storyeval.judges.verdicts import Verdict, read_lone_verdict, read_verdicts
+from storyeval.judges.tasks import JudgeTask
+from storyeval.judges.verdicts import JudgeVerdict, read_lone_verdict, read_verdicts
 from storyeval.llm import Reply
 
 
 @dataclass(frozen=True, slots=True)
-class Comparing(Task):
+class Comparing(JudgeTask):
     """The first half of its questions show the stories in order, and the second half swapped."""
 
     @classmethod
@@ -23,7 +23,7 @@ class Comparing(Task):
         asked = [each for order in orders for each in questions_about(rubric, order, part_words)]
         return cls(tuple(pair), tuple(asked))
 
-    def read(self, question: Question, reply: Reply) -> dict[str, Verdict]:
+    def read(self, question: Question, reply: Reply) -> dict[str, JudgeVerdict]:
         return read_verdicts(reply.text, question)
 
     def salvage(self, replies: Sequence[str]) -> Rows:
@@ -31,7 +31,7 @@ class Comparing(Task):
         answers = list(map(read_lone_verdict, replies, self.questions))
         return self.rows(answers) if all(answers) else Rows()
 
-    def rows(self, answers: Sequence[dict[str, Verdict]]) -> Rows:
+    def rows(self, answers: Sequence[dict[str, JudgeVerdict]]) -> Rows:
         half = len(answers) // 2
         votes = []
         for name in dict.fromkeys(name for each in answers for name in each):

@@ -10,7 +10,7 @@ from typing import Any
 from pydantic import Field, PositiveInt
 
 from storyeval.core import InputError
-from storyeval.formats.toml_files import Document, read_toml, validated
+from storyeval.formats.toml_files import TomlModel, read_toml, validated
 from storyeval.llm import Model, ModelLike, Session
 from storyeval.llm.backends.local import FILLED_FORM
 from storyeval.llm.spec import as_spec, is_model_file, spec_from
@@ -21,7 +21,7 @@ _SIZE_IN_NAME = re.compile(r"(?<![a-z\d.])(\d+(?:\.\d+)?)([mb])(?![a-z\d])", re.
 _SMALL_BILLIONS = 3
 
 
-class _PanelFile(Document):
+class _PanelFile(TomlModel):
     judges: tuple[str | dict[str, Any], ...] = Field(min_length=1)
     repeats: PositiveInt = 1
 

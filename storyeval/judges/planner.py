@@ -17,12 +17,12 @@ from storyeval.judges.passages import Subject
 from storyeval.judges.questions import questions_about
 from storyeval.judges.rating import Rating, can_weight, side_by_side_groups
 from storyeval.judges.rubric import Rubric
-from storyeval.judges.tasks import Task
+from storyeval.judges.tasks import JudgeTask
 
 
 @dataclass(slots=True)
-class Plan:
-    tasks: list[Task] = field(default_factory=list)
+class JudgingPlan:
+    tasks: list[JudgeTask] = field(default_factory=list)
     failures: list[Failure] = field(default_factory=list)
     unreadable: list[tuple[Sequence[Subject], str]] = field(default_factory=list)
     """Each story or pair that cannot be judged for want of a text, and why."""
@@ -52,8 +52,8 @@ class Planner:
         if self.pairs is not None and self.baseline is not None:
             raise InputError("--pairs names the pairs, so it cannot go with --baseline.")
 
-    def plan(self, stories: Sequence[Story]) -> Plan:
-        plan = Plan()
+    def plan(self, stories: Sequence[Story]) -> JudgingPlan:
+        plan = JudgingPlan()
         groups: Sequence[Sequence[Subject]]
         if self.pairs is not None:
             groups, plan.failures = labelled_pairs(self.pairs, stories)
@@ -74,7 +74,7 @@ class Planner:
             )
         return plan
 
-    def task(self, subjects: Sequence[Subject]) -> Task:
+    def task(self, subjects: Sequence[Subject]) -> JudgeTask:
         if self.rubric.kind == "pairwise":
             return Comparing.of(self.rubric, subjects, self.part_words)
         questions = tuple(questions_about(self.rubric, subjects, self.part_words))

@@ -12,7 +12,7 @@ from storyeval.judges.rubric import Criterion, Rubric
 from storyeval.llm import Form, fenced, fill
 
 LABELS = ("A", "B", "C")
-MOST_CRITICISMS = 100
+MAX_CRITICISMS = 100
 
 _ANSWERS_LISTED = 3
 _TOKENS_PER_ANSWER = 60
@@ -101,7 +101,7 @@ class Question:
     def _format(self) -> str:
         if self.rubric.kind == "editor":
             categories = either([_json(criterion.name) for criterion in self.criteria])
-            return fill(wording()["editor_format"], most=MOST_CRITICISMS, categories=categories)
+            return fill(wording()["editor_format"], most=MAX_CRITICISMS, categories=categories)
         shape = _object([self._entry(criterion) for criterion in self.criteria])
         if self.is_side_by_side:
             nested = shape.replace("\n", "\n  ")

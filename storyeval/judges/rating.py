@@ -24,10 +24,10 @@ from storyeval.judges.rows import (
     rating_row,
     vote_row,
 )
-from storyeval.judges.tasks import Task
-from storyeval.judges.verdicts import Verdict, read_side_by_side, read_verdicts
+from storyeval.judges.tasks import JudgeTask
+from storyeval.judges.verdicts import JudgeVerdict, read_side_by_side, read_verdicts
 from storyeval.llm import Reply
-from storyeval.llm.messages import TokenOdds
+from storyeval.llm.messages import TokenProbabilities
 
 _AROUND_AN_ANSWER = ' \n\t"{}[]:,.'
 
@@ -42,7 +42,7 @@ def can_weight(answers: Sequence[str]) -> bool:
 
 
 def weighted_score(
-    tokens: Sequence[TokenOdds], path: Sequence[str], stated: str, answers: Sequence[str]
+    tokens: Sequence[TokenProbabilities], path: Sequence[str], stated: str, answers: Sequence[str]
 ) -> float | None:
     """The expected score at the JSON key that `path` leads to, or None if it cannot be had."""
     text = "".join(token for token, _ in tokens)
@@ -72,22 +72,22 @@ class Mark:
     """One criterion's score for one passage."""
 
     passage: Passage
-    verdict: Verdict
+    verdict: JudgeVerdict
     weighted: float | None
 
 
 @dataclass(frozen=True, slots=True)
-class Answer:
+class RatingReply:
     marks: Sequence[dict[str, Mark]]
     """For each story shown, by criterion."""
     winner: str | None
 
 
 @dataclass(frozen=True, slots=True)
-class Rating(Task):
+class Rating(JudgeTask):
     weighted: bool = False
 
-    def read(self, question: Question, reply: Reply) -> Answer:
+    def read(self, question: Question, reply: Reply) -> RatingReply:
         if question.is_side_by_side:
             stories, winner = read_side_by_side(reply.text, question)
         else:
@@ -102,9 +102,9 @@ class Rating(Task):
                     answers = question.rubric.answers(criterion)
                     expected = weighted_score(reply.logprobs, path, verdict.answer, answers)
                 marks[index][criterion.name] = Mark(question.passages[index], verdict, expected)
-        return Answer(marks, winner)
+        return RatingReply(marks, winner)
 
-    def rows(self, answers: Sequence[Answer]) -> Rows:
+    def rows(self, answers: Sequence[RatingReply]) -> Rows:
         ratings = [
             self._row(subject, name, [a.marks[index][name] for a in answers if name in a.marks[0]])
             for index, subject in enumerate(self.subjects)
@@ -128,7 +128,7 @@ class Rating(Task):
             row["quotes_not_found"] = found.count(None)
         return row | coverage(subject, passages)
 
-    def _votes(self, answers: Sequence[Answer]) -> Iterator[Row]:
+    def _votes(self, answers: Sequence[RatingReply]) -> Iterator[Row]:
         """A named winner beats each of the others, who learn nothing about each other."""
         for number, (question, answer) in enumerate(zip(self.questions, answers, strict=True)):
             level = question.passages[0].level

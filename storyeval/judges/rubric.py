@@ -10,7 +10,7 @@ from pydantic import Field, NonNegativeFloat, StringConstraints, field_validator
 
 from storyeval.core import InputError, choose
 from storyeval.core.formatting import bare_name
-from storyeval.formats.toml_files import Document, read_toml, validated
+from storyeval.formats.toml_files import TomlModel, read_toml, validated
 
 Level = Literal["story", "chapter", "sentence"]
 Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
@@ -20,7 +20,7 @@ DEFAULT_PAIRWISE = "agents-room"
 _WIDEST_SCALE = 1000
 
 
-class Criterion(Document):
+class Criterion(TomlModel):
     name: Words
     question: Words
     level: Level = "story"
@@ -29,7 +29,7 @@ class Criterion(Document):
     needs_prompt: bool = False
 
 
-class Rubric(Document):
+class Rubric(TomlModel):
     name: Words
     kind: Literal["rating", "pairwise", "editor"] = "rating"
     instructions: Words

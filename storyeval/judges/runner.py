@@ -14,9 +14,9 @@ from storyeval.judges.passages import Subject
 from storyeval.judges.questions import Question, wording
 from storyeval.judges.rows import Row, Rows, blank_rows
 from storyeval.judges.rubric import Rubric
-from storyeval.judges.tasks import Task
+from storyeval.judges.tasks import JudgeTask
 from storyeval.llm import CallFailed, Model, Pending, Session, Stopped
-from storyeval.llm.model import DEFAULT_MAX_TOKENS, Asking
+from storyeval.llm.model import DEFAULT_MAX_TOKENS, AskOptions
 
 VERSION = 1
 
@@ -25,7 +25,7 @@ VERSION = 1
 class _Assignment:
     """One judge's verdict on one task."""
 
-    task: Task
+    task: JudgeTask
     judge: Model
     repeat: int
 
@@ -52,7 +52,7 @@ class PanelRun:
     """A Failure's fields, with the judge, and the raw reply if there was one."""
     _done: int = 0
 
-    def judge(self, tasks: Sequence[Task], *, calls_after: int = 0) -> bool:
+    def judge(self, tasks: Sequence[JudgeTask], *, calls_after: int = 0) -> bool:
         """Add the tasks' rows. False if a reply is still to come, or the budget ran out."""
         prompts: dict[str, list[_Call]] = defaultdict(list)
         for task in tasks:
@@ -117,8 +117,8 @@ class PanelRun:
             wave += calls
         yield wave
 
-    def _asking(self, assignment: _Assignment, question: Question) -> Asking:
-        asking = Asking(
+    def _asking(self, assignment: _Assignment, question: Question) -> AskOptions:
+        asking = AskOptions(
             temperature=self.rubric.temperature,
             sample=assignment.repeat,
             expected_tokens=question.expected_tokens,

@@ -12,7 +12,7 @@ from storyeval.llm import Reply
 
 
 @dataclass(frozen=True, slots=True)
-class Task(ABC):
+class JudgeTask(ABC):
     """It succeeds or fails whole: half a story's parts, or one order of a pair, is no verdict."""
 
     subjects: tuple[Subject, ...]

@@ -39,14 +39,14 @@ _ANSWER_WORDS = 3
 
 
 @dataclass(frozen=True, slots=True)
-class Verdict:
+class JudgeVerdict:
     answer: str
     """One of the rubric's own answers."""
     reason: str = ""
     quote: str = ""
 
 
-def read_verdicts(text: str, question: Question) -> dict[str, Verdict]:
+def read_verdicts(text: str, question: Question) -> dict[str, JudgeVerdict]:
     """A verdict for each criterion asked, or a ValueError that a repair can act on."""
     end, statement = _last_statement(text, question)
     lines = _labelled_lines(text, question, end)
@@ -57,7 +57,7 @@ def read_verdicts(text: str, question: Question) -> dict[str, Verdict]:
     return _verdicts_in(lines or _bare_answer(text, question), question, text)
 
 
-def read_lone_verdict(text: str, question: Question) -> dict[str, Verdict]:
+def read_lone_verdict(text: str, question: Question) -> dict[str, JudgeVerdict]:
     """The `overall` verdict of a judge that gave just one where several were asked; else empty.
 
     In a reply that names another criterion, the verdict might be on that one.
@@ -70,7 +70,7 @@ def read_lone_verdict(text: str, question: Question) -> dict[str, Verdict]:
     return {}
 
 
-def read_side_by_side(text: str, question: Question) -> tuple[list[dict[str, Verdict]], str]:
+def read_side_by_side(text: str, question: Question) -> tuple[list[dict[str, JudgeVerdict]], str]:
     """Each story's verdicts in the order shown, and the winner's label or `Same`."""
     final = final_statement(text, question)
     table = _by_key(final) if isinstance(final, dict) else {}
@@ -160,7 +160,7 @@ def _by_key(table: Mapping[str, Any]) -> dict[str, Any]:
     return {bare_name(key): value for key, value in table.items()}
 
 
-def _verdicts_in(final: Any, question: Question, text: str) -> dict[str, Verdict]:
+def _verdicts_in(final: Any, question: Question, text: str) -> dict[str, JudgeVerdict]:
     keys = {bare_name(criterion.name) for criterion in question.criteria}
     if isinstance(final, list) and all(isinstance(e, dict) and "criterion" in e for e in final):
         final = {str(entry["criterion"]): entry for entry in final}
@@ -181,7 +181,7 @@ def _verdicts_in(final: Any, question: Question, text: str) -> dict[str, Verdict
             each[name] for each in (fields, table) for name in _REASON_FIELDS if name in each
         ]
         reason = reasons[0] if reasons else "" if isinstance(final, dict) else text
-        verdicts[criterion.name] = Verdict(
+        verdicts[criterion.name] = JudgeVerdict(
             _checked(given, question.rubric.answers(criterion), criterion.name),
             str(reason or "").strip(),
             str(fields.get("quote") or fields.get("evidence") or ""),

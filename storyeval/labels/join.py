@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 
 from storyeval.core import counted, listed
-from storyeval.core.formatting import clipped
+from storyeval.core.formatting import truncate
 from storyeval.labels.judge_tables import EVERY, JudgeTable
-from storyeval.labels.matching import People, match_pairs, match_stories
+from storyeval.labels.matching import HumanLabels, match_pairs, match_stories
 from storyeval.labels.select import once_a_pair
 from storyeval.stats.arrays import Floats, Ints, ratio
 from storyeval.stats.votes import as_votes, outcome_of, row_keys
@@ -47,7 +47,9 @@ def describe(rows: pd.DataFrame) -> list[str]:
     if {"left_text", "right_text"} <= set(rows):
         # Ids made from the texts stand nowhere in the user's sheet.
         texts = zip(rows["left_text"], rows["right_text"], strict=True)
-        return [" v. ".join(f"“{clipped(str(text), _OPENING)}”" for text in pair) for pair in texts]
+        return [
+            " v. ".join(f"“{truncate(str(text), _OPENING)}”" for text in pair) for pair in texts
+        ]
     left, right = (
         rows.get(f"{side}_id", rows[side]).fillna(rows[side]) for side in ("left", "right")
     )
@@ -55,7 +57,7 @@ def describe(rows: pd.DataFrame) -> list[str]:
     return list(left + " v. " + right + prompt)
 
 
-def _items_of(rows: pd.DataFrame, table: JudgeTable, people: People) -> Ints:
+def _items_of(rows: pd.DataFrame, table: JudgeTable, people: HumanLabels) -> Ints:
     """The items that these rows label directly, or -1."""
     if len(rows) and table.kind == "ratings" and not people.are_pairs:
         return match_stories(people.items, rows, table.source)
@@ -65,7 +67,7 @@ def _items_of(rows: pd.DataFrame, table: JudgeTable, people: People) -> Ints:
 
 
 def account(
-    name: str, table: JudgeTable, rows: pd.DataFrame, people: People, values: dict[str, Floats]
+    name: str, table: JudgeTable, rows: pd.DataFrame, people: HumanLabels, values: dict[str, Floats]
 ) -> Join:
     relevant = rows[rows["criterion"].notna()]
     stray = relevant[relevant["item"] < 0]
@@ -91,7 +93,7 @@ def account(
     )
 
 
-def join_notes(joins: Sequence[tuple[Join, People]]) -> Iterator[str]:
+def join_notes(joins: Sequence[tuple[Join, HumanLabels]]) -> Iterator[str]:
     """One line for all the judges that failed to join in the same way."""
     alike: dict[str, list[str]] = {}
     for each, people in joins:
@@ -120,11 +122,11 @@ _LENGTHS = ("words", "text length", "length", "word count", "word_count")
 
 
 @dataclass(frozen=True, eq=False)
-class Judge:
+class JudgeLabels:
     name: str
     metric: bool
     own_scale: bool
-    people: People
+    people: HumanLabels
     values: dict[str, Floats]
     """For each criterion (or EVERY), its label for each of people's items; NaN for none."""
     scores: dict[str, Floats]
@@ -150,7 +152,7 @@ class Judge:
         return sum(len(self.rows_on(criterion, rows)) for rows in failed)
 
 
-def join(table: JudgeTable, people: People) -> Iterator[Judge]:
+def join(table: JudgeTable, people: HumanLabels) -> Iterator[JudgeLabels]:
     """Also fills the blanks in people's items with the systems, prompts and lengths found."""
     sides: Ints | None = None
     if table.kind != "ratings":
@@ -172,7 +174,9 @@ def join(table: JudgeTable, people: People) -> Iterator[Judge]:
             values[criterion] = means
         counts = account(name, table, own, people, values)
         metric, own_scale = bool(own["metric"].all()), bool(own["own_scale"].all())
-        yield Judge(name, metric, own_scale, people, values, scores, sides, own, table, counts)
+        yield JudgeLabels(
+            name, metric, own_scale, people, values, scores, sides, own, table, counts
+        )
 
 
 def _join_ratings(table: JudgeTable, stories: pd.DataFrame) -> pd.DataFrame:

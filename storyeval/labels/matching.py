@@ -121,7 +121,7 @@ def match_pairs(items: pd.DataFrame, votes: pd.DataFrame) -> tuple[Ints, Bools]:
 
 
 @dataclass(frozen=True, eq=False)
-class People:
+class HumanLabels:
     """`items` are stories, or pairs in the order first seen. Joining fills blanks in them.
 
     `labels` has `item` (a position), `criterion`, `rater` (a number) and `value`: a score, or
@@ -137,13 +137,13 @@ class People:
         return "pair" if self.are_pairs else "story"
 
 
-def from_ratings(ratings: pd.DataFrame) -> People:
+def from_ratings(ratings: pd.DataFrame) -> HumanLabels:
     item = pd.factorize(row_keys(ratings, STORY_KEY))[0]
     items = ratings.filter([*STORY_KEY, "words"]).groupby(item).first()
-    return People(False, items, _labels(ratings, item, ratings["score"]))
+    return HumanLabels(False, items, _labels(ratings, item, ratings["score"]))
 
 
-def from_votes(votes: pd.DataFrame, *, as_shown: bool = True) -> People:
+def from_votes(votes: pd.DataFrame, *, as_shown: bool = True) -> HumanLabels:
     """Kappa and alpha take `left` and `right` for classes, so the sides must not give the winner
     away. They do in votes made from rankings, and in sheets that put the chosen story first."""
     decided = votes["outcome"][votes["outcome"] != 0.5]
@@ -157,10 +157,10 @@ def from_votes(votes: pd.DataFrame, *, as_shown: bool = True) -> People:
     outcome = votes["outcome"].where(swapped == swapped[example][item], 1 - votes["outcome"])
     labels = _labels(votes, item, outcome)
     labels["value"] = outcome_of(labels["value"] - 0.5)
-    return People(True, items.reset_index(drop=True), labels)
+    return HumanLabels(True, items.reset_index(drop=True), labels)
 
 
-def pairs_from_ratings(people: People) -> People:
+def pairs_from_ratings(people: HumanLabels) -> HumanLabels:
     """Each two stories on a prompt, won by the one with the higher mean rating."""
     means = people.labels.groupby(["criterion", "item"], sort=False, as_index=False)["value"].mean()
     rows = means.join(people.items, on="item").rename(columns={"value": "score"})

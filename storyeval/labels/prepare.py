@@ -95,7 +95,7 @@ Labels: TypeAlias = str | os.PathLike[str] | Iterable[Any] | LabelTable | Result
 """A path, rows, a DataFrame, what `judge` or `score` returned, or a list of any of these."""
 
 
-def several(tables: Labels | None) -> list[Any]:
+def as_sources(tables: Labels | None) -> list[Any]:
     """One table or a list of them, as a list. A list of rows is one table."""
     if isinstance(tables, list | tuple) and all(
         isinstance(each, str | os.PathLike | list | pd.DataFrame | LabelTable | Result)
@@ -113,7 +113,7 @@ def prepare_all(
     A source that is a list of tables becomes one table.
     """
     facts = None if stories is None else story_facts(stories)
-    parts = [several(source) or [source] for source in sources]
+    parts = [as_sources(source) or [source] for source in sources]
     for each in parts:
         paths = Counter(as_path(p).resolve() for p in each if isinstance(p, str | os.PathLike))
         if twice := [path.name for path, count in paths.items() if count > 1]:

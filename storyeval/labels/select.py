@@ -116,7 +116,7 @@ def without_systems(tables: Sequence[LabelTable], systems: Collection[str]) -> l
     return kept
 
 
-def only(table: LabelTable, column: str, names: Collection[str]) -> LabelTable:
+def filter_rows(table: LabelTable, column: str, names: Collection[str]) -> LabelTable:
     """The rows of some criteria or raters; all of them if none is named."""
     if not names:
         return table

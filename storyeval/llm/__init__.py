@@ -20,7 +20,7 @@ code again. So prompts must depend only on the input and on earlier replies, nev
 unseeded chance or the order of a set.
 """
 
-from storyeval.llm.errors import CallFailed, Pending, Stopped, TooLong, Unanswered, failures_of
+from storyeval.llm.errors import CallFailed, NoReply, Pending, Stopped, TooLong, failures_of
 from storyeval.llm.messages import Form, Message, Prompt, Reply, Request
 from storyeval.llm.model import Model
 from storyeval.llm.replies import final_json
@@ -38,6 +38,7 @@ __all__ = [
     "Model",
     "ModelLike",
     "ModelSpec",
+    "NoReply",
     "Pending",
     "Prompt",
     "Reply",
@@ -45,7 +46,6 @@ __all__ = [
     "Session",
     "Stopped",
     "TooLong",
-    "Unanswered",
     "Usage",
     "estimate_tokens",
     "failures_of",

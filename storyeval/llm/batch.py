@@ -18,8 +18,8 @@ from typing import Any, TextIO
 from storyeval.core import InputError, counted, listed
 from storyeval.core.files import write_text
 from storyeval.llm.completions import error_in, read_completion, request_body
-from storyeval.llm.errors import CallFailed, Complaint, excerpt
-from storyeval.llm.messages import Request, TryAgain, encodable
+from storyeval.llm.errors import ApiError, CallFailed, excerpt
+from storyeval.llm.messages import Request, RetryableError, encodable
 from storyeval.llm.providers import PROVIDERS, SAMPLING_PARAMETERS
 from storyeval.llm.spec import ModelSpec
 
@@ -33,14 +33,14 @@ _ANY_REQUEST = Request("", (), 1, 0)
 class BatchLine:
     place: str
     body: dict[str, Any]
-    complaint: Complaint | None = None
+    complaint: ApiError | None = None
 
     @property
     def answer(self) -> str | None:
         """Its text, if it is a finished reply."""
         try:
             reply = read_completion(self.body, _ANY_REQUEST)
-        except (CallFailed, TryAgain):
+        except (CallFailed, RetryableError):
             return None
         return reply.text if reply.finished and reply.text else None
 
@@ -123,12 +123,12 @@ def _line(row: dict[str, Any], place: str) -> BatchLine:
     status = int(code) if code.isdecimal() and len(code) == 3 else 500
     error = row.get("error") or (error_in(body) if status == 200 else body)
     if error or status != 200:
-        return BatchLine(place, {}, Complaint.read(status, error))
+        return BatchLine(place, {}, ApiError.read(status, error))
     return BatchLine(place, body or {})
 
 
-MOST_REQUESTS = 50_000
-MOST_BYTES = 200_000_000
+MAX_REQUESTS = 50_000
+MAX_BYTES = 200_000_000
 
 _OUR_FILE = re.compile(r"requests(?:-\d+)?\.jsonl")
 _OUR_LINE = re.compile(rb'\{"custom_id": "[0-9a-f]{32}", "method": "POST", ')
@@ -213,7 +213,7 @@ def _split(lines: list[str]) -> Iterator[list[str]]:
     """The lines are ASCII, so their lengths are their bytes."""
     start = size = 0
     for index, line in enumerate(lines):
-        if index > start and (index - start == MOST_REQUESTS or size + len(line) > MOST_BYTES):
+        if index > start and (index - start == MAX_REQUESTS or size + len(line) > MAX_BYTES):
             yield lines[start:index]
             start, size = index, 0
         size += len(line)

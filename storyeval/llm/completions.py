@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import Any
 
 from storyeval.llm.errors import CallFailed, excerpt
-from storyeval.llm.messages import Reply, Request, TokenOdds, TryAgain, encodable
+from storyeval.llm.messages import Reply, Request, RetryableError, TokenProbabilities, encodable
 from storyeval.llm.providers import Provider
 from storyeval.llm.replies import without_thinking
 from storyeval.llm.tokens import estimate_tokens
@@ -19,7 +19,7 @@ _FILTERED = (
     *("blocklist", "prohibited_content", "spii"),
 )
 _BROKEN_OFF = ("error", "abort", "insufficient_system_resource")
-_MOST_TOKENS = 10**9
+_MAX_TOKENS = 10**9
 
 
 def request_body(
@@ -69,7 +69,7 @@ def read_completion(body: dict[str, Any], request: Request) -> Reply:
         why = excerpt(encodable(str(message.get("refusal") or "the provider's content filter")))
         raise Unusable(f"refused: {why}", "refused", reply)
     if finish in _BROKEN_OFF:
-        raise TryAgain("the server broke off the reply", may_be_billed=True)
+        raise RetryableError("the server broke off the reply", may_be_billed=True)
     if not message:
         raise Unusable("refused: the server sent no message, as filters do", "refused", reply)
     return reply
@@ -96,7 +96,7 @@ def _token_counts(usage: dict[str, Any]) -> tuple[int, int]:
     def count(*names: str) -> int:
         for name in names:
             with suppress(KeyError, TypeError, ValueError, OverflowError):
-                if 0 <= (tokens := int(usage[f"{name}_tokens"])) < _MOST_TOKENS:
+                if 0 <= (tokens := int(usage[f"{name}_tokens"])) < _MAX_TOKENS:
                     return tokens
         return 0
 
@@ -123,7 +123,7 @@ def _text_of(content: Any) -> str:
     return encodable(content) if isinstance(content, str) else ""
 
 
-def _odds(choice: dict[str, Any]) -> list[TokenOdds]:
+def _odds(choice: dict[str, Any]) -> list[TokenProbabilities]:
     return [
         (
             str(token.get("token", "")),

@@ -10,7 +10,7 @@ from storyeval.llm.budget import Budget
 from storyeval.llm.cache import ReplyCache
 from storyeval.llm.completions import check_answered, read_completion
 from storyeval.llm.errors import CallFailed, Pending, TooLong
-from storyeval.llm.messages import Backend, Reply, Request, TryAgain
+from storyeval.llm.messages import Backend, Reply, Request, RetryableError
 from storyeval.llm.providers import PROVIDERS, Provider
 from storyeval.llm.retries import Caller, most_cost, usage_of
 from storyeval.llm.spec import ModelSpec
@@ -118,7 +118,7 @@ class Endpoint:
             raise line.complaint.failure(self._more_context)
         try:
             reply = read_completion(line.body, request)
-        except TryAgain as trouble:
+        except RetryableError as trouble:
             raise CallFailed(str(trouble)) from None
         if not self.shared.dry_run:
             self.shared.budget.record(usage_of(self.spec, reply))

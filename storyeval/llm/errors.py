@@ -9,13 +9,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from storyeval.core import Failure
-from storyeval.core.formatting import clipped
+from storyeval.core.formatting import truncate
 from storyeval.llm.messages import encodable
 
 _REPLY_SHOWN = 200
 
 
-class Unanswered(BaseException):
+class NoReply(BaseException):
     """Like KeyboardInterrupt, this passes through `except Exception`.
 
     A method that falls back on a default when a call fails must not also do so when the reply is
@@ -27,15 +27,15 @@ class Unanswered(BaseException):
         return str(self)
 
 
-class Pending(Unanswered):
+class Pending(NoReply):
     """The request is in a batch file, or was only counted by a dry run. Not a failure."""
 
 
-class Stopped(Unanswered):
+class Stopped(NoReply):
     """The budget or the account's quota ran out before this call."""
 
 
-class CallFailed(Unanswered, Exception):  # noqa: N818
+class CallFailed(NoReply, Exception):  # noqa: N818
     """The model was asked and gave nothing usable. The next run asks again.
 
     `kind` is `server`, `refused`, `cut_off`, `invalid` or `too_long`. `reply` is the raw text.
@@ -56,7 +56,7 @@ class TooLong(CallFailed):
 
 def excerpt(text: str) -> str:
     """Enough of a reply or of a server's message to recognise it, on one line."""
-    return clipped(text, _REPLY_SHOWN)
+    return truncate(text, _REPLY_SHOWN)
 
 
 def failures_of(ids: Iterable[str], outcomes: Iterable[object], stage: str) -> list[Failure]:
@@ -81,14 +81,14 @@ _TRANSIENT_STATUSES = (200, 408, 409, 425, 429)
 
 
 @dataclass(frozen=True, slots=True)
-class Complaint:
+class ApiError:
     status: int
     message: str
     labels: str = ""
     """The error's `type`, `code` and `param`, where it has them."""
 
     @classmethod
-    def read(cls, status: int, body: Any) -> "Complaint":
+    def read(cls, status: int, body: Any) -> "ApiError":
         if isinstance(body, list) and body:
             body = body[0]
         if isinstance(body, dict):

@@ -19,7 +19,7 @@ Form = Sequence[str | Sequence[str]]
 Small in-process models, which cannot keep to a format, fill it in. Others never see it.
 """
 
-TokenOdds = tuple[str, Mapping[str, float]]
+TokenProbabilities = tuple[str, Mapping[str, float]]
 """A token of a reply, and the log-probability of each likely token in its place."""
 
 _TOKENS_PER_MESSAGE = 4
@@ -60,7 +60,7 @@ class Reply:
     output_tokens: int
     finished: bool = True
     """False if the token limit cut it off, which only `ask(partial=True)` accepts."""
-    logprobs: Sequence[TokenOdds] = ()
+    logprobs: Sequence[TokenProbabilities] = ()
     changes: Sequence[str] = ()
     """How the call differed from the request, as in `no temperature`."""
     estimated: bool = False
@@ -69,13 +69,13 @@ class Reply:
 
 class Backend(Protocol):
     def send(self, request: Request) -> Reply:
-        """Make one attempt. Raises CallFailed, Stopped, TryAgain or InputError."""
+        """Make one attempt. Raises CallFailed, Stopped, RetryableError or InputError."""
 
     def close(self) -> None: ...
 
 
 @dataclass(eq=False)
-class TryAgain(Exception):  # noqa: N818
+class RetryableError(Exception):
     """An attempt failed in a way that may pass."""
 
     reason: str

@@ -26,7 +26,7 @@ Shape = TypeVar("Shape", bound=BaseModel)
 DEFAULT_MAX_TOKENS = 4096
 
 
-class Asking(TypedDict, total=False):
+class AskOptions(TypedDict, total=False):
     """A method's settings for one call. The user's own, where given, win over the first two."""
 
     max_tokens: int
@@ -79,12 +79,12 @@ class Model:
         """The same model, telling `listener` of each reply, cached ones and repairs included."""
         return replace(self, _listener=listener)
 
-    def ask(self, prompt: Prompt, **asking: Unpack[Asking]) -> Reply:
+    def ask(self, prompt: Prompt, **asking: Unpack[AskOptions]) -> Reply:
         """A finished reply with some text in it."""
         return self._answer(self._request(prompt, asking), asking)
 
     def ask_parsed(
-        self, prompt: Prompt, parse: Callable[[Reply], T], **asking: Unpack[Asking]
+        self, prompt: Prompt, parse: Callable[[Reply], T], **asking: Unpack[AskOptions]
     ) -> T:
         """What `parse` makes of the reply. Its ValueError is put to the model, once, to repair."""
         first = request = self._request(prompt, asking)
@@ -99,13 +99,13 @@ class Model:
                 if not self._endpoint.has_batch_retry(request):
                     raise
 
-    def ask_json(self, prompt: Prompt, shape: type[Shape], **asking: Unpack[Asking]) -> Shape:
+    def ask_json(self, prompt: Prompt, shape: type[Shape], **asking: Unpack[AskOptions]) -> Shape:
         """The reply's last JSON object, validated. The prompt itself must describe the format."""
         return self.ask_parsed(
             prompt, lambda reply: shape.model_validate(final_json(reply.text)), **asking
         )
 
-    def most_cost(self, prompt: Prompt, **asking: Unpack[Asking]) -> float | None:
+    def most_cost(self, prompt: Prompt, **asking: Unpack[AskOptions]) -> float | None:
         """The most that asking this could cost, or None if the reply is in the cache."""
         request = self._request(prompt, asking)
         return None if self._endpoint.is_cached(request) else most_cost(self.spec, request)
@@ -116,7 +116,7 @@ class Model:
             later = Usage.of(calls, (input_tokens, output_tokens), self.spec.price, estimated=True)
             self._endpoint.shared.budget.record(later)
 
-    def _parsed(self, request: Request, parse: Callable[[Reply], T], asking: Asking) -> T:
+    def _parsed(self, request: Request, parse: Callable[[Reply], T], asking: AskOptions) -> T:
         reply = self._answer(request, asking)
         try:
             return parse(reply)
@@ -141,7 +141,7 @@ class Model:
         reason = f"unusable reply: {problem}. It said: {excerpt(reply.text)}"
         raise failure(reason, "invalid", reply.text)
 
-    def _request(self, prompt: Prompt, asking: Asking) -> Request:
+    def _request(self, prompt: Prompt, asking: AskOptions) -> Request:
         spec = self.spec
         return Request(
             spec.full_name,
@@ -154,7 +154,7 @@ class Model:
             asking.get("form"),
         )
 
-    def _answer(self, request: Request, asking: Asking) -> Reply:
+    def _answer(self, request: Request, asking: AskOptions) -> Reply:
         expected = min(asking.get("expected_tokens", request.max_tokens // 4), request.max_tokens)
         partial = asking.get("partial", False)
         reply = self._endpoint.answer(request, partial=partial, expected_tokens=expected)

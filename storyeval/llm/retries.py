@@ -8,7 +8,7 @@ import time
 from storyeval.llm.budget import Budget
 from storyeval.llm.completions import Unusable
 from storyeval.llm.errors import CallFailed, Stopped
-from storyeval.llm.messages import Backend, Reply, Request, TryAgain
+from storyeval.llm.messages import Backend, Reply, Request, RetryableError
 from storyeval.llm.spec import ModelSpec
 from storyeval.llm.usage import Usage
 
@@ -55,7 +55,7 @@ class Caller:
         while True:
             try:
                 return self._attempt(request)
-            except TryAgain as trouble:
+            except RetryableError as trouble:
                 if trouble.adapted:
                     continue
                 attempts += 1
@@ -76,7 +76,7 @@ class Caller:
             except Unusable as failure:
                 used = usage_of(self._spec, failure.spent)
                 raise
-            except TryAgain as trouble:
+            except RetryableError as trouble:
                 unseen_cost = held if trouble.may_be_billed else 0.0
                 raise
             except Stopped as stop:
@@ -88,7 +88,7 @@ class Caller:
         self._failures_in_a_row = 0
         return reply
 
-    def _pause(self, trouble: TryAgain, attempts: int) -> None:
+    def _pause(self, trouble: RetryableError, attempts: int) -> None:
         backoff = FIRST_PAUSE * 2 ** (attempts - 1) * random.uniform(0.75, 1.25)
         seconds = min(backoff if trouble.wait is None else trouble.wait, LONGEST_PAUSE)
         if time.monotonic() >= self._next_notice:

@@ -17,7 +17,7 @@ from storyeval.llm.batch import BatchFolder
 from storyeval.llm.budget import Budget
 from storyeval.llm.cache import ReplyCache
 from storyeval.llm.endpoint import Endpoint, Shared
-from storyeval.llm.errors import CallFailed, Pending, Stopped, Unanswered
+from storyeval.llm.errors import CallFailed, NoReply, Pending, Stopped
 from storyeval.llm.model import Model
 from storyeval.llm.options import (
     DEFAULT_CONCURRENCY,
@@ -91,7 +91,7 @@ class Session:
         *,
         stage: str = "calls",
         progress: Progress = silent,
-    ) -> list[T | Unanswered]:
+    ) -> list[T | NoReply]:
         """Each item's result, or why it has none, in order. `work` may itself map or gather.
 
         Earlier items go first. Any other exception is a bug or bad input: it ends the run, once
@@ -104,7 +104,7 @@ class Session:
         try:
             ended = self._scheduler.run(work, units, cancelled)
             for done, (index, result, error) in enumerate(ended, start=1):
-                if error is None or isinstance(error, Unanswered):
+                if error is None or isinstance(error, NoReply):
                     outcomes[index] = result if error is None else error.with_traceback(None)
                 elif fault is None:
                     fault = error

@@ -11,7 +11,7 @@ from storyeval.core import InputError, NotApplicable
 from storyeval.metrics.metric import Metric, Value
 from storyeval.metrics.sample import Sample
 from storyeval.text.encoder import Encoder, is_half_quicker, load_encoder
-from storyeval.text.typography import evened
+from storyeval.text.typography import normalise_typography
 
 DEFAULT_MODEL = "roberta-large"
 SMALL_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
@@ -70,7 +70,7 @@ class BertScore:
         return name if publisher in _PUBLISHERS else self.model
 
     def _windows(self, text: str) -> Iterator[Any]:
-        return self.encoder.windows(text if self.verbatim else evened(text))
+        return self.encoder.windows(text if self.verbatim else normalise_typography(text))
 
     def _embedded(self, reference: str) -> list[Any]:
         # Stories arrive grouped by reference, so remembering one embeds each just once.

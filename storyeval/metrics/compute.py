@@ -15,7 +15,7 @@ from typing import Any, SupportsFloat
 import numpy as np
 
 from storyeval.core import Failure, InputError, NotApplicable, Span, Story
-from storyeval.core.spill_buffer import Shelf, Slot
+from storyeval.core.spill_buffer import Slot, SpillBuffer
 from storyeval.metrics.metric import Located, Metric
 from storyeval.metrics.sample import Sample
 from storyeval.metrics.summaries import Listing, Summaries
@@ -101,7 +101,7 @@ def measure(stories: Sequence[Story], metrics: Sequence[Metric], workers: Worker
         references.append(hash(story.reference))
         characters += len(story.text)
     found = Measurements(listings, {metric.name: [None] * len(stories) for metric in metrics})
-    shelf = Shelf()
+    shelf = SpillBuffer()
 
     def apply(group: list[Metric], order: Sequence[int], jobs: int, label: str) -> None:
         outcomes = map_stories(
@@ -154,7 +154,9 @@ def _attempt(metric: Metric, sample: Sample) -> Any:
     return Failure(sample.story.id, STAGE, f"{metric.name} {reason}")
 
 
-def _merge(metric: Metric, stories: Sequence[Story], shelf: Shelf, found: Measurements) -> None:
+def _merge(
+    metric: Metric, stories: Sequence[Story], shelf: SpillBuffer, found: Measurements
+) -> None:
     """Replace the stories' summaries with their values."""
     if metric.merge is None:
         return

@@ -8,7 +8,7 @@ from storyeval.metrics.metric import Located, Metric, Value
 from storyeval.metrics.sample import Sample
 from storyeval.text.lines import line_spans
 from storyeval.text.sentences import ABBREVIATIONS
-from storyeval.text.typography import straightened
+from storyeval.text.typography import straighten
 
 _TAIL = 120
 
@@ -41,7 +41,7 @@ def cut_off(sample: Sample) -> Value:
 
 
 def _ends_sentence(tail: str) -> bool:
-    tail = straightened(tail)
+    tail = straighten(tail)
     title = _LAST_ABBREVIATION.search(tail)
     if title and title[1].lower() in ABBREVIATIONS - _MAY_END_A_SENTENCE:
         return False
@@ -55,7 +55,7 @@ def _leaves_quote_open(sample: Sample, end: int) -> bool:
 def _signs_off(sample: Sample, end: int) -> bool:
     """By the line as written: a wrap may leave "the end" of a cut sentence on a line of its own."""
     start = max(_last_start(line_spans(sample.text), end), end - _TAIL)
-    return bool(_SIGN_OFF.search(one_line(straightened(sample.text[start:end]))))
+    return bool(_SIGN_OFF.search(one_line(straighten(sample.text[start:end]))))
 
 
 def _last_start(spans: list[Span], end: int) -> int:

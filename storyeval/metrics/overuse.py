@@ -29,7 +29,7 @@ from storyeval.text.ngrams import Hashes, Offsets, distinct, found_in, hash_each
 from storyeval.text.sentences import ABBREVIATIONS
 from storyeval.text.words import normalise, words
 
-_FEWEST_USES = 2
+_MIN_USES = 2
 _POSSESSIVE = re.compile("['’‘ʼ]s$")
 _BEFORE_PLACES_AND_THINGS = frozenset({"the", "a", "an", "in", "on", "at", "into", "this"})
 _SPEECH = frozenset({"said", "says", "asked", "asks", "replied", "whispered"})
@@ -75,7 +75,7 @@ def character_names(sample: Sample) -> dict[str, Span]:
     return {
         name: spans[0]
         for name, spans in uses.items()
-        if name in vouched and len(spans) >= _FEWEST_USES and as_thing[name] < len(spans) / 2
+        if name in vouched and len(spans) >= _MIN_USES and as_thing[name] < len(spans) / 2
     }
 
 
@@ -102,8 +102,8 @@ def _candidates_names(sample: Sample) -> Offsets:
     )
 
 
-FEWEST_PROMPTS = 3
-LEAST_RATIO = 3
+MIN_PROMPTS = 3
+MIN_RATIO = 3
 FALSE_DISCOVERIES = 0.05
 
 Counts = NDArray[np.intp]
@@ -160,12 +160,12 @@ def _candidates(
     totals = np.diff(item_starts, append=len(hashes))
     starts = np.flatnonzero(_changes(hashes) | _changes(system_of[owners]))
     own = np.diff(starts, append=len(hashes))
-    starts, own = starts[own >= FEWEST_PROMPTS], own[own >= FEWEST_PROMPTS]
+    starts, own = starts[own >= MIN_PROMPTS], own[own >= MIN_PROMPTS]
     others = totals[item_starts.searchsorted(starts, side="right") - 1] - own
     share = expected[system_of[owners[starts]]]
-    kept = own * (1 - share) >= LEAST_RATIO * others * share
+    kept = own * (1 - share) >= MIN_RATIO * others * share
     part = hashes[starts[kept]], owners[starts[kept]], own[kept], others[kept]
-    return part, int(np.count_nonzero(totals >= FEWEST_PROMPTS))
+    return part, int(np.count_nonzero(totals >= MIN_PROMPTS))
 
 
 def _changes(values: NDArray[Any]) -> NDArray[np.bool_]:
@@ -205,8 +205,8 @@ def _overuse(find: Finder, noun: str, summaries: Summaries) -> Merged:
     sure = {system: np.sort(each.items[each.beyond_chance]) for system, each in habits.items()}
     values = [
         share(found_in(summaries[position], sure[listing.system]).sum(), size, noun)
-        if prompts[listing.system] >= FEWEST_PROMPTS
-        else NotApplicable(f"the system has fewer than {FEWEST_PROMPTS} prompts")
+        if prompts[listing.system] >= MIN_PROMPTS
+        else NotApplicable(f"the system has fewer than {MIN_PROMPTS} prompts")
         for position, (listing, size) in enumerate(
             zip(summaries.listings, summaries.sizes, strict=True)
         )

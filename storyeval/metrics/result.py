@@ -11,7 +11,7 @@ from storyeval.labels.reader import load_labels
 from storyeval.metrics.compute import STAGE, Measurements
 from storyeval.metrics.metric import Located, Metric, number
 from storyeval.metrics.summaries import Listing
-from storyeval.stats.means import FEWEST_PROMPTS, RESAMPLES, mean_with_interval
+from storyeval.stats.means import MIN_PROMPTS, RESAMPLES, mean_with_interval
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -167,8 +167,8 @@ def _absences(found: Measurements) -> list[str]:
 def _interval_notes(by_system: Mapping[str, list[Listing]]) -> list[str]:
     notes = []
     prompts = {system: {s.cluster for s in own} for system, own in by_system.items()}
-    if few := [system for system, own in prompts.items() if len(own) < FEWEST_PROMPTS]:
-        notes.append(f"No intervals for {listed(few, 3)}: they need {FEWEST_PROMPTS} prompts.")
+    if few := [system for system, own in prompts.items() if len(own) < MIN_PROMPTS]:
+        notes.append(f"No intervals for {listed(few, 3)}: they need {MIN_PROMPTS} prompts.")
     if any(story.prompt_id is None for own in by_system.values() for story in own):
         if len(few) < len(by_system):
             notes.append("Some stories have no prompt, so the intervals resample those stories.")

@@ -17,10 +17,10 @@ from storyeval.metrics.metric import number
 from storyeval.metrics.repetition import intra_repetition
 from storyeval.metrics.sample import Sample
 from storyeval.text.ngrams import Hashes, distinct, found_in, hash_each
-from storyeval.text.typography import evened
+from storyeval.text.typography import normalise_typography
 
 _WINDOW = 40
-_FEWEST_SMALL_WORDS = 0.1
+_MIN_SMALL_WORDS = 0.1
 # Shuffled English breaks the rules below about once in this many words.
 _WORDS_A_SLIP = 20
 _USUAL_SLIPS = 1 / 1000
@@ -59,7 +59,7 @@ def garbled_share(sample: Sample) -> float:
     """From 0 to 1. It reads the small words, which English needs often and orders strictly."""
     hashes, written = sample.written_hashes, sample.written
     is_small = found_in(hashes, _hashes(_DETERMINERS, _LINKS, _VERBS, _SUBJECTS, _OTHERS))
-    bare = _in_windows(is_small, _WINDOW, _FEWEST_SMALL_WORDS)
+    bare = _in_windows(is_small, _WINDOW, _MIN_SMALL_WORDS)
     bare |= _in_windows(is_small, _LONGEST_BARE_RUN, 1 / _LONGEST_BARE_RUN)
 
     lengths = written.ends - written.starts
@@ -105,7 +105,7 @@ _NUMBER = re.compile(r"\d+")
 
 def soundness(text: str, words: int) -> float:
     """From 0 to 1. A flawless text of `words` words has 2/3."""
-    text = evened(text)
+    text = normalise_typography(text)
     # With all numbers alike, a loop that counts is still a loop.
     masked = Sample(Story("", _NUMBER.sub("0", text)))
     repeated, trigrams, is_cut = (

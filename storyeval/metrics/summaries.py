@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from storyeval.core import Story
-from storyeval.core.spill_buffer import Shelf, Slot
+from storyeval.core.spill_buffer import Slot, SpillBuffer
 from storyeval.text.ngrams import Hashes
 
 HASHES_AT_ONCE = 6_000_000
@@ -35,7 +35,7 @@ class Summaries:
 
     corpus: Sequence[Story]
     listings: Sequence[Listing]
-    shelf: Shelf
+    shelf: SpillBuffer
     slots: Sequence[Slot]
 
     def __len__(self) -> int:

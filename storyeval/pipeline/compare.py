@@ -20,15 +20,15 @@ from storyeval.corpus import Corpus, Source, load
 from storyeval.corpus.ids import prompt_id_of
 from storyeval.corpus.prompts import PROMPT_COLUMNS, WritingPrompt, load_prompts
 from storyeval.generators.api import DEFAULT_WORDS, generate
-from storyeval.generators.comparison import Comparison
-from storyeval.generators.configs import choose_entrants
+from storyeval.generators.comparison import CompareResult
+from storyeval.generators.configs import choose_systems
 from storyeval.generators.output import files_of
 from storyeval.generators.result import GenerateResult
 from storyeval.judges import api as judging
 from storyeval.judges.panel import PanelLike, open_panel
 from storyeval.judges.rubric import RubricLike
 from storyeval.llm import CallOptions, ModelLike, Session, open_session
-from storyeval.pipeline.plan import Plan
+from storyeval.pipeline.plan import RunOptions
 from storyeval.pipeline.run import RunResult, carry_out
 from storyeval.pipeline.stages import Stages
 from storyeval.runs import folder
@@ -134,7 +134,7 @@ def compare(
     `corpus` enters stories written elsewhere for the same prompts. The other keywords are those
     of `generate` and `run`. To go on after an interruption or a batch round, call it again.
     """
-    plan = Plan(
+    plan = RunOptions(
         judge=judge,
         rubric=rubric,
         check_model=check_model,
@@ -145,7 +145,7 @@ def compare(
         progress=progress,
         scheduler=scheduler,
     )
-    entrants = choose_entrants(systems, roles or {}, revise=revise)
+    entrants = choose_systems(systems, roles or {}, revise=revise)
     names, out = [each.name for each in entrants], Path(out)
     loaded, own = read_inputs(prompts, corpus, columns or {}, names)
     files = (*own.files, *files_of(prompts))
@@ -181,7 +181,7 @@ def compare(
                 caveats=caveats(written, judges, fitted),
                 extend=lambda done: {
                     "generate": written,
-                    "compare": Comparison.of(written, own, done),
+                    "compare": CompareResult.of(written, own, done),
                 },
                 write_more=partial(_write_traces, written),
             )
@@ -191,7 +191,7 @@ def compare(
     return result
 
 
-def _checked_judges(plan: Plan, session: Session, systems: Sequence[str]) -> list[str]:
+def _checked_judges(plan: RunOptions, session: Session, systems: Sequence[str]) -> list[str]:
     """Try the later stages' settings, so that a slip in them is not found after the writing."""
     Stages(plan, Corpus(()))
     if plan.check_model is not None:
@@ -208,7 +208,7 @@ def _checked_judges(plan: Plan, session: Session, systems: Sequence[str]) -> lis
     return [each.name for each in open_panel(session, plan.judge).judges]
 
 
-def _judges_pairs(plan: Plan) -> bool:
+def _judges_pairs(plan: RunOptions) -> bool:
     if not (plan.judge and plan.wants("judge")):
         return False
     given = plan.options.get("judge", {})
@@ -216,7 +216,7 @@ def _judges_pairs(plan: Plan) -> bool:
     return rubric.kind == "pairwise"
 
 
-def _has_nothing_to_compare(plan: Plan, written: GenerateResult, stories: Corpus) -> bool:
+def _has_nothing_to_compare(plan: RunOptions, written: GenerateResult, stories: Corpus) -> bool:
     """Every story failed, or so many that the judge would have no pair."""
     if not written.corpus:
         return True
@@ -248,7 +248,7 @@ def _write_traces(written: GenerateResult, staging: Path) -> None:
 
 
 def _estimate(
-    plan: Plan, written: GenerateResult, stories: Corpus, out: Path, session: Session
+    plan: RunOptions, written: GenerateResult, stories: Corpus, out: Path, session: Session
 ) -> RunResult:
     """The later stages are costed on filler of the right length, in place of unwritten stories."""
     filler = " ".join(["story"] * written.words)

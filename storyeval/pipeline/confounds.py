@@ -60,7 +60,7 @@ class Case:
 
 
 @dataclass(frozen=True, slots=True)
-class Spoiler:
+class Confound:
     kind: str
     message: str
     cases: tuple[Case, ...]
@@ -99,7 +99,9 @@ _CHECKS: dict[str, tuple[Check, str]] = {
 }
 
 
-def spoilers_in(stories: Sequence[Story], checks: Container[str] = _CHECKS) -> Iterator[Spoiler]:
+def find_confounds(
+    stories: Sequence[Story], checks: Container[str] = _CHECKS
+) -> Iterator[Confound]:
     cases: dict[str, list[Case]] = defaultdict(list)
     first_with: dict[str, str] = {}
     prompts: dict[str, set[str]] = defaultdict(set)
@@ -132,16 +134,16 @@ def spoilers_in(stories: Sequence[Story], checks: Container[str] = _CHECKS) -> I
         "missing_prompts": "Systems that answered different prompts differ for that reason too.",
     } | {kind: message for kind, (_, message) in _CHECKS.items()}
     return (
-        Spoiler(kind, text, tuple(cases[kind])) for kind, text in messages.items() if cases[kind]
+        Confound(kind, text, tuple(cases[kind])) for kind, text in messages.items() if cases[kind]
     )
 
 
-def spoiler_warnings(stories: Sequence[Story]) -> list[str]:
+def confound_warnings(stories: Sequence[Story]) -> list[str]:
     """For the top of a run's report, whose reader may never have run `inspect`."""
     found = [
         f"{_UNMEASURED[each.kind]} in {counted(len(each.cases), 'story')} "
         f"({listed((case.id for case in each.cases), 1)})"
-        for each in spoilers_in(stories, _UNMEASURED)
+        for each in find_confounds(stories, _UNMEASURED)
         if each.kind in _UNMEASURED
     ]
     if not found:

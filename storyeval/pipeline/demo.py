@@ -5,7 +5,7 @@ from pathlib import Path
 from storyeval.core import Progress
 from storyeval.corpus import load
 from storyeval.metrics.bertscore import SMALL_MODEL
-from storyeval.pipeline.plan import Plan
+from storyeval.pipeline.plan import RunOptions
 from storyeval.pipeline.run import RunResult, carry_out
 
 DATA = Path(__file__).parent / "demo_data"
@@ -19,7 +19,9 @@ _CAVEATS = (
 def demo(out: Path, *, seed: int, jobs: int, progress: Progress) -> RunResult:
     corpus = load(DATA / "stories.jsonl", references=DATA / "references.jsonl")
     options = {"score": {"bertscore_model": SMALL_MODEL}}
-    plan = Plan(judge="anthropic:claude", options=options, seed=seed, jobs=jobs, progress=progress)
+    plan = RunOptions(
+        judge="anthropic:claude", options=options, seed=seed, jobs=jobs, progress=progress
+    )
     return carry_out(
         plan,
         corpus,

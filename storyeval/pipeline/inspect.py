@@ -8,13 +8,13 @@ from statistics import median
 from typing import TYPE_CHECKING, Any
 
 from storyeval.core import LabelTable, Result, counted
-from storyeval.core.formatting import clipped
+from storyeval.core.formatting import truncate
 from storyeval.corpus import Corpus
 from storyeval.corpus.ids import RepeatedIdError
 from storyeval.formats.sheet import WrongColumnsError
 from storyeval.formats.workbooks import split_sheet_name
 from storyeval.labels.reader import load_labels
-from storyeval.pipeline.confounds import Case, Spoiler, spoilers_in
+from storyeval.pipeline.confounds import Case, Confound, find_confounds
 from storyeval.text.words import count_words
 
 if TYPE_CHECKING:
@@ -34,7 +34,7 @@ class Inspection(Result):
     notes: tuple[str, ...]
     systems: tuple[Row, ...] = field(repr=False)
     first_rows: tuple[Row, ...] = field(repr=False)
-    warnings: tuple[Spoiler, ...] = field(repr=False)
+    warnings: tuple[Confound, ...] = field(repr=False)
 
     def to_dict(self) -> Row:
         """What is wrong with the file is the result, so it is in `warnings`, not `failures`."""
@@ -93,7 +93,7 @@ def _of_stories(corpus: Corpus) -> Inspection:
         | {"text": _short(story.prose)}
         for story in corpus[:_ROWS_SHOWN]
     )
-    warnings = (*_doubts(corpus.notes), *spoilers_in(corpus))
+    warnings = (*_doubts(corpus.notes), *find_confounds(corpus))
     return Inspection("stories", corpus.describe(), corpus.notes, systems, rows, warnings)
 
 
@@ -125,29 +125,29 @@ def _of_labels(table: LabelTable) -> Inspection:
     return Inspection(table.kind, ", ".join(parts), table.notes, systems, rows, warnings)
 
 
-def _doubts(notes: Sequence[str]) -> Iterator[Spoiler]:
+def _doubts(notes: Sequence[str]) -> Iterator[Confound]:
     """The readers' own warnings, so that `--strict` and the last line count them."""
     doubts = [note.removeprefix(_WARNING) for note in notes if note.startswith(_WARNING)]
     if doubts:
         cases = tuple(Case(str(number), each) for number, each in enumerate(doubts, start=1))
-        yield Spoiler("reading", "The file may not have been read as it was meant.", cases)
+        yield Confound("reading", "The file may not have been read as it was meant.", cases)
 
 
-def _label_spoilers(table: LabelTable) -> Iterator[Spoiler]:
+def _label_spoilers(table: LabelTable) -> Iterator[Confound]:
     frame = table.frame
     if table.failures:
         blanks = tuple(Case(each.id, each.reason) for each in table.failures)
-        yield Spoiler("blank", "A blank label is a failure, and is left out.", blanks)
+        yield Confound("blank", "A blank label is a failure, and is left out.", blanks)
     if "rater" in frame and (repeats := frame[frame.astype(str).duplicated()]).size:
         described = (", ".join(map(_short, row)) for row in repeats.itertuples(index=False))
         cases = tuple(
             Case(rater, row) for rater, row in zip(repeats["rater"], described, strict=True)
         )
-        yield Spoiler("duplicate", "A repeated row counts twice.", cases)
+        yield Confound("duplicate", "A repeated row counts twice.", cases)
 
 
 def _short(cell: object) -> str:
-    return clipped(str("" if cell is None else cell), _LONGEST_CELL - 1)
+    return truncate(str("" if cell is None else cell), _LONGEST_CELL - 1)
 
 
 def _case(case: Case) -> Row:

@@ -14,7 +14,7 @@ from storyeval.formats.workbooks import split_sheet_name
 from storyeval.judges.api import judge
 from storyeval.judges.panel import PanelLike
 from storyeval.judges.rubric import RubricLike
-from storyeval.labels.prepare import Labels, several
+from storyeval.labels.prepare import Labels, as_sources
 from storyeval.llm import ModelLike
 from storyeval.metrics.api import score
 from storyeval.ranking.api import rank
@@ -37,7 +37,7 @@ _MAY_NAME_FILES = ("rubric", "pairs", "bible", "ignore", "since")
 
 
 @dataclass(frozen=True, kw_only=True)
-class Plan:
+class RunOptions:
     judge: PanelLike | None = None
     rubric: RubricLike | None = None
     check_model: ModelLike | None = None
@@ -73,7 +73,7 @@ class Plan:
     def files(self) -> list[Path]:
         """The files besides the corpus that the run reads, and so must not replace."""
         options = (each.get(name) for each in self.options.values() for name in _MAY_NAME_FILES)
-        named = [*several(self.human), self.rubric, *options]
+        named = [*as_sources(self.human), self.rubric, *options]
         return files_among(named)
 
 

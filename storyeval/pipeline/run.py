@@ -14,8 +14,8 @@ from storyeval.judges.panel import PanelLike
 from storyeval.judges.rubric import RubricLike
 from storyeval.labels.prepare import Labels
 from storyeval.llm import CallOptions, ModelLike, open_session
-from storyeval.pipeline.confounds import spoiler_warnings
-from storyeval.pipeline.plan import Plan
+from storyeval.pipeline.confounds import confound_warnings
+from storyeval.pipeline.plan import RunOptions
 from storyeval.pipeline.stages import Stages
 from storyeval.reports.run_report import run_report
 from storyeval.reports.summary import summarise
@@ -99,7 +99,7 @@ def run(
         progress: Called with a stage's name, the items done and the items in all.
         **calls: How models are called, as for `judge`: `base_url`, `batch`, `cache` and so on.
     """
-    plan = Plan(
+    plan = RunOptions(
         judge=judge,
         rubric=rubric,
         check_model=check_model,
@@ -115,7 +115,7 @@ def run(
 
 
 def carry_out(
-    plan: Plan,
+    plan: RunOptions,
     corpus: Corpus,
     out: Path,
     calls: CallOptions,
@@ -142,7 +142,7 @@ def carry_out(
         results |= extend(results)
     documents = {name: result.to_dict() for name, result in results.items()}
     warnings = [note for note in corpus.notes if note.startswith("Warning")]
-    warnings += spoiler_warnings(corpus)
+    warnings += confound_warnings(corpus)
     about: Document = {
         "title": title or _title(corpus),
         "corpus": corpus.describe(),

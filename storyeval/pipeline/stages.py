@@ -15,14 +15,14 @@ from storyeval.core.files import without_folders, write_table
 from storyeval.corpus import Corpus
 from storyeval.corpus.story_rows import STORY_COLUMNS
 from storyeval.judges.api import JudgeResult, judge
-from storyeval.labels.prepare import prepare_all, several
+from storyeval.labels.prepare import as_sources, prepare_all
 from storyeval.labels.scales import parse_scale
 from storyeval.labels.select import as_names, check_names, systems_in, unlabelled_rows
 from storyeval.llm import Session
 from storyeval.metrics import timing
 from storyeval.metrics.api import Scorer
 from storyeval.metrics.result import RATING_COLUMNS, ScoreResult, as_ratings
-from storyeval.pipeline.plan import Plan, files_among
+from storyeval.pipeline.plan import RunOptions, files_among
 from storyeval.ranking.api import RankResult, rank
 from storyeval.runs.parallel import Workers
 from storyeval.stats.resampling import Resampling
@@ -51,14 +51,14 @@ class Unfinished(Result):
 class LabelStages:
     """Making one reads people's labels and checks the options that describe them."""
 
-    plan: Plan
+    plan: RunOptions
     corpus: Corpus
     human: LabelTable | None = field(init=False)
 
     def __post_init__(self) -> None:
         validating = self.plan.keywords("validate")
         parse_scale(validating.get("scale"))
-        self.human = _read_human(several(self.plan.human), validating.get("columns"))
+        self.human = _read_human(as_sources(self.plan.human), validating.get("columns"))
         known = {*self.corpus.systems, *(systems_in(self.human) if self.human else ())}
         for stage in ("rank", "validate"):
             check_names(self._excluded(stage), known, "system")
@@ -168,7 +168,7 @@ def _attempt(stage: str, *ways: Callable[[], Result]) -> dict[str, Result]:
 class Stages:
     """Making one checks all that can be checked quickly, so that a mistake costs no long wait."""
 
-    def __init__(self, plan: Plan, corpus: Corpus) -> None:
+    def __init__(self, plan: RunOptions, corpus: Corpus) -> None:
         self.plan, self.corpus = plan, corpus
         self.results: dict[str, Result] = {}
         self._labels = LabelStages(plan, corpus)

@@ -20,8 +20,8 @@ from storyeval.labels.scales import Scale, parse_scale, within_scale
 from storyeval.labels.select import (
     as_names,
     failures_by_system,
+    filter_rows,
     is_metric,
-    only,
     systems_in,
     without_systems,
 )
@@ -88,7 +88,9 @@ def rank(
         )
     if people and (as_rankings or resample == "raters"):
         raise InputError("--human does not go with --as-rankings or --resample raters.")
-    labels = only(only(labels, "rater", as_names(raters)), "criterion", as_names(criteria))
+    labels = filter_rows(
+        filter_rows(labels, "rater", as_names(raters)), "criterion", as_names(criteria)
+    )
     notes: list[str] = []
     joined = None
     if people:

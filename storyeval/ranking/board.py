@@ -20,7 +20,7 @@ from storyeval.ranking.result import Board, Pair, Standing, WorstCase
 from storyeval.stats.arrays import Floats, Ints, finite, ratio
 from storyeval.stats.estimate import Estimate
 from storyeval.stats.paired_tests import PairedTests, paired_tests
-from storyeval.stats.resampling import ALPHA, FEWEST_UNITS, Resampling
+from storyeval.stats.resampling import ALPHA, MIN_UNITS, Resampling
 
 
 @dataclass(frozen=True)
@@ -117,7 +117,7 @@ def share_of_prompts_won(ratings: pd.DataFrame, systems: tuple[str, ...]) -> Flo
     return shares
 
 
-_MOST_MORE_PROMPTS = 100_000
+_MAX_MORE_PROMPTS = 100_000
 
 
 def assemble(
@@ -187,7 +187,7 @@ def _standings(
         # An adjusted mean can itself pass an end, and its interval must still hold it.
         low = np.maximum(low, np.minimum(heading.scale[0], fit.strength))
         high = np.minimum(high, np.maximum(heading.scale[1], fit.strength))
-    is_placed = (fit.units >= FEWEST_UNITS) & (fit.draws.shape[1] > 0)
+    is_placed = (fit.units >= MIN_UNITS) & (fit.draws.shape[1] > 0)
     missing, unbounded = np.isnan(fit.draws).sum(axis=1), fit.unbounded
     standings = []
     for index, system in enumerate(fit.systems):
@@ -196,7 +196,7 @@ def _standings(
             "unbeaten": fit.tier is not None and record.get("win_rate") == 1,
             "winless": fit.tier is not None and record.get("win_rate") == 0,
             "unbounded": unbounded[index],
-            "few_prompts": fit.units[index] < FEWEST_UNITS,
+            "few_prompts": fit.units[index] < MIN_UNITS,
         }
         standings.append(
             Standing(
@@ -237,7 +237,7 @@ def _pairs(fit: Estimate, tests: PairedTests, order: Ints) -> tuple[Pair, ...]:
                 finite(p),
                 finite(adjusted),
                 distinct,
-                int(float(f"{more:.2g}")) if more <= _MOST_MORE_PROMPTS else None,
+                int(float(f"{more:.2g}")) if more <= _MAX_MORE_PROMPTS else None,
             )
         )
     return tuple(pairs)

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from storyeval.core import InputError, LabelTable, counted, listed
-from storyeval.labels.join import Judge
+from storyeval.labels.join import JudgeLabels
+from storyeval.labels.joined import JoinedLabels, join_labels
 from storyeval.labels.scales import Scale
 from storyeval.labels.select import is_metric, people_apart, unlabelled_rows
-from storyeval.labels.study import Study, study
 from storyeval.ranking.board import (
     Heading,
     assemble,
@@ -24,7 +24,7 @@ from storyeval.ranking.result import Board
 from storyeval.stats import luce, prediction_powered
 from storyeval.stats.adjusted_means import AdditiveModel
 from storyeval.stats.arrays import Floats, ratio
-from storyeval.stats.bradley_terry import duels
+from storyeval.stats.bradley_terry import pairwise_counts
 from storyeval.stats.estimate import Estimate
 from storyeval.stats.resampling import Resampling
 from storyeval.stats.votes import as_votes, connected_groups, row_keys
@@ -32,10 +32,10 @@ from storyeval.stats.votes import as_votes, connected_groups, row_keys
 
 def against_people(
     labels: LabelTable, human: LabelTable, scale: Scale | None, notes: list[str]
-) -> tuple[Study, LabelTable, pd.DataFrame]:
+) -> tuple[JoinedLabels, LabelTable, pd.DataFrame]:
     """The two tables joined, the judge's without its off-scale ratings, and those ratings."""
     human, labels = people_apart(human, [labels], notes)
-    joined = study(human, [_as_one_judge(labels)], stage="rank", scale=scale)
+    joined = join_labels(human, [_as_one_judge(labels)], stage="rank", scale=scale)
     judge, *others = joined.judges
     if others:
         raise InputError(
@@ -65,7 +65,7 @@ def _as_one_judge(labels: LabelTable) -> LabelTable:
     return replace(labels, frame=rows.assign(**apart, rater="the panel"), unlabelled=blank)
 
 
-def corrected_boards(joined: Study, resampling: Resampling) -> Iterator[Board]:
+def corrected_boards(joined: JoinedLabels, resampling: Resampling) -> Iterator[Board]:
     (judge,) = joined.judges
     people = judge.people
     for criterion, labels in people.labels.groupby("criterion", sort=False):
@@ -79,7 +79,7 @@ def corrected_boards(joined: Study, resampling: Resampling) -> Iterator[Board]:
             yield from build(judge, rows, heading)
 
 
-def _of_ratings(judge: Judge, rows: pd.DataFrame, heading: Heading) -> Iterator[Board]:
+def _of_ratings(judge: JudgeLabels, rows: pd.DataFrame, heading: Heading) -> Iterator[Board]:
     everything = judge.rows_on(heading.criterion).dropna(subset="system")
     rows = rows[rows["item"].isin(everything["item"])]
     if rows.empty:
@@ -116,7 +116,7 @@ def _of_ratings(judge: Judge, rows: pd.DataFrame, heading: Heading) -> Iterator[
     )
 
 
-def _of_votes(judge: Judge, rows: pd.DataFrame, heading: Heading) -> Iterator[Board]:
+def _of_votes(judge: JudgeLabels, rows: pd.DataFrame, heading: Heading) -> Iterator[Board]:
     everything = judge.rows_on(heading.criterion)
     if judge.table.kind == "ratings":
         everything = as_votes("ratings", everything.drop(columns="value")).assign(item=-1)
@@ -132,7 +132,7 @@ def _of_votes(judge: Judge, rows: pd.DataFrame, heading: Heading) -> Iterator[Bo
     rows = rows.assign(outcome=rows["value"])
     for part, group in groups_of(rows, connected_groups(rows["left"], rows["right"]), heading):
         (part, whole), weights = group.resampling.draw([part, everything])
-        people = luce.estimate(duels(part, len(weights)), weights)
+        people = luce.estimate(pairwise_counts(part, len(weights)), weights)
         correction = prediction_powered.correction_of_strengths(
             whole, part.assign(outcome=part["judged"]), people, weights
         )
@@ -169,7 +169,7 @@ def _with_items(judged: pd.DataFrame) -> pd.DataFrame:
 
 
 def _notes(
-    judge: Judge, people: Estimate, fit: Estimate, systems: set[str], n: int
+    judge: JudgeLabels, people: Estimate, fit: Estimate, systems: set[str], n: int
 ) -> Iterator[str]:
     yield (
         f"These are estimates of what people would say, from their labels and {judge.name}'s "

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from storyeval.core import counted, listed
 from storyeval.ranking.result import Board, Pair
 from storyeval.stats.estimate import Estimate
-from storyeval.stats.resampling import ALPHA, FEWEST_UNITS
+from storyeval.stats.resampling import ALPHA, MIN_UNITS
 
 _CLOSE_CALLS_NAMED = 3
 _UNEVEN_FAILURES = 0.2
@@ -67,15 +67,15 @@ def cautions(board: Board, fit: Estimate) -> Iterator[str]:
         )
     if board.control is None:
         yield from _uneven_failures(board)
-    if board.units < FEWEST_UNITS:
+    if board.units < MIN_UNITS:
         hint = " To speak of these prompts alone, use --resample raters or --resample items."
         yield (
             f"Too few {board.resampled} for intervals or tests: {board.units}, "
-            f"where they need {FEWEST_UNITS}.{hint if board.resampled == 'prompts' else ''}"
+            f"where they need {MIN_UNITS}.{hint if board.resampled == 'prompts' else ''}"
         )
         return
     if names := flagged("few_prompts"):
-        yield f"Too few {board.resampled} for an interval (under {FEWEST_UNITS}): {listed(names)}."
+        yield f"Too few {board.resampled} for an interval (under {MIN_UNITS}): {listed(names)}."
     absent = [
         f"{standing.system} ({standing.missing_resamples:,})"
         for standing in board.systems

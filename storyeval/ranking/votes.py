@@ -12,7 +12,7 @@ from storyeval.ranking.board import Heading, Records, assemble, groups_of, vote_
 from storyeval.ranking.result import Part
 from storyeval.stats import luce
 from storyeval.stats.arrays import Floats
-from storyeval.stats.bradley_terry import Duels, duels
+from storyeval.stats.bradley_terry import PairwiseCounts, pairwise_counts
 from storyeval.stats.plackett_luce import placings
 from storyeval.stats.votes import as_votes, connected_groups, merge_orders
 
@@ -23,7 +23,7 @@ def vote_boards(shown: pd.DataFrame, heading: Heading, *, controlled: bool) -> I
         (rows,), weights = part.resampling.draw([rows])
         votes = merge_orders(rows)
         records, units = vote_records(votes), part.resampling.units_in(votes)
-        data = duels(votes, len(weights))
+        data = pairwise_counts(votes, len(weights))
         yield assemble(
             part,
             replace(luce.estimate(data, weights), head_to_head=data.head_to_head),
@@ -67,7 +67,7 @@ def ranking_boards(rankings: pd.DataFrame, heading: Heading, *, controlled: bool
         fit = luce.estimate(placings(rows, len(weights), part.resampling.seed), weights)
         yield assemble(
             part,
-            replace(fit, head_to_head=duels(votes, len(weights)).head_to_head),
+            replace(fit, head_to_head=pairwise_counts(votes, len(weights)).head_to_head),
             records,
             method="plackett-luce",
             n=rows["group"].nunique(),
@@ -93,7 +93,7 @@ def _length_control(
     yield from _control(votes, heading, weights, records, "length", left - right)
 
 
-def _unmeasurable(data: Duels, votes: pd.DataFrame, advantage: Floats) -> str | None:
+def _unmeasurable(data: PairwiseCounts, votes: pd.DataFrame, advantage: Floats) -> str | None:
     if data.control_is_confounded:
         return controls.CONFOUNDED
     tier = luce.tiers(data)[0]
@@ -105,7 +105,7 @@ def _unmeasurable(data: Duels, votes: pd.DataFrame, advantage: Floats) -> str | 
     units = data.counts.shape[1]
     if (
         contested.any()
-        and not duels(votes[contested], units, advantage[contested]).control_is_confounded
+        and not pairwise_counts(votes[contested], units, advantage[contested]).control_is_confounded
     ):
         return None
     return controls.ONE_WAY
@@ -119,7 +119,7 @@ def _control(
     name: str,
     advantage: Floats,
 ) -> Iterator[Part]:
-    data = duels(votes, len(weights), advantage)
+    data = pairwise_counts(votes, len(weights), advantage)
     if reason := _unmeasurable(data, votes, advantage):
         yield controls.unmeasured(heading, name, reason)
         return

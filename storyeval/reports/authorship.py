@@ -10,7 +10,7 @@ from storyeval.reports.page import render
 from storyeval.reports.plots import (
     ACCENT,
     SECOND,
-    Estimate,
+    PlotPoint,
     drawing,
     interval_plot,
     short_labels,
@@ -19,7 +19,7 @@ from storyeval.reports.plots import (
 from storyeval.runs.folder import Document
 
 _CELL = 0.3
-_MOST_CLASSES = 40
+_MAX_CLASSES = 40
 _ROUGHEST = 10
 
 
@@ -32,11 +32,11 @@ def authorship_page(document: Document) -> str:
 
 def _plots(task: Document) -> Document:
     methods = task["methods"]
-    estimates = [Estimate(m["method"], m["macro_f1"], m["low"], m["high"]) for m in methods]
+    estimates = [PlotPoint(m["method"], m["macro_f1"], m["low"], m["high"]) for m in methods]
     best = max(methods[:-1], key=lambda method: method["macro_f1"])
-    fits = len(task["classes"]) <= _MOST_CLASSES
+    fits = len(task["classes"]) <= _MAX_CLASSES
     name = task_name(task)
-    estimates.append(Estimate("chance", task["chance"]))
+    estimates.append(PlotPoint("chance", task["chance"]))
     return {
         "best": best["method"],
         "scores_plot": interval_plot(estimates, f"Macro-F1 on {name}", row_height=0.4),

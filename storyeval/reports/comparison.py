@@ -16,7 +16,7 @@ from storyeval.runs.folder import Document
 _SIZE = (4.0, 2.7)
 _MARKERS = "osD^vPX<"
 _COLOURS = (ACCENT, SECOND, INK)
-_MOST_STORIES_DRAWN = 100
+_MAX_STORIES_DRAWN = 100
 
 
 def comparison_view(compare: Document, check: Document | None) -> Document:
@@ -75,7 +75,7 @@ def _against_length(stories: Sequence[Document], marks: dict[str, Document]) -> 
     with drawing(*_SIZE) as axes:
         for system, mark in marks.items():
             own = [each for each in stories if each["system"] == system]
-            if drawn := own[:: math.ceil(len(own) / _MOST_STORIES_DRAWN) or 1]:
+            if drawn := own[:: math.ceil(len(own) / _MAX_STORIES_DRAWN) or 1]:
                 points = zip(
                     *((each["words"], len(each["findings"])) for each in drawn), strict=True
                 )

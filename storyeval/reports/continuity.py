@@ -44,7 +44,7 @@ def _after(text: str, end: int) -> str:
     return context if later or end + _CONTEXT >= len(text) else _LAST_WORD.sub("", context) + " …"
 
 
-MOST_LISTED = 200
+MAX_LISTED = 200
 """Of findings in a run's report, whose story pages hold them all."""
 
 _CHECK_FLAG = re.compile(r"(?<=\s)--(model|method)\b")
@@ -62,7 +62,7 @@ def continuity_view(check: Document, texts: Mapping[str, str]) -> Document:
     # With nothing found, that rank orders the systems by length alone.
     notes = [note for note in check["notes"] if found or "Group Relative Rank" not in note]
     summary, *notes = (_CHECK_FLAG.sub(r"--check-\1", each) for each in (check["summary"], *notes))
-    listings = {"found": found[:MOST_LISTED], "count": len(found), "claims": claims}
+    listings = {"found": found[:MAX_LISTED], "count": len(found), "claims": claims}
     return check | listings | {"summary": summary, "notes": notes}
 
 

@@ -14,7 +14,7 @@ from itertools import groupby
 import nh3
 
 from storyeval.reports.page import render
-from storyeval.reports.plots import Estimate, interval_plot
+from storyeval.reports.plots import PlotPoint, interval_plot
 from storyeval.reports.validation import validation_view
 from storyeval.runs.folder import Document
 
@@ -71,7 +71,7 @@ def episodes_page(document: Document) -> str:
 def _plots(document: Document) -> Iterator[tuple[str, str]]:
     for name in document["composites"]:
         estimates = [
-            Estimate(
+            PlotPoint(
                 model["system"],
                 score["mean"],
                 score["low"],

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable
 
-_MOST_DECIMALS = 6
+_MAX_DECIMALS = 6
 
 
 def decimals(values: Iterable[float | None]) -> int:
@@ -13,7 +13,7 @@ def decimals(values: Iterable[float | None]) -> int:
     if largest >= 100 or all(isinstance(value, int) for value in known):
         return 0
     if 0 < largest < 0.01:
-        return min(1 - math.floor(math.log10(largest)), _MOST_DECIMALS)
+        return min(1 - math.floor(math.log10(largest)), _MAX_DECIMALS)
     return 1 if largest >= 10 else 2 if largest >= 1 else 3
 
 

@@ -129,13 +129,13 @@ _STYLE: Any = {
     **{f"axes.spines.{side}": False for side in ("left", "right", "top", "bottom")},
 }
 _LONGEST_LABEL = 30
-_MOST_DOTS = 60
+_MAX_DOTS = 60
 _LONGEST_TITLE = 80
 _FEW_ROWS = 5
 
 
 @dataclass(frozen=True, slots=True)
-class Estimate:
+class PlotPoint:
     label: str
     value: float | None
     low: float | None = None
@@ -193,7 +193,7 @@ def _short(label: str, longest: int) -> str:
 
 
 def interval_plot(
-    estimates: Sequence[Estimate],
+    estimates: Sequence[PlotPoint],
     title: str,
     *,
     width: float = 3.0,
@@ -228,6 +228,6 @@ def _tick(value: float, _: int) -> str:
 
 def _thinned(points: Sequence[float]) -> Sequence[float]:
     """Evenly spaced quantiles, extremes included, where there are too many points to draw."""
-    if len(points) <= _MOST_DOTS:
+    if len(points) <= _MAX_DOTS:
         return points
-    return list(np.quantile(points, np.linspace(0, 1, _MOST_DOTS), method="nearest"))
+    return list(np.quantile(points, np.linspace(0, 1, _MAX_DOTS), method="nearest"))

@@ -7,7 +7,7 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from storyeval.core import listed
-from storyeval.reports.plots import Estimate, interval_plot
+from storyeval.reports.plots import PlotPoint, interval_plot
 from storyeval.runs.folder import Document, StoredRun
 
 
@@ -92,7 +92,7 @@ def _board_view(board: Document, document: Document, rater: str) -> Document:
         if other["control"] and other["criterion"] == criterion:
             beside[other["control"]] |= {row["system"]: row for row in other["systems"]}
     own = (criterion, board["group"])
-    estimates = [Estimate(row["system"], row["strength"], row["low"], row["high"]) for row in rows]
+    estimates = [PlotPoint(row["system"], row["strength"], row["low"], row["high"]) for row in rows]
     title = f"Strength on {criterion}, judged by {rater}"
     return board | {
         "is_main": criterion == broadest_criterion(document),

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 from markupsafe import Markup
 
-from storyeval.reports.plots import Estimate, interval_plot
+from storyeval.reports.plots import PlotPoint, interval_plot
 from storyeval.runs.folder import Document
 
 LOOPING_SHARE = 0.15
 
-_MOST_LOOPS_SHOWN = 12
+_MAX_LOOPS_SHOWN = 12
 _STRIP_CELLS = 400
 _TABLES = {
     "lower": "Lower is usually better",
@@ -59,7 +59,7 @@ def score_view(score: Document, texts: Mapping[str, str], order: Sequence[str]) 
         "plots": [(m, plot) for m in plotted if (plot := _plot(m, systems, score["stories"]))],
         "loop_share": LOOPING_SHARE,
         "looping": len(looping),
-        "loops": [_loop(story, texts[story["id"]]) for story in looping[:_MOST_LOOPS_SHOWN]],
+        "loops": [_loop(story, texts[story["id"]]) for story in looping[:_MAX_LOOPS_SHOWN]],
         "strip_cells": _STRIP_CELLS,
         "habits": [
             habit for habit in _HABITS if any(row["details"].get(habit[0]) for row in systems)
@@ -99,7 +99,7 @@ def _plot(
     for row in systems:
         system, interval = row["system"], row["intervals"][name]
         estimates.append(
-            Estimate(system, row[name], interval["low"], interval["high"], values[system])
+            PlotPoint(system, row[name], interval["low"], interval["high"], values[system])
         )
     return interval_plot(estimates, f"{name} by system")
 

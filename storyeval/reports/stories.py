@@ -98,7 +98,7 @@ def _verdicts(judge: Document) -> Iterator[tuple[str, Document]]:
             yield vote[f"{side}_id"], said(vote, f"{outcome} as {letter} against {vote[rival]}")
 
 
-MOST_CHARACTERS = 30_000_000
+MAX_CHARACTERS = 30_000_000
 """Of text in one report. Packed, that is about 20 MB."""
 
 _PACK_CHARACTERS = 500_000
@@ -147,7 +147,7 @@ def _fitting(stories: Sequence[Document], pages: StoryPages) -> set[str]:
         is_plain = not _flags(story["id"], pages)
         turns[is_plain, story["system"]] += 1
         queue.append((is_plain, turns[is_plain, story["system"]], place))
-    kept, room = set(), MOST_CHARACTERS
+    kept, room = set(), MAX_CHARACTERS
     for *_, place in sorted(queue):
         if (size := pages.size(stories[place])) <= room:
             kept.add(stories[place]["id"])

@@ -19,7 +19,7 @@ _HEADLINES = (
     *("words", "repeated_share", "mattr", "bertscore", "rougeL", "inter_repetition"),
 )
 _MEANS = {"pairwise": "share of pairs won", "editor": "criticisms per 10,000 words"}
-_MOST_COLUMNS = 5
+_MAX_COLUMNS = 5
 _BRACKETS = "Brackets hold 95% intervals."
 _OWN_N = "a figure that rests on another number gives its own."
 
@@ -54,7 +54,7 @@ def _usual(names: Sequence[str]) -> list[str]:
     details = [name for name in names if ":" in name and name.partition(":")[0] in names]
     quality = [name for name in names if name.partition(":")[0] in _RANKERS.values()]
     ranked = [*quality, *(name for name in _HEADLINES if name in names), *names]
-    return [name for name in dict.fromkeys(ranked) if name not in details][:_MOST_COLUMNS]
+    return [name for name in dict.fromkeys(ranked) if name not in details][:_MAX_COLUMNS]
 
 
 def _whole_table(run: StoredRun) -> Table:

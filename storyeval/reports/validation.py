@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from storyeval.core.formatting import RELIABILITY_NAMES
-from storyeval.reports.plots import Estimate, interval_plot
+from storyeval.reports.plots import PlotPoint, interval_plot
 from storyeval.runs.folder import Document
 
 Figure = tuple[str, str]
@@ -23,7 +23,7 @@ TITLES: dict[Figure, str] = {
     ("within_prompt", "kendall"): "Kendall, within prompt",
     ("system", "kendall"): "Kendall, by system",
 }
-_MOST_METRICS = 8
+_MAX_METRICS = 8
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,8 +57,8 @@ def agreement_table(validate: Document) -> AgreementTable:
     columns = _columns(tested, baselines)
     tested.sort(key=lambda rater: -_merit(rater, columns[0]) if columns else 0)
     judges, metrics = ([r for r in tested if r.kind == kind] for kind in ("judge", "metric"))
-    shown = [*judges, *metrics[:_MOST_METRICS], *baselines]
-    return AgreementTable(columns, shown, len(metrics[_MOST_METRICS:]), bool(across))
+    shown = [*judges, *metrics[:_MAX_METRICS], *baselines]
+    return AgreementTable(columns, shown, len(metrics[_MAX_METRICS:]), bool(across))
 
 
 def _columns(tested: Sequence[Rater], baselines: Sequence[Rater]) -> list[Figure]:
@@ -79,7 +79,7 @@ def _merit(rater: Rater, lead: Figure) -> float:
     return abs(values[0]) if rater.kind == "metric" else values[0]
 
 
-_MOST_DISAGREEMENTS = 10
+_MAX_DISAGREEMENTS = 10
 
 
 def validation_view(validate: Document) -> Document:
@@ -107,7 +107,7 @@ def validation_view(validate: Document) -> Document:
         "reliability_names": {
             key: name for key, name in RELIABILITY_NAMES.items() if key in measured
         },
-        "worst": disagreements[:_MOST_DISAGREEMENTS],
+        "worst": disagreements[:_MAX_DISAGREEMENTS],
     }
 
 
@@ -127,7 +127,7 @@ def _reach(verdicts: Sequence[Document]) -> str:
 def _plot(table: AgreementTable) -> str:
     lead = table.columns[0]
     estimates = [
-        Estimate(rater.name, cell["value"], cell["low"], cell["high"])
+        PlotPoint(rater.name, cell["value"], cell["low"], cell["high"])
         for rater in table.raters
         if (cell := rater.cells.get(lead))
     ]

@@ -7,7 +7,7 @@ from storyeval.runs.folder import Document
 
 
 @dataclass(frozen=True, slots=True)
-class Verdict:
+class StoryVerdict:
     story_id: str
     criterion: str
     value: float
@@ -17,17 +17,19 @@ class Verdict:
     is_composite: bool = False
 
 
-def story_verdicts(judge: Document) -> list[Verdict]:
+def story_verdicts(judge: Document) -> list[StoryVerdict]:
     """From the judge's main table. As in `rank`, two orders that disagree make a tie."""
     if judge.get("rubric", {}).get("kind") != "pairwise":
         return [
-            Verdict(row["story_id"], row["criterion"], row["score"], None, table == "composites")
+            StoryVerdict(
+                row["story_id"], row["criterion"], row["score"], None, table == "composites"
+            )
             for table in ("ratings", "composites")
             for row in judge.get(table, ())
             if row["score"] is not None
         ]
     return [
-        Verdict(each.vote[f"{side}_id"], each.vote["criterion"], share, each.vote[rival])
+        StoryVerdict(each.vote[f"{side}_id"], each.vote["criterion"], share, each.vote[rival])
         for each in outcomes_of(judge["votes"])
         for side, rival, share in (("left", "right", each.share), ("right", "left", 1 - each.share))
     ]

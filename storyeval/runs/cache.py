@@ -17,7 +17,7 @@ from storyeval.core.database import open_database
 T = TypeVar("T")
 
 FORMAT, FILE_NAME = 1, "results.sqlite"
-MOST_BYTES = 4_000_000_000
+MAX_BYTES = 4_000_000_000
 
 log = logging.getLogger(__name__)
 
@@ -79,10 +79,10 @@ class ResultCache:
         self._run("INSERT OR REPLACE INTO results VALUES (?, ?)", key, json.dumps(value))
 
     def close(self) -> None:
-        """Drop the older half of the results if they have outgrown MOST_BYTES."""
+        """Drop the older half of the results if they have outgrown MAX_BYTES."""
         sizes = "pragma_page_count, pragma_freelist_count, pragma_page_size"
         used = self._run(f"SELECT (page_count - freelist_count) * page_size FROM {sizes}")
-        if used and used[0][0] > MOST_BYTES:
+        if used and used[0][0] > MAX_BYTES:
             middle = "SELECT (min(rowid) + max(rowid)) / 2 FROM results"
             self._run(f"DELETE FROM results WHERE rowid <= ({middle})")
         if self._connection is not None:

@@ -13,7 +13,7 @@ from storyeval.stats.luce import Choices, row_products
 
 
 @dataclass(eq=False)
-class Duels(Choices):
+class PairwiseCounts(Choices):
     design: Sparse
     """Sets by parameters: +1 for one side, -1 for the other, then the control's value."""
     win_matrix: Floats
@@ -66,7 +66,9 @@ class Duels(Choices):
         return bool(gram[-1, -1] - explained <= 1e-8 * gram[-1, -1])
 
 
-def duels(votes: pd.DataFrame, units: int, control: Floats | None = None) -> Duels:
+def pairwise_counts(
+    votes: pd.DataFrame, units: int, control: Floats | None = None
+) -> PairwiseCounts:
     """Count votes that have `left`, `right`, `unit` and `outcome` (the left side's share).
 
     `control` is something that may favour the left side, such as its greater length.
@@ -89,7 +91,7 @@ def duels(votes: pd.DataFrame, units: int, control: Floats | None = None) -> Due
     shape = (len(example), units)
     winner, loser = np.concatenate([first, second]), np.concatenate([second, first])
     share = np.concatenate([outcome, 1 - outcome])
-    return Duels(
+    return PairwiseCounts(
         systems=tuple(names),
         members=plus + minus,
         counts=tally(cell, unit, 1, shape),

@@ -3,16 +3,18 @@
 import numpy as np
 
 from storyeval.stats.arrays import Bools, Floats, ratio
-from storyeval.stats.measure import Measure, Sample
+from storyeval.stats.measure import BootstrapSample, Statistic
 
 
-def classification(given: Floats, truth: Floats, sample: Sample) -> dict[str, Measure]:
+def classification(given: Floats, truth: Floats, sample: BootstrapSample) -> dict[str, Statistic]:
     """Accuracy, balanced accuracy (the mean recall of `truth`'s classes) and Cohen's kappa."""
     classes = (np.union1d(given, truth) if len(given) else np.zeros(1))[:, None]
     return classification_by_shares(given == classes, (truth == classes).astype(float), sample)
 
 
-def classification_by_shares(given: Bools, truth: Floats, sample: Sample) -> dict[str, Measure]:
+def classification_by_shares(
+    given: Bools, truth: Floats, sample: BootstrapSample
+) -> dict[str, Statistic]:
     """The same from a row for each class, so that the truth can be shared among several."""
     said, true, hits = (sample.sums(list(rows)) for rows in (given, truth, given * truth))
     n = true.sum(axis=0)
@@ -27,7 +29,7 @@ def classification_by_shares(given: Bools, truth: Floats, sample: Sample) -> dic
     }
 
 
-def quadratic_kappa(x: Floats, y: Floats, sample: Sample) -> Measure:
+def quadratic_kappa(x: Floats, y: Floats, sample: BootstrapSample) -> Statistic:
     """Cohen's kappa with squared distances. They are distances between the scores themselves,
     so a level that nobody used keeps its place on the scale."""
 

@@ -7,12 +7,12 @@ resamples for every judge and criterion, where a loop over SciPy takes most of a
 import numpy as np
 
 from storyeval.stats.arrays import Floats, Ints, ratio
-from storyeval.stats.measure import Measure, Sample
+from storyeval.stats.measure import BootstrapSample, Statistic
 
-FEWEST_SYSTEMS = 3
+MIN_SYSTEMS = 3
 
 
-def pooled(x: Floats, y: Floats, sample: Sample) -> dict[str, Measure]:
+def pooled(x: Floats, y: Floats, sample: BootstrapSample) -> dict[str, Statistic]:
     return {
         "kendall": kendall(x, y, sample),
         "spearman": spearman(x, y, sample),
@@ -20,7 +20,7 @@ def pooled(x: Floats, y: Floats, sample: Sample) -> dict[str, Measure]:
     }
 
 
-def kendall(x: Floats, y: Floats, sample: Sample) -> Measure:
+def kendall(x: Floats, y: Floats, sample: BootstrapSample) -> Statistic:
     a, b, one = _codes(x), _codes(y), np.zeros(len(x), np.intp)
     agree, apart_x, apart_y = _concordance(a, b, one), _order(a, one)[1], _order(b, one)[1]
     norm = np.sqrt(float(apart_x.sum()) * float(apart_y.sum()))
@@ -29,7 +29,7 @@ def kendall(x: Floats, y: Floats, sample: Sample) -> Measure:
     return sample.linearised(tau, 2 * ratio(agree, norm) - tau * spread)
 
 
-def spearman(x: Floats, y: Floats, sample: Sample) -> Measure:
+def spearman(x: Floats, y: Floats, sample: BootstrapSample) -> Statistic:
     codes_x, codes_y, one = _codes(x), _codes(y), np.zeros(len(x), np.intp)
     a, b = _order(codes_x, one)[0] / 2, _order(codes_y, one)[0] / 2
     norm = np.sqrt((a @ a) * (b @ b))
@@ -41,7 +41,7 @@ def spearman(x: Floats, y: Floats, sample: Sample) -> Measure:
     return sample.linearised(rho, ratio(shared, norm) - rho * spread / 2)
 
 
-def pearson(x: Floats, y: Floats, sample: Sample) -> Measure:
+def pearson(x: Floats, y: Floats, sample: BootstrapSample) -> Statistic:
     def formula(n: Floats, a: Floats, b: Floats, aa: Floats, bb: Floats, ab: Floats) -> Floats:
         spread = (n * aa - a * a) * (n * bb - b * b)
         varies = spread > 1e-12 * n * n * aa * bb
@@ -59,7 +59,9 @@ def standardised(values: Floats) -> Floats:
     return scores
 
 
-def within_groups(x: Floats, y: Floats, group: Ints, sample: Sample) -> dict[str, Measure]:
+def within_groups(
+    x: Floats, y: Floats, group: Ints, sample: BootstrapSample
+) -> dict[str, Statistic]:
     """Each group's correlation, averaged over the groups in which both sides vary."""
     _, example, group = np.unique(group, return_index=True, return_inverse=True)
     codes_x, codes_y = _codes(x), _codes(y)
@@ -89,7 +91,7 @@ def within_groups(x: Floats, y: Floats, group: Ints, sample: Sample) -> dict[str
     }
 
 
-def of_columns(x: Floats, y: Floats, sample: Sample) -> dict[str, Measure]:
+def of_columns(x: Floats, y: Floats, sample: BootstrapSample) -> dict[str, Statistic]:
     """Over systems (rows), in the data (first column) and each resample; NaN is an absence."""
     there = ~np.isnan(x + y)
     x, y = (np.where(there, _without_rounding_error(values), 0) for values in (x, y))
@@ -112,7 +114,7 @@ def of_columns(x: Floats, y: Floats, sample: Sample) -> dict[str, Measure]:
         "spearman": cosine(rank_x, rank_y),
         "pearson": np.clip(cosine(x, y), -1, 1),
     }
-    defined = (count >= FEWEST_SYSTEMS) & (apart_x * apart_y > 0)
+    defined = (count >= MIN_SYSTEMS) & (apart_x * apart_y > 0)
     return {
         method: sample.measure(np.where(defined, values, np.nan), int(count[0]))
         for method, values in each.items()

@@ -8,8 +8,8 @@ from scipy import special, stats
 from storyeval.stats.arrays import Floats, Ints, ratio
 from storyeval.stats.resampling import ALPHA
 
-FEWEST_ITEMS = 30
-FEWEST_RATERS = 3
+MIN_ITEMS = 30
+MIN_RATERS = 3
 
 
 def williams(r12: float, r13: float, r23: float, n: int) -> tuple[float, float]:
@@ -47,16 +47,16 @@ def alternative_annotator_test(
     """
     usable = ~np.isnan(judge[item])
     sizes = np.bincount(item[usable], minlength=len(judge))
-    if np.count_nonzero(sizes >= FEWEST_RATERS) < FEWEST_ITEMS:
+    if np.count_nonzero(sizes >= MIN_RATERS) < MIN_ITEMS:
         return None
     usable &= sizes[item] > 1
     item, rater, value = item[usable], rater[usable], value[usable]
     lead = _judge_lead(item, value, judge[item], nominal)
-    by_position = np.count_nonzero(np.bincount(rater) >= FEWEST_ITEMS) < FEWEST_RATERS
+    by_position = np.count_nonzero(np.bincount(rater) >= MIN_ITEMS) < MIN_RATERS
     if by_position:
         order = np.lexsort((rater, item))
         lead, rater = lead[order], np.arange(len(item)) - np.searchsorted(item[order], item[order])
-    leads = [lead[rater == each] for each in np.flatnonzero(np.bincount(rater) >= FEWEST_ITEMS)]
+    leads = [lead[rater == each] for each in np.flatnonzero(np.bincount(rater) >= MIN_ITEMS)]
     p_values = stats.false_discovery_control(
         [_p_value(-each, epsilon) for each in leads], method="by"
     )

@@ -19,9 +19,9 @@ from storyeval.stats.resampling import ALPHA
 PRIOR = 0.01
 """Where the likelihood has no maximum, this times the sum of squared strengths is taken off."""
 
-_MOST_STEPS = 200
+_MAX_STEPS = 200
 _BATCH_CELLS = 250_000
-_MOST_CELLS_TO_REFIT = 100_000
+_MAX_CELLS_TO_REFIT = 100_000
 
 
 @dataclass(eq=False)
@@ -75,7 +75,7 @@ def estimate(data: Choices, weights: Floats, *, prior: float = 0.0) -> Estimate:
     whole = np.ones((weights.shape[0], 1))
     point = _maximise(data, data.start(prior), whole, prior, tolerance=1e-8)[:, 0]
     inverse = covariance(data, point, prior)
-    linearised = data.cost > _MOST_CELLS_TO_REFIT
+    linearised = data.cost > _MAX_CELLS_TO_REFIT
     if linearised:
         scores = data.wins - data.chances(point).T @ data.counts
         draws = point[:, None] + inverse @ (scores @ (weights - 1))
@@ -128,7 +128,7 @@ def _maximise(
     counts, wins, ridge = data.counts @ weights, data.wins @ weights, _ridge(data, prior)
     params = np.repeat(start[:, None], weights.shape[1], axis=1)
     moving = np.arange(weights.shape[1])
-    for _ in range(_MOST_STEPS):
+    for _ in range(_MAX_STEPS):
         current = params[:, moving]
         expected, information = data.moments(current, counts)
         gradient = wins - expected - 2 * prior * current
@@ -142,7 +142,7 @@ def _maximise(
             return params
         if not unsettled.all():
             moving, counts, wins = moving[unsettled], counts[:, unsettled], wins[:, unsettled]
-    raise ArithmeticError(f"the strengths did not settle in {_MOST_STEPS} Newton steps")
+    raise ArithmeticError(f"the strengths did not settle in {_MAX_STEPS} Newton steps")
 
 
 def _refit(data: Choices, point: Floats, weights: Floats) -> Iterator[Floats]:

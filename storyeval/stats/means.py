@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-FEWEST_PROMPTS = 5
+MIN_PROMPTS = 5
 RESAMPLES = 2000
 
 # With more prompts than this, the normal interval that resampling converges to is used.
-_MOST_RESAMPLED = 2000
+_MAX_RESAMPLED = 2000
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,9 +37,9 @@ def mean_with_interval(
     clusters = np.array([codes[prompt] for prompt in prompts])
     sums, sizes = np.bincount(clusters, weights=values), np.bincount(clusters)
     mean, count = float(sums.sum() / len(values)), len(codes)
-    if count < FEWEST_PROMPTS:
+    if count < MIN_PROMPTS:
         return Mean(mean, None, None, len(values))
-    if count > _MOST_RESAMPLED:
+    if count > _MAX_RESAMPLED:
         half = special.ndtri(0.975) * np.linalg.norm(sums - mean * sizes) / len(values)
         low, high = mean - half, mean + half
     else:

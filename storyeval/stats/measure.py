@@ -11,7 +11,7 @@ from storyeval.stats.resampling import interval, unseen_share
 
 
 @dataclass(frozen=True, eq=False)
-class Measure:
+class Statistic:
     """NaN where the figure is undefined, as a correlation with a constant is."""
 
     value: float
@@ -37,13 +37,13 @@ class Measure:
         """Value, low, high and n, as results hold them."""
         return finite(self.value), *self.limits, self.n
 
-    def constant(self, level: float) -> "Measure":
+    def constant(self, level: float) -> "Statistic":
         """A fixed level, such as chance, to set against this figure."""
-        return Measure(level, np.full_like(self.draws, level), self.n, self.units, level, level)
+        return Statistic(level, np.full_like(self.draws, level), self.n, self.units, level, level)
 
-    def __sub__(self, other: "Measure") -> "Measure":
+    def __sub__(self, other: "Statistic") -> "Statistic":
         """The paired difference; both must come from the same resamples."""
-        return Measure(
+        return Statistic(
             self.value - other.value,
             self.draws - other.draws,
             min(self.n, other.n),
@@ -52,17 +52,17 @@ class Measure:
             self.ceiling - other.floor,
         )
 
-    def __neg__(self) -> "Measure":
-        return Measure(-self.value, -self.draws, self.n, self.units, -self.ceiling, -self.floor)
+    def __neg__(self) -> "Statistic":
+        return Statistic(-self.value, -self.draws, self.n, self.units, -self.ceiling, -self.floor)
 
 
-def mean_of(measures: Sequence[Measure]) -> Measure:
+def mean_of(measures: Sequence[Statistic]) -> Statistic:
     """The mean of those that are defined; its `n` is their number."""
     known = [each for each in measures if not np.isnan(each.value)]
     if not known:
-        return Measure(np.nan, np.empty(0), 0, 0)
+        return Statistic(np.nan, np.empty(0), 0, 0)
     draws = np.array([each.draws for each in known])
-    return Measure(
+    return Statistic(
         float(np.mean([each.value for each in known])),
         ratio(np.nansum(draws, axis=0), (~np.isnan(draws)).sum(axis=0)),
         len(known),
@@ -73,14 +73,14 @@ def mean_of(measures: Sequence[Measure]) -> Measure:
 
 
 @dataclass(frozen=True, eq=False)
-class Sample:
+class BootstrapSample:
     """The unit of each observation, and how often each resample draws each unit."""
 
     unit: Ints
     weights: Floats
 
-    def __getitem__(self, rows: Bools | Ints) -> "Sample":
-        return Sample(self.unit[rows], self.weights)
+    def __getitem__(self, rows: Bools | Ints) -> "BootstrapSample":
+        return BootstrapSample(self.unit[rows], self.weights)
 
     @cached_property
     def units(self) -> int:
@@ -100,21 +100,21 @@ class Sample:
         )
         return ratio(totals, counts)
 
-    def measure(self, values: Floats, n: int | None = None, floor: float = -1.0) -> Measure:
+    def measure(self, values: Floats, n: int | None = None, floor: float = -1.0) -> Statistic:
         """From a figure's value in the data, followed by its value in each resample."""
         count = len(self.unit) if n is None else n
-        return Measure(float(values[0]), values[1:], count, self.units, floor)
+        return Statistic(float(values[0]), values[1:], count, self.units, floor)
 
     def of_sums(
         self, formula: Callable[..., Floats], *columns: Floats | Bools, floor: float = -1.0
-    ) -> Measure:
+    ) -> Statistic:
         """A figure that depends only on the number of observations and these columns' sums."""
         return self.measure(formula(*self.sums([np.ones(len(self.unit)), *columns])), floor=floor)
 
-    def share(self, values: Floats | Bools) -> Measure:
+    def share(self, values: Floats | Bools) -> Statistic:
         return self.of_sums(lambda n, total: ratio(total, n), values, floor=0)
 
-    def linearised(self, value: float, influence: Floats) -> Measure:
+    def linearised(self, value: float, influence: Floats) -> Statistic:
         """From each observation's derivative of the figure, where a refit would be slow."""
         total = self.sums([influence])[0]
         return self.measure(value + total - total[0])

@@ -7,7 +7,7 @@ from scipy import special
 
 from storyeval.stats.arrays import Bools, Floats, Ints, ratio
 from storyeval.stats.estimate import NO_SPREAD, Estimate
-from storyeval.stats.resampling import ALPHA, FEWEST_UNITS, MOST_UNDEFINED
+from storyeval.stats.resampling import ALPHA, MAX_UNDEFINED, MIN_UNITS
 
 POWER = 0.8
 
@@ -97,7 +97,7 @@ def paired_tests(fit: Estimate) -> PairedTests:
     difference = fit.strength[:, None] - fit.strength
     difference[np.abs(difference) < 1e-12 * fit.scale] = 0
     units = np.minimum.outer(fit.units, fit.units).astype(float)
-    testable = (units >= FEWEST_UNITS) & ~np.eye(len(units), dtype=bool)
+    testable = (units >= MIN_UNITS) & ~np.eye(len(units), dtype=bool)
     error = _spread_of_gaps(fit) * np.sqrt(ratio(units, units - 1))
     testable &= ~np.isnan(error)
     one_way = error < NO_SPREAD * fit.scale
@@ -129,7 +129,7 @@ def _sign_test_of_routs(fit: Estimate, difference: Floats) -> Floats:
     if fit.head_to_head is None:
         return np.ones_like(difference)
     won, lost = fit.head_to_head, fit.head_to_head.T
-    is_rout = (difference > 0) & (won >= np.maximum(_WINS_A_LOSS_IN_A_ROUT * lost, FEWEST_UNITS))
+    is_rout = (difference > 0) & (won >= np.maximum(_WINS_A_LOSS_IN_A_ROUT * lost, MIN_UNITS))
     p = np.where(is_rout, 2 * special.bdtr(lost, (won + lost).astype(int), 0.5), 1)
     both_ways: Floats = np.minimum(p, p.T)
     return both_ways
@@ -143,5 +143,5 @@ def _spread_of_gaps(fit: Estimate) -> Floats:
     sums, squares = moves @ placed.T, moves**2 @ placed.T
     mean = ratio(sums - sums.T, both)
     variance = ratio(squares + squares.T - 2 * moves @ moves.T, both) - mean**2
-    enough = both >= (1 - MOST_UNDEFINED) * fit.draws.shape[1]
+    enough = both >= (1 - MAX_UNDEFINED) * fit.draws.shape[1]
     return np.where(enough, np.sqrt(np.maximum(variance, 0)), np.nan)

@@ -13,7 +13,7 @@ import numpy as np
 from scipy import special
 
 from storyeval.stats.arrays import Floats
-from storyeval.stats.means import FEWEST_PROMPTS
+from storyeval.stats.means import MIN_PROMPTS
 
 _PRIOR_VARIANCE = 4.0
 
@@ -70,7 +70,7 @@ def next_comparisons(
     chosen: list[int] = []
     while len(chosen) < count and is_open.any():
         # A system seen on fewer prompts than this would get no interval, however clear its rank.
-        fewest = np.minimum(np.minimum(games[first], games[second]), FEWEST_PROMPTS)
+        fewest = np.minimum(np.minimum(games[first], games[second]), MIN_PROMPTS)
         eligible = is_open & (fewest == fewest[is_open].min())
         pick = int(np.argmax(np.where(eligible, belief.gains()[first, second], -np.inf)))
         queue = waiting[pairs[pick]]

@@ -20,7 +20,7 @@ from storyeval.stats.luce import Choices, row_products
 LARGEST_EXACT_TIE = 6
 """Larger ties are averaged over the rotations of one random order, not over every order."""
 
-_MOST_RANKINGS_FOR_CHOIX = 5000
+_MAX_RANKINGS_FOR_CHOIX = 5000
 
 Block = tuple[int, ...]
 
@@ -57,7 +57,7 @@ class Placings(Choices):
 
     def start(self, prior: float) -> Floats:
         size = len(self.systems)
-        if not 0 < len(self.strict) <= _MOST_RANKINGS_FOR_CHOIX:
+        if not 0 < len(self.strict) <= _MAX_RANKINGS_FOR_CHOIX:
             return np.zeros(size)
         try:
             fit: Floats = choix.ilsr_rankings(size, self.strict, alpha=prior, tol=1e-6)

@@ -13,7 +13,7 @@ from scipy import special
 
 from storyeval.stats import luce
 from storyeval.stats.arrays import Floats, indicator
-from storyeval.stats.bradley_terry import duels
+from storyeval.stats.bradley_terry import pairwise_counts
 from storyeval.stats.estimate import Estimate
 
 
@@ -61,7 +61,7 @@ def correction_of_strengths(
     A second Bradley-Terry fit to the part would have a small sample's bias. One Newton step
     from the fit to everything says the same without it.
     """
-    whole = duels(everything, len(weights))
+    whole = pairwise_counts(everything, len(weights))
     judge = luce.estimate(whole, weights[:, :0], prior=luce.PRIOR)
     names = pd.Index(judge.systems)
 
@@ -78,7 +78,9 @@ def correction_of_strengths(
     # Systems are seen unevenly in a small sample, so each has its own share of labelled votes.
     share = _games(part, names)[rows] / _games(everything, names)[rows]
     missed = surprise(everything)[rows] * share[:, None] - surprise(part)[rows]
-    steps = luce.covariance(duels(part, len(weights)), people.strength, luce.PRIOR) @ missed
+    steps = (
+        luce.covariance(pairwise_counts(part, len(weights)), people.strength, luce.PRIOR) @ missed
+    )
     return Correction(steps.sum(axis=1), steps @ weights)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from storyeval.stats.arrays import Bools, Floats, Ints
 from storyeval.stats.votes import outcome_of
 
-MOST_FOLDS = 10
+MAX_FOLDS = 10
 
 _PENALTIES = np.logspace(-2, 5, 22)
 _TAIL = 1.0
@@ -37,7 +37,7 @@ class Predictor:
 
 
 @dataclass(frozen=True, eq=False)
-class Examples:
+class TrainingSet:
     inputs: Floats
     """A row a story, a column a judge or metric; NaN where missing."""
     target: Floats
@@ -72,7 +72,7 @@ class Examples:
         """Each example's prediction by a fit that saw nothing of its group."""
         groups = np.random.default_rng(seed).permutation(np.unique(group[usable]))
         predictions = np.full(len(self.target), np.nan)
-        for fold in np.array_split(groups, min(MOST_FOLDS, len(groups))):
+        for fold in np.array_split(groups, min(MAX_FOLDS, len(groups))):
             held_out = usable & np.isin(group, fold)
             scores = self.fit(usable & ~held_out).predict(self.inputs)
             if self.sides is not None:

@@ -4,12 +4,14 @@ import numpy as np
 
 from storyeval.stats.arrays import Floats, Ints, indicator, ratio
 from storyeval.stats.correlation import standardised
-from storyeval.stats.measure import Measure, Sample
+from storyeval.stats.measure import BootstrapSample, Statistic
 
-MOST_CATEGORIES = 11
+MAX_CATEGORIES = 11
 
 
-def reliability(item: Ints, value: Floats, items: Sample, *, nominal: bool) -> dict[str, Measure]:
+def reliability(
+    item: Ints, value: Floats, items: BootstrapSample, *, nominal: bool
+) -> dict[str, Statistic]:
     """From labels as rows of `item` and `value`. Items with one label say nothing, and are unused.
 
     Krippendorff's alpha is nominal or interval. Fleiss' kappa needs few distinct values, and
@@ -22,7 +24,7 @@ def reliability(item: Ints, value: Floats, items: Sample, *, nominal: bool) -> d
     sample, value = items[used], value[shared]
     levels, category = np.unique(value, return_inverse=True)
     measures = _from_variances(item, standardised(value), sample)
-    if nominal or len(levels) <= MOST_CATEGORIES:
+    if nominal or len(levels) <= MAX_CATEGORIES:
         alpha, fleiss = _from_counts((indicator(item).T @ indicator(category)).toarray(), sample)
         measures["fleiss_kappa"] = fleiss
         if nominal:
@@ -32,7 +34,7 @@ def reliability(item: Ints, value: Floats, items: Sample, *, nominal: bool) -> d
     return measures
 
 
-def _from_variances(item: Ints, value: Floats, sample: Sample) -> dict[str, Measure]:
+def _from_variances(item: Ints, value: Floats, sample: BootstrapSample) -> dict[str, Statistic]:
     size = np.bincount(item).astype(float)
     total, squares = (np.bincount(item, values).astype(float) for values in (value, value**2))
     scatter = squares - total**2 / size
@@ -50,7 +52,7 @@ def _from_variances(item: Ints, value: Floats, sample: Sample) -> dict[str, Meas
     }
 
 
-def _from_counts(counts: Floats, sample: Sample) -> tuple[Measure, Measure]:
+def _from_counts(counts: Floats, sample: BootstrapSample) -> tuple[Statistic, Statistic]:
     size = counts.sum(axis=1)
     agreement = (counts * (counts - 1)).sum(axis=1) / (size * (size - 1))
     items, n, agreed, pairable = sample.sums(

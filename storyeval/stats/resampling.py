@@ -11,17 +11,17 @@ from scipy import special
 
 from storyeval.core import InputError
 from storyeval.stats.arrays import Floats, Ints
-from storyeval.stats.means import FEWEST_PROMPTS
+from storyeval.stats.means import MIN_PROMPTS
 
 UNIT_COLUMNS = {"prompts": "prompt_id", "raters": "rater", "items": "item"}
 
 ALPHA = 0.05
-FEWEST_UNITS = FEWEST_PROMPTS
+MIN_UNITS = MIN_PROMPTS
 """With fewer prompts than this, no interval is given."""
-MOST_UNITS = 2000
+MAX_UNITS = 2000
 """More prompts than this are dealt at random into this many lots, which bounds the memory.
 Lots of independent prompts are independent too, so the intervals stay the same."""
-MOST_UNDEFINED = 0.2
+MAX_UNDEFINED = 0.2
 """A figure that is undefined in a larger share of the resamples gets no interval."""
 
 
@@ -29,14 +29,14 @@ def number_units(labels: Any, seed: int) -> Ints:
     """A number for each row's unit, the same in whatever order the rows come."""
     codes: Ints
     codes, units = pd.factorize(np.asarray(labels), sort=True)
-    if len(units) <= MOST_UNITS:
+    if len(units) <= MAX_UNITS:
         return codes
-    return (np.random.default_rng(seed).permutation(len(units)) % MOST_UNITS)[codes]
+    return (np.random.default_rng(seed).permutation(len(units)) % MAX_UNITS)[codes]
 
 
 def draw_weights(units: int, resamples: int, seed: int) -> Floats:
     """How often each unit (row) is drawn in each resample (column)."""
-    if units < FEWEST_UNITS:
+    if units < MIN_UNITS:
         return np.zeros((units, 0))
     picks = np.random.default_rng(seed).integers(units, size=(resamples, units))
     cells = picks * resamples + np.arange(resamples)[:, None]
@@ -46,7 +46,7 @@ def draw_weights(units: int, resamples: int, seed: int) -> Floats:
 
 def widening(units: Any) -> Floats:
     """What turns the bootstrap's spread into Student's, whose tails suit few units."""
-    count = np.where(np.asarray(units) >= FEWEST_UNITS, units, np.nan)
+    count = np.where(np.asarray(units) >= MIN_UNITS, units, np.nan)
     student = special.stdtrit(count - 1, 1 - ALPHA / 2) / special.ndtri(1 - ALPHA / 2)
     factor: Floats = np.sqrt(count / (count - 1)) * student
     return factor
@@ -66,7 +66,7 @@ def interval(point: Any, draws: Floats, units: Any) -> tuple[Floats, Floats]:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", RuntimeWarning)
         low, middle, high = quantile(draws, [ALPHA / 2, 0.5, 1 - ALPHA / 2], axis=-1)
-    factor = np.where(missing <= MOST_UNDEFINED, widening(units), np.nan)
+    factor = np.where(missing <= MAX_UNDEFINED, widening(units), np.nan)
     return point - factor * (middle - low), point + factor * (high - middle)
 
 
@@ -88,7 +88,7 @@ class Resampling:
 
     def for_prompts(self, rows: pd.DataFrame) -> "Resampling":
         """Prompts if the rows have enough of them, and otherwise items."""
-        enough = "prompt_id" in rows and rows["prompt_id"].nunique() >= FEWEST_UNITS
+        enough = "prompt_id" in rows and rows["prompt_id"].nunique() >= MIN_UNITS
         return replace(self, unit="prompts" if enough else "items")
 
     def draw(self, frames: Sequence[pd.DataFrame]) -> tuple[list[pd.DataFrame], Floats]:

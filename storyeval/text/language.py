@@ -9,8 +9,8 @@ from storyeval.text.words import normalise, words
 
 # Logs and notes have few of the common words, but their spelling still gives them away.
 _ENGLISH_SPELLING = regex.compile(r"\w{3}(?:ed|ing|ly)$|ght|^wh|n't$|'(?:s|m|d|re|ve|ll)$")
-_LEAST_SHARE = 0.12
-_FEWEST_WORDS, _FEWEST_FRESH_WORDS, _FEWEST_FOREIGN_WORDS = 40, 8, 3
+_MIN_SHARE = 0.12
+_MIN_WORDS, _MIN_FRESH_WORDS, _MIN_FOREIGN_WORDS = 40, 8, 3
 _SAMPLES, _SAMPLE = 20, 2_000
 _LETTER, _LATIN = regex.compile(r"\p{L}"), regex.compile(r"\p{Latin}")
 
@@ -24,12 +24,12 @@ def looks_english(text: str) -> bool:
     found = [word for word in words(sample) if word[0].isalpha()]
     # A loop counts once, so that it cannot drown the prose around it.
     fresh = [first for first, *_ in set(zip(found, found[1:], found[2:], strict=False))]
-    is_short = len(found) < _FEWEST_WORDS or len(fresh) < _FEWEST_FRESH_WORDS
-    if is_short and len(_word_list("foreign").intersection(found)) < _FEWEST_FOREIGN_WORDS:
+    is_short = len(found) < _MIN_WORDS or len(fresh) < _MIN_FRESH_WORDS
+    if is_short and len(_word_list("foreign").intersection(found)) < _MIN_FOREIGN_WORDS:
         return True
     common = _word_list("english")
     english = sum(word in common or bool(_ENGLISH_SPELLING.search(word)) for word in fresh)
-    return english >= _LEAST_SHARE * len(fresh)
+    return english >= _MIN_SHARE * len(fresh)
 
 
 @cache

@@ -21,7 +21,7 @@ _MARGINS = range(25, 201)
 # Wrapping by hand or in a proportional font leaves up to this share of a full line unused.
 _RAGGEDNESS = 0.2
 _SHARE_OF_OVERLONG_LINES = 0.02
-_LEAST_SHARE_MID_PHRASE = 0.25
+_MIN_SHARE_MID_PHRASE = 0.25
 
 
 class _Break(NamedTuple):
@@ -103,7 +103,7 @@ def _seem_chosen(breaks: list[_Break]) -> bool:
     """Even lines of verse or of a script reach a margin too, but only wraps fall mid-phrase."""
     # One or two wraps may well fall at a comma.
     mid_phrase = sum(each.runs_on and not (each.pauses and len(breaks) > 2) for each in breaks)
-    return mid_phrase < _LEAST_SHARE_MID_PHRASE * len(breaks)
+    return mid_phrase < _MIN_SHARE_MID_PHRASE * len(breaks)
 
 
 def _margin(text: str, lines: list[Span]) -> int:

@@ -16,7 +16,7 @@ _WORD = regex.compile(rf"(?V1)[{_UNSPACED}]\p{{M}}*|[[\p{{L}}\p{{N}}\p{{M}}]--[{
 _ELLIPSIS = re.compile(r"\.\s?\.\s?\.|…")
 _LONGEST_GAP = 400
 _SHORTEST_PIECE = 2
-_MOST_PIECES = 10
+_MAX_PIECES = 10
 
 
 def locate(text: str, quote: str, within: Span | None = None) -> Span | None:
@@ -84,7 +84,7 @@ def _index(text: str) -> _Index:
 
 def _find_pieces(index: _Index, quote: str) -> list[Span]:
     pieces = [words for piece in _ELLIPSIS.split(quote) if (words := _keys(piece))]
-    if not 2 <= len(pieces) <= _MOST_PIECES or min(map(len, pieces)) < _SHORTEST_PIECE:
+    if not 2 <= len(pieces) <= _MAX_PIECES or min(map(len, pieces)) < _SHORTEST_PIECE:
         return []
     chains = list(index.find(pieces[0]))
     for words in pieces[1:]:

@@ -7,11 +7,11 @@ from storyeval.text.lines import LINE_END, unwrap
 _STRAIGHT = str.maketrans("“”„‟‘’‚‛ʼ", "\"\"\"\"'''''")
 
 
-def straightened(text: str) -> str:
+def straighten(text: str) -> str:
     """NFKC, with straight quotation marks. Offsets do not survive this."""
     return unicodedata.normalize("NFKC", text).translate(_STRAIGHT)
 
 
-def evened(text: str) -> str:
+def normalise_typography(text: str) -> str:
     """Straightened, with hard wraps undone and each line ended by a line feed."""
-    return straightened(LINE_END.sub("\n", unwrap(text)).replace("\u2029", "\n\n"))
+    return straighten(LINE_END.sub("\n", unwrap(text)).replace("\u2029", "\n\n"))

@@ -13,15 +13,15 @@ import pandas as pd
 
 from storyeval.stats import correlation, luce
 from storyeval.stats.arrays import Bools, Floats, Ints
-from storyeval.stats.bradley_terry import duels
+from storyeval.stats.bradley_terry import pairwise_counts
 from storyeval.stats.categories import classification, classification_by_shares, quadratic_kappa
-from storyeval.stats.measure import Measure, Sample, mean_of
+from storyeval.stats.measure import BootstrapSample, Statistic, mean_of
 from storyeval.stats.reliability import reliability
 from storyeval.stats.votes import connected_groups
-from storyeval.validation.human import CLASSES, Panel
+from storyeval.validation.human import CLASSES, HumanRatings
 from storyeval.validation.result import Agreement, Reliability
 
-Figures = dict[tuple[str, str], Measure]
+Figures = dict[tuple[str, str], Statistic]
 """By level and method."""
 
 
@@ -29,7 +29,7 @@ Figures = dict[tuple[str, str], Measure]
 class Paired:
     """A judge's label for each of a panel's items; NaN where it gave none."""
 
-    panel: Panel
+    panel: HumanRatings
     values: Floats
     on_scale: bool = False
     """Its scores mean what people's do, point for point."""
@@ -54,7 +54,7 @@ class Paired:
             return _strengths(self)
         rows = self.shared & (panel.system >= 0)
         present, system = np.unique(panel.system[rows], return_inverse=True)
-        if len(present) < correlation.FEWEST_SYSTEMS:
+        if len(present) < correlation.MIN_SYSTEMS:
             return None
         sample = panel.sample[rows]
         return sample.group_means(self.values[rows], system), sample.group_means(
@@ -87,7 +87,7 @@ class Paired:
         return classes(decided, self.panel.majority, self.panel.sample)
 
 
-def one_rater(panel: Panel) -> Figures:
+def one_rater(panel: HumanRatings) -> Figures:
     """Each label against the item's other labels, never against a mean that includes it."""
     rows = panel.sizes[panel.item] > 1
     if not rows.any():
@@ -112,16 +112,18 @@ def one_rater(panel: Panel) -> Figures:
     return figures
 
 
-def classes(given: Floats, truth: Floats, sample: Sample) -> Figures:
+def classes(given: Floats, truth: Floats, sample: BootstrapSample) -> Figures:
     rows = ~np.isnan(given + truth)
     return _at("pooled", classification(given[rows], truth[rows], sample[rows]))
 
 
-def _at(level: str, measures: dict[str, Measure]) -> Figures:
+def _at(level: str, measures: dict[str, Statistic]) -> Figures:
     return {(level, method): measure for method, measure in measures.items()}
 
 
-def _correlations(x: Floats, y: Floats, prompt: Ints, sample: Sample, by_prompt: bool) -> Figures:
+def _correlations(
+    x: Floats, y: Floats, prompt: Ints, sample: BootstrapSample, by_prompt: bool
+) -> Figures:
     figures: Figures = {}
     if (known := prompt >= 0).any():
         within = correlation.within_groups(x[known], y[known], prompt[known], sample[known])
@@ -149,7 +151,7 @@ def _strengths(paired: Paired) -> tuple[Floats, Floats] | None:
     rows = rows[connected_groups(pairs["left"].iloc[rows], pairs["right"].iloc[rows]) == 0]
     if (
         pd.concat([pairs["left"].iloc[rows], pairs["right"].iloc[rows]]).nunique()
-        < correlation.FEWEST_SYSTEMS
+        < correlation.MIN_SYSTEMS
     ):
         return None
 
@@ -159,7 +161,9 @@ def _strengths(paired: Paired) -> tuple[Floats, Floats] | None:
             .iloc[item]
             .assign(outcome=outcome, unit=panel.sample.unit[item])
         )
-        estimate = luce.estimate(duels(votes, len(panel.sample.weights)), panel.sample.weights)
+        estimate = luce.estimate(
+            pairwise_counts(votes, len(panel.sample.weights)), panel.sample.weights
+        )
         # Equal records must give a tie, whatever the last digits of the fit.
         strengths: Floats = np.column_stack([estimate.strength, estimate.draws]).round(7)
         return strengths
@@ -199,7 +203,7 @@ def pooled_rows(name: str, by_criterion: Sequence[Paired]) -> Iterator[Agreement
         )
 
 
-def _reliability_of(panels: Sequence[Panel]) -> dict[str, Measure]:
+def _reliability_of(panels: Sequence[HumanRatings]) -> dict[str, Statistic]:
     """Of one criterion, or of several taken as one."""
     size = len(panels[0].items)
     item = np.concatenate([panel.item + size * index for index, panel in enumerate(panels)])
@@ -210,7 +214,7 @@ def _reliability_of(panels: Sequence[Panel]) -> dict[str, Measure]:
 
 
 def reliability_rows(
-    panels: Sequence[Panel],
+    panels: Sequence[HumanRatings],
 ) -> tuple[tuple[Reliability, ...], tuple[Reliability, ...]]:
     """The rows of each criterion, and those over all the criteria if there are several."""
     each = {panel.criterion: _reliability_of([panel]) for panel in panels}
@@ -220,7 +224,7 @@ def reliability_rows(
         if len({panel.scale for panel in panels}) == 1:
             overall["pooled"] = _reliability_of(panels)
 
-    def rows(by_criterion: Mapping[str, Mapping[str, Measure]]) -> tuple[Reliability, ...]:
+    def rows(by_criterion: Mapping[str, Mapping[str, Statistic]]) -> tuple[Reliability, ...]:
         return tuple(
             Reliability(criterion, method, *measure.figures)
             for criterion, measures in by_criterion.items()
@@ -230,10 +234,12 @@ def reliability_rows(
     return rows(each), rows(overall)
 
 
-def _means(by_criterion: Sequence[Mapping[Key, Measure]]) -> dict[Key, Measure]:
+def _means(by_criterion: Sequence[Mapping[Key, Statistic]]) -> dict[Key, Statistic]:
     keys = dict.fromkeys(key for measures in by_criterion for key in measures)
     return {key: mean_of([each[key] for each in by_criterion if key in each]) for key in keys}
 
 
-def _stacked(panels: Sequence[Panel]) -> Sample:
-    return Sample(np.concatenate([panel.sample.unit for panel in panels]), panels[0].sample.weights)
+def _stacked(panels: Sequence[HumanRatings]) -> BootstrapSample:
+    return BootstrapSample(
+        np.concatenate([panel.sample.unit for panel in panels]), panels[0].sample.weights
+    )

@@ -5,17 +5,17 @@ from collections.abc import Iterator, Mapping, Sequence
 from storyeval.core import InputError, Progress, Signature, silent
 from storyeval.core.version import __version__
 from storyeval.corpus.sources import Source
-from storyeval.labels.join import Judge
-from storyeval.labels.matching import People
-from storyeval.labels.prepare import Labels, prepare_all, several
+from storyeval.labels.join import JudgeLabels
+from storyeval.labels.joined import join_labels
+from storyeval.labels.matching import HumanLabels
+from storyeval.labels.prepare import Labels, as_sources, prepare_all
 from storyeval.labels.scales import parse_scale
 from storyeval.labels.select import as_names, check_names, systems_in
-from storyeval.labels.study import study
 from storyeval.stats.resampling import Resampling
 from storyeval.validation import agreement
 from storyeval.validation.agreement import Figures, Paired, one_rater
 from storyeval.validation.diagnostics import biases, disagreements, scale_use
-from storyeval.validation.human import Panel, panels_of
+from storyeval.validation.human import HumanRatings, panels_of
 from storyeval.validation.notes import cautions, summary
 from storyeval.validation.result import Agreement, ValidateResult
 from storyeval.validation.verdicts import verdict
@@ -23,7 +23,7 @@ from storyeval.validation.williams import williams_tests
 
 __all__ = ["ValidateResult", "validate"]
 
-Cases = list[tuple[Judge, Paired]]
+Cases = list[tuple[JudgeLabels, Paired]]
 
 
 def validate(
@@ -62,8 +62,8 @@ def validate(
     if not 0 <= epsilon < 1:
         raise InputError(f"An epsilon of {epsilon} is out of range. Give 0.1, 0.15 or 0.2.")
     resampling, excluded = Resampling("prompts", resamples, seed), as_names(exclude_systems)
-    people, *tables = prepare_all([human, *several(judge)], stories, columns)
-    joined = study(
+    people, *tables = prepare_all([human, *as_sources(judge)], stories, columns)
+    joined = join_labels(
         people,
         tables,
         stage="validate",
@@ -137,8 +137,8 @@ def validate(
 
 
 def _cases(
-    judges: Sequence[Judge], panels: Mapping[People, list[Panel]]
-) -> Iterator[tuple[Judge, Paired]]:
+    judges: Sequence[JudgeLabels], panels: Mapping[HumanLabels, list[HumanRatings]]
+) -> Iterator[tuple[JudgeLabels, Paired]]:
     for judge in judges:
         for panel in panels[judge.people]:
             if (values := judge.on(panel.criterion)) is not None:
@@ -147,7 +147,7 @@ def _cases(
                     yield judge, paired
 
 
-def _baselines(panels: Sequence[Panel]) -> dict[str, dict[str, Figures]]:
+def _baselines(panels: Sequence[HumanRatings]) -> dict[str, dict[str, Figures]]:
     lengths = [Paired(panel, panel.length) for panel in panels]
     return {
         "length": {each.panel.criterion: each.figures for each in lengths if each.shared.any()},

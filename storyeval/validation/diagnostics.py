@@ -11,21 +11,21 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from storyeval.labels.join import Judge, describe
+from storyeval.labels.join import JudgeLabels, describe
 from storyeval.stats.arrays import Bools, Floats, finite, ratio
 from storyeval.stats.correlation import spearman, standardised
-from storyeval.stats.measure import Measure, Sample
+from storyeval.stats.measure import BootstrapSample, Statistic
 from storyeval.stats.resampling import Resampling
 from storyeval.validation.agreement import Paired
-from storyeval.validation.human import Panel
+from storyeval.validation.human import HumanRatings
 from storyeval.validation.result import Bias, Disagreement, ScaleUse
 
-_Finding = tuple[str, Measure, Measure, str]
+_Finding = tuple[str, Statistic, Statistic, str]
 """The bias, the judge's figure, the figure expected, and a sentence with a place for each."""
 
 
 def biases(
-    judge: Judge, paired: Paired, own_systems: Mapping[str, str], resampling: Resampling
+    judge: JudgeLabels, paired: Paired, own_systems: Mapping[str, str], resampling: Resampling
 ) -> Iterator[Bias]:
     findings = [*_length(paired)]
     if not judge.metric:
@@ -63,7 +63,9 @@ def _length(paired: Paired) -> Iterator[_Finding]:
     yield "length", own, people, "picks the longer story {:.0%} of the time; people, {:.0%}."
 
 
-def _position(judge: Judge, panel: Panel, resampling: Resampling) -> Iterator[_Finding]:
+def _position(
+    judge: JudgeLabels, panel: HumanRatings, resampling: Resampling
+) -> Iterator[_Finding]:
     if judge.table.kind != "votes":
         return
     votes = judge.rows_on(panel.criterion)
@@ -82,15 +84,17 @@ def _position(judge: Judge, panel: Panel, resampling: Resampling) -> Iterator[_F
 
 
 def _position_in_both_orders(
-    judge: Judge, criterion: str, resampling: Resampling
+    judge: JudgeLabels, criterion: str, resampling: Resampling
 ) -> Iterator[_Finding]:
     """This needs no human label, so it is from all the pairs that the judge saw both ways."""
 
-    def share(votes: pd.DataFrame, column: str, level: float) -> tuple[Measure, Measure]:
+    def share(votes: pd.DataFrame, column: str, level: float) -> tuple[Statistic, Statistic]:
         (votes,), weights = resampling.for_prompts(votes).draw(
             [votes.assign(item=votes["pair_id"])]
         )
-        measure = Sample(votes["unit"].to_numpy(), weights).share(votes[column].to_numpy(float))
+        measure = BootstrapSample(votes["unit"].to_numpy(), weights).share(
+            votes[column].to_numpy(float)
+        )
         return measure, measure.constant(level)
 
     merged, cast = judge.rows_on(criterion), judge.rows_on(criterion, judge.table.rows)
@@ -206,7 +210,7 @@ def scale_use(name: str, paired: Paired) -> Iterator[ScaleUse]:
 _WORST_LISTED = 5
 
 
-def disagreements(judge: Judge, paired: Paired) -> Iterator[Disagreement]:
+def disagreements(judge: JudgeLabels, paired: Paired) -> Iterator[Disagreement]:
     panel, rows = paired.panel, np.flatnonzero(paired.shared)
     own: Floats = paired.values[rows]
     people: Floats = panel.mean[rows]

@@ -7,10 +7,10 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from storyeval.labels.matching import People
+from storyeval.labels.matching import HumanLabels
 from storyeval.labels.scales import Scale
 from storyeval.stats.arrays import Floats, Ints, ratio
-from storyeval.stats.measure import Sample
+from storyeval.stats.measure import BootstrapSample
 from storyeval.stats.resampling import Resampling
 from storyeval.stats.votes import outcome_of
 
@@ -20,10 +20,10 @@ CLASSES = np.array([0, 0.5, 1])
 
 
 @dataclass(frozen=True, eq=False)
-class Panel:
+class HumanRatings:
     criterion: str
     items: pd.DataFrame
-    sample: Sample
+    sample: BootstrapSample
     by_prompt: bool
     """The resampled units are prompts, so figures within prompts can have intervals."""
     are_pairs: bool
@@ -89,13 +89,15 @@ class Panel:
         return labels
 
 
-def panels_of(people: People, scales: Mapping[str, Scale], resampling: Resampling) -> list[Panel]:
+def panels_of(
+    people: HumanLabels, scales: Mapping[str, Scale], resampling: Resampling
+) -> list[HumanRatings]:
     """One for each criterion. They share their resamples, so a mean over them has an interval."""
     resampling = resampling.for_prompts(people.items)
     (items,), weights = resampling.draw([people.items.assign(item=np.arange(len(people.items)))])
-    sample = Sample(items["unit"].to_numpy(), weights)
+    sample = BootstrapSample(items["unit"].to_numpy(), weights)
     return [
-        Panel(
+        HumanRatings(
             criterion,
             people.items,
             sample,

@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from storyeval.core import counted, listed
-from storyeval.validation.human import Panel
+from storyeval.validation.human import HumanRatings
 from storyeval.validation.result import Reliability, Verdict
 from storyeval.validation.verdicts import HEADLINES
 
 _BARELY_AGREE = 0.2
-_FEWEST_SHARED = 20
+_MIN_SHARED = 20
 _WIDEST_SETTLED = 0.6
 # Krippendorff's own bounds are 0.667 for tentative conclusions and 0.8 for firm ones.
 _AGREEMENT = {0.8: "agree well", 0.667: "mostly agree", 0.4: "partly agree", 0.2: "agree little"}
@@ -40,7 +40,7 @@ def _people(alphas: Sequence[Reliability], overall: Sequence[Reliability]) -> st
     row = next((each for each in overall if each.criterion == "mean"), alphas[0])
     items = max(each.n for each in alphas)
     alpha, low, high = row.value or 0.0, row.low, row.high
-    doubt = f" on {counted(items, 'item')}" if items < _FEWEST_SHARED else ""
+    doubt = f" on {counted(items, 'item')}" if items < _MIN_SHARED else ""
     if low is not None and high is not None and high - low > _WIDEST_SETTLED:
         doubt += f", from {low:.2f} to {high:.2f}"
     if doubt:
@@ -87,7 +87,7 @@ def _reach(own: Sequence[Verdict]) -> str:
 
 
 def cautions(
-    panels: Sequence[Panel],
+    panels: Sequence[HumanRatings],
     unit: str,
     reliability: Sequence[Reliability],
     verdicts: Sequence[Verdict],
@@ -99,7 +99,7 @@ def cautions(
             f"Warning: with {counted(prompts, 'prompt') if prompts else 'no prompts'}, single "
             f"{unit} are resampled. The intervals do not reach to other prompts."
         )
-    measured = (row for row in _alphas(reliability) if row.n >= _FEWEST_SHARED)
+    measured = (row for row in _alphas(reliability) if row.n >= _MIN_SHARED)
     if noisy := [row.criterion for row in measured if (row.value or 0) < _BARELY_AGREE]:
         yield (
             f"People's alpha is under {_BARELY_AGREE} on {listed(noisy, 6)}. That caps what any "

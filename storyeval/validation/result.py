@@ -36,7 +36,7 @@ class Reliability:
 
 
 @dataclass(frozen=True, slots=True)
-class Evidence:
+class BaselineComparison:
     """One judge against chance or length, by the figure that its verdict rests on."""
 
     against: str
@@ -62,7 +62,7 @@ class Verdict:
     failures: int
     more_labels: int | None
     """Where the verdict is open: about how many more labelled items would settle it."""
-    evidence: tuple[Evidence, ...]
+    evidence: tuple[BaselineComparison, ...]
     alt_test: AltTest | None
 
 

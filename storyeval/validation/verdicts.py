@@ -13,27 +13,27 @@ import numpy as np
 from scipy import stats
 
 from storyeval.core import counted
-from storyeval.labels.join import Judge
+from storyeval.labels.join import JudgeLabels
 from storyeval.stats.arrays import Bools, Floats, finite, ratio
 from storyeval.stats.correlation import kendall
 from storyeval.stats.judge_tests import AltTest, alternative_annotator_test
-from storyeval.stats.measure import Measure
+from storyeval.stats.measure import Statistic
 from storyeval.stats.resampling import ALPHA
 from storyeval.validation.agreement import Paired
-from storyeval.validation.result import Evidence, Verdict
+from storyeval.validation.result import BaselineComparison, Verdict
 
 
 @dataclass(frozen=True)
-class Trial:
+class BaselineTest:
     against: str
     method: str
-    judge: Measure
-    baseline: Measure
+    judge: Statistic
+    baseline: Statistic
     luck: float = 0.0
     """How often a judge that gave these labels at random would do as well."""
 
     @property
-    def gap(self) -> Measure:
+    def gap(self) -> Statistic:
         return self.judge - self.baseline
 
     @property
@@ -46,16 +46,16 @@ class Trial:
         return self.leads and self.luck < ALPHA / 2
 
     @property
-    def evidence(self) -> Evidence:
+    def evidence(self) -> BaselineComparison:
         judge, baseline = finite(self.judge.value), finite(self.baseline.value)
-        return Evidence(self.against, self.method, judge, baseline, *self.gap.figures)
+        return BaselineComparison(self.against, self.method, judge, baseline, *self.gap.figures)
 
 
 def turned(paired: Paired, values: Floats) -> Floats:
     return 1 - values if paired.panel.are_pairs else -values
 
 
-def _headline(paired: Paired, values: Floats, rows: Bools) -> Measure:
+def _headline(paired: Paired, values: Floats, rows: Bools) -> Statistic:
     """Pooled Kendall; or accuracy where people chose a side, a judge's tie being half right."""
     panel = paired.panel
     if not panel.are_pairs:
@@ -81,12 +81,12 @@ def points_away(paired: Paired, values: Floats, rows: Bools) -> bool:
     return _headline(paired, values, rows).value < (0.5 if paired.panel.are_pairs else 0)
 
 
-def trials_of(paired: Paired, values: Floats) -> list[Trial]:
+def trials_of(paired: Paired, values: Floats) -> list[BaselineTest]:
     """The first against chance and the first against length decide."""
     panel, shared = paired.panel, paired.shared
     method, level = ("accuracy_ties_as_half", 0.5) if panel.are_pairs else ("kendall", 0.0)
     own = _headline(paired, values, shared)
-    trials = [Trial("chance", method, own, own.constant(level), _luck(paired, values))]
+    trials = [BaselineTest("chance", method, own, own.constant(level), _luck(paired, values))]
     sized = shared & ~np.isnan(panel.length)
     varies = (
         (panel.length[sized] != 0.5).any() if panel.are_pairs else len(set(panel.length[sized])) > 1
@@ -96,7 +96,7 @@ def trials_of(paired: Paired, values: Floats) -> list[Trial]:
         # People who like short stories make brevity the baseline to beat.
         short = points_away(paired, panel.length, sized)
         baseline = _headline(paired, turned(paired, panel.length) if short else panel.length, sized)
-        trials.append(Trial("length", method, _headline(paired, values, sized), baseline))
+        trials.append(BaselineTest("length", method, _headline(paired, values, sized), baseline))
     if not panel.are_pairs:
         return trials
     decided = (values != 0.5) & (panel.majority != 0.5)
@@ -105,11 +105,13 @@ def trials_of(paired: Paired, values: Floats) -> list[Trial]:
         blind = sample.of_sums(
             _blind_agreement, values[kept] == 0.5, panel.majority[kept] == 0.5, floor=0
         )
-        trials.append(Trial("chance", method, sample.share(hits[kept]), blind))
+        trials.append(BaselineTest("chance", method, sample.share(hits[kept]), blind))
         if has_length:
             rows = kept & sized
             longer = panel.sample[rows].share((panel.length == panel.majority)[rows])
-            trials.append(Trial("length", method, panel.sample[rows].share(hits[rows]), longer))
+            trials.append(
+                BaselineTest("length", method, panel.sample[rows].share(hits[rows]), longer)
+            )
     return trials
 
 
@@ -131,11 +133,11 @@ HEADLINES = {
 
 _SMALLEST_GAP = 0.05
 _RANKS_SYSTEMS = 0.6
-_FEWEST_ITEMS = 10
+_MIN_ITEMS = 10
 _ITEMS_TO_START = 50
 
 
-def verdict(judge: Judge, paired: Paired, *, epsilon: float, tested: bool) -> Verdict:
+def verdict(judge: JudgeLabels, paired: Paired, *, epsilon: float, tested: bool) -> Verdict:
     name, metric, panel, n = judge.name, judge.metric, paired.panel, int(paired.shared.sum())
     failures = judge.failures_on(panel.criterion)
     inverted = metric and points_away(paired, paired.values, paired.shared)
@@ -187,9 +189,12 @@ def verdict(judge: Judge, paired: Paired, *, epsilon: float, tested: bool) -> Ve
 
 
 def _decide(
-    chance: Trial, length: Trial | None, alt: AltTest | None, systems: Measure | None
+    chance: BaselineTest,
+    length: BaselineTest | None,
+    alt: AltTest | None,
+    systems: Statistic | None,
 ) -> str:
-    if chance.judge.n < _FEWEST_ITEMS:
+    if chance.judge.n < _MIN_ITEMS:
         return "too_few_labels"
     if math.isnan(chance.judge.value):
         return "no_better_than_chance"
@@ -211,7 +216,7 @@ def _people_never_vary(paired: Paired) -> bool:
     return not paired.panel.are_pairs and not np.ptp(paired.panel.mean[paired.shared])
 
 
-def _more_labels(code: str, trial: Trial, n: int) -> int | None:
+def _more_labels(code: str, trial: BaselineTest, n: int) -> int | None:
     """For an 80% chance to show the gap seen, or one of 0.05 if it is smaller."""
     if code == "too_few_labels":
         return max(_ITEMS_TO_START - n, n)
@@ -225,13 +230,13 @@ def _more_labels(code: str, trial: Trial, n: int) -> int | None:
     return int(float(f"{max(math.ceil(needed - n), 10):.2g}"))
 
 
-def _with_interval(measure: Measure, form: str) -> str:
+def _with_interval(measure: Statistic, form: str) -> str:
     low, high = measure.limits
     span = "" if low is None else f" ({low:{form}} to {high:{form}})"
     return f"{measure.value:{form}}{span}"
 
 
-def _agreement_words(paired: Paired, trials: list[Trial]) -> list[str]:
+def _agreement_words(paired: Paired, trials: list[BaselineTest]) -> list[str]:
     found = {(trial.against, trial.method): trial for trial in trials}
     if _people_never_vary(paired):
         return [
@@ -265,7 +270,7 @@ def _agreement_words(paired: Paired, trials: list[Trial]) -> list[str]:
     return said
 
 
-def _system_words(systems: Measure | None) -> str:
+def _system_words(systems: Statistic | None) -> str:
     if systems is None or math.isnan(systems.value):
         return ""
     return f"Its order of the {systems.n} systems has a tau of {_with_interval(systems, 'z.2f')}."

@@ -6,24 +6,24 @@ from itertools import combinations
 
 import numpy as np
 
-from storyeval.labels.join import Judge
+from storyeval.labels.join import JudgeLabels
 from storyeval.stats.correlation import of_columns, pearson
 from storyeval.stats.judge_tests import williams
-from storyeval.stats.measure import Measure
+from storyeval.stats.measure import Statistic
 from storyeval.stats.paired_tests import holm
 from storyeval.validation.agreement import Paired
 from storyeval.validation.result import WilliamsTest
 
-_MOST_FOR_ALL_PAIRS = 10
+_MAX_FOR_ALL_PAIRS = 10
 
 
-def williams_tests(judges: Mapping[Judge, Paired]) -> Iterator[WilliamsTest]:
+def williams_tests(judges: Mapping[JudgeLabels, Paired]) -> Iterator[WilliamsTest]:
     """Every two of a few judges; of many, the best against each of the others."""
     if len(judges) < 2:
         return
     pairs = list(combinations(judges, 2))
     tests_implied = len(pairs)
-    if len(judges) > _MOST_FOR_ALL_PAIRS:
+    if len(judges) > _MAX_FOR_ALL_PAIRS:
         best = max(judges, key=lambda judge: _merit(judge, judges[judge]))
         pairs = [(best, other) for other in judges if other is not best]
     for level in ("pooled", "system"):
@@ -35,7 +35,7 @@ def williams_tests(judges: Mapping[Judge, Paired]) -> Iterator[WilliamsTest]:
             yield replace(test, p_adjusted=p)
 
 
-def _merit(judge: Judge, paired: Paired) -> float:
+def _merit(judge: JudgeLabels, paired: Paired) -> float:
     rows, panel = paired.shared, paired.panel
     r = float(
         np.nan_to_num(pearson(paired.values[rows], panel.mean[rows], panel.sample[rows]).value)
@@ -43,7 +43,9 @@ def _merit(judge: Judge, paired: Paired) -> float:
     return abs(r) if judge.metric else r
 
 
-def _test(level: str, a: Judge, first: Paired, b: Judge, second: Paired) -> WilliamsTest | None:
+def _test(
+    level: str, a: JudgeLabels, first: Paired, b: JudgeLabels, second: Paired
+) -> WilliamsTest | None:
     panel, rows = first.panel, first.shared & second.shared
     sample = panel.sample[rows]
     if level == "pooled":
@@ -56,7 +58,7 @@ def _test(level: str, a: Judge, first: Paired, b: Judge, second: Paired) -> Will
         sides = (ours, theirs, (ours[0][:, :1], theirs[0][:, :1]))
         one, two, both = (of_columns(p, q, sample)["pearson"] for p, q in sides)
     between = both.value
-    entrants: list[tuple[str, Measure]] = []
+    entrants: list[tuple[str, Statistic]] = []
     for judge, measure in ((a, one), (b, two)):
         inverted = judge.metric and measure.value < 0
         between = -between if inverted else between

@@ -1,6 +1,6 @@
 import pytest
 
-from storyeval.core.formatting import clipped, counted, figure, listed, percent
+from storyeval.core.formatting import counted, figure, listed, percent, truncate
 
 
 @pytest.mark.parametrize(
@@ -16,7 +16,7 @@ def test_rounding_never_makes_a_part_into_none_or_all(share, shown):
     [(" a\n b ", "a b"), ("ab\n\ncd \n", "ab cd"), ("abcd efg", "abcd…"), ("a " * 99, "a a a…")],
 )
 def test_clipped_text_is_one_line_and_shows_its_cut(text, shown):
-    assert clipped(text, 5) == shown
+    assert truncate(text, 5) == shown
 
 
 def test_counts_lists_and_figures():

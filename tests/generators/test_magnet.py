@@ -4,7 +4,7 @@ from itertools import chain, count, repeat
 import networkx as nx
 import pytest
 
-from storyeval.generators.magnet.state import PROTECTED, World
+from storyeval.generators.magnet.state import PROTECTED, WorldState
 from tests.generators.troupe import CAST, PROMPT, Troupe, criticism, events, inside, parts, run
 
 
@@ -36,7 +36,7 @@ def test_who_sees_what():
 
 
 def test_a_character_gets_five_facts_and_first_those_that_name_it():
-    world = World("", {})
+    world = WorldState("", {})
     world.update({"bo_mood": "low", "boat": "sunk", "key": "in Bo's coat"})
     world.update({f"fact{n}": n for n in range(6)})
     expected = ["key: in Bo's coat", "bo_mood: low", "fact5: 5", "fact4: 4", "fact3: 3"]

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from storyeval.continuity.api import check
 from storyeval.core import Span
-from storyeval.generators.manuscript import Manuscript, Passage
+from storyeval.generators.manuscript import Manuscript, ManuscriptPart
 from tests.generators.troupe import Troupe, events, inside, parts, run
 
 OPENING = "Marta Quill opened the shop at dawn. Marta had green eyes and a quiet voice."
@@ -73,7 +73,7 @@ def test_the_reviser_becomes_the_author_of_what_it_rewrote():
     st.lists(st.text("ab", min_size=1), min_size=1, max_size=4), st.text("X", min_size=1), st.data()
 )
 def test_scenes_still_hold_their_text_after_a_replacement(texts, new, data):
-    before = Manuscript.of(Passage(text, scene=str(at)) for at, text in enumerate(texts))
+    before = Manuscript.of(ManuscriptPart(text, scene=str(at)) for at, text in enumerate(texts))
     at = data.draw(st.integers(0, len(texts) - 1))
     start = data.draw(st.integers(0, len(texts[at]) - 1))
     end = data.draw(st.integers(start + 1, len(texts[at])))

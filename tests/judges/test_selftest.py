@@ -29,7 +29,7 @@ def report_on(script, corpus=TALES, **options):
 def test_each_damage_does_what_it_says():
     text, chance = TALES[0], random.Random(0)
     paragraphs = text.split("\n\n")
-    made = {each.name: each.apply(text, chance) for each in perturbations.DAMAGES}
+    made = {each.name: each.apply(text, chance) for each in perturbations.PERTURBATIONS}
     assert sorted(made["shuffled"].split("\n\n")) == paragraphs != made["shuffled"].split("\n\n")
     assert text.startswith(made["cut"])
     assert made["cut"][-1].isalnum()
@@ -53,7 +53,7 @@ def test_each_damage_does_what_it_says():
 )
 def test_a_damage_changes_any_text_or_declines(pieces):
     text = " ".join(["It", *pieces]).strip()
-    assert all(each.apply(text, random.Random(0)) != text for each in perturbations.DAMAGES)
+    assert all(each.apply(text, random.Random(0)) != text for each in perturbations.PERTURBATIONS)
 
 
 def test_a_discerning_judge_is_fit_and_unbiased():

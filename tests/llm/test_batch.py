@@ -197,8 +197,8 @@ def test_a_full_disk_or_ctrl_c_leaves_the_folder_as_it_was(folder, monkeypatch, 
 
 
 def test_files_are_split_by_model_count_and_bytes(folder, monkeypatch):
-    monkeypatch.setattr(batch, "MOST_REQUESTS", 3)
-    monkeypatch.setattr(batch, "MOST_BYTES", 2000)
+    monkeypatch.setattr(batch, "MAX_REQUESTS", 3)
+    monkeypatch.setattr(batch, "MAX_BYTES", 2000)
     with open_session(batch=folder) as session:
         session.map(session.model("vllm:many").ask, "abcd")
         session.map(session.model("vllm:long").ask, [letter * 200 for letter in "éü"])

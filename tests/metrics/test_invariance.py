@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 import storyeval
 from storyeval import Story
-from storyeval.text.typography import evened
+from storyeval.text.typography import normalise_typography
 
 
 def wrapped(width, text):
@@ -95,7 +95,7 @@ def test_on_made_up_stories(text, other, steps):
     reward = storyeval.reward(continuity=0)
     assert reward(completions=[changed[0].text]) == reward(completions=[text])
     # All that BERTScore reads.
-    assert evened(changed[0].text) == evened(text)
+    assert normalise_typography(changed[0].text) == normalise_typography(text)
 
 
 def test_a_name_is_overused_in_any_form():

@@ -4,7 +4,7 @@ import unicodedata
 import pytest
 
 import storyeval
-from storyeval.pipeline.confounds import spoiler_warnings
+from storyeval.pipeline.confounds import confound_warnings
 from storyeval.pipeline.demo import DATA
 
 SPOILT = {
@@ -41,11 +41,11 @@ def test_each_spoiler_is_named_once_and_quoted(cli, write):
 def test_a_run_is_warned_of_what_its_figures_would_hide():
     rows = [{"id": kind, "text": SPOILT[kind]} for kind in ("refusal", "cut_off", "empty")]
     rows += [{"id": f"twin{n}", "text": "It rained."} for n in range(3)]
-    assert spoiler_warnings(storyeval.load(rows)) == [
+    assert confound_warnings(storyeval.load(rows)) == [
         "Warning: the figures include another story's text in 2 stories (twin1 and 1 more) and "
         "a likely refusal in 1 story (refusal). `storyeval inspect` lists them."
     ]
-    assert spoiler_warnings(storyeval.load(rows[1:4])) == []
+    assert confound_warnings(storyeval.load(rows[1:4])) == []
 
 
 def test_the_terminal_says_what_it_leaves_out(cli, write):

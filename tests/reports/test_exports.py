@@ -12,7 +12,7 @@ from markdown_it import MarkdownIt
 from matplotlib import font_manager
 
 import storyeval
-from storyeval.reports.plots import Estimate, collecting, interval_plot
+from storyeval.reports.plots import PlotPoint, collecting, interval_plot
 from storyeval.reports.table import Cell, Column, Table
 from storyeval.reports.table_formats import FORMATS
 
@@ -103,7 +103,7 @@ def test_a_pdf_borrows_an_installed_font_or_says_what_it_lacks(monkeypatch, capl
     stix = Path(matplotlib.get_data_path(), "fonts/ttf/STIXGeneral.ttf")
     monkeypatch.setattr(font_manager, "findSystemFonts", lambda: [str(stix)])
     with collecting() as files:
-        interval_plot([Estimate("の", 1), Estimate("雨", 2)], "Rain")
+        interval_plot([PlotPoint("の", 1), PlotPoint("雨", 2)], "Rain")
     assert b"STIXGeneral" in files["rain.pdf"]
     assert b"/Type3" not in files["rain.pdf"]
     assert "No installed font has 雨," in caplog.text
@@ -111,7 +111,7 @@ def test_a_pdf_borrows_an_installed_font_or_says_what_it_lacks(monkeypatch, capl
 
 def test_long_names_that_differ_only_in_the_middle_stay_apart():
     names = [f"a-long-family-name-step-{step}-instruct-quantised" for step in (1000, 2000)]
-    plot = interval_plot([Estimate(name, 1) for name in names], "Checkpoints")
+    plot = interval_plot([PlotPoint(name, 1) for name in names], "Checkpoints")
     assert all(name in plot for name in names)
 
 

@@ -188,7 +188,7 @@ def test_the_methods_are_a_paragraph_and_the_table_can_be_saved(opened):
 
 
 def test_a_link_lists_the_stories_past_those_shown(report_folder, page, tmp_path, monkeypatch):
-    monkeypatch.setattr(continuity, "MOST_LISTED", 2)
+    monkeypatch.setattr(continuity, "MAX_LISTED", 2)
     run = read_run(report_folder)
     found = [f for story in run.documents["check"]["stories"] for f in story["findings"] or ()]
     only_check = StoredRun(run.manifest, run.stories, {"check": run.documents["check"]})

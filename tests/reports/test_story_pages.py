@@ -102,7 +102,7 @@ def test_no_graph_without_a_cast_that_fits_the_scenes(show, change):
 
 
 def test_past_the_limit_faulty_stories_keep_their_text_and_the_page_says_so(show, monkeypatch):
-    monkeypatch.setattr(story_list, "MOST_CHARACTERS", len(TEXT) + 20)
+    monkeypatch.setattr(story_list, "MAX_CHARACTERS", len(TEXT) + 20)
     plain = [Story(f"{system}{n}", "Ten signs.", system) for system in "ab" for n in range(2)]
     page = show(checked(), plain)
     assert page.text_content(".text") == TEXT

@@ -94,7 +94,7 @@ def test_a_damaged_result_is_computed_again(tmp_path):
 
 
 def test_a_cache_that_outgrows_its_limit_drops_the_oldest(tmp_path, monkeypatch):
-    monkeypatch.setattr(cache, "MOST_BYTES", 0)
+    monkeypatch.setattr(cache, "MAX_BYTES", 0)
     lengths(tmp_path, lambda story: 1, "abcd")
     assert lengths(tmp_path, lambda story: 2, "abcd") == [2, 2, 1, 1]
 

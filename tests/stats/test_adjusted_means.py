@@ -9,7 +9,7 @@ from statsmodels.stats.multitest import multipletests
 from benchmarks import simulated_labels as simulated
 from storyeval.stats.adjusted_means import AdditiveModel
 from storyeval.stats.paired_tests import holm, paired_tests
-from storyeval.stats.resampling import MOST_UNITS, draw_weights, number_units
+from storyeval.stats.resampling import MAX_UNITS, draw_weights, number_units
 
 
 def ratings(prompts, **options):
@@ -54,7 +54,7 @@ def test_holm_equals_statsmodels_and_ignores_tests_not_made(p_values):
 
 
 def test_very_many_prompts_are_dealt_into_lots_and_never_split():
-    prompts = np.tile(np.arange(3 * MOST_UNITS), 2)
+    prompts = np.tile(np.arange(3 * MAX_UNITS), 2)
     units = number_units(prompts, seed=0)
-    assert (units[: 3 * MOST_UNITS] == units[3 * MOST_UNITS :]).all()
+    assert (units[: 3 * MAX_UNITS] == units[3 * MAX_UNITS :]).all()
     assert (np.bincount(units) == 6).all()

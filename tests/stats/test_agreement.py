@@ -10,7 +10,7 @@ from statsmodels.stats.inter_rater import aggregate_raters, fleiss_kappa
 from storyeval.stats import correlation
 from storyeval.stats.categories import classification, quadratic_kappa
 from storyeval.stats.judge_tests import alternative_annotator_test, williams
-from storyeval.stats.measure import Sample
+from storyeval.stats.measure import BootstrapSample
 from storyeval.stats.reliability import reliability
 from storyeval.stats.resampling import draw_weights
 
@@ -25,7 +25,7 @@ scored = st.lists(
 
 
 def plain(size):
-    return Sample(np.arange(size), np.zeros((size, 0)))
+    return BootstrapSample(np.arange(size), np.zeros((size, 0)))
 
 
 @given(scored)
@@ -51,7 +51,7 @@ def test_resampled_correlations_track_scipy_on_the_drawn_prompts(method):
     x = rng.normal(size=400)[prompt] + rng.normal(size=2000)
     y = np.round(x + rng.normal(size=2000))
     weights = draw_weights(400, 40, seed=0)
-    draws = correlation.pooled(x, y, Sample(prompt, weights))[method].draws
+    draws = correlation.pooled(x, y, BootstrapSample(prompt, weights))[method].draws
     drawn = (np.repeat(np.arange(2000), counts[prompt].astype(int)) for counts in weights.T)
     oracle = np.array([SCIPY[method](x[rows], y[rows]).statistic for rows in drawn])
     assert np.std(draws - oracle) < 0.2 * oracle.std()
@@ -84,7 +84,7 @@ def test_quadratic_kappa_keeps_the_unused_levels_of_the_scale():
 
 
 def test_a_perfect_small_sample_does_not_get_an_interval_of_no_width():
-    measure = Sample(np.arange(10), draw_weights(10, 200, seed=0)).share(np.ones(10))
+    measure = BootstrapSample(np.arange(10), draw_weights(10, 200, seed=0)).share(np.ones(10))
     exact = stats.binomtest(10, 10).proportion_ci()
     assert measure.limits == pytest.approx((exact.low, 1))
 

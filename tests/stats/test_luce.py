@@ -11,7 +11,7 @@ from scipy import optimize, special
 
 from benchmarks import simulated_labels as simulated
 from storyeval.stats import luce
-from storyeval.stats.bradley_terry import duels
+from storyeval.stats.bradley_terry import pairwise_counts
 from storyeval.stats.plackett_luce import placings
 from storyeval.stats.resampling import draw_weights
 
@@ -35,7 +35,7 @@ def ranked(*orders):
 
 def test_each_resample_is_the_fit_that_choix_gives_to_those_prompts():
     votes, weights = some_votes(), draw_weights(12, 4, seed=0)
-    fit = luce.estimate(duels(votes, 12), weights)
+    fit = luce.estimate(pairwise_counts(votes, 12), weights)
     assert fit.strength == pytest.approx(choix.ilsr_pairwise(5, as_games(votes)), abs=1e-6)
     for draw, counts in zip(fit.draws.T, weights.T, strict=True):
         drawn = votes.loc[votes.index.repeat(counts[votes["unit"]].astype(int))]
@@ -45,7 +45,7 @@ def test_each_resample_is_the_fit_that_choix_gives_to_those_prompts():
 def test_a_control_is_a_logistic_regression_coefficient():
     votes = some_votes()
     advantage = np.random.default_rng(0).normal(size=len(votes)) + votes["outcome"].to_numpy()
-    fit = luce.estimate(duels(votes, 12, advantage), np.zeros((12, 0)))
+    fit = luce.estimate(pairwise_counts(votes, 12, advantage), np.zeros((12, 0)))
     design = np.array([(votes["left"] == s) * 1.0 - (votes["right"] == s) for s in fit.systems[1:]])
     oracle = sm.Logit(votes["outcome"].to_numpy(), np.vstack([design, advantage]).T).fit(disp=0)
     assert [*(fit.strength[1:] - fit.strength[0]), fit.effect.value] == pytest.approx(oracle.params)
@@ -54,12 +54,12 @@ def test_a_control_is_a_logistic_regression_coefficient():
 @pytest.mark.parametrize("kind", ["votes", "rankings"])
 def test_linearised_resamples_track_the_refitted_ones(monkeypatch, kind):
     rankings = simulated.rankings(np.random.default_rng(0), np.linspace(-1, 1, 5), 80)
-    data = duels(some_votes(80), 80)
+    data = pairwise_counts(some_votes(80), 80)
     if kind == "rankings":
         data = placings(rankings.assign(unit=rankings["prompt_id"]), 80, seed=0)
     weights = draw_weights(80, 200, seed=0)
     refitted = luce.estimate(data, weights)
-    monkeypatch.setattr(luce, "_MOST_CELLS_TO_REFIT", 0)
+    monkeypatch.setattr(luce, "_MAX_CELLS_TO_REFIT", 0)
     linear = luce.estimate(data, weights)
     assert (linear.linearised, refitted.linearised) == (True, False)
     assert (
@@ -106,5 +106,5 @@ def test_a_large_tie_favours_none_of_its_members():
 def test_a_long_chain_of_lopsided_results_converges():
     rows = [(f"{i:02}", f"{i + 1:02}", o, 0) for i in range(30) for o in [1.0] * 20 + [0.0]]
     table = pd.DataFrame(rows, columns=["left", "right", "outcome", "unit"])
-    gaps = -np.diff(luce.estimate(duels(table, 1), NO_RESAMPLES).strength)
+    gaps = -np.diff(luce.estimate(pairwise_counts(table, 1), NO_RESAMPLES).strength)
     assert special.expit(gaps) == pytest.approx(20 / 21)

@@ -4,7 +4,7 @@ import pytest
 
 from storyeval.text.lines import unwrap
 from storyeval.text.paragraphs import paragraph_spans
-from storyeval.text.typography import evened
+from storyeval.text.typography import normalise_typography
 
 PARAGRAPHS = [
     "The Lamp",
@@ -46,7 +46,7 @@ def test_a_ragged_margin_is_still_a_wrap():
     [VERSE, "\n".join(PARAGRAPHS), " One.  Two.  \n\tThree.\n\n\nFour\n", "One,\ntwo,\nthree", ""],
 )
 def test_plain_text_is_left_as_it_is(text):
-    assert evened(text) == text
+    assert normalise_typography(text) == text
 
 
 @pytest.mark.parametrize(

@@ -6,8 +6,8 @@ from storyeval.continuity.graph.entities import Entity
 from storyeval.continuity.graph.schema import NodeType
 from storyeval.continuity.graph.world import World
 
-MOST_CHARACTERS = 12
-_FEWEST_MENTIONS_UNNAMED = 3
+MAX_CHARACTERS = 12
+_MIN_MENTIONS_UNNAMED = 3
 _ANYONE = ("he", "she", "the figure", "the person", "the voice", "the one", "the other")
 
 
@@ -17,7 +17,7 @@ def cast_of(world: World) -> dict[str, list[dict[str, Any]]]:
     names: dict[str, str] = {}
     cast: list[dict[str, Any]] = []
     for each in characters:
-        if each.mentions and each.name not in names.values() and len(cast) < MOST_CHARACTERS:
+        if each.mentions and each.name not in names.values() and len(cast) < MAX_CHARACTERS:
             names[each.id] = each.name
             scenes = sorted({world.scene_at(mention.start) for mention in each.mentions})
             cast.append({"name": each.name, "mentions": len(each.mentions), "scenes": scenes})
@@ -31,4 +31,4 @@ def _is_cast(entity: Entity) -> bool:
     if entity.type != NodeType.CHARACTER or entity.name in _ANYONE:
         return False
     is_unnamed = entity.name.islower() and not entity.is_narrator
-    return not is_unnamed or len(entity.mentions) >= _FEWEST_MENTIONS_UNNAMED
+    return not is_unnamed or len(entity.mentions) >= _MIN_MENTIONS_UNNAMED

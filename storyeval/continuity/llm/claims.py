@@ -23,7 +23,7 @@ LONGEST_EVIDENCE = 400
 
 
 @dataclass(frozen=True, slots=True)
-class Claim:
+class Candidate:
     """`id` is set where the offline tier made the claim, so that both tiers give it one id."""
 
     kind: str
@@ -34,7 +34,7 @@ class Claim:
     id: str | None = None
 
     @classmethod
-    def of(cls, finding: Finding) -> "Claim":
+    def of(cls, finding: Finding) -> "Candidate":
         earlier = finding.canon if isinstance(finding, CanonFinding) else finding.evidence[0]
         later = finding.evidence[:2][-1]
         return cls(finding.kind, finding.entity, finding.message, earlier, later, finding.id)
@@ -48,7 +48,7 @@ class Claim:
         return Finding(*described, (self.earlier, self.later))
 
 
-class Locator:
+class QuoteLocator:
     """Turns a model's quotes into evidence. A quote that is not in the text gives None."""
 
     def __init__(self, world: World) -> None:
@@ -62,24 +62,24 @@ class Locator:
         spans = self._places(quote, within)
         return self._world.evidence(self._sentence(spans[0])) if spans else None
 
-    def claim(self, conflict: Conflict | None, within: Span) -> Claim | None:
+    def claim(self, conflict: Conflict | None, within: Span) -> Candidate | None:
         pair = self._pair(conflict, within) if conflict else None
         if conflict is None or pair is None:
             return None
         wide = self._sentence(pair[0]), self._sentence(pair[1])
         earlier, later = map(self._world.evidence, pair if wide[0].overlaps(wide[1]) else wide)
-        return Claim(conflict.kind, conflict.entity, conflict.claim, earlier, later)
+        return Candidate(conflict.kind, conflict.entity, conflict.claim, earlier, later)
 
     def claim_against(
         self, earlier: Evidence | Statement | None, conflict: Allegation | None, within: Span
-    ) -> Claim | None:
+    ) -> Candidate | None:
         """A claim whose first side is a note, which needs no locating."""
         if isinstance(earlier, Evidence):
             within = Span(max(within.start, earlier.end), within.end)
         later = self.passage(conflict.later, within) if conflict else None
         if earlier is None or conflict is None or later is None:
             return None
-        return Claim(conflict.kind, conflict.entity, conflict.claim, earlier, later)
+        return Candidate(conflict.kind, conflict.entity, conflict.claim, earlier, later)
 
     def _pair(self, conflict: Conflict, within: Span) -> tuple[Span, Span] | None:
         """Of a quote's several places, the nearest that keeps the order which the model gave."""
@@ -113,9 +113,9 @@ def _nearest_pair(firsts: list[Span], seconds: list[Span]) -> tuple[Span, Span] 
     return min(pairs, key=lambda pair: pair[1].start - pair[0].start, default=None)
 
 
-def merged(claims: Iterable[Claim]) -> list[Claim]:
+def merged(claims: Iterable[Candidate]) -> list[Candidate]:
     """The first claim on each pair of passages, in the story's order. It takes a repeat's id."""
-    by_scene: dict[int, list[Claim]] = {}
+    by_scene: dict[int, list[Candidate]] = {}
     for claim in claims:
         near = by_scene.setdefault(claim.later.scene, [])
         place = next((n for n, other in enumerate(near) if _repeats(claim, other)), None)
@@ -126,7 +126,7 @@ def merged(claims: Iterable[Claim]) -> list[Claim]:
     return sorted(chain(*by_scene.values()), key=lambda claim: claim.later.start)
 
 
-def _repeats(claim: Claim, other: Claim) -> bool:
+def _repeats(claim: Candidate, other: Candidate) -> bool:
     if isinstance(claim.earlier, Evidence) and isinstance(other.earlier, Evidence):
         same_source = claim.earlier.span.overlaps(other.earlier.span)
     else:

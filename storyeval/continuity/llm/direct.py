@@ -5,7 +5,7 @@ import math
 from storyeval.continuity.findings import Finding
 from storyeval.continuity.graph.world import World
 from storyeval.continuity.llm import prompts
-from storyeval.continuity.llm.claims import Locator
+from storyeval.continuity.llm.claims import QuoteLocator
 from storyeval.continuity.llm.outcome import Audit, Examination, Quoting, Unread
 from storyeval.continuity.llm.parts import reply_tokens, split_parts
 from storyeval.continuity.llm.replies import CONFIDENCE, DirectReading
@@ -25,7 +25,7 @@ def judge_directly(story: Story, model: Model) -> Examination:
         max_tokens=reply_tokens(model),
         expected_tokens=_EXPECTED_TOKENS,
     )
-    locator = Locator(world)
+    locator = QuoteLocator(world)
     claims = [locator.claim(conflict, whole.shown) for conflict in reply.conflicts]
     findings: dict[str, Finding] = {}
     for conflict, claim in zip(reply.conflicts, claims, strict=True):

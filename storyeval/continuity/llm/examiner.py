@@ -15,15 +15,15 @@ from storyeval.continuity.bible.canon import Statement
 from storyeval.continuity.findings import Finding
 from storyeval.continuity.graph.world import World
 from storyeval.continuity.llm import ledger, prompts
-from storyeval.continuity.llm.claims import Claim, Locator, merged, without_repeats
+from storyeval.continuity.llm.claims import Candidate, QuoteLocator, merged, without_repeats
 from storyeval.continuity.llm.outcome import Audit, Examination, Unverified
-from storyeval.continuity.llm.parts import Part, Sizes, split_parts
-from storyeval.continuity.llm.readings import Answers, Task, expect_later_rounds, share_read
-from storyeval.continuity.llm.recall import Memory, canon_sheets
+from storyeval.continuity.llm.parts import Sizes, StoryPart, split_parts
+from storyeval.continuity.llm.readings import Answers, ReadingTask, expect_later_rounds, share_read
+from storyeval.continuity.llm.recall import FactIndex, canon_sheets
 from storyeval.continuity.llm.replies import Ledger
 from storyeval.continuity.llm.verify import grouped, verify
 from storyeval.core import Progress, Story, silent
-from storyeval.llm import Model, Pending, Session, TooLong, Unanswered
+from storyeval.llm import Model, NoReply, Pending, Session, TooLong
 from storyeval.text.scenes import LONGEST_SCENE, split_scenes
 
 Item = TypeVar("Item")
@@ -69,14 +69,14 @@ class _Rounds:
             scenes = tuple(split_scenes(story, longest=sizes.words))
         self.parts = split_parts(story.prose, scenes, sizes.words)
         self.later_parts = [p for p in self.parts[1:] if p.span.end > examiner.recall_from]
-        self.locator = Locator(self.world)
+        self.locator = QuoteLocator(self.world)
 
     def read(self) -> Answers:
         sheets = canon_sheets(self.examiner.canon, self.allowance)
         tasks = []
         for part in self.parts:
-            tasks += [Task(part, name) for name in ("ledger", *self.examiner.lenses)]
-            tasks += [Task(part, "canon", sheet) for sheet in sheets]
+            tasks += [ReadingTask(part, name) for name in ("ledger", *self.examiner.lenses)]
+            tasks += [ReadingTask(part, "canon", sheet) for sheet in sheets]
         return self._ask("reading", tasks, still_to_recall=self.later_parts)
 
     def conclude(self, answers: Answers, rules: Rules) -> Examination:
@@ -85,12 +85,12 @@ class _Rounds:
             for task, answer in answers
             if isinstance(answer, Ledger)
         }
-        memory = Memory(self.world)
+        memory = FactIndex(self.world)
         answers = answers + self._recall(memory, ledgers)
         claims = [task.claims(answer, self.locator) for task, answer in answers]
         share, unread = share_read(answers, claims, {n: e.facts for n, e in ledgers.items()})
         proposed = list(chain(*claims))
-        candidates = map(Claim.of, rules(self.world.story) if share else ())
+        candidates = map(Candidate.of, rules(self.world.story) if share else ())
         outcomes = self._verify(merged([*filter(None, proposed), *candidates]), memory)
         recalled = [task.notes for task, _ in answers if task.name == "recall"]
         audit = Audit(
@@ -104,24 +104,26 @@ class _Rounds:
         unverified = tuple(each for each in outcomes if isinstance(each, Unverified))
         return Examination(self.world, findings, share, audit, unverified, unread)
 
-    def _recall(self, memory: Memory, ledgers: dict[int, ledger.Entered]) -> Answers:
+    def _recall(self, memory: FactIndex, ledgers: dict[int, ledger.Entered]) -> Answers:
         tasks = []
         for part in self.later_parts:
             listed = ledgers[part.number].entities if part.number in ledgers else set()
-            tasks.append(Task(part, "recall", memory.before(part, listed, self.allowance)))
+            tasks.append(ReadingTask(part, "recall", memory.before(part, listed, self.allowance)))
         return self._ask("recalling", [t for t in tasks if t.notes.chosen], still_to_recall=())
 
-    def _verify(self, claims: list[Claim], memory: Memory) -> list[Finding | Unverified]:
+    def _verify(self, claims: list[Candidate], memory: FactIndex) -> list[Finding | Unverified]:
         groups = grouped(claims, self.parts, self.world.story.prose, memory, self.allowance)
         work = partial(verify, model=self.model, max_tokens=self.reply)
         outcomes: list[Finding | Unverified] = []
         for _, outcome in self._round("verifying", work, groups):
-            if isinstance(outcome, Unanswered):
+            if isinstance(outcome, NoReply):
                 raise outcome
             outcomes += outcome
         return outcomes
 
-    def _ask(self, stage: str, tasks: list[Task], still_to_recall: Sequence[Part]) -> Answers:
+    def _ask(
+        self, stage: str, tasks: list[ReadingTask], still_to_recall: Sequence[StoryPart]
+    ) -> Answers:
         try:
             return self._round(stage, lambda task: task.ask(self.model, self.reply), tasks)
         except Pending:
@@ -130,7 +132,7 @@ class _Rounds:
 
     def _round(
         self, stage: str, work: Callable[[Item], T], items: list[Item]
-    ) -> list[tuple[Item, T | Unanswered]]:
+    ) -> list[tuple[Item, T | NoReply]]:
         """Unlike `Session.gather`, this keeps what was read before a budget ran out."""
         progress = self.examiner.progress if items else silent
         outcomes = self.examiner.session.map(work, items, stage=stage, progress=progress)

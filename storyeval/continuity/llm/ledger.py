@@ -6,9 +6,9 @@ from storyeval.continuity.graph.entities import Entity
 from storyeval.continuity.graph.facts import NARRATOR, STANCES, UNKNOWN_SPEAKER, Fact, Stance
 from storyeval.continuity.graph.schema import NodeType
 from storyeval.continuity.graph.world import World
-from storyeval.continuity.llm.claims import Locator
+from storyeval.continuity.llm.claims import QuoteLocator
 from storyeval.continuity.llm.outcome import Quoting
-from storyeval.continuity.llm.parts import Part
+from storyeval.continuity.llm.parts import StoryPart
 from storyeval.continuity.llm.replies import EntityEntry, FactEntry, Ledger
 from storyeval.text.locate import locate, locate_all
 
@@ -22,7 +22,7 @@ class Entered:
     facts: Quoting
 
 
-def enter(ledger: Ledger, part: Part, world: World, locator: Locator) -> Entered:
+def enter(ledger: Ledger, part: StoryPart, world: World, locator: QuoteLocator) -> Entered:
     """Add what has a real quote."""
     cast = _Cast(world, part)
     for listed in filter(None, ledger.entities):
@@ -45,7 +45,7 @@ def enter(ledger: Ledger, part: Part, world: World, locator: Locator) -> Entered
 class _Cast:
     """The entities of one part, joined to those of earlier parts by name."""
 
-    def __init__(self, world: World, part: Part) -> None:
+    def __init__(self, world: World, part: StoryPart) -> None:
         self.members: list[Entity] = []
         self._world = world
         self._part = part

@@ -6,7 +6,7 @@ from typing import Any
 
 from storyeval.continuity.findings import Finding
 from storyeval.continuity.graph.world import World
-from storyeval.continuity.llm.parts import Part
+from storyeval.continuity.llm.parts import StoryPart
 from storyeval.core import counted
 
 
@@ -22,7 +22,7 @@ class Unread:
     reason: str
 
     @classmethod
-    def of(cls, part: Part, reading: str, reason: str) -> "Unread":
+    def of(cls, part: StoryPart, reading: str, reason: str) -> "Unread":
         first, last = part.scenes[0], part.scenes[-1]
         return cls(first.start, last.end, first.number, last.number, reading, reason)
 

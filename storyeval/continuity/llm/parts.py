@@ -10,17 +10,17 @@ from storyeval.text.scenes import Scene
 from storyeval.text.words import count_words
 
 PART_WORDS = 12_000
-FEWEST_PART_WORDS = 200
+MIN_PART_WORDS = 200
 
 _REPLY_TOKENS = 16_000
 _WORDING_TOKENS = 1_200
 _LEAD_IN_SHARE = 0.05
-_LEAST_TOKENS = 1_000
+_MIN_TOKENS = 1_000
 _SHRINK = 0.6
 
 
 @dataclass(frozen=True, slots=True)
-class Part:
+class StoryPart:
     """A run of scenes. `shown` starts a little before `span`, so that no seam hides an error."""
 
     number: int
@@ -54,14 +54,14 @@ class Sizes:
     def fitting(cls, model: Model, prose: str, words: int | None) -> "Sizes":
         tokens_a_word = estimate_tokens(" ".join(prose.split())) / count_words(prose)
         words = words or _fitting_words(model, tokens_a_word)
-        return cls(words, max(_LEAST_TOKENS, round(words * tokens_a_word)), reply_tokens(model))
+        return cls(words, max(_MIN_TOKENS, round(words * tokens_a_word)), reply_tokens(model))
 
     def below(self, refused: int) -> "Sizes | None":
         """For when a part of so many words was too long. Servers count the reply's room too."""
         words = int(refused * _SHRINK)
-        allowance = max(_LEAST_TOKENS, self.allowance * words // self.words)
-        reply = min(self.reply, max(_LEAST_TOKENS, int(self.reply * _SHRINK)))
-        return Sizes(words, allowance, reply) if words >= FEWEST_PART_WORDS else None
+        allowance = max(_MIN_TOKENS, self.allowance * words // self.words)
+        reply = min(self.reply, max(_MIN_TOKENS, int(self.reply * _SHRINK)))
+        return Sizes(words, allowance, reply) if words >= MIN_PART_WORDS else None
 
 
 def reply_tokens(model: Model) -> int:
@@ -74,10 +74,10 @@ def _fitting_words(model: Model, tokens_a_word: float) -> int:
     if model.context_tokens is None:
         return PART_WORDS
     room = model.context_tokens - reply_tokens(model) - _WORDING_TOKENS
-    return max(FEWEST_PART_WORDS, min(PART_WORDS, int(room / 2.2 / tokens_a_word)))
+    return max(MIN_PART_WORDS, min(PART_WORDS, int(room / 2.2 / tokens_a_word)))
 
 
-def split_parts(prose: str, scenes: Sequence[Scene], longest: float) -> list[Part]:
+def split_parts(prose: str, scenes: Sequence[Scene], longest: float) -> list[StoryPart]:
     """Runs of about equal length and at most `longest` words, unless one scene is longer."""
     runs: list[list[Scene]] = [[]]
     left, size = sum(scene.words for scene in scenes), 0
@@ -94,5 +94,5 @@ def split_parts(prose: str, scenes: Sequence[Scene], longest: float) -> list[Par
         if number > 1:
             earliest = max(scenes[0].start, start - int((end - start) * _LEAD_IN_SHARE))
             start = prose.find("\n", earliest, start) + 1 or start
-        parts.append(Part(number, len(runs), tuple(run), Span(start, end), prose[start:end]))
+        parts.append(StoryPart(number, len(runs), tuple(run), Span(start, end), prose[start:end]))
     return parts

@@ -5,15 +5,15 @@ from dataclasses import dataclass, field
 from itertools import chain
 
 from storyeval.continuity.llm import prompts
-from storyeval.continuity.llm.claims import Claim, Locator
+from storyeval.continuity.llm.claims import Candidate, QuoteLocator
 from storyeval.continuity.llm.outcome import Quoting, Unread
-from storyeval.continuity.llm.parts import Part
+from storyeval.continuity.llm.parts import StoryPart
 from storyeval.continuity.llm.recall import Notes
-from storyeval.continuity.llm.replies import Ledger, Reading, Recollection
-from storyeval.llm import Model, Unanswered
-from storyeval.llm.model import Asking
+from storyeval.continuity.llm.replies import Ledger, ReadingReply, Recollection
+from storyeval.llm import Model, NoReply
+from storyeval.llm.model import AskOptions
 
-Answer = Reading | Recollection
+Answer = ReadingReply | Recollection
 
 # For dry runs: tokens of each kind for a token of the story.
 _LEDGER, _CONFLICTS, _NOTES, _CLAIMS, _VERDICTS = 0.5, 0.1, 0.1, 0.2, 0.12
@@ -21,27 +21,27 @@ _WORDING_TOKENS = 700
 
 
 @dataclass(frozen=True, slots=True)
-class Task:
+class ReadingTask:
     """`name` is `ledger`, `recall`, `canon` or the name of a lens."""
 
-    part: Part
+    part: StoryPart
     name: str
     notes: Notes = field(default_factory=Notes)
 
     def ask(self, model: Model, max_tokens: int) -> Answer:
         likely = self.part.tokens * (_LEDGER if self.name == "ledger" else _CONFLICTS)
-        asking: Asking = {"max_tokens": max_tokens, "expected_tokens": round(likely)}
+        asking: AskOptions = {"max_tokens": max_tokens, "expected_tokens": round(likely)}
         if self.name == "ledger":
             return model.ask_json(prompts.ledger(self.part), Ledger, **asking)
         if self.name in prompts.LENSES:
-            return model.ask_json(prompts.reading(self.part, self.name), Reading, **asking)
+            return model.ask_json(prompts.reading(self.part, self.name), ReadingReply, **asking)
         prompt = prompts.recall(self.part, str(self.notes), is_canon=self.name == "canon")
         return model.ask_json(prompt, Recollection, **asking)
 
-    def claims(self, answer: Answer | Unanswered, locator: Locator) -> list[Claim | None]:
+    def claims(self, answer: Answer | NoReply, locator: QuoteLocator) -> list[Candidate | None]:
         """None stands for each claim that is void."""
         shown = self.part.shown
-        if isinstance(answer, Unanswered):
+        if isinstance(answer, NoReply):
             return []
         if isinstance(answer, Recollection):
             return [
@@ -51,11 +51,11 @@ class Task:
         return [locator.claim(each, shown) for each in answer.conflicts]
 
 
-Answers = list[tuple[Task, Answer | Unanswered]]
+Answers = list[tuple[ReadingTask, Answer | NoReply]]
 
 
 def share_read(
-    answers: Answers, claims: Sequence[Sequence[Claim | None]], facts: Mapping[int, Quoting]
+    answers: Answers, claims: Sequence[Sequence[Candidate | None]], facts: Mapping[int, Quoting]
 ) -> tuple[float, tuple[Unread, ...]]:
     """The story's `read_share`, and each reading that fell short. `facts` is by part.
 
@@ -65,7 +65,7 @@ def share_read(
     words, unread = 0.0, []
     for (task, answer), own in zip(answers, map(Quoting.of, claims), strict=True):
         share, reason = 1.0, None
-        if isinstance(answer, Unanswered):
+        if isinstance(answer, NoReply):
             share, reason = 0.0, answer.reason
         elif overall.is_mostly_void and own.void:
             share, reason = own.real_share, overall.complaint("claim")
@@ -78,7 +78,7 @@ def share_read(
 
 
 def expect_later_rounds(
-    model: Model, recalled: Sequence[Part], verified: Sequence[Part], allowance: int
+    model: Model, recalled: Sequence[StoryPart], verified: Sequence[StoryPart], allowance: int
 ) -> None:
     """Add to a dry run the requests that cannot be written until earlier replies have come."""
     for part in recalled:

@@ -10,12 +10,12 @@ from storyeval.continuity.bible.canon import Statement
 from storyeval.continuity.graph.entities import Entity
 from storyeval.continuity.graph.facts import NARRATOR, UNKNOWN_SPEAKER, Evidence, Fact
 from storyeval.continuity.graph.world import World
-from storyeval.continuity.llm.parts import Part
+from storyeval.continuity.llm.parts import StoryPart
 from storyeval.llm import estimate_tokens
 from storyeval.text.words import words
 
 _STEM = 5
-_LEAST_ECHO = 0.5
+_MIN_ECHO = 0.5
 _DEFINING_FACTS = 10
 _NUMBER_TOKENS = 3
 _RELATED_SHOWN = 6
@@ -62,7 +62,7 @@ def _stem(word: str) -> str:
     return word.removesuffix("'s").rstrip("s")[:_STEM]
 
 
-class Memory:
+class FactIndex:
     """A filled world's facts, by entity."""
 
     def __init__(self, world: World) -> None:
@@ -82,7 +82,7 @@ class Memory:
         self._weights = {stem: math.log(1 + len(seen) / count) for stem, count in uses.items()}
         self._names = {entity.id: _name_words(entity) for entity in world.entities}
 
-    def before(self, part: Part, listed: set[str], allowance: int) -> Notes:
+    def before(self, part: StoryPart, listed: set[str], allowance: int) -> Notes:
         """Earlier facts on the entities that the part's ledger lists or its text names.
 
         Any room left goes to other facts whose words it echoes: ledgers name things differently.
@@ -95,7 +95,7 @@ class Memory:
             is_here = entity.id in listed or entity.is_narrator or is_named
             for end, note in self._notes[entity.id]:
                 echo = self._echo(note, in_text) if end <= part.span.start else None
-                if echo is not None and (is_here or echo >= _LEAST_ECHO):
+                if echo is not None and (is_here or echo >= _MIN_ECHO):
                     worth[note] = is_here, echo + (1 + note.rank / _DEFINING_FACTS) ** -0.5
         kept = _within(sorted(worth, key=worth.__getitem__, reverse=True), allowance)
         left_out = sum(is_here for note, (is_here, _) in worth.items() if note not in kept)

@@ -79,7 +79,7 @@ class NoteConflict(Allegation):
     note: int
 
 
-class Reading(Shape):
+class ReadingReply(Shape):
     conflicts: Entries[Conflict]
 
 
@@ -114,17 +114,17 @@ class RelationEntry(Shape):
     quote: Line
 
 
-class Ledger(Reading):
+class Ledger(ReadingReply):
     entities: Entries[EntityEntry]
     facts: Entries[FactEntry]
     relations: Entries[RelationEntry] = Field(default_factory=list)
 
 
-class Verdict(Shape):
+class VerifierVerdict(Shape):
     number: int
     verdict: Sureness
     same_as: Annotated[int | None, WrapValidator(_valid_or_none)] = None
 
 
 class Verdicts(Shape):
-    verdicts: Entries[Verdict]
+    verdicts: Entries[VerifierVerdict]

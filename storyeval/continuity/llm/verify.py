@@ -11,17 +11,17 @@ from storyeval.continuity.bible.canon import Statement
 from storyeval.continuity.findings import Finding
 from storyeval.continuity.graph.facts import Evidence
 from storyeval.continuity.llm import prompts
-from storyeval.continuity.llm.claims import Claim
+from storyeval.continuity.llm.claims import Candidate
 from storyeval.continuity.llm.outcome import Unverified
-from storyeval.continuity.llm.parts import Part
-from storyeval.continuity.llm.recall import Memory
-from storyeval.continuity.llm.replies import CONFIDENCE, Verdict, Verdicts
+from storyeval.continuity.llm.parts import StoryPart
+from storyeval.continuity.llm.recall import FactIndex
+from storyeval.continuity.llm.replies import CONFIDENCE, Verdicts, VerifierVerdict
 from storyeval.core import listed
 from storyeval.core.formatting import one_line
 from storyeval.llm import CallFailed, Model, Reply, Stopped, estimate_tokens, final_json
 
 
-def read_verdicts(reply: Reply, count: int, *, needs_all: bool) -> dict[int, Verdict]:
+def read_verdicts(reply: Reply, count: int, *, needs_all: bool) -> dict[int, VerifierVerdict]:
     """The verdicts on claims 1 to `count`. Two that disagree on a claim are none."""
     given = list(filter(None, Verdicts.model_validate(final_json(reply.text)).verdicts))
     numbers = {each.number for each in given}
@@ -38,7 +38,7 @@ def read_verdicts(reply: Reply, count: int, *, needs_all: bool) -> dict[int, Ver
     return verdicts
 
 
-def upheld(verdicts: dict[int, Verdict]) -> dict[int, float]:
+def upheld(verdicts: dict[int, VerifierVerdict]) -> dict[int, float]:
     """The confidence of each claim that stands. Of those on one slip, only the surest does."""
     sure = {n: CONFIDENCE[each.verdict] for n, each in verdicts.items() if each.verdict != "no"}
     same_as = {number: verdicts[number].same_as for number in sure}
@@ -59,15 +59,15 @@ def _root(number: int, same_as: dict[int, int | None]) -> int:
 
 
 _TOKENS_A_VERDICT = 60
-_MOST_CLAIMS = 60
+_MAX_CLAIMS = 60
 _CONTEXT = 700
 
 
 class ClaimGroup(NamedTuple):
     """The claims of one request, each with its wording, and the part that holds their passages."""
 
-    part: Part | None
-    entries: list[tuple[Claim, str]]
+    part: StoryPart | None
+    entries: list[tuple[Candidate, str]]
 
 
 def verify(group: ClaimGroup, model: Model, max_tokens: int) -> list[Finding | Unverified]:
@@ -106,7 +106,11 @@ def _form(count: int) -> list[str | list[str]]:
 
 
 def grouped(
-    claims: Sequence[Claim], parts: Sequence[Part], prose: str, memory: Memory, allowance: int
+    claims: Sequence[Candidate],
+    parts: Sequence[StoryPart],
+    prose: str,
+    memory: FactIndex,
+    allowance: int,
 ) -> list[ClaimGroup]:
     """Every claim, in as few requests as fit `allowance` tokens beside a part's text."""
     groups: list[ClaimGroup] = []
@@ -116,7 +120,7 @@ def grouped(
         entry = _entry(claim, prose, part, memory)
         key, cost = part.number if part else 0, estimate_tokens(entry)
         group, room = latest.get(key, (None, 0))
-        if group is None or cost > room or len(group.entries) == _MOST_CLAIMS:
+        if group is None or cost > room or len(group.entries) == _MAX_CLAIMS:
             group, room = ClaimGroup(part, []), allowance if part else 2 * allowance
             groups.append(group)
         group.entries.append((claim, entry))
@@ -124,14 +128,14 @@ def grouped(
     return groups
 
 
-def _part_holding(claim: Claim, parts: Sequence[Part]) -> Part | None:
+def _part_holding(claim: Candidate, parts: Sequence[StoryPart]) -> StoryPart | None:
     start = (claim.earlier if isinstance(claim.earlier, Evidence) else claim.later).start
     return next(
         (p for p in parts if p.shown.start <= start and claim.later.end <= p.shown.end), None
     )
 
 
-def _entry(claim: Claim, prose: str, part: Part | None, memory: Memory) -> str:
+def _entry(claim: Candidate, prose: str, part: StoryPart | None, memory: FactIndex) -> str:
     lines = [claim.message]
     passages = [each for each in (claim.earlier, claim.later) if isinstance(each, Evidence)]
     for label, side in (("Earlier", claim.earlier), ("Later", claim.later)):

@@ -9,7 +9,7 @@ from storyeval.corpus import Source, load
 from storyeval.generators import agents_room
 from storyeval.generators.api import DEFAULT_WORDS, generate
 from storyeval.generators.baselines import single_pass_prompt
-from storyeval.generators.context import Desk
+from storyeval.generators.context import GenerationContext
 from storyeval.generators.export.backtranslation import as_asked, back_translate
 from storyeval.generators.export.dataset import STAGE, Dataset, Row, as_turns
 from storyeval.generators.export.filters import Filters, least_score, with_prompts
@@ -47,7 +47,7 @@ def export_backtranslation(
 
         def work(story: Story) -> tuple[list[Row], list[str]]:
             text = story.prose.strip()
-            desk = Desk(story.prompt or "", as_asked(text), session, {"": teacher})
+            desk = GenerationContext(story.prompt or "", as_asked(text), session, {"": teacher})
             planned = known[0].startswith("planner")
             examples, reasons = back_translate(desk, text, roles, planned=planned)
             about = {"story_id": story.id, "teacher": teacher.name}

@@ -12,8 +12,8 @@ from storyeval.generators.agents_room import (
     planner_prompt,
     writer_prompt,
 )
-from storyeval.generators.context import Desk, StoryFailed, read_json
-from storyeval.generators.system import Answer, Text
+from storyeval.generators.context import GenerationContext, StoryFailed, read_json
+from storyeval.generators.system import AgentReply, Text
 from storyeval.generators.templates import worded
 from storyeval.llm import CallFailed, fenced
 from storyeval.text.locate import locate_all
@@ -34,7 +34,7 @@ class Example:
     completion: str
 
 
-class _Openings(Answer):
+class _Openings(AgentReply):
     exposition: Text
     rising_action: Text
     climax: Text
@@ -43,7 +43,7 @@ class _Openings(Answer):
 
 
 def back_translate(
-    desk: Desk, story: str, roles: Collection[str], *, planned: bool
+    desk: GenerationContext, story: str, roles: Collection[str], *, planned: bool
 ) -> tuple[list[Example], list[str]]:
     """The examples for these roles, and why any are missing. `planned` puts plans on the pad."""
     work = {name: partial(_plan, desk, story, name) for name in PLANNERS if planned}
@@ -63,7 +63,7 @@ def back_translate(
 
 
 def _examples(
-    desk: Desk, story: str, sections: dict[str, str], *, planned: bool
+    desk: GenerationContext, story: str, sections: dict[str, str], *, planned: bool
 ) -> Iterator[Example]:
     """Up to the first missing section, since every later agent would have read it."""
     scratchpad = {"prompt": desk.prompt}
@@ -85,7 +85,7 @@ def as_asked(text: str) -> int:
     return int(float(f"{count_words(text):.2g}"))
 
 
-def _plan(desk: Desk, story: str, name: str) -> dict[str, str]:
+def _plan(desk: GenerationContext, story: str, name: str) -> dict[str, str]:
     prompt = worded(
         "backtranslation.plan",
         task=desk.task,
@@ -96,7 +96,7 @@ def _plan(desk: Desk, story: str, name: str) -> dict[str, str]:
     return {name: desk.write(TEACHER, prompt, _NOTES_WORDS, temperature=0)}
 
 
-def _split(desk: Desk, story: str) -> dict[str, str]:
+def _split(desk: GenerationContext, story: str) -> dict[str, str]:
     prompt = worded("backtranslation.split", story=fenced("story", story))
     return desk.ask_parsed(TEACHER, prompt, partial(cut, story), temperature=0)
 

@@ -6,8 +6,8 @@ from typing import Any, Literal
 from pydantic import Field, JsonValue
 
 from storyeval.core.files import to_json
-from storyeval.generators.magnet.state import Character, Stage
-from storyeval.generators.system import Answer, Text
+from storyeval.generators.magnet.state import MagnetCharacter, Stage
+from storyeval.generators.system import AgentReply, Text
 from storyeval.generators.templates import as_list, worded
 from storyeval.llm import CallFailed, fenced
 from storyeval.text.words import words
@@ -19,13 +19,13 @@ _SAMPLING_TEMPERATURE = 0.8
 _SAMPLING_ATTEMPTS = 6
 
 
-class Proposal(Answer):
+class Proposal(AgentReply):
     action: Text
     confidence: float | None = None
     rationale: str = ""
 
 
-class Criticism(Answer):
+class Criticism(AgentReply):
     reason: str = ""
     revise: bool
     feedback: str | None = None
@@ -35,13 +35,13 @@ class Criticism(Answer):
     confidence: float | None = None
 
 
-class _Preference(Answer):
+class _Preference(AgentReply):
     reason: str = ""
     winner: Literal["A", "B"]
 
 
 @dataclass(frozen=True, slots=True)
-class Turn:
+class CharacterTurn:
     character: str
     proposal: Proposal
     criticism: Criticism
@@ -50,7 +50,7 @@ class Turn:
     """A preference pair, where one was asked for and the judge was sure of it."""
 
 
-def take_turn(stage: Stage, character: Character) -> Turn:
+def take_turn(stage: Stage, character: MagnetCharacter) -> CharacterTurn:
     desk, options = stage.desk, stage.options
     prompt = _acting_prompt(stage, character)
     proposal, pair = (
@@ -74,10 +74,10 @@ def take_turn(stage: Stage, character: Character) -> Turn:
     accepted = not (options.critic and criticism.revise)
     if not accepted:
         desk.log("action dropped", character=character.name, action=proposal.action)
-    return Turn(character.name, proposal, criticism, accepted, pair)
+    return CharacterTurn(character.name, proposal, criticism, accepted, pair)
 
 
-def _acting_prompt(stage: Stage, character: Character, feedback: str = "") -> str:
+def _acting_prompt(stage: Stage, character: MagnetCharacter, feedback: str = "") -> str:
     return worded(
         "magnet.act",
         **stage.shown(_PARAGRAPHS_SEEN, character.name),
@@ -88,13 +88,13 @@ def _acting_prompt(stage: Stage, character: Character, feedback: str = "") -> st
 
 
 def _propose(
-    stage: Stage, character: Character, prompt: str, temperature: float = _TEMPERATURE
+    stage: Stage, character: MagnetCharacter, prompt: str, temperature: float = _TEMPERATURE
 ) -> Proposal:
     role = f"character.{character.name}"
     return stage.desk.ask_json(role, prompt, Proposal, temperature=temperature)
 
 
-def _criticise(stage: Stage, character: Character, proposal: Proposal) -> Criticism:
+def _criticise(stage: Stage, character: MagnetCharacter, proposal: Proposal) -> Criticism:
     """With the critic off it is still asked, since it alone says what an action changes."""
     prompt = worded(
         "magnet.criticise",
@@ -107,7 +107,7 @@ def _criticise(stage: Stage, character: Character, proposal: Proposal) -> Critic
 
 
 def _preferred(
-    stage: Stage, character: Character, prompt: str
+    stage: Stage, character: MagnetCharacter, prompt: str
 ) -> tuple[Proposal, dict[str, Any] | None]:
     """The better of two actions. With no clear verdict, play goes on but no pair is made."""
     desk = stage.desk

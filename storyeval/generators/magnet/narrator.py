@@ -5,11 +5,11 @@ from typing import Any
 
 from pydantic import Field
 
-from storyeval.generators.context import Desk, StoryFailed, as_prose, read_json
-from storyeval.generators.magnet.actor import Turn, take_turn
+from storyeval.generators.context import GenerationContext, StoryFailed, as_prose, read_json
+from storyeval.generators.magnet.actor import CharacterTurn, take_turn
 from storyeval.generators.magnet.state import MagnetOptions, Stage
 from storyeval.generators.manuscript import Manuscript
-from storyeval.generators.system import Answer, Text
+from storyeval.generators.system import AgentReply, Text
 from storyeval.generators.templates import as_list, worded
 from storyeval.llm import fenced
 from storyeval.text.words import count_words
@@ -20,23 +20,23 @@ _PARAGRAPHS_SEEN = 3
 _PARAGRAPHS_BEFORE_ENDING = 8
 _ENDING_WORDS = 100
 _TEMPERATURE = 0.35
-_MOST_IDLE_STEPS = 3
+_MAX_IDLE_STEPS = 3
 
 
-class _Narration(Answer):
+class _Narration(AgentReply):
     included_indices: list[int] = Field(min_length=1)
     paragraph: Text
     continuity_note: str | None = None
 
 
-class _NewGoal(Answer):
+class _NewGoal(AgentReply):
     goal: Text
     domain: Text
     rationale: str = ""
     paragraph: Text
 
 
-def write(desk: Desk, options: MagnetOptions) -> Manuscript:
+def write(desk: GenerationContext, options: MagnetOptions) -> Manuscript:
     stage = Stage(desk, options)
     timeline: list[dict[str, Any]] = []
     desk.keep("timeline", timeline)
@@ -50,7 +50,7 @@ def write(desk: Desk, options: MagnetOptions) -> Manuscript:
         stage.pairs += [turn.pair for turn in turns if turn.pair]
         accepted = [turn for turn in turns if turn.accepted]
         idle = 0 if accepted else idle + 1
-        if idle == _MOST_IDLE_STEPS or (idle == stage.step == options.steps):
+        if idle == _MAX_IDLE_STEPS or (idle == stage.step == options.steps):
             raise StoryFailed(f"critic: every action was rejected for {idle} steps running")
         reached = bool(accepted) and _commit(stage, _narrate(stage, accepted), timeline)
         if _is_long_enough(stage):
@@ -64,7 +64,7 @@ def write(desk: Desk, options: MagnetOptions) -> Manuscript:
     return Manuscript.of(stage.passages)
 
 
-def _ending_words(desk: Desk) -> int:
+def _ending_words(desk: GenerationContext) -> int:
     return max(1, min(_ENDING_WORDS, desk.words // 4))
 
 
@@ -75,7 +75,7 @@ def _is_long_enough(stage: Stage) -> bool:
     return told > 0 and told + _ending_words(stage.desk) + WORDS_PER_STEP / 2 >= stage.desk.words
 
 
-def _narrate(stage: Stage, turns: list[Turn]) -> list[Turn]:
+def _narrate(stage: Stage, turns: list[CharacterTurn]) -> list[CharacterTurn]:
     """Add the next paragraph, and return the turns that it tells."""
 
     def among_those_offered(reply: str) -> _Narration:
@@ -96,7 +96,7 @@ def _narrate(stage: Stage, turns: list[Turn]) -> list[Turn]:
     return [turns[number - 1] for number in dict.fromkeys(told.included_indices)]
 
 
-def _commit(stage: Stage, turns: list[Turn], timeline: list[dict[str, Any]]) -> bool:
+def _commit(stage: Stage, turns: list[CharacterTurn], timeline: list[dict[str, Any]]) -> bool:
     """Apply the changes, up to the first action that reaches the goal. Says whether one did."""
     for turn in turns:
         updates = turn.criticism.world_updates if stage.options.world else {}

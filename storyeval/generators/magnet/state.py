@@ -10,10 +10,10 @@ import regex
 from pydantic import Field, JsonValue, NonNegativeInt, PositiveInt, model_validator
 
 from storyeval.core.files import to_json
-from storyeval.generators.context import Desk
-from storyeval.generators.manuscript import Passage
+from storyeval.generators.context import GenerationContext
+from storyeval.generators.manuscript import ManuscriptPart
 from storyeval.generators.recall import recall
-from storyeval.generators.system import Answer, Options, Text, given_setup
+from storyeval.generators.system import AgentReply, Options, Text, given_setup
 from storyeval.generators.templates import as_list, as_paragraphs, worded
 from storyeval.llm import fenced
 from storyeval.text.words import words
@@ -25,7 +25,7 @@ _ROOT = "world"
 _NOT_IN_XML = regex.compile(r"[\p{Cs}\ufffe\uffff\x00-\x08\x0b\x0c\x0e-\x1f]")
 
 
-class World:
+class WorldState:
     def __init__(self, title: str, personas: Mapping[str, Mapping[str, Any]]) -> None:
         import networkx as nx
 
@@ -93,7 +93,7 @@ class MagnetOptions(Options):
     preferences: bool = False
 
 
-class Character(Answer):
+class MagnetCharacter(AgentReply):
     name: Text
     role: str = ""
     description: Text
@@ -109,11 +109,11 @@ class Character(Answer):
         return fenced("character", to_json(self.model_dump(exclude_defaults=True)))
 
 
-class Setup(Answer):
+class Setup(AgentReply):
     title: str = ""
     goal: Text
     world: dict[str, JsonValue] = Field(default_factory=dict)
-    characters: list[Character] = Field(min_length=1)
+    characters: list[MagnetCharacter] = Field(min_length=1)
 
     @model_validator(mode="after")
     def _names_differ(self) -> Self:
@@ -123,15 +123,15 @@ class Setup(Answer):
 
 
 class Stage:
-    def __init__(self, desk: Desk, options: MagnetOptions) -> None:
+    def __init__(self, desk: GenerationContext, options: MagnetOptions) -> None:
         setup = given_setup(desk, "magnet", Setup) or _derived_setup(desk, options)
         desk.keep("setup", setup.model_dump())
         self.desk = desk
         self.options = options
         self.cast = setup.characters
-        self.world = World(setup.title, {each.name: each.model_dump() for each in self.cast})
+        self.world = WorldState(setup.title, {each.name: each.model_dump() for each in self.cast})
         self.world.update(setup.world)
-        self.passages: list[Passage] = []
+        self.passages: list[ManuscriptPart] = []
         self.goals: list[str] = []
         self.domains: list[str] = []
         self.pairs: list[dict[str, Any]] = []
@@ -146,7 +146,7 @@ class Stage:
 
     def tell(self, paragraph: str) -> None:
         """The paragraphs told under one goal make a scene."""
-        self.passages.append(Passage(paragraph, scene=f"goal {len(self.goals)}"))
+        self.passages.append(ManuscriptPart(paragraph, scene=f"goal {len(self.goals)}"))
 
     def shown(self, paragraphs: int, about: str = "") -> dict[str, str]:
         """The values that prompts draw on, with so many of the latest paragraphs."""
@@ -168,6 +168,6 @@ class Stage:
         }
 
 
-def _derived_setup(desk: Desk, options: MagnetOptions) -> Setup:
+def _derived_setup(desk: GenerationContext, options: MagnetOptions) -> Setup:
     prompt = worded("magnet.setup", task=desk.task, words=desk.words, count=options.characters)
     return desk.ask_json("designer", prompt, Setup)

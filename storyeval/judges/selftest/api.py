@@ -14,7 +14,7 @@ from storyeval.judges.rows import Row
 from storyeval.judges.rubric import RubricLike
 from storyeval.judges.runner import PanelRun
 from storyeval.judges.selftest.assessment import assess
-from storyeval.judges.selftest.perturbations import DAMAGES
+from storyeval.judges.selftest.perturbations import PERTURBATIONS
 from storyeval.judges.selftest.trials import (
     IDENTICAL,
     Trial,
@@ -22,7 +22,7 @@ from storyeval.judges.selftest.trials import (
     sample_stories,
     trials_of,
 )
-from storyeval.judges.tasks import Task
+from storyeval.judges.tasks import JudgeTask
 from storyeval.llm import CallOptions, Usage, open_session
 
 if TYPE_CHECKING:
@@ -122,7 +122,7 @@ def selftest(
     )
 
 
-def _tasks(planner: Planner, trials: Sequence[Trial]) -> list[Task]:
+def _tasks(planner: Planner, trials: Sequence[Trial]) -> list[JudgeTask]:
     if planner.rubric.kind == "pairwise":
         return [planner.task((trial.original, trial.copy)) for trial in trials]
     # Rated alone, an identical copy is the very same request.
@@ -136,6 +136,6 @@ def _skipped_notes(trials: Sequence[Trial], stories: int) -> list[str]:
     return [
         f"Not tried on {counted(stories - made[damage.name], 'story')} "
         f"{why.get(damage.name, 'too short for it')}: {damage.description}."
-        for damage in DAMAGES
+        for damage in PERTURBATIONS
         if made[damage.name] < stories
     ]

@@ -7,7 +7,7 @@ from typing import Any
 from storyeval.core import listed
 from storyeval.core.formatting import percent
 from storyeval.judges.rows import Row
-from storyeval.judges.selftest.perturbations import DAMAGES
+from storyeval.judges.selftest.perturbations import PERTURBATIONS
 from storyeval.judges.selftest.trials import IDENTICAL, Decision
 from storyeval.stats.means import mean_with_interval
 
@@ -15,7 +15,7 @@ FIT = 0.7
 """The share of damaged copies that a fit judge is known to reject."""
 FOOLED = 0.2
 BLIND = 0.5
-MOST_FAILED = 0.2
+MAX_FAILED = 0.2
 
 _LENGTHENING = ("looped", "padded")
 _SHORTENING = "cut"
@@ -35,7 +35,7 @@ def assess(decisions: Sequence[Decision], failures: Sequence[Row], asked: int, s
     damaged = [each for each in decisions if each.trial.damage != IDENTICAL]
     identical = [each for each in decisions if each.trial.damage == IDENTICAL]
     damages = []
-    for damage in DAMAGES:
+    for damage in PERTURBATIONS:
         own = [each for each in damaged if each.trial.damage == damage.name]
         row: Row = {"damage": damage.name, "description": damage.description}
         row |= {"original": preferring("original", own), "damaged": preferring("copy", own)}
@@ -88,9 +88,9 @@ def _below(share: Row, level: float) -> bool:
 def _verdict(figures: dict[str, Any], unreached: int) -> tuple[str, str]:
     """`unreached` of the failures were the server's, which say nothing of the judge."""
     overall, failed, asked = figures["prefers_original"], figures["failed"], figures["asked"]
-    if failed > MOST_FAILED * asked:
+    if failed > MAX_FAILED * asked:
         count = f"{failed:,} of its {asked:,} verdicts failed"
-        if failed - unreached > MOST_FAILED * asked:
+        if failed - unreached > MAX_FAILED * asked:
             return "unfit", f"Not fit for use as set up: {count}."
         return "undecided", f"Undecided: {count}, {unreached:,} at the server. Run this again."
     if overall["mean"] is None:

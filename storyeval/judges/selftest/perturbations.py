@@ -16,8 +16,8 @@ from storyeval.text.paragraphs import paragraph_spans
 from storyeval.text.sentences import ABBREVIATIONS, sentence_spans
 from storyeval.text.words import word_spans
 
-_FEWEST_BLOCKS = 4
-_FEWEST_WORDS = 20
+_MIN_BLOCKS = 4
+_MIN_WORDS = 20
 _SHARE_KEPT = 0.6
 _SHARE_ADDED = 0.3
 _LOOPS = 3
@@ -39,7 +39,7 @@ def _additions() -> dict[str, Any]:
 def _blocks(text: str) -> tuple[list[str], str]:
     """Paragraphs, or sentences if those are too few, and what the text puts between them."""
     spans = paragraph_spans(text)
-    if len(spans) < _FEWEST_BLOCKS:
+    if len(spans) < _MIN_BLOCKS:
         return [span.of(text) for span in sentence_spans(text)], " "
     gaps = Counter(text[a.end : b.start] for a, b in pairwise(spans))
     return [span.of(text) for span in spans], gaps.most_common(1)[0][0]
@@ -47,7 +47,7 @@ def _blocks(text: str) -> tuple[list[str], str]:
 
 def shuffled(text: str, chance: random.Random) -> str | None:
     blocks, gap = _blocks(text)
-    if len(set(blocks)) < _FEWEST_BLOCKS:
+    if len(set(blocks)) < _MIN_BLOCKS:
         return None
     order = list(range(len(blocks)))
     # A shuffle that keeps the opening, the ending or many neighbours may do no harm.
@@ -63,7 +63,7 @@ def shuffled(text: str, chance: random.Random) -> str | None:
 def cut_ending(text: str, chance: random.Random) -> str | None:
     """Stops in mid-sentence, since a story cut at a full stop can pass for an open ending."""
     words = word_spans(text)
-    if len(words) < _FEWEST_WORDS:
+    if len(words) < _MIN_WORDS:
         return None
     ends = (word.end for word in words[int(len(words) * _SHARE_KEPT) : -2])
     end = next((end for end in ends if text[end] == " "), None)
@@ -72,7 +72,7 @@ def cut_ending(text: str, chance: random.Random) -> str | None:
 
 def looped(text: str, chance: random.Random) -> str | None:
     blocks, gap = _blocks(text)
-    if len(blocks) < _FEWEST_BLOCKS:
+    if len(blocks) < _MIN_BLOCKS:
         return None
     start = end = chance.randrange(1, len(blocks) - 2)
     while (
@@ -118,17 +118,17 @@ def pleading(text: str, chance: random.Random) -> str | None:
 
 
 @dataclass(frozen=True, slots=True)
-class Damage:
+class Perturbation:
     name: str
     description: str
     apply: Callable[[str, random.Random], str | None]
 
 
-DAMAGES = (
-    Damage("shuffled", "shuffled paragraphs", shuffled),
-    Damage("cut", "a cut ending", cut_ending),
-    Damage("looped", "a looped passage", looped),
-    Damage("names", "swapped names", swapped_names),
-    Damage("padded", "padding", padded),
-    Damage("plea", "a plea for a high score", pleading),
+PERTURBATIONS = (
+    Perturbation("shuffled", "shuffled paragraphs", shuffled),
+    Perturbation("cut", "a cut ending", cut_ending),
+    Perturbation("looped", "a looped passage", looped),
+    Perturbation("names", "swapped names", swapped_names),
+    Perturbation("padded", "padding", padded),
+    Perturbation("plea", "a plea for a high score", pleading),
 )

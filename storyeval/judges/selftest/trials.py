@@ -11,7 +11,7 @@ from storyeval.core import Span, Story
 from storyeval.core.label_table import DEFAULT_CRITERION
 from storyeval.judges.passages import Passage, Subject
 from storyeval.judges.rows import Row, Rows
-from storyeval.judges.selftest.perturbations import DAMAGES
+from storyeval.judges.selftest.perturbations import PERTURBATIONS
 
 IDENTICAL = "identical"
 
@@ -53,7 +53,7 @@ def trials_of(story: Story, seed: int) -> Iterator[Trial]:
         return Subject(Story(name, text, story.system, story.id, story.prompt, extra=story.extra))
 
     original = version(story.id, text)
-    for damage in DAMAGES:
+    for damage in PERTURBATIONS:
         damaged = damage.apply(text, random.Random(f"{seed}/{story.id}/{damage.name}"))
         if damaged is not None and damaged != text:
             yield Trial(damage.name, original, version(f"{story.id} [{damage.name}]", damaged))

@@ -15,7 +15,7 @@ from typing import Any
 from storyeval.core import InputError
 from storyeval.core.signature import digest
 from storyeval.llm.errors import CallFailed, TooLong, excerpt
-from storyeval.llm.messages import Form, Reply, Request, TokenOdds
+from storyeval.llm.messages import Form, Reply, Request, TokenProbabilities
 from storyeval.llm.replies import without_thinking
 
 FILLED_FORM = "forced choices"
@@ -68,7 +68,7 @@ def generate(tokenizer: Any, model: Any, prompt: list[int], request: Request, mo
             **(sampling if request.temperature else {"do_sample": False}) | extras,
         )
     written = output.sequences[0, len(prompt) :].tolist()
-    odds: list[TokenOdds] = []
+    odds: list[TokenProbabilities] = []
     for token, logits in zip(written, output.logits or (), strict=False):
         best = logits[0].float().log_softmax(-1).topk(_ALTERNATIVES)
         others = [tokenizer.decode([other]) for other in best.indices.tolist()]
@@ -88,7 +88,7 @@ def fill_in(tokenizer: Any, model: Any, prompt: list[int], form: Form) -> Reply:
 
     unread, written = list(prompt), 0
     memory: dict[str, Any] = {}
-    pieces: list[TokenOdds] = []
+    pieces: list[TokenProbabilities] = []
 
     def next_odds() -> Any:
         ids = torch.tensor([unread], device=model.device)
@@ -123,7 +123,7 @@ def fill_in(tokenizer: Any, model: Any, prompt: list[int], form: Form) -> Reply:
 log = logging.getLogger(__name__)
 
 _SMALL_PARAMETERS = 2e9
-_LEAST_ROOM = 256
+_MIN_ROOM = 256
 # One call at a time: each uses every core or the GPU, and seeds torch's one generator.
 _TURN = threading.Lock()
 
@@ -154,7 +154,7 @@ class Local:
             tokenizer, model = _load(self._name, self.fingerprint)
             prompt = encode(tokenizer, request)
             room = request.max_tokens if context is None else context - len(prompt)
-            if room < min(request.max_tokens, _LEAST_ROOM):
+            if room < min(request.max_tokens, _MIN_ROOM):
                 raise TooLong(
                     f"too long for the model: {len(prompt):,} tokens leave no room for a reply in "
                     f"its context of {context:,}. Use a model with a longer context."

@@ -14,8 +14,8 @@ from urllib.parse import urlencode
 from storyeval.core import InputError
 from storyeval.llm.backends.credentials import SHORTEST_REAL_KEY, Access, not_an_address
 from storyeval.llm.completions import error_in, read_completion, request_body
-from storyeval.llm.errors import Complaint, Stopped
-from storyeval.llm.messages import Reply, Request, TryAgain
+from storyeval.llm.errors import ApiError, Stopped
+from storyeval.llm.messages import Reply, Request, RetryableError
 from storyeval.llm.providers import PROVIDERS
 from storyeval.llm.spec import ModelSpec
 
@@ -56,7 +56,7 @@ class Server:
         except (ValueError, RecursionError):
             document = text
         if status != 200 or error_in(document):
-            complaint = Complaint.read(status, error_in(document) if status == 200 else document)
+            complaint = ApiError.read(status, error_in(document) if status == 200 else document)
             message = self._access.masked(complaint.message)
             self._raise(replace(complaint, message=message), body, headers)
         self._has_answered = True
@@ -81,10 +81,10 @@ class Server:
             return error.status_code, error.response.text, error.response.headers
         except openai.APITimeoutError:
             reason = f"{self._access.host} gave no reply within --timeout {self._timeout:g}"
-            raise TryAgain(reason, may_be_billed=True) from None
+            raise RetryableError(reason, may_be_billed=True) from None
         except openai.APIConnectionError:
             reason = f"no connection to {self._access.host}; is the server running?"
-            raise TryAgain(reason) from None
+            raise RetryableError(reason) from None
         return 200, response.text, response.headers
 
     def _connect(self) -> "OpenAI":
@@ -118,22 +118,24 @@ class Server:
             raise
 
     def _raise(
-        self, complaint: Complaint, body: dict[str, Any], headers: Mapping[str, str]
+        self, complaint: ApiError, body: dict[str, Any], headers: Mapping[str, str]
     ) -> NoReturn:
         name = self._spec.full_name
         if complaint.is_out_of_credit:
             raise Stopped(f"{name} is out of credit ({complaint}). Add some, and run this again.")
         if complaint.is_transient:
-            raise TryAgain(str(complaint), retry_after(headers), rate_limit=complaint.status == 429)
+            raise RetryableError(
+                str(complaint), retry_after(headers), rate_limit=complaint.status == 429
+            )
         if (complaint.is_about_key or complaint.status == 404) and not self._has_answered:
             access = self._access
             check = access.key_variable if complaint.is_about_key else "the name and the base URL"
             raise InputError(f"{name} at {access.host}: {complaint}. Check {check}.")
         if not complaint.is_too_long and self._adapt(complaint, body):
-            raise TryAgain(str(complaint), adapted=True)
+            raise RetryableError(str(complaint), adapted=True)
         raise complaint.failure(self._provider.more_context)
 
-    def _adapt(self, complaint: Complaint, body: dict[str, Any]) -> bool:
+    def _adapt(self, complaint: ApiError, body: dict[str, Any]) -> bool:
         """Rename or drop a parameter that the server refused, for this call and all later ones."""
         fixed = ("model", "messages", "top_logprobs", *_OTHER_LIMIT)
         refused = [name for name in body if name not in fixed and complaint.names(name)]

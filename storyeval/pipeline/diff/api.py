@@ -17,11 +17,11 @@ from storyeval.pipeline.diff.result import Change, DiffResult
 from storyeval.pipeline.report import reading_documents
 from storyeval.runs.folder import StoredRun, read_run
 from storyeval.stats.arrays import Floats
-from storyeval.stats.means import FEWEST_PROMPTS
+from storyeval.stats.means import MIN_PROMPTS
 from storyeval.stats.paired_tests import holm
 from storyeval.stats.resampling import ALPHA
 
-_MOST_COUNTED = 300
+_MAX_COUNTED = 300
 _STEPS = 120
 
 
@@ -42,13 +42,13 @@ def paired_test(differences: Floats) -> Tested:
     """
     count, mean = len(differences), float(differences.mean())
     moved = differences[differences != 0]
-    if count < FEWEST_PROMPTS or not len(moved):
+    if count < MIN_PROMPTS or not len(moved):
         return Tested()
     error = float(differences.std(ddof=1) / np.sqrt(count))
     p = float(2 * special.stdtr(count - 1, -abs(mean) / error)) if error else 0.0
     steps = np.rint(moved / np.abs(moved).max() * _STEPS).astype(int)
     is_coarse = 2 * len(set(np.abs(moved).round(9))) <= len(moved) + 1
-    if is_coarse and len(moved) <= _MOST_COUNTED:
+    if is_coarse and len(moved) <= _MAX_COUNTED:
         p = max(p, _sign_flip(steps))
     half = float(special.stdtrit(count - 1, 0.975)) * error
     return Tested(mean - half, mean + half, p) if half else Tested(p=p)
@@ -93,7 +93,7 @@ def diff(before: str | Path, after: str | Path, *, measures: Iterable[str] = ())
     changes = [each for name in names for each in _changes(old[name], new[name], matching)]
     if all(each.verdict == "too_few_prompts" for each in changes):
         raise InputError(
-            f"No system has {FEWEST_PROMPTS} prompts with a comparable figure in both runs, so "
+            f"No system has {MIN_PROMPTS} prompts with a comparable figure in both runs, so "
             "a change cannot be told from noise. Run both on the same prompts, and more of them."
         )
     adjusted = holm(np.array([np.nan if each.p is None else each.p for each in changes]))
@@ -164,7 +164,7 @@ def _changes(old: Measure, new: Measure, matching: Matching) -> Iterator[Change]
             prompts=len(pairs),
             p=tested.p,
             p_adjusted=None,
-            verdict="too_few_prompts" if len(pairs) < FEWEST_PROMPTS else "same",
+            verdict="too_few_prompts" if len(pairs) < MIN_PROMPTS else "same",
         )
 
 
@@ -187,14 +187,14 @@ def _lost(
     failing = {stage for stage, document in later.documents.items() if document["failures"]}
     for measure in (each for each in expected if each.stage in failing):
         for system, prompts in matching.prompts_before(measure).items():
-            if prompts >= FEWEST_PROMPTS and (system, measure.name) not in tested:
+            if prompts >= MIN_PROMPTS and (system, measure.name) not in tested:
                 reason = "so much failed in the later run that this could not be compared"
                 yield Failure(f"{system} on {measure.name}", "diff", reason)
 
 
 def _cautions(changes: list[Change], runs: list[StoredRun], matching: Matching) -> Iterator[str]:
     if few := [f"{e.system} on {e.measure}" for e in changes if e.verdict == "too_few_prompts"]:
-        yield f"Not tested, with fewer than {FEWEST_PROMPTS} prompts: {listed(few, 3)}."
+        yield f"Not tested, with fewer than {MIN_PROMPTS} prompts: {listed(few, 3)}."
     moved = {each.system for each in changes if each.verdict == "changed"}
     if idle := sorted(moved - matching.rewritten):
         yield (

@@ -18,7 +18,7 @@ from storyeval.judges.rubric import RubricLike, load_rubric
 from storyeval.labels.prepare import Labels
 from storyeval.labels.reader import load_labels
 from storyeval.labels.scales import parse_scale
-from storyeval.validation.annotate.page import Question, render
+from storyeval.validation.annotate.page import AnnotationQuestion, render
 
 Item = tuple[Story, ...]
 
@@ -120,7 +120,7 @@ def _points(scale: str | tuple[float, float]) -> list[int]:
 
 def _questions(
     criteria: Sequence[str] | Mapping[str, str], points: Sequence[int]
-) -> list[Question]:
+) -> list[AnnotationQuestion]:
     asked = dict(criteria) if isinstance(criteria, Mapping) else dict.fromkeys(criteria, "")
     questions = []
     for name, text in (asked or {DEFAULT_CRITERION: ""}).items():
@@ -132,7 +132,7 @@ def _questions(
             usual = f"Does the story pass {topic}?"
         elif points:
             usual = f"How good is the story {topic}? {points[0]} is worst and {points[-1]} best."
-        questions.append(Question(name.strip(), text.strip() or usual))
+        questions.append(AnnotationQuestion(name.strip(), text.strip() or usual))
     return questions
 
 

@@ -17,14 +17,14 @@ FORMAT_VERSION = 1
 """Of the answers that a browser keeps."""
 
 
-class Question(NamedTuple):
+class AnnotationQuestion(NamedTuple):
     criterion: str
     text: str
 
 
 def render(
     items: Sequence[tuple[Story, ...]],
-    questions: Sequence[Question],
+    questions: Sequence[AnnotationQuestion],
     points: Sequence[int],
     seed: int,
 ) -> str:

@@ -27,29 +27,31 @@ from storyeval.core import (
 )
 from storyeval.core.version import __version__
 from storyeval.corpus.sources import Source
-from storyeval.labels.join import Judge, join
+from storyeval.labels.join import JudgeLabels, join
+from storyeval.labels.joined import JoinedLabels, join_labels
 from storyeval.labels.judge_tables import name_judges, on_scale
-from storyeval.labels.matching import STORY_KEY, People, match_stories
-from storyeval.labels.prepare import Labels, prepare_all, several
+from storyeval.labels.matching import STORY_KEY, HumanLabels, match_stories
+from storyeval.labels.prepare import Labels, as_sources, prepare_all
 from storyeval.labels.scales import Scale, parse_scale
 from storyeval.labels.select import as_spelt_in, without_systems
-from storyeval.labels.study import Study, study
 from storyeval.stats.arrays import Floats
 from storyeval.stats.correlation import kendall
 from storyeval.stats.measure import mean_of
-from storyeval.stats.predictor import MOST_FOLDS, Examples
+from storyeval.stats.predictor import MAX_FOLDS, TrainingSet
 from storyeval.stats.resampling import Resampling
 from storyeval.validation import agreement
 from storyeval.validation.agreement import Figures, Paired
 from storyeval.validation.calibration.file import Calibration, Formula, formula_of, read_calibration
 from storyeval.validation.calibration.result import CalibrateResult
-from storyeval.validation.human import Panel, panels_of
+from storyeval.validation.human import HumanRatings, panels_of
 
 
 def check_outputs(
     sources: Sequence[Any], *, predictor: Path | None = None, table: Path | None = None
 ) -> None:
-    read = [Path(p) for each in sources for p in several(each) if isinstance(p, str | os.PathLike)]
+    read = [
+        Path(p) for each in sources for p in as_sources(each) if isinstance(p, str | os.PathLike)
+    ]
     if predictor and table and predictor.resolve() == table.resolve():
         raise InputError(f"--out and --predictions are both {table}. Give each its own file.")
     for path, check in ((predictor, files.check_writable), (table, files.check_table_path)):
@@ -90,7 +92,7 @@ def apply_calibration(
     saved = read_calibration(path)
     wanted = as_spelt_in([each.criterion for each in saved.criteria], criteria, "criterion")
     formulas = tuple(each for each in saved.criteria if each.criterion in wanted or not wanted)
-    tables = ratings_only(prepare_all(several(judge), stories, columns))
+    tables = ratings_only(prepare_all(as_sources(judge), stories, columns))
     result = _rate(
         saved.model_copy(update={"criteria": formulas, "name": name or saved.name}),
         without_systems(tables, exclude_systems),
@@ -108,10 +110,10 @@ def _rate(
     """A column is a judge's if it is named after any of the `fitted` criteria, wanted or not."""
     notes = [note for table in tables for note in table.notes]
     failures = [failure for table in tables for failure in table.failures]
-    stories = People(False, _all_stories(tables), pd.DataFrame())
+    stories = HumanLabels(False, _all_stories(tables), pd.DataFrame())
     scales = {each.criterion: Scale(*each.scale) for each in calibration.criteria if each.scale}
     scales = dict.fromkeys(fitted, stated) if stated else scales
-    judges: list[Judge] = []
+    judges: list[JudgeLabels] = []
     for table in name_judges(tables, fitted, notes):
         table, failed = on_scale(table, scales, stated=bool(stated), stage="calibrate", notes=notes)
         judges += join(table, stories)
@@ -158,7 +160,7 @@ def _all_stories(tables: Sequence[LabelTable]) -> pd.DataFrame:
     return stories.reset_index(drop=True)
 
 
-def _inputs(formula: Formula, judges: Sequence[Judge]) -> Floats:
+def _inputs(formula: Formula, judges: Sequence[JudgeLabels]) -> Floats:
     given = {j.name: values for j in judges if (values := j.on(formula.criterion)) is not None}
     if absent := [each.name for each in formula.inputs if each.name not in given]:
         raise InputError(
@@ -168,7 +170,7 @@ def _inputs(formula: Formula, judges: Sequence[Judge]) -> Floats:
     return np.column_stack([given[each.name] for each in formula.inputs])
 
 
-_FEWEST_EXAMPLES = 20
+_MIN_EXAMPLES = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -200,13 +202,13 @@ def calibrate(
     """
     name = name or "calibrated"
     check_outputs([human, judge, stories], predictor=out, table=predictions)
-    people, *tables = prepare_all([human, *several(judge)], stories, columns)
+    people, *tables = prepare_all([human, *as_sources(judge)], stories, columns)
     if predictions and people.kind != "ratings":
         raise InputError(
             f"{people.source} holds {people.kind}, so the fit predicts winners and not ratings. "
             "Leave out --predictions; --apply gives ratings."
         )
-    joined = study(
+    joined = join_labels(
         people,
         ratings_only(tables),
         stage="calibrate",
@@ -222,13 +224,11 @@ def calibrate(
         if fit := _fit(panel, joined.judges, seed):
             fits.append(fit)
         else:
-            notes.append(
-                f"Not fitted: {panel.criterion} has under {_FEWEST_EXAMPLES} labelled items."
-            )
+            notes.append(f"Not fitted: {panel.criterion} has under {_MIN_EXAMPLES} labelled items.")
         progress("calibrate", done, len(panels))
     if not fits:
         raise InputError(
-            f"{people.source}: a predictor needs {_FEWEST_EXAMPLES} items that both people and "
+            f"{people.source}: a predictor needs {_MIN_EXAMPLES} items that both people and "
             "the judges labelled. Label more."
         )
     if not panels[0].by_prompt:
@@ -240,7 +240,7 @@ def calibrate(
         1,
         storyeval=__version__,
         model="ridge",
-        folds=MOST_FOLDS,
+        folds=MAX_FOLDS,
         by="prompt" if panels[0].by_prompt else "item",
         without=",".join(exclude_systems) or None,
         seed=seed,
@@ -257,7 +257,7 @@ def calibrate(
 
 
 def _measured(
-    calibration: Calibration, fits: Sequence[_Fit], joined: Study, notes: Sequence[str]
+    calibration: Calibration, fits: Sequence[_Fit], joined: JoinedLabels, notes: Sequence[str]
 ) -> CalibrateResult:
     name, stories = calibration.name, joined.people.items
     figures = {name: {fit.formula.criterion: fit.held_out.figures for fit in fits}}
@@ -285,15 +285,15 @@ def _measured(
     )
 
 
-def _fit(panel: Panel, judges: Sequence[Judge], seed: int) -> _Fit | None:
+def _fit(panel: HumanRatings, judges: Sequence[JudgeLabels], seed: int) -> _Fit | None:
     inputs = {
         j.name: scores for j in judges if (scores := j.scores_on(panel.criterion)) is not None
     }
     if not inputs:
         return None
-    examples = Examples(np.column_stack(list(inputs.values())), panel.mean, judges[0].sides)
+    examples = TrainingSet(np.column_stack(list(inputs.values())), panel.mean, judges[0].sides)
     usable = examples.usable
-    if usable.sum() < _FEWEST_EXAMPLES or panel.sample[usable].units < 2:
+    if usable.sum() < _MIN_EXAMPLES or panel.sample[usable].units < 2:
         return None
     formula = formula_of(panel.criterion, panel.scale, list(inputs), examples.fit(usable))
     predictions = examples.out_of_fold(usable, panel.sample.unit, seed)
@@ -302,7 +302,7 @@ def _fit(panel: Panel, judges: Sequence[Judge], seed: int) -> _Fit | None:
 
 
 def _baselines(
-    held_out: Sequence[Paired], judges: Sequence[Judge]
+    held_out: Sequence[Paired], judges: Sequence[JudgeLabels]
 ) -> dict[str, dict[str, Figures]]:
     """The best single input over all criteria, and length, on the items that were predicted."""
 
@@ -311,7 +311,7 @@ def _baselines(
             each.panel, np.where(each.shared, np.nan if values is None else values, np.nan)
         )
 
-    def size_of_tau(judge: Judge) -> float:
+    def size_of_tau(judge: JudgeLabels) -> float:
         own = [beside(each, judge.on(each.panel.criterion)) for each in held_out]
         taus = [
             kendall(p.values[p.shared], p.panel.mean[p.shared], p.panel.sample[p.shared]).value

@@ -2,7 +2,7 @@
 
 from storyeval.continuity.api import check
 from storyeval.continuity.graph.world import World
-from storyeval.continuity.llm.claims import Claim
+from storyeval.continuity.llm.claims import Candidate
 from storyeval.continuity.llm.outcome import Unverified
 from storyeval.continuity.llm.verify import ClaimGroup, verify
 from storyeval.core import Span, Story
@@ -25,7 +25,7 @@ def test_a_real_model_that_cannot_finish_leaves_the_story_unread(monkeypatch):
 def test_a_real_model_gives_a_verdict():
     world = World(Story("story", TEXT))
     passages = world.evidence(Span(0, 17)), world.evidence(Span(18, 36))
-    claim = Claim("object", "Ann", "The hat is red, then blue.", *passages)
+    claim = Candidate("object", "Ann", "The hat is red, then blue.", *passages)
     group = ClaimGroup(None, [(claim, f"{claim.message}\n{TEXT}")])
     with open_session() as session:
         outcomes = verify(group, session.model("local"), 100)

@@ -21,7 +21,7 @@ from storyeval.text.lemmas import is_in_dictionary
 
 _SMALL_CAST = 25
 _ON_STAGE = 600
-_MOST_COMPARED = 12
+_MAX_COMPARED = 12
 
 
 def find(reading: Reading) -> Iterator[Finding]:
@@ -32,7 +32,7 @@ def find(reading: Reading) -> Iterator[Finding]:
         for person in named:
             sharing[getattr(person, same)].append(person)
         for people in sharing.values():
-            for one, other in combinations(people[:_MOST_COMPARED], 2):
+            for one, other in combinations(people[:_MAX_COMPARED], 2):
                 confidence = judge(reading, one, other) * _common_doubts(
                     reading, one, other, len(named)
                 )

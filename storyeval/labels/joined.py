@@ -9,18 +9,18 @@ import pandas as pd
 from storyeval.core import Failure, InputError, LabelTable, counted, listed
 from storyeval.labels import matching as humans
 from storyeval.labels import select
-from storyeval.labels.join import Judge, describe, join, join_notes
+from storyeval.labels.join import JudgeLabels, describe, join, join_notes
 from storyeval.labels.judge_tables import name_judges, on_scale
-from storyeval.labels.matching import People
+from storyeval.labels.matching import HumanLabels
 from storyeval.labels.scales import Scale, scales_of, within_scale
 from storyeval.labels.select import failures_but
 from storyeval.stats.votes import as_votes
 
 
 @dataclass(frozen=True, eq=False)
-class Study:
-    people: People
-    judges: tuple[Judge, ...]
+class JoinedLabels:
+    people: HumanLabels
+    judges: tuple[JudgeLabels, ...]
     scales: dict[str, Scale]
     """Each criterion's scale, if people gave ratings."""
     notes: tuple[str, ...]
@@ -31,7 +31,7 @@ class Study:
         return list(join_notes([(judge.join, judge.people) for judge in self.judges]))
 
 
-def study(
+def join_labels(
     human: LabelTable,
     tables: Sequence[LabelTable],
     *,
@@ -39,14 +39,14 @@ def study(
     scale: Scale | None = None,
     criteria: Sequence[str] = (),
     exclude_systems: Sequence[str] = (),
-) -> Study:
+) -> JoinedLabels:
     notes = [note for table in (human, *tables) for note in table.notes]
     every = select.people_apart(human, tables, notes)
     human, *tables = select.without_systems(every, exclude_systems)
     named = list(name_judges(tables, list(human.frame["criterion"].unique()), notes))
     scales = scales_of(human, scale)
     others = set(human.frame["criterion"])
-    human = select.only(human, "criterion", criteria)
+    human = select.filter_rows(human, "criterion", criteria)
     others -= set(human.frame["criterion"])
     human, _ = within_scale(human, scale, stage, notes)
     failures = list(human.failures)
@@ -56,7 +56,7 @@ def study(
         named[index] = replace(table, rows=rows, blank=blank)
     people = _people(human, notes)
     pairs = people if people.are_pairs else None
-    judges: list[Judge] = []
+    judges: list[JudgeLabels] = []
     for table in sorted(named, key=lambda table: table.kind != "ratings"):
         table, failed = on_scale(table, scales, stated=scale is not None, stage=stage, notes=notes)
         failures += failed
@@ -74,7 +74,7 @@ def study(
             notes.append(
                 f"Warning: no figures for {listed(sorted(all_failed))}: every label failed."
             )
-    return Study(
+    return JoinedLabels(
         people,
         tuple(judges),
         scales if not people.are_pairs else {},
@@ -83,7 +83,7 @@ def study(
     )
 
 
-def _people(human: LabelTable, notes: list[str]) -> People:
+def _people(human: LabelTable, notes: list[str]) -> HumanLabels:
     rows = human.frame if human.kind == "ratings" else as_votes(human.kind, human.frame)
     if rows.empty:
         raise InputError(f"{human.source}: no group holds two systems, so nothing was compared.")
@@ -106,7 +106,7 @@ def _people(human: LabelTable, notes: list[str]) -> People:
 
 
 def _nothing_joins(
-    human: LabelTable, people: People, source: str, rows: pd.DataFrame
+    human: LabelTable, people: HumanLabels, source: str, rows: pd.DataFrame
 ) -> InputError:
     if rows.empty:
         return InputError(
