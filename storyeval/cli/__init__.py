@@ -15,6 +15,7 @@ import click
 from storyeval.cli import console
 from storyeval.cli.sections import sectioned
 from storyeval.core import InputError
+from storyeval.core.options import OptionStyle, naming_options
 from storyeval.core.version import __version__
 
 COMMANDS = (
@@ -61,7 +62,7 @@ def app() -> None:
 def execute(arguments: Sequence[str]) -> int:
     """Run one command line and return its exit status."""
     try:
-        with console.showing_log():
+        with console.showing_log(), naming_options(OptionStyle(flags=True)):
             status = app.main(list(arguments), prog_name="storyeval", standalone_mode=False)
     except click.exceptions.NoArgsIsHelpError as error:
         click.echo(error.format_message(), err=True)

@@ -13,13 +13,12 @@ from storyeval.continuity.rates import system_rates
 from storyeval.continuity.result import CheckResult
 from storyeval.continuity.saved import saved_result
 from storyeval.continuity.tiers import ModelTier, OfflineTier, Readings
-from storyeval.core import Failure, InputError, Progress, Story, choose, silent
+from storyeval.core import Context, Failure, InputError, Progress, Story, choose, silent
 from storyeval.core.signature import digest
 from storyeval.corpus import Corpus, Source, load
 from storyeval.corpus.paths import as_path
 from storyeval.llm import CallOptions, ModelLike, open_session
 from storyeval.llm.options import check_options
-from storyeval.runs.parallel import Workers
 
 __all__ = ["CheckResult", "check"]
 
@@ -70,8 +69,10 @@ def check(
     canon = () if bible is None else read_canon(as_path(bible))
     saved = saved_result(since)
     draft: Sequence[Story] = () if since is None or saved else load(since)
-    workers = Workers.of(jobs, scheduler, calls.get("cache"), progress)
-    tier: OfflineTier | ModelTier = OfflineTier(canon, workers)
+    context = Context(
+        seed=seed, progress=progress, cache=calls.get("cache"), jobs=jobs, scheduler=scheduler
+    )
+    tier: OfflineTier | ModelTier = OfflineTier(canon, context)
     with open_session(**calls) as session:
         reader = None if model is None else session.model(model)
         if reader is not None:

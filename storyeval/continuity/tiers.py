@@ -19,11 +19,11 @@ from storyeval.continuity.findings import Finding
 from storyeval.continuity.graph.cast import cast_of
 from storyeval.continuity.graph.facts import Evidence
 from storyeval.continuity.result import CheckedStory, Document
-from storyeval.core import Failure, InputError, Progress, Signature, Story, silent
+from storyeval.core import Context, Failure, InputError, Progress, Signature, Story, silent
 from storyeval.core.signature import digest
 from storyeval.llm import Model, NoReply, Session, failures_of
 from storyeval.runs.cache import Memo, code_version
-from storyeval.runs.parallel import Workers, map_stories
+from storyeval.runs.parallel import map_stories
 from storyeval.text.language import looks_english
 from storyeval.text.scenes import split_scenes
 from storyeval.text.words import count_words
@@ -76,23 +76,21 @@ class Readings:
 @dataclass(frozen=True)
 class OfflineTier:
     canon: Sequence[Statement]
-    workers: Workers
+    context: Context
 
     def signature(self) -> Signature:
         return offline.SIGNATURE
 
     def read(self, stories: Sequence[Story]) -> Readings:
-        workers, keeps_bible = self.workers, len(stories) == 1
-        cache = workers.cache
+        context, keeps_bible = self.context, len(stories) == 1
+        cache = context.cache_folder
         is_long = sum(len(story.text) for story in stories) >= CHARACTERS_FOR_PROCESSES
         outcomes = map_stories(
             partial(_read_offline, canon=self.canon, keeps_bible=keeps_bible),
             stories,
             stage=STAGE,
-            jobs=workers.jobs if is_long else 1,
-            scheduler=workers.scheduler,
+            context=context if is_long else replace(context, jobs=1),
             memo=offline_memo(cache, self.canon, keeps_bible=keeps_bible) if cache else None,
-            progress=workers.progress,
         )
         readings = Readings()
         for story, outcome in zip(stories, outcomes, strict=True):

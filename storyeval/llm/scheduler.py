@@ -7,6 +7,7 @@ import heapq
 import itertools
 import threading
 from collections.abc import Callable, Iterator, Sequence
+from contextvars import copy_context
 from functools import partial
 from queue import SimpleQueue
 from typing import Any
@@ -43,7 +44,7 @@ class Scheduler:
         with self._lock:
             number = next(self._maps)
             for index in range(len(items)):
-                unit: Unit = (*outer, number, index), partial(attempt, index)
+                unit: Unit = (*outer, number, index), partial(copy_context().run, attempt, index)
                 heapq.heappush(self._waiting, unit)
             self._running -= lent
             starting = max(0, min(self._width - self._running, len(self._waiting)))

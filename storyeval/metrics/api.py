@@ -6,13 +6,12 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any, Literal
 
-from storyeval.core import Progress, silent
+from storyeval.core import Context, Progress, silent
 from storyeval.corpus import Corpus, Source, load
 from storyeval.metrics.compute import measure
 from storyeval.metrics.registry import MetricSettings, select
 from storyeval.metrics.result import ScoreResult, summarise
 from storyeval.metrics.timing import bertscore_advice
-from storyeval.runs.parallel import Workers
 
 log = logging.getLogger(__name__)
 
@@ -56,7 +55,7 @@ def score(
         cache: A folder in which to keep each story's scores. By default nothing is written.
         progress: Called with a stage's name, the stories done and the stories in all.
     """
-    workers = Workers.of(jobs, scheduler, cache, progress)
+    context = Context(seed=seed, progress=progress, cache=cache, jobs=jobs, scheduler=scheduler)
     scorer = Scorer(
         load(corpus, references=references),
         metrics,
@@ -67,7 +66,7 @@ def score(
         fast=fast,
         rouge_stem=rouge_stem,
     )
-    return scorer.run(workers, seed)
+    return scorer.run(context)
 
 
 class Scorer:
@@ -90,10 +89,10 @@ class Scorer:
             if metric.load:
                 metric.load()
 
-    def run(self, workers: Workers, seed: int) -> ScoreResult:
+    def run(self, context: Context) -> ScoreResult:
         if advice := bertscore_advice(self._corpus, self.metrics):
             log.info(advice)
-        if workers.scheduler is None:
+        if context.scheduler is None:
             self.load_models()
-        found = measure(self._corpus, self.metrics, workers)
-        return summarise(self._corpus, self.metrics, found, seed)
+        found = measure(self._corpus, self.metrics, context)
+        return summarise(self._corpus, self.metrics, found, context.seed)

@@ -7,20 +7,20 @@ import math
 from base64 import b64decode, b64encode
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, SupportsFloat
 
 import numpy as np
 
-from storyeval.core import Failure, InputError, NotApplicable, Span, Story
+from storyeval.core import Context, Failure, InputError, NotApplicable, Span, Story
 from storyeval.core.spill_buffer import Slot, SpillBuffer
 from storyeval.metrics.metric import Located, Metric
 from storyeval.metrics.sample import Sample
 from storyeval.metrics.summaries import Listing, Summaries
 from storyeval.runs.cache import Memo, code_version
-from storyeval.runs.parallel import Workers, map_stories
+from storyeval.runs.parallel import map_stories
 
 Values = dict[str, Any]
 
@@ -94,7 +94,7 @@ class _Reordered(Sequence[Story]):
         return self.stories[self.order[position]]
 
 
-def measure(stories: Sequence[Story], metrics: Sequence[Metric], workers: Workers) -> Measurements:
+def measure(stories: Sequence[Story], metrics: Sequence[Metric], context: Context) -> Measurements:
     listings, references, characters = [], [], 0
     for index, story in enumerate(stories):
         listings.append(Listing(index, story.id, story.system, story.prompt_id))
@@ -108,10 +108,12 @@ def measure(stories: Sequence[Story], metrics: Sequence[Metric], workers: Worker
             partial(_measure_story, group),
             _Reordered(stories, order),
             stage=STAGE,
-            jobs=jobs,
-            scheduler=workers.scheduler,
-            memo=memo_for(group, workers.cache),
-            progress=lambda _, done, total: workers.progress(label, done, total),
+            context=replace(
+                context,
+                jobs=jobs,
+                progress=lambda _, done, total: context.progress(label, done, total),
+            ),
+            memo=memo_for(group, context.cache_folder),
         )
         for index, outcome in zip(order, outcomes, strict=True):
             for metric in group:
@@ -121,7 +123,7 @@ def measure(stories: Sequence[Story], metrics: Sequence[Metric], workers: Worker
                     shelf.put(value.tobytes()) if is_summary else value
                 )
 
-    jobs = workers.jobs if characters >= CHARACTERS_FOR_PROCESSES else 1
+    jobs = context.jobs if characters >= CHARACTERS_FOR_PROCESSES else 1
     plain = [metric for metric in metrics if not metric.load]
     for cacheable, label in ((True, STAGE), (False, "your metrics")):
         if group := [metric for metric in plain if metric.cacheable == cacheable]:

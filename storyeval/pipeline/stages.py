@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from storyeval.continuity.api import CheckResult, check
-from storyeval.core import Failure, InputError, LabelTable, Result
+from storyeval.core import Context, Failure, InputError, LabelTable, Result
 from storyeval.core.files import without_folders, write_table
 from storyeval.corpus import Corpus
 from storyeval.corpus.story_rows import STORY_COLUMNS
@@ -24,7 +24,6 @@ from storyeval.metrics.api import Scorer
 from storyeval.metrics.result import RATING_COLUMNS, ScoreResult, as_ratings
 from storyeval.pipeline.plan import RunOptions, files_among
 from storyeval.ranking.api import RankResult, rank
-from storyeval.runs.parallel import Workers
 from storyeval.stats.resampling import Resampling
 from storyeval.validation.api import validate
 
@@ -206,8 +205,8 @@ class Stages:
         if session.dry_run:
             return results
         if self._scorer:
-            workers = Workers.of(**spreading, progress=plan.progress)
-            results["score"] = self._scorer.run(workers, plan.seed)
+            context = Context(**spreading, seed=plan.seed, progress=plan.progress)
+            results["score"] = self._scorer.run(context)
         metrics = self._table("score") if plan.wants("validate") else None
         return results | self._labels.run(self._table("judge"), metrics)
 

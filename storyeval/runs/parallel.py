@@ -1,16 +1,14 @@
 """Apply one stage to every story, so that no story's trouble costs the others their results."""
 
 import logging
-import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor
 from contextlib import closing
-from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
-from typing import Literal, TypeVar
+from typing import TypeVar
 
-from storyeval.core import Failure, InputError, Progress, Story, counted, silent
+from storyeval.core import Context, Failure, InputError, Story, counted
+from storyeval.core.options import OptionStyle, naming_options, option_style
 from storyeval.runs.cache import Memo, ResultCache
 
 T = TypeVar("T")
@@ -18,38 +16,13 @@ T = TypeVar("T")
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class Workers:
-    """Where a stage's work is done, where its results are kept, and who hears of its progress."""
-
-    jobs: int = 1
-    scheduler: str | None = None
-    cache: Path | None = None
-    progress: Progress = silent
-
-    @classmethod
-    def of(
-        cls,
-        jobs: int,
-        scheduler: str | None,
-        cache: str | os.PathLike[str] | Literal[False] | None,
-        progress: Progress,
-    ) -> "Workers":
-        """From the keywords as a user gives them."""
-        if jobs < 1:
-            raise InputError(f"jobs={jobs} is not a number of processes. Give 1 or more.")
-        return cls(jobs, scheduler, Path(cache).expanduser() if cache else None, progress)
-
-
 def map_stories(
     work: Callable[[Story], T],
     stories: Sequence[Story],
     *,
     stage: str,
-    jobs: int = 1,
-    scheduler: str | None = None,
+    context: Context = Context(),
     memo: Memo[T] | None = None,
-    progress: Progress = silent,
 ) -> Iterator[T | Failure]:
     """Yield each story's result, or its Failure, in order. `jobs=1` starts no process.
 
@@ -57,8 +30,9 @@ def map_stories(
     as it comes and never computed again. An InputError from `work` stops the map: a missing
     model would fail every story alike.
     """
+    jobs, scheduler, progress = context.jobs, context.scheduler, context.progress
     progress(stage, 0, len(stories))
-    attempt = partial(_attempt, work, stage)
+    attempt = partial(_attempt, work, stage, option_style())
     with closing(ResultCache(memo.folder if memo else None)) as cache:
         keys = [memo.key(story) for story in stories] if memo else []
         known = {index for index, key in enumerate(keys) if cache.has(key)}
@@ -107,11 +81,15 @@ def _spread(
         yield from map(attempt, stories)
 
 
-def _attempt(work: Callable[[Story], T], stage: str, story: Story) -> T | Failure:
+def _attempt(
+    work: Callable[[Story], T], stage: str, style: OptionStyle, story: Story
+) -> T | Failure:
     if reason := story.unreadable:
         return Failure(story.id, stage, reason)
     try:
-        return work(story)
+        # A worker process does not inherit the caller's style.
+        with naming_options(style):
+            return work(story)
     except InputError:
         raise
     except Exception as error:

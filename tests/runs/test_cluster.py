@@ -12,6 +12,7 @@ import pytest
 
 import storyeval
 from storyeval import InputError, Story
+from storyeval.core import Context
 from storyeval.pipeline.demo import DATA
 from storyeval.runs import cluster
 from storyeval.runs.parallel import map_stories
@@ -92,7 +93,7 @@ def test_both_workers_work(dask):
         time.sleep(0.02)
         return os.getpid()
 
-    pids = set(map_stories(work, stories, stage="pid", scheduler=dask[0]))
+    pids = set(map_stories(work, stories, stage="pid", context=Context(scheduler=dask[0])))
     assert pids == {worker.pid for worker in dask[1]}
 
 

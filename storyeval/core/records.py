@@ -1,0 +1,82 @@
+"""Typed records: one model for a result in memory, in `--json` and in a run folder."""
+
+from collections.abc import Iterable, Mapping
+from typing import Annotated, Any
+
+from pydantic import BaseModel, ConfigDict, computed_field, model_validator
+from pydantic.functional_serializers import PlainSerializer
+from pydantic.functional_validators import PlainValidator
+
+from storyeval.core.failure import Failure
+from storyeval.core.files import plain
+from storyeval.core.notes import Note
+from storyeval.core.result import Result
+
+
+class Record(BaseModel):
+    """`model_validate(record.to_dict())` gives the record back.
+
+    Rows within one may be frozen dataclasses, which are quicker to make in bulk.
+    """
+
+    model_config = ConfigDict(
+        frozen=True,
+        validate_by_name=True,
+        serialize_by_alias=True,
+        arbitrary_types_allowed=True,
+        protected_namespaces=(),
+        # A command uses few of the models, so each is compiled on first use.
+        defer_build=True,
+    )
+
+    def to_dict(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", fallback=plain)
+
+
+def _as_note(text: object) -> Note:
+    if not isinstance(text, str):
+        raise ValueError("a note must be text")
+    return text if isinstance(text, Note) else Note.info("uncoded", text)
+
+
+Notes = tuple[Annotated[Note, PlainValidator(_as_note), PlainSerializer(str)], ...]
+
+
+def codes_of(notes: Iterable[Note]) -> list[dict[str, str]]:
+    return [{"code": note.code, "level": note.level} for note in notes]
+
+
+def with_codes(document: Any, texts: str, codes: str) -> Any:
+    """A stored document with the sentences under `texts` and their `codes` joined into notes."""
+    if not isinstance(document, Mapping) or codes not in document:
+        return document
+    pairs = zip(document[texts], document[codes], strict=True)
+    notes = [Note(text, about["level"], about["code"]) for text, about in pairs]
+    return {key: value for key, value in document.items() if key != codes} | {texts: notes}
+
+
+class NotedRecord(Record):
+    """In JSON, `notes` is a list of sentences and `note_codes` has each one's code and level."""
+
+    notes: Notes = ()
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def note_codes(self) -> list[dict[str, str]]:
+        return codes_of(self.notes)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _join_codes(cls, document: Any) -> Any:
+        return with_codes(document, "notes", "note_codes")
+
+
+class ResultModel(Record, Result):
+    """What a command returns. `to_dict()` is the document that `--json` prints."""
+
+    failures: tuple[Failure, ...] = ()
+    pending: int = 0
+    """The number of batch replies awaited."""
+
+    def __str__(self) -> str:
+        return repr(self)
