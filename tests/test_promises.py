@@ -9,7 +9,6 @@ import os
 import re
 import shlex
 from collections import defaultdict
-from dataclasses import fields
 from pathlib import Path
 
 import click
@@ -92,7 +91,8 @@ def test_results_have_the_attributes_that_the_manual_lists():
         kind = getattr(storyeval, name)
         common = () if name == "Corpus" else ("to_dict", "to_frame", "failures")
         found[name] = {*re.findall(r"`(\w+)`", listed), *common}
-        assert found[name] <= {*dir(kind), *(each.name for each in fields(kind))}
+        declared = getattr(kind, "model_fields", None) or kind.__dataclass_fields__
+        assert found[name] <= {*dir(kind), *declared}
     hold_to_record("attributes", found)
 
 
