@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import click
 
+from storyeval.core.context import Context, Progress
 from storyeval.core.files import cache_folder
 
 if TYPE_CHECKING:
@@ -74,6 +75,15 @@ class CommonFlags:
     def cache_in_use(self) -> Path | Literal[False]:
         """The library keeps results only where it is told to; the command line does by default."""
         return False if self.no_cache else self.cache or cache_folder()
+
+    def context(self, progress: Progress, scheduler: str | None = None) -> Context:
+        return Context(
+            seed=self.seed,
+            progress=progress,
+            cache=self.cache_in_use,
+            jobs=self.jobs,
+            scheduler=scheduler,
+        )
 
 
 common_options = bundle(
