@@ -15,7 +15,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any, TextIO
 
-from storyeval.core import InputError, counted, listed
+from storyeval.core import InputError, Note, counted, listed, option
 from storyeval.core.files import write_text
 from storyeval.llm.completions import error_in, read_completion, request_body
 from storyeval.llm.errors import ApiError, CallFailed, excerpt
@@ -147,7 +147,7 @@ def omitted_in_batch(spec: ModelSpec, request: Request) -> list[str]:
 class BatchFolder:
     def __init__(self, folder: Path) -> None:
         if folder.exists() and not folder.is_dir():
-            raise InputError(f"{folder} is a file. Give --batch a folder.")
+            raise InputError(f"{folder} is a file. Give {option('batch')} a folder.")
         self._folder = folder
         self._lines = read_batch_output(folder)
         self._asked: set[str] = set()
@@ -167,21 +167,23 @@ class BatchFolder:
         with self._lock:
             self._requests.setdefault(spec.full_name, {})[request.id] = line
 
-    def notes(self) -> list[str]:
-        """What in the output files deserves a word."""
+    def notes(self) -> list[Note]:
+        """Notes on the requests that failed and on the replies that this run did not ask for."""
         notes = []
         used = [self._lines[name] for name in sorted(self._asked & self._lines.keys())]
         if errors := Counter(line.complaint.message for line in used if line.complaint):
             message, times = errors.most_common(1)[0]
-            notes.append(
+            text = (
                 f"{counted(errors.total(), 'batch request')} failed and can be sent again; "
                 f"the commonest error ({times:,}): {excerpt(message)}"
             )
+            notes.append(Note.info("batch_errors", text))
         if unknown := sorted(self._lines.keys() - self._asked):
-            notes.append(
+            text = (
                 f"This run did not ask for {counted(len(unknown), 'reply')} in the batch folder "
                 f"({listed(unknown, 3)}). Ids change with the stories, the model and the options."
             )
+            notes.append(Note.info("unused_batch_replies", text))
         return notes
 
     def write_requests(self) -> list[Path]:

@@ -8,7 +8,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any, TypeVar, Unpack
 
-from storyeval.core import Progress, counted, listed, silent
+from storyeval.core import Note, Progress, counted, listed, option, silent
 from storyeval.core.files import cache_folder
 from storyeval.llm.backends.function import Function
 from storyeval.llm.backends.local import Local
@@ -72,7 +72,7 @@ class Session:
         self._endpoints: list[Endpoint] = []
         self._lock = threading.Lock()
         self._before = Usage(), 0
-        self._batch_notes: list[str] = []
+        self._batch_notes: list[Note] = []
 
     def model(self, model: ModelLike) -> Model:
         """Needs no key, network or weights until a call is really made."""
@@ -162,21 +162,28 @@ class Session:
         return self.pending > 0 or self._shared.budget.stop_reason is not None
 
     @property
-    def notes(self) -> list[str]:
+    def notes(self) -> list[Note]:
         """What a reader of the result should know about the calls."""
         notes = [
-            f"Calls to {each.spec.full_name} were made with {listed(sorted(each.changes))}."
+            Note.info(
+                "parameters_changed",
+                f"Calls to {each.spec.full_name} were made with {listed(sorted(each.changes))}.",
+            )
             for each in self._endpoints
             if each.changes
         ]
         notes += [
-            f"Warning: {each.spec.full_name} reports too few prompt tokens to be believed. The "
-            "cost shown may be too low, and a cut prompt would go unseen: give --context-tokens."
+            Note.warning(
+                "tokens_underreported",
+                f"{each.spec.full_name} reports implausibly few prompt tokens. The cost shown may "
+                "be too low, and a truncated prompt would not be noticed. "
+                f"Set {option('context_tokens')}.",
+            )
             for each in self._endpoints
             if each.miscounts
         ]
         if reason := self._shared.budget.stop_reason:
-            notes.append(f"The run ended early: {reason}")
+            notes.append(Note.info("stopped_early", f"The run ended early: {reason}"))
         return notes + self._batch_notes
 
     def stage(self) -> "Session":

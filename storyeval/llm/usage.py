@@ -1,9 +1,10 @@
 """Calls, tokens and cost."""
 
+from collections.abc import Mapping
 from dataclasses import astuple, dataclass
 from typing import Any
 
-from storyeval.core import counted
+from storyeval.core import counted, option
 
 Price = tuple[float, float]
 """For a million input tokens and a million output tokens, in the user's currency."""
@@ -50,13 +51,42 @@ class Usage:
         keys = ("calls", "cached", "input_tokens", "output_tokens", "cost", "estimated")
         return {key: getattr(self, key) for key in keys}
 
+    @classmethod
+    def _validate(cls, value: object) -> "Usage":
+        if isinstance(value, Usage):
+            return value
+        if not isinstance(value, Mapping):
+            raise ValueError("usage must be an object")
+        keys = ("calls", "cached", "input_tokens", "output_tokens")
+        counts = {key: value.get(key, 0) for key in keys}
+        cost = value.get("cost")
+        if not all(isinstance(number, int | float) for number in (*counts.values(), cost or 0)):
+            raise ValueError("the counts and the cost of usage must be numbers")
+        # JSON records only whether any call was unpriced or estimated, not how many were.
+        return cls(
+            **counts,
+            priced_cost=cost or 0.0,
+            unpriced_calls=int(cost is None),
+            estimated_calls=int(bool(value.get("estimated"))),
+        )
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, source: object, handler: object) -> Any:
+        """As a field of a record, it is saved as `to_dict()` and is read back from that."""
+        from pydantic_core import core_schema
+
+        return core_schema.no_info_plain_validator_function(
+            cls._validate,
+            serialization=core_schema.plain_serializer_function_ser_schema(cls.to_dict),
+        )
+
     def describe(self) -> str:
         parts = [counted(self.calls, "call")]
         if self.calls:
             about = "about " if self.estimated else ""
             parts.append(f"{about}{self.input_tokens:,} tokens in and {self.output_tokens:,} out")
             parts.append(
-                "no price given (--price IN,OUT)"
+                f"no price given (set {option('price')})"
                 if self.cost is None
                 else f"cost {about}{self.cost:,.{2 if self.cost >= 1 else 4}f}"
             )

@@ -205,7 +205,8 @@ def test_a_count_below_any_context_is_a_placeholder_and_not_a_cut():
         (reply,), session = ask(server, ["word " * 2000])
         _, from_cache = ask(server, ["word " * 2000])
     assert reply.text == "Fine"
-    assert "too few prompt tokens" in session.notes[0] == from_cache.notes[0]
+    assert [note.code for note in session.notes] == ["tokens_underreported"]
+    assert session.notes == from_cache.notes
 
 
 @pytest.mark.parametrize(
