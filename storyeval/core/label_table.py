@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
 from storyeval.core.failure import Failure
+from storyeval.core.notes import Note
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -40,7 +41,7 @@ class LabelTable:
     kind: LabelKind
     frame: "pd.DataFrame" = field(repr=False)
     source: str = "the table"
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
     failures: tuple[Failure, ...] = ()
     wide: bool = False
     """The source had a column for each criterion, metric or rater; `frame` has a row a score."""

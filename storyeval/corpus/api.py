@@ -4,7 +4,7 @@ import logging
 from collections.abc import Mapping
 from dataclasses import fields, replace
 
-from storyeval.core import Story
+from storyeval.core import Note, Story
 from storyeval.corpus.collection import Corpus, SpilledStories
 from storyeval.corpus.ids import settle_prompt_ids, settle_story_ids
 from storyeval.corpus.references import join_references, references_as_system
@@ -40,7 +40,7 @@ def load(
     if isinstance(source, Corpus):
         files += source.files
     if respelt := respellings(draft.system for draft in drafts):
-        notes.append(f"Took the system {describe(respelt)}.")
+        notes.append(Note.info("names_merged", f"Took the system {describe(respelt)}."))
         for draft in drafts:
             draft.system = respelt.get(draft.system, draft.system)
     settle_prompt_ids(drafts, notes)

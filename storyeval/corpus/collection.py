@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, overload
 
-from storyeval.core import Story, counted
+from storyeval.core import Note, Story, counted
 from storyeval.core.spill_buffer import Slot, SpillBuffer
 
 if TYPE_CHECKING:
@@ -35,7 +35,7 @@ class Corpus(Sequence[Story]):
     """Stories in the order read, each with an id of its own."""
 
     stories: Sequence[Story]
-    notes: tuple[str, ...] = field(default=(), compare=False)
+    notes: tuple[Note, ...] = field(default=(), compare=False)
     """How the files were understood, and what in them deserves a warning."""
     files: tuple[Path, ...] = field(default=(), compare=False)
 

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
 
-from storyeval.core import InputError, Segment, listed
+from storyeval.core import InputError, Note, Segment, listed
 from storyeval.core.signature import digest
 from storyeval.core.spill_buffer import Slot
 
@@ -67,7 +67,7 @@ def prompt_id_of(prompt: str) -> str:
     return f"p{text_key(prompt)}"
 
 
-def settle_prompt_ids(drafts: Sequence[RawStory], notes: list[str]) -> None:
+def settle_prompt_ids(drafts: Sequence[RawStory], notes: list[Note]) -> None:
     """Give each prompt without an id the one it has in another file, or else its hash."""
     ids_of: dict[str, set[str]] = defaultdict(set)
     prompts_of: dict[str, dict[str, str]] = defaultdict(dict)
@@ -81,8 +81,11 @@ def settle_prompt_ids(drafts: Sequence[RawStory], notes: list[str]) -> None:
             draft.prompt_id = next(iter(given)) if len(given) == 1 else prompt_id_of(draft.prompt)
     if unlike := [prompt_id for prompt_id, prompts in prompts_of.items() if len(prompts) > 1]:
         notes.append(
-            f"Warning: stories with one prompt_id have different prompts ({listed(unlike, 3)}). "
-            "They are still compared with each other."
+            Note.warning(
+                "prompt_id_conflict",
+                f"stories with one prompt_id have different prompts ({listed(unlike, 3)}). "
+                "They are still compared with each other.",
+            )
         )
 
 

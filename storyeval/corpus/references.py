@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from storyeval.core import InputError, Story, counted
+from storyeval.core import InputError, Note, Story, counted
 from storyeval.corpus.ids import RawStory, prompt_id_of, text_key
 from storyeval.corpus.spelling import name_key
 
@@ -11,7 +11,7 @@ HUMAN_SYSTEM = "human"
 
 
 def join_references(
-    drafts: Sequence[RawStory], references: Sequence[RawStory], notes: list[str]
+    drafts: Sequence[RawStory], references: Sequence[RawStory], notes: list[Note]
 ) -> None:
     """Give each story the reference for its prompt, matched by wording or else by id."""
     index: dict[tuple[str, str], RawStory] = {}
@@ -38,8 +38,11 @@ def join_references(
             used.add(match.text)
     unmatched = len({reference.text for reference in references} - used)
     notes.append(
-        f"References: {len(used):,} joined, {unmatched:,} unmatched; "
-        f"{counted(lacking, 'story')} left without one."
+        Note.info(
+            "references_joined",
+            f"References: {len(used):,} joined, {unmatched:,} unmatched; "
+            f"{counted(lacking, 'story')} left without one.",
+        )
     )
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Protocol, runtime_checkable
 
-from storyeval.core import InputError, LabelTable, Result, Story, counted
+from storyeval.core import InputError, LabelTable, Note, Result, Story, counted
 
 
 @runtime_checkable
@@ -19,7 +19,7 @@ class HoldsLabels(Protocol):
         """Each table that has rows, the main one first."""
 
 
-def stories_of(result: Result, notes: list[str]) -> Sequence[Story]:
+def stories_of(result: Result, notes: list[Note]) -> Sequence[Story]:
     name = type(result).__name__
     if not isinstance(result, HoldsStories):
         raise InputError(f"A {name} holds no stories. Pass the corpus that it was made from.")
@@ -27,8 +27,10 @@ def stories_of(result: Result, notes: list[str]) -> Sequence[Story]:
         raise InputError(f"This {name} has no finished story. {_why_empty(result)}")
     if failed := len(result.to_dict()["failures"]):
         notes.append(
-            f"Warning: the {name} has {counted(failed, 'failure')}; "
-            "only its finished stories are read."
+            Note.warning(
+                "unfinished_stories",
+                f"the {name} has {counted(failed, 'failure')}; only its finished stories are read.",
+            )
         )
     return stories
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from storyeval.core import InputError, Result, Story, counted, listed
+from storyeval.core import InputError, Note, Result, Story, counted, listed
 from storyeval.core.format_versions import RUN_FORMAT
 from storyeval.core.spill_buffer import SpillBuffer
 from storyeval.corpus import story_files
@@ -48,7 +48,7 @@ class SourceReader:
     columns: Mapping[str, str]
     chapters: bool = False
     prefer_reference: bool = False
-    notes: list[str] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
     files: list[Path] = field(default_factory=list)
     sheets: list[Sheet] = field(default_factory=list)
     """The headers of each table read, without its rows."""
@@ -117,7 +117,9 @@ class SourceReader:
         # Excel saves "Unicode text" as .txt, and a pipe has no ending at all.
         may_be_table = suffix_of(path) in ("", ".txt")
         if may_be_table and (table := table_in_text(str(path), draft.text, self._known())):
-            self.notes.append(f"{path}: read as a table, and not as one story.")
+            self.notes.append(
+                Note.info("text_file_is_table", f"{path}: read as a table, and not as one story.")
+            )
             return self._read_sheet(table, name)
         draft.system = name
         return [draft]
@@ -143,7 +145,12 @@ class SourceReader:
             )
         if unread := sorted(set(everything) - set(chosen)):
             names = listed((str(path.relative_to(folder)) for path in unread), 3)
-            self.notes.append(f"{folder}: passed over {counted(len(unread), 'file')}: {names}.")
+            self.notes.append(
+                Note.info(
+                    "files_skipped",
+                    f"{folder}: passed over {counted(len(unread), 'file')}: {names}.",
+                )
+            )
         if not texts:
             return self._read_tables(chosen, name)
         self.files += texts

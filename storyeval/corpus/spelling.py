@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from storyeval.core import listed
+from storyeval.core import Note, listed
 from storyeval.corpus.ids import text_key
 
 if TYPE_CHECKING:
@@ -33,13 +33,16 @@ def describe(respelt: Mapping[str, str]) -> str:
     return listed((f"{name!r} as {usual!r}" for name, usual in respelt.items()), 8)
 
 
-def spelling_warnings(names: Iterable[str]) -> list[str]:
+def spelling_warnings(names: Iterable[str]) -> list[Note]:
     """A warning for each set of names that are probably one name, and yet too unlike to merge."""
     spellings: dict[str, list[str]] = defaultdict(list)
     for name in sorted(set(names)):
         spellings[text_key(name.rstrip("."))].append(name)
     return [
-        f"Warning: {listed(map(repr, alike))} are spelt almost alike, and are kept apart."
+        Note.warning(
+            "similar_names",
+            f"{listed(map(repr, alike))} are spelt almost alike, and are kept apart.",
+        )
         for alike in spellings.values()
         if len(alike) > 1
     ]

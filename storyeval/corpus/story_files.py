@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from storyeval.core import InputError, Segment, Story, counted, listed
+from storyeval.core import InputError, Note, Segment, Story, counted, listed
 from storyeval.corpus.ids import RawStory, check_length
 from storyeval.formats.books import BOOK_READERS
 from storyeval.formats.decoding import LEGACY_ENCODING, read_text, stem_of, suffix_of
@@ -153,7 +153,7 @@ def is_about_the_folder(path: Path) -> bool:
     return path.name in _DATASET_RECORDS or bool(_NOT_A_STORY.fullmatch(stem_of(path)))
 
 
-def read_story_files(paths: Sequence[Path], notes: list[str]) -> list[RawStory]:
+def read_story_files(paths: Sequence[Path], notes: list[Note]) -> list[RawStory]:
     """A draft for each file, named after it."""
     drafts, trimmed = [], 0
     legacy: list[str] = []
@@ -176,15 +176,24 @@ def read_story_files(paths: Sequence[Path], notes: list[str]) -> list[RawStory]:
         draft.segments = (*segments, *licence)
         drafts.append(draft)
     if legacy:
-        notes.append(f"Not UTF-8, so read as {LEGACY_ENCODING}: {listed(legacy, 2)}.")
+        notes.append(
+            Note.info(
+                "legacy_encoding", f"Not UTF-8, so read as {LEGACY_ENCODING}: {listed(legacy, 2)}."
+            )
+        )
     if trimmed:
         notes.append(
-            f"Set aside Project Gutenberg's header and footer in {counted(trimmed, 'file')}."
+            Note.info(
+                "gutenberg_boilerplate",
+                f"Set aside Project Gutenberg's header and footer in {counted(trimmed, 'file')}.",
+            )
         )
     return drafts
 
 
-def read_folder(folder: Path, paths: Sequence[Path], name: str, notes: list[str]) -> list[RawStory]:
+def read_folder(
+    folder: Path, paths: Sequence[Path], name: str, notes: list[Note]
+) -> list[RawStory]:
     """`<system>/<name>.txt`, where files of one name answer one prompt."""
     drafts = read_story_files(paths, notes)
     for draft, path in zip(drafts, paths, strict=True):
@@ -194,7 +203,7 @@ def read_folder(folder: Path, paths: Sequence[Path], name: str, notes: list[str]
     return drafts
 
 
-def join_chapters(paths: Sequence[Path], name: str, place: str, notes: list[str]) -> RawStory:
+def join_chapters(paths: Sequence[Path], name: str, place: str, notes: list[Note]) -> RawStory:
     """One story from several files, with a blank line between them and a segment for each."""
     segments, start = [], 0
     chapters = read_story_files(paths, notes)
@@ -205,5 +214,5 @@ def join_chapters(paths: Sequence[Path], name: str, place: str, notes: list[str]
     text = "\n\n".join(chapter.text for chapter in chapters)
     check_length(text, place)
     order = listed((path.name for path in paths), _CHAPTERS_NAMED)
-    notes.append(f"{place}: read as one story, in the order {order}.")
+    notes.append(Note.info("chapters_joined", f"{place}: read as one story, in the order {order}."))
     return RawStory(text, name, place, id=name, segments=tuple(segments))

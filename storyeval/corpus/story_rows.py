@@ -9,7 +9,7 @@ import shlex
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from storyeval.core import InputError, Segment, counted, listed
+from storyeval.core import InputError, Note, Segment, counted, listed
 from storyeval.core.files import to_json, unguard_cell
 from storyeval.core.formatting import bare_name
 from storyeval.core.story import SEGMENT_KINDS
@@ -59,8 +59,11 @@ def match_story_columns(
     if not prefer_reference:
         if rivals and "text" not in chosen:
             sheet.notes.append(
-                f"Warning: {sheet.name}: the long texts in {listed(map(repr, rivals))} are not "
-                "read. If they are the stories, say so with --column text=NAME."
+                Note.warning(
+                    "unread_text_columns",
+                    f"{sheet.name}: the long texts in {listed(map(repr, rivals))} are not "
+                    "read. If they are the stories, say so with --column text=NAME.",
+                )
             )
         _note_unread_systems(sheet, taken)
     return taken
@@ -88,8 +91,11 @@ def _note_unread_systems(sheet: Sheet, taken: Mapping[str, str]) -> None:
             names = list(map(str, cells))
             if 2 * len(set(names)) <= len(set(zip(prompts, names, strict=True))) == len(sheet):
                 sheet.notes.append(
-                    f"{sheet.name}: took all rows as one system. If {header!r} names their "
-                    f"systems, add --column {shlex.quote(f'system={header}')}."
+                    Note.info(
+                        "possible_system_column",
+                        f"{sheet.name}: took all rows as one system. If {header!r} names their "
+                        f"systems, add --column {shlex.quote(f'system={header}')}.",
+                    )
                 )
 
 
@@ -209,11 +215,17 @@ def with_authors(sheet: Sheet, chosen: Mapping[str, str]) -> Sheet:
         columns["system"] = [story["system"] for story in stories]
     if any(story["error"] for story in stories):
         columns["error"] = [story["error"] for story in stories]
-    notes = [*sheet.notes, f"{sheet.name}: read its parts as their authors' segments."]
+    notes = [
+        *sheet.notes,
+        Note.info("author_segments", f"{sheet.name}: read its parts as their authors' segments."),
+    ]
     if rebuilt := sum(story["rebuilt"] for story in stories):
         notes.append(
-            f"{sheet.name}: the parts are not all in the text of {counted(rebuilt, 'story')}, "
-            "so the parts were joined instead."
+            Note.info(
+                "parts_joined",
+                f"{sheet.name}: the parts are not all in the text of {counted(rebuilt, 'story')}, "
+                "so the parts were joined instead.",
+            )
         )
     return Sheet(sheet.name, columns, sheet.positions, sheet.unit, sheet.decimal_comma, notes)
 

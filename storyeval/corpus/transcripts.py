@@ -13,7 +13,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from storyeval.core import InputError, counted, listed
+from storyeval.core import InputError, Note, counted, listed
 from storyeval.core.format_versions import check_format
 from storyeval.core.formatting import bare_name
 from storyeval.corpus.story_rows import STORY_COLUMNS
@@ -264,11 +264,19 @@ def with_transcripts(sheet: Sheet, chosen: Mapping[str, str], system: str) -> Sh
         return sheet
     stories = [_story(row, taken, sheet.place(index)) for index, row in enumerate(rows)]
     _name_systems(stories, system)
-    notes = [*sheet.notes, f"{sheet.name}: read as transcripts; the user's turns are not scored."]
+    notes = [
+        *sheet.notes,
+        Note.info(
+            "transcripts", f"{sheet.name}: read as transcripts; the user's turns are not scored."
+        ),
+    ]
     if failed := [f"{sheet.positions[i]}" for i, row in enumerate(stories) if row.get("error")]:
         notes.append(
-            f"{sheet.name}: {counted(len(failed), 'episode')} had failed, and will count as "
-            f"such ({sheet.unit} {listed(failed)})."
+            Note.info(
+                "failed_episodes",
+                f"{sheet.name}: {counted(len(failed), 'episode')} had failed, and will count as "
+                f"such ({sheet.unit} {listed(failed)}).",
+            )
         )
     converted = Sheet.of_records(sheet.name, stories, sheet.positions, sheet.unit)
     converted.notes = notes

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from itertools import zip_longest
 from typing import Any
 
-from storyeval.core import InputError, counted, listed
+from storyeval.core import InputError, Note, counted, listed
 from storyeval.core.files import unguard_cell
 from storyeval.core.formatting import bare_name
 from storyeval.formats.decoding import replace_surrogates
@@ -35,7 +35,7 @@ class Sheet:
     """The line, or the row, from which each record came."""
     unit: str = "row"
     decimal_comma: bool = False
-    notes: list[str] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
     is_spreadsheet: bool = False
     """Its cells may have the apostrophe that keeps a text from running as a formula."""
 
@@ -102,10 +102,14 @@ class Sheet:
             del taken["system"]
         return taken
 
-    def report(self, taken: Mapping[str, str]) -> list[str]:
+    def report(self, taken: Mapping[str, str]) -> list[Note]:
         """This sheet's notes, with one on the columns that were taken under another name."""
         renamed = [f"{header!r} as {name}" for name, header in taken.items() if header != name]
-        return self.notes + ([f"{self.name}: took {listed(renamed, 12)}."] if renamed else [])
+        return self.notes + (
+            [Note.info("columns_mapped", f"{self.name}: took {listed(renamed, 12)}.")]
+            if renamed
+            else []
+        )
 
     def headers(self) -> str:
         return listed(map(repr, self.columns), 12) or "none"
@@ -163,7 +167,11 @@ def sheet_of_grid(name: str, rows: list[Row], known: Set[str], unit: str) -> She
     header = [cell.strip() for cell in rows[above][1]]
     sheet = _fill(name, header, rows[above + 1 :], known, unit)
     if above:
-        sheet.notes.append(f"{name}: set aside {counted(above, unit)} above the header.")
+        sheet.notes.append(
+            Note.info(
+                "rows_above_header", f"{name}: set aside {counted(above, unit)} above the header."
+            )
+        )
     return sheet
 
 
@@ -211,7 +219,9 @@ def _fill(name: str, header: list[str], rows: list[Row], known: Set[str], unit: 
     for index in range(1, len(header)):
         if index not in named and any("".join(row[index : index + 1]).strip() for _, row in rows):
             sheet.notes.append(
-                f"Warning: {name}: column {index + 1} has no header, so is not read."
+                Note.warning(
+                    "unnamed_column", f"{name}: column {index + 1} has no header, so is not read."
+                )
             )
     return sheet
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Set
 from pathlib import Path
 from typing import Any
 
-from storyeval.core import InputError
+from storyeval.core import InputError, Note
 from storyeval.formats.decoding import (
     LEGACY_ENCODING,
     read_in_parts,
@@ -83,7 +83,10 @@ def _with_rows(sheet: Sheet) -> Sheet:
 
 def _noting(sheet: Sheet, encoding: str) -> Sheet:
     if encoding == LEGACY_ENCODING:
-        sheet.notes.insert(0, f"{sheet.name}: not UTF-8, so read as {LEGACY_ENCODING}.")
+        sheet.notes.insert(
+            0,
+            Note.info("legacy_encoding", f"{sheet.name}: not UTF-8, so read as {LEGACY_ENCODING}."),
+        )
     return sheet
 
 

@@ -9,7 +9,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from storyeval.core import InputError, listed
+from storyeval.core import InputError, Note, listed
 from storyeval.formats.decoding import suffix_of, unpacking
 from storyeval.formats.sheet import Row, Sheet, as_name, fit, sheet_of_grid
 
@@ -53,14 +53,17 @@ def read_workbook(path: Path, title: str | None, known: Set[str]) -> Sheet:
     sheet = sheet_of_grid(name, grids[chosen].rows, known, "row")
     if full := [str(n) for n, cells in grids[chosen].rows if _LONGEST_CELL in map(len, cells)]:
         sheet.notes.append(
-            f"Warning: {name}, row {listed(full, 3)}: a cell has {_LONGEST_CELL:,} characters, "
-            "which is where Excel cuts longer texts."
+            Note.warning(
+                "truncated_cell",
+                f"{name}, row {listed(full, 3)}: a cell has {_LONGEST_CELL:,} characters, "
+                "which is where Excel cuts longer texts.",
+            )
         )
     sheet.notes += notes
     return sheet
 
 
-def _choose(path: Path, grids: dict[str, _Grid], known: Set[str]) -> tuple[str, list[str]]:
+def _choose(path: Path, grids: dict[str, _Grid], known: Set[str]) -> tuple[str, list[Note]]:
     """The visible sheet with the most known headers, and a note on the others."""
     shown = {name: grid for name, grid in grids.items() if not grid.is_hidden} or grids
     fits = {name: fit(grid.rows, known)[0] for name, grid in shown.items()}
@@ -71,10 +74,11 @@ def _choose(path: Path, grids: dict[str, _Grid], known: Set[str]) -> tuple[str, 
             f"Name one, as in '{path}#{best}'."
         )
     others = listed(repr(name) for name in grids if name != best)
-    note = f"{path}: read the sheet {best!r}, and not {others}."
+    text = f"{path}: read the sheet {best!r}, and not {others}."
     if rivals := [name for name in fits if name != best and fits[name] > 1]:
-        note = f"Warning: {note} To read another, name it, as in '{path}#{rivals[0]}'."
-    return best, [note] if others else []
+        text += f" To read another, name it, as in '{path}#{rivals[0]}'."
+        return best, [Note.warning("ambiguous_sheet", text)]
+    return best, [Note.info("sheet_chosen", text)] if others else []
 
 
 def _grids(path: Path) -> dict[str, _Grid]:

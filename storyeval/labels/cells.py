@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from storyeval.core import InputError, listed
+from storyeval.core import InputError, Note, listed
 from storyeval.core.files import unguard_cell
 from storyeval.core.formatting import bare_name
 from storyeval.corpus.spelling import name_key
@@ -195,7 +195,10 @@ def read_winners(sheet: Sheet, header: str, sides: Sides) -> list[str | None]:
         return [lettered for _, lettered in readings]
     if not has_names:
         sheet.notes.append(
-            f"Warning: {doubt}, and is taken as a name. For sides, write 'left' and 'right'."
+            Note.warning(
+                "ambiguous_winner",
+                f"{doubt}, and is taken as a name. For sides, write 'left' and 'right'.",
+            )
         )
     return winners
 

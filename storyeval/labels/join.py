@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from storyeval.core import counted, listed
+from storyeval.core import Note, counted, listed
 from storyeval.core.formatting import truncate
 from storyeval.labels.judge_tables import EVERY, JudgeTable
 from storyeval.labels.matching import HumanLabels, match_pairs, match_stories
@@ -93,7 +93,7 @@ def account(
     )
 
 
-def join_notes(joins: Sequence[tuple[Join, HumanLabels]]) -> Iterator[str]:
+def join_notes(joins: Sequence[tuple[Join, HumanLabels]]) -> Iterator[Note]:
     """One line for all the judges that failed to join in the same way."""
     alike: dict[str, list[str]] = {}
     for each, people in joins:
@@ -113,9 +113,12 @@ def join_notes(joins: Sequence[tuple[Join, HumanLabels]]) -> Iterator[str]:
         if parts:
             alike.setdefault("; ".join(parts), []).append(each.judge)
     for text, names in list(alike.items())[:_NOTED_JOINS]:
-        yield f"Not joined for {listed(names, 3)}: {text}."
+        yield Note.info("rows_not_joined", f"Not joined for {listed(names, 3)}: {text}.")
     if rest := sum(map(len, list(alike.values())[_NOTED_JOINS:])):
-        yield f"Some rows did not join for {counted(rest, 'more judge')} too; `joins` has them."
+        yield Note.info(
+            "more_rows_not_joined",
+            f"Some rows did not join for {counted(rest, 'more judge')} too; `joins` has them.",
+        )
 
 
 _LENGTHS = ("words", "text length", "length", "word count", "word_count")

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from storyeval.core import Failure, InputError, LabelTable, counted, listed
+from storyeval.core import Failure, InputError, LabelTable, Note, counted, listed
 from storyeval.labels import matching as humans
 from storyeval.labels import select
 from storyeval.labels.join import JudgeLabels, describe, join, join_notes
@@ -23,11 +23,11 @@ class JoinedLabels:
     judges: tuple[JudgeLabels, ...]
     scales: dict[str, Scale]
     """Each criterion's scale, if people gave ratings."""
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...]
     failures: tuple[Failure, ...]
 
     @property
-    def join_notes(self) -> list[str]:
+    def join_notes(self) -> list[Note]:
         return list(join_notes([(judge.join, judge.people) for judge in self.judges]))
 
 
@@ -62,7 +62,12 @@ def join_labels(
         failures += failed
         if table.kind != "ratings" and pairs is None:
             pairs = humans.pairs_from_ratings(people)
-            notes.append("Votes are set against the order of people's mean ratings on each prompt.")
+            notes.append(
+                Note.info(
+                    "votes_against_ratings",
+                    "Votes are set against the order of people's mean ratings on each prompt.",
+                )
+            )
         target = pairs if table.kind != "ratings" and pairs else people
         found = list(join(table, target)) if len(target.items) and len(table.rows) else []
         if not any(judge.values for judge in found):
@@ -72,7 +77,10 @@ def join_labels(
             j.name for j in found
         }:
             notes.append(
-                f"Warning: no figures for {listed(sorted(all_failed))}: every label failed."
+                Note.warning(
+                    "all_labels_failed",
+                    f"no figures for {listed(sorted(all_failed))}: every label failed.",
+                )
             )
     return JoinedLabels(
         people,
@@ -83,7 +91,7 @@ def join_labels(
     )
 
 
-def _people(human: LabelTable, notes: list[str]) -> HumanLabels:
+def _people(human: LabelTable, notes: list[Note]) -> HumanLabels:
     rows = human.frame if human.kind == "ratings" else as_votes(human.kind, human.frame)
     if rows.empty:
         raise InputError(f"{human.source}: no group holds two systems, so nothing was compared.")
@@ -94,13 +102,19 @@ def _people(human: LabelTable, notes: list[str]) -> HumanLabels:
     names_stories = not people.are_pairs or not {"prompt_id", "left_id"}.isdisjoint(rows)
     if not names_stories and rows["criterion"].value_counts().max() > len(people.items):
         notes.append(
-            f"Warning: {human.source} names no prompts, so all that it says of the same two names "
-            "is read as said of one pair of stories. If there were several, add a prompt column."
+            Note.warning(
+                "no_prompts",
+                f"{human.source} has no prompts, so all votes on the same two names count as "
+                "votes on one pair of stories. If there were several pairs, add a prompt column.",
+            )
         )
     elif repeats := len(rows) - len(people.labels):
         notes.append(
-            f"{human.source}: averaged with the same rater's earlier label of the same "
-            f"{people.noun}, {counted(repeats, 'repeat')}."
+            Note.info(
+                "repeats_averaged",
+                f"{human.source}: averaged with the same rater's earlier label of the same "
+                f"{people.noun}, {counted(repeats, 'repeat')}.",
+            )
         )
     return people
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from storyeval.core import Failure, LabelTable, counted, listed
+from storyeval.core import Failure, LabelTable, Note, counted, listed
 from storyeval.core.formatting import bare_name
 from storyeval.core.label_table import DEFAULT_CRITERION
 from storyeval.labels.scales import Scale, off_scale, stray_scores
@@ -34,7 +34,7 @@ class JudgeTable:
 
 
 def name_judges(
-    tables: Sequence[LabelTable], criteria: Sequence[str], notes: list[str]
+    tables: Sequence[LabelTable], criteria: Sequence[str], notes: list[Note]
 ) -> Iterator[JudgeTable]:
     spelling = {bare_name(name): name for name in criteria} | {name: name for name in criteria}
     taken: set[tuple[str, str]] = set()
@@ -56,7 +56,10 @@ def name_judges(
             if len(named) == 1 and known[index].isna().all() and is_general:
                 criterion[index] = EVERY
                 notes.append(
-                    f"{name} gave only {named[0]!r}, which is set against {listed(criteria)}."
+                    Note.info(
+                        "single_criterion",
+                        f"{name} gave only {named[0]!r}, which is set against {listed(criteria)}.",
+                    )
                 )
         pairs = set(zip(judge, criterion.fillna(""), strict=True))
         again = {name for name, _ in pairs & taken}
@@ -75,7 +78,7 @@ def _metric_names(rater: pd.Series, column: pd.Series, metric: pd.Series) -> pd.
 
 
 def on_scale(
-    table: JudgeTable, scales: dict[str, Scale], *, stated: bool, stage: str, notes: list[str]
+    table: JudgeTable, scales: dict[str, Scale], *, stated: bool, stage: str, notes: list[Note]
 ) -> tuple[JudgeTable, list[Failure]]:
     """Take out the judges' ratings that lie outside people's scale. `own_scale` marks the rest
     of the rows that cannot be compared with people's point for point."""
@@ -92,8 +95,11 @@ def on_scale(
         if not stated and _has_own_scale(given["score"], widest):
             rows.loc[given.index, "own_scale"] = True
             notes.append(
-                f"Warning: most of {judge}'s scores lie outside people's scale of {widest}, so it "
-                "is read as having a scale of its own. Give --scale if they are failures."
+                Note.warning(
+                    "judge_own_scale",
+                    f"most of {judge}'s scores lie outside people's scale of {widest}, so it "
+                    "is read as having a scale of its own. Give --scale if they are failures.",
+                )
             )
             continue
         for criterion, part in given.groupby("criterion", sort=False):
@@ -104,11 +110,14 @@ def on_scale(
             failed[part.index] = outside
             failures += found
     if failures and not stated:
-        counts = rows["judge"][failed].value_counts()
+        counts = (f"{name} {n:,}" for name, n in rows["judge"][failed].value_counts().items())
         notes.append(
-            f"Failures: {counted(len(failures), 'score')} outside {widest}, the scale that "
-            f"people's ratings imply ({listed(f'{name} {n:,}' for name, n in counts.items())}). "
-            "Give --scale if it is another."
+            Note.info(
+                "off_scale_scores",
+                f"Failures: {counted(len(failures), 'score')} outside {widest}, the scale that "
+                f"people's ratings imply ({listed(counts)}). "
+                "Give --scale if it is another.",
+            )
         )
     return replace(table, rows=rows[~failed], off_scale=rows[failed]), failures
 

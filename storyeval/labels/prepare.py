@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 
 import pandas as pd
 
-from storyeval.core import InputError, LabelTable, Result, counted, listed
+from storyeval.core import InputError, LabelTable, Note, Result, counted, listed
 from storyeval.corpus import load
 from storyeval.corpus.ids import prompt_id_of, text_key
 from storyeval.corpus.paths import as_path
@@ -173,7 +173,7 @@ def _load_all(sources: Sequence[Any], columns: Mapping[str, str]) -> list[LabelT
 
 def _prepare(table: LabelTable, facts: pd.DataFrame | None) -> LabelTable:
     frame, blank = table.frame.copy(deep=False), unlabelled_rows(table)
-    notes = [note for note in table.notes if note.startswith("Warning")]
+    notes = [note for note in table.notes if note.is_warning]
     if table.kind == "votes":
         frame["outcome"] = frame["winner"].map(OUTCOMES).astype(float)
         for side in ("left", "right"):
@@ -187,8 +187,11 @@ def _prepare(table: LabelTable, facts: pd.DataFrame | None) -> LabelTable:
             complete(blank, facts, side)
         if unknown:
             notes.append(
-                f"{table.source}: {counted(len(unknown), 'story')} not found among the stories "
-                f"given ({listed(sorted(unknown), 3)})."
+                Note.info(
+                    "stories_not_found",
+                    f"{table.source}: {counted(len(unknown), 'story')} not found among the stories "
+                    f"given ({listed(sorted(unknown), 3)}).",
+                )
             )
     return replace(table, frame=frame, notes=tuple(notes), unlabelled=blank)
 

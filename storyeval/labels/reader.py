@@ -12,7 +12,7 @@ from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from storyeval.core import Failure, InputError, LabelTable, Result, counted, listed
+from storyeval.core import Failure, InputError, LabelTable, Note, Result, counted, listed
 from storyeval.core.files import unguard_cell
 from storyeval.core.formatting import bare_name
 from storyeval.core.label_table import (
@@ -132,7 +132,9 @@ def read_columns(sheet: Sheet, kind: LabelKind, taken: dict[str, str]) -> Column
         present = [name for name in group if name in columns]
         if respelt := respellings(chain(*(columns[name] for name in present))):
             columns |= {name: [respelt.get(c, c) for c in columns[name]] for name in present}
-            sheet.notes.append(f"{sheet.name}: took {describe(respelt)}.")
+            sheet.notes.append(
+                Note.info("names_merged", f"{sheet.name}: took {describe(respelt)}.")
+            )
     if kind == "votes":
         _complete_votes(columns, sheet, taken)
     elif kind == "rankings" and "group" not in columns:
@@ -322,7 +324,7 @@ def _read_wide(
     if spread:
         found = spread.headers
         meanings = {header: {spread.role: header.strip()} for header in found}
-        sheet.notes.append(describe_meanings(sheet, meanings))
+        sheet.notes.append(Note.info("wide_table", describe_meanings(sheet, meanings)))
     elif found:
         meanings = guess_meanings(sheet, found, columns.keys())
     else:
@@ -336,11 +338,19 @@ def _read_wide(
     item = ["header", "row"] if spread and spread.role == "system" else ["row"]
     gaps = ~filled & filled.groupby(item).transform("any")
     if gaps.any():
-        sheet.notes.append(f"{sheet.name}: left out {counted(int(gaps.sum()), 'blank cell')}.")
+        sheet.notes.append(
+            Note.info(
+                "blank_cells", f"{sheet.name}: left out {counted(int(gaps.sum()), 'blank cell')}."
+            )
+        )
     if unread := [repr(header) for header in headers if header not in (*found, *worded)]:
-        sheet.notes.append(f"{sheet.name}: read no {LABEL[kind]}s from {listed(unread, 12)}.")
+        sheet.notes.append(
+            Note.info(
+                "unread_columns", f"{sheet.name}: read no {LABEL[kind]}s from {listed(unread, 12)}."
+            )
+        )
     if worded:
-        sheet.notes.append(f"Warning: {_in_words(sheet, worded)}")
+        sheet.notes.append(Note.warning("scores_in_words", _in_words(sheet, worded)))
     return long[~gaps]
 
 
@@ -349,17 +359,20 @@ def _in_words(sheet: Sheet, headers: list[str]) -> str:
     return f"{sheet.name}: read no scores from {names}, since the answers are words. {NUMBER_THEM}"
 
 
-def _unread_scores(sheet: Sheet, score: str, headers: list[str]) -> Iterator[str]:
+def _unread_scores(sheet: Sheet, score: str, headers: list[str]) -> Iterator[Note]:
     if unread := score_headers(sheet, headers):
         yield (
-            f"{sheet.name}: read no scores from {listed(map(repr, unread))}. If each is a "
-            f"criterion, rename {score!r} to 'overall'."
+            Note.info(
+                "unread_scores",
+                f"{sheet.name}: read no scores from {listed(map(repr, unread))}. If each is a "
+                f"criterion, rename {score!r} to 'overall'.",
+            )
         )
     if worded := worded_headers(sheet, set(headers) - set(unread)):
-        yield f"Warning: {_in_words(sheet, worded)}"
+        yield Note.warning("scores_in_words", _in_words(sheet, worded))
 
 
-def _spelling_warnings(frame: "pd.DataFrame") -> Iterator[str]:
+def _spelling_warnings(frame: "pd.DataFrame") -> Iterator[Note]:
     for group in NAME_COLUMNS:
         names = (name for each in group if each in frame for name in frame[each].dropna().unique())
         yield from spelling_warnings(names)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from storyeval.core import Failure, InputError, LabelTable, counted, listed
+from storyeval.core import Failure, InputError, LabelTable, Note, counted, listed
 from storyeval.labels.select import is_metric
 
 _NUMBER = r"\s*(-?\d+(?:\.\d+)?)\s*"
@@ -74,7 +74,7 @@ def off_scale(rows: pd.DataFrame, scale: Scale, stage: str) -> tuple[pd.Series, 
 
 
 def within_scale(
-    table: LabelTable, scale: Scale | None, stage: str, notes: list[str]
+    table: LabelTable, scale: Scale | None, stage: str, notes: list[Note]
 ) -> tuple[LabelTable, pd.DataFrame]:
     """The table with its off-scale ratings turned into failures, and those ratings.
 
@@ -98,7 +98,7 @@ def within_scale(
     return kept, failed
 
 
-def stray_scores(ratings: pd.DataFrame, source: str) -> Iterator[str]:
+def stray_scores(ratings: pd.DataFrame, source: str) -> Iterator[Note]:
     """A warning of the few scores, such as -1 or 99, that lie far from a criterion's others."""
     strays: list[float] = []
     for _, scores in ratings.groupby("criterion")["score"]:
@@ -110,12 +110,15 @@ def stray_scores(ratings: pd.DataFrame, source: str) -> Iterator[str]:
     if strays:
         values = listed((f"{score:g}" for score in sorted(set(strays))), 3)
         yield (
-            f"Warning: {source} has {counted(len(strays), 'score')} far from the rest ({values}). "
-            "If that stands for a missing or failed answer, give --scale to make it a failure."
+            Note.warning(
+                "outlying_scores",
+                f"{source} has {counted(len(strays), 'score')} far from the rest ({values}). "
+                "If that stands for a missing or failed answer, give --scale to make it a failure.",
+            )
         )
 
 
-def _unlike_scales(ratings: pd.DataFrame) -> Iterator[str]:
+def _unlike_scales(ratings: pd.DataFrame) -> Iterator[Note]:
     if "rater" not in ratings:
         return
     for _, rows in ratings.groupby("criterion", sort=False):
@@ -127,8 +130,11 @@ def _unlike_scales(ratings: pd.DataFrame) -> Iterator[str]:
         ):
             low, high = raters["max"].idxmin(), raters["median"].idxmax()
             yield (
-                f"Warning: {low} never gives more than {raters['max'][low]:g}, and {high} mostly "
-                f"gives {raters['median'][high]:g} or more. If their scales differ, means over "
-                "both are meaningless: put them on one scale, or rank with --as-rankings."
+                Note.warning(
+                    "rater_scales_differ",
+                    f"{low} never gives more than {raters['max'][low]:g}, and {high} mostly "
+                    f"gives {raters['median'][high]:g} or more. If their scales differ, means over "
+                    "both are meaningless: put them on one scale, or rank with --as-rankings.",
+                )
             )
             return

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import pandas as pd
 
-from storyeval.core import Failure, InputError, LabelTable, counted, listed
+from storyeval.core import Failure, InputError, LabelTable, Note, counted, listed
 from storyeval.core.formatting import bare_name
 from storyeval.core.label_table import DEFAULT_CRITERION
 
@@ -126,7 +126,7 @@ def filter_rows(table: LabelTable, column: str, names: Collection[str]) -> Label
 
 
 def people_apart(
-    human: LabelTable, tables: Sequence[LabelTable], notes: list[str]
+    human: LabelTable, tables: Sequence[LabelTable], notes: list[Note]
 ) -> list[LabelTable]:
     """People's table and then the judges', where `kind` shows that one holds the other's rows."""
 
@@ -139,12 +139,20 @@ def people_apart(
     machines = _is_of(human.frame, *_MACHINES)
     if machines.all():
         notes.append(
-            f"Warning: by its kind column, {human.source} holds no label from a person. "
-            "Read “people” as its judges or metrics."
+            Note.warning(
+                "no_human_labels",
+                f"by its kind column, {human.source} holds no label from a person. "
+                "Read “people” as its judges or metrics.",
+            )
         )
     elif machines.any():
         rows = counted(int(machines.sum()), "row")
-        notes.append(f"{human.source}: not counted as people's, {rows} of kind judge or metric.")
+        notes.append(
+            Note.info(
+                "machine_labels_excluded",
+                f"{human.source}: not counted as people's, {rows} of kind judge or metric.",
+            )
+        )
         human = narrowed(human, of_people)
     return [
         human,

@@ -5,7 +5,7 @@ from collections.abc import Sequence, Set
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
-from storyeval.core import InputError, listed
+from storyeval.core import InputError, Note, listed
 from storyeval.core.formatting import bare_name
 from storyeval.formats.sheet import Sheet
 from storyeval.labels.cells import (
@@ -92,13 +92,16 @@ def guess_meanings(sheet: Sheet, headers: list[str], given: Set[str]) -> Meaning
     note = describe_meanings(sheet, meanings)
     if summaries := [repr(header) for header in headers if header not in meanings]:
         note += f" Set aside {listed(summaries)}, as summing up the raters."
+    is_doubtful = False
     roles = ["rater"] * ("rater" not in given) + ["system"] * given.isdisjoint(("system", "left"))
     if roles and len(plain) > 1 and "rater" not in meanings[plain[0]]:
         raters = [header for header in plain if re.fullmatch(_RATER, bare_name(header))]
         is_doubtful = len(raters) > 1 and "rater" in roles
         remedy = how_to_say(roles, raters if is_doubtful else plain)
-        note = f"{'Warning: ' * is_doubtful}{note} {remedy}"
-    sheet.notes.append(note)
+        note += f" {remedy}"
+    sheet.notes.append(
+        Note.warning("ambiguous_wide_table", note) if is_doubtful else Note.info("wide_table", note)
+    )
     return meanings
 
 

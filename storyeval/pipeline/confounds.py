@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import dataclass
 
-from storyeval.core import Span, Story, counted, listed
+from storyeval.core import Note, Span, Story, counted, listed
 from storyeval.corpus.ids import text_key
 from storyeval.metrics.ending import cut_off
 from storyeval.metrics.metric import Located
@@ -138,7 +138,7 @@ def find_confounds(
     )
 
 
-def confound_warnings(stories: Sequence[Story]) -> list[str]:
+def confound_warnings(stories: Sequence[Story]) -> list[Note]:
     """For the top of a run's report, whose reader may never have run `inspect`."""
     found = [
         f"{_UNMEASURED[each.kind]} in {counted(len(each.cases), 'story')} "
@@ -148,4 +148,8 @@ def confound_warnings(stories: Sequence[Story]) -> list[str]:
     ]
     if not found:
         return []
-    return [f"Warning: the figures include {listed(found, 9)}. `storyeval inspect` lists them."]
+    return [
+        Note.warning(
+            "confounds", f"the figures include {listed(found, 9)}. `storyeval inspect` lists them."
+        )
+    ]

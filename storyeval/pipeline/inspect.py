@@ -7,7 +7,7 @@ from pathlib import Path
 from statistics import median
 from typing import TYPE_CHECKING, Any
 
-from storyeval.core import LabelTable, Result, counted
+from storyeval.core import LabelTable, Note, Result, counted
 from storyeval.core.formatting import truncate
 from storyeval.corpus import Corpus
 from storyeval.corpus.ids import RepeatedIdError
@@ -31,7 +31,7 @@ _WARNING = "Warning: "
 class Inspection(Result):
     kind: str
     summary: str
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...]
     systems: tuple[Row, ...] = field(repr=False)
     first_rows: tuple[Row, ...] = field(repr=False)
     warnings: tuple[Confound, ...] = field(repr=False)
@@ -125,9 +125,9 @@ def _of_labels(table: LabelTable) -> Inspection:
     return Inspection(table.kind, ", ".join(parts), table.notes, systems, rows, warnings)
 
 
-def _doubts(notes: Sequence[str]) -> Iterator[Confound]:
+def _doubts(notes: Sequence[Note]) -> Iterator[Confound]:
     """The readers' own warnings, so that `--strict` and the last line count them."""
-    doubts = [note.removeprefix(_WARNING) for note in notes if note.startswith(_WARNING)]
+    doubts = [note.removeprefix(_WARNING) for note in notes if note.is_warning]
     if doubts:
         cases = tuple(Case(str(number), each) for number, each in enumerate(doubts, start=1))
         yield Confound("reading", "The file may not have been read as it was meant.", cases)
