@@ -114,12 +114,12 @@ def rank(
         "rank", 1, storyeval=__version__, scale=limits, without=",".join(excluded) or None
     )
     return RankResult(
-        labels.kind,
-        str(signature),
-        tuple(boards),
-        tuple(part for part in parts if isinstance(part, Control)),
-        (*notes, *notes_on(boards, corrected=joined is not None)),
-        labels.failures,
+        kind=labels.kind,
+        signature=str(signature),
+        boards=tuple(boards),
+        controls=tuple(part for part in parts if isinstance(part, Control)),
+        notes=(*notes, *notes_on(boards, corrected=joined is not None)),
+        failures=labels.failures,
     )
 
 

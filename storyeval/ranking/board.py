@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from storyeval.core import Signature
+from storyeval.core import Note, Signature
 from storyeval.ranking import notes as wording
 from storyeval.ranking.result import Board, Pair, Standing, WorstCase
 from storyeval.stats.arrays import Floats, Ints, finite, ratio
@@ -167,7 +167,6 @@ def assemble(
         units=units,
         n=n,
         summary="",
-        notes=(),
         systems=tuple(standings[index] for index in order),
         pairs=pairs,
         neighbours=tuple(pair for pair in pairs if place[pair.worse] - place[pair.better] == 1),
@@ -176,7 +175,8 @@ def assemble(
         ),
     )
     said = (*notes, *wording.cautions(board, fit), *wording.close_calls(board))
-    return replace(board, summary=wording.summary(board), notes=said)
+    said = tuple(Note.info("uncoded", text) for text in said)
+    return board.model_copy(update={"summary": wording.summary(board), "notes": said})
 
 
 def _standings(

@@ -1,12 +1,17 @@
-"""What `rank` returns."""
+"""What `rank` returns. Every `low` and `high` bounds a 95% interval."""
 
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING
 
-import pandas as pd
+from pydantic import Field
 
-from storyeval.core import Failure, Result, counted
-from storyeval.core.result import as_document
+from storyeval.core import counted
+from storyeval.core.records import NotedRecord, ResultModel
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_GENERAL_CRITERIA = ("overall", "total")
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,6 +25,8 @@ class WorstCase:
 
 @dataclass(frozen=True, slots=True)
 class Standing:
+    """One system's row on a board."""
+
     system: str
     strength: float
     low: float | None
@@ -30,9 +37,10 @@ class Standing:
     flags: tuple[str, ...]
     """Any of `unbeaten`, `winless`, `unbounded` and `few_prompts`."""
     missing_resamples: int
+    """Resamples in which the system was absent, or not connected to the others."""
     failures: int
     n: int
-    """This and the rest are of the system's labels as they stand, with nothing fitted."""
+    """This field and those below describe the system's raw labels, with no model fitted."""
     prompts: int | None = None
     mean: float | None = None
     win_rate: float | None = None
@@ -55,7 +63,7 @@ class Pair:
     p_adjusted: float | None
     distinct: bool | None
     more_prompts: int | None
-    """For neighbours not told apart: about how many more prompts that would take."""
+    """For neighbours that are not distinct: about how many more prompts would separate them."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,40 +80,44 @@ class Control:
     reason: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Board:
+class Board(NotedRecord):
+    """The leaderboard of one criterion, best system first."""
+
     criterion: str
     control: str | None
+    """`length` or `position` if controlled for that, `human` if corrected by people's labels."""
     group: int | None
-    """Numbered from 1 when the labels fall into sets of systems that never met."""
+    """Numbered from 1 when the systems fall into disconnected groups."""
     method: str
     signature: str
     metric: bool
     resampled: str
     units: int
+    """How many there are of what is `resampled`."""
     n: int
     summary: str
-    notes: tuple[str, ...]
     systems: tuple[Standing, ...]
-    pairs: tuple[Pair, ...] = field(repr=False)
-    win_probability: tuple[tuple[float | None, ...], ...] = field(repr=False)
+    pairs: tuple[Pair, ...] = Field(repr=False)
+    win_probability: tuple[tuple[float | None, ...], ...] = Field(repr=False)
     """The chance that the row's system beats the column's, both in the order of `systems`."""
-    neighbours: tuple[Pair, ...] = field(repr=False)
+    neighbours: tuple[Pair, ...] = Field(repr=False)
+    """The pairs that are next to each other on the board."""
+
+    @property
+    def has_intervals(self) -> bool:
+        return any(standing.low is not None for standing in self.systems)
 
 
 Part = Board | Control
 
 
-@dataclass(frozen=True, repr=False)
-class RankResult(Result):
-    """Leaderboards, best system first. The raw ones come first, then those with a control."""
+class RankResult(ResultModel, NotedRecord):
+    """Leaderboards. The raw ones come first, then those with a control."""
 
     kind: str
     signature: str
     boards: tuple[Board, ...]
     controls: tuple[Control, ...] = ()
-    notes: tuple[str, ...] = ()
-    failures: tuple[Failure, ...] = ()
 
     def __repr__(self) -> str:
         first = self.main_boards[0]
@@ -113,14 +125,43 @@ class RankResult(Result):
         return f"<RankResult: {sizes}. On {first.criterion}, {first.summary}>"
 
     @property
+    def broadest_criterion(self) -> str:
+        """`overall` or `total` if there is one, and otherwise the first."""
+        criteria = [board.criterion for board in self.boards]
+        return next(
+            (name for name in criteria if name.casefold() in _GENERAL_CRITERIA), criteria[0]
+        )
+
+    @property
+    def raw_boards(self) -> list[Board]:
+        """The boards with no control, those on the broadest criterion first."""
+        broadest = self.broadest_criterion
+        raw = (board for board in self.boards if board.control is None)
+        return sorted(raw, key=lambda board: board.criterion != broadest)
+
+    @property
     def main_boards(self) -> list[Board]:
-        """Each criterion's board as people corrected it, or else its raw one."""
+        """Each criterion's board as corrected by people's labels, or else its raw one."""
         corrected = [board for board in self.boards if board.control == "human"]
         done = {board.criterion for board in corrected}
         return corrected + [b for b in self.boards if b.control is None and b.criterion not in done]
 
+    def broadest_boards(self, control: str | None = None) -> list[Board]:
+        """The boards on the broadest criterion with this control: one for each group of systems."""
+        wanted = (self.broadest_criterion, control)
+        return [board for board in self.boards if (board.criterion, board.control) == wanted]
+
+    def standings(self, criterion: str, control: str | None = None) -> dict[str, Standing]:
+        """Each system's row on this criterion with this control, whatever its group."""
+        return {
+            standing.system: standing
+            for board in self.boards
+            if (board.criterion, board.control) == (criterion, control)
+            for standing in board.systems
+        }
+
     def beside(self, board: Board) -> list[Board]:
-        """The other boards on which its systems stand for its criterion."""
+        """The other boards on its criterion that rank any of its systems."""
         names = {standing.system for standing in board.systems}
         return [
             other
@@ -130,14 +171,19 @@ class RankResult(Result):
             and any(standing.system in names for standing in other.systems)
         ]
 
-    def to_dict(self) -> dict[str, Any]:
-        return {**as_document(self), "pending": 0}
+    def controls_of(self, board: Board) -> list[Control]:
+        """The length and position effects on its criterion and group, measured or not."""
+        own = (board.criterion, board.group)
+        return [each for each in self.controls if (each.criterion, each.group) == own]
 
-    def to_frame(self) -> pd.DataFrame:
+    def to_frame(self) -> "pd.DataFrame":
         """A row for each system on each board."""
+        import pandas as pd
+
         rows = [
             {"criterion": board.criterion, "control": board.control, "group": board.group}
-            | as_document(standing)
+            | asdict(standing)
+            | {"flags": list(standing.flags)}
             for board in self.boards
             for standing in board.systems
         ]

@@ -1,18 +1,20 @@
 """What `validate` returns. Every `low` and `high` bounds a 95% interval."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, fields
-from typing import Any
 
 import pandas as pd
 
-from storyeval.core import Failure, Result, counted
-from storyeval.core.result import as_document
+from storyeval.core import counted
+from storyeval.core.records import NotedRecord, ResultModel
 from storyeval.labels.join import Join
 from storyeval.stats.judge_tests import AltTest
 
 
 @dataclass(frozen=True, slots=True)
 class Agreement:
+    """One statistic of a judge's agreement with people."""
+
     judge: str
     criterion: str
     level: str
@@ -22,11 +24,13 @@ class Agreement:
     low: float | None
     high: float | None
     n: int
-    """Prompts within prompts, stories or pairs when pooled, systems at their level."""
+    """By `level`, the number of prompts, of stories or pairs, or of systems."""
 
 
 @dataclass(frozen=True, slots=True)
 class Reliability:
+    """One statistic of people's agreement with each other."""
+
     criterion: str
     method: str
     value: float | None
@@ -37,7 +41,7 @@ class Reliability:
 
 @dataclass(frozen=True, slots=True)
 class BaselineComparison:
-    """One judge against chance or length, by the figure that its verdict rests on."""
+    """A judge's agreement with people, against that of chance or of length."""
 
     against: str
     method: str
@@ -51,6 +55,8 @@ class BaselineComparison:
 
 @dataclass(frozen=True, slots=True)
 class Verdict:
+    """What a judge may be trusted with on one criterion."""
+
     judge: str
     criterion: str
     verdict: str
@@ -80,7 +86,7 @@ class Bias:
     high: float | None
     n: int
     clear: bool
-    """The interval of the excess leaves out zero."""
+    """The interval of the excess excludes zero."""
     text: str
 
 
@@ -108,6 +114,8 @@ class WilliamsTest:
 
 @dataclass(frozen=True, slots=True)
 class ScaleUse:
+    """How often a judge and people give each point of the scale."""
+
     judge: str
     criterion: str
     scores: tuple[float, ...]
@@ -119,6 +127,8 @@ class ScaleUse:
 
 @dataclass(frozen=True, slots=True)
 class Disagreement:
+    """A story or pair on which a judge is far from people."""
+
     judge: str
     criterion: str
     item: str
@@ -129,8 +139,7 @@ class Disagreement:
     reason: str | None
 
 
-@dataclass(frozen=True, repr=False)
-class ValidateResult(Result):
+class ValidateResult(ResultModel, NotedRecord):
     """How far judges and metrics agree with people, and what each may be trusted with."""
 
     kind: str
@@ -153,8 +162,6 @@ class ValidateResult(Result):
     williams: tuple[WilliamsTest, ...]
     disagreements: tuple[Disagreement, ...]
     joins: tuple[Join, ...]
-    notes: tuple[str, ...]
-    failures: tuple[Failure, ...]
 
     def __repr__(self) -> str:
         sizes = (
@@ -162,10 +169,17 @@ class ValidateResult(Result):
         )
         return f"<ValidateResult: {sizes}. {self.summary}>"
 
-    def to_dict(self) -> dict[str, Any]:
-        return {**as_document(self), "pending": 0}
+    def verdicts_of(self, judge: str) -> list[Verdict]:
+        return [each for each in self.verdicts if each.judge == judge]
+
+    def clear_biases(self, judges: Collection[str]) -> list[Bias]:
+        return [each for each in self.biases if each.clear and each.judge in judges]
+
+    def worst_disagreements(self, judges: Collection[str]) -> list[Disagreement]:
+        """These judges' disagreements with people, the largest first."""
+        rows = (each for each in self.disagreements if each.judge in judges)
+        return sorted(rows, key=lambda each: -abs(each.human - each.judge_value))
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each judge, criterion, level and method."""
-        columns = [each.name for each in fields(Agreement)]
-        return pd.DataFrame(as_document(self.results), columns=columns)
+        return pd.DataFrame(list(self.results), columns=[each.name for each in fields(Agreement)])
