@@ -18,7 +18,12 @@ from storyeval.cli.options import (
     corpus_argument,
     reading_options,
 )
-from storyeval.core import counted
+from storyeval.core import Context, counted
+from storyeval.generators.export.options import (
+    BacktranslationOptions,
+    PreferenceOptions,
+    PremiseOptions,
+)
 
 if TYPE_CHECKING:
     from storyeval.generators.export.result import ExportResult
@@ -42,7 +47,7 @@ def command() -> None:
 @click.option("--model", required=True, metavar="MODEL", help="The teacher.")
 @click.option(
     "--system",
-    default="agents-room",
+    default=BacktranslationOptions.system,
     show_default=True,
     metavar="NAME",
     help="Whose agents to train: also agents-room-plan or agents-room-write.",
@@ -63,14 +68,16 @@ def backtranslation(
     calling: ModelFlags,
     reading: CorpusFlags,
     common: CommonFlags,
-    **options: Any,
+    **flags: Any,
 ) -> int:
     """Work back from gold stories to what each agent of Agents' Room should write."""
     from storyeval.generators.export.api import export_backtranslation
 
     corpus, calls = reading.load(sources), calling.keywords(common)
     with console.progress_bars() as progress:
-        result = export_backtranslation(corpus, progress=progress, **options, **calls)
+        result = export_backtranslation(
+            corpus, BacktranslationOptions(**flags), common.context(progress), calls
+        )
     return _finish(result, common)
 
 
@@ -78,20 +85,24 @@ def backtranslation(
 @click.argument("prompts", metavar="PROMPTS", type=click.Path(path_type=Path))
 @click.option("--model", required=True, metavar="MODEL", help="The model that plays.")
 @click.option("--judge", metavar="MODEL", help="The model that picks.  [default: --model]")
-@click.option("--system", default="magnet", metavar="NAME", help="Such as magnet:steps=30.")
+@click.option(
+    "--system", default=PreferenceOptions.system, metavar="NAME", help="Such as magnet:steps=30."
+)
 @words_option
 @role_option
 @_out_option
 @model_options
 @column_option
 @common_options
-def preferences(calling: ModelFlags, common: CommonFlags, **options: Any) -> int:
+def preferences(prompts: Path, calling: ModelFlags, common: CommonFlags, **flags: Any) -> int:
     """Play MAGNET, and keep each character's better and worse action."""
     from storyeval.generators.export.api import export_preferences
 
     calls = calling.keywords(common)
     with console.progress_bars() as progress:
-        result = export_preferences(seed=common.seed, progress=progress, **options, **calls)
+        result = export_preferences(
+            prompts, PreferenceOptions(**flags), common.context(progress), calls
+        )
     return _finish(result, common)
 
 
@@ -102,7 +113,7 @@ def preferences(calling: ModelFlags, common: CommonFlags, **options: Any) -> int
 )
 @click.option(
     "--rubric",
-    default="storywriter",
+    default=PremiseOptions.rubric,
     show_default=True,
     metavar="NAME",
     help="What the judge rates: a rubric's name or file.",
@@ -116,7 +127,7 @@ def preferences(calling: ModelFlags, common: CommonFlags, **options: Any) -> int
 @click.option(
     "--max-errors",
     type=click.IntRange(min=0),
-    default=0,
+    default=PremiseOptions.max_errors,
     show_default=True,
     metavar="N",
     help="The most continuity errors in a story kept.",
@@ -131,14 +142,15 @@ def premises(
     calling: ModelFlags,
     reading: CorpusFlags,
     common: CommonFlags,
-    **options: Any,
+    **flags: Any,
 ) -> int:
-    """Turn the sound stories of a corpus into premise-to-story examples."""
+    """Turn the good stories of a corpus into premise-to-story examples."""
     from storyeval.generators.export.api import export_premises
 
     corpus, calls = reading.load(sources), calling.keywords(common)
     with console.progress_bars() as progress:
-        result = export_premises(corpus, jobs=common.jobs, progress=progress, **options, **calls)
+        context = Context(progress=progress, cache=common.cache_in_use, jobs=common.jobs)
+        result = export_premises(corpus, PremiseOptions(**flags), context, calls)
     return _finish(result, common)
 
 
@@ -153,5 +165,5 @@ def _show(result: "ExportResult") -> None:
         console.say(f"This would take roughly {result.usage.describe()}.")
         return
     console.say(f"Made {counted(len(result.rows), 'row')}.")
-    for reason, count in Counter(each["reason"] for each in result.left_out).most_common():
+    for reason, count in Counter(each.reason for each in result.left_out).most_common():
         console.say(f"Left out {count:,}: {reason}.")

@@ -1,8 +1,7 @@
 """`storyeval generate`."""
 
-from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
@@ -18,24 +17,18 @@ from storyeval.cli.options import (
     plugin_option,
 )
 from storyeval.core.files import to_json
+from storyeval.generators.options import DEFAULT_SYSTEM, DEFAULT_WORDS, GenerateOptions
 
 if TYPE_CHECKING:
-    from storyeval.generators.api import GenerateResult
+    from storyeval.generators.result import GenerateResult
 
 
-@dataclass(frozen=True)
-class Generating:
-    systems: tuple[str, ...]
-    words: int
-    roles: dict[str, str]
-    revise: bool
-
-    def keywords(self) -> dict[str, Any]:
-        """For the library's `generate`."""
-        return asdict(self)
+Generating = GenerateOptions
 
 
-def _roles(ctx: click.Context, option: click.Parameter, values: tuple[str, ...]) -> dict[str, str]:
+def _parse_roles(
+    ctx: click.Context, option: click.Parameter, values: tuple[str, ...]
+) -> dict[str, str]:
     roles = {}
     for value in values:
         # A system's options hold = too, so the role starts after the / that follows them.
@@ -55,14 +48,14 @@ role_option = click.option(
     "--role",
     "roles",
     multiple=True,
-    callback=_roles,
+    callback=_parse_roles,
     metavar="[SYSTEM/]ROLE=MODEL",
     help="Give an agent its own model or adapter.",
 )
 words_option = click.option(
     "--words",
     type=click.IntRange(min=1),
-    default=1000,
+    default=DEFAULT_WORDS,
     show_default=True,
     metavar="N",
     help="The length to aim for.",
@@ -73,7 +66,7 @@ def generating_options(systems: str) -> Decorator:
     """`systems` is the command's default."""
     return bundle(
         "generating",
-        Generating,
+        GenerateOptions,
         click.option(
             "--systems",
             multiple=True,
@@ -85,14 +78,14 @@ def generating_options(systems: str) -> Decorator:
         ),
         words_option,
         role_option,
-        click.option("--revise", is_flag=True, help="Rewrite the passages that `check` faults."),
+        click.option("--revise", is_flag=True, help="Rewrite passages with continuity errors."),
     )
 
 
 @click.command("generate")
 @click.argument("prompts", metavar="PROMPTS", required=False, type=click.Path(path_type=Path))
 @click.option("--model", metavar="MODEL", help="provider:name, local, or a model file.")
-@generating_options("single-pass")
+@generating_options(DEFAULT_SYSTEM)
 @click.option(
     "--out", type=click.Path(path_type=Path), metavar="TABLE", help="Save the stories and traces."
 )
@@ -104,7 +97,7 @@ def generating_options(systems: str) -> Decorator:
 def command(
     prompts: Path | None,
     model: str | None,
-    generating: Generating,
+    generating: GenerateOptions,
     out: Path | None,
     listing: bool,
     columns: dict[str, str],
@@ -112,40 +105,43 @@ def command(
     common: CommonFlags,
 ) -> int:
     """Write stories with the published systems, or your own."""
-    from storyeval.generators.api import generate
+    from storyeval.generators.api import generate_stories
 
     if listing:
         return _list_systems(as_json=common.as_json)
     if prompts is None or model is None:
         raise click.UsageError("Give PROMPTS and --model MODEL, or --list.")
-    options: dict[str, Any] = {**generating.keywords(), **calling.keywords(common)}
     with console.progress_bars() as progress:
-        options |= {"columns": columns, "out": out, "seed": common.seed, "progress": progress}
-        result = generate(prompts, model=model, **options)
+        context, calls = common.context(progress), calling.keywords(common)
+        result = generate_stories(
+            prompts, model, generating, context, calls, columns=columns, out=out
+        )
     for note in result.notes:
         console.note(note)
     return console.finish(
-        result, lambda: show(result, with_stories=out is None), as_json=common.as_json
+        result, lambda: _show(result, with_stories=out is None), as_json=common.as_json
     )
 
 
-def show(result: "GenerateResult", *, with_stories: bool = False) -> None:
+def _show(result: "GenerateResult", *, with_stories: bool) -> None:
     if result.dry_run:
         console.say(f"This would take roughly {result.usage.describe()}.")
         return
     for story in result.corpus if with_stories else ():
         console.say(story.id, bold=True)
         console.say(f"{story.text}\n")
-    counts, means = ("complete", "failed", "pending"), ("words", "calls")
-    header = ["system", *counts, *means, "tokens in", "tokens out", "cost"]
+    header = ["system", "complete", "failed", "pending"]
+    header += ["words", "calls", "tokens in", "tokens out", "cost"]
     rows = [
         [
-            row["system"],
-            *(row[key] for key in counts),
-            *(console.number(row[key], 0) for key in (*means, "input_tokens", "output_tokens")),
-            console.number(row["cost"], 4),
+            *(row.system, row.complete, row.failed, row.pending),
+            *(
+                console.number(n, 0)
+                for n in (row.words, row.calls, row.input_tokens, row.output_tokens)
+            ),
+            console.number(row.cost, 4),
         ]
-        for row in result.systems
+        for row in result.summaries
     ]
     console.table(header, rows)
     if result.corpus:
@@ -153,21 +149,27 @@ def show(result: "GenerateResult", *, with_stories: bool = False) -> None:
 
 
 def _list_systems(*, as_json: bool) -> int:
-    from storyeval.generators.registry import describe_systems
+    from storyeval.generators.registry import known_systems
 
-    systems = describe_systems()
+    systems = known_systems().values()
     if as_json:
-        click.echo(to_json({"systems": systems, "failures": [], "pending": 0}, ascii_only=True))
+        rows = [
+            {"name": s.name, "summary": s.summary, "roles": s.roles, "options": s.default_options}
+            for s in systems
+        ]
+        click.echo(to_json({"systems": rows, "failures": [], "pending": 0}, ascii_only=True))
         return console.DONE
     for system in systems:
-        console.say(f"{system['name']}: {system['summary']}", bold=True)
-        console.say(f"  roles: {', '.join(system['roles'])}")
-        if options := [f"{key}={_spelt(value)}" for key, value in system["options"].items()]:
+        console.say(f"{system.name}: {system.summary}", bold=True)
+        console.say(f"  roles: {', '.join(system.roles)}")
+        if options := [
+            f"{key}={_as_typed(value)}" for key, value in system.default_options.items()
+        ]:
             console.say(f"  options: {', '.join(options)}")
     return console.DONE
 
 
-def _spelt(value: object) -> str:
+def _as_typed(value: object) -> str:
     if isinstance(value, bool):
         return "on" if value else "off"
     return "auto" if value is None else str(value)

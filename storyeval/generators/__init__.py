@@ -1,6 +1,34 @@
-"""The reference story generators.
+"""Story generators, and the `generate` and `export` commands.
 
-A system is one function from a `GenerationContext` and its options to a `Manuscript`. It is
-straight-line code: it asks its agents by role, and the model layer caches, batches and resumes the
-calls. So a prompt may depend only on the input and on earlier replies.
+A generator, or system, is a function from a `GenerationContext` and its options to a `Manuscript`.
+It calls its agents by role in straight-line code, and the model layer caches, batches and resumes
+the calls. A resumed run calls the function again, so a prompt may depend only on the input and on
+earlier replies.
+
+    systems/, prompts/      the built-in generators and their prompt templates
+    system, context,        what a generator is written with: its declaration, model calls,
+    manuscript, replies,    return value, reply parsing and prompt rendering
+    templates
+    registry, custom        generators by name, and users' functions as generators
+    api, options, configs   `generate`, its options, and the parsing of system and role names
+    attempt, trace, revise  writing one story, recording its calls and fixing its continuity
+    result, output          what `generate` returns and the files that it saves
+    comparison              the table of `compare`: quality, cost and errors for each system
+    export/                 training data for the generators' agents
+
+To add a built-in generator:
+
+1. Put its prompts in `prompts/NAME.toml`. Each may use the phrases of `prompts/common.toml`:
+
+       story = "{task}\\n\\nWrite this as a fable of about {words} words. {only_prose}"
+
+2. Write `systems/NAME.py`. `systems/collab.py` also shows options and a dry-run estimate.
+
+       def write(context: GenerationContext, options: SystemOptions) -> Manuscript:
+           prompt = render("fable.story", task=context.task, words=context.words)
+           return Manuscript(context.write("writer", prompt, context.words))
+
+       SYSTEMS = (System("fable", "a fable in one call", write, ("writer",), prompts=("fable",)),)
+
+3. Add the module to `systems/__init__.py`. `generate` and `compare` can then name it.
 """

@@ -1,45 +1,65 @@
-"""One system's attempt at one prompt, however it ends."""
+"""Writing one story with one system, and the record of how that went."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 from storyeval.core import Failure, Story
+from storyeval.core.records import Record
 from storyeval.corpus.prompts import WritingPrompt
 from storyeval.corpus.transcripts import is_refusal
 from storyeval.generators.configs import SystemConfig
-from storyeval.generators.context import GenerationContext, StoryFailed, tokens_for
-from storyeval.generators.manuscript import Manuscript
+from storyeval.generators.context import GenerationContext, words_to_tokens
+from storyeval.generators.manuscript import StoryFailed
 from storyeval.generators.revise import Revision, revise
-from storyeval.generators.trace import Call, Event, Step
+from storyeval.generators.trace import Call, Event, TraceStep
 from storyeval.llm import CallFailed, Pending, Stopped, Usage
 from storyeval.llm.errors import excerpt
-from storyeval.text.words import words
+from storyeval.text.words import count_words, words
 
 TRACE_FORMAT = 1
+USAGE_COLUMNS = ("calls", "input_tokens", "output_tokens", "cost")
+
+AttemptStatus = Literal["complete", "failed", "pending"]
+
+
+class AttemptSummary(Record):
+    """One story that was asked for, finished or not, as `generate --json` lists it."""
+
+    id: str
+    system: str
+    prompt_id: str
+    status: AttemptStatus
+    reason: str | None
+    calls: int
+    input_tokens: int
+    output_tokens: int
+    cost: float | None
+    words: int | None
+    text: str | None
 
 
 @dataclass(frozen=True, slots=True)
 class Attempt:
-    """`story` is None unless it was finished. With no failure either, replies are awaited."""
+    """`story` is None unless it was finished. If there is no failure either, it is pending."""
 
     system: str
     prompt: WritingPrompt = field(repr=False)
     story: Story | None
     failures: tuple[Failure, ...]
     usage: Usage
-    """Of every reply that it rests on, cached or not: what the story costs to write afresh."""
-    steps: tuple[Step, ...] = field(repr=False)
+    """Includes cached replies, so it is what the story would cost to write from scratch."""
+    steps: tuple[TraceStep, ...] = field(repr=False)
     kept: Mapping[str, Any] = field(repr=False)
     server_failed: bool = False
-    """The fault was not the writer's, so the same command may yet finish it."""
+    """The server failed, and not the model, so the same command may still finish the story."""
 
     @property
     def id(self) -> str:
         return f"{self.system}/{self.prompt.id}"
 
     @property
-    def status(self) -> str:
+    def status(self) -> AttemptStatus:
         return "complete" if self.story else "failed" if self.failures else "pending"
 
     @property
@@ -50,37 +70,46 @@ class Attempt:
     def events(self) -> list[Event]:
         return [step for step in self.steps if isinstance(step, Event)]
 
-    def summary(self) -> dict[str, Any]:
-        names = {"id": self.id, "system": self.system, "prompt_id": self.prompt.id}
-        reason = self.failures[0].reason if self.status == "failed" else None
-        return names | {"status": self.status, "reason": reason} | spent(self.usage)
+    def summary(self) -> AttemptSummary:
+        return AttemptSummary(
+            id=self.id,
+            system=self.system,
+            prompt_id=self.prompt.id,
+            status=self.status,
+            reason=self.failures[0].reason if self.status == "failed" else None,
+            **usage_columns(self.usage),
+            words=count_words(self.story.text) if self.story else None,
+            text=self.story.text if self.story else None,
+        )
 
     def trace(self) -> dict[str, Any]:
+        """Its line in the trace file."""
+        summary = self.summary().model_dump(exclude={"words", "text"})
         steps = [step.to_dict() for step in self.steps]
-        return {"format": TRACE_FORMAT, **self.summary(), "steps": steps, "kept": self.kept}
+        return {"format": TRACE_FORMAT, **summary, "steps": steps, "kept": self.kept}
 
 
-def spent(usage: Usage) -> dict[str, Any]:
-    counts = usage.to_dict()
-    return {key: counts[key] for key in ("calls", "input_tokens", "output_tokens", "cost")}
+def usage_columns(usage: Usage) -> dict[str, Any]:
+    return {name: getattr(usage, name) for name in USAGE_COLUMNS}
 
 
-def attempt(
-    entrant: SystemConfig, prompt: WritingPrompt, desk: GenerationContext, signature: str
+def write_story(
+    config: SystemConfig, prompt: WritingPrompt, context: GenerationContext, signature: str
 ) -> Attempt:
-    name = f"{entrant.name}/{prompt.id}"
+    name = f"{config.name}/{prompt.id}"
     story, failures, server_failed = None, [], False
     try:
-        manuscript = _whole(entrant.system.write(desk, entrant.options), prompt.text)
-        revision = revise(desk, manuscript) if entrant.options.revise else None
+        manuscript = config.system.write(context, config.options)
+        _check_is_story(manuscript.text, prompt.text)
+        revision = revise(context, manuscript) if config.options.revise else None
         if revision is not None:
             manuscript = revision.manuscript
             failures = [Failure(name, "revise", reason) for reason in revision.failures]
-        extra = _provenance(desk, signature, revision)
+        extra = _provenance(context, signature, revision)
         story = Story(
             name,
             manuscript.text,
-            entrant.name,
+            config.name,
             prompt.id,
             prompt.text,
             prompt.reference,
@@ -91,44 +120,49 @@ def attempt(
         failures = [Failure(name, "generate", str(failure))]
         server_failed = isinstance(failure, CallFailed) and failure.kind == "server"
     except Pending:
-        _forecast(entrant, desk)
+        _estimate_remaining_calls(config, context)
     return Attempt(
-        entrant.name,
+        config.name,
         prompt,
         story,
         tuple(failures),
-        desk.usage,
-        desk.steps,
-        desk.kept,
+        context.usage,
+        context.steps,
+        context.kept,
         server_failed,
     )
 
 
-def _whole(manuscript: Manuscript, prompt: str) -> Manuscript:
-    if reason := Story("", manuscript.text).unreadable:
+def _check_is_story(text: str, prompt: str) -> None:
+    if reason := Story("", text).unreadable:
         raise StoryFailed(reason)
-    if is_refusal(manuscript.text):
-        raise StoryFailed(f"refused: {excerpt(manuscript.text)}")
-    if words(manuscript.text) == words(prompt):
+    if is_refusal(text):
+        raise StoryFailed(f"refused: {excerpt(text)}")
+    if words(text) == words(prompt):
         raise StoryFailed("the story only repeats the prompt")
-    return manuscript
 
 
 def _provenance(
-    desk: GenerationContext, signature: str, revision: Revision | None
+    context: GenerationContext, signature: str, revision: Revision | None
 ) -> dict[str, Any]:
-    writers = sorted({step.model for step in desk.steps if isinstance(step, Call)})
-    extra = {"written_by": ", ".join(writers), "signature": signature, **spent(desk.usage)}
+    writers = sorted({step.model for step in context.steps if isinstance(step, Call)})
+    extra = {
+        "written_by": ", ".join(writers),
+        "signature": signature,
+        **usage_columns(context.usage),
+    }
     if revision is not None:
         extra |= {"errors_found": revision.found, "errors_left": revision.left}
     return extra
 
 
-def _forecast(entrant: SystemConfig, desk: GenerationContext) -> None:
+def _estimate_remaining_calls(config: SystemConfig, context: GenerationContext) -> None:
     """Add to a dry run's estimate the calls after the one at which it stopped."""
-    if entrant.system.size is None:
+    if config.system.estimate is None:
         return
-    size = entrant.system.size(desk.words, entrant.options)
-    later = max(0, size.calls - desk.usage.calls - 1)
-    tokens = (tokens_for(count * later // size.calls) for count in size[1:])
-    desk.model("").expect(later, *tokens)
+    total = config.system.estimate(context.words, config.options)
+    later = max(0, total.calls - context.usage.calls - 1)
+    tokens = (
+        words_to_tokens(count * later // total.calls) for count in (total.words_in, total.words_out)
+    )
+    context.model("").expect(later, *tokens)

@@ -1,106 +1,124 @@
-"""Each system's quality, cost and continuity errors, side by side."""
+"""The table of `compare`: each system's quality, cost and continuity errors."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping, Sequence
 from statistics import fmean
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from storyeval.core import Result, Story
+from pydantic import Field
+
+from storyeval.continuity.result import CheckResult
+from storyeval.core import Note, Result, Story
+from storyeval.core.records import NotedRecord, ResultModel
 from storyeval.corpus import Corpus
-from storyeval.generators.result import GenerateResult
-from storyeval.reports.ranking import main_boards
-from storyeval.runs.folder import Document, StoredRun
+from storyeval.generators.attempt import USAGE_COLUMNS
+from storyeval.generators.result import GenerateResult, SystemSummary
+from storyeval.ranking.result import RankResult, Standing
 from storyeval.text.words import count_words
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_SPENT = ("calls", "input_tokens", "output_tokens", "cost")
-_ENDS = ("", "_low", "_high")
+
+class ComparedSystem(SystemSummary):
+    """One row of the table. Each `_low` and `_high` bounds a 95% interval."""
+
+    quality: float | None
+    """Its strength on the broadest criterion."""
+    quality_low: float | None
+    quality_high: float | None
+    controlled: float | None
+    """That strength, controlled for length."""
+    controlled_low: float | None
+    controlled_high: float | None
+    findings: int | None
+    findings_per_10k: float | None
+    findings_per_10k_low: float | None
+    findings_per_10k_high: float | None
 
 
-@dataclass(frozen=True)
-class CompareResult(Result):
-    """`quality` is the strength on the broadest criterion, and `controlled` that net of length."""
-
+class CompareResult(NotedRecord, ResultModel):
     criterion: str | None
-    systems: tuple[Document, ...] = field(repr=False)
-    notes: tuple[str, ...]
+    """None if the systems were not ranked on one scale."""
+    systems: tuple[ComparedSystem, ...] = Field(repr=False)
+    """The highest quality first."""
 
     @classmethod
     def of(
-        cls, written: GenerateResult, own: Corpus, results: Mapping[str, Result]
+        cls, generated: GenerateResult, own: Corpus, results: Mapping[str, Result]
     ) -> "CompareResult":
-        documents = {name: results[name].to_dict() for name in ("rank", "check") if name in results}
-        boards = [board for _, board in main_boards(StoredRun({}, (), documents))]
-        notes = []
-        if len(boards) > 1:
-            notes.append("Some systems never met, so their qualities are not on one scale.")
-            boards = []
-        criterion = boards[0]["criterion"] if boards else None
-        ranked = documents["rank"] if boards else {"boards": [], "controls": []}
-        notes += (
-            f"Quality could not be controlled for length: {each['reason']}"
-            for each in ranked["controls"]
-            if (each["criterion"], each["control"]) == (criterion, "length") and each["reason"]
+        """`own` has the stories written elsewhere, and `results` the later stages' by name."""
+        ranked, checked = results.get("rank"), results.get("check")
+        criterion, raw, controlled, notes = None, {}, {}, []
+        if isinstance(ranked, RankResult) and (boards := ranked.broadest_boards()):
+            if len(boards) > 1:
+                text = "Some systems never met, so their qualities are not on one scale."
+                notes = [Note.info("disconnected_systems", text)]
+            else:
+                criterion = boards[0].criterion
+                raw, controlled = ranked.standings(criterion), ranked.standings(criterion, "length")
+                notes = list(_notes_on_length_control(ranked, criterion))
+        rates = (
+            {r["system"]: r for r in checked.systems} if isinstance(checked, CheckResult) else {}
         )
-        raw, controlled = (_standings(ranked, criterion, kind) for kind in (None, "length"))
-        if _has_intervals(raw) and controlled and not _has_intervals(controlled):
-            notes.append("Quality net of length has no intervals here, so take it as a hint only.")
-        rates = {row["system"]: row for row in documents.get("check", {}).get("systems", ())}
         rows = [
-            row
-            | _estimate("quality", raw.get(row["system"]))
-            | _estimate("controlled", controlled.get(row["system"]))
-            | _errors(rates.get(row["system"], {}))
-            for row in [*written.systems, *(_own_row(name, own) for name in own.systems)]
+            ComparedSystem(
+                **dict(summary),
+                **_strength_columns("quality", raw.get(summary.system)),
+                **_strength_columns("controlled", controlled.get(summary.system)),
+                **_finding_columns(rates.get(summary.system, {})),
+            )
+            for summary in (*generated.summaries, *(_summarise(name, own) for name in own.systems))
         ]
-        rows.sort(key=lambda row: (row["quality"] is None, -(row["quality"] or 0)))
-        return cls(criterion, tuple(rows), tuple(notes))
-
-    def to_dict(self) -> Document:
-        shown = {"criterion": self.criterion, "systems": list(self.systems)}
-        return shown | {"notes": list(self.notes), "failures": [], "pending": 0}
+        rows.sort(key=lambda row: (row.quality is None, -(row.quality or 0)))
+        return cls(criterion=criterion, systems=tuple(rows), notes=tuple(notes))
 
     def to_frame(self) -> "pd.DataFrame":
         import pandas as pd
 
-        return pd.DataFrame(list(self.systems)).drop(columns=["events", "signature"])
+        return pd.DataFrame(
+            [row.model_dump(exclude={"events", "signature"}) for row in self.systems]
+        )
 
 
-def _standings(ranked: Document, criterion: str | None, control: str | None) -> Document:
-    boards = (b for b in ranked["boards"] if (b["criterion"], b["control"]) == (criterion, control))
-    return {row["system"]: row for board in boards for row in board["systems"]}
+def _notes_on_length_control(ranked: RankResult, criterion: str) -> Iterator[Note]:
+    for each in ranked.controls:
+        if (each.criterion, each.control) == (criterion, "length") and each.reason:
+            text = f"Quality could not be controlled for length: {each.reason}"
+            yield Note.info("length_not_controlled", text)
+    raw, controlled = (
+        [board.has_intervals for board in ranked.broadest_boards(control)]
+        for control in (None, "length")
+    )
+    if any(raw) and controlled and not any(controlled):
+        text = "Quality net of length has no intervals here, so take it as a hint only."
+        yield Note.info("no_controlled_intervals", text)
 
 
-def _has_intervals(standings: Document) -> bool:
-    return any(row["low"] is not None for row in standings.values())
+def _strength_columns(name: str, standing: Standing | None) -> dict[str, Any]:
+    values = (standing.strength, standing.low, standing.high) if standing else (None,) * 3
+    return dict(zip((name, f"{name}_low", f"{name}_high"), values, strict=True))
 
 
-def _estimate(name: str, standing: Document | None) -> Document:
-    keys = zip(_ENDS, ("strength", "low", "high"), strict=True)
-    return {f"{name}{end}": standing[key] if standing else None for end, key in keys}
+def _finding_columns(rate: Mapping[str, Any]) -> dict[str, Any]:
+    names = ("findings", "findings_per_10k", "findings_per_10k_low", "findings_per_10k_high")
+    return {name: rate.get(name) for name in names}
 
 
-def _errors(rate: Document) -> Document:
-    return {key: rate.get(key) for key in ("findings", *(f"findings_per_10k{e}" for e in _ENDS))}
-
-
-def _own_row(system: str, corpus: Corpus) -> Document:
-    """Its cost is known only if its table has the columns that `generate` writes."""
+def _summarise(system: str, corpus: Corpus) -> SystemSummary:
+    """A system of the user's. Its cost is known if it has the columns that `generate` writes."""
     stories = [story for story in corpus if story.system == system]
     readable = [story for story in stories if not story.unreadable]
-    return {
-        "system": system,
-        "signature": None,
-        "complete": len(readable),
-        "failed": len(stories) - len(readable),
-        "pending": 0,
-        "words": fmean(count_words(story.prose) for story in readable) if readable else None,
-        **{column: _mean_of(column, readable) for column in _SPENT},
-        "estimated": False,
-        "events": {},
-    }
+    return SystemSummary(
+        system=system,
+        signature=None,
+        complete=len(readable),
+        failed=len(stories) - len(readable),
+        pending=0,
+        words=fmean(count_words(story.prose) for story in readable) if readable else None,
+        **{column: _mean_of(column, readable) for column in USAGE_COLUMNS},
+        estimated=False,
+        events={},
+    )
 
 
 def _mean_of(column: str, stories: Sequence[Story]) -> float | None:

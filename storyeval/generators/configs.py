@@ -4,12 +4,12 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
-from storyeval.core import InputError, Signature, choose, listed
+from storyeval.core import InputError, Signature, choose, listed, option
 from storyeval.core.signature import digest
 from storyeval.formats.toml_files import validated
-from storyeval.generators import revise as revising
-from storyeval.generators.registry import systems
-from storyeval.generators.system import Options, System
+from storyeval.generators.registry import known_systems
+from storyeval.generators.revise import REVISER
+from storyeval.generators.system import System, SystemOptions
 from storyeval.generators.templates import prompt_file
 from storyeval.llm import Model, ModelLike, Session
 
@@ -19,16 +19,16 @@ _VERSION = 1
 @dataclass(frozen=True, slots=True)
 class SystemConfig:
     name: str
-    """As the user wrote it, options and all, so that ablations stand side by side."""
+    """As the user wrote it, with its options, so that each ablation has its own name."""
     system: System
-    options: Options
+    options: SystemOptions
 
     @property
     def roles(self) -> tuple[str, ...]:
-        return (*self.system.roles, *[revising.ROLE] * self.options.revise)
+        return (*self.system.roles, *[REVISER] * self.options.revise)
 
-    def role_meant_by(self, given: str) -> str | None:
-        """`critic` is for any system that has one, and `magnet/critic` for that system alone."""
+    def match_role(self, given: str) -> str | None:
+        """The role that `critic` or `magnet/critic` names in this system, or None."""
         owner, _, role = given.rpartition("/")
         if owner not in ("", self.name, self.system.name):
             return None
@@ -38,9 +38,9 @@ class SystemConfig:
     def models(
         self, session: Session, model: ModelLike, roles: Mapping[str, ModelLike]
     ) -> dict[str, Model]:
-        """By role, with "" for the main one. The most particular way to name a role wins."""
+        """The models by role, with "" for the main one. The most specific name for a role wins."""
         ordered = sorted(roles, key=lambda given: len(given.rpartition("/")[0]))
-        own = {role: roles[given] for given in ordered if (role := self.role_meant_by(given))}
+        own = {role: roles[given] for given in ordered if (role := self.match_role(given))}
         return {role: session.model(each) for role, each in {"": model, **own}.items()}
 
     def signature(self, models: Mapping[str, Model], words: int, seed: int) -> Signature:
@@ -59,24 +59,25 @@ class SystemConfig:
 def choose_systems(
     names: str | Iterable[str], roles: Iterable[str] = (), *, revise: bool = False
 ) -> list[SystemConfig]:
-    """From names such as `magnet` or `storywriter:weave=off:events=4`."""
+    """Parse names such as `magnet` or `storywriter:weave=off:events=4`."""
     names = names.split(",") if isinstance(names, str) else names
     given = dict.fromkeys(name.strip() for name in names if name.strip())
     if not given:
-        raise InputError(f"Name at least one system: {', '.join(systems())}.")
-    entrants = [_entrant(name, revise) for name in given]
+        raise InputError(f"Name at least one system: {', '.join(known_systems())}.")
+    configs = [_parse_config(name, revise) for name in given]
     for role in roles:
-        if not any(entrant.role_meant_by(role) for entrant in entrants):
-            known = dict.fromkeys(name for entrant in entrants for name in entrant.roles)
+        if not any(config.match_role(role) for config in configs):
+            known = dict.fromkeys(name for config in configs for name in config.roles)
             raise InputError(
-                f"--role {role}: none of these systems has that role. Use {listed(known, 40)}."
+                f"{option('roles')}: none of these systems has the role {role!r}. "
+                f"Use {listed(known, 40)}."
             )
-    return entrants
+    return configs
 
 
-def _entrant(name: str, revise: bool) -> SystemConfig:
+def _parse_config(name: str, revise: bool) -> SystemConfig:
     base, *settings = name.split(":")
-    system = choose(base, systems(), "system")
+    system = choose(base, known_systems(), "system")
     table: dict[str, object] = {"revise": revise}
     for setting in settings:
         key, equals, value = setting.partition("=")

@@ -1,4 +1,4 @@
-"""A user's function as a system. Every public name of `Task` is a promise."""
+"""Wrapping a user's function as a system. Every public name of `Task` is public API."""
 
 import inspect
 from collections.abc import Callable, Iterable, Mapping
@@ -7,9 +7,10 @@ from typing import Any, TypeVar
 from pydantic import create_model
 
 from storyeval.core import InputError
-from storyeval.generators.context import DEFAULT_TEMPERATURE, GenerationContext, Shape, StoryFailed
-from storyeval.generators.manuscript import Manuscript, ManuscriptPart
-from storyeval.generators.system import Options, System
+from storyeval.generators.context import DEFAULT_TEMPERATURE, GenerationContext
+from storyeval.generators.manuscript import Manuscript, ManuscriptPart, StoryFailed
+from storyeval.generators.replies import Shape
+from storyeval.generators.system import System, SystemOptions
 from storyeval.llm import CallFailed
 from storyeval.llm.errors import excerpt
 
@@ -18,44 +19,45 @@ T = TypeVar("T")
 
 # A signature has these keys for every system.
 _RESERVED = ("revise", "model", "roles", "words", "seed", "prompts")
+_SCALAR = (bool, int, float, str)
 
 
 class Task:
-    """One story to write, and the means of asking models for it.
+    """One story to write, with methods that call models.
 
     A call goes to the model given for its `role`, or else to the main one. Asking the same thing
     again gets a fresh reply. A refusal, or a reply that was cut off, fails the story.
     """
 
-    def __init__(self, desk: GenerationContext) -> None:
-        self._desk = desk
+    def __init__(self, context: GenerationContext) -> None:
+        self._context = context
 
     @property
     def prompt(self) -> str:
         """The writing prompt."""
-        return self._desk.prompt
+        return self._context.prompt
 
     @property
     def words(self) -> int:
         """The length to aim for."""
-        return self._desk.words
+        return self._context.words
 
     @property
     def columns(self) -> Mapping[str, Any]:
         """The other cells of the prompt's row."""
-        return self._desk.columns
+        return self._context.columns
 
     def ask(
         self, prompt: str, *, role: str = "writer", temperature: float = DEFAULT_TEMPERATURE
     ) -> str:
         """The text of the reply."""
-        return self._desk.ask(role, prompt, temperature=temperature)
+        return self._context.ask(role, prompt, temperature=temperature)
 
     def write(
         self, prompt: str, *, role: str = "writer", temperature: float = DEFAULT_TEMPERATURE
     ) -> str:
         """Prose, with room for the whole story and without the reply's greeting or title."""
-        return self._desk.write(role, prompt, self.words, temperature=temperature)
+        return self._context.write(role, prompt, self.words, temperature=temperature)
 
     def ask_json(
         self,
@@ -69,21 +71,21 @@ class Task:
 
         The prompt must itself describe the format.
         """
-        return self._desk.ask_json(role, prompt, shape, temperature=temperature)
+        return self._context.ask_json(role, prompt, shape, temperature=temperature)
 
     def gather(self, work: Callable[[Item], T], items: Iterable[Item]) -> list[T]:
         """`work(item)` for each item at once, which takes a batch one round in place of many."""
-        return self._desk.gather(work, items)
+        return self._context.gather(work, items)
 
     def log(self, name: str, /, **details: Any) -> None:
         """Add a step, such as a decision or a plan, to the story's trace."""
-        self._desk.log(name, **details)
+        self._context.log(name, **details)
 
 
 def as_system(function: Callable[..., Any], name: str) -> System:
-    def write(desk: GenerationContext, options: Options) -> Manuscript:
+    def write(context: GenerationContext, options: SystemOptions) -> Manuscript:
         try:
-            story = function(Task(desk), **{k: value for k, value in options if k != "revise"})
+            story = function(Task(context), **{k: value for k, value in options if k != "revise"})
             if isinstance(story, Iterable) and not hasattr(story, "keys"):
                 story = story if isinstance(story, str) else list(story)
         except (CallFailed, InputError, StoryFailed):
@@ -104,7 +106,8 @@ def _as_manuscript(story: object) -> Manuscript:
     raise StoryFailed(f"it returned {excerpt(repr(story))}, not a text or a list of scenes")
 
 
-def _options_of(function: Callable[..., Any], name: str) -> type[Options]:
+def _options_of(function: Callable[..., Any], name: str) -> type[SystemOptions]:
+    """A model of the function's parameters after the first, typed by their defaults."""
     parameters = list(inspect.signature(function).parameters.values())
     own = parameters[1:]
     if not parameters or any(each.default is each.empty for each in own):
@@ -113,16 +116,12 @@ def _options_of(function: Callable[..., Any], name: str) -> type[Options]:
             "parameter."
         )
     for each in own:
-        if each.name in _RESERVED or each.name.startswith("_") or hasattr(Options, each.name):
+        if each.name in _RESERVED or each.name.startswith("_") or hasattr(SystemOptions, each.name):
             raise InputError(
                 f"The system {name!r} cannot have an option named {each.name!r}. Rename it."
             )
     fields: dict[str, Any] = {
-        each.name: (type(each.default) if _is_plain(each.default) else Any, each.default)
+        each.name: (type(each.default) if isinstance(each.default, _SCALAR) else Any, each.default)
         for each in own
     }
-    return create_model("UserOptions", __base__=Options, **fields)
-
-
-def _is_plain(value: object) -> bool:
-    return isinstance(value, bool | int | float | str)
+    return create_model("UserOptions", __base__=SystemOptions, **fields)

@@ -1,4 +1,4 @@
-"""A story's text with the boundaries that its generator knows."""
+"""What a generator returns: a story's text with its scenes, chapters and authors."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -6,12 +6,16 @@ from itertools import groupby
 
 from storyeval.core import Segment, Span
 
-_BETWEEN_PASSAGES = "\n\n"
+_SEPARATOR = "\n\n"
+
+
+class StoryFailed(Exception):  # noqa: N818
+    """The generator cannot finish this story. The message says why."""
 
 
 @dataclass(frozen=True, slots=True)
 class ManuscriptPart:
-    """Neighbours share a scene or chapter of the same label. Each author's turn stays apart."""
+    """A passage. Adjacent passages with the same scene or chapter label form one segment."""
 
     text: str
     scene: str | None = None
@@ -26,26 +30,27 @@ class Manuscript:
 
     @classmethod
     def of(cls, passages: Iterable[ManuscriptPart]) -> "Manuscript":
+        """Join the passages with blank lines."""
         placed, start = [], 0
         for passage in passages:
             placed.append((passage, Span(start, start + len(passage.text))))
-            start += len(passage.text) + len(_BETWEEN_PASSAGES)
-        segments = [part for kind in ("chapter", "scene") for part in _runs(placed, kind)]
+            start += len(passage.text) + len(_SEPARATOR)
+        segments = [part for kind in ("chapter", "scene") for part in _merge_segments(placed, kind)]
         segments += (Segment(at.start, at.end, "author", p.author) for p, at in placed if p.author)
-        return cls(_BETWEEN_PASSAGES.join(passage.text for passage, _ in placed), tuple(segments))
+        return cls(_SEPARATOR.join(passage.text for passage, _ in placed), tuple(segments))
 
     def replacing(self, span: Span, text: str, author: str) -> "Manuscript":
-        """With `text` in place of `span`. Where authors are kept, `author` wrote it."""
+        """Replace `span` with `text`. If the story has author segments, credit it to `author`."""
         end = span.start + len(text)
 
-        def moved(offset: int) -> int:
+        def shift(offset: int) -> int:
             return offset if offset <= span.start else max(end, offset + end - span.end)
 
         segments = []
         for part in self.segments:
-            part = replace(part, start=moved(part.start), end=moved(part.end))
-            is_anothers = part.kind == "author" and part.label != author
-            if is_anothers and part.start <= span.start < part.end:
+            part = replace(part, start=shift(part.start), end=shift(part.end))
+            has_other_author = part.kind == "author" and part.label != author
+            if has_other_author and part.start <= span.start < part.end:
                 own = Segment(span.start, end, "author", author)
                 segments += [replace(part, end=span.start), own, replace(part, start=end)]
             else:
@@ -54,7 +59,7 @@ class Manuscript:
         return Manuscript(whole, tuple(part for part in segments if part.start < part.end))
 
 
-def _runs(placed: list[tuple[ManuscriptPart, Span]], kind: str) -> Iterable[Segment]:
+def _merge_segments(placed: list[tuple[ManuscriptPart, Span]], kind: str) -> Iterable[Segment]:
     for label, run in groupby(placed, lambda each: getattr(each[0], kind)):
         spans = [span for _, span in run]
         if label is not None:

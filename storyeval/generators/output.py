@@ -1,4 +1,4 @@
-"""The files that `generate` reads and writes."""
+"""Saving generated stories, their traces and the files that a generator keeps."""
 
 import json
 import logging
@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from storyeval.core import InputError, counted
+from storyeval.core import InputError, counted, option
 from storyeval.core.files import check_table_path, refuse_overwrite, write_table, write_text
 from storyeval.core.signature import digest
 from storyeval.corpus import Corpus, Source
@@ -23,6 +23,7 @@ _FILE_NAME = re.compile(r"[\w-]+\.\w+")
 
 
 def files_of(prompts: Source) -> tuple[Path, ...]:
+    """The files that the prompts are read from, which must not be overwritten."""
     if isinstance(prompts, str | os.PathLike):
         return (as_path(prompts),)
     return prompts.files if isinstance(prompts, Corpus) else ()
@@ -35,13 +36,13 @@ def check_out(out: Path, inputs: Sequence[Path]) -> None:
 
 
 def save(result: GenerateResult, out: Path, *, is_unfinished: bool) -> None:
-    """The corpus, if any story is finished, and beside it the traces and the systems' files."""
+    """Write the finished stories to `out`, and the traces and kept files beside it."""
     corpus = result.corpus
     is_unfinished = is_unfinished or any(each.server_failed for each in result.attempts)
     if (is_unfinished or not corpus) and _holds_other_stories(out, corpus):
         log.warning(
-            f"{out} and its traces are still the earlier run's, since this one is not finished. "
-            "Repeat it, or give another --out."
+            f"{out} and its traces still hold an earlier run, since this one is not finished. "
+            f"Repeat it, or give another {option('out')}."
         )
         return
     traces = [each.trace() for each in result.attempts]
@@ -62,7 +63,7 @@ def save(result: GenerateResult, out: Path, *, is_unfinished: bool) -> None:
 def _kept_files(out: Path, traces: Iterable[Mapping[str, Any]]) -> dict[Path, str]:
     folder = out.with_name(f"{out.stem}.files")
     return {
-        folder / _safe(trace["system"]) / f"{_safe(trace['prompt_id'])}.{name}": contents
+        folder / _file_name(trace["system"]) / f"{_file_name(trace['prompt_id'])}.{name}": contents
         for trace in traces
         for name, contents in trace["kept"].items()
         if _FILE_NAME.fullmatch(name)
@@ -70,7 +71,7 @@ def _kept_files(out: Path, traces: Iterable[Mapping[str, Any]]) -> dict[Path, st
 
 
 def _earlier_files(out: Path) -> set[Path]:
-    """Only those that the earlier traces name, so that no file of the user's is removed."""
+    """The kept files that the earlier traces name. Any other file is the user's."""
     try:
         with _trace_path(out).open("rb") as lines:
             return set(_kept_files(out, map(json.loads, lines)))
@@ -79,7 +80,7 @@ def _earlier_files(out: Path) -> set[Path]:
 
 
 def _holds_other_stories(path: Path, corpus: Corpus) -> bool:
-    """An earlier round of the same run holds none, and may be replaced."""
+    """Whether `path` has stories that `corpus` lacks. An earlier round of this run has none."""
     if not path.exists():
         return False
     try:
@@ -93,7 +94,7 @@ def _trace_path(out: Path) -> Path:
     return out.with_name(f"{out.stem}.trace.jsonl")
 
 
-def _safe(name: str) -> str:
-    """As a file's name on any system. The hash keeps apart names that would become the same."""
+def _file_name(name: str) -> str:
+    """A portable file name. The hash separates names that would otherwise collide."""
     plain = re.sub(r"[^a-z0-9_-]+", "-", name.lower())[:60]
     return name if plain == name else f"{plain}-{digest(name, 6)}"

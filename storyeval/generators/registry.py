@@ -1,40 +1,23 @@
-"""Systems by name: the published ones and those that users register."""
+"""Systems by name: the built-in ones and those that users register."""
 
 import re
 from collections.abc import Callable
 from typing import Any, TypeVar, overload
 
 from storyeval.core import InputError
-from storyeval.generators import agents_room, baselines, collab, ibsen, magnet, storywriter
 from storyeval.generators.custom import as_system
 from storyeval.generators.system import System
+from storyeval.generators.systems import BUILT_IN
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-_BUILT_IN = {
-    system.name: system
-    for module in (baselines, agents_room, storywriter, magnet, ibsen, collab)
-    for system in module.SYSTEMS
-}
 _NAME = re.compile(r"\w[\w.+-]*")
 
 _registered: dict[str, System] = {}
 
 
-def systems() -> dict[str, System]:
-    return _BUILT_IN | _registered
-
-
-def describe_systems() -> list[dict[str, Any]]:
-    return [
-        {
-            "name": system.name,
-            "summary": system.summary,
-            "roles": list(system.roles),
-            "options": system.options().model_dump(exclude={"revise"}),
-        }
-        for system in systems().values()
-    ]
+def known_systems() -> dict[str, System]:
+    return BUILT_IN | _registered
 
 
 @overload
@@ -59,7 +42,7 @@ def register_generator(
         if not callable(function):
             raise InputError("register_generator takes a function. Give its name as name=...")
         called = name or getattr(function, "__name__", "")
-        if called in _BUILT_IN or not _NAME.fullmatch(called):
+        if called in BUILT_IN or not _NAME.fullmatch(called):
             raise InputError(
                 f"A system cannot be named {called!r}. Give name= one of letters, digits and "
                 "hyphens that no built-in system has."

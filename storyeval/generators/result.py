@@ -1,40 +1,96 @@
 """What `generate` returns."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 from statistics import fmean
 from typing import TYPE_CHECKING, Any
 
-from storyeval.core import Failure, Result, counted
+from pydantic import Field, InstanceOf
+
+from storyeval.core import Note, counted
+from storyeval.core.records import NotedRecord, Record, ResultModel
 from storyeval.corpus import Corpus
-from storyeval.generators.attempt import Attempt, spent
+from storyeval.generators.attempt import Attempt, AttemptSummary, usage_columns
 from storyeval.llm import Usage
 from storyeval.text.words import count_words
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_FAIR_LENGTHS = (2 / 3, 3 / 2)
+_MIN_LENGTH_RATIO = 2 / 3
+_MAX_LENGTH_RATIO = 3 / 2
 
 
-@dataclass(frozen=True, repr=False)
-class GenerateResult(Result):
+class SystemSummary(Record):
+    """How many stories a system finished, and the mean length and cost of a finished story.
+
+    What the failed stories used is shared among the finished ones.
+    """
+
+    system: str
+    signature: str | None
+    """None for stories that were written elsewhere."""
+    complete: int
+    failed: int
+    pending: int
+    words: float | None
+    calls: float | None
+    input_tokens: float | None
+    output_tokens: float | None
+    cost: float | None
+    estimated: bool
+    """Some token counts were estimated from the text."""
+    events: dict[str, int]
+    """How often each decision, such as `goal forced`, was logged in the finished stories."""
+
+    @staticmethod
+    def of(name: str, signature: str, attempts: Sequence[Attempt]) -> "SystemSummary":
+        statuses = Counter(each.status for each in attempts)
+        stories = [each.story for each in attempts if each.story]
+        used = sum((each.usage for each in attempts if each.status != "pending"), Usage())
+        means: dict[str, Any] = {
+            column: total / len(stories) if stories and total is not None else None
+            for column, total in usage_columns(used).items()
+        }
+        return SystemSummary(
+            system=name,
+            signature=signature,
+            complete=statuses["complete"],
+            failed=statuses["failed"],
+            pending=statuses["pending"],
+            words=fmean(count_words(story.text) for story in stories) if stories else None,
+            **means,
+            estimated=used.estimated,
+            events=Counter(event.name for each in attempts if each.story for event in each.events),
+        )
+
+    @property
+    def tokens(self) -> float | None:
+        """Input and output together."""
+        if self.input_tokens is None or self.output_tokens is None:
+            return None
+        return self.input_tokens + self.output_tokens
+
+
+class GenerateResult(NotedRecord, ResultModel):
     """The stories that `generate` wrote. `score`, `check`, `judge` and `run` take it as it is."""
 
     model: str
     words: int
+    stories: tuple[AttemptSummary, ...]
+    summaries: tuple[SystemSummary, ...] = Field(
+        validation_alias="systems", serialization_alias="systems"
+    )
     usage: Usage
     """What this run spent. A story's own figures also count replies from the cache."""
-    pending: int
     dry_run: bool
-    attempts: tuple[Attempt, ...]
-    _signatures: Mapping[str, str]
-    _notes: tuple[str, ...]
+    attempts: tuple[InstanceOf[Attempt], ...] = Field(default=(), exclude=True)
+    """The stories with their traces. A result that was read from JSON has none."""
 
     def __repr__(self) -> str:
-        finished = f"{len(self.corpus):,} of {counted(len(self.attempts), 'story')} finished"
-        return f"<GenerateResult: {finished}, by {counted(len(self._signatures), 'system')}>"
+        complete = sum(each.complete for each in self.summaries)
+        finished = f"{complete:,} of {counted(len(self.stories), 'story')} finished"
+        return f"<GenerateResult: {finished}, by {counted(len(self.summaries), 'system')}>"
 
     @property
     def corpus(self) -> Corpus:
@@ -42,74 +98,32 @@ class GenerateResult(Result):
         return Corpus(tuple(each.story for each in self.attempts if each.story))
 
     @property
-    def failures(self) -> tuple[Failure, ...]:
-        return tuple(failure for each in self.attempts for failure in each.failures)
-
-    @property
     def systems(self) -> list[dict[str, Any]]:
         """A row for each system: how many stories it finished, and what one took on average."""
-        return [
-            _system_row(name, signature, [each for each in self.attempts if each.system == name])
-            for name, signature in self._signatures.items()
-        ]
-
-    @property
-    def notes(self) -> list[str]:
-        """What a reader of the stories should know."""
-        return [*self._notes, *(note for row in self.systems for note in self._notes_on(row))]
-
-    def to_dict(self) -> dict[str, Any]:
-        return {
-            "model": self.model,
-            "words": self.words,
-            "stories": [_story_row(each) for each in self.attempts],
-            "systems": self.systems,
-            "usage": self.usage.to_dict(),
-            "dry_run": self.dry_run,
-            "notes": self.notes,
-            "failures": [failure.to_dict() for failure in self.failures],
-            "pending": self.pending,
-        }
+        return [each.to_dict() for each in self.summaries]
 
     def to_frame(self) -> "pd.DataFrame":
         """A row for each story asked for, finished or not."""
         import pandas as pd
 
-        return pd.DataFrame([_story_row(each) for each in self.attempts])
+        return pd.DataFrame([each.to_dict() for each in self.stories])
 
-    def _notes_on(self, row: Mapping[str, Any]) -> Iterator[str]:
-        name, words = row["system"], row["words"]
-        if words and not _FAIR_LENGTHS[0] <= words / self.words <= _FAIR_LENGTHS[1]:
-            yield f"{name} wrote {words:,.0f} words a story, not {self.words:,}."
-        if forced := row["events"].get("goal forced"):
-            yield f"{name} forced {counted(forced, 'goal')}, which its stories may not reach."
-        own = [story.extra for story in self.corpus if story.system == name]
+
+def notes_on_systems(
+    summaries: Sequence[SystemSummary], attempts: Sequence[Attempt], words: int
+) -> Iterator[Note]:
+    """Notes on missed target lengths, forced goals and the effect of revision."""
+    for summary in summaries:
+        name = summary.system
+        if summary.words and not _MIN_LENGTH_RATIO <= summary.words / words <= _MAX_LENGTH_RATIO:
+            text = f"{name} wrote {summary.words:,.0f} words a story, not {words:,}."
+            yield Note.info("length_off_target", text)
+        if forced := summary.events.get("goal forced"):
+            text = f"{name} forced {counted(forced, 'goal')}, which its stories may not reach."
+            yield Note.info("goals_forced", text)
+        own = [each.story.extra for each in attempts if each.story and each.system == name]
         if revised := [each for each in own if each.get("errors_found") is not None]:
             found, left = (sum(e[key] for e in revised) for key in ("errors_found", "errors_left"))
             errors = counted(found, "error")
-            yield f"The offline check found {errors} in {name}'s drafts; revising left {left:,}."
-
-
-def _story_row(attempt: Attempt) -> dict[str, Any]:
-    text = attempt.story.text if attempt.story else None
-    return attempt.summary() | {"words": count_words(text) if text else None, "text": text}
-
-
-def _system_row(name: str, signature: str, attempts: Sequence[Attempt]) -> dict[str, Any]:
-    """Means are for a finished story, and what the failed ones used is shared among those."""
-    statuses = Counter(each.status for each in attempts)
-    stories = [each.story for each in attempts if each.story]
-    used = sum((each.usage for each in attempts if each.status != "pending"), Usage())
-    means = {
-        key: total / len(stories) if stories and total is not None else None
-        for key, total in spent(used).items()
-    }
-    return {
-        "system": name,
-        "signature": signature,
-        **{status: statuses[status] for status in ("complete", "failed", "pending")},
-        "words": fmean(count_words(story.text) for story in stories) if stories else None,
-        **means,
-        "estimated": used.estimated_calls > 0,
-        "events": dict(Counter(e.name for each in attempts if each.story for e in each.events)),
-    }
+            text = f"The offline check found {errors} in {name}'s drafts; revising left {left:,}."
+            yield Note.info("revised", text)

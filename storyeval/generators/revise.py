@@ -1,4 +1,4 @@
-"""Mending continuity errors: check, rewrite only the offending sentences, and check again."""
+"""Fixing continuity errors: check, rewrite only the conflicting sentences, and check again."""
 
 import threading
 from collections.abc import Sequence
@@ -11,22 +11,22 @@ from storyeval.core import Span, Story
 from storyeval.corpus.transcripts import is_refusal
 from storyeval.generators.context import GenerationContext
 from storyeval.generators.manuscript import Manuscript
-from storyeval.generators.prose import bare
-from storyeval.generators.templates import as_paragraphs, worded
+from storyeval.generators.replies import strip_framing
+from storyeval.generators.templates import as_paragraphs, render
 from storyeval.llm import CallFailed, fenced
 from storyeval.text.language import looks_english
 from storyeval.text.paragraphs import paragraph_spans
 from storyeval.text.sentences import sentence_spans
 from storyeval.text.words import count_words
 
-ROLE = "reviser"
+REVISER = "reviser"
 
 _MAX_ROUNDS = 8
-_MAX_FRUITLESS_ROUNDS = 2
+_MAX_IDLE_ROUNDS = 2
 _TEMPERATURE = 0.2
 _SPARE_WORDS = 15
 # Stories are written on threads, and spaCy's pipeline is not made to be shared between them.
-_CHECKING = threading.Lock()
+_CHECK_LOCK = threading.Lock()
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,100 +39,104 @@ class Revision:
 
 
 @dataclass(frozen=True, slots=True)
-class _Fault:
+class _Target:
+    """The sentences to rewrite, and the findings that point to them."""
+
     span: Span
     findings: tuple[Finding, ...]
 
 
-def revise(desk: GenerationContext, manuscript: Manuscript) -> Revision:
-    """A rewrite stays only if the next check shows that it mended an error and made none."""
+def revise(context: GenerationContext, manuscript: Manuscript) -> Revision:
+    """A rewrite is kept only if the next check shows that it fixed an error and added none."""
     if not looks_english(manuscript.text):
         return Revision(manuscript, None, None, ("not revised: the check reads only English",))
     findings = _check(manuscript)
-    found, fruitless = len(findings), 0
+    found, idle_rounds = len(findings), 0
     failures: list[str] = []
     if findings:
-        desk.keep("before revision", manuscript.text)
-    # The check shows one place for each conflict, so a repeated slip takes several rounds.
+        context.keep("before revision", manuscript.text)
+    # The check reports one place for each conflict, so a repeated error takes several rounds.
     for _ in range(_MAX_ROUNDS):
-        if not findings or fruitless == _MAX_FRUITLESS_ROUNDS:
+        if not findings or idle_rounds == _MAX_IDLE_ROUNDS:
             break
-        draft, faults = manuscript, _faults(manuscript.text, findings)
-        rewrites = desk.gather(partial(_rewrite, desk, draft.text), faults)
+        draft, targets = manuscript, _find_targets(manuscript.text, findings)
+        rewrites = context.gather(partial(_rewrite, context, draft.text), targets)
         failures = [each.reason for each in rewrites if isinstance(each, CallFailed)]
-        # From the end, so that the earlier faults keep their offsets.
-        for fault, text in reversed(list(zip(faults, rewrites, strict=True))):
+        # From the end, so that the earlier targets keep their offsets.
+        for target, text in reversed(list(zip(targets, rewrites, strict=True))):
             if isinstance(text, CallFailed):
                 continue
-            mended = manuscript.replacing(fault.span, text, desk.model(ROLE).name)
-            left = _check(mended)
-            is_kept = _mends(fault, len(text), findings, left)
+            revised = manuscript.replacing(target.span, text, context.model(REVISER).name)
+            left = _check(revised)
+            is_kept = _is_fixed(target, len(text), findings, left)
             outcome = "passage revised" if is_kept else "revision undone"
-            desk.log(outcome, before=fault.span.of(draft.text), after=text)
+            context.log(outcome, before=target.span.of(draft.text), after=text)
             if is_kept:
-                manuscript, findings = mended, left
-        fruitless += manuscript is draft
-    desk.log("checked", found=found, left=[finding.to_dict() for finding in findings])
+                manuscript, findings = revised, left
+        idle_rounds += manuscript is draft
+    context.log("checked", found=found, left=[finding.to_dict() for finding in findings])
     return Revision(manuscript, found, len(findings), tuple(failures))
 
 
 def _check(manuscript: Manuscript) -> list[Finding]:
-    with _CHECKING:
+    with _CHECK_LOCK:
         analysis = offline.analyse(Story("draft", manuscript.text, segments=manuscript.segments))
     return [each for each in analysis.findings if each.confidence >= offline.DEFAULT_CONFIDENCE]
 
 
-def _mends(fault: _Fault, length: int, before: Sequence[Finding], after: Sequence[Finding]) -> bool:
-    """There is no new conflict, and one of the fault's no longer shows in its new wording."""
-    rewritten = Span(fault.span.start, fault.span.start + length)
+def _is_fixed(
+    target: _Target, length: int, before: Sequence[Finding], after: Sequence[Finding]
+) -> bool:
+    """Whether the rewrite, of `length` characters, removed a conflict and added none."""
+    rewritten = Span(target.span.start, target.span.start + length)
     still_here = {each.id for each in after if each.evidence[1].span.overlaps(rewritten)}
     is_nothing_new = {each.id for each in after} <= {each.id for each in before}
-    return is_nothing_new and any(each.id not in still_here for each in fault.findings)
+    return is_nothing_new and any(each.id not in still_here for each in target.findings)
 
 
-def _faults(text: str, findings: Sequence[Finding]) -> list[_Fault]:
+def _find_targets(text: str, findings: Sequence[Finding]) -> list[_Target]:
     """The whole sentences that hold each later passage, merged where they overlap."""
     sentences = sentence_spans(text)
-    faults: list[_Fault] = []
+    targets: list[_Target] = []
     for finding in sorted(findings, key=lambda each: each.evidence[1].span):
-        fault = _Fault(_widened(finding.evidence[1].span, sentences), (finding,))
-        if faults and faults[-1].span.overlaps(fault.span):
-            last = faults.pop()
-            span = Span(last.span.start, max(last.span.end, fault.span.end))
-            fault = _Fault(span, (*last.findings, finding))
-        faults.append(fault)
-    return faults
+        target = _Target(_expand_to(finding.evidence[1].span, sentences), (finding,))
+        if targets and targets[-1].span.overlaps(target.span):
+            last = targets.pop()
+            span = Span(last.span.start, max(last.span.end, target.span.end))
+            target = _Target(span, (*last.findings, finding))
+        targets.append(target)
+    return targets
 
 
-def _widened(span: Span, units: Sequence[Span]) -> Span:
+def _expand_to(span: Span, units: Sequence[Span]) -> Span:
     touched = [unit for unit in units if unit.overlaps(span)] or [span]
     return Span(touched[0].start, touched[-1].end)
 
 
-def _rewrite(desk: GenerationContext, text: str, fault: _Fault) -> str | CallFailed:
-    passage, sentences = fault.span.of(text), sentence_spans(text)
+def _rewrite(context: GenerationContext, text: str, target: _Target) -> str | CallFailed:
+    passage, sentences = target.span.of(text), sentence_spans(text)
     conflicts = as_paragraphs(
-        worded(
+        render(
             "revise.conflict",
             message=fenced("conflict", finding.message),
-            earlier=fenced("earlier", _widened(finding.evidence[0].span, sentences).of(text)),
+            earlier=fenced("earlier", _expand_to(finding.evidence[0].span, sentences).of(text)),
         )
-        for finding in fault.findings
+        for finding in target.findings
     )
-    prompt = worded(
+    prompt = render(
         "revise.rewrite",
         conflicts=conflicts,
-        paragraph=fenced("paragraph", _widened(fault.span, paragraph_spans(text)).of(text)),
+        paragraph=fenced("paragraph", _expand_to(target.span, paragraph_spans(text)).of(text)),
         passage=fenced("passage", passage),
     )
 
-    def of_like_length(reply: str) -> str:
-        old, new = count_words(passage), count_words(bare(reply))
+    def read_rewrite(reply: str) -> str:
+        old, new = count_words(passage), count_words(strip_framing(reply))
         if is_refusal(reply) or not old / 2 <= new <= 1.5 * old + _SPARE_WORDS:
             raise ValueError(f"it must be that part alone, reworded in about {old} words")
-        return bare(reply)
+        return strip_framing(reply)
 
     try:
-        return desk.ask_parsed(ROLE, prompt, of_like_length, temperature=_TEMPERATURE)
+        return context.ask_parsed(REVISER, prompt, read_rewrite, temperature=_TEMPERATURE)
     except CallFailed as failure:
         return failure

@@ -1,31 +1,26 @@
-"""The declaration of a system, and the pieces that its replies and options are made of."""
+"""How a generator is declared."""
 
 import json
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Annotated, Any, NamedTuple
+from typing import Any, NamedTuple
 
-from pydantic import BaseModel, StringConstraints, ValidationError
+from pydantic import ValidationError
 
 from storyeval.formats.toml_files import TomlModel, first_problems
-from storyeval.generators.context import GenerationContext, Shape, StoryFailed
-from storyeval.generators.manuscript import Manuscript
+from storyeval.generators.context import GenerationContext
+from storyeval.generators.manuscript import Manuscript, StoryFailed
+from storyeval.generators.replies import Shape
 
-Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
-
-class Options(TomlModel):
-    """What may follow a system's name, as in `magnet:steps=30:revise=on`."""
+class SystemOptions(TomlModel):
+    """The options after a system's name, as in `magnet:steps=30`. Subclass it to add some."""
 
     revise: bool = False
 
 
-class AgentReply(BaseModel):
-    """A model's JSON reply. Keys beyond those asked for do no harm."""
-
-
-class Size(NamedTuple):
-    """A rough forecast of one story's work, for dry runs."""
+class Workload(NamedTuple):
+    """A rough estimate of the calls and words that one story takes, for dry runs."""
 
     calls: int
     words_in: int
@@ -34,20 +29,29 @@ class Size(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class System:
+    """A story generator. `generate --list` shows its name, summary, roles and options."""
+
     name: str
     summary: str
     write: Callable[[GenerationContext, Any], Manuscript]
+    """Writes one story, given an instance of `options`."""
     roles: tuple[str, ...]
-    """`actor.*` stands for an actor of any name, and `*` for any role."""
-    options: type[Options] = Options
+    """The agents that can be given a model. `actor.*` matches any actor, and `*` any role."""
+    options: type[SystemOptions] = SystemOptions
     prompts: tuple[str, ...] = ()
-    """The files in `prompts/` that it reads, whose hash its signature carries."""
-    size: Callable[[int, Any], Size] | None = None
+    """The files in `prompts/` that it reads, without `.toml`. Its signature has their hash."""
+    estimate: Callable[[int, Any], Workload] | None = None
+    """From the target length and the options. Without it, a dry run counts only the first calls."""
+
+    @property
+    def default_options(self) -> dict[str, Any]:
+        """Its own options with their defaults, without `revise`, which every system has."""
+        return self.options().model_dump(exclude={"revise"})
 
 
-def given_setup(desk: GenerationContext, column: str, shape: type[Shape]) -> Shape | None:
-    """A cast and goals from the prompt's own row, where the user has written them."""
-    cell = desk.columns.get(column)
+def setup_from_column(context: GenerationContext, column: str, shape: type[Shape]) -> Shape | None:
+    """The cast and goals that the user wrote in a column of the prompt's row, if any."""
+    cell = context.columns.get(column)
     if cell is None:
         return None
     try:

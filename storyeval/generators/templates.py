@@ -1,4 +1,4 @@
-"""The systems' prompts, which are TOML files in `prompts/`."""
+"""Prompt templates, which are TOML files in `prompts/`."""
 
 from collections.abc import Iterable
 from functools import cache
@@ -15,7 +15,7 @@ def prompt_file(name: str) -> dict[str, Any]:
     return packaged_toml("storyeval.generators", f"prompts/{name}.toml")
 
 
-def worded(key: str, /, **values: object) -> str:
+def render(key: str, /, **values: object) -> str:
     """The template at `file.key`, filled with `values` and the phrases of `common.toml`."""
     name, *path = key.split(".")
     template: Any = prompt_file(name)

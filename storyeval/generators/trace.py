@@ -1,4 +1,4 @@
-"""The record of how one story was written."""
+"""The steps of a story's trace: model calls and the generator's decisions."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -8,7 +8,7 @@ from storyeval.llm import Usage
 
 @dataclass(frozen=True, slots=True)
 class Call:
-    """A reply that the story rests on, whether it was paid for now or came from the cache."""
+    """One model call, whether it was made in this run or answered from the cache."""
 
     role: str
     model: str
@@ -17,14 +17,20 @@ class Call:
     usage: Usage
 
     def to_dict(self) -> dict[str, Any]:
-        said = {"role": self.role, "model": self.model, "prompt": self.prompt, "reply": self.reply}
-        tokens = self.usage.input_tokens, self.usage.output_tokens
-        return {"step": "call", **said, "input_tokens": tokens[0], "output_tokens": tokens[1]}
+        return {
+            "step": "call",
+            "role": self.role,
+            "model": self.model,
+            "prompt": self.prompt,
+            "reply": self.reply,
+            "input_tokens": self.usage.input_tokens,
+            "output_tokens": self.usage.output_tokens,
+        }
 
 
 @dataclass(frozen=True, slots=True)
 class Event:
-    """A decision of the system's, such as a rejected outline or a forced goal."""
+    """A decision of the generator, such as a rejected outline or a forced goal."""
 
     name: str
     details: dict[str, Any]
@@ -33,4 +39,4 @@ class Event:
         return {"step": self.name, "details": self.details}
 
 
-Step = Call | Event
+TraceStep = Call | Event

@@ -4,14 +4,17 @@ from itertools import count
 import pytest
 
 from storyeval.cli import execute
-from storyeval.core import InputError
-from storyeval.generators.agents_room import PLANNERS, WRITERS
-from storyeval.generators.export.api import (
-    export_backtranslation,
-    export_preferences,
-    export_premises,
+from storyeval.core import Context, InputError
+from storyeval.corpus import load
+from storyeval.generators.export import api
+from storyeval.generators.export.backtranslation import split_sections
+from storyeval.generators.export.options import (
+    BacktranslationOptions,
+    PreferenceOptions,
+    PremiseOptions,
 )
-from storyeval.generators.export.backtranslation import cut
+from storyeval.generators.export.result import ExportResult
+from storyeval.generators.systems.agents_room import PLANNERS, WRITERS
 from storyeval.judges.rubric import load_rubric
 from tests.generators.test_revise import FLAWED, FRENCH
 from tests.generators.troupe import PROMPT, Troupe, inside, prose, run
@@ -20,6 +23,20 @@ from tests.support.scripted import Scripted
 OPENINGS = ["Ada woke early.", "The key was gone.", "She dived.", "It was cold.", "Dawn came."]
 SECTIONS = [f"{opening} Gulls cried." for opening in OPENINGS]
 GOLD = [{"prompt": PROMPT, "text": "\n\n".join(SECTIONS)}]
+
+
+def export_backtranslation(corpus, calls=None, **options):
+    options = BacktranslationOptions(**options)
+    return api.export_backtranslation(load(corpus), options, Context(), calls or {})
+
+
+def export_preferences(prompts, calls=None, **options):
+    return api.export_preferences(prompts, PreferenceOptions(**options), Context(), calls or {})
+
+
+def export_premises(corpus, calls=None, cache=None, **options):
+    options = PremiseOptions(**options)
+    return api.export_premises(load(corpus), options, Context(cache=cache), calls or {})
 
 
 def split(quotes):
@@ -31,9 +48,9 @@ def teacher(quotes=OPENINGS):
 
 
 def said(row, column):
-    [message] = row[column]
-    assert message["role"] == ("user" if column == "prompt" else "assistant")
-    return message["content"]
+    [message] = getattr(row, column)
+    assert message.role == ("user" if column == "prompt" else "assistant")
+    return message.content
 
 
 @pytest.mark.parametrize("system", ["agents-room", "agents-room-plan", "agents-room-write"])
@@ -42,7 +59,7 @@ def test_an_example_is_just_what_its_agent_is_asked_when_generating(system):
     pupil = Scripted([said(row, "completion") for row in rows])
     attempt = run(system, pupil, words=24)
     assert attempt.story.text == GOLD[0]["text"]
-    assert [row["role"] for row in rows] == [call.role for call in attempt.steps]
+    assert [row.role for row in rows] == [call.role for call in attempt.steps]
     # Only the length asked of a section differs: in training it is the gold section's own.
     for row, asked in zip(rows, pupil.prompts, strict=True):
         assert (
@@ -64,13 +81,13 @@ def test_an_example_is_just_what_its_agent_is_asked_when_generating(system):
 )
 def test_a_doubtful_split_gives_no_writers_examples(third, problem):
     result = export_backtranslation(GOLD, model=teacher([*OPENINGS[:2], third, *OPENINGS[3:]]))
-    assert [row["role"] for row in result.rows] == [f"planner.{name}" for name in PLANNERS]
+    assert [row.role for row in result.rows] == [f"planner.{name}" for name in PLANNERS]
     assert problem in result.failures[0].reason
 
 
 def test_a_cut_falls_at_a_sentences_start_and_loses_nothing():
     quotes = ["woke early", "the KEY was gone", *OPENINGS[2:]]
-    sections = cut(f"Prologue. {GOLD[0]['text']}", json.dumps(split(quotes)))
+    sections = split_sections(f"Prologue. {GOLD[0]['text']}", json.dumps(split(quotes)))
     assert list(sections.values()) == [f"Prologue. {SECTIONS[0]}", *SECTIONS[1:]]
 
 
@@ -85,7 +102,7 @@ def test_only_some_roles():
 def pairs(**replies):
     numbers = count(1)
     model = Troupe(**{"character": lambda _: {"action": f"Act {next(numbers)}"}} | replies)
-    options = {"system": "magnet:steps=1", "concurrency": 1}
+    options = {"system": "magnet:steps=1", "calls": {"concurrency": 1}}
     return export_preferences([PROMPT], model=model, **options), model
 
 
@@ -96,13 +113,14 @@ def test_the_preferred_action_is_chosen_and_played():
 
     result, model = pairs(prefer=later)
     row = result.rows[0]
+    assert ExportResult.model_validate(result.to_dict()).rows == result.rows
     assert [json.loads(said(row, side))["action"] for side in ("chosen", "rejected")] == [
         "Act 2",
         "Act 1",
     ]
     assert said(row, "prompt") == model.asked("character")[0]
-    assert (row["step"], row["character"], row["judge"]) == (1, "Ada", "troupe")
-    assert json.loads(row["chosen_eval"])["revise"] is False
+    assert (row.step, row.character, row.judge) == (1, "Ada", "troupe")
+    assert json.loads(row.chosen_eval)["revise"] is False
     assert inside("actions", model.asked("narrator")[0]) == "1. Ada: Act 2\n2. Bo: Act 4"
     assert model.temperatures("character") == {0.8}
 
@@ -130,9 +148,11 @@ def test_premises_keep_whole_consistent_stories_that_were_rated_well():
     judge = Scripted(rate)
     result = export_premises(rows, judge=judge)
     [row] = result.rows
+    opened = ExportResult.model_validate(result.to_dict())
+    assert (opened.rows, opened.to_dict()) == (result.rows, result.to_dict())
     assert said(row, "completion") == texts[0]
     assert said(row, "prompt") == run("single-pass", Troupe(), words=3).steps[0].prompt
-    reasons = {each["id"]: each["reason"] for each in result.left_out}
+    reasons = {each.id: each.reason for each in result.left_out}
     assert reasons == {"1": "rated below 3", "3": "cut off", "4": "continuity errors"}
     assert sorted(failure.id for failure in result.failures) == ["2", "5"]
     assert not any("Marta" in prompt for prompt in judge.prompts), "the judge comes last"
@@ -156,7 +176,9 @@ def test_bad_settings(corpus, options, message):
 def test_the_command(write, tmp_path):
     corpus, out = str(write("gold.jsonl", GOLD)), tmp_path / "data" / "train.jsonl"
     assert execute(["export", "premises", corpus, "--jobs", "1", "--out", str(out)]) == 0
-    assert said(json.loads(out.read_text()), "completion") == GOLD[0]["text"]
+    assert json.loads(out.read_text())["completion"] == [
+        {"role": "assistant", "content": GOLD[0]["text"]}
+    ]
     assert execute(["export", "premises", corpus, "--out", corpus]) == 2
     for kind in ("backtranslation", "preferences"):
         model = ["--model", "openai:m", "--batch", str(tmp_path / kind)]
@@ -165,7 +187,7 @@ def test_the_command(write, tmp_path):
 
 
 def test_a_real_model_that_cannot_teach_or_play_gives_failures_and_no_rows():
-    options = {"model": "local", "max_tokens": 8}
+    options = {"model": "local", "calls": {"max_tokens": 8}}
     taught = export_backtranslation(GOLD, system="agents-room-write", **options)
     played = export_preferences([PROMPT], **options)
     assert (taught.rows, played.rows, len(taught.failures), len(played.failures)) == ((), (), 1, 1)
@@ -181,14 +203,14 @@ def test_an_unfinished_export_adds_to_its_own_rows_and_replaces_no_others(tmp_pa
     out, counts = tmp_path / "train.jsonl", []
     gold = [GOLD[0] | {"prompt": f"Prompt {number}."} for number in range(3)]
     for calls in (4, 8, None, 4):
-        options = {"only": ["planner"], "max_calls": calls, "concurrency": 1}
+        options = {"only": ["planner"], "calls": {"max_calls": calls, "concurrency": 1}}
         export_backtranslation(gold, model=teacher(), out=out, **options)
         counts.append(len(out.read_text().splitlines()))
     assert counts == [4, 8, 12, 12]
 
 
 def test_a_dry_run_counts_the_judge_though_a_model_has_yet_to_check():
-    options = {"check_model": "vllm:m", "dry_run": True}
+    options = {"check_model": "vllm:m", "calls": {"dry_run": True}}
     alone, judged = (export_premises(GOLD, judge=each, **options) for each in (None, "vllm:j"))
     assert (judged.usage.calls - alone.usage.calls, judged.rows) == (1, ())
 

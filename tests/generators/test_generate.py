@@ -10,15 +10,15 @@ from pydantic import BaseModel
 from storyeval.core import InputError
 from storyeval.corpus import load
 from storyeval.generators import registry
-from storyeval.generators.api import generate
-from storyeval.generators.registry import register_generator, systems
+from storyeval.generators.api import GenerateResult, generate
+from storyeval.generators.registry import known_systems, register_generator
 from storyeval.llm import ModelSpec
 from storyeval.text.scenes import split_scenes
 from tests.generators.troupe import PROMPT, Troupe, parts, run
 from tests.support.scripted import Scripted, answer_batch
 
 ROOT = Path(__file__).parents[2]
-EVERY = list(systems())
+EVERY = list(known_systems())
 
 
 @pytest.fixture(autouse=True)
@@ -29,7 +29,7 @@ def no_users_systems(monkeypatch):
 def test_every_system_writes_about_the_length_asked_for_and_fills_its_prompts():
     model = Troupe()
     result = generate(["A {words} tale of {task}."], systems=EVERY, model=model, words=600)
-    assert [row["words"] for row in result.systems] == pytest.approx([600] * 12, rel=0.1)
+    assert [row["words"] for row in result.systems] == pytest.approx([600] * len(EVERY), rel=0.1)
     unfilled = {name for prompt in model.prompts for name in re.findall(r"\{[a-z_]+\}", prompt)}
     assert unfilled == {"{words}", "{task}"}, "the user's braces stay text"
     assert not any("A 600 tale" in prompt for prompt in model.prompts)
@@ -71,7 +71,7 @@ def test_a_budget_stops_the_run_and_a_rerun_pays_only_for_the_rest():
     model = Troupe()
     spec = ModelSpec(model="kept", function=model, price=(1e6, 0))
     stopped = generate([PROMPT], systems="agents-room", model=spec, max_calls=6)
-    assert "--max-calls" in stopped.failures[0].reason
+    assert re.search("max.calls", stopped.failures[0].reason)
     assert len(stopped.corpus) == 0
     resumed = generate([PROMPT], systems="agents-room", model=spec)
     [story] = resumed.corpus
@@ -110,8 +110,8 @@ def test_one_character_can_have_its_own_model():
         ({"systems": "magnet:steps=0"}, "steps: Input should be greater than 0"),
         ({"systems": "collab:authors=6"}, "authors"),
         ({"systems": []}, "Name at least one"),
-        ({"roles": {"critic": "openai:m"}}, "--role critic: none of these"),
-        ({"roles": {"reviser": "openai:m"}}, "--role reviser"),
+        ({"roles": {"critic": "openai:m"}}, "^roles: .* 'critic'"),
+        ({"roles": {"reviser": "openai:m"}}, "^roles: .* 'reviser'"),
         ({"roles": {"writer": "gpt"}}, "names no model"),
         ({"words": 0}, "whole number"),
     ],
@@ -269,7 +269,20 @@ def test_a_corpus_that_serves_as_the_prompts_is_not_overwritten(write):
 def test_a_role_that_no_agent_took_is_pointed_out():
     roles = {"character.Bo": Troupe("bo"), "character.Mara": Troupe("mara")}
     result = generate([PROMPT], systems="magnet:steps=1", model=Troupe(), words=100, roles=roles)
-    assert ["'character.Mara'" in note for note in result.notes] == [True]
+    [note] = result.notes
+    assert (note.code, note.level, "'character.Mara'" in note) == ("unused_role", "warning", True)
+
+
+def test_a_result_is_read_back_from_its_json():
+    model = Troupe(checker={"reached": False}, prepared="No marker.")
+    result = generate([PROMPT], systems="ibsen:output=script,plan", model=model)
+    assert [note.code for note in result.notes] == ["length_off_target", "goals_forced"]
+    document = json.loads(json.dumps(result.to_dict()))
+    opened = GenerateResult.model_validate(document)
+    assert (opened.to_dict(), opened.systems) == (document, document["systems"])
+    assert (opened.failures, repr(opened)) == (result.failures, repr(result))
+    del document["note_codes"]
+    assert GenerateResult.model_validate(document).notes == result.notes
 
 
 def test_what_a_users_function_can_reach_is_just_what_the_manual_shows():

@@ -1,62 +1,70 @@
-"""`export`: training data for the generators' agents, made as their papers make it."""
+"""The three exports. Each makes its training data as its generator's paper does."""
 
-from collections.abc import Iterable, Mapping
-from pathlib import Path
-from typing import Unpack
-
-from storyeval.core import Failure, InputError, Progress, Story, choose, silent
-from storyeval.corpus import Source, load
-from storyeval.generators import agents_room
-from storyeval.generators.api import DEFAULT_WORDS, generate
-from storyeval.generators.baselines import single_pass_prompt
+from storyeval.core import Context, Failure, Story, choose
+from storyeval.corpus import Corpus, Source
+from storyeval.generators.api import generate_stories
 from storyeval.generators.context import GenerationContext
-from storyeval.generators.export.backtranslation import as_asked, back_translate
-from storyeval.generators.export.dataset import STAGE, Dataset, Row, as_turns
-from storyeval.generators.export.filters import Filters, least_score, with_prompts
-from storyeval.generators.export.result import ExportResult
+from storyeval.generators.export import filters
+from storyeval.generators.export.backtranslation import back_translate, rounded_length
+from storyeval.generators.export.dataset import STAGE, DatasetBuilder
+from storyeval.generators.export.options import (
+    BacktranslationOptions,
+    PreferenceOptions,
+    PremiseOptions,
+)
+from storyeval.generators.export.result import (
+    BacktranslationRow,
+    ExportResult,
+    PreferenceRow,
+    PremiseRow,
+    assistant_turn,
+    user_turn,
+)
+from storyeval.generators.options import GenerateOptions
 from storyeval.generators.output import files_of
-from storyeval.judges.panel import PanelLike
-from storyeval.judges.rubric import RubricLike, load_rubric
-from storyeval.llm import CallOptions, ModelLike, failures_of, open_session
+from storyeval.generators.systems import agents_room
+from storyeval.generators.systems.baselines import single_pass_prompt
+from storyeval.judges.rubric import load_rubric
+from storyeval.llm import CallOptions, failures_of, open_session
 
 
 def export_backtranslation(
-    corpus: Source,
-    *,
-    model: ModelLike,
-    system: str = "agents-room",
-    only: Iterable[str] = (),
-    out: Path | None = None,
-    progress: Progress = silent,
-    **calls: Unpack[CallOptions],
+    corpus: Corpus, options: BacktranslationOptions, context: Context, calls: CallOptions
 ) -> ExportResult:
-    """Examples for the agents of an Agents' Room system, worked back from gold stories by `model`.
-
-    `only` keeps some roles, such as `planner` or `writer.climax`.
-    """
+    """Examples for the agents of an Agents' Room system, derived from gold stories."""
     systems = {each.name: each for each in agents_room.SYSTEMS}
-    known, wanted = choose(system, systems, "system for this export").roles, set(only)
+    known, wanted = (
+        choose(options.system, systems, "system for this export").roles,
+        set(options.only),
+    )
     for name in wanted:
         choose(name, dict.fromkeys(n for r in known for n in (r.partition(".")[0], r)), "role")
     roles = [role for role in known if not wanted or {role, role.partition(".")[0]} & wanted]
-    corpus = load(corpus)
-    dataset = Dataset("backtranslation", out, corpus.files)
-    stories = with_prompts(corpus, dataset)
+    planned = known[0].startswith("planner")
+    dataset = DatasetBuilder("backtranslation", options.out, corpus.files)
+    stories = filters.with_prompts(corpus, dataset)
     with open_session(**calls) as session:
-        teacher = session.model(model)
+        teacher = session.model(options.model)
 
-        def work(story: Story) -> tuple[list[Row], list[str]]:
+        def work(story: Story) -> tuple[list[BacktranslationRow], list[str]]:
             text = story.prose.strip()
-            desk = GenerationContext(story.prompt or "", as_asked(text), session, {"": teacher})
-            planned = known[0].startswith("planner")
-            examples, reasons = back_translate(desk, text, roles, planned=planned)
-            about = {"story_id": story.id, "teacher": teacher.name}
-            turns = [
-                as_turns(e.prompt, completion=e.completion) | {"role": e.role} for e in examples
+            story_context = GenerationContext(
+                story.prompt or "", rounded_length(text), session, {"": teacher}
+            )
+            examples, reasons = back_translate(story_context, text, roles, planned=planned)
+            rows = [
+                BacktranslationRow(
+                    prompt=user_turn(example.prompt),
+                    completion=assistant_turn(example.completion),
+                    role=example.role,
+                    story_id=story.id,
+                    teacher=teacher.name,
+                )
+                for example in examples
             ]
-            return [row | about for row in turns], reasons
+            return rows, reasons
 
-        outcomes = session.map(work, stories, stage=STAGE, progress=progress)
+        outcomes = session.map(work, stories, stage=STAGE, progress=context.progress)
     dataset.failures += failures_of([story.id for story in stories], outcomes, STAGE)
     for story, outcome in zip(stories, outcomes, strict=True):
         if isinstance(outcome, tuple):
@@ -66,43 +74,27 @@ def export_backtranslation(
 
 
 def export_preferences(
-    prompts: Source,
-    *,
-    model: ModelLike,
-    judge: ModelLike | None = None,
-    system: str = "magnet",
-    words: int = DEFAULT_WORDS,
-    roles: Mapping[str, ModelLike] | None = None,
-    columns: Mapping[str, str] | None = None,
-    out: Path | None = None,
-    seed: int = 0,
-    progress: Progress = silent,
-    **calls: Unpack[CallOptions],
+    prompts: Source, options: PreferenceOptions, context: Context, calls: CallOptions
 ) -> ExportResult:
-    """MAGNET's pairs of a character's better and worse action, from playing each prompt out.
-
-    `system` may carry options, as in `magnet:steps=30`. The `judge` is `model` unless given.
-    """
-    choose(system.partition(":")[0], {"magnet": None}, "system for this export")
-    dataset = Dataset("preferences", out, files_of(prompts))
+    """Pairs of a character's better and worse action, from running MAGNET on each prompt."""
+    choose(options.system.partition(":")[0], {"magnet": None}, "system for this export")
+    dataset = DatasetBuilder("preferences", options.out, files_of(prompts))
+    magnet = GenerateOptions(
+        systems=[f"{options.system}:preferences=on"],
+        words=options.words,
+        roles={**({"judge": options.judge} if options.judge else {}), **options.roles},
+    )
     with open_session(**calls) as session:
-        played = generate(
-            prompts,
-            model=model,
-            systems=[f"{system}:preferences=on"],
-            words=words,
-            roles={**({"judge": judge} if judge else {}), **(roles or {})},
-            columns=columns,
-            seed=seed,
-            progress=progress,
-            session=session,
+        generated = generate_stories(
+            prompts, options.model, magnet, context, {"session": session}, columns=options.columns
         )
-    dataset.failures += played.failures
-    # A pair is sound even if its story failed at a later step.
-    for attempt in played.attempts:
+    dataset.failures += generated.failures
+    # A pair is valid even if its story failed at a later step.
+    for attempt in generated.attempts:
         for pair in attempt.kept.get("pairs", ()):
-            turns = as_turns(pair["prompt"], chosen=pair["chosen"], rejected=pair["rejected"])
-            dataset.rows.append({"episode": attempt.prompt.id} | pair | turns)
+            turns = {side: assistant_turn(pair[side]) for side in ("chosen", "rejected")}
+            turns["prompt"] = user_turn(pair["prompt"])
+            dataset.rows.append(PreferenceRow(episode=attempt.prompt.id, **(pair | turns)))
         for event in attempt.events:
             turn = f"{attempt.prompt.id}, {event.details.get('character')}"
             if event.name == "no pair":
@@ -113,39 +105,30 @@ def export_preferences(
 
 
 def export_premises(
-    corpus: Source,
-    *,
-    judge: PanelLike | None = None,
-    rubric: RubricLike = "storywriter",
-    min_score: float | None = None,
-    max_errors: int = 0,
-    check_model: ModelLike | None = None,
-    out: Path | None = None,
-    jobs: int = 1,
-    progress: Progress = silent,
-    **calls: Unpack[CallOptions],
+    corpus: Corpus, options: PremiseOptions, context: Context, calls: CallOptions
 ) -> ExportResult:
-    """StoryWriter's premise-to-story examples, from the stories that pass `check` and the `judge`.
+    """StoryWriter's premise-to-story examples, from the stories that pass the check and the judge.
 
-    A story needs at most `max_errors` findings, and a mean rating of at least `min_score`, which
-    is the middle of the rubric's scale unless given. One that could not be read never passes.
+    A story that the check or a judge could not read never passes.
     """
-    if not judge and min_score is not None:
-        raise InputError("--min-score needs a judge. Add --judge MODEL.")
-    chosen = load_rubric(rubric)
-    least = least_score(chosen, min_score)
-    corpus = load(corpus)
-    dataset = Dataset("premises", out, corpus.files)
+    rubric = load_rubric(options.rubric)
+    min_score = filters.resolve_min_score(rubric, options.min_score)
+    dataset = DatasetBuilder("premises", options.out, corpus.files)
     with open_session(**calls) as session:
-        filters = Filters(dataset, session, progress)
-        stories = filters.whole(with_prompts(corpus, dataset))
-        stories = stories and filters.consistent(
-            stories, check_model, max_errors, jobs=jobs, cache=calls.get("cache")
-        )
-        if stories and judge:
-            stories = filters.well_rated(stories, judge, chosen, least)
+        keep = filters.StoryFilters(dataset, options, context, session)
+        stories = filters.with_prompts(corpus, dataset)
+        stories = stories and keep.complete(stories)
+        stories = stories and keep.consistent(stories)
+        if stories and options.judge:
+            stories = keep.well_rated(stories, options.judge, rubric, min_score)
     for story in stories:
         text = story.prose.strip()
-        turns = as_turns(single_pass_prompt(story.prompt or "", as_asked(text)), completion=text)
-        dataset.rows.append(turns | {"story_id": story.id, "system": story.system})
+        dataset.rows.append(
+            PremiseRow(
+                prompt=user_turn(single_pass_prompt(story.prompt or "", rounded_length(text))),
+                completion=assistant_turn(text),
+                story_id=story.id,
+                system=story.system,
+            )
+        )
     return dataset.finish(session)

@@ -1,33 +1,34 @@
-"""Agents' Room's training data: from a gold story, what each agent should have written."""
+"""Back-translation: from a gold story, what each agent of Agents' Room should have written."""
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
 
-from storyeval.generators.agents_room import (
+from storyeval.generators.context import GenerationContext
+from storyeval.generators.manuscript import StoryFailed
+from storyeval.generators.replies import AgentReply, Text, read_json
+from storyeval.generators.systems.agents_room import (
     PLANNERS,
     WRITERS,
     finalizer_prompt,
     planner_prompt,
     writer_prompt,
 )
-from storyeval.generators.context import GenerationContext, StoryFailed, read_json
-from storyeval.generators.system import AgentReply, Text
-from storyeval.generators.templates import worded
+from storyeval.generators.templates import render
 from storyeval.llm import CallFailed, fenced
 from storyeval.text.locate import locate_all
 from storyeval.text.sentences import sentence_spans
 from storyeval.text.words import count_words
 
-TEACHER = "teacher"
+_TEACHER = "teacher"
 
 _NOTES_WORDS = 300
 
 
 @dataclass(frozen=True, slots=True)
-class Example:
-    """`prompt` is just what the agent is asked when it generates."""
+class AgentExample:
+    """`prompt` is exactly what the agent is asked during generation."""
 
     role: str
     prompt: str
@@ -43,12 +44,12 @@ class _Openings(AgentReply):
 
 
 def back_translate(
-    desk: GenerationContext, story: str, roles: Collection[str], *, planned: bool
-) -> tuple[list[Example], list[str]]:
-    """The examples for these roles, and why any are missing. `planned` puts plans on the pad."""
-    work = {name: partial(_plan, desk, story, name) for name in PLANNERS if planned}
+    context: GenerationContext, story: str, roles: Collection[str], *, planned: bool
+) -> tuple[list[AgentExample], list[str]]:
+    """The examples for these roles, and why any are missing. `planned` systems have planners."""
+    work = {name: partial(_ask_for_plan, context, story, name) for name in PLANNERS if planned}
     if any(role.startswith("writer.") for role in roles):
-        work["split"] = partial(_split, desk, story)
+        work["split"] = partial(_ask_for_sections, context, story)
 
     def answer(name: str) -> dict[str, str] | str:
         try:
@@ -56,53 +57,53 @@ def back_translate(
         except (CallFailed, StoryFailed) as failure:
             return str(failure)
 
-    answers = desk.gather(answer, work)
+    answers = context.gather(answer, work)
     sections = {k: v for each in answers if isinstance(each, dict) for k, v in each.items()}
-    examples = _examples(desk, story, sections, planned=planned)
+    examples = _examples(context, story, sections, planned=planned)
     return [e for e in examples if e.role in roles], [a for a in answers if isinstance(a, str)]
 
 
 def _examples(
-    desk: GenerationContext, story: str, sections: dict[str, str], *, planned: bool
-) -> Iterator[Example]:
-    """Up to the first missing section, since every later agent would have read it."""
-    scratchpad = {"prompt": desk.prompt}
+    context: GenerationContext, story: str, sections: dict[str, str], *, planned: bool
+) -> Iterator[AgentExample]:
+    """The examples before the first missing section, which every later agent would read."""
+    scratchpad = {"prompt": context.prompt}
     for name in PLANNERS if planned else ():
         if name not in sections:
             return
-        prompt = planner_prompt(name, scratchpad, desk.words)
-        yield Example(f"planner.{name}", prompt, sections[name])
+        prompt = planner_prompt(name, scratchpad, context.words)
+        yield AgentExample(f"planner.{name}", prompt, sections[name])
         scratchpad[name] = sections[name]
-    yield Example("finalizer", finalizer_prompt(scratchpad, desk.words), story)
+    yield AgentExample("finalizer", finalizer_prompt(scratchpad, context.words), story)
     for name in WRITERS if WRITERS[0] in sections else ():
-        prompt = writer_prompt(name, scratchpad, desk.words, as_asked(sections[name]))
-        yield Example(f"writer.{name}", prompt, sections[name])
+        prompt = writer_prompt(name, scratchpad, context.words, rounded_length(sections[name]))
+        yield AgentExample(f"writer.{name}", prompt, sections[name])
         scratchpad[name] = sections[name]
 
 
-def as_asked(text: str) -> int:
-    """The length that someone would have asked for to get this text: its own, to two figures."""
+def rounded_length(text: str) -> int:
+    """The text's word count to two significant figures, as a prompt would ask for it."""
     return int(float(f"{count_words(text):.2g}"))
 
 
-def _plan(desk: GenerationContext, story: str, name: str) -> dict[str, str]:
-    prompt = worded(
+def _ask_for_plan(context: GenerationContext, story: str, name: str) -> dict[str, str]:
+    prompt = render(
         "backtranslation.plan",
-        task=desk.task,
+        task=context.task,
         story=fenced("story", story),
         section=name,
-        request=worded(f"agents-room.planners.{name}"),
+        request=render(f"agents-room.planners.{name}"),
     )
-    return {name: desk.write(TEACHER, prompt, _NOTES_WORDS, temperature=0)}
+    return {name: context.write(_TEACHER, prompt, _NOTES_WORDS, temperature=0)}
 
 
-def _split(desk: GenerationContext, story: str) -> dict[str, str]:
-    prompt = worded("backtranslation.split", story=fenced("story", story))
-    return desk.ask_parsed(TEACHER, prompt, partial(cut, story), temperature=0)
+def _ask_for_sections(context: GenerationContext, story: str) -> dict[str, str]:
+    prompt = render("backtranslation.split", story=fenced("story", story))
+    return context.ask_parsed(_TEACHER, prompt, partial(split_sections, story), temperature=0)
 
 
-def cut(story: str, reply: str) -> dict[str, str]:
-    """The five sections, which hold the whole story. A doubtful quote rejects the split."""
+def split_sections(story: str, reply: str) -> dict[str, str]:
+    """Cut the story at the quoted openings. A missing or ambiguous quote raises ValueError."""
     sentences = sentence_spans(story)
     starts: list[int] = []
     for section, quote in read_json(reply, _Openings):

@@ -1,38 +1,35 @@
-"""An export's rows as they are gathered, and their file, which TRL's trainers read."""
+"""Collecting an export's rows, and writing them as JSON Lines."""
 
 import logging
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
 from storyeval.core import Failure, InputError, counted
 from storyeval.core.files import check_table_path, refuse_overwrite, to_json, write_table
-from storyeval.generators.export.result import ExportResult
+from storyeval.generators.export.result import ExportKind, ExportResult, LeftOutItem, TrainingRow
 from storyeval.llm import Session
 
 log = logging.getLogger(__name__)
 
-Row = dict[str, Any]
-
 STAGE = "export"
 
 
-class Dataset:
-    def __init__(self, kind: str, out: Path | None, inputs: Iterable[Path]) -> None:
-        """Make it before any work: it refuses an `out` that cannot be used."""
+class DatasetBuilder:
+    def __init__(self, kind: ExportKind, out: Path | None, inputs: Iterable[Path]) -> None:
+        """Refuses an `out` that cannot be used, so create it before any work is paid for."""
         if out is not None:
             if out.suffix.lower() != ".jsonl":
                 raise InputError(f"{out}: training data is JSON Lines. End the name with .jsonl.")
             check_table_path(out)
             refuse_overwrite(out, inputs)
-        self.rows: list[Row] = []
+        self.rows: list[TrainingRow] = []
         self.failures: list[Failure] = []
-        self._left_out: list[dict[str, str]] = []
-        self._kind = kind
+        self._left_out: list[LeftOutItem] = []
+        self._kind: ExportKind = kind
         self._out = out
 
     def leave_out(self, name: str, reason: str) -> None:
-        self._left_out.append({"id": name, "reason": reason})
+        self._left_out.append(LeftOutItem(id=name, reason=reason))
 
     def finish(self, session: Session) -> ExportResult:
         if self._out is not None and not session.dry_run:
@@ -49,21 +46,17 @@ class Dataset:
         )
 
     def _save(self, out: Path, *, is_unfinished: bool) -> None:
-        if not self.rows:
+        rows = [row.to_dict() for row in self.rows]
+        if not rows:
             log.info("There are no rows, so %s was not written.", out)
-        elif is_unfinished and self._holds_other_rows(out):
-            log.info("%s is still the earlier run's: this one is not finished.", out)
+        elif is_unfinished and _holds_other_rows(out, rows):
+            log.info("%s still holds an earlier run, since this one is not finished.", out)
         else:
-            write_table(out, self.rows)
-            log.info("Wrote %s to %s.", counted(len(self.rows), "row"), out)
-
-    def _holds_other_rows(self, path: Path) -> bool:
-        """An earlier round of the same run holds none, and may be replaced."""
-        ours = {to_json(row).encode(errors="replace") for row in self.rows}
-        return path.exists() and not ours.issuperset(path.read_bytes().splitlines())
+            write_table(out, rows)
+            log.info("Wrote %s to %s.", counted(len(rows), "row"), out)
 
 
-def as_turns(prompt: str, **replies: str) -> Row:
-    """`completion=` for SFTTrainer, or `chosen=` and `rejected=` for DPOTrainer."""
-    said = {name: [{"role": "assistant", "content": text}] for name, text in replies.items()}
-    return {"prompt": [{"role": "user", "content": prompt}], **said}
+def _holds_other_rows(path: Path, rows: Iterable[object]) -> bool:
+    """Whether `path` has a row that is not in `rows`. An earlier round of this run has none."""
+    lines = {to_json(row).encode(errors="replace") for row in rows}
+    return path.exists() and not lines.issuperset(path.read_bytes().splitlines())

@@ -4,23 +4,24 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
-from typing import Any
 
 from storyeval.continuity.api import check
-from storyeval.core import Failure, InputError, Progress, Story, listed
+from storyeval.core import Context, Failure, InputError, Story, listed
 from storyeval.corpus import Corpus
 from storyeval.corpus.transcripts import is_refusal
-from storyeval.generators.export.dataset import STAGE, Dataset
+from storyeval.generators.export.dataset import STAGE, DatasetBuilder
+from storyeval.generators.export.options import PremiseOptions
 from storyeval.judges.api import judge
 from storyeval.judges.panel import PanelLike
 from storyeval.judges.rubric import Rubric
-from storyeval.llm import ModelLike, Session
+from storyeval.llm import Session
 from storyeval.metrics.api import score
 
 _NOT_ENGLISH = "the offline check reads only English. Add --check-model MODEL"
 
 
-def with_prompts(corpus: Corpus, dataset: Dataset) -> list[Story]:
+def with_prompts(corpus: Corpus, dataset: DatasetBuilder) -> list[Story]:
+    """The readable stories that have a prompt. The others are failures."""
     if not any(story.prompt for story in corpus):
         raise InputError(
             f"{listed(map(str, corpus.files), 2) or 'The corpus'}: the stories have no prompts. "
@@ -31,7 +32,7 @@ def with_prompts(corpus: Corpus, dataset: Dataset) -> list[Story]:
     return [story for story in corpus if not reasons[story.id]]
 
 
-def least_score(rubric: Rubric, given: float | None) -> float:
+def resolve_min_score(rubric: Rubric, given: float | None) -> float:
     if rubric.kind != "rating":
         raise InputError(f"The rubric {rubric.name!r} gives no ratings. Use one like storywriter.")
     low, high = rubric.scale if isinstance(rubric.scale, tuple) else (0, 1)
@@ -41,27 +42,30 @@ def least_score(rubric: Rubric, given: float | None) -> float:
 
 
 @dataclass(frozen=True)
-class Filters:
-    """Each returns the stories that pass it, and tells the dataset why the others do not."""
+class StoryFilters:
+    """Each method returns the stories that pass, and records why the others do not."""
 
-    dataset: Dataset
+    dataset: DatasetBuilder
+    options: PremiseOptions
+    context: Context
     session: Session
-    progress: Progress
 
-    def whole(self, stories: Sequence[Story]) -> list[Story]:
-        if not stories:
-            return []
+    def complete(self, stories: Sequence[Story]) -> list[Story]:
         scored = score(Corpus(tuple(stories)), metrics=["cut_off"]).to_dict()["stories"]
         reasons = {row["id"]: "cut off" for row in scored if row["cut_off"]}
         reasons |= {story.id: "a refusal" for story in stories if is_refusal(story.prose)}
         return self._without(stories, reasons)
 
-    def consistent(
-        self, stories: Sequence[Story], model: ModelLike | None, max_errors: int, **spreading: Any
-    ) -> list[Story]:
-        corpus = Corpus(tuple(stories))
+    def consistent(self, stories: Sequence[Story]) -> list[Story]:
+        corpus, model = Corpus(tuple(stories)), self.options.check_model
+        max_errors = self.options.max_errors
         result = check(
-            corpus, model=model, progress=self.progress, session=self.session, **spreading
+            corpus,
+            model=model,
+            progress=self.context.progress,
+            session=self.session,
+            jobs=self.context.jobs,
+            cache=self.context.cache,
         )
         self.dataset.failures += result.failures
         if model is not None and self.session.dry_run:
@@ -74,20 +78,20 @@ class Filters:
         return self._without([e.story for e in read], dict.fromkeys(faulty, "continuity errors"))
 
     def well_rated(
-        self, stories: Sequence[Story], panel: PanelLike, rubric: Rubric, least: float
+        self, stories: Sequence[Story], panel: PanelLike, rubric: Rubric, min_score: float
     ) -> list[Story]:
-        """Only those that every judge rated, so that no judge's failure helps a story."""
+        """A story needs a rating from every judge, so that a judge's failure cannot help it."""
         corpus = Corpus(tuple(stories))
         result = judge(
-            corpus, model=panel, rubric=rubric, progress=self.progress, session=self.session
+            corpus, model=panel, rubric=rubric, progress=self.context.progress, session=self.session
         )
         self.dataset.failures += result.failures
         rows = defaultdict(list)
         for row in result.ratings:
             rows[row["story_id"]].append(row)
         rated = [s for s in stories if {row["rater"] for row in rows[s.id]} == set(result.judges)]
-        poor = [s.id for s in rated if fmean(row["score"] for row in rows[s.id]) < least]
-        return self._without(rated, dict.fromkeys(poor, f"rated below {least:g}"))
+        poor = [s.id for s in rated if fmean(row["score"] for row in rows[s.id]) < min_score]
+        return self._without(rated, dict.fromkeys(poor, f"rated below {min_score:g}"))
 
     def _without(self, stories: Sequence[Story], reasons: Mapping[str, str]) -> list[Story]:
         for name, reason in reasons.items():

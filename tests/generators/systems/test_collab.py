@@ -3,7 +3,7 @@ import json
 import pytest
 
 from storyeval.generators.api import generate
-from storyeval.generators.collab import cleaned
+from storyeval.generators.systems.collab import clean_part
 from tests.generators.troupe import PROMPT, Troupe, inside, parts, prose, run
 from tests.support.scripted import batch_requests, completion
 
@@ -79,7 +79,7 @@ def test_an_ending_that_was_cut_off_is_never_kept(tmp_path):
     ],
 )
 def test_cleaning(reply, expected):
-    assert cleaned(reply, "<s>\nThe door shut.\n</s>\n\nGo on with it.") == expected
+    assert clean_part(reply, "<s>\nThe door shut.\n</s>\n\nGo on with it.") == expected
 
 
 def test_a_model_that_hands_on_to_itself_keeps_its_turns_apart():

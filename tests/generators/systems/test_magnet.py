@@ -4,7 +4,7 @@ from itertools import chain, count, repeat
 import networkx as nx
 import pytest
 
-from storyeval.generators.magnet.state import PROTECTED, WorldState
+from storyeval.generators.systems.magnet.world import PROTECTED_KEYS, WorldState
 from tests.generators.troupe import CAST, PROMPT, Troupe, criticism, events, inside, parts, run
 
 
@@ -63,7 +63,7 @@ def test_only_told_actions_are_committed_up_to_one_that_reaches_the_goal(told, r
 
 
 def test_models_cannot_change_the_protected_keys():
-    updates = dict.fromkeys([*PROTECTED, "Current Goal", "key"], "changed\x00")
+    updates = dict.fromkeys([*PROTECTED_KEYS, "Current Goal", "key"], "changed\x00")
     setup = {"goal": "Find it", "characters": CAST, "world": {"fable_name": "changed"}}
     attempt = run(
         "magnet:steps=2", Troupe(magnet_setup=setup, critic=criticism(world_updates=updates))
@@ -75,7 +75,12 @@ def test_models_cannot_change_the_protected_keys():
 
 def test_the_graph_is_a_root_with_a_node_for_each_character_and_key():
     graph = nx.parse_graphml(run("magnet:steps=1", Troupe()).kept["world.graphml"])
-    linked = {"character:Ada", "character:Bo", "state:key", *(f"state:{key}" for key in PROTECTED)}
+    linked = {
+        "character:Ada",
+        "character:Bo",
+        "state:key",
+        *(f"state:{key}" for key in PROTECTED_KEYS),
+    }
     assert set(graph.edges) == {("world", node) for node in linked}
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from storyeval.generators.agents_room import PLANNERS, WRITERS
+from storyeval.generators.systems.agents_room import PLANNERS, WRITERS
 from tests.generators.troupe import PROMPT, Troupe, inside, parts, run
 
 

@@ -1,14 +1,14 @@
 """MAGNET (Pocket FM Research): characters act, a critic checks, and a narrator tells."""
 
-from storyeval.generators.magnet.narrator import WORDS_PER_STEP, write
-from storyeval.generators.magnet.state import MagnetOptions
-from storyeval.generators.system import Size, System
+from storyeval.generators.system import System, Workload
+from storyeval.generators.systems.magnet.narrator import WORDS_PER_STEP, write
+from storyeval.generators.systems.magnet.state import MagnetOptions
 
 
-def _size(words: int, options: MagnetOptions) -> Size:
+def _estimate(words: int, options: MagnetOptions) -> Workload:
     steps = options.steps or max(1, words // WORDS_PER_STEP)
     calls = 2 + steps * (1 + options.characters * (6 if options.preferences else 3))
-    return Size(calls, 750 * calls, 500 + 100 * calls)
+    return Workload(calls, 750 * calls, 500 + 100 * calls)
 
 
 SYSTEMS = (
@@ -19,6 +19,6 @@ SYSTEMS = (
         ("designer", "character.*", "critic", "narrator", "judge"),
         MagnetOptions,
         ("magnet",),
-        _size,
+        _estimate,
     ),
 )

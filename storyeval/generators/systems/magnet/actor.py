@@ -6,9 +6,9 @@ from typing import Any, Literal
 from pydantic import Field, JsonValue
 
 from storyeval.core.files import to_json
-from storyeval.generators.magnet.state import MagnetCharacter, Stage
-from storyeval.generators.system import AgentReply, Text
-from storyeval.generators.templates import as_list, worded
+from storyeval.generators.replies import AgentReply, Text
+from storyeval.generators.systems.magnet.state import Character, StoryState
+from storyeval.generators.templates import as_list, render
 from storyeval.llm import CallFailed, fenced
 from storyeval.text.words import words
 
@@ -50,101 +50,101 @@ class CharacterTurn:
     """A preference pair, where one was asked for and the judge was sure of it."""
 
 
-def take_turn(stage: Stage, character: MagnetCharacter) -> CharacterTurn:
-    desk, options = stage.desk, stage.options
-    prompt = _acting_prompt(stage, character)
+def take_turn(state: StoryState, character: Character) -> CharacterTurn:
+    context, options = state.context, state.options
+    prompt = _acting_prompt(state, character)
     proposal, pair = (
-        _preferred(stage, character, prompt)
+        _choose_action(state, character, prompt)
         if options.preferences
-        else (_propose(stage, character, prompt), None)
+        else (_propose(state, character, prompt), None)
     )
-    criticism = _criticise(stage, character, proposal)
+    criticism = _criticise(state, character, proposal)
     if pair is not None:
         pair["chosen_eval"] = to_json(criticism.model_dump())
     for _ in range(options.retries if options.critic else 0):
         if not criticism.revise:
             break
-        feedback = worded(
+        feedback = render(
             "magnet.feedback",
             action=fenced("action", proposal.action),
             feedback=fenced("feedback", criticism.feedback or criticism.reason),
         )
-        proposal = _propose(stage, character, _acting_prompt(stage, character, f"\n\n{feedback}"))
-        criticism = _criticise(stage, character, proposal)
+        proposal = _propose(state, character, _acting_prompt(state, character, f"\n\n{feedback}"))
+        criticism = _criticise(state, character, proposal)
     accepted = not (options.critic and criticism.revise)
     if not accepted:
-        desk.log("action dropped", character=character.name, action=proposal.action)
+        context.log("action dropped", character=character.name, action=proposal.action)
     return CharacterTurn(character.name, proposal, criticism, accepted, pair)
 
 
-def _acting_prompt(stage: Stage, character: MagnetCharacter, feedback: str = "") -> str:
-    return worded(
+def _acting_prompt(state: StoryState, character: Character, feedback: str = "") -> str:
+    return render(
         "magnet.act",
-        **stage.shown(_PARAGRAPHS_SEEN, character.name),
+        **state.prompt_values(_PARAGRAPHS_SEEN, character.name),
         persona=character.persona,
-        facts=fenced("facts", as_list(stage.world.facts_for(character.name, _FACTS_SEEN))),
+        facts=fenced("facts", as_list(state.world.facts_for(character.name, _FACTS_SEEN))),
         feedback=feedback,
     )
 
 
 def _propose(
-    stage: Stage, character: MagnetCharacter, prompt: str, temperature: float = _TEMPERATURE
+    state: StoryState, character: Character, prompt: str, temperature: float = _TEMPERATURE
 ) -> Proposal:
     role = f"character.{character.name}"
-    return stage.desk.ask_json(role, prompt, Proposal, temperature=temperature)
+    return state.context.ask_json(role, prompt, Proposal, temperature=temperature)
 
 
-def _criticise(stage: Stage, character: MagnetCharacter, proposal: Proposal) -> Criticism:
-    """With the critic off it is still asked, since it alone says what an action changes."""
-    prompt = worded(
+def _criticise(state: StoryState, character: Character, proposal: Proposal) -> Criticism:
+    """The critic is asked even with `critic=off`, since only it says what an action changes."""
+    prompt = render(
         "magnet.criticise",
-        **stage.shown(_PARAGRAPHS_SEEN),
+        **state.prompt_values(_PARAGRAPHS_SEEN),
         persona=character.persona,
         action=fenced("action", proposal.action),
-        criteria=worded("magnet.criteria" if stage.options.critic else "magnet.no-criteria"),
+        criteria=render("magnet.criteria" if state.options.critic else "magnet.no-criteria"),
     )
-    return stage.desk.ask_json("critic", prompt, Criticism, temperature=_TEMPERATURE)
+    return state.context.ask_json("critic", prompt, Criticism, temperature=_TEMPERATURE)
 
 
-def _preferred(
-    stage: Stage, character: MagnetCharacter, prompt: str
+def _choose_action(
+    state: StoryState, character: Character, prompt: str
 ) -> tuple[Proposal, dict[str, Any] | None]:
-    """The better of two actions. With no clear verdict, play goes on but no pair is made."""
-    desk = stage.desk
+    """The judge's choice of two actions, and their pair. With no clear verdict, no pair."""
+    context = state.context
 
     def sample(_: object = None) -> Proposal:
-        return _propose(stage, character, prompt, _SAMPLING_TEMPERATURE)
+        return _propose(state, character, prompt, _SAMPLING_TEMPERATURE)
 
     def prefer(shown: tuple[Proposal, Proposal]) -> Proposal:
         one, other = (fenced("action", each.action) for each in shown)
-        asked = worded("magnet.prefer", question=fenced("asked", prompt), first=one, second=other)
-        return shown[desk.ask_json("judge", asked, _Preference, temperature=0).winner == "B"]
+        asked = render("magnet.prefer", question=fenced("asked", prompt), first=one, second=other)
+        return shown[context.ask_json("judge", asked, _Preference, temperature=0).winner == "B"]
 
     def no_pair(reason: str) -> tuple[Proposal, None]:
-        desk.log("no pair", character=character.name, reason=reason)
+        context.log("no pair", character=character.name, reason=reason)
         return first, None
 
-    first, second = desk.gather(sample, range(2))
+    first, second = context.gather(sample, range(2))
     for _ in range(_SAMPLING_ATTEMPTS - 2):
         if words(first.action) == words(second.action):
             second = sample()
     if words(first.action) == words(second.action):
         return no_pair("the actions were all alike")
     try:
-        chosen, chosen_when_swapped = desk.gather(prefer, [(first, second), (second, first)])
+        chosen, chosen_when_swapped = context.gather(prefer, [(first, second), (second, first)])
     except CallFailed as failure:
-        desk.log("no verdict", character=character.name, reason=failure.reason)
+        context.log("no verdict", character=character.name, reason=failure.reason)
         return first, None
     if chosen is not chosen_when_swapped:
         return no_pair("the judge's choice changed with the order")
     rejected = second if chosen is first else first
     return chosen, {
-        "step": stage.step,
+        "step": state.step,
         "character": character.name,
         "prompt": prompt,
         "chosen": to_json(chosen.model_dump()),
         "rejected": to_json(rejected.model_dump()),
         "chosen_rationale": chosen.rationale,
         "rejected_rationale": rejected.rationale,
-        "judge": desk.model("judge").name,
+        "judge": context.model("judge").name,
     }

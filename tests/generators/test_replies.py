@@ -1,7 +1,7 @@
 import pytest
 
 from storyeval.corpus.transcripts import is_refusal
-from storyeval.generators.prose import bare
+from storyeval.generators.replies import strip_framing
 
 
 @pytest.mark.parametrize(
@@ -42,9 +42,12 @@ def test_narrators_who_decline_things_are_not_refusing(prose):
     ],
 )
 def test_greetings_and_titles_go(opening):
-    assert bare(f"{opening}She woke.\n\n# Two\n\nShe slept.") == "She woke.\n\n# Two\n\nShe slept."
+    assert (
+        strip_framing(f"{opening}She woke.\n\n# Two\n\nShe slept.")
+        == "She woke.\n\n# Two\n\nShe slept."
+    )
 
 
 @pytest.mark.parametrize("prose", ["**Run!**\nShe ran.", "Here is what I know:\nnothing."])
 def test_prose_stays(prose):
-    assert bare(prose) == prose
+    assert strip_framing(prose) == prose

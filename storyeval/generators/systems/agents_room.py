@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 from storyeval.generators.context import GenerationContext
 from storyeval.generators.manuscript import Manuscript, ManuscriptPart
-from storyeval.generators.system import Options, Size, System
-from storyeval.generators.templates import as_paragraphs, worded
+from storyeval.generators.system import System, SystemOptions, Workload
+from storyeval.generators.templates import as_paragraphs, render
 from storyeval.llm import fenced
 
 PLANNERS = ("conflict", "character", "setting", "plot")
@@ -18,57 +18,61 @@ _PLAN_WORDS = 1000
 
 
 def planner_prompt(name: str, scratchpad: Scratchpad, words: int) -> str:
-    request = worded(f"agents-room.planners.{name}")
-    context = _context(scratchpad, words)
-    return worded("agents-room.plan", context=context, section=name, request=request)
+    request = render(f"agents-room.planners.{name}")
+    shown = _scratchpad_prompt(scratchpad, words)
+    return render("agents-room.plan", context=shown, section=name, request=request)
 
 
 def writer_prompt(name: str, scratchpad: Scratchpad, words: int, share: int) -> str:
     rules = ["join"] * (name != WRITERS[0]) + ["leave-open"] * (name != WRITERS[-1])
-    return worded(
+    return render(
         "agents-room.write",
-        context=_context(scratchpad, words),
+        context=_scratchpad_prompt(scratchpad, words),
         section=name.replace("-", " "),
         share=share,
-        purpose=worded(f"agents-room.writers.{name}"),
-        manner=" ".join(worded(f"agents-room.{rule}") for rule in rules),
+        purpose=render(f"agents-room.writers.{name}"),
+        manner=" ".join(render(f"agents-room.{rule}") for rule in rules),
     )
 
 
 def finalizer_prompt(scratchpad: Scratchpad, words: int) -> str:
-    return worded("agents-room.finalize", context=_context(scratchpad, words), words=words)
+    return render(
+        "agents-room.finalize", context=_scratchpad_prompt(scratchpad, words), words=words
+    )
 
 
-def plan_and_write(desk: GenerationContext, options: Options) -> Manuscript:
-    return _write(desk, _plan(desk))
+def plan_and_write(context: GenerationContext, options: SystemOptions) -> Manuscript:
+    return _write(context, _plan(context))
 
 
-def plan_only(desk: GenerationContext, options: Options) -> Manuscript:
-    prompt = finalizer_prompt(_plan(desk), desk.words)
-    return Manuscript(desk.write("finalizer", prompt, desk.words))
+def plan_only(context: GenerationContext, options: SystemOptions) -> Manuscript:
+    prompt = finalizer_prompt(_plan(context), context.words)
+    return Manuscript(context.write("finalizer", prompt, context.words))
 
 
-def write_only(desk: GenerationContext, options: Options) -> Manuscript:
-    return _write(desk, {"prompt": desk.prompt})
+def write_only(context: GenerationContext, options: SystemOptions) -> Manuscript:
+    return _write(context, {"prompt": context.prompt})
 
 
-def _plan(desk: GenerationContext) -> dict[str, str]:
-    scratchpad = {"prompt": desk.prompt}
+def _plan(context: GenerationContext) -> dict[str, str]:
+    scratchpad = {"prompt": context.prompt}
     for name in PLANNERS:
-        scratchpad[name] = desk.ask(f"planner.{name}", planner_prompt(name, scratchpad, desk.words))
+        scratchpad[name] = context.ask(
+            f"planner.{name}", planner_prompt(name, scratchpad, context.words)
+        )
     return scratchpad
 
 
-def _write(desk: GenerationContext, scratchpad: dict[str, str]) -> Manuscript:
-    share = max(1, desk.words // len(WRITERS))
+def _write(context: GenerationContext, scratchpad: dict[str, str]) -> Manuscript:
+    share = max(1, context.words // len(WRITERS))
     for name in WRITERS:
-        prompt = writer_prompt(name, scratchpad, desk.words, share)
-        scratchpad[name] = desk.write(f"writer.{name}", prompt, share)
+        prompt = writer_prompt(name, scratchpad, context.words, share)
+        scratchpad[name] = context.write(f"writer.{name}", prompt, share)
     return Manuscript.of(ManuscriptPart(scratchpad[name], scene=name) for name in WRITERS)
 
 
-def _context(scratchpad: Scratchpad, words: int) -> str:
-    return worded(
+def _scratchpad_prompt(scratchpad: Scratchpad, words: int) -> str:
+    return render(
         "agents-room.context",
         words=words,
         sections=", ".join(scratchpad),
@@ -86,7 +90,7 @@ SYSTEMS = (
         plan_and_write,
         (*_PLANNING, *_WRITING),
         prompts=("agents-room",),
-        size=lambda words, _: Size(9, 8 * _PLAN_WORDS + 2 * words, _PLAN_WORDS + words),
+        estimate=lambda words, _: Workload(9, 8 * _PLAN_WORDS + 2 * words, _PLAN_WORDS + words),
     ),
     System(
         "agents-room-plan",
@@ -94,7 +98,7 @@ SYSTEMS = (
         plan_only,
         (*_PLANNING, "finalizer"),
         prompts=("agents-room",),
-        size=lambda words, _: Size(5, 3 * _PLAN_WORDS, _PLAN_WORDS + words),
+        estimate=lambda words, _: Workload(5, 3 * _PLAN_WORDS, _PLAN_WORDS + words),
     ),
     System(
         "agents-room-write",
@@ -102,6 +106,6 @@ SYSTEMS = (
         write_only,
         _WRITING,
         prompts=("agents-room",),
-        size=lambda words, _: Size(5, 750 + 2 * words, words),
+        estimate=lambda words, _: Workload(5, 750 + 2 * words, words),
     ),
 )

@@ -1,0 +1,73 @@
+"""The world state: a graph with a root, a node for each character and a node for each fact."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import regex
+
+from storyeval.core.files import to_json
+from storyeval.text.words import words
+
+PROTECTED_KEYS = ("turn", "characters", "fable_name", "current_goal", "goal_history")
+"""The keys that a model may not change."""
+
+_ROOT = "world"
+_NOT_IN_XML = regex.compile(r"[\p{Cs}\ufffe\uffff\x00-\x08\x0b\x0c\x0e-\x1f]")
+
+
+class WorldState:
+    def __init__(self, title: str, personas: Mapping[str, Mapping[str, Any]]) -> None:
+        import networkx as nx
+
+        self.graph = nx.DiGraph()
+        self.graph.add_node(_ROOT, kind="root")
+        for name, persona in personas.items():
+            self.graph.add_node(f"character:{name}", kind="character", key=name, value=persona)
+            self.graph.add_edge(_ROOT, f"character:{name}", relation="has_character")
+        self.set("fable_name", title)
+        self.set("characters", list(personas))
+
+    def set(self, key: str, value: Any) -> None:
+        node = f"state:{key}"
+        # Added anew, so that the graph's order is the order of change.
+        self.graph.remove_nodes_from([node])
+        self.graph.add_node(node, kind="state", key=key, value=value)
+        self.graph.add_edge(_ROOT, node, relation="has_state")
+
+    def update(self, updates: Mapping[str, Any]) -> list[str]:
+        """Apply a model's changes. Returns the protected keys that it tried to change."""
+        refused = [key for key in updates if "_".join(words(key)) in PROTECTED_KEYS]
+        for key, value in updates.items():
+            if key not in refused:
+                self.set(key, value)
+        return refused
+
+    def facts(self) -> dict[str, Any]:
+        nodes = self.graph.nodes.values()
+        return {node["key"]: node["value"] for node in nodes if node["kind"] == "state"}
+
+    def facts_for(self, name: str, count: int) -> list[str]:
+        """Up to `count` facts: first those that name the character, then the latest changed."""
+        latest_first = reversed(self.facts().items())
+        facts = [
+            f"{key}: {_as_text(value)}" for key, value in latest_first if key not in PROTECTED_KEYS
+        ]
+        own = _name_words(words(name))
+        return sorted(facts, key=lambda fact: own.isdisjoint(_name_words(words(fact))))[:count]
+
+    def to_graphml(self) -> str:
+        import networkx as nx
+
+        graph = self.graph.copy()
+        for node in graph.nodes.values():
+            if "value" in node:
+                node["value"] = _as_text(node["value"])
+        return str(_NOT_IN_XML.sub("\ufffd", "\n".join(nx.generate_graphml(graph)) + "\n"))
+
+
+def _name_words(found: Iterable[str]) -> set[str]:
+    return {word.removesuffix("'s") for word in found} - {"the", "a", "an", "of"}
+
+
+def _as_text(value: Any) -> str:
+    return value if isinstance(value, str) else to_json(value)
