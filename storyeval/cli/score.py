@@ -1,8 +1,7 @@
 """`storyeval score`."""
 
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import click
 
@@ -21,24 +20,19 @@ from storyeval.cli.options import (
 from storyeval.core import counted
 from storyeval.core.files import check_table_path, refuse_overwrite, write_table
 from storyeval.core.formatting import figure
+from storyeval.metrics.options import ScoreOptions
 
-_SYSTEMS_A_TABLE = 3
+if TYPE_CHECKING:
+    from storyeval.metrics.result import ScoreResult, SystemScores
 
+_SYSTEMS_PER_TABLE = 3
+_HABITS_SHOWN_PER_METRIC = 2
 
-@dataclass(frozen=True)
-class Scoring:
-    metrics: tuple[str, ...]
-    bertscore_model: str | None
-    bertscore_layers: int | None
-    bertscore_rescale: bool
-    bertscore_verbatim: bool
-    fast: bool
-    rouge_stem: bool
-
+Scoring = ScoreOptions
 
 scoring_options = bundle(
     "scoring",
-    Scoring,
+    ScoreOptions,
     click.option(
         "--metrics",
         multiple=True,
@@ -82,13 +76,13 @@ scoring_options = bundle(
 def command(
     sources: tuple[str, ...],
     out: Path | None,
-    scoring: Scoring,
+    scoring: ScoreOptions,
     reading: CorpusFlags,
     scheduler: str | None,
     common: CommonFlags,
 ) -> int:
     """Compute metrics for each story and each system."""
-    from storyeval.metrics.api import score
+    from storyeval.metrics.api import score_corpus
     from storyeval.metrics.result import RATING_COLUMNS, as_ratings
 
     if out:
@@ -97,52 +91,43 @@ def command(
     if out:
         refuse_overwrite(out, corpus.files)
     with console.progress_bars() as progress:
-        result = score(
-            corpus,
-            **vars(scoring),
-            seed=common.seed,
-            jobs=common.jobs,
-            scheduler=scheduler,
-            cache=common.cache_in_use,
-            progress=progress,
-        )
+        result = score_corpus(corpus, scoring, common.context(progress, scheduler))
     if out:
         write_table(out, as_ratings(result), RATING_COLUMNS)
         console.note(f"Saved the scores to {out}.")
-    return console.finish(result, lambda: show(result.to_dict()), as_json=common.as_json)
+    return console.finish(result, lambda: _show(result), as_json=common.as_json)
 
 
-def show(document: dict[str, Any]) -> None:
-    systems = document["systems"]
-    names = [metric["name"] for metric in document["metrics"]]
-    shown = [name for name in names if any(system[name] is not None for system in systems)]
-    for start in range(0, len(systems), _SYSTEMS_A_TABLE):
-        group = systems[start : start + _SYSTEMS_A_TABLE]
-        rows = [[name, *(_cell(system, name) for system in group)] for name in shown]
-        sizes = ["stories", *(f"{system['stories']:,}" for system in group)]
-        console.table(["mean [95% interval]", *(each["system"] for each in group)], [sizes, *rows])
+def _show(result: "ScoreResult") -> None:
+    systems = result.system_scores
+    names = [metric.name for metric in result.metrics_with_values]
+    for start in range(0, len(systems), _SYSTEMS_PER_TABLE):
+        group = systems[start : start + _SYSTEMS_PER_TABLE]
+        rows = [[name, *(_cell(system, name) for system in group)] for name in names]
+        sizes = ["stories", *(f"{system.stories:,}" for system in group)]
+        console.table(["mean [95% interval]", *(each.system for each in group)], [sizes, *rows])
         console.say()
-    _show_habits(systems)
-    for line in document["notes"]:
-        console.say(line)
-
-
-def _cell(system: dict[str, Any], name: str) -> str:
-    interval = system["intervals"][name]
-    cell = figure(system[name])
-    # When every prompt gives the same value, resampling claims a certainty that no sample has.
-    if interval["low"] != interval["high"]:
-        cell += f" [{figure(interval['low'])}, {figure(interval['high'])}]"
-    return cell if interval["n"] == system["stories"] else f"{cell} n={interval['n']:,}"
-
-
-def _show_habits(systems: list[dict[str, Any]]) -> None:
     for system in systems:
-        habits = [
-            f"{habit['text']} ({counted(habit['prompts'], 'prompt')})"
-            for listed in system["details"].values()
-            for habit in listed[:2]
-            if habit["beyond_chance"]
-        ]
-        if habits:
-            console.say(f"{system['system']} overuses: {'; '.join(habits)}")
+        _show_habits(system)
+    for note in result.notes:
+        console.say(note)
+
+
+def _cell(system: "SystemScores", metric: str) -> str:
+    interval = system.intervals[metric]
+    cell = figure(system.means[metric])
+    # When every prompt gives the same value, resampling claims a certainty that no sample has.
+    if interval.low != interval.high:
+        cell += f" [{figure(interval.low)}, {figure(interval.high)}]"
+    return cell if interval.n == system.stories else f"{cell} n={interval.n:,}"
+
+
+def _show_habits(system: "SystemScores") -> None:
+    shown = [
+        f"{habit.text} ({counted(habit.prompts, 'prompt')})"
+        for habits in system.habits.values()
+        for habit in habits[:_HABITS_SHOWN_PER_METRIC]
+        if habit.beyond_chance
+    ]
+    if shown:
+        console.say(f"{system.system} overuses: {'; '.join(shown)}")

@@ -49,6 +49,15 @@ def percent(share: float | None) -> str:
     return shown
 
 
+def duration(seconds: float) -> str:
+    """'under a minute', 'about 12 minutes', 'about 3 hours'."""
+    if seconds < 45:
+        return "under a minute"
+    if seconds < 5400:
+        return f"about {counted(round(seconds / 60), 'minute')}"
+    return f"about {counted(round(seconds / 3600), 'hour')}"
+
+
 def one_line(text: str) -> str:
     return " ".join(text.split())
 

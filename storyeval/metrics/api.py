@@ -6,11 +6,14 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any, Literal
 
-from storyeval.core import Context, Progress, silent
+from storyeval.core import Context, Progress, option, silent
 from storyeval.corpus import Corpus, Source, load
 from storyeval.metrics.compute import measure
-from storyeval.metrics.registry import MetricSettings, select
-from storyeval.metrics.result import ScoreResult, summarise
+from storyeval.metrics.metric import Metric
+from storyeval.metrics.options import ScoreOptions
+from storyeval.metrics.registry import select_metrics
+from storyeval.metrics.result import ScoreResult
+from storyeval.metrics.summary import summarise
 from storyeval.metrics.timing import bertscore_advice
 
 log = logging.getLogger(__name__)
@@ -46,7 +49,7 @@ def score(
         bertscore_layers: The layer to compare at; `bert-score`'s choice, or else the last.
         bertscore_rescale: Rescale by `bert-score`'s English baseline.
         bertscore_verbatim: Read the texts as typed, as `bert-score` does. By default line ends,
-            hard wraps, curly quotes and Unicode forms are evened out first.
+            hard wraps, curly quotes and Unicode forms are normalised first.
         fast: Run the encoder in bfloat16 where that is quicker.
         rouge_stem: Stem words before ROUGE.
         seed: The seed of the intervals' resampling.
@@ -56,9 +59,8 @@ def score(
         progress: Called with a stage's name, the stories done and the stories in all.
     """
     context = Context(seed=seed, progress=progress, cache=cache, jobs=jobs, scheduler=scheduler)
-    scorer = Scorer(
-        load(corpus, references=references),
-        metrics,
+    options = ScoreOptions(
+        metrics=metrics,
         bertscore_model=bertscore_model,
         bertscore_layers=bertscore_layers,
         bertscore_rescale=bertscore_rescale,
@@ -66,33 +68,48 @@ def score(
         fast=fast,
         rouge_stem=rouge_stem,
     )
-    return scorer.run(context)
+    return score_corpus(load(corpus, references=references), options, context)
+
+
+def score_corpus(corpus: Corpus, options: ScoreOptions, context: Context) -> ScoreResult:
+    metrics = metrics_for(corpus, options)
+    precisions = [metric.settings.get("precision") for metric in metrics if metric.load]
+    if options.fast and "float32" in precisions:
+        fast = option("fast", True)
+        log.warning("This processor has no bfloat16 instructions, so %s changes nothing.", fast)
+    if advice := bertscore_advice(corpus, metrics):
+        log.info(advice)
+    if context.scheduler is None:
+        load_models(metrics)
+    return summarise(corpus, metrics, measure(corpus, metrics, context), context.seed)
+
+
+def metrics_for(corpus: Corpus, options: ScoreOptions) -> list[Metric]:
+    """The selected metrics. One that applies to no story of this corpus will load no model."""
+    return [
+        replace(metric, load=None)
+        if metric.load and all(map(metric.missing_input, corpus))
+        else metric
+        for metric in select_metrics(options)
+    ]
+
+
+def load_models(metrics: Iterable[Metric]) -> None:
+    """Load models before any slow work, so that a mistyped name fails early. Each loads once."""
+    for metric in metrics:
+        if metric.load:
+            metric.load()
 
 
 class Scorer:
     """`score` in steps, for a run that checks every stage before it starts the first."""
 
-    def __init__(self, corpus: Corpus, metrics: Iterable[str] | None = None, **settings: Any):
-        self._corpus = corpus
-        # A model is loaded only if some story has what its metric needs.
-        self.metrics = [
-            replace(metric, load=None) if metric.load and all(map(metric.lacks, corpus)) else metric
-            for metric in select(metrics, MetricSettings(**settings))
-        ]
-        precisions = [metric.settings.get("precision") for metric in self.metrics if metric.load]
-        if settings.get("fast") and "float32" in precisions:
-            log.warning("This processor has no bfloat16 instructions, so --fast changes nothing.")
+    def __init__(self, corpus: Corpus, **keywords: Any):
+        self._corpus, self._options = corpus, ScoreOptions(**keywords)
+        self.metrics = metrics_for(corpus, self._options)
 
     def load_models(self) -> None:
-        """So that a mistyped name costs no work. Calling it again costs nothing."""
-        for metric in self.metrics:
-            if metric.load:
-                metric.load()
+        load_models(self.metrics)
 
     def run(self, context: Context) -> ScoreResult:
-        if advice := bertscore_advice(self._corpus, self.metrics):
-            log.info(advice)
-        if context.scheduler is None:
-            self.load_models()
-        found = measure(self._corpus, self.metrics, context)
-        return summarise(self._corpus, self.metrics, found, context.seed)
+        return score_corpus(self._corpus, self._options, context)

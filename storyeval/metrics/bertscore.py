@@ -7,8 +7,9 @@ from functools import cached_property
 from importlib.resources import files
 from typing import Any
 
-from storyeval.core import InputError, NotApplicable
+from storyeval.core import InputError, NotApplicable, option
 from storyeval.metrics.metric import Metric, Value
+from storyeval.metrics.options import ScoreOptions
 from storyeval.metrics.sample import Sample
 from storyeval.text.encoder import Encoder, is_half_quicker, load_encoder
 from storyeval.text.typography import normalise_typography
@@ -35,7 +36,7 @@ class BertScore:
 
     def __call__(self, sample: Sample) -> Value:
         reference = self._embedded(sample.story.reference or "")
-        f1 = _greedy_f1(self._windows(sample.unpadded), reference)
+        f1 = _greedy_f1(self._windows(sample.compact_text), reference)
         if f1 is None:
             return NotApplicable("the encoder finds no tokens in the story or its reference")
         return (f1 - self.baseline) / (1 - self.baseline)
@@ -58,8 +59,9 @@ class BertScore:
         table = files("bert_score") / "rescale_baseline" / "en" / f"{self._short_name}.tsv"
         if not table.is_file():
             raise InputError(
-                f"bert-score has no baseline for {self.model}. Leave out --bertscore-rescale, "
-                "or use a model that has one, such as roberta-large or distilbert-base-uncased."
+                f"bert-score has no baseline for {self.model}. "
+                f"Leave out {option('bertscore_rescale', True)}, or use a model that has one, "
+                "such as roberta-large or distilbert-base-uncased."
             )
         rows = list(csv.DictReader(table.read_text(encoding="utf-8").splitlines()))
         return float(rows[self.encoder.layers]["F"])
@@ -107,12 +109,14 @@ def _greedy_f1(story: Iterable[Any], reference: list[Any]) -> float | None:
     return float(2 * precision * recall / (precision + recall))
 
 
-def bertscore_metric(
-    model: str, layers: int | None, *, rescale: bool, verbatim: bool, fast: bool
-) -> Metric:
-    if layers is not None and layers < 1:
-        raise InputError(f"bertscore_layers={layers} names no layer. They are counted from 1.")
-    scorer = BertScore(model, layers, rescale, half=fast and is_half_quicker(), verbatim=verbatim)
+def bertscore_metric(model: str, options: ScoreOptions) -> Metric:
+    scorer = BertScore(
+        model=model,
+        layers=options.bertscore_layers,
+        rescale=options.bertscore_rescale,
+        half=options.fast and is_half_quicker(),
+        verbatim=options.bertscore_verbatim,
+    )
     return Metric(
         "bertscore",
         "F1 of matches in meaning between the story's tokens and the reference's",
@@ -121,10 +125,10 @@ def bertscore_metric(
         needs=("reference",),
         settings={
             "model": model,
-            "layers": layers or "default",
-            "rescale": "yes" if rescale else "no",
+            "layers": scorer.layers or "default",
+            "rescale": "yes" if scorer.rescale else "no",
             "idf": "no",
-            "text": "verbatim" if verbatim else "evened",
+            "text": "verbatim" if scorer.verbatim else "evened",
             "precision": "bfloat16" if scorer.half else "float32",
         },
         load=scorer.load,

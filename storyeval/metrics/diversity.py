@@ -1,4 +1,4 @@
-"""How varied a story's wording is."""
+"""Lexical diversity: how varied a story's wording is."""
 
 import zlib
 
@@ -11,7 +11,7 @@ from storyeval.text.ngrams import distinct, trigrams
 from storyeval.text.words import words
 
 MATTR_WINDOW = 100
-SHORTEST_THIRD = 30
+MIN_THIRD_WORDS = 30
 
 
 def unique_words(sample: Sample) -> Value:
@@ -46,8 +46,8 @@ def compression_ratio(sample: Sample) -> Value:
 def decay(sample: Sample) -> Value:
     """The share of distinct trigrams in the first third, less that in the last."""
     third = len(sample.hashes) // 3
-    if third < SHORTEST_THIRD:
-        return NotApplicable(f"the story has fewer than {3 * SHORTEST_THIRD} words")
+    if third < MIN_THIRD_WORDS:
+        return NotApplicable(f"the story has fewer than {3 * MIN_THIRD_WORDS} words")
     first, last = trigrams(sample.hashes[:third]), trigrams(sample.hashes[-third:])
     return (len(distinct(first)) - len(distinct(last))) / len(first)
 

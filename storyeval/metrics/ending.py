@@ -1,4 +1,4 @@
-"""Whether a story stops in mid-flow, as one does that ran out of tokens."""
+"""Whether a story is cut off, as when the model that wrote it ran out of tokens."""
 
 import regex
 
@@ -10,10 +10,10 @@ from storyeval.text.lines import line_spans
 from storyeval.text.sentences import ABBREVIATIONS
 from storyeval.text.typography import straighten
 
-_TAIL = 120
+_TAIL_CHARACTERS = 120
 
 # Emphasis, rules, emoji and end-of-text tokens may follow the last sentence.
-_TRIMMINGS = regex.compile(
+_TRAILING_MARKUP = regex.compile(
     r"(?r)(?:[\s*_#~`=\p{So}\p{Sk}\p{Cf}\ufe0f]|-{3,}|</\w{1,12}>|<\|\w{1,20}\|>)*+"
 )
 _FULL_STOP = regex.compile(
@@ -31,8 +31,8 @@ _MAY_END_A_SENTENCE = frozenset({"jr", "sr", "st"})
 
 def cut_off(sample: Sample) -> Value:
     """1, with the last words, if the text ends inside a sentence or a quotation; else 0."""
-    end = _TRIMMINGS.match(sample.text).start()
-    start = max(0, end - _TAIL)
+    end = _TRAILING_MARKUP.match(sample.text).start()
+    start = max(0, end - _TAIL_CHARACTERS)
     tail = sample.text[start:end]
     if (_ends_sentence(tail) and not _leaves_quote_open(sample, end)) or _signs_off(sample, end):
         return 0
@@ -54,7 +54,7 @@ def _leaves_quote_open(sample: Sample, end: int) -> bool:
 
 def _signs_off(sample: Sample, end: int) -> bool:
     """By the line as written: a wrap may leave "the end" of a cut sentence on a line of its own."""
-    start = max(_last_start(line_spans(sample.text), end), end - _TAIL)
+    start = max(_last_start(line_spans(sample.text), end), end - _TAIL_CHARACTERS)
     return bool(_SIGN_OFF.search(one_line(straighten(sample.text[start:end]))))
 
 
@@ -68,6 +68,6 @@ METRICS = (
         "1 if the text stops inside a sentence or a quotation",
         cut_off,
         "lower",
-        yes_or_no=True,
+        is_binary=True,
     ),
 )

@@ -18,7 +18,7 @@ LOOP_WORDS = 8
 
 @dataclass(frozen=True)
 class _Runs:
-    """For the run of `length` words at each position, where the same run first stands."""
+    """For the run of `length` words at each position, where the same run first occurs."""
 
     length: int
     first: NDArray[np.intp]
@@ -34,54 +34,54 @@ class _Runs:
         return _Runs.of(length, self.first[:-shift] * len(self.first) + self.first[shift:])
 
     def repeats(self, gap: int) -> NDArray[np.intp]:
-        """Where a run stands at least `gap` words after its first use."""
+        """Where a run occurs at least `gap` words after its first use."""
         return np.flatnonzero(np.arange(len(self.first)) - self.first >= gap)
 
-    def stands_twice(self) -> bool:
+    def occurs_twice(self) -> bool:
         return len(self.repeats(self.length)) > 0
 
 
 def _doublings(sample: Sample) -> list[_Runs]:
     """Runs of 1, 2, 4 and 8 words."""
-    runs = [_Runs.of(1, sample.written_hashes)]
+    runs = [_Runs.of(1, sample.token_hashes)]
     while runs[-1].length < LOOP_WORDS:
         runs.append(runs[-1].extended(2 * runs[-1].length))
     return runs
 
 
 def longest_repeat(sample: Sample) -> Value:
-    """The words in the longest passage that stands twice without overlap, and both places."""
-    base = next((runs for runs in reversed(sample.once(_doublings)) if runs.stands_twice()), None)
+    """The words in the longest passage that occurs twice without overlap, and both places."""
+    base = next((runs for runs in reversed(sample.cached(_doublings)) if runs.occurs_twice()), None)
     if base is None:
         return 0
-    while (doubled := base.extended(2 * base.length)).stands_twice():
+    while (doubled := base.extended(2 * base.length)).occurs_twice():
         base = doubled
     best, too_long = base, doubled.length
     while too_long - best.length > 1:
         middle = base.extended((best.length + too_long) // 2)
-        best, too_long = (middle, too_long) if middle.stands_twice() else (best, middle.length)
+        best, too_long = (middle, too_long) if middle.occurs_twice() else (best, middle.length)
     later = int(best.repeats(best.length)[0])
     starts = (int(best.first[later]), later)
     return Located(
-        best.length, tuple(sample.written.span(at, at + best.length - 1) for at in starts)
+        best.length, tuple(sample.tokens.span(at, at + best.length - 1) for at in starts)
     )
 
 
 def repeated_share(sample: Sample) -> Value:
-    """The share of words inside a run of eight that stood earlier, and those passages."""
-    count = len(sample.written)
+    """The share of words inside a run of eight that occurred earlier, and those passages."""
+    count = len(sample.tokens)
     covered = np.zeros(count + 1, dtype=bool)
-    starts = sample.once(_doublings)[-1].repeats(1)
+    starts = sample.cached(_doublings)[-1].repeats(1)
     for offset in range(LOOP_WORDS):
         covered[starts + offset] = True
     edges = np.flatnonzero(np.diff(covered, prepend=False)).reshape(-1, 2)
-    passages = tuple(sample.written.span(start, end - 1) for start, end in edges)
+    passages = tuple(sample.tokens.span(start, end - 1) for start, end in edges)
     return Located(float(covered.sum() / count), passages)
 
 
 METRICS = (
     Metric(
-        "longest_repeat", "Words in the longest passage that stands twice", longest_repeat, "lower"
+        "longest_repeat", "Words in the longest passage that occurs twice", longest_repeat, "lower"
     ),
     Metric(
         "repeated_share",

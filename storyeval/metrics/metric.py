@@ -1,16 +1,12 @@
-"""A user's function as a metric.
+"""The declaration of a metric, and the values that one may return."""
 
-What a metric declares, and what it may return.
-"""
-
-import inspect
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
-from storyeval.core import Failure, InputError, NotApplicable, Signature, Span, Story
+from storyeval.core import Failure, NotApplicable, Signature, Span, Story
+from storyeval.metrics.pool import HashPool
 from storyeval.metrics.sample import Sample
-from storyeval.metrics.summaries import Summaries
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,37 +19,68 @@ class Located:
 
 Value: TypeAlias = float | Located | NotApplicable
 Better: TypeAlias = Literal["higher", "lower"] | None
+Scope: TypeAlias = Literal["story", "system", "corpus"]
 Input: TypeAlias = Literal["prompt", "reference"]
 
 INPUTS: tuple[Input, ...] = ("prompt", "reference")
 
-_LACKING = {need: NotApplicable(f"the story has no {need}") for need in INPUTS}
+_MISSING = {name: NotApplicable(f"the story has no {name}") for name in INPUTS}
 
 
 @dataclass(frozen=True, slots=True)
-class Merged:
-    """A value for each story of a merge, and what was learnt about each system on the way."""
+class HabitExample:
+    """One use of a habit, in the story with this id."""
+
+    id: str
+    start: int
+    end: int
+    quote: str
+
+
+@dataclass(frozen=True, slots=True)
+class Habit:
+    """A phrase or a name that one system uses far more than the others do."""
+
+    text: str
+    prompts: int
+    """The number of prompts for which this system used it."""
+    elsewhere: int
+    """The same count, summed over the other systems."""
+    beyond_chance: bool
+    example: HabitExample
+
+
+@dataclass(frozen=True, slots=True)
+class PooledValues:
+    """A value for each story of a pool, and any habits found, by system."""
 
     values: Sequence[Value]
-    details: Mapping[str, list[dict[str, Any]]] = field(default_factory=dict)
+    habits: Mapping[str, tuple[Habit, ...]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)
 class Metric:
     name: str
     meaning: str
+    """One line, which reports show beside the name."""
     compute: Callable[[Sample], Any]
-    """A story's Value or, for a wider scope, its summary for `merge`: sorted, distinct hashes."""
+    """Returns a story's Value or, if the metric has `merge`, its sorted, distinct hashes."""
     better: Better = None
     needs: tuple[Input, ...] = ()
-    consults: tuple[Input, ...] = ()
+    """Inputs without which the metric does not apply."""
+    optional_inputs: tuple[Input, ...] = ()
     """Inputs that change the value if the story has them. With `needs`, they key the cache."""
     cacheable: bool = True
-    scope: Literal["story", "system", "corpus"] = "story"
-    merge: Callable[[Summaries], Merged] | None = None
-    yes_or_no: bool = False
+    scope: Scope = "story"
+    """Which stories a value depends on: this one, all of its system's, or all of the corpus's."""
+    merge: Callable[[HashPool], PooledValues] | None = None
+    """For system or corpus scope: computes the values from the hashes of all stories in scope."""
+    is_binary: bool = False
+    """Every value is 0 or 1, so a mean is a proportion."""
     version: int = 1
+    """Raise it whenever the same story would score differently."""
     settings: Mapping[str, object] = field(default_factory=dict)
+    """Whatever else changes the value. It goes into the signature."""
     load: Callable[[], object] | None = None
     """Loads the metric's model. Such a metric runs in one process, to hold one copy of it."""
 
@@ -61,55 +88,20 @@ class Metric:
     def signature(self) -> Signature:
         return Signature.of(self.name, self.version, **self.settings)
 
-    def lacks(self, story: Story) -> NotApplicable | None:
-        return next((_LACKING[need] for need in self.needs if not has_input(story, need)), None)
+    def missing_input(self, story: Story) -> NotApplicable | None:
+        return next((_MISSING[name] for name in self.needs if not has_input(story, name)), None)
 
 
 def has_input(story: Story, name: Input) -> bool:
     return any(map(str.isalnum, getattr(story, name) or ""))
 
 
-def number(value: Value | Failure) -> float | None:
+def as_number(value: Value | Failure) -> float | None:
     if isinstance(value, Failure | NotApplicable):
         return None
     return value.value if isinstance(value, Located) else value
 
 
 def share(part: float, whole: float, of: str) -> float | NotApplicable:
+    """`part / whole`, which does not apply to a story that has none of the things `of` names."""
     return float(part / whole) if whole else NotApplicable(f"the story has no {of}")
-
-
-def custom_metric(function: Callable[..., Any], name: str, better: Better, version: int) -> Metric:
-    if better not in ("higher", "lower", None):
-        raise InputError(f"better={better!r} is not a direction. Use 'higher', 'lower' or None.")
-    inputs = _inputs(function, name)
-
-    def compute(sample: Sample) -> Any:
-        given = {key: getattr(sample.story, key) for key in inputs if has_input(sample.story, key)}
-        value = function(sample.unpadded, **given)
-        return NotApplicable(f"{name} returned None") if value is None else value
-
-    # A partial or a callable object would be described by the docstring of its class.
-    described = inspect.getdoc(function) if inspect.isroutine(function) else None
-    meaning = (described or name).splitlines()[0].rstrip(".")
-    needs = tuple(key for key, is_required in inputs.items() if is_required)
-    # No hash of a function covers all that it calls and reads, so its values are never kept.
-    return Metric(name, meaning, compute, better, needs, cacheable=False, version=version)
-
-
-def _inputs(function: Callable[..., Any], name: str) -> dict[Input, bool]:
-    """What the function takes besides the text, and whether it requires each."""
-    try:
-        signature = inspect.signature(function)
-    except ValueError:  # Some compiled functions declare none.
-        return {}
-    found = signature.parameters
-    inputs = {key: found[key].default is inspect.Parameter.empty for key in INPUTS if key in found}
-    try:
-        signature.bind("text", **inputs)
-    except TypeError as error:
-        raise InputError(
-            f"The metric {name} cannot be called ({error}). "
-            "It must take the text first, and may require only prompt and reference besides."
-        ) from None
-    return inputs

@@ -1,34 +1,25 @@
 """Metrics by name: the built-in ones and those that users register."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+import inspect
+from collections.abc import Callable
 from typing import Any, TypeVar, overload
 
-from storyeval.core import InputError, choose
+from storyeval.core import InputError, NotApplicable, choose
 from storyeval.metrics import diversity, ending, loops, overuse, repetition, surface
 from storyeval.metrics.bertscore import DEFAULT_MODEL, bertscore_metric
-from storyeval.metrics.metric import Better, Metric, custom_metric
+from storyeval.metrics.metric import INPUTS, Better, Input, Metric, has_input
+from storyeval.metrics.options import ScoreOptions
+from storyeval.metrics.result import STORY_KEYS, SYSTEM_KEYS
 from storyeval.metrics.rouge import rouge_metrics
+from storyeval.metrics.sample import Sample
 
 F = TypeVar("F", bound=Callable[..., float | None])
-
-# The other keys of a story's or a system's row.
-_RESERVED = ("id", "system", "prompt_id", "reasons", "evidence", "stories", "intervals", "details")
 
 _registered: dict[str, Metric] = {}
 
 
-@dataclass(frozen=True, slots=True)
-class MetricSettings:
-    bertscore_model: str | None = None
-    bertscore_layers: int | None = None
-    bertscore_rescale: bool = False
-    bertscore_verbatim: bool = False
-    fast: bool = False
-    rouge_stem: bool = False
-
-
-def built_in(settings: MetricSettings) -> dict[str, Metric]:
+def built_in(options: ScoreOptions) -> dict[str, Metric]:
+    """The built-in metrics by name, in the order in which results list them."""
     metrics = (
         *surface.METRICS,
         *diversity.METRICS,
@@ -36,22 +27,15 @@ def built_in(settings: MetricSettings) -> dict[str, Metric]:
         *loops.METRICS,
         *ending.METRICS,
         *overuse.METRICS,
-        *rouge_metrics(stem=settings.rouge_stem),
-        bertscore_metric(
-            settings.bertscore_model or DEFAULT_MODEL,
-            settings.bertscore_layers,
-            rescale=settings.bertscore_rescale,
-            verbatim=settings.bertscore_verbatim,
-            fast=settings.fast,
-        ),
+        *rouge_metrics(options),
+        bertscore_metric(options.bertscore_model or DEFAULT_MODEL, options),
     )
     return {metric.name: metric for metric in metrics}
 
 
-def select(names: Iterable[str] | None, settings: MetricSettings) -> list[Metric]:
-    """The metrics named, or all. A name after a minus sign is left out."""
-    known = built_in(settings) | _registered
-    names = [name.strip() for name in (names.split(",") if isinstance(names, str) else names or ())]
+def select_metrics(options: ScoreOptions) -> list[Metric]:
+    """The metrics that the options name, or all. A name after a minus sign is left out."""
+    known, names = built_in(options) | _registered, options.metrics or ()
     dropped = {choose(name[1:], known, "metric").name for name in names if name.startswith("-")}
     wanted = dict.fromkeys(name for name in names if not name.startswith("-")) or known
     if chosen := [choose(name, known, "metric") for name in wanted if name not in dropped]:
@@ -74,7 +58,7 @@ def register_metric(
 
     The function is called with a story's text, less any boilerplate and user's turns. It also
     gets `prompt` and `reference` if it has parameters of those names; a story that lacks one is
-    passed over unless the parameter has a default. It returns a finite number, or None where the
+    skipped unless the parameter has a default. It returns a finite number, or None where the
     metric does not apply. Any other value, or an exception, is a failure of that story. Its
     values are never cached.
 
@@ -88,7 +72,7 @@ def register_metric(
             raise InputError(f"{function!r} is not a function. Give a metric's name as name=.")
         chosen = name or getattr(function, "__name__", "")
         _check_name(chosen)
-        _registered[chosen] = custom_metric(function, chosen, better, version)
+        _registered[chosen] = _custom_metric(function, chosen, better, version)
         return function
 
     return register if function is None else register(function)
@@ -96,9 +80,45 @@ def register_metric(
 
 def _check_name(name: str) -> None:
     # Tables are read without regard to case, so there `Words` would merge with `words`.
-    taken = (*_RESERVED, *built_in(MetricSettings()), *(_registered.keys() - {name}))
+    taken = (*STORY_KEYS, *SYSTEM_KEYS, *built_in(ScoreOptions()), *(_registered.keys() - {name}))
     if not name.isidentifier() or name.casefold() in map(str.casefold, taken):
         raise InputError(
             f"{name!r} is taken or is not a plain name, so it cannot name a metric. "
             "Pass another as name=."
         )
+
+
+def _custom_metric(function: Callable[..., Any], name: str, better: Better, version: int) -> Metric:
+    if better not in ("higher", "lower", None):
+        raise InputError(f"better={better!r} is not a direction. Use 'higher', 'lower' or None.")
+    inputs = _declared_inputs(function, name)
+
+    def compute(sample: Sample) -> Any:
+        given = {key: getattr(sample.story, key) for key in inputs if has_input(sample.story, key)}
+        value = function(sample.compact_text, **given)
+        return NotApplicable(f"{name} returned None") if value is None else value
+
+    # A partial or a callable object would be described by the docstring of its class.
+    described = inspect.getdoc(function) if inspect.isroutine(function) else None
+    meaning = (described or name).splitlines()[0].rstrip(".")
+    needs = tuple(key for key, is_required in inputs.items() if is_required)
+    # No hash of a function covers all that it calls and reads, so its values are never cached.
+    return Metric(name, meaning, compute, better, needs, cacheable=False, version=version)
+
+
+def _declared_inputs(function: Callable[..., Any], name: str) -> dict[Input, bool]:
+    """What the function takes besides the text, and whether it requires each."""
+    try:
+        signature = inspect.signature(function)
+    except ValueError:  # Some compiled functions declare none.
+        return {}
+    found = signature.parameters
+    inputs = {key: found[key].default is inspect.Parameter.empty for key in INPUTS if key in found}
+    try:
+        signature.bind("text", **inputs)
+    except TypeError as error:
+        raise InputError(
+            f"The metric {name} cannot be called ({error}). "
+            "It must take the text first, and may require only prompt and reference besides."
+        ) from None
+    return inputs

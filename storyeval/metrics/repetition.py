@@ -3,9 +3,9 @@
 import numpy as np
 
 from storyeval.core import NotApplicable
-from storyeval.metrics.metric import Merged, Metric, Value, share
+from storyeval.metrics.metric import Metric, PooledValues, Value, share
+from storyeval.metrics.pool import HashPool
 from storyeval.metrics.sample import Sample
-from storyeval.metrics.summaries import Summaries
 from storyeval.text.ngrams import Hashes, found_in
 
 
@@ -23,18 +23,18 @@ def distinct_trigrams(sample: Sample) -> Hashes:
     return sample.distinct_trigrams
 
 
-def inter_repetition(summaries: Summaries) -> Merged:
-    if len(summaries) < 2:
-        return Merged([NotApplicable("the system has no other story")] * len(summaries))
-    shared = np.zeros(len(summaries))
-    for hashes, owners in summaries.pooled():
+def inter_repetition(pool: HashPool) -> PooledValues:
+    if len(pool) < 2:
+        return PooledValues([NotApplicable("the system has no other story")] * len(pool))
+    shared = np.zeros(len(pool))
+    for hashes, owners in pool.in_ranges():
         order = np.argsort(hashes)
         twins = np.flatnonzero(np.diff(hashes[order]) == 0)
         has_twin = np.zeros(len(order), dtype=bool)
         has_twin[twins] = has_twin[twins + 1] = True
-        shared += np.bincount(owners[order[has_twin]], minlength=len(summaries))
-    return Merged(
-        [share(*counts, "trigrams") for counts in zip(shared, summaries.sizes, strict=True)]
+        shared += np.bincount(owners[order[has_twin]], minlength=len(pool))
+    return PooledValues(
+        [share(*counts, "trigrams") for counts in zip(shared, pool.sizes, strict=True)]
     )
 
 

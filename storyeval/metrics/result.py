@@ -1,69 +1,199 @@
-"""Scores by story and by system."""
+"""ScoreResult: scores by story and by system."""
 
-from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from functools import cached_property
+from typing import TYPE_CHECKING, Annotated, Any
 
-from storyeval.core import Failure, LabelTable, NotApplicable, Result, Story, counted, listed
-from storyeval.core.version import __version__
+from pydantic import BeforeValidator, Field, WrapSerializer
+
+from storyeval.core import Failure, LabelTable, counted
+from storyeval.core.records import NotedRecord, ResultModel
 from storyeval.labels.reader import load_labels
-from storyeval.metrics.compute import STAGE, Measurements
-from storyeval.metrics.metric import Located, Metric, number
-from storyeval.metrics.summaries import Listing
-from storyeval.stats.means import MIN_PROMPTS, RESAMPLES, mean_with_interval
+from storyeval.metrics.metric import Better, Habit, Scope
 
 if TYPE_CHECKING:
     import pandas as pd
 
-Row = dict[str, Any]
-
+STAGE = "score"
 RATING_COLUMNS = ("story_id", "system", "prompt_id", "rater", "criterion", "score")
 
-_STORY_KEYS = ("id", "system", "prompt_id")
+LOOPING_SHARE = 0.15
+"""The `repeated_share` from which a story counts as looping."""
+
+STORY_KEYS = ("id", "system", "prompt_id", "reasons", "evidence")
+SYSTEM_KEYS = ("system", "stories", "intervals", "details")
 
 
-@dataclass(frozen=True, repr=False)
-class ScoreResult(Result):
-    """What `score` found. Each attribute holds the JSON key of its name.
+@dataclass(frozen=True, slots=True)
+class MetricInfo:
+    name: str
+    meaning: str
+    better: Better
+    scope: Scope
+    signature: str
 
-    `stories` has a dict for each story, in the order given, and `systems` one for each system.
+
+@dataclass(frozen=True, slots=True)
+class QuotedSpan:
+    start: int
+    end: int
+    quote: str
+
+
+@dataclass(frozen=True, slots=True)
+class StoryScores:
+    """One story's results. Each dict is keyed by metric name."""
+
+    id: str
+    system: str
+    prompt_id: str | None
+    values: dict[str, int | float | None]
+    reasons: dict[str, str]
+    """Why a value is None."""
+    evidence: dict[str, tuple[QuotedSpan, ...]]
+    """The passages that account for a value, for the metrics that give them."""
+
+    @property
+    def repeated_share(self) -> float:
+        """0 if that metric was not computed."""
+        return self.values.get("repeated_share") or 0
+
+    @property
+    def is_looping(self) -> bool:
+        return self.repeated_share >= LOOPING_SHARE
+
+    @property
+    def is_cut_off(self) -> bool:
+        return self.values.get("cut_off") == 1
+
+
+@dataclass(frozen=True, slots=True)
+class MeanInterval:
+    """The 95% interval of a mean over `n` stories. With too few prompts, its ends are None."""
+
+    low: float | None
+    high: float | None
+    n: int
+    failed: int
+
+
+@dataclass(frozen=True, slots=True)
+class SystemScores:
+    """One system's results. Each dict is keyed by metric name."""
+
+    system: str
+    stories: int
+    means: dict[str, float | None]
+    intervals: dict[str, MeanInterval]
+    habits: Annotated[dict[str, tuple[Habit, ...]], Field(alias="details")]
+
+
+def _gather_metrics(field: str, keys: tuple[str, ...]) -> BeforeValidator:
+    """In JSON each metric is a key of the row itself. This gathers all but `keys` in `field`."""
+
+    def gather(row: Any) -> Any:
+        if not isinstance(row, Mapping):
+            return row
+        metrics = {key: value for key, value in row.items() if key not in keys}
+        return {key: row[key] for key in keys if key in row} | {field: metrics}
+
+    return BeforeValidator(gather)
+
+
+def _spread_metrics(field: str) -> WrapSerializer:
+    """The reverse of `_gather_metrics`."""
+
+    def spread(record: Any, dump: Callable[[Any], dict[str, Any]]) -> dict[str, Any]:
+        row: dict[str, Any] = {}
+        for key, value in dump(record).items():
+            row |= value if key == field else {key: value}
+        return row
+
+    return WrapSerializer(spread)
+
+
+_Story = Annotated[StoryScores, _gather_metrics("values", STORY_KEYS), _spread_metrics("values")]
+_System = Annotated[SystemScores, _gather_metrics("means", SYSTEM_KEYS), _spread_metrics("means")]
+
+
+class ScoreResult(NotedRecord, ResultModel):
+    """What `score` found.
+
+    `stories` has a dict for each story, in the order given, and `systems` one for each system,
+    as in the JSON. `story_scores` and `system_scores` hold the same as typed records.
     """
 
     signature: str
-    metrics: tuple[Row, ...]
-    stories: tuple[Row, ...]
-    systems: tuple[Row, ...]
-    notes: tuple[str, ...]
-    failures: tuple[Failure, ...]
+    metrics: tuple[MetricInfo, ...]
+    story_scores: Annotated[tuple[_Story, ...], Field(alias="stories")]
+    system_scores: Annotated[tuple[_System, ...], Field(alias="systems")]
 
     def __repr__(self) -> str:
         parts = {
-            "story": self.stories,
-            "system": self.systems,
+            "story": self.story_scores,
+            "system": self.system_scores,
             "metric": self.metrics,
             "failure": self.failures,
         }
         sizes = (counted(len(rows), noun) for noun, rows in parts.items())
         return f"<ScoreResult: {', '.join(sizes)}>"
 
-    def to_dict(self) -> dict[str, Any]:
-        return {
-            "signature": self.signature,
-            "metrics": list(self.metrics),
-            "stories": list(self.stories),
-            "systems": list(self.systems),
-            "notes": list(self.notes),
-            "failures": [failure.to_dict() for failure in self.failures],
-            "pending": 0,
+    @cached_property
+    def stories(self) -> tuple[dict[str, Any], ...]:
+        return tuple(self.model_dump(mode="json", include={"story_scores"})["stories"])
+
+    @cached_property
+    def systems(self) -> tuple[dict[str, Any], ...]:
+        return tuple(self.model_dump(mode="json", include={"system_scores"})["systems"])
+
+    @property
+    def metrics_with_values(self) -> list[MetricInfo]:
+        """The metrics that apply to at least one story."""
+        return [
+            metric
+            for metric in self.metrics
+            if any(system.means[metric.name] is not None for system in self.system_scores)
+        ]
+
+    @property
+    def has_intervals(self) -> bool:
+        intervals = (each for system in self.system_scores for each in system.intervals.values())
+        return any(interval.low is not None for interval in intervals)
+
+    @property
+    def looping_stories(self) -> list[StoryScores]:
+        """The most repetitive first."""
+        looping = (story for story in self.story_scores if story.is_looping)
+        return sorted(looping, key=lambda story: -story.repeated_share)
+
+    @property
+    def cut_off_stories(self) -> list[StoryScores]:
+        return [story for story in self.story_scores if story.is_cut_off]
+
+    def clearly_worse(self, metric: MetricInfo) -> list[str]:
+        """The systems whose whole interval is worse than those of over 2/3 of the others."""
+        if metric.better is None:
+            return []
+        sign = 1 if metric.better == "lower" else -1
+        ranges = {
+            system.system: sorted((sign * each.low, sign * each.high))
+            for system in self.system_scores
+            if (each := system.intervals[metric.name]).low is not None and each.high is not None
         }
+        return [
+            system
+            for system, (best_case, _) in ranges.items()
+            if sum(best_case > worst for _, worst in ranges.values()) > (len(ranges) - 1) * 2 / 3
+        ]
 
     def to_frame(self) -> "pd.DataFrame":
         """One row a story and one column a metric."""
         import pandas as pd
 
-        names = [metric["name"] for metric in self.metrics]
-        frame = pd.DataFrame(list(self.stories), columns=[*_STORY_KEYS, *names])
+        names = [metric.name for metric in self.metrics]
+        rows = [(s.id, s.system, s.prompt_id, *map(s.values.get, names)) for s in self.story_scores]
+        frame = pd.DataFrame(rows, columns=["id", "system", "prompt_id", *names])
         return frame.astype(dict.fromkeys(names, float))
 
     @property
@@ -77,101 +207,24 @@ class ScoreResult(Result):
         return (replace(load_labels(rows), source="the metrics", failures=failures),)
 
 
-def as_ratings(result: ScoreResult) -> list[Row]:
-    """The ratings table, with each metric as a rater. A failure is a row with no score."""
+def as_ratings(result: ScoreResult) -> list[dict[str, Any]]:
+    """The rows of a ratings table, with each metric as a rater. A failure has no score."""
     failed = {(failure.id, failure.reason) for failure in result.failures}
     rows = []
-    for story in result.stories:
+    for story in result.story_scores:
         for metric in result.metrics:
-            name = metric["name"]
-            reason = story["reasons"].get(name)
-            if reason is None or (story["id"], reason) in failed:
-                row = {"story_id": story["id"], **{key: story[key] for key in _STORY_KEYS[1:]}}
-                row |= {"rater": name, "criterion": name, "score": story[name], "kind": "metric"}
-                row |= {"words": story.get("words"), "signature": metric["signature"]}
+            reason = story.reasons.get(metric.name)
+            if reason is None or (story.id, reason) in failed:
+                row = {
+                    "story_id": story.id,
+                    "system": story.system,
+                    "prompt_id": story.prompt_id,
+                    "rater": metric.name,
+                    "criterion": metric.name,
+                    "score": story.values[metric.name],
+                    "kind": "metric",
+                    "words": story.values.get("words"),
+                    "signature": metric.signature,
+                }
                 rows.append(row | ({"failure": reason} if reason else {}))
     return rows
-
-
-def summarise(
-    stories: Sequence[Story], metrics: Sequence[Metric], found: Measurements, seed: int
-) -> ScoreResult:
-    by_system: dict[str, list[Listing]] = defaultdict(list)
-    for listing in found.listings:
-        by_system[listing.system].append(listing)
-    systems = tuple(_system_row(own, metrics, found, seed) for own in by_system.values())
-    outcomes = (value for values in zip(*found.values.values(), strict=True) for value in values)
-    head = f"storyeval:{__version__}|resamples:{RESAMPLES}|seed:{seed}"
-    return ScoreResult(
-        signature=" ".join([head, *(str(metric.signature) for metric in metrics)]),
-        metrics=tuple(map(_declaration, metrics)),
-        stories=tuple(_story_row(story, index, found) for index, story in enumerate(stories)),
-        systems=systems,
-        notes=(*_absences(found), *_interval_notes(by_system)),
-        failures=tuple(dict.fromkeys(each for each in outcomes if isinstance(each, Failure))),
-    )
-
-
-def _declaration(metric: Metric) -> Row:
-    declared = {"name": metric.name, "meaning": metric.meaning, "better": metric.better}
-    return declared | {"scope": metric.scope, "signature": str(metric.signature)}
-
-
-def _story_row(story: Story, index: int, found: Measurements) -> Row:
-    values = {name: column[index] for name, column in found.values.items()}
-    row: Row = {key: getattr(story, key) for key in _STORY_KEYS}
-    row |= {name: number(value) for name, value in values.items()}
-    row["reasons"] = {
-        name: value.reason
-        for name, value in values.items()
-        if isinstance(value, Failure | NotApplicable)
-    }
-    row["evidence"] = {
-        name: [{"start": s.start, "end": s.end, "quote": s.of(story.text)} for s in value.spans]
-        for name, value in values.items()
-        if isinstance(value, Located) and value.spans
-    }
-    return row
-
-
-def _system_row(
-    own: list[Listing], metrics: Sequence[Metric], found: Measurements, seed: int
-) -> Row:
-    row: Row = {"system": own[0].system, "stories": len(own)}
-    intervals = {}
-    for metric in metrics:
-        values = [found.values[metric.name][story.index] for story in own]
-        scored = [
-            (value, story.cluster)
-            for story, value in zip(own, map(number, values), strict=True)
-            if value is not None
-        ]
-        numbers, prompts = [each[0] for each in scored], [each[1] for each in scored]
-        mean = mean_with_interval(numbers, prompts, seed, yes_or_no=metric.yes_or_no)
-        row[metric.name] = mean.mean
-        failed = sum(isinstance(value, Failure) for value in values)
-        intervals[metric.name] = {"low": mean.low, "high": mean.high, "n": mean.n, "failed": failed}
-    return row | {"intervals": intervals, "details": found.details.get(own[0].system, {})}
-
-
-def _absences(found: Measurements) -> list[str]:
-    """The metrics that no story has, each with its commonest reason."""
-    absent: dict[str, list[str]] = defaultdict(list)
-    for name, column in found.values.items():
-        if column and all(number(value) is None for value in column):
-            [(reason, _)] = Counter(value.reason for value in column).most_common(1)
-            absent[reason].append(name)
-    return [f"No {', '.join(names)}: {reason}." for reason, names in absent.items()]
-
-
-def _interval_notes(by_system: Mapping[str, list[Listing]]) -> list[str]:
-    notes = []
-    prompts = {system: {s.cluster for s in own} for system, own in by_system.items()}
-    if few := [system for system, own in prompts.items() if len(own) < MIN_PROMPTS]:
-        notes.append(f"No intervals for {listed(few, 3)}: they need {MIN_PROMPTS} prompts.")
-    if any(story.prompt_id is None for own in by_system.values() for story in own):
-        if len(few) < len(by_system):
-            notes.append("Some stories have no prompt, so the intervals resample those stories.")
-    elif len(set(map(frozenset, prompts.values()))) > 1:
-        notes.append("The systems did not all answer the same prompts, which can move their means.")
-    return notes

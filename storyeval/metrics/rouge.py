@@ -1,4 +1,4 @@
-"""ROUGE (Lin 2004), equal to `rouge-score` on English text and fair to other scripts."""
+"""ROUGE (Lin 2004), equal to `rouge-score` on English text but keeping letters outside ASCII."""
 
 import unicodedata
 from collections import Counter
@@ -11,6 +11,7 @@ from rapidfuzz.distance import LCSseq
 
 from storyeval.core import NotApplicable
 from storyeval.metrics.metric import Metric, Value
+from storyeval.metrics.options import ScoreOptions
 from storyeval.metrics.sample import Sample
 from storyeval.text.words import normalise
 
@@ -42,7 +43,7 @@ def _stemmer() -> Callable[[str], list[str]]:
     return tokenize
 
 
-def _numbered(sample: Sample, *, stem: bool) -> Pair:
+def _token_ids(sample: Sample, *, stem: bool) -> Pair:
     """Story and reference as small integers, on which RapidFuzz is quickest."""
     numbers: dict[str, int] = {}
     story, reference = (
@@ -71,17 +72,17 @@ def rouge_l(story: list[int], reference: list[int]) -> Value:
     return _f1(LCSseq.similarity(story, reference), len(story), len(reference))
 
 
-def rouge_metrics(*, stem: bool) -> tuple[Metric, ...]:
-    numbered = partial(_numbered, stem=stem)
+def rouge_metrics(options: ScoreOptions) -> tuple[Metric, ...]:
+    token_ids = partial(_token_ids, stem=options.rouge_stem)
 
     def declare(name: str, unit: str, formula: Callable[[list[int], list[int]], Value]) -> Metric:
         return Metric(
             name,
             f"F1 of {unit} shared with the reference",
-            lambda sample: formula(*sample.once(numbered)),
+            lambda sample: formula(*sample.cached(token_ids)),
             "higher",
             needs=("reference",),
-            settings={"stem": "porter" if stem else "no"},
+            settings={"stem": "porter" if options.rouge_stem else "no"},
         )
 
     return (

@@ -1,4 +1,4 @@
-"""One story, analysed once for all the metrics and only as far as they ask."""
+"""Sample: the input of every metric."""
 
 import re
 from collections.abc import Callable
@@ -17,20 +17,22 @@ T = TypeVar("T")
 
 
 class Sample:
+    """A story and its analyses. Each is computed on first use and shared by all metrics."""
+
     def __init__(self, story: Story) -> None:
         self.story = story
         self.text = story.prose
-        self._shared: dict[Callable[[Sample], Any], Any] = {}
+        self._analyses: dict[Callable[[Sample], Any], Any] = {}
 
-    def once(self, analyse: Callable[["Sample"], T]) -> T:
-        """The result of an analysis that several metrics need, computed for the first."""
-        if analyse not in self._shared:
-            self._shared[analyse] = analyse(self)
-        result: T = self._shared[analyse]
+    def cached(self, analyse: Callable[["Sample"], T]) -> T:
+        """`analyse(self)`, computed once however many metrics ask for it."""
+        if analyse not in self._analyses:
+            self._analyses[analyse] = analyse(self)
+        result: T = self._analyses[analyse]
         return result
 
     @cached_property
-    def unpadded(self) -> str:
+    def compact_text(self) -> str:
         """The text with one space or blank line for each skipped segment. Offsets do not hold."""
         if self.text == self.story.text:
             return self.text
@@ -44,7 +46,7 @@ class Sample:
 
     @cached_property
     def hashes(self) -> ngrams.Hashes:
-        """The normalised words."""
+        """A hash of each normalised word, in order."""
         return ngrams.word_hashes(self.text)
 
     @cached_property
@@ -68,30 +70,27 @@ class Sample:
         return paragraph_spans(self.text)
 
     @cached_property
-    def written(self) -> ngrams.Words:
-        """The words as they stand in the text."""
+    def tokens(self) -> ngrams.Words:
+        """The offsets of each word in the unchanged text."""
         return ngrams.find_words(self.text)
 
     @cached_property
-    def written_hashes(self) -> ngrams.Hashes:
-        if len(self.written) == len(self.hashes):
+    def token_hashes(self) -> ngrams.Hashes:
+        """A hash of each of `tokens`."""
+        if len(self.tokens) == len(self.hashes):
             return self.hashes
-        # Normalising can split a word, as it does ½, and these must line up with `written`.
-        return ngrams.hash_each(
-            self.written.span(i).of(self.text) for i in range(len(self.written))
-        )
+        # Normalising can split a word, as it does ½, and these must line up with `tokens`.
+        return ngrams.hash_each(self.tokens.span(i).of(self.text) for i in range(len(self.tokens)))
 
     @cached_property
-    def openers(self) -> ngrams.Offsets:
-        """The index in `written` of each sentence's first word."""
-        following = self.written.starts.searchsorted(
-            [0, *sentence_ends(self.text, self.paragraphs)]
-        )
+    def sentence_starts(self) -> ngrams.Offsets:
+        """The index in `tokens` of each sentence's first word."""
+        following = self.tokens.starts.searchsorted([0, *sentence_ends(self.text, self.paragraphs)])
         firsts: ngrams.Offsets = following[np.append(True, following[1:] != following[:-1])]
-        return firsts[firsts < len(self.written)]
+        return firsts[firsts < len(self.tokens)]
 
     @cached_property
-    def sentence_of(self) -> ngrams.Offsets:
-        """The index of each written word's sentence."""
-        lengths = np.diff(self.openers, append=len(self.written))
+    def sentence_index(self) -> ngrams.Offsets:
+        """The index of each token's sentence."""
+        lengths = np.diff(self.sentence_starts, append=len(self.tokens))
         return np.repeat(np.arange(len(lengths)), lengths)

@@ -1,4 +1,4 @@
-"""Length and the shape of sentences."""
+"""Surface metrics: length, how sentences open, and the share of dialogue."""
 
 from functools import cache
 
@@ -20,7 +20,7 @@ def words(sample: Sample) -> Value:
 
 
 def sentences(sample: Sample) -> Value:
-    return len(sample.openers)
+    return len(sample.sentence_starts)
 
 
 def paragraphs(sample: Sample) -> Value:
@@ -36,8 +36,8 @@ def pronoun_starts(sample: Sample) -> Value:
 
 
 def _starts_with(sample: Sample, words: frozenset[str]) -> Value:
-    openers = sample.written_hashes[sample.openers]
-    return share(found_in(openers, _forms(words)).sum(), len(openers), "sentences")
+    first_words = sample.token_hashes[sample.sentence_starts]
+    return share(found_in(first_words, _forms(words)).sum(), len(first_words), "sentences")
 
 
 @cache
@@ -47,8 +47,8 @@ def _forms(words: frozenset[str]) -> Hashes:
 
 def dialogue_share(sample: Sample) -> Value:
     quotes = dialogue_spans(sample.text, sample.paragraphs)
-    edges = sample.written.starts.searchsorted([at for q in quotes for at in (q.start, q.end)])
-    return share((edges[1::2] - edges[::2]).sum(), len(sample.written), "words")
+    edges = sample.tokens.starts.searchsorted([at for q in quotes for at in (q.start, q.end)])
+    return share((edges[1::2] - edges[::2]).sum(), len(sample.tokens), "words")
 
 
 METRICS = (

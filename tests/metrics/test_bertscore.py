@@ -84,5 +84,5 @@ def test_bad_settings_are_named(tmp_path):
         bertscores([(PLAIN, REFERENCE)], bertscore_rescale=True)
     with pytest.raises(InputError, match="only 6 layers"):
         bertscores([(PLAIN, REFERENCE)], bertscore_layers=7)
-    with pytest.raises(InputError, match="counted from 1"):
+    with pytest.raises(InputError, match="bertscore_layers must be 1 or more"):
         bertscores([(PLAIN, REFERENCE)], bertscore_layers=0)

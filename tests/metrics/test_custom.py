@@ -25,7 +25,7 @@ def test_a_story_is_passed_over_only_for_a_required_input():
     pair = {"text": "Twelve chars", "reference": "Hi"}
     assert values([pair, pair | {"prompt": "Write"}, {"text": "Alone"}], "longer") == [9, 5, None]
     [declared] = score([pair], metrics=["longer"]).metrics
-    assert declared["meaning"] == "Characters more than the reference and the prompt"
+    assert declared.meaning == "Characters more than the reference and the prompt"
 
 
 def test_it_gets_the_text_as_typed_without_the_skipped_parts():
@@ -75,7 +75,7 @@ def test_a_changed_function_is_never_answered_from_the_cache(tmp_path):
 
 
 def test_plugins_work_in_worker_processes_and_jobs_change_nothing(cli, write, monkeypatch):
-    monkeypatch.setattr(compute, "CHARACTERS_FOR_PROCESSES", 0)
+    monkeypatch.setattr(compute, "MIN_CHARACTERS_FOR_PROCESSES", 0)
     plugin = write("mine.py", "import storyeval\nstoryeval.register_metric(len, name='size')\n")
     stories = write("s.jsonl", [{"text": "word " * count} for count in range(1, 9)])
     arguments = ("score", stories, "--plugin", plugin, "--json", "--no-cache")

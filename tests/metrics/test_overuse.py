@@ -2,7 +2,7 @@ import random
 import string
 
 from storyeval import Story, score
-from storyeval.metrics.overuse import character_names
+from storyeval.metrics.names import character_names
 from storyeval.metrics.sample import Sample
 
 OVERUSE = ["overused_phrases", "overused_names"]

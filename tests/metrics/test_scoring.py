@@ -10,7 +10,8 @@ import storyeval
 from storyeval import InputError, score
 from storyeval.core import spill_buffer
 from storyeval.labels.reader import load_labels
-from storyeval.metrics import registry, summaries
+from storyeval.metrics import pool, registry
+from storyeval.metrics.options import ScoreOptions
 from storyeval.pipeline.demo import DATA
 
 ROWS = [
@@ -40,7 +41,6 @@ def test_the_saved_table_is_ratings(cli, write, tmp_path):
     path, out = write("s.jsonl", ROWS), tmp_path / "scores.csv"
     outcome = cli("score", path, "--metrics", "words,rouge1", "--out", out)
     assert outcome.status == 0
-    assert "No rouge1: the story has no reference." in outcome.out
     table = load_labels(out)
     assert (len(table.frame), set(table.frame["kind"]), table.failures) == (12, {"metric"}, ())
 
@@ -73,9 +73,10 @@ def test_trouble_while_saving_leaves_the_earlier_table_and_the_cache(cli, write,
     assert "12 stories from the cache" in cli(*arguments).err
 
 
-def test_a_metric_with_no_values_is_explained_by_its_commonest_reason(cli, write):
-    path = write("s.jsonl", [{"text": ""}, {"text": "One."}, {"text": "Two."}])
-    assert "No rouge1: the story has no reference." in cli("score", path, "--metrics", "rouge1").out
+def test_a_metric_with_no_values_is_explained_by_its_commonest_reason():
+    result = score([{"text": ""}, {"text": "One."}, {"text": "Two."}], metrics=["rouge1"])
+    assert [note.code for note in result.notes] == ["metric_without_values", "too_few_prompts"]
+    assert result.story_scores[1].reasons["rouge1"] in result.notes[0]
 
 
 def test_the_result_is_short_to_print_and_can_be_ranked():
@@ -107,7 +108,7 @@ def test_an_unknown_metric_lists_the_known_ones():
 
 def test_every_metric_has_a_card():
     cards = {path.stem for path in (Path(__file__).parents[2] / "metrics").glob("*.md")}
-    assert cards - {"README"} == set(registry.built_in(registry.MetricSettings()))
+    assert cards - {"README"} == set(registry.built_in(ScoreOptions()))
 
 
 def test_working_in_pieces_and_on_disk_changes_nothing(monkeypatch):
@@ -116,6 +117,6 @@ def test_working_in_pieces_and_on_disk_changes_nothing(monkeypatch):
     assert any(
         habit["beyond_chance"] for habit in whole["systems"][1]["details"]["overused_phrases"]
     )
-    monkeypatch.setattr(summaries, "HASHES_AT_ONCE", 300)
+    monkeypatch.setattr(pool, "MAX_HASHES_AT_ONCE", 300)
     monkeypatch.setattr(spill_buffer, "BYTES_IN_MEMORY", 1000)
     assert score(corpus).to_dict() == whole

@@ -32,7 +32,7 @@ def test_openers_are_the_sentences_first_words(parts):
     text = "".join(parts)
     sample = Sample(Story("s", text))
     expected = [s.start + word_spans(s.of(text))[0].start for s in sentence_spans(text)]
-    assert sample.written.starts[sample.openers].tolist() == expected
+    assert sample.tokens.starts[sample.sentence_starts].tolist() == expected
 
 
 @given(texts)
