@@ -1,7 +1,7 @@
 """`storyeval judge`."""
 
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -19,34 +19,16 @@ from storyeval.cli.options import (
 )
 from storyeval.core import InputError, counted, listed
 from storyeval.core.files import check_table_path, refuse_overwrite
+from storyeval.judges.options import JudgeOptions, bundled_rubrics
 
 if TYPE_CHECKING:
     from storyeval.corpus import Corpus
-    from storyeval.judges.api import JudgeResult
+    from storyeval.judges.result import JudgeResult
 
-_SYSTEMS_ACROSS = 6
+_MAX_SYSTEM_COLUMNS = 6
 
 
-@dataclass(frozen=True)
-class Judging:
-    rubric: str | None
-    pairwise: bool
-    baseline: str | None
-    budget: int | None
-    pairs: str | None
-    criteria: tuple[str, ...]
-    show_prompt: bool | None
-    separately: bool
-    side_by_side: bool
-    weighted: bool
-    part_words: int | None
-    repeats: int | None
-    temperature: float | None
-
-    def keywords(self) -> dict[str, Any]:
-        """For the library's `judge`."""
-        return asdict(self)
-
+Judging = JudgeOptions
 
 _COUNT: dict[str, Any] = {"type": click.IntRange(min=1), "metavar": "N"}
 
@@ -77,11 +59,9 @@ part_words_option = click.option(
 
 judging_options = bundle(
     "judging",
-    Judging,
+    JudgeOptions,
     click.option(
-        "--rubric",
-        metavar="NAME",
-        help="hanna, storywriter, ttcw, magnet, magnet-editor, narra-gym, or a TOML file.",
+        "--rubric", metavar="NAME", help=f"{', '.join(bundled_rubrics())}, or a TOML file."
     ),
     click.option("--pairwise", is_flag=True, help="Compare each prompt's stories, in both orders."),
     click.option("--baseline", metavar="SYSTEM", help="Compare only with this system."),
@@ -118,40 +98,38 @@ def command(
     sources: tuple[str, ...],
     models: tuple[str, ...],
     out: Path | None,
-    judging: Judging,
+    judging: JudgeOptions,
     calling: ModelFlags,
     reading: CorpusFlags,
     common: CommonFlags,
 ) -> int:
     """Have an LLM rate or compare stories."""
-    from storyeval.judges.api import judge
+    from storyeval.judges.api import judge_corpus
     from storyeval.judges.pairs import load_pairs
     from storyeval.llm.batch import is_batch_file
 
     if not any([judging.rubric, judging.pairwise, judging.baseline, judging.budget, judging.pairs]):
         raise click.UsageError("Say how to judge: --rubric NAME or --pairwise.")
-    corpus = _corpus(sources, reading) if sources else None
+    corpus = _load_corpus(sources, reading) if sources else None
     if out is not None:
         check_table_path(out)
         refuse_overwrite(out, [*(corpus.files if corpus else ()), *filter(None, [judging.pairs])])
         if is_batch_file(out):
             raise InputError(f"{out} is a batch file and would be overwritten. Choose another.")
-    options = judging.keywords()
+    options = judging
     if judging.pairs and not sources:
-        options["pairs"] = load_pairs(judging.pairs, reading.columns)
+        options = replace(judging, pairs=load_pairs(judging.pairs, reading.columns))
     with console.progress_bars() as progress:
-        calls = calling.keywords(common)
-        result = judge(
-            corpus, model=models, seed=common.seed, progress=progress, **options, **calls
-        )
+        context = common.context(progress)
+        result = judge_corpus(corpus, models, options, context, **calling.keywords(common))
     if out is not None and not result.dry_run:
         _save(result, out, judging.pairs)
     for note in result.notes:
         console.note(note)
-    return console.finish(result, lambda: show(result), as_json=common.as_json)
+    return console.finish(result, lambda: _show(result), as_json=common.as_json)
 
 
-def _corpus(sources: tuple[str, ...], reading: CorpusFlags) -> "Corpus":
+def _load_corpus(sources: tuple[str, ...], reading: CorpusFlags) -> "Corpus":
     from storyeval.formats.sheet import WrongColumnsError
     from storyeval.judges.pairs import load_pairs
 
@@ -167,7 +145,7 @@ def _corpus(sources: tuple[str, ...], reading: CorpusFlags) -> "Corpus":
 
 
 def _save(result: "JudgeResult", out: Path, pairs: str | None) -> None:
-    if result.ratings or result.votes:
+    if result.has_verdicts:
         result.write(out)
         people = f"To set it against people: storyeval validate --human {pairs} --judge {out}"
         board = f"For a leaderboard with intervals: storyeval rank {out}"
@@ -179,21 +157,20 @@ def _save(result: "JudgeResult", out: Path, pairs: str | None) -> None:
         console.note(f"Wrote {out}. It holds only failures.")
 
 
-def show(result: "JudgeResult") -> None:
-    """The means. The caller prints `result.notes`, which `--json` must not hide."""
+def _show(result: "JudgeResult") -> None:
     if result.dry_run:
         console.say(f"This would take {result.usage.describe()}.")
         return
-    if not (result.ratings or result.votes):
+    if not result.has_verdicts:
         return
-    is_long = len({vote["left"] for vote in result.votes}) > _SYSTEMS_ACROSS
+    is_long = len({vote["left"] for vote in result.votes}) > _MAX_SYSTEM_COLUMNS
     if is_long and all(vote["left"] == vote["left_id"] for vote in result.votes):
         pairs = counted(len({vote["pair_id"] for vote in result.votes}), "pair")
         console.say(f"Judged {pairs} of stories, whose systems are not named.", bold=True)
         console.say(result.signature)
         return
-    cells = {(row["system"], row["criterion"]): row for row in result.systems}
-    systems, criteria = (list(dict.fromkeys(names)) for names in zip(*cells, strict=True))
+    means = result.means
+    systems = list(dict.fromkeys(row["system"] for row in result.systems))
     what = {
         "pairwise": "Share of wins",
         "rating": "Mean scores",
@@ -201,12 +178,13 @@ def show(result: "JudgeResult") -> None:
     }
     judges = listed(result.judges)
     console.say(f"{what[result.rubric.kind]} on {result.rubric.name}, by {judges}", bold=True)
-    lines: list[list[Any]] = [["system", *criteria, "judged", "failed"]]
+    lines: list[list[Any]] = [["system", *means, "judged", "failed"]]
     for system in systems:
-        rows = [cells.get((system, name), {}) for name in criteria]
-        counts = (max(row.get(key, 0) for row in rows) for key in ("n", "failed"))
-        lines.append([system, *(console.number(row.get("mean"), 2) for row in rows), *counts])
-    if len(systems) <= _SYSTEMS_ACROSS < len(criteria):
+        rows = [by_system.get(system) for by_system in means.values()]
+        cells = [console.number(row["mean"] if row else None, 2) for row in rows]
+        judged = max(row["n"] for row in rows if row)
+        lines.append([system, *cells, judged, max(row["failed"] for row in rows if row)])
+    if len(systems) <= _MAX_SYSTEM_COLUMNS < len(means):
         lines = [list(column) for column in zip(*lines, strict=True)]
     console.table(lines[0], lines[1:])
     if result.criticisms:

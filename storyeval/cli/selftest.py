@@ -16,15 +16,11 @@ from storyeval.cli.options import (
 )
 from storyeval.core import counted
 from storyeval.core.formatting import percent
+from storyeval.judges.options import JudgeOptions, SelftestOptions
 
 if TYPE_CHECKING:
-    from storyeval.judges.selftest.api import SelftestResult
-
-_BIASES = (
-    ("prefers_first", "chooses the story shown first", "50%"),
-    ("prefers_longer", "chooses the longer story", "50%"),
-    ("identical_called_same", "calls identical stories the same", "100%"),
-)
+    from storyeval.judges.selftest.result import JudgeAssessment, SelftestResult
+    from storyeval.stats.means import Mean
 
 
 @click.command("selftest")
@@ -34,7 +30,7 @@ _BIASES = (
 @click.option(
     "--stories",
     type=click.IntRange(min=1),
-    default=20,
+    default=SelftestOptions.stories,
     show_default=True,
     metavar="N",
     help="Stories to damage. Each takes up to 13 calls.",
@@ -48,55 +44,63 @@ _BIASES = (
 def command(
     sources: tuple[str, ...],
     models: tuple[str, ...],
+    stories: int,
     calling: ModelFlags,
     reading: CorpusFlags,
     common: CommonFlags,
-    **options: Any,
+    **judging: Any,
 ) -> int:
     """Find out whether a judge is fit for use, with no human labels."""
     from storyeval.judges.selftest.api import selftest
 
     corpus = reading.load(sources)
-    options |= calling.keywords(common)
+    options = SelftestOptions(stories=stories, judging=JudgeOptions(**judging))
     with console.progress_bars() as progress:
-        result = selftest(corpus, model=models, seed=common.seed, progress=progress, **options)
+        context = common.context(progress)
+        result = selftest(corpus, models, options, context, **calling.keywords(common))
     for note in result.notes:
         console.note(note)
-    return console.finish(result, lambda: show(result), as_json=common.as_json)
+    return console.finish(result, lambda: _show(result), as_json=common.as_json)
 
 
-def show(result: "SelftestResult") -> None:
+def _show(result: "SelftestResult") -> None:
     if result.dry_run:
         console.say(f"This would take {result.usage.describe()}.")
         return
     for judge in result.judges:
-        console.say(f"{judge['judge']}, on {counted(result.stories, 'story')}", bold=True)
-        if judge["prefers_original"]["n"]:
+        console.say(f"{judge.judge}, on {counted(result.stories, 'story')}", bold=True)
+        if judge.prefers_original.n:
             _show_figures(judge)
-        console.paragraph(judge["summary"])
+        console.paragraph(judge.summary)
         console.say()
     console.say(result.signature)
 
 
-def _show_figures(judge: dict[str, Any]) -> None:
-    damages = [
+def _show_figures(judge: "JudgeAssessment") -> None:
+    rows: list[list[object]] = [
         [
-            row["description"],
-            *_cells(row["original"]),
-            *(_cells(row[side])[0] for side in ("tie", "damaged")),
-            row["original"]["n"],
+            each.description,
+            *_cells(each.original),
+            percent(each.tie.mean),
+            percent(each.damaged.mean),
+            each.original.n,
         ]
-        for row in judge["damages"]
+        for each in judge.damages
     ]
-    overall = judge["prefers_original"]
+    overall = judge.prefers_original
     header = ["damage", "prefers original", "95% interval", "tie", "prefers damaged", "pairs"]
-    console.table(header, [*damages, ["all", *_cells(overall), "", "", overall["n"]]])
+    console.table(header, [*rows, ["all", *_cells(overall), "", "", overall.n]])
     console.say()
-    biases = [[name, *_cells(judge[key]), ideal] for key, name, ideal in _BIASES if judge[key]["n"]]
-    console.table(["bias", "share", "95% interval", "ideal"], biases)
+    biases = (
+        ("chooses the story shown first", judge.prefers_first, "50%"),
+        ("chooses the longer story", judge.prefers_longer, "50%"),
+        ("calls identical stories the same", judge.identical_called_same, "100%"),
+    )
+    rows = [[name, *_cells(share), ideal] for name, share, ideal in biases if share.n]
+    console.table(["bias", "share", "95% interval", "ideal"], rows)
     console.say()
 
 
-def _cells(share: dict[str, Any]) -> tuple[str, str]:
-    span = "–" if share["low"] is None else f"{percent(share['low'])} to {percent(share['high'])}"
-    return percent(share["mean"]), span
+def _cells(share: "Mean") -> tuple[str, str]:
+    span = "–" if share.low is None else f"{percent(share.low)} to {percent(share.high)}"
+    return percent(share.mean), span

@@ -1,4 +1,4 @@
-"""Spending a budget of comparisons where the ranking is least sure."""
+"""Adaptive pairing: spending a budget of comparisons where the ranking is least certain."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -6,7 +6,7 @@ from statistics import fmean
 
 from storyeval.core.label_table import DEFAULT_CRITERION
 from storyeval.judges.pairwise import outcomes_of
-from storyeval.judges.rows import Row
+from storyeval.judges.rows import VoteRow
 from storyeval.judges.runner import PanelRun
 from storyeval.judges.tasks import JudgeTask
 from storyeval.stats.pairing import Comparison, next_comparisons
@@ -15,8 +15,11 @@ from storyeval.stats.pairing import Comparison, next_comparisons
 _MAX_ROUNDS = 10
 
 
-def judge_adaptively(run: PanelRun, tasks: Sequence[JudgeTask], budget: int, seed: int) -> None:
-    """Each round depends only on the seed and on earlier verdicts, so a rerun retraces it."""
+def judge_adaptively(run: PanelRun, tasks: Sequence[JudgeTask], budget: int) -> None:
+    """Judge `budget` of the pairs, in rounds.
+
+    Each round depends only on the seed and on earlier verdicts, so a rerun picks the same pairs.
+    """
     waiting = list(tasks)
     systems = {subject.story.system for task in tasks for subject in task.subjects}
     size = budget if run.session.dry_run else max(len(systems), -(-budget // _MAX_ROUNDS))
@@ -27,8 +30,8 @@ def judge_adaptively(run: PanelRun, tasks: Sequence[JudgeTask], budget: int, see
             Comparison(task.subjects[0].story.system, task.subjects[1].story.system, task.prompt_id)
             for task in waiting
         ]
-        made = _results(run.rows.votes)
-        chosen = set(next_comparisons(made, available, min(size, left), seed=seed))
+        results = _left_shares(run.rows.votes)
+        chosen = set(next_comparisons(results, available, min(size, left), seed=run.context.seed))
         left -= len(chosen)
         picked = [waiting[index] for index in sorted(chosen)]
         if not picked or not run.judge(picked, calls_after=left * calls_each):
@@ -36,8 +39,8 @@ def judge_adaptively(run: PanelRun, tasks: Sequence[JudgeTask], budget: int, see
         waiting = [task for index, task in enumerate(waiting) if index not in chosen]
 
 
-def _results(votes: Sequence[Row]) -> list[tuple[Comparison, float]]:
-    """One result a pair: the panel's mean on `overall`, or on all criteria if that is not one."""
+def _left_shares(votes: Sequence[VoteRow]) -> list[tuple[Comparison, float]]:
+    """The left story's mean share of each pair, on `overall` if asked, or else on all criteria."""
     overall = [vote for vote in votes if vote["criterion"] == DEFAULT_CRITERION]
     shares: dict[tuple[Comparison, str, str], list[float]] = defaultdict(list)
     for outcome in outcomes_of(overall or votes):

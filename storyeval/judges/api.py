@@ -1,24 +1,26 @@
 """Have a model, or a panel of them, rate or compare stories."""
 
-import logging
-import math
 from collections.abc import Sequence
 from typing import Any, Unpack
 
-from storyeval.core import InputError, Progress, listed, silent
-from storyeval.core.label_table import DEFAULT_CRITERION
+from storyeval.core import Context, InputError, Note, Progress, Story, option, silent
 from storyeval.corpus import Source, load
-from storyeval.judges.pairs import labelled_criteria, load_pairs, notes_on_labels
+from storyeval.judges.options import JudgeOptions
 from storyeval.judges.panel import PanelLike, open_panel
-from storyeval.judges.planner import Planner
-from storyeval.judges.result import JudgeResult
-from storyeval.judges.rubric import DEFAULT_PAIRWISE, Rubric, RubricLike, load_rubric
+from storyeval.judges.planner import TaskPlanner, resolve_rubric
+from storyeval.judges.result import JudgeResult, RubricSummary
+from storyeval.judges.rubric import Rubric, RubricLike
 from storyeval.judges.runner import PanelRun
+from storyeval.judges.summary import (
+    composite_scores,
+    order_effects,
+    order_notes,
+    score_notes,
+    system_means,
+)
 from storyeval.llm import CallOptions, open_session
 
-__all__ = ["JudgeResult", "judge"]
-
-log = logging.getLogger(__name__)
+__all__ = ["JudgeResult", "judge", "judge_corpus"]
 
 
 def judge(
@@ -68,85 +70,102 @@ def judge(
         **calls: `base_url`, `batch`, `cache`, `concurrency`, `context_tokens`, `dry_run`,
             `max_calls`, `max_cost`, `max_tokens`, `price` and `timeout`, as in docs/models.md.
     """
-    check_counts(budget=budget, part_words=part_words, repeats=repeats)
-    compares = pairwise or any(each is not None for each in (baseline, budget, pairs))
-    chosen = settle_rubric(rubric, criteria, show_prompt, separately, temperature)
-    if compares and chosen.kind != "pairwise":
+    options = JudgeOptions(
+        rubric=rubric,
+        pairwise=pairwise,
+        baseline=baseline,
+        budget=budget,
+        pairs=pairs,
+        criteria=criteria,
+        show_prompt=show_prompt,
+        separately=separately,
+        side_by_side=side_by_side,
+        weighted=weighted,
+        part_words=part_words,
+        repeats=repeats,
+        temperature=temperature,
+    )
+    stories = None if corpus is None else load(corpus)
+    return judge_corpus(stories, model, options, Context(seed=seed, progress=progress), **calls)
+
+
+def judge_corpus(
+    corpus: Sequence[Story] | None,
+    model: PanelLike,
+    options: JudgeOptions,
+    context: Context,
+    **calls: Unpack[CallOptions],
+) -> JudgeResult:
+    """The judging stage. Another stage passes `session=` to share its budget and batch folder."""
+    if corpus is None and options.pairs is None:
         raise InputError(
-            f"The rubric {chosen.name!r} does not compare pairs, so it cannot go with --pairwise, "
-            '--baseline, --budget or --pairs. Drop those, or use one with kind = "pairwise".'
+            f"There is nothing to judge. Give a corpus, or {option('pairs')} with two texts a row."
         )
-    if corpus is None and pairs is None:
-        raise InputError(
-            "There is nothing to judge. Give a corpus, or --pairs with two texts a row."
-        )
-    if budget is not None and pairs is not None:
-        raise InputError("--pairs names the pairs, so it cannot go with --budget.")
-    table = None if pairs is None else load_pairs(pairs)
-    if table is not None and rubric is None and not criteria:
-        chosen = chosen.only(labelled_criteria(table, chosen) or [DEFAULT_CRITERION])
-        asked = listed(criterion.name for criterion in chosen.criteria)
-        log.info("Asking about %s; --rubric %s asks all its criteria.", asked, chosen.name)
-    planner = Planner(chosen, baseline, table, side_by_side, weighted, part_words, seed)
-    settings = {
-        "baseline": baseline,
-        "budget": budget,
-        "pairs": None if pairs is None else "given",
-        "side_by_side": side_by_side or None,
-        "weighted": weighted or None,
-        "part_words": part_words,
-        "seed": seed if budget or side_by_side else None,
-    }
+    planner = TaskPlanner(options)
     with open_session(**calls) as session:
-        panel = open_panel(session, model, repeats, temperature)
-        plan = planner.plan(() if corpus is None else load(corpus))
-        run = PanelRun(session, panel, chosen, weighted, settings, progress=progress)
-        run.failures += [failure.to_dict() for failure in plan.failures]
+        panel = open_panel(session, model, options.repeats, options.temperature)
+        plan = planner.plan(corpus or (), context.seed)
+        run = PanelRun(session, panel, planner.rubric, context, logprobs=options.weighted)
+        for failure in plan.failures:
+            run.add_failure(failure.id, failure.reason)
         for subjects, reason in plan.unreadable:
             run.count_as_failed(subjects, reason)
-        if budget is not None and budget < len(plan.tasks):
+        if options.budget is not None and options.budget < len(plan.tasks):
             from storyeval.judges.adaptive import judge_adaptively
 
-            judge_adaptively(run, plan.tasks, budget, seed)
+            judge_adaptively(run, plan.tasks, options.budget)
         else:
             run.judge(plan.tasks)
-    if table is not None:
-        plan.notes += notes_on_labels(table, chosen)
-    if panel.repeats > 1 and not (
-        chosen.temperature or any(j.spec.temperature for j in panel.judges)
-    ):
-        plan.notes.append("Repeats at temperature 0 differ little. Consider --temperature.")
-    return JudgeResult.of(run, plan.notes)
+    is_greedy = not (run.rubric.temperature or any(j.spec.temperature for j in panel.judges))
+    if panel.repeats > 1 and is_greedy:
+        text = f"Repeats at temperature 0 differ little. Consider setting {option('temperature')}."
+        plan.notes.append(Note.info("repeats_at_zero_temperature", text))
+    return _build_result(run, options, plan.notes)
 
 
-def check_counts(**counts: int | None) -> None:
-    for name, count in counts.items():
-        if count is not None and count < 1:
-            raise InputError(f"--{name.replace('_', '-')} must be 1 or more.")
-
-
-def settle_rubric(
-    rubric: RubricLike | None,
-    criteria: Sequence[str] = (),
-    show_prompt: bool | None = None,
-    separately: bool = False,
-    temperature: float | None = None,
-) -> Rubric:
-    """The rubric, as the options change it."""
-    if temperature is not None and not 0 <= temperature < math.inf:
-        raise InputError("--temperature must be a number of 0 or more.")
-    chosen = load_rubric(DEFAULT_PAIRWISE if rubric is None else rubric)
-    changes = {
-        "show_prompt": show_prompt,
-        "separately": separately or None,
-        "temperature": temperature,
+def _build_result(run: PanelRun, options: JudgeOptions, notes: Sequence[Note]) -> JudgeResult:
+    """Call it once the session has closed, since closing adds the notes on a batch."""
+    rubric, rows, failed, session = run.rubric, run.rows, run.failed_rows, run.session
+    settings = {
+        "baseline": options.baseline,
+        "budget": options.budget,
+        "pairs": None if options.pairs is None else "given",
+        "side_by_side": options.side_by_side or None,
+        "weighted": options.weighted or None,
+        "part_words": options.part_words,
+        "seed": run.context.seed if options.budget or options.side_by_side else None,
     }
-    chosen = chosen.model_copy(update={k: v for k, v in changes.items() if v is not None})
-    if criteria:
-        chosen = chosen.only([criteria] if isinstance(criteria, str) else criteria)
-    if not chosen.show_prompt and (needy := [c.name for c in chosen.criteria if c.needs_prompt]):
-        raise InputError(
-            f"{needy[0]!r} cannot be judged with the prompt hidden. "
-            "Show the prompt, or choose the others with --criteria."
-        )
-    return chosen
+    signatures = {judge.name: run.signature([judge], settings) for judge in run.panel.judges}
+    for table in (rows.ratings, rows.votes, failed.ratings, failed.votes):
+        for row in table:
+            row["signature"] = signatures[row["rater"]]
+    orders = order_effects(rows.votes) if rubric.kind == "pairwise" else []
+    return JudgeResult(
+        signature=run.signature(run.panel.judges, settings),
+        rubric=RubricSummary.of(rubric),
+        judges=tuple(signatures),
+        ratings=tuple(rows.ratings),
+        votes=tuple(rows.votes),
+        criticisms=tuple(rows.criticisms),
+        composites=tuple(composite_scores(rubric, rows.ratings)),
+        systems=tuple(system_means(rubric, rows, failed)),
+        orders=tuple(orders),
+        usage=session.usage,
+        dry_run=session.dry_run,
+        pending=session.pending,
+        notes=(
+            *run.panel.warnings(),
+            *notes,
+            *order_notes(orders),
+            *score_notes(rubric, rows.ratings, weighted=options.weighted),
+            *session.notes,
+        ),
+        failures=run.failures,
+        failure_details=tuple(run.failure_details),
+        failed_rows=failed,
+        pending_rows=run.pending_rows,
+    )
+
+
+def settle_rubric(rubric: RubricLike | None, criteria: Sequence[str] = ()) -> Rubric:
+    return resolve_rubric(JudgeOptions(rubric=rubric, criteria=criteria))

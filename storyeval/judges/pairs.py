@@ -1,16 +1,12 @@
-"""The pairs that a table of people's votes names: by texts, by story ids or by systems.
-
-Which stories are compared with which.
-"""
+"""Reading a table that names the pairs to judge: by their texts, story ids or systems."""
 
 import os
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import combinations
 from typing import Any
 
-from storyeval.core import Failure, InputError, LabelTable, Story, choose, counted, listed
+from storyeval.core import Failure, InputError, LabelTable, Note, Story, listed, option
 from storyeval.core.formatting import bare_name
 from storyeval.core.label_table import DEFAULT_CRITERION
 from storyeval.corpus.ids import prompt_id_of
@@ -22,51 +18,15 @@ from storyeval.judges.rubric import Rubric
 from storyeval.labels.columns import LABEL_COLUMNS
 from storyeval.labels.reader import load_labels, read_columns
 
-Pair = tuple[Subject, Subject]
-
-
-def by_prompt(subjects: Sequence[Subject]) -> list[list[Subject]]:
-    """Stories with no prompt are comparable only if each system wrote just one."""
-    groups: dict[str | None, list[Subject]] = defaultdict(list)
-    for subject in subjects:
-        groups[subject.story.prompt_id].append(subject)
-    unprompted = groups.get(None, [])
-    if len({subject.story.system for subject in unprompted}) < len(unprompted):
-        del groups[None]
-    return list(groups.values())
-
-
-def all_pairs(subjects: Sequence[Subject], baseline: str | None = None) -> list[Pair]:
-    """Each two stories by different systems on one prompt, or just those with the baseline."""
-    if baseline is not None:
-        choose(baseline, dict.fromkeys(subject.story.system for subject in subjects), "system")
-    return [
-        (first, second)
-        for group in by_prompt(subjects)
-        for first, second in combinations(group, 2)
-        if first.story.system != second.story.system
-        and baseline in (None, first.story.system, second.story.system)
-    ]
-
-
-def nothing_to_compare() -> InputError:
-    return InputError(
-        "There is nothing to compare: no two systems have a story for the same prompt. "
-        "Give the stories a system and a prompt or prompt_id, or rate each alone with --rubric."
-    )
-
-
-def left_out_notes(subjects: Sequence[Subject], groups: Sequence[Sequence[Subject]]) -> list[str]:
-    compared = {subject.story.id for group in groups for subject in group}
-    alone = [subject.story.id for subject in subjects if subject.story.id not in compared]
-    stories = f"{counted(len(alone), 'story')} ({listed(alone, 3)})"
-    return [f"Left out, with no rival on the prompt: {stories}."] if alone else []
-
-
 _SIDES = ("left", "right")
-_NAMING = ("prompt_id", "prompt", *(f"{s}{part}" for s in _SIDES for part in ("", "_id", "_text")))
+_PAIR_COLUMNS = (
+    "prompt_id",
+    "prompt",
+    *(f"{s}{part}" for s in _SIDES for part in ("", "_id", "_text")),
+)
 
-Cells = dict[str, str]
+_Pair = tuple[Subject, Subject]
+_Cells = dict[str, str]
 
 
 def load_pairs(source: Any, columns: Mapping[str, str] | None = None) -> LabelTable:
@@ -78,7 +38,7 @@ def load_pairs(source: Any, columns: Mapping[str, str] | None = None) -> LabelTa
         table = load_labels(source, columns=columns)
     except InputError as error:
         try:
-            table = _without_winners(source, columns or {})
+            table = _load_unlabelled(source, columns or {})
         except InputError:
             raise error from None
         if not (isinstance(error, WrongColumnsError) or "winner" in table.frame):
@@ -87,7 +47,7 @@ def load_pairs(source: Any, columns: Mapping[str, str] | None = None) -> LabelTa
     return replace(table, frame=frame.fillna({"criterion": DEFAULT_CRITERION}), unlabelled=None)
 
 
-def _without_winners(source: Any, columns: Mapping[str, str]) -> LabelTable:
+def _load_unlabelled(source: Any, columns: Mapping[str, str]) -> LabelTable:
     import pandas as pd
 
     known = known_headers(LABEL_COLUMNS["votes"], chosen=columns)
@@ -98,18 +58,20 @@ def _without_winners(source: Any, columns: Mapping[str, str]) -> LabelTable:
     return LabelTable("votes", pd.DataFrame({"criterion": DEFAULT_CRITERION} | cells), sheet.name)
 
 
-def labelled_pairs(table: LabelTable, stories: Sequence[Story]) -> tuple[list[Pair], list[Failure]]:
-    """Each pair once, however many raters saw it and in whichever order."""
+def find_pairs(table: LabelTable, stories: Sequence[Story]) -> tuple[list[_Pair], list[Failure]]:
+    """The stories of each distinct pair, and a failure for each pair whose stories are missing."""
     if table.kind != "votes":
-        raise InputError(f"{table.source} holds {table.kind}. --pairs needs a table of votes.")
+        raise InputError(
+            f"{table.source} holds {table.kind}. {option('pairs')} needs a table of votes."
+        )
     if not stories and "left_text" not in table.frame:
         raise InputError(
             f"{table.source} names stories and does not hold them. Give the corpus too."
         )
-    finder = _Finder(stories)
-    pairs: dict[frozenset[Subject], Pair] = {}
+    finder = _StoryFinder(stories)
+    pairs: dict[frozenset[Subject], _Pair] = {}
     failures: dict[str, Failure] = {}
-    columns = [name for name in _NAMING if name in table.frame]
+    columns = [name for name in _PAIR_COLUMNS if name in table.frame]
     for record in table.frame[columns].drop_duplicates().to_dict("records"):
         cells = {name: cell for name, cell in record.items() if isinstance(cell, str)}
         try:
@@ -128,26 +90,31 @@ def labelled_pairs(table: LabelTable, stories: Sequence[Story]) -> tuple[list[Pa
     return list(pairs.values()), list(failures.values())
 
 
-def labelled_criteria(table: LabelTable, rubric: Rubric) -> list[str]:
+def criteria_voted_on(table: LabelTable, rubric: Rubric) -> list[str]:
     """Those of the rubric's criteria that people voted on."""
     voted = set(map(bare_name, table.frame["criterion"].unique()))
     return [each.name for each in rubric.criteria if bare_name(each.name) in voted]
 
 
-def notes_on_labels(table: LabelTable, rubric: Rubric) -> Iterator[str]:
-    """Where the judge was asked something other than people were."""
+def mismatch_notes(table: LabelTable, rubric: Rubric) -> Iterator[Note]:
+    """Notes on where the judge's task differs from the one that people had."""
     asked = [criterion.name for criterion in rubric.criteria]
     known = set(map(bare_name, asked))
     if missed := [n for n in table.frame["criterion"].unique() if bare_name(n) not in known]:
-        yield (
+        yield Note.info(
+            "criteria_not_asked",
             f"The judge was asked about {listed(asked)}, and not about people's {listed(missed)}. "
-            "A rubric file with those criteria (--rubric) would ask it the same as them."
+            f"To ask it the same, give {option('rubric')} a file with those criteria.",
         )
     if "prompt" in table.frame and not rubric.show_prompt:
-        yield "The judge was not shown the prompts. If people were, add --show-prompt."
+        yield Note.info(
+            "prompts_hidden",
+            "The judge was not shown the prompts. "
+            f"If people were, add {option('show_prompt', True)}.",
+        )
 
 
-class _Finder:
+class _StoryFinder:
     def __init__(self, stories: Sequence[Story]) -> None:
         self._by_id = {story.id: story for story in stories}
         self._by_system: dict[tuple[str, str | None], list[Story]] = defaultdict(list)
@@ -156,7 +123,7 @@ class _Finder:
                 self._by_system[story.system, prompt].append(story)
         self._subjects: dict[Story, Subject] = {}
 
-    def subject(self, cells: Cells, side: str) -> Subject:
+    def subject(self, cells: _Cells, side: str) -> Subject:
         story = self._story(cells, side)
         if reason := story.unreadable:
             raise LookupError(f"{story.id}: {reason}")
@@ -166,7 +133,7 @@ class _Finder:
             self._subjects[story] = Subject(story)
         return self._subjects[story]
 
-    def _story(self, cells: Cells, side: str) -> Story:
+    def _story(self, cells: _Cells, side: str) -> Story:
         system, story_id, prompt = cells[side], cells.get(f"{side}_id"), cells.get("prompt_id")
         if (text := cells.get(f"{side}_text")) is not None:
             return Story(story_id or system, text, system, prompt, cells.get("prompt"))

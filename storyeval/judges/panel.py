@@ -9,7 +9,7 @@ from typing import Any
 
 from pydantic import Field, PositiveInt
 
-from storyeval.core import InputError
+from storyeval.core import InputError, Note, option
 from storyeval.formats.toml_files import TomlModel, read_toml, validated
 from storyeval.llm import Model, ModelLike, Session
 from storyeval.llm.backends.local import FILLED_FORM
@@ -18,7 +18,7 @@ from storyeval.llm.spec import as_spec, is_model_file, spec_from
 PanelLike = ModelLike | Sequence[ModelLike]
 
 _SIZE_IN_NAME = re.compile(r"(?<![a-z\d.])(\d+(?:\.\d+)?)([mb])(?![a-z\d])", re.IGNORECASE)
-_SMALL_BILLIONS = 3
+_MAX_SMALL_MODEL_BILLIONS = 3
 
 
 class _PanelFile(TomlModel):
@@ -31,19 +31,23 @@ class Panel:
     judges: tuple[Model, ...]
     repeats: int = 1
 
-    def warnings(self) -> list[str]:
+    def warnings(self) -> list[Note]:
         return [
-            f"Warning: {judge.name} is a small model, and small models judge stories at close to "
-            "chance. Its verdicts show that the pipeline works, not which story is better. "
-            "Use a strong model for results, and try any judge with `storyeval selftest`."
+            Note.warning(
+                "small_judge",
+                f"{judge.name} is a small model, and small models judge stories at close to "
+                "chance. Its verdicts show that the pipeline works, not which story is better. "
+                "Use a strong model for results, and try any judge with `storyeval selftest`.",
+            )
             for judge in self.judges
-            if is_small(judge)
+            if _is_small(judge)
         ]
 
 
 def open_panel(
     session: Session, panel: PanelLike, repeats: int | None = None, temperature: float | None = None
 ) -> Panel:
+    """Expand panel files and connect to each judge. `repeats` and `temperature` override files."""
     given = [panel] if isinstance(panel, str) or not isinstance(panel, Sequence) else panel
     members: list[ModelLike] = []
     file_repeats = 1
@@ -56,7 +60,9 @@ def open_panel(
         else:
             members.append(each)
     if not members:
-        raise InputError("No judge was named. Add --model, such as --model openai:gpt-4.1.")
+        raise InputError(
+            f"No judge was named. Name one, as in {option('model', 'openai:gpt-4.1')}."
+        )
     if temperature is not None:
         members = [
             each if callable(each) else replace(as_spec(each), temperature=temperature)
@@ -67,7 +73,7 @@ def open_panel(
     if count > 1:
         raise InputError(
             f"Two judges are called {name!r}, so their rows would mix. "
-            "Give each a name in a judge file, or use --repeats."
+            f"Give each a name in a judge file, or use {option('repeats')}."
         )
     return Panel(judges, repeats or file_repeats)
 
@@ -78,10 +84,12 @@ def _member(entry: str | dict[str, Any], panel: Path) -> ModelLike:
     return panel.parent / entry if is_model_file(entry) else entry
 
 
-def is_small(judge: Model) -> bool:
-    """As far as its name or its weights tell. A name's largest size is the model's."""
+def _is_small(judge: Model) -> bool:
+    """Whether its weights, or the largest parameter count in its name, mark it as small."""
     sizes = _SIZE_IN_NAME.findall(judge.spec.full_name)
     # "1M" in a name is a length of context.
     billions = [float(n) / (1000 if unit in "mM" else 1) for n, unit in sizes]
     largest = max((size for size in billions if size > 0.01), default=None)
-    return FILLED_FORM in judge.changes or (largest is not None and largest <= _SMALL_BILLIONS)
+    return FILLED_FORM in judge.changes or (
+        largest is not None and largest <= _MAX_SMALL_MODEL_BILLIONS
+    )

@@ -1,4 +1,4 @@
-"""The stretches of a story that a judge is shown."""
+"""The passages of a story that a judge is shown: the whole, parts, chapters or sentences."""
 
 import re
 from bisect import bisect_left
@@ -14,8 +14,8 @@ from storyeval.text.scenes import split_scenes
 from storyeval.text.sentences import sentence_spans
 from storyeval.text.words import count_words, word_spans
 
-SAMPLES = 5
-LONGEST_CHAPTER = 2000
+MAX_SAMPLED_PASSAGES = 5
+MAX_CHAPTER_WORDS = 2000
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Passage:
         return "".join(self.span.of(self.story.text).split())
 
     def shown(self, user_turn: str | None = None) -> str:
-        """Its text without what stages skip, or with a user's turns in the frame `user_turn`."""
+        """The text to send. A user's turns are left out, or fill the `user_turn` template."""
         text, pieces, position = self.story.text, [], self.span.start
         for segment in sorted(self.story.segments, key=lambda each: each.start):
             start, end = max(segment.start, position), min(segment.end, self.span.end)
@@ -42,7 +42,7 @@ class Passage:
                 elif segment.label == "speaker":
                     pieces.append(text[start:end])
                 position = end
-        # One text must make one request, whichever system's line ends its file has.
+        # The same text must make the same request, whichever line endings its file has.
         return re.sub(r"\r\n?", "\n", "".join([*pieces, text[position : self.span.end]])).strip()
 
 
@@ -81,12 +81,12 @@ class Subject:
     def chapters(self) -> list[Passage]:
         """Chapters, with a long one divided between scenes."""
         chunks: list[Passage] = []
-        scenes = split_scenes(self.story, longest=LONGEST_CHAPTER)
+        scenes = split_scenes(self.story, longest=MAX_CHAPTER_WORDS)
         for _, chapter in groupby(scenes, key=lambda scene: scene.chapter):
             first = len(chunks)
             for scene in chapter:
                 span, words = scene.span, scene.words
-                if len(chunks) > first and chunks[-1].words + words <= LONGEST_CHAPTER:
+                if len(chunks) > first and chunks[-1].words + words <= MAX_CHAPTER_WORDS:
                     last = chunks.pop()
                     span, words = Span(last.span.start, span.end), last.words + words
                 chunks.append(Passage(self.story, span, words, "chapter"))
@@ -101,11 +101,11 @@ class Subject:
         ]
 
 
-def evenly_spaced(units: Sequence[Passage], count: int) -> list[Passage]:
+def _evenly_spaced(units: Sequence[Passage], count: int) -> list[Passage]:
     return [units[round(i * (len(units) - 1) / max(count - 1, 1))] for i in range(count)]
 
 
-def corresponding(
+def aligned_passages(
     subjects: Sequence[Subject], level: Level, part_words: int | None
 ) -> list[tuple[Passage, ...]]:
     """For each question at this level, one passage of each story. None is shown twice."""
@@ -114,5 +114,5 @@ def corresponding(
         count = min(-(-max(sizes) // part_words), *sizes) if part_words else 1
         return list(zip(*(subject.parts(max(count, 1)) for subject in subjects), strict=True))
     units = [subject.chapters if level == "chapter" else subject.sentences for subject in subjects]
-    count = min(SAMPLES, *map(len, units))
-    return list(zip(*(evenly_spaced(each, count) for each in units), strict=True))
+    count = min(MAX_SAMPLED_PASSAGES, *map(len, units))
+    return list(zip(*(_evenly_spaced(each, count) for each in units), strict=True))

@@ -1,114 +1,194 @@
-"""From stories and a rubric to the tasks that a panel is given."""
+"""Grouping stories into the tasks that a panel is given: alone, in pairs or side by side."""
 
-from collections.abc import Sequence
+import logging
+import random
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import combinations
 
-from storyeval.core import Failure, InputError, LabelTable, Story, counted, listed
-from storyeval.judges.editor import Editing
-from storyeval.judges.pairs import (
-    all_pairs,
-    by_prompt,
-    labelled_pairs,
-    left_out_notes,
-    nothing_to_compare,
-)
-from storyeval.judges.pairwise import Comparing
+from storyeval.core import Failure, InputError, Note, Story, choose, counted, listed, option
+from storyeval.core.label_table import DEFAULT_CRITERION
+from storyeval.judges.editor import EditorTask
+from storyeval.judges.options import JudgeOptions
+from storyeval.judges.pairs import criteria_voted_on, find_pairs, load_pairs, mismatch_notes
+from storyeval.judges.pairwise import PairwiseTask
 from storyeval.judges.passages import Subject
-from storyeval.judges.questions import questions_about
-from storyeval.judges.rating import Rating, can_weight, side_by_side_groups
-from storyeval.judges.rubric import Rubric
+from storyeval.judges.questions import LABELS, build_questions
+from storyeval.judges.rating import RatingTask, can_weight
+from storyeval.judges.rubric import Rubric, load_rubric
 from storyeval.judges.tasks import JudgeTask
+
+DEFAULT_RUBRIC = "agents-room"
+
+_Group = Sequence[Subject]
+
+log = logging.getLogger(__name__)
+
+
+def resolve_rubric(options: JudgeOptions) -> Rubric:
+    """Load the rubric, apply the options that change it, and refuse those that do not suit it."""
+    rubric = load_rubric(DEFAULT_RUBRIC if options.rubric is None else options.rubric)
+    changes = {
+        "show_prompt": options.show_prompt,
+        "separately": options.separately or None,
+        "temperature": options.temperature,
+    }
+    rubric = rubric.model_copy(update={k: v for k, v in changes.items() if v is not None})
+    if criteria := options.criteria:
+        rubric = rubric.only([criteria] if isinstance(criteria, str) else criteria)
+    if not rubric.show_prompt and (names := [c.name for c in rubric.criteria if c.needs_prompt]):
+        raise InputError(
+            f"{names[0]!r} cannot be judged with the prompt hidden. "
+            f"Show the prompt, or choose the others with {option('criteria')}."
+        )
+    if options.pairwise_options and rubric.kind != "pairwise":
+        given = listed(map(option, options.pairwise_options))
+        raise InputError(
+            f"The rubric {rubric.name!r} does not compare pairs, so it cannot go with {given}. "
+            'Drop that, or use a rubric with kind = "pairwise".'
+        )
+    if (options.side_by_side or options.weighted) and rubric.kind != "rating":
+        raise InputError(
+            f"{option('side_by_side')} and {option('weighted')} need a rubric that gives scores."
+        )
+    if options.weighted and not all(can_weight(rubric.answers(c)) for c in rubric.criteria):
+        raise InputError(
+            f"{option('weighted')} needs scores of one digit, or yes and no; "
+            f"{rubric.name} has others."
+        )
+    return rubric
 
 
 @dataclass(slots=True)
 class JudgingPlan:
     tasks: list[JudgeTask] = field(default_factory=list)
     failures: list[Failure] = field(default_factory=list)
-    unreadable: list[tuple[Sequence[Subject], str]] = field(default_factory=list)
-    """Each story or pair that cannot be judged for want of a text, and why."""
-    notes: list[str] = field(default_factory=list)
+    unreadable: list[tuple[_Group, str]] = field(default_factory=list)
+    """Each story or pair that cannot be judged because a text is missing, with the reason."""
+    notes: list[Note] = field(default_factory=list)
 
 
-@dataclass(frozen=True, slots=True)
-class Planner:
-    """The options that shape the tasks. A combination that makes no sense is refused."""
+class TaskPlanner:
+    """Making one loads the rubric and the table of pairs, so that mistakes show before any call."""
 
-    rubric: Rubric
-    baseline: str | None = None
-    pairs: LabelTable | None = None
-    side_by_side: bool = False
-    weighted: bool = False
-    part_words: int | None = None
-    seed: int = 0
+    def __init__(self, options: JudgeOptions) -> None:
+        self.options = options
+        self.rubric = rubric = resolve_rubric(options)
+        self.pairs = None if options.pairs is None else load_pairs(options.pairs)
+        if self.pairs is not None and options.rubric is None and not options.criteria:
+            names = criteria_voted_on(self.pairs, rubric) or [DEFAULT_CRITERION]
+            self.rubric = rubric.only(names)
+            everything = option("rubric", rubric.name)
+            log.info("Asking about %s; %s asks all its criteria.", listed(names), everything)
 
-    def __post_init__(self) -> None:
-        rubric = self.rubric
-        if (self.side_by_side or self.weighted) and rubric.kind != "rating":
-            raise InputError("--side-by-side and --weighted need a rubric that gives scores.")
-        if self.weighted and not all(can_weight(rubric.answers(c)) for c in rubric.criteria):
-            raise InputError(
-                f"--weighted needs scores of one digit, or yes and no; {rubric.name} has others."
-            )
-        if self.pairs is not None and self.baseline is not None:
-            raise InputError("--pairs names the pairs, so it cannot go with --baseline.")
-
-    def plan(self, stories: Sequence[Story]) -> JudgingPlan:
+    def plan(self, stories: Sequence[Story], seed: int) -> JudgingPlan:
         plan = JudgingPlan()
-        groups: Sequence[Sequence[Subject]]
+        groups: Sequence[_Group]
         if self.pairs is not None:
-            groups, plan.failures = labelled_pairs(self.pairs, stories)
+            groups, plan.failures = find_pairs(self.pairs, stories)
         else:
             plan.failures = [Failure(s.id, "judge", why) for s in stories if (why := s.unreadable)]
             everyone = [Subject(story) for story in stories]
             subjects = [subject for subject in everyone if not subject.story.unreadable]
             plan.unreadable = self._unreadable(everyone, plan.failures)
-            groups = self._groups(subjects)
+            side_by_side = self.options.side_by_side
+            groups = _side_by_side_groups(subjects, seed) if side_by_side else self._group(subjects)
             if not groups and not plan.failures:
-                raise nothing_to_compare()
-            plan.notes += left_out_notes(subjects, groups)
+                raise InputError(
+                    "There is nothing to compare: no two systems have a story for the same prompt. "
+                    "Give the stories a system and a prompt or prompt_id, or rate each alone with "
+                    f"{option('rubric')}."
+                )
+            plan.notes += _unpaired_notes(subjects, groups)
         plan.tasks = [task for group in groups if (task := self.task(group)).questions]
-        plan.notes += self._prompt_notes(groups) + self._column_notes(groups)
         if groups and not plan.tasks:
             raise InputError(
                 "Every criterion needs a prompt, and no story has one. Add a prompt column."
             )
+        plan.notes += self._missing_input_notes(groups)
+        if self.pairs is not None:
+            plan.notes += mismatch_notes(self.pairs, self.rubric)
         return plan
 
-    def task(self, subjects: Sequence[Subject]) -> JudgeTask:
+    def task(self, group: _Group) -> JudgeTask:
+        subjects, part_words = tuple(group), self.options.part_words
+        questions = build_questions(self.rubric, subjects, part_words)
         if self.rubric.kind == "pairwise":
-            return Comparing.of(self.rubric, subjects, self.part_words)
-        questions = tuple(questions_about(self.rubric, subjects, self.part_words))
+            swapped = build_questions(self.rubric, subjects[::-1], part_words)
+            return PairwiseTask(subjects, questions + swapped)
         if self.rubric.kind == "editor":
-            return Editing(tuple(subjects), questions)
-        return Rating(tuple(subjects), questions, self.weighted)
+            return EditorTask(subjects, questions)
+        return RatingTask(subjects, questions, self.options.weighted)
 
-    def _groups(self, subjects: Sequence[Subject]) -> Sequence[Sequence[Subject]]:
+    def _group(self, subjects: Sequence[Subject]) -> list[_Group]:
         if self.rubric.kind == "pairwise":
-            return all_pairs(subjects, self.baseline)
-        if self.side_by_side:
-            rivals = [group for group in by_prompt(subjects) if len(group) > 1]
-            return [group for each in rivals for group in side_by_side_groups(each, self.seed)]
+            return _all_pairs(subjects, self.options.baseline)
         return [(subject,) for subject in subjects]
 
     def _unreadable(
         self, everyone: Sequence[Subject], failures: Sequence[Failure]
-    ) -> list[tuple[Sequence[Subject], str]]:
+    ) -> list[tuple[_Group, str]]:
         why = {failure.id: f"{failure.id}: {failure.reason}" for failure in failures}
-        compares = self.rubric.kind == "pairwise"
-        groups = all_pairs(everyone, self.baseline) if compares else [(s,) for s in everyone]
+        groups = self._group(everyone)
         reasons = ([why[s.story.id] for s in group if s.story.id in why] for group in groups)
         return [(group, each[0]) for group, each in zip(groups, reasons, strict=True) if each]
 
-    def _column_notes(self, groups: Sequence[Sequence[Subject]]) -> list[str]:
-        wanted = self.rubric.show_columns
-        if not wanted or any(group[0].story.extra.get(n) for group in groups for n in wanted):
-            return []
-        return [f"The rubric shows the judge {listed(wanted)}, but no story has such a column."]
-
-    def _prompt_notes(self, groups: Sequence[Sequence[Subject]]) -> list[str]:
+    def _missing_input_notes(self, groups: Sequence[_Group]) -> Iterator[Note]:
         skipped = [criterion.name for criterion in self.rubric.criteria if criterion.needs_prompt]
         bare = [group for group in groups if not any(subject.story.prompt for subject in group)]
-        if not (skipped and bare):
-            return []
-        stories = counted(len({subject for group in bare for subject in group}), "story")
-        return [f"{listed(skipped)} needs a prompt, so it was not asked for {stories} without one."]
+        if skipped and bare:
+            stories = counted(len({subject for group in bare for subject in group}), "story")
+            yield Note.info(
+                "criterion_needs_prompt",
+                f"{listed(skipped)} needs a prompt, so it was not asked for {stories} without one.",
+            )
+        wanted = self.rubric.show_columns
+        if wanted and not any(group[0].story.extra.get(n) for group in groups for n in wanted):
+            yield Note.info(
+                "shown_columns_missing",
+                f"The rubric shows the judge {listed(wanted)}, but no story has such a column.",
+            )
+
+
+def _group_by_prompt(subjects: Sequence[Subject]) -> list[list[Subject]]:
+    """Stories with no prompt are comparable only if each system wrote just one."""
+    groups: dict[str | None, list[Subject]] = defaultdict(list)
+    for subject in subjects:
+        groups[subject.story.prompt_id].append(subject)
+    unprompted = groups.get(None, [])
+    if len({subject.story.system for subject in unprompted}) < len(unprompted):
+        del groups[None]
+    return list(groups.values())
+
+
+def _all_pairs(subjects: Sequence[Subject], baseline: str | None) -> list[_Group]:
+    """Every two stories by different systems on one prompt, or just those with the baseline."""
+    if baseline is not None:
+        choose(baseline, dict.fromkeys(subject.story.system for subject in subjects), "system")
+    return [
+        (first, second)
+        for group in _group_by_prompt(subjects)
+        for first, second in combinations(group, 2)
+        if first.story.system != second.story.system
+        and baseline in (None, first.story.system, second.story.system)
+    ]
+
+
+def _side_by_side_groups(subjects: Sequence[Subject], seed: int) -> list[_Group]:
+    """Each prompt's stories, shuffled, in groups of two or three."""
+    groups: list[_Group] = []
+    for rivals in _group_by_prompt(subjects):
+        if len(rivals) > 1:
+            rivals.sort(key=lambda subject: subject.story.id)
+            random.Random(f"{seed}/{rivals[0].story.prompt_id}").shuffle(rivals)
+            count = -(-len(rivals) // len(LABELS))
+            groups += [rivals[start::count] for start in range(count)]
+    return groups
+
+
+def _unpaired_notes(subjects: Sequence[Subject], groups: Sequence[_Group]) -> Iterator[Note]:
+    compared = {subject.story.id for group in groups for subject in group}
+    if alone := [subject.story.id for subject in subjects if subject.story.id not in compared]:
+        stories = f"{counted(len(alone), 'story')} ({listed(alone, 3)})"
+        yield Note.info("unpaired_stories", f"Left out, with no rival on the prompt: {stories}.")

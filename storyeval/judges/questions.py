@@ -7,16 +7,16 @@ from functools import cache
 
 from storyeval.core.files import to_json
 from storyeval.core.resources import packaged_toml
-from storyeval.judges.passages import Passage, Subject, corresponding
+from storyeval.judges.passages import Passage, Subject, aligned_passages
 from storyeval.judges.rubric import Criterion, Rubric
 from storyeval.llm import Form, fenced, fill
 
 LABELS = ("A", "B", "C")
 MAX_CRITICISMS = 100
 
-_ANSWERS_LISTED = 3
+_MAX_ANSWERS_LISTED = 3
 _TOKENS_PER_ANSWER = 60
-_TOKENS_OF_AN_EDIT = 800
+_TOKENS_PER_EDITOR_REPLY = 800
 
 
 @cache
@@ -48,7 +48,7 @@ class Question:
     @property
     def expected_tokens(self) -> int:
         if self.rubric.kind == "editor":
-            return _TOKENS_OF_AN_EDIT
+            return _TOKENS_PER_EDITOR_REPLY
         stories = len(self.passages) if self.is_side_by_side else 1
         return _TOKENS_PER_ANSWER * (1 + stories * len(self.criteria))
 
@@ -63,7 +63,7 @@ class Question:
         )
 
     def form(self) -> Form | None:
-        """The reply without its reasons, for models too small to keep to a format."""
+        """The reply as a form to fill in, without reasons, for models too small to write JSON."""
         if self.rubric.kind == "editor":
             return None
         answers: list[str | Sequence[str]] = []
@@ -113,7 +113,7 @@ class Question:
         answers = self.rubric.answers(criterion)
         if self.answer_field != "score":
             blank = f"<{either([_json(answer) for answer in answers])}>"
-        elif criterion.values or len(answers) <= _ANSWERS_LISTED:
+        elif criterion.values or len(answers) <= _MAX_ANSWERS_LISTED:
             blank = f"<{either(answers)}>"
         else:
             blank = fill(wording()["range"], low=answers[0], high=answers[-1])
@@ -122,18 +122,18 @@ class Question:
         return f"{_json(criterion.name)}: {{{', '.join(fields)}}}"
 
 
-def questions_about(
+def build_questions(
     rubric: Rubric, subjects: Sequence[Subject], part_words: int | None = None
-) -> list[Question]:
+) -> tuple[Question, ...]:
     """All that the rubric asks about these stories, shown in this order."""
-    has_prompt = any(subject.story.prompt for subject in subjects)
+    applicable = rubric.criteria_for([subject.story for subject in subjects])
     questions = []
     for level in rubric.levels:
-        asked = [each for each in rubric.asked(has_prompt) if each.level == level]
+        asked = [each for each in applicable if each.level == level]
         groups = [(each,) for each in asked] if rubric.separately or not asked else [tuple(asked)]
-        for passages in corresponding(subjects, level, part_words):
+        for passages in aligned_passages(subjects, level, part_words):
             questions += [Question(rubric, criteria, passages) for criteria in groups]
-    return questions
+    return tuple(questions)
 
 
 def either(options: Sequence[str]) -> str:

@@ -1,11 +1,10 @@
 """Rating stories on a rubric, alone or side by side.
 
-Scores weighted by the probabilities of their tokens, as in G-Eval (Liu et al., 2023).
+Scores can be weighted by the probabilities of their tokens, as in G-Eval (Liu et al., 2023).
 """
 
 import json
 import math
-import random
 import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
@@ -16,11 +15,13 @@ from statistics import fmean
 from storyeval.judges.passages import Passage, Subject
 from storyeval.judges.questions import LABELS, Question
 from storyeval.judges.rows import (
-    Row,
-    Rows,
-    coverage,
-    evidence_in,
-    joined_reasons,
+    JudgeRows,
+    RatingRow,
+    VoteRow,
+    Winner,
+    add_coverage,
+    find_quote,
+    join_reasons,
     rating_row,
     vote_row,
 )
@@ -29,7 +30,7 @@ from storyeval.judges.verdicts import JudgeVerdict, read_side_by_side, read_verd
 from storyeval.llm import Reply
 from storyeval.llm.messages import TokenProbabilities
 
-_AROUND_AN_ANSWER = ' \n\t"{}[]:,.'
+_JSON_PUNCTUATION = ' \n\t"{}[]:,.'
 
 
 def score_of(answer: str) -> float:
@@ -55,20 +56,20 @@ def weighted_score(
         # The outermost key's last use is in the final answer, after any thinking and drafts.
         position = matches[0 if depth else -1].end()
     index = bisect_right(list(accumulate(len(token) for token, _ in tokens)), position)
-    if index == len(tokens) or not can_weight(answers) or _bare(tokens[index][0]) != stated:
+    if index == len(tokens) or not can_weight(answers) or _token_text(tokens[index][0]) != stated:
         return None
-    odds = [(_bare(token), math.exp(logprob)) for token, logprob in tokens[index][1].items()]
+    odds = [(_token_text(token), math.exp(logprob)) for token, logprob in tokens[index][1].items()]
     odds = [(answer, chance) for answer, chance in odds if answer in answers]
     total = sum(chance for _, chance in odds)
     return sum(score_of(answer) * chance for answer, chance in odds) / total if total else None
 
 
-def _bare(token: str) -> str:
-    return token.strip(_AROUND_AN_ANSWER).casefold()
+def _token_text(token: str) -> str:
+    return token.strip(_JSON_PUNCTUATION).casefold()
 
 
 @dataclass(frozen=True, slots=True)
-class Mark:
+class PassageScore:
     """One criterion's score for one passage."""
 
     passage: Passage
@@ -78,13 +79,13 @@ class Mark:
 
 @dataclass(frozen=True, slots=True)
 class RatingReply:
-    marks: Sequence[dict[str, Mark]]
+    scores: Sequence[dict[str, PassageScore]]
     """For each story shown, by criterion."""
     winner: str | None
 
 
 @dataclass(frozen=True, slots=True)
-class Rating(JudgeTask):
+class RatingTask(JudgeTask):
     weighted: bool = False
 
     def read(self, question: Question, reply: Reply) -> RatingReply:
@@ -92,7 +93,7 @@ class Rating(JudgeTask):
             stories, winner = read_side_by_side(reply.text, question)
         else:
             stories, winner = [read_verdicts(reply.text, question)], None
-        marks: list[dict[str, Mark]] = [{} for _ in stories]
+        scores: list[dict[str, PassageScore]] = [{} for _ in stories]
         for index, verdicts in enumerate(stories):
             for criterion in question.criteria:
                 verdict, expected = verdicts[criterion.name], None
@@ -101,48 +102,50 @@ class Rating(JudgeTask):
                     path = [*label, criterion.name, question.answer_field]
                     answers = question.rubric.answers(criterion)
                     expected = weighted_score(reply.logprobs, path, verdict.answer, answers)
-                marks[index][criterion.name] = Mark(question.passages[index], verdict, expected)
-        return RatingReply(marks, winner)
+                scores[index][criterion.name] = PassageScore(
+                    question.passages[index], verdict, expected
+                )
+        return RatingReply(scores, winner)
 
-    def rows(self, answers: Sequence[RatingReply]) -> Rows:
+    def rows(self, answers: Sequence[RatingReply]) -> JudgeRows:
         ratings = [
-            self._row(subject, name, [a.marks[index][name] for a in answers if name in a.marks[0]])
+            self._row(
+                subject, name, [a.scores[index][name] for a in answers if name in a.scores[0]]
+            )
             for index, subject in enumerate(self.subjects)
             for name in self.criteria
         ]
-        return Rows(ratings, list(self._votes(answers)))
+        return JudgeRows(ratings, list(self._votes(answers)))
 
-    def _row(self, subject: Subject, criterion: str, marks: Sequence[Mark]) -> Row:
-        expected = [mark.weighted for mark in marks if mark.weighted is not None]
-        is_weighted = len(expected) == len(marks)
-        scores = expected if is_weighted else [score_of(mark.verdict.answer) for mark in marks]
-        passages = [mark.passage for mark in marks]
+    def _row(self, subject: Subject, criterion: str, scores: Sequence[PassageScore]) -> RatingRow:
+        expected = [score.weighted for score in scores if score.weighted is not None]
+        is_weighted = len(expected) == len(scores)
+        values = expected if is_weighted else [score_of(score.verdict.answer) for score in scores]
+        passages = [score.passage for score in scores]
         # A story's parts count by their length; sampled chapters and sentences count alike.
         weights = [max(each.words, 1) if each.level == "story" else 1 for each in passages]
-        row = rating_row(subject, criterion, round(fmean(scores, weights), 6))
-        row["reason"] = joined_reasons([mark.verdict.reason for mark in marks])
+        row = rating_row(subject, criterion, round(fmean(values, weights), 6))
+        row["reason"] = join_reasons([score.verdict.reason for score in scores])
         row["method"] = "weighted" if is_weighted else "stated"
         if self.questions[0].rubric.quotes:
-            found = [evidence_in(m.passage, m.verdict.quote) for m in marks if m.verdict.quote]
+            found = [find_quote(s.passage, s.verdict.quote) for s in scores if s.verdict.quote]
             row["evidence"] = [each for each in found if each]
             row["quotes_not_found"] = found.count(None)
-        return row | coverage(subject, passages)
+        add_coverage(row, passages)
+        return row
 
-    def _votes(self, answers: Sequence[RatingReply]) -> Iterator[Row]:
-        """A named winner beats each of the others, who learn nothing about each other."""
+    def _votes(self, answers: Sequence[RatingReply]) -> Iterator[VoteRow]:
+        """The winner of a group beats each other story. Two losers get no vote between them."""
         for number, (question, answer) in enumerate(zip(self.questions, answers, strict=True)):
             level = question.passages[0].level
             for left, right in combinations(range(len(self.subjects)), 2):
-                sides = {LABELS[left]: "left", LABELS[right]: "right", "Same": "tie"}
+                sides: dict[str, Winner] = {
+                    LABELS[left]: "left",
+                    LABELS[right]: "right",
+                    "Same": "tie",
+                }
                 if answer.winner in sides:
                     pair = self.subjects[left], self.subjects[right]
                     row = vote_row(*pair, level, sides[answer.winner])
-                    yield row | {"pair_id": f"{row['pair_id']}-{number}"}
-
-
-def side_by_side_groups(subjects: Sequence[Subject], seed: int) -> list[tuple[Subject, ...]]:
-    """One prompt's stories, shuffled, in groups of two or three."""
-    shuffled = sorted(subjects, key=lambda subject: subject.story.id)
-    random.Random(f"{seed}/{shuffled[0].story.prompt_id}").shuffle(shuffled)
-    count = -(-len(shuffled) // len(LABELS))
-    return [tuple(shuffled[start::count]) for start in range(count)]
+                    row["pair_id"] += f"-{number}"
+                    yield row

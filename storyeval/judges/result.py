@@ -1,77 +1,95 @@
 """What `judge` returns."""
 
 import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from storyeval.core import Failure, LabelTable, Result, counted, listed
+from pydantic import AliasChoices, Field, InstanceOf, field_validator
+
+from storyeval.core import Failure, LabelTable, counted, listed
 from storyeval.core.files import write_table
 from storyeval.core.label_table import OPTIONAL_COLUMNS, REQUIRED_COLUMNS, LabelKind
-from storyeval.judges.rows import Row, Rows
-from storyeval.judges.rubric import Rubric
-from storyeval.judges.runner import PanelRun
-from storyeval.judges.summary import composites, notes_on, order_effects, system_means
+from storyeval.core.records import NotedRecord, Record, ResultModel
+from storyeval.judges.pairwise import outcomes_of
+from storyeval.judges.rows import CriticismRow, FailureRow, JudgeRows, RatingRow, VoteRow
+from storyeval.judges.rubric import Rubric, RubricKind
+from storyeval.judges.summary import OrderEffect, SystemMeanRow
 from storyeval.llm import Usage
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
-@dataclass(frozen=True, repr=False)
-class JudgeResult(Result):
-    """A judge's ratings or votes, with its reasons. `rank` and `validate` take it as it is.
-
-    `ratings`, `votes`, `systems`, `signature`, `usage`, `notes` and `pending` hold what `to_dict()`
-    has under those keys. A failed verdict is in `failures`, and in no rating or vote.
-    """
+class PanelResult(NotedRecord, ResultModel):
+    """What the results of `judge` and `selftest` have in common."""
 
     signature: str
-    rubric: Rubric
-    judges: tuple[str, ...]
-    ratings: tuple[Row, ...]
-    votes: tuple[Row, ...]
-    criticisms: tuple[Row, ...]
-    systems: tuple[Row, ...]
-    """Each system's mean score, or share of wins, on each criterion."""
     usage: Usage
     """What the run spent; after a dry run, what it would spend."""
     dry_run: bool
-    pending: int
-    notes: tuple[str, ...]
-    _failures: tuple[Row, ...]
-    _blank: Rows
-    _awaited: Rows
+    failures: tuple[Failure, ...] = Field(default=(), exclude=True)
+    failure_details: tuple[FailureRow, ...] = Field(
+        validation_alias=AliasChoices("failure_details", "failures"), serialization_alias="failures"
+    )
+    """The same failures as the JSON has them, with each failed call's judge and raw reply."""
+
+
+class RubricSummary(Record):
+    name: str
+    kind: RubricKind
+    scale: tuple[int, int] | None
+    criteria: tuple[str, ...]
 
     @classmethod
-    def of(cls, run: PanelRun, notes: list[str]) -> "JudgeResult":
-        rows, blank, session = run.rows, run.blank_rows, run.session
-        signatures = {judge.name: run.signature(judge) for judge in run.panel.judges}
-        for row in (*rows.ratings, *rows.votes, *blank.ratings, *blank.votes):
-            row["signature"] = signatures[row["rater"]]
-        findings = notes_on(run.rubric, rows, weighted=run.logprobs)
-        return cls(
-            run.signature(*run.panel.judges),
-            run.rubric,
-            tuple(signatures),
-            tuple(rows.ratings),
-            tuple(rows.votes),
-            tuple(rows.criticisms),
-            tuple(system_means(run.rubric, rows, blank)),
-            session.usage,
-            session.dry_run,
-            session.pending,
-            (*run.panel.warnings(), *notes, *findings, *session.notes),
-            tuple(run.failures),
-            blank,
-            run.awaited_rows,
-        )
+    def of(cls, rubric: Rubric) -> "RubricSummary":
+        scale = (0, 1) if rubric.scale == "yes-no" else rubric.scale
+        criteria = tuple(criterion.name for criterion in rubric.criteria)
+        return cls(name=rubric.name, kind=rubric.kind, scale=scale, criteria=criteria)
+
+
+@dataclass(frozen=True, slots=True)
+class StoryJudgment:
+    story_id: str
+    criterion: str
+    value: float
+    """A rating, or 1, 0.5 or 0 for a pair won, tied or lost. Higher is better."""
+    rival: str | None = None
+    """The other system of a pair."""
+    is_composite: bool = False
+
+
+class JudgeResult(PanelResult):
+    """A judge's ratings or votes, with its reasons. `rank` and `validate` take it as it is.
+
+    A failed verdict is in `failures`, and in no rating or vote.
+    """
+
+    rubric: RubricSummary
+    judges: tuple[str, ...]
+    ratings: tuple[RatingRow, ...]
+    votes: tuple[VoteRow, ...]
+    criticisms: tuple[CriticismRow, ...]
+    composites: tuple[RatingRow, ...]
+    """Each story's score on the rubric's averages and total."""
+    systems: tuple[SystemMeanRow, ...]
+    orders: tuple[OrderEffect, ...]
+    failed_rows: InstanceOf[JudgeRows] = Field(default_factory=JudgeRows, exclude=True)
+    pending_rows: InstanceOf[JudgeRows] = Field(default_factory=JudgeRows, exclude=True)
+
+    @field_validator("ratings", "votes", "criticisms", "composites", mode="wrap")
+    @classmethod
+    def _keep_key_order(cls, rows: Any, validate: Callable[[Any], object]) -> object:
+        """Validation would reorder a row's keys, which set the order of a table's columns."""
+        validate(rows)
+        return tuple(rows)
 
     def __repr__(self) -> str:
         if self.dry_run:
             return f"<JudgeResult: a dry run of {self.usage.describe()}>"
         rows = counted(len(getattr(self, self.kind)), self.kind.removesuffix("s"))
-        failures = counted(len(self._failures), "failure")
+        failures = counted(len(self.failures), "failure")
         pending = f", {self.pending:,} pending" if self.pending else ""
         return f"<JudgeResult: {rows} by {listed(self.judges, 3)}, {failures}{pending}>"
 
@@ -81,73 +99,76 @@ class JudgeResult(Result):
         return "votes" if self.rubric.kind == "pairwise" else "ratings"
 
     @property
+    def has_verdicts(self) -> bool:
+        return bool(self.ratings or self.votes)
+
+    @property
     def has_rows(self) -> bool:
         """Whether `write` has a verdict or a failed one to save."""
         return bool(self.systems)
 
     @property
-    def failures(self) -> tuple[Failure, ...]:
-        return tuple(Failure(each["id"], each["stage"], each["reason"]) for each in self._failures)
+    def means(self) -> dict[str, dict[str, SystemMeanRow]]:
+        """The rows of `systems`, by criterion and then by system."""
+        means: dict[str, dict[str, SystemMeanRow]] = {}
+        for row in self.systems:
+            means.setdefault(row["criterion"], {})[row["system"]] = row
+        return means
 
     @property
     def tables(self) -> tuple[LabelTable, ...]:
         """Each table that has rows, the main one first, as `rank` and `validate` take them."""
-        kinds: tuple[tuple[LabelKind, tuple[Row, ...]], ...]
-        kinds = ("ratings", self.ratings), ("votes", self.votes)
-        return tuple(self._table(kind, rows) for kind, rows in kinds if rows)
+        kinds: tuple[LabelKind, ...] = ("ratings", "votes")
+        return tuple(self._table(kind) for kind in kinds if getattr(self, kind))
+
+    def story_judgments(self) -> list[StoryJudgment]:
+        """The main table as values for single stories. Two orders that disagree make a tie."""
+        if self.kind == "ratings":
+            return [
+                StoryJudgment(row["story_id"], row["criterion"], row["score"], None, is_composite)
+                for rows, is_composite in ((self.ratings, False), (self.composites, True))
+                for row in rows
+            ]
+        return [
+            StoryJudgment(story_id, each.vote["criterion"], share, rival)
+            for each in outcomes_of(self.votes)
+            for story_id, share, rival in (
+                (each.vote["left_id"], each.share, each.vote["right"]),
+                (each.vote["right_id"], 1 - each.share, each.vote["left"]),
+            )
+        ]
 
     def to_frame(self) -> "pd.DataFrame":
         import pandas as pd
 
-        rows = self.votes if self.kind == "votes" else self.ratings
-        return pd.DataFrame(list(rows), columns=self._columns(list(rows)))
+        rows = list(getattr(self, self.kind))
+        return pd.DataFrame(rows, columns=self._columns(rows))
 
     def write(self, path: str | os.PathLike[str]) -> None:
-        """Save the main table. A verdict that failed or is awaited has no label, and a `failure`
-        that says why, so that the file cannot pass for a whole one."""
-        parts = (self, self._blank, self._awaited)
+        """Save the main table.
+
+        A failed or pending verdict is saved as a blank row whose `failure` says why, so that the
+        file cannot pass for a complete one.
+        """
+        parts = (self, self.failed_rows, self.pending_rows)
         rows = [row for part in parts for row in getattr(part, self.kind)]
         write_table(Path(path).expanduser(), rows, self._columns(rows))
 
-    def to_dict(self) -> dict[str, Any]:
-        rubric = self.rubric
-        return {
-            "signature": self.signature,
-            "rubric": {
-                "name": rubric.name,
-                "kind": rubric.kind,
-                "scale": (0, 1) if rubric.scale == "yes-no" else rubric.scale,
-                "criteria": [criterion.name for criterion in rubric.criteria],
-            },
-            "judges": list(self.judges),
-            "ratings": list(self.ratings),
-            "votes": list(self.votes),
-            "criticisms": list(self.criticisms),
-            "composites": list(composites(rubric, self.ratings)),
-            "systems": list(self.systems),
-            "orders": order_effects(self.votes) if self.kind == "votes" else [],
-            "usage": self.usage.to_dict(),
-            "dry_run": self.dry_run,
-            "notes": list(self.notes),
-            "failures": list(self._failures),
-            "pending": self.pending,
-        }
-
-    def _columns(self, rows: list[Row]) -> list[str]:
+    def _columns(self, rows: Iterable[Mapping[str, object]]) -> Sequence[str]:
         standard = [*REQUIRED_COLUMNS[self.kind], *OPTIONAL_COLUMNS[self.kind]]
         return list(dict.fromkeys([*standard, *(name for row in rows for name in row)]))
 
-    def _table(self, kind: LabelKind, rows: tuple[Row, ...]) -> LabelTable:
+    def _table(self, kind: LabelKind) -> LabelTable:
         import pandas as pd
 
-        frame = pd.DataFrame(list(rows)).dropna(axis="columns", how="all")
+        frame = pd.DataFrame(list(getattr(self, kind))).dropna(axis="columns", how="all")
         frame = frame.astype({name: float for name in frame if name.endswith("words")})
-        # Here one failure stands for several rows, so none is a row's own.
-        blank = pd.DataFrame(getattr(self._blank, kind), columns=frame.columns)
+        blank = pd.DataFrame(getattr(self.failed_rows, kind), columns=frame.columns)
         return LabelTable(
             kind,
             frame,
             "the judge's verdicts",
             failures=self.failures,
+            # One failure covers several rows here, so no row has a failure of its own.
             unlabelled=blank.assign(failure_id=None),
         )

@@ -1,25 +1,104 @@
-"""The rows of a judge's tables."""
+"""The rows of a judge's tables. They are dicts, since users read them as rows of a table."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Literal, NotRequired
+
+# Before Python 3.12, pydantic cannot read the standard library's TypedDict.
+from typing_extensions import TypedDict
 
 from storyeval.core.signature import digest
 from storyeval.judges.passages import Passage, Subject
-from storyeval.judges.rubric import Rubric
+from storyeval.judges.rubric import Level, Rubric
 from storyeval.text.locate import locate
 
-Row = dict[str, Any]
+Winner = Literal["left", "right", "tie"]
+
+
+class Provenance(TypedDict, total=False):
+    """Which judge gave a row. The runner adds these keys to the rows that a task makes."""
+
+    rater: str
+    kind: str
+    repeat: int
+    failure: str
+    """Only in a blank row: why it has no score or winner."""
+    signature: str
+
+
+class QuoteLocation(TypedDict):
+    start: int
+    end: int
+    line: int
+    quote: str
+
+
+class RatingRow(Provenance):
+    story_id: str
+    system: str
+    prompt_id: str | None
+    criterion: str
+    score: float
+    """NaN only in a blank row, which is written as an empty cell."""
+    words: int
+    reason: NotRequired[str]
+    method: NotRequired[Literal["stated", "weighted"]]
+    evidence: NotRequired[list[QuoteLocation]]
+    quotes_not_found: NotRequired[int]
+    level: NotRequired[Level]
+    criticisms: NotRequired[int]
+    per_10k_words: NotRequired[float]
+    parts: NotRequired[int]
+    read_share: NotRequired[float]
+
+
+class VoteRow(Provenance):
+    """One verdict on a pair, in which `left` was shown first."""
+
+    left: str
+    right: str
+    winner: Winner | None
+    """None only in a blank row."""
+    prompt_id: str | None
+    criterion: str
+    left_id: str
+    right_id: str
+    winner_id: str | None
+    left_words: int
+    right_words: int
+    pair_id: str
+    reason: NotRequired[str]
+    parts: NotRequired[int]
+
+
+class CriticismRow(Provenance, QuoteLocation):
+    story_id: str
+    system: str
+    level: Level
+    category: str
+    comment: str
+
+
+class FailureRow(TypedDict):
+    """A `Failure`. If a call failed, it also has the judge, the kind of fault and the raw reply."""
+
+    id: str
+    stage: str
+    reason: str
+    rater: NotRequired[str]
+    kind: NotRequired[str]
+    reply: NotRequired[str | None]
 
 
 @dataclass(slots=True)
-class Rows:
-    ratings: list[Row] = field(default_factory=list)
-    votes: list[Row] = field(default_factory=list)
-    criticisms: list[Row] = field(default_factory=list)
+class JudgeRows:
+    ratings: list[RatingRow] = field(default_factory=list)
+    votes: list[VoteRow] = field(default_factory=list)
+    criticisms: list[CriticismRow] = field(default_factory=list)
 
 
-def rating_row(subject: Subject, criterion: str, score: float | None = None) -> Row:
+def rating_row(subject: Subject, criterion: str, score: float = math.nan) -> RatingRow:
     story = subject.story
     return {
         "story_id": story.id,
@@ -31,8 +110,9 @@ def rating_row(subject: Subject, criterion: str, score: float | None = None) -> 
     }
 
 
-def vote_row(left: Subject, right: Subject, criterion: str, winner: str | None = None) -> Row:
-    """`left` was shown first."""
+def vote_row(
+    left: Subject, right: Subject, criterion: str, winner: Winner | None = None
+) -> VoteRow:
     sides = sorted([subject.story.id, subject.story.system] for subject in (left, right))
     return {
         "left": left.story.system,
@@ -50,18 +130,18 @@ def vote_row(left: Subject, right: Subject, criterion: str, winner: str | None =
     }
 
 
-def blank_rows(rubric: Rubric, subjects: Sequence[Subject]) -> Rows:
-    """The rows that a verdict on these stories would have had, with no label."""
-    names = [criterion.name for criterion in rubric.asked(any(s.story.prompt for s in subjects))]
+def blank_rows(rubric: Rubric, subjects: Sequence[Subject]) -> JudgeRows:
+    """The rows that a verdict on these stories would have had, with no score or winner."""
+    names = [each.name for each in rubric.criteria_for([each.story for each in subjects])]
     if rubric.kind != "pairwise":
-        return Rows([rating_row(subject, name) for subject in subjects for name in names])
+        return JudgeRows([rating_row(subject, name) for subject in subjects for name in names])
     first, second = subjects
     orders = (first, second), (second, first)
-    return Rows(votes=[vote_row(*order, name) for name in names for order in orders])
+    return JudgeRows(votes=[vote_row(*order, name) for name in names for order in orders])
 
 
-def evidence_in(passage: Passage, quote: str) -> Row | None:
-    """Where a judge's quote stands in the story, or None if it is not in what was shown."""
+def find_quote(passage: Passage, quote: str) -> QuoteLocation | None:
+    """Where a judge's quote is in the story, or None if it is not in the passage shown."""
     text = passage.story.text
     span = locate(passage.story.prose, quote, passage.span) if quote else None
     if span is None:
@@ -69,12 +149,13 @@ def evidence_in(passage: Passage, quote: str) -> Row | None:
     return {"start": span.start, "end": span.end, "line": span.line(text), "quote": span.of(text)}
 
 
-def joined_reasons(reasons: Sequence[str]) -> str:
+def join_reasons(reasons: Sequence[str]) -> str:
     if len(reasons) == 1:
         return reasons[0]
     return " ".join(f"({number}) {each}" for number, each in enumerate(reasons, start=1) if each)
 
 
-def coverage(subject: Subject, passages: Sequence[Passage]) -> Row:
-    read = sum(passage.words for passage in passages)
-    return {"parts": len(passages), "read_share": min(1.0, read / max(subject.words, 1))}
+def add_coverage(row: RatingRow, passages: Sequence[Passage]) -> None:
+    """Record how much of the story the judge read."""
+    row["parts"] = len(passages)
+    row["read_share"] = min(1.0, sum(each.words for each in passages) / max(row["words"], 1))

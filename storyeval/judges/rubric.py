@@ -2,52 +2,65 @@
 
 import os
 from collections.abc import Callable, Sequence
-from importlib.resources import as_file, files
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, NonNegativeFloat, StringConstraints, field_validator, model_validator
 
-from storyeval.core import InputError, choose
+from storyeval.core import InputError, Story, choose, option
 from storyeval.core.formatting import bare_name
 from storyeval.formats.toml_files import TomlModel, read_toml, validated
+from storyeval.judges.options import bundled_rubrics
 
+RubricKind = Literal["rating", "pairwise", "editor"]
 Level = Literal["story", "chapter", "sentence"]
 Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
-DEFAULT_PAIRWISE = "agents-room"
-
-_WIDEST_SCALE = 1000
+_MAX_SCALE_WIDTH = 1000
 
 
 class Criterion(TomlModel):
+    """One `[[criteria]]` table of a rubric file."""
+
     name: Words
     question: Words
     level: Level = "story"
+    """Whether it is asked of the whole story, or of a sample of its chapters or sentences."""
     values: tuple[int, ...] = ()
     """The only scores allowed, where that is fewer than the scale has."""
     needs_prompt: bool = False
+    """Whether to skip it for a story that has no prompt."""
 
 
 class Rubric(TomlModel):
+    """A rubric file. Each field is one of its keys, and `name` defaults to the file's."""
+
     name: Words
-    kind: Literal["rating", "pairwise", "editor"] = "rating"
+    kind: RubricKind = "rating"
+    """Whether the judge scores a story, chooses between two, or lists criticisms of one."""
     instructions: Words
     criteria: tuple[Criterion, ...] = Field(min_length=1)
     scale: tuple[int, int] | Literal["yes-no"] | None = None
+    """The lowest and the highest score. A rating rubric needs it, and other kinds take none."""
     show_prompt: bool = True
     show_user_turns: bool = True
     show_columns: tuple[str, ...] = ()
+    """Columns of the corpus that the judge sees as background."""
     quotes: bool = False
+    """Whether each score comes with a quote, which is looked up in the story."""
     separately: bool = False
+    """Whether each criterion gets a call of its own."""
     temperature: NonNegativeFloat = 0.0
     averages: dict[str, tuple[str, ...]] = Field(default_factory=dict)
+    """Composite scores: each one's name, and the criteria that it is the mean of."""
     total: Words | None = None
+    """The name of a composite score that is the sum of all the criteria."""
     template: Words | None = None
+    """Replaces the `template` in prompts/wording.toml."""
 
     @field_validator("scale", mode="wrap")
     @classmethod
-    def _worded(cls, scale: object, validate: Callable[[object], object]) -> object:
+    def _explain_scale(cls, scale: object, validate: Callable[[object], object]) -> object:
         try:
             return validate(scale)
         except ValueError:
@@ -73,9 +86,9 @@ class Rubric(TomlModel):
             )
         if isinstance(self.scale, tuple):
             low, high = self.scale
-            if not 0 < high - low <= _WIDEST_SCALE:
+            if not 0 < high - low <= _MAX_SCALE_WIDTH:
                 raise ValueError(
-                    f"scale: give the lowest, then the highest, {_WIDEST_SCALE} apart at most"
+                    f"scale: give the lowest, then the highest, {_MAX_SCALE_WIDTH} apart at most"
                 )
             if any(not low <= value <= high for each in self.criteria for value in each.values):
                 raise ValueError("a criterion's values must lie on the scale")
@@ -87,7 +100,9 @@ class Rubric(TomlModel):
     def levels(self) -> tuple[Level, ...]:
         return tuple(dict.fromkeys(criterion.level for criterion in self.criteria))
 
-    def asked(self, has_prompt: bool) -> list[Criterion]:
+    def criteria_for(self, stories: Sequence[Story]) -> list[Criterion]:
+        """The criteria that can be asked about these stories."""
+        has_prompt = any(story.prompt for story in stories)
         return [each for each in self.criteria if has_prompt or not each.needs_prompt]
 
     def answers(self, criterion: Criterion) -> tuple[str, ...]:
@@ -100,7 +115,7 @@ class Rubric(TomlModel):
         return ("no", "yes")
 
     def only(self, names: Sequence[str]) -> "Rubric":
-        """The rubric with just these criteria, less the summaries that need the others."""
+        """The rubric with just these criteria, and the composite scores that need no others."""
         known = {criterion.name: criterion for criterion in self.criteria}
         spelt = {bare_name(name): name for name in known}
         kept = {choose(spelt.get(bare_name(n), n), known, "criterion").name for n in names}
@@ -113,11 +128,6 @@ class Rubric(TomlModel):
 RubricLike = str | os.PathLike[str] | Rubric
 
 
-def bundled_rubrics() -> dict[str, Path]:
-    with as_file(files("storyeval.judges") / "rubrics") as folder:
-        return {path.stem: path for path in sorted(folder.glob("*.toml"))}
-
-
 def load_rubric(rubric: RubricLike) -> Rubric:
     """A bundled rubric by name, or a TOML file."""
     if isinstance(rubric, Rubric):
@@ -127,5 +137,5 @@ def load_rubric(rubric: RubricLike) -> Rubric:
         path = choose(rubric, bundled_rubrics(), "rubric")
     table = read_toml(path)
     if "criteria" not in table and table.keys() & {"model", "judges"}:
-        raise InputError(f"{path} describes a judge, not a rubric. Give it to --model.")
+        raise InputError(f"{path} describes a judge, not a rubric. Give it to {option('model')}.")
     return validated(Rubric, {"name": path.stem, **table}, path)

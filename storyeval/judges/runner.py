@@ -1,18 +1,18 @@
-"""Putting tasks to a panel, a whole prompt at a time, and keeping what comes of them."""
+"""Sending tasks to a panel of judges, and collecting their rows and failures."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import product
 from typing import Any
 
-from storyeval.core import Failure, Progress, Signature, counted, silent
+from storyeval.core import Context, Failure, Signature, counted, option
 from storyeval.core.signature import digest
 from storyeval.judges.panel import Panel
 from storyeval.judges.passages import Subject
 from storyeval.judges.questions import Question, wording
-from storyeval.judges.rows import Row, Rows, blank_rows
+from storyeval.judges.rows import FailureRow, JudgeRows, Provenance, blank_rows
 from storyeval.judges.rubric import Rubric
 from storyeval.judges.tasks import JudgeTask
 from storyeval.llm import CallFailed, Model, Pending, Session, Stopped
@@ -35,22 +35,25 @@ _Call = tuple[_Assignment, Question]
 
 @dataclass(slots=True)
 class PanelRun:
+    """One run of a panel on a rubric. Each call of `judge` adds to its rows and failures."""
+
     session: Session
     panel: Panel
     rubric: Rubric
+    context: Context
     logprobs: bool = False
-    settings: dict[str, Any] = field(default_factory=dict)
-    """What else the signature should record."""
     stage: str = "judge"
-    progress: Progress = silent
-    rows: Rows = field(default_factory=Rows)
-    blank_rows: Rows = field(default_factory=Rows)
-    """The rows of failed verdicts, with no label."""
-    awaited_rows: Rows = field(default_factory=Rows)
-    """The same for verdicts that wait for a batch reply."""
-    failures: list[Row] = field(default_factory=list)
-    """A Failure's fields, with the judge, and the raw reply if there was one."""
+    rows: JudgeRows = field(default_factory=JudgeRows)
+    failed_rows: JudgeRows = field(default_factory=JudgeRows)
+    """Blank rows for the verdicts that failed."""
+    pending_rows: JudgeRows = field(default_factory=JudgeRows)
+    """Blank rows for the verdicts that wait for a batch reply."""
+    failure_details: list[FailureRow] = field(default_factory=list)
     _done: int = 0
+
+    @property
+    def failures(self) -> tuple[Failure, ...]:
+        return tuple(Failure(f["id"], f["stage"], f["reason"]) for f in self.failure_details)
 
     def judge(self, tasks: Sequence[JudgeTask], *, calls_after: int = 0) -> bool:
         """Add the tasks' rows. False if a reply is still to come, or the budget ran out."""
@@ -61,23 +64,27 @@ class PanelRun:
                 prompts[task.prompt_id or task.id] += [(assignment, q) for q in task.questions]
         total = self._done + sum(map(len, prompts.values())) + calls_after
         answers: dict[_Assignment, list[Any]] = defaultdict(list)
-        for wave in self._waves(list(prompts.values())):
+        for group in self._affordable_groups(list(prompts.values())):
             advance = partial(self._advance, self._done, total)
-            outcomes = self.session.map(self._ask, wave, progress=advance)
-            self._done += len(wave)
-            for (assignment, _), outcome in zip(wave, outcomes, strict=True):
+            outcomes = self.session.map(self._ask, group, progress=advance)
+            self._done += len(group)
+            for (assignment, _), outcome in zip(group, outcomes, strict=True):
                 answers[assignment].append(outcome)
         for name, calls in prompts.items():
             self._record(name, {assignment: answers[assignment] for assignment, _ in calls})
         return not any(isinstance(a, Pending | Stopped) for each in answers.values() for a in each)
 
+    def add_failure(self, name: str, reason: str) -> FailureRow:
+        self.failure_details.append({"id": name, "stage": self.stage, "reason": reason})
+        return self.failure_details[-1]
+
     def count_as_failed(self, subjects: Sequence[Subject], reason: str) -> None:
-        """For stories that no judge can be asked about, so that means show what they lack."""
+        """Add blank rows for stories that cannot be judged, to be counted beside each mean."""
         for judge, repeat in product(self.panel.judges, range(self.panel.repeats)):
             blank = blank_rows(self.rubric, subjects)
-            _add(self.blank_rows, blank, judge, repeat, failure=reason)
+            _add_rows(self.failed_rows, blank, judge, repeat, failure=reason)
 
-    def signature(self, *judges: Model) -> str:
+    def signature(self, judges: Sequence[Model], settings: Mapping[str, object]) -> str:
         def each(values: Iterator[object]) -> str | None:
             return ",".join(dict.fromkeys(str(value) for value in values if value != "")) or None
 
@@ -94,30 +101,32 @@ class PanelRun:
             parameters=each(digest(s.parameters, 8) if s.parameters else "" for s in specs),
             changes=each(change for judge in judges for change in judge.changes),
             repeats=self.panel.repeats if self.panel.repeats > 1 else None,
-            **self.settings,
+            **settings,
         )
         return str(signature)
 
     def _advance(self, before: int, total: int, stage: str, done: int, of: int) -> None:
         if self.session.calls_models:
-            self.progress(self.stage, before + done, total)
+            self.context.progress(self.stage, before + done, total)
 
-    def _waves(self, prompts: list[list[_Call]]) -> Iterator[list[_Call]]:
+    def _affordable_groups(self, prompts: list[list[_Call]]) -> Iterator[list[_Call]]:
         """As many whole prompts at a time as are sure to fit the budget, and at least one."""
-        wave: list[_Call] = []
+        group: list[_Call] = []
         costs: list[float] = []
         for calls in prompts:
             if self.session.is_capped:
-                quoted = (s.judge.most_cost(q.prompt(), **self._asking(s, q)) for s, q in calls)
+                quoted = (
+                    s.judge.most_cost(q.prompt(), **self._ask_options(s, q)) for s, q in calls
+                )
                 added = [cost for cost in quoted if cost is not None]
                 costs += added
-                if wave and not self.session.affords(len(costs), sum(costs)):
-                    yield wave
-                    wave, costs = [], added
-            wave += calls
-        yield wave
+                if group and not self.session.affords(len(costs), sum(costs)):
+                    yield group
+                    group, costs = [], added
+            group += calls
+        yield group
 
-    def _asking(self, assignment: _Assignment, question: Question) -> AskOptions:
+    def _ask_options(self, assignment: _Assignment, question: Question) -> AskOptions:
         asking = AskOptions(
             temperature=self.rubric.temperature,
             sample=assignment.repeat,
@@ -132,7 +141,7 @@ class PanelRun:
         assignment, question = call
         read = partial(assignment.task.read, question)
         return assignment.judge.ask_parsed(
-            question.prompt(), read, **self._asking(assignment, question)
+            question.prompt(), read, **self._ask_options(assignment, question)
         )
 
     def _record(self, prompt: str, answers: dict[_Assignment, list[Any]]) -> None:
@@ -140,46 +149,58 @@ class PanelRun:
         if stops:
             # Verdicts on only some of a prompt's systems would tilt the leaderboard.
             reason = f"{counted(len(answers), 'verdict')} not given: {stops[0].reason}"
-            self.failures.append(Failure(prompt, self.stage, reason).to_dict())
+            self.add_failure(prompt, reason)
             for assignment in answers:
-                self._leave_blank(self.blank_rows, assignment, f"not judged: {stops[0].reason}")
+                self._add_blank_rows(self.failed_rows, assignment, f"not judged: {stops[0].reason}")
             return
         for assignment, given in answers.items():
             if failed := [each for each in given if isinstance(each, CallFailed)]:
                 replies = [each.reply for each in failed if each.kind == "invalid" and each.reply]
-                kept = assignment.task.salvage(replies) if len(replies) == len(given) else Rows()
-                self._fail(assignment, failed[0], kept)
+                kept = (
+                    assignment.task.salvage(replies) if len(replies) == len(given) else JudgeRows()
+                )
+                self._record_failure(assignment, failed[0], kept)
             elif not any(isinstance(each, Pending) for each in given):
-                _add(self.rows, assignment.task.rows(given), assignment.judge, assignment.repeat)
+                _add_rows(
+                    self.rows, assignment.task.rows(given), assignment.judge, assignment.repeat
+                )
             elif not self.session.dry_run:
-                self._leave_blank(self.awaited_rows, assignment, "its batch reply had not come")
+                self._add_blank_rows(self.pending_rows, assignment, "its batch reply had not come")
 
-    def _leave_blank(self, kept: Rows, assignment: _Assignment, reason: str) -> None:
+    def _add_blank_rows(self, kept: JudgeRows, assignment: _Assignment, reason: str) -> None:
         blank = blank_rows(self.rubric, assignment.task.subjects)
-        _add(kept, blank, assignment.judge, assignment.repeat, failure=reason)
+        _add_rows(kept, blank, assignment.judge, assignment.repeat, failure=reason)
 
-    def _fail(self, assignment: _Assignment, failed: CallFailed, kept: Rows) -> None:
+    def _record_failure(self, assignment: _Assignment, failed: CallFailed, kept: JudgeRows) -> None:
         reason, blank = failed.reason, blank_rows(self.rubric, assignment.task.subjects)
         if answered := {vote["criterion"] for vote in kept.votes}:
             blank.votes = [vote for vote in blank.votes if vote["criterion"] not in answered]
             reason = (
                 "the judge gave one verdict, which is kept as overall; the other criteria have "
-                "none. Ask for one at a time with --separately, or only for --criteria overall."
+                f"none. Ask for one at a time with {option('separately', True)}, or only for "
+                f"{option('criteria', ['overall'])}."
             )
         if failed.kind == "too_long":
-            reason += " Or judge it in parts, with --part-words."
+            reason += f" Or judge it in parts, with {option('part_words')}."
         if len(self.panel.judges) > 1:
             reason = f"{assignment.judge.name}: {reason}"
-        details = {"rater": assignment.judge.name, "kind": failed.kind, "reply": failed.reply}
-        self.failures.append(Failure(assignment.task.id, self.stage, reason).to_dict() | details)
-        _add(self.rows, kept, assignment.judge, assignment.repeat)
-        _add(self.blank_rows, blank, assignment.judge, assignment.repeat, failure=reason)
+        failure = self.add_failure(assignment.task.id, reason)
+        failure |= {"rater": assignment.judge.name, "kind": failed.kind, "reply": failed.reply}
+        _add_rows(self.rows, kept, assignment.judge, assignment.repeat)
+        _add_rows(self.failed_rows, blank, assignment.judge, assignment.repeat, failure=reason)
 
 
-def _add(kept: Rows, rows: Rows, judge: Model, repeat: int, **extra: str) -> None:
-    stamp = {"rater": judge.name, "kind": "judge", "repeat": repeat + 1, **extra}
+def _add_rows(
+    target: JudgeRows, rows: JudgeRows, judge: Model, repeat: int, failure: str | None = None
+) -> None:
+    provenance: Provenance = {"rater": judge.name, "kind": "judge", "repeat": repeat + 1}
+    if failure is not None:
+        provenance["failure"] = failure
     for vote in rows.votes if repeat else ():
         vote["pair_id"] += f"#{repeat + 1}"
-    kept.ratings += [row | stamp for row in rows.ratings]
-    kept.votes += [row | stamp for row in rows.votes]
-    kept.criticisms += [row | stamp for row in rows.criticisms]
+    made: list[Provenance] = [*rows.ratings, *rows.votes, *rows.criticisms]
+    for row in made:
+        row.update(provenance)
+    target.ratings += rows.ratings
+    target.votes += rows.votes
+    target.criticisms += rows.criticisms

@@ -1,18 +1,42 @@
-"""A first look at a judge's rows. Rankings, with their intervals, are for `rank` to make."""
+"""Means, composite scores and order effects from a judge's rows. Intervals are left to `rank`."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from statistics import fmean
 
-from storyeval.core import counted
+from typing_extensions import TypedDict
+
+from storyeval.core import Note, counted
 from storyeval.core.formatting import percent
 from storyeval.judges.pairwise import outcomes_of
-from storyeval.judges.rows import Row, Rows
+from storyeval.judges.rows import JudgeRows, RatingRow, VoteRow
 from storyeval.judges.rubric import Rubric
 
 
-def system_means(rubric: Rubric, rows: Rows, blank: Rows) -> list[Row]:
-    """For each system and criterion, the mean score or the share of wins, beside its failures."""
+class SystemMeanRow(TypedDict):
+    """A system's mean score, share of wins or rate of criticisms on one criterion."""
+
+    system: str
+    criterion: str
+    mean: float | None
+    n: int
+    failed: int
+
+
+@dataclass(frozen=True, slots=True)
+class OrderEffect:
+    """How often swapping the two stories changed one judge's verdict on one criterion."""
+
+    rater: str
+    criterion: str
+    pairs: int
+    disagreements: int
+    chose_first: int
+    chose_second: int
+
+
+def system_means(rubric: Rubric, rows: JudgeRows, failed_rows: JudgeRows) -> list[SystemMeanRow]:
     scores: dict[tuple[str, str], list[float]] = defaultdict(list)
     failed: Counter[tuple[str, str]] = Counter()
     if rubric.kind == "pairwise":
@@ -20,11 +44,11 @@ def system_means(rubric: Rubric, rows: Rows, blank: Rows) -> list[Row]:
             vote = outcome.vote
             scores[vote["left"], vote["criterion"]].append(outcome.share)
             scores[vote["right"], vote["criterion"]].append(1 - outcome.share)
-        failed.update((vote["left"], vote["criterion"]) for vote in blank.votes)
+        failed.update((vote["left"], vote["criterion"]) for vote in failed_rows.votes)
     else:
-        for row in [*rows.ratings, *composites(rubric, rows.ratings)]:
+        for row in [*rows.ratings, *composite_scores(rubric, rows.ratings)]:
             scores[row["system"], row["criterion"]].append(row.get("per_10k_words", row["score"]))
-        lost = [*blank.ratings, *composites(rubric, blank.ratings)]
+        lost = [*failed_rows.ratings, *composite_scores(rubric, failed_rows.ratings)]
         failed.update((row["system"], row["criterion"]) for row in lost)
     return [
         {
@@ -38,67 +62,78 @@ def system_means(rubric: Rubric, rows: Rows, blank: Rows) -> list[Row]:
     ]
 
 
-def composites(rubric: Rubric, ratings: Sequence[Row]) -> Iterator[Row]:
+def composite_scores(rubric: Rubric, ratings: Sequence[RatingRow]) -> Iterator[RatingRow]:
     """The rubric's averages and total, for each story that has all their criteria."""
-    sheets: dict[tuple[str, str, int], dict[str, Row]] = defaultdict(dict)
+    sheets: dict[tuple[str, str, int], dict[str, RatingRow]] = defaultdict(dict)
     for row in ratings:
         sheets[row["story_id"], row["rater"], row["repeat"]][row["criterion"]] = row
     everything = tuple(criterion.name for criterion in rubric.criteria)
     groups = rubric.averages | ({rubric.total: everything} if rubric.total else {})
-    shared = ("story_id", "system", "prompt_id", "rater", "repeat", "words", "kind")
     for sheet in sheets.values():
         for name, criteria in groups.items():
             if criteria and set(criteria) <= sheet.keys():
-                scores = [sheet[each]["score"] for each in criteria]
-                score = None if None in scores else (sum if name == rubric.total else fmean)(scores)
-                row = {key: sheet[criteria[0]][key] for key in shared}
-                yield row | {"criterion": name, "score": score}
+                row, scores = sheet[criteria[0]], [sheet[each]["score"] for each in criteria]
+                yield {
+                    "story_id": row["story_id"],
+                    "system": row["system"],
+                    "prompt_id": row["prompt_id"],
+                    "rater": row["rater"],
+                    "repeat": row["repeat"],
+                    "words": row["words"],
+                    "kind": row["kind"],
+                    "criterion": name,
+                    "score": sum(scores) if name == rubric.total else fmean(scores),
+                }
 
 
-def order_effects(votes: Sequence[Row]) -> list[Row]:
-    """For each judge and criterion, how often swapping the stories changed the verdict."""
+def order_effects(votes: Sequence[VoteRow]) -> list[OrderEffect]:
     pairs: dict[tuple[str, str], list[bool]] = defaultdict(list)
     for outcome in outcomes_of(votes):
         pairs[outcome.vote["rater"], outcome.vote["criterion"]].append(outcome.disagreed)
     sides = Counter((vote["rater"], vote["criterion"], vote["winner"]) for vote in votes)
     return [
-        {
-            "rater": rater,
-            "criterion": criterion,
-            "pairs": len(disagreed),
-            "disagreements": sum(disagreed),
-            "chose_first": sides[rater, criterion, "left"],
-            "chose_second": sides[rater, criterion, "right"],
-        }
-        for (rater, criterion), disagreed in pairs.items()
+        OrderEffect(*key, len(each), sum(each), sides[*key, "left"], sides[*key, "right"])
+        for key, each in pairs.items()
     ]
 
 
-def notes_on(rubric: Rubric, rows: Rows, *, weighted: bool) -> Iterator[str]:
-    effects = order_effects(rows.votes) if rubric.kind == "pairwise" else []
-    if effects:
-        changed, pairs = (sum(each[key] for each in effects) for key in ("disagreements", "pairs"))
-        yield (
-            f"Swapping the stories changed {changed:,} of {counted(pairs, 'verdict')} "
-            f"({percent(changed / pairs)}). Those count as ties."
+def order_notes(effects: Sequence[OrderEffect]) -> Iterator[Note]:
+    if not effects:
+        return
+    changed = sum(each.disagreements for each in effects)
+    pairs = sum(each.pairs for each in effects)
+    yield Note.info(
+        "order_disagreements",
+        f"Swapping the stories changed {changed:,} of {counted(pairs, 'verdict')} "
+        f"({percent(changed / pairs)}). Those count as ties.",
+    )
+    if changed > pairs / 2:
+        yield Note.warning(
+            "position_bias",
+            "most verdicts changed with the order of the stories, so systems that look level may "
+            "differ. Try the judge with 'storyeval selftest'.",
         )
-        if changed > pairs / 2:
-            yield (
-                "Warning: most verdicts changed with the order of the stories, so systems that "
-                "look level may differ. Try the judge with 'storyeval selftest'."
-            )
-    stated = sum(row.get("method") == "stated" for row in rows.ratings)
-    if weighted and stated:
-        yield (
-            f"{stated:,} of {counted(len(rows.ratings), 'score')} are as stated, not weighted, "
-            "since the server gave no probabilities for them. The method column says which."
+
+
+def score_notes(rubric: Rubric, ratings: Sequence[RatingRow], *, weighted: bool) -> Iterator[Note]:
+    if weighted and (stated := sum(row.get("method") == "stated" for row in ratings)):
+        yield Note.info(
+            "unweighted_scores",
+            f"{stated:,} of {counted(len(ratings), 'score')} are as stated, not weighted, "
+            "since the server gave no probabilities for them. The method column says which.",
         )
-    if invented := sum(row.get("quotes_not_found", 0) for row in rows.ratings):
-        yield f"Dropped {counted(invented, 'quote')} that the stories do not hold."
+    if invented := sum(row.get("quotes_not_found", 0) for row in ratings):
+        yield Note.info(
+            "quotes_not_found", f"Dropped {counted(invented, 'quote')} not found in the stories."
+        )
     if rubric.kind == "editor":
-        yield (
+        yield Note.info(
+            "criticism_rate",
             "Means are criticisms per 10,000 words read. A row's score is that rate negated, "
-            "so that higher is better."
+            "so that higher is better.",
         )
     if set(rubric.levels) - {"story"}:
-        yield "Chapters and sentences are samples of up to five a story; see read_share."
+        yield Note.info(
+            "sampled_passages",
+            "Chapters and sentences are samples of up to five a story; see read_share.",
+        )

@@ -7,7 +7,7 @@ from typing import Any
 
 from storyeval.judges.passages import Subject
 from storyeval.judges.questions import Question
-from storyeval.judges.rows import Rows
+from storyeval.judges.rows import JudgeRows
 from storyeval.llm import Reply
 
 
@@ -34,10 +34,10 @@ class JudgeTask(ABC):
     def read(self, question: Question, reply: Reply) -> Any:
         """The answer to one question, or ValueError."""
 
-    def salvage(self, replies: Sequence[str]) -> Rows:
+    def salvage(self, replies: Sequence[str]) -> JudgeRows:
         """The rows that can still be trusted when each question got an unusable reply."""
-        return Rows()
+        return JudgeRows()
 
     @abstractmethod
-    def rows(self, answers: Sequence[Any]) -> Rows:
+    def rows(self, answers: Sequence[Any]) -> JudgeRows:
         """The rows that the answers to all its questions make."""

@@ -33,9 +33,9 @@ _LINK = re.compile(
 _OPENS_WITH_ANSWER = re.compile(r"[\s*_#]*(yes|no)[*_]*(?:  |\s*(?:[,.:;!\n–—(]|- |$))", re.I)
 _NUMBER = re.compile(r"(-?\d{1,9})(?:\.0+)?(?: ?\(?(?:/|out of) ?(\d+)\)?)?")
 _QUOTATION_MARKS = "\"'“”‘’«»"
-_ECHO = 12
-_NEARBY = 1000
-_ANSWER_WORDS = 3
+_ECHO_CHARACTERS = 12
+_NEARBY_CHARACTERS = 1000
+_MAX_ANSWER_WORDS = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,14 +47,14 @@ class JudgeVerdict:
 
 
 def read_verdicts(text: str, question: Question) -> dict[str, JudgeVerdict]:
-    """A verdict for each criterion asked, or a ValueError that a repair can act on."""
+    """A verdict for each criterion, or a ValueError whose message goes back to the model."""
     end, statement = _last_statement(text, question)
     lines = _labelled_lines(text, question, end)
     # After a statement, a line of a few words is a change of mind, and a longer one a comment.
-    is_revised = any(len(each["answer"].split()) <= _ANSWER_WORDS for each in lines.values())
+    is_revised = any(len(each["answer"].split()) <= _MAX_ANSWER_WORDS for each in lines.values())
     if statement is not None and not is_revised:
-        return _verdicts_in(statement(), question, text)
-    return _verdicts_in(lines or _bare_answer(text, question), question, text)
+        return _extract_verdicts(statement(), question, text)
+    return _extract_verdicts(lines or _bare_answer(text, question), question, text)
 
 
 def read_lone_verdict(text: str, question: Question) -> dict[str, JudgeVerdict]:
@@ -73,14 +73,14 @@ def read_lone_verdict(text: str, question: Question) -> dict[str, JudgeVerdict]:
 def read_side_by_side(text: str, question: Question) -> tuple[list[dict[str, JudgeVerdict]], str]:
     """Each story's verdicts in the order shown, and the winner's label or `Same`."""
     final = final_statement(text, question)
-    table = _by_key(final) if isinstance(final, dict) else {}
+    table = _normalise_keys(final) if isinstance(final, dict) else {}
     stories = []
     for label in question.labels:
         entry = table.get(label.lower(), table.get(f"story{label.lower()}"))
         if not isinstance(entry, dict):
             raise ValueError(f"it has no JSON object for story {label}")
-        stories.append(_verdicts_in(entry, question, ""))
-    return stories, _checked(table.get("winner"), (*question.labels, "Same"), "winner")
+        stories.append(_extract_verdicts(entry, question, ""))
+    return stories, _match_answer(table.get("winner"), (*question.labels, "Same"), "winner")
 
 
 def final_statement(text: str, question: Question) -> Any:
@@ -90,7 +90,7 @@ def final_statement(text: str, question: Question) -> Any:
 
 
 def _last_statement(text: str, question: Question) -> tuple[int, Callable[[], Any] | None]:
-    """Where it ends, and how to read it."""
+    """Where the last JSON block or `[[marker]]` ends, and a function that parses it."""
     blocks = list(json_blocks(text))
     found = [(block.start, block.end, block.value) for block in blocks]
     if len(question.criteria) == 1:
@@ -98,33 +98,36 @@ def _last_statement(text: str, question: Question) -> tuple[int, Callable[[], An
         gaps = zip(edges[::2], edges[1::2], strict=True)
         markers = [marker for gap in gaps for marker in _MARKER.finditer(text, *gap)]
         for before, marker in zip([None, *markers], markers, strict=False):
-            found.append((marker.start(), marker.end(), partial(_marked, marker, before)))
+            found.append((marker.start(), marker.end(), partial(_read_marker, marker, before)))
     for start, end, value in sorted(found, key=lambda each: -each[0]):
         if not _is_quoted(text, start, end, question):
             return end, value
     return 0, None
 
 
-def _marked(marker: re.Match[str], before: re.Match[str] | None) -> str:
-    between = marker.string[before.end() : marker.start()][:_NEARBY] if before else ""
+def _read_marker(marker: re.Match[str], before: re.Match[str] | None) -> str:
+    between = marker.string[before.end() : marker.start()][:_NEARBY_CHARACTERS] if before else ""
     if before and before[1] != marker[1] and _LINK.fullmatch(between):
         raise ValueError(f"it ends with two answers, {before[0]} and {marker[0]}")
     return marker[1].strip()
 
 
 def _is_quoted(text: str, start: int, end: int, question: Question) -> bool:
-    """A story's own verdict, repeated in quotation marks or along with the words around it."""
-    before = text[max(start - _NEARBY, 0) : start].rstrip()
-    after = text[end : end + _NEARBY].lstrip()
+    """Whether this verdict is copied from a story, in quotation marks or with its context."""
+    before = text[max(start - _NEARBY_CHARACTERS, 0) : start].rstrip()
+    after = text[end : end + _NEARBY_CHARACTERS].lstrip()
     statement = "".join(text[start:end].split())
-    lead, trail = "".join(before.split())[-_ECHO:], "".join(after.split())[:_ECHO]
+    lead, trail = (
+        "".join(before.split())[-_ECHO_CHARACTERS:],
+        "".join(after.split())[:_ECHO_CHARACTERS],
+    )
     in_marks = bool(before and after) and {before[-1], after[0]} <= set(_QUOTATION_MARKS)
     for passage in question.passages:
         story = passage.unspaced
         if statement in story and (
             in_marks
-            or (len(lead) == _ECHO and lead + statement in story)
-            or (len(trail) == _ECHO and statement + trail in story)
+            or (len(lead) == _ECHO_CHARACTERS and lead + statement in story)
+            or (len(trail) == _ECHO_CHARACTERS and statement + trail in story)
         ):
             return True
     return False
@@ -156,17 +159,17 @@ def _bare_answer(text: str, question: Question) -> str:
     raise ValueError("it does not end with the JSON object that was asked for")
 
 
-def _by_key(table: Mapping[str, Any]) -> dict[str, Any]:
+def _normalise_keys(table: Mapping[str, Any]) -> dict[str, Any]:
     return {bare_name(key): value for key, value in table.items()}
 
 
-def _verdicts_in(final: Any, question: Question, text: str) -> dict[str, JudgeVerdict]:
+def _extract_verdicts(final: Any, question: Question, text: str) -> dict[str, JudgeVerdict]:
     keys = {bare_name(criterion.name) for criterion in question.criteria}
     if isinstance(final, list) and all(isinstance(e, dict) and "criterion" in e for e in final):
         final = {str(entry["criterion"]): entry for entry in final}
-    table = _by_key(final) if isinstance(final, dict) else {}
+    table = _normalise_keys(final) if isinstance(final, dict) else {}
     if not keys & table.keys():
-        wrapped = [_by_key(value) for value in table.values() if isinstance(value, dict)]
+        wrapped = [_normalise_keys(value) for value in table.values() if isinstance(value, dict)]
         if len(wrapped) == 1 and keys & wrapped[0].keys():
             table = wrapped[0]
         elif len(keys) == 1:
@@ -174,7 +177,7 @@ def _verdicts_in(final: Any, question: Question, text: str) -> dict[str, JudgeVe
     verdicts = {}
     for criterion in question.criteria:
         entry = table.get(bare_name(criterion.name))
-        fields = _by_key(entry) if isinstance(entry, dict) else {"answer": entry}
+        fields = _normalise_keys(entry) if isinstance(entry, dict) else {"answer": entry}
         named = (question.answer_field, *_ANSWER_FIELDS)
         given = next((fields[name] for name in named if name in fields), None)
         reasons = [
@@ -182,14 +185,14 @@ def _verdicts_in(final: Any, question: Question, text: str) -> dict[str, JudgeVe
         ]
         reason = reasons[0] if reasons else "" if isinstance(final, dict) else text
         verdicts[criterion.name] = JudgeVerdict(
-            _checked(given, question.rubric.answers(criterion), criterion.name),
+            _match_answer(given, question.rubric.answers(criterion), criterion.name),
             str(reason or "").strip(),
             str(fields.get("quote") or fields.get("evidence") or ""),
         )
     return verdicts
 
 
-def _checked(given: Any, answers: Sequence[str], name: str) -> str:
+def _match_answer(given: Any, answers: Sequence[str], name: str) -> str:
     if given is None:
         raise ValueError(f"it gives no answer for {name!r}")
     spelt = given if isinstance(given, str) else json.dumps(given)

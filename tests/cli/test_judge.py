@@ -233,7 +233,7 @@ def test_pairs_are_judged_before_people_label_them(cli, write, tmp_path, winners
     with Loopback(always("A")) as server:
         outcome = cli("judge", "--pairs", pairs, *served(server), "--out", out, "--json")
     assert (outcome.status, len(outcome.json["votes"])) == (0, 6)
-    assert any(note.startswith("Warning: most verdicts") for note in outcome.json["notes"])
+    assert {"code": "position_bias", "level": "warning"} in outcome.json["note_codes"]
     later = cli("validate", "--human", write("people.csv", sheet("ABA")), "--judge", out, "--json")
     assert later.json["joins"][0]["joined"] == 3
 

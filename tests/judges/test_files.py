@@ -7,7 +7,8 @@ import pytest
 
 from storyeval.core import InputError
 from storyeval.judges.api import judge
-from storyeval.judges.rubric import bundled_rubrics, load_rubric
+from storyeval.judges.options import bundled_rubrics
+from storyeval.judges.rubric import load_rubric
 from tests.support.judging import always, fair_judge, graded_corpus
 from tests.support.loopback import Loopback
 from tests.support.scripted import Scripted, batch_requests
@@ -87,7 +88,7 @@ def test_files_of_format_1_still_mean_the_same():
         (RUBRIC.replace("[1, 5]", '"1-5"') + CRITERION, "scale: write two whole numbers"),
         (RUBRIC.replace("[1, 5]", '"yes-no"') + CRITERION + "values = [1]", "scale of numbers"),
         ("scale = [1, 5\nname = 3", "not valid TOML.*line 2"),
-        ('model = "vllm:m"', "Give it to --model"),
+        ('model = "vllm:m"', "Give it to model"),
     ],
 )
 def test_a_bad_rubric_is_named_with_its_fault(write, text, message):
@@ -112,4 +113,9 @@ def test_a_key_pasted_into_a_judge_file_is_refused_and_not_echoed(write):
 )
 def test_small_models_are_flagged(model, is_small):
     notes = judge(CORPUS, model=model, dry_run=True).notes
-    assert any("small model" in note for note in notes) is is_small
+    assert any(note.code == "small_judge" for note in notes) is is_small
+
+
+def test_help_lists_every_bundled_rubric(cli):
+    words = "".join(cli("judge", "--help").out.split())
+    assert ",".join(bundled_rubrics()) in words

@@ -51,7 +51,7 @@ def judged(reply, way):
 def assert_sound(result):
     """Something is said of every story, all scores are on the scale, and it can all be saved."""
     assert result.ratings or result.votes or result.failures or result.pending
-    scale = result.to_dict()["rubric"]["scale"]
+    scale = result.rubric.scale
     assert not scale or all(scale[0] <= row["score"] <= scale[1] for row in result.ratings)
     to_json(result.to_dict()).encode()
 

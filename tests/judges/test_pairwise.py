@@ -56,8 +56,8 @@ def test_the_prompt_is_shown_on_request_and_changes_the_signature():
 def test_a_judge_that_always_says_a_gives_only_ties_and_they_are_counted():
     result = overall(script=always("A"), repeats=2)
     assert {row["mean"] for row in result.systems} == {0.5}
-    (orders,) = result.to_dict()["orders"]
-    assert (orders["pairs"], orders["disagreements"], orders["chose_first"]) == (18, 18, 36)
+    (orders,) = result.orders
+    assert (orders.pairs, orders.disagreements, orders.chose_first) == (18, 18, 36)
 
 
 def test_one_order_alone_is_no_verdict():
@@ -74,7 +74,8 @@ def test_a_baseline_meets_each_other_system_and_a_lone_story_is_named():
     result = overall(CORPUS[:7], baseline="fair")
     assert len(pairs_of(result)) == 4
     assert all("fair" in (vote["left"], vote["right"]) for vote in result.votes)
-    assert "1 story (weak-2)" in result.notes[0]
+    assert result.notes[0].code == "unpaired_stories"
+    assert "weak-2" in result.notes[0]
 
 
 def test_long_stories_are_compared_part_by_part():
@@ -139,7 +140,8 @@ def test_exactly_the_pairs_that_people_labelled_are_judged(rows):
         ({"rubric": "hanna", "show_prompt": False}, "prompt hidden"),
         ({"rubric": "magnet", "weighted": True}, "one digit"),
         ({"side_by_side": True}, "gives scores"),
-        ({"budget": 0}, "1 or more"),
+        ({"budget": 0}, "^budget must be 1 or more"),
+        ({"pairs": [], "baseline": "weak"}, "^pairs .* baseline"),
         ({"corpus": ["One tale.", "Another."]}, "nothing to compare"),
         (
             {"corpus": None, "pairs": [{"left": "a", "right": "b", "winner": "tie"}]},
@@ -162,7 +164,7 @@ def test_a_lone_verdict_is_kept_as_overall_and_the_other_criteria_fail():
     result = judge(graded_corpus(1)[:2], model=terse)
     assert [(v["criterion"], v["winner_id"]) for v in result.votes] == [("overall", "fair-0")] * 2
     assert {row["criterion"] for row in result.systems if not row["failed"]} == {"overall"}
-    assert "--separately" in result.failures[0].reason
+    assert "separately=True" in result.failures[0].reason
     assert not judge(graded_corpus(1)[:2], model=terse, separately=True).failures
 
 
@@ -201,7 +203,7 @@ def test_labelled_pairs_are_asked_what_people_were(voted_on, options, asked, is_
     people, script = [pair | {"criterion": name} for name in voted_on], Scripted(fair_judge)
     result = judge(CORPUS, model=script, pairs=people, **options)
     assert criteria_in(script.prompts[0]) == asked
-    assert any("not about people's" in note for note in result.notes) is is_warned
+    assert any(note.code == "criteria_not_asked" for note in result.notes) is is_warned
 
 
 @pytest.mark.parametrize(
@@ -217,7 +219,3 @@ def test_an_empty_story_is_counted_beside_each_mean_that_lacks_it(tmp_path, rubr
     for table in (result, tmp_path / "table.csv"):
         board = rank(table, resamples=0).to_dict()["boards"][0]
         assert {row["system"]: row["failures"] for row in board["systems"]} == failed
-
-
-def test_a_result_prints_as_one_short_line():
-    assert repr(overall()) == "<JudgeResult: 18 votes by scripted, 0 failures>"

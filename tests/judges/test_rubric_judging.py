@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from storyeval.core import Segment, Story
 from storyeval.judges.api import judge
-from storyeval.judges.passages import Subject, corresponding
+from storyeval.judges.passages import Subject, aligned_passages
 from storyeval.judges.rubric import load_rubric
 from tests.support.judging import (
     QUALITY,
@@ -33,21 +33,21 @@ def test_ratings_carry_their_story_rater_reason_and_signature():
     expected = {"story_id": "weak-0", "prompt_id": "p0", "rater": "scripted", "kind": "judge"}
     expected |= {"words": 11, "reason": "On relevance.", "signature": result.signature}
     assert expected.items() <= result.ratings[0].items()
-    assert [row["score"] for row in result.to_dict()["composites"][:3]] == [1, 3, 5]
+    assert [row["score"] for row in result.composites[:3]] == [1, 3, 5]
 
 
 def test_ttcw_counts_tests_passed_and_can_ask_each_alone():
     script = Scripted(lambda prompt: "Yes." if "Originality" in prompt else "No, it does not.")
     result = judge(CORPUS[:1], model=script, rubric="ttcw", separately=True)
     assert len(script.prompts) == 14
-    assert result.to_dict()["composites"][0]["score"] == 3
+    assert result.composites[0]["score"] == 3
 
 
 def test_empty_stories_fail_and_relevance_needs_a_prompt():
     result = judge(["A tale of grade 2.", " "], model=Scripted(fair_judge), rubric="hanna")
     assert [failure.reason for failure in result.failures] == ["the story is empty"]
     assert len(result.ratings) == 5
-    assert "relevance needs a prompt" in result.notes[0]
+    assert result.notes[0].code == "criterion_needs_prompt"
 
 
 def test_a_panel_keeps_each_judges_rows_and_one_judges_failure_is_its_own():
@@ -79,7 +79,7 @@ def test_each_score_says_whether_it_was_weighted():
         plain = judge(CORPUS[:1], base_url=server.url, **options)
     scores = [(row["score"], row["method"]) for row in (*result.ratings, *plain.ratings)]
     assert scores == [(4.5, "weighted"), (4, "stated"), (4, "stated")]
-    assert "1 of 2 scores are as stated" in result.notes[0]
+    assert result.notes[0].code == "unweighted_scores"
     assert "logprobs" not in server.bodies[-1]
 
 
@@ -89,7 +89,7 @@ def test_a_long_story_is_refused_by_name_or_read_whole_in_parts():
     options = {"model": script, "rubric": "hanna", "context_tokens": 4096}
     (failure,) = judge(story, **options).failures
     assert failure.id == "long"
-    assert "--part-words" in failure.reason
+    assert "part_words" in failure.reason
     row = judge(story, part_words=2000, concurrency=1, **options).ratings[0]
     assert (row["score"], row["parts"], row["read_share"]) == (pytest.approx(7 / 3), 3, 1)
     assert " ".join(stories_in(prompt)[0] for prompt in script.prompts) == story[0]["text"].strip()
@@ -98,7 +98,7 @@ def test_a_long_story_is_refused_by_name_or_read_whole_in_parts():
 @given(st.lists(st.sampled_from(["Go.", "on", "and on\n\n", "*"]), max_size=60), st.integers(1, 30))
 def test_parts_hold_every_word_once(pieces, part_words):
     subject = Subject(Story("s", " ".join(["Start", *pieces])))
-    parts = [part for (part,) in corresponding([subject], "story", part_words)]
+    parts = [part for (part,) in aligned_passages([subject], "story", part_words)]
     assert "".join(part.span.of(subject.story.text) for part in parts) == subject.story.text
     assert all(part.words for part in parts)
 
@@ -106,9 +106,9 @@ def test_parts_hold_every_word_once(pieces, part_words):
 def test_magnet_samples_five_evenly_spaced_units_and_never_pads():
     chapters = [f"Chapter {n}\n\nThis is number {n}. It goes on." for n in range(1, 10)]
     long, short = (Subject(Story("s", "\n\n".join(each))) for each in (chapters, chapters[:2]))
-    shown = [each.shown()[:9] for (each,) in corresponding([long], "chapter", None)]
+    shown = [each.shown()[:9] for (each,) in aligned_passages([long], "chapter", None)]
     assert shown == [f"Chapter {n}" for n in (1, 3, 5, 7, 9)]
-    assert len(corresponding([long, short], "chapter", None)) == 2
+    assert len(aligned_passages([long, short], "chapter", None)) == 2
 
 
 def test_side_by_side_scores_and_quotes_go_to_the_right_stories():
@@ -141,13 +141,13 @@ def test_a_users_turns_are_shown_as_theirs_unless_the_rubric_hides_them():
     assert "[The user: I refuse.]" in script.prompts[0]
     assert "A shy baker" in script.prompts[0]
     assert "refuse" not in script.prompts[1]
-    assert [row["criterion"] for row in results[0].to_dict()["composites"]] == ["StoryQ", "UX"]
+    assert [row["criterion"] for row in results[0].composites] == ["StoryQ", "UX"]
     assert results[0].ratings[0]["words"] == 5
 
 
 def test_a_column_that_the_judge_should_see_and_no_story_has_is_named():
     result = judge(CORPUS[:1], model=Scripted(always(3)), rubric="narra-gym")
-    assert "persona and private_notes, but no story" in result.notes[0]
+    assert result.notes[0].code == "shown_columns_missing"
 
 
 def criticism(quote, category="logical_consistency"):
@@ -166,7 +166,7 @@ def test_the_editor_counts_each_real_criticism_once_per_10000_words():
         "The sea\nwas dry",
         "Waves rolled",
     ]
-    assert "Dropped 1 quote" in result.notes[0]
+    assert (result.notes[0].code, row["quotes_not_found"]) == ("quotes_not_found", 1)
 
 
 @pytest.mark.parametrize(

@@ -4,8 +4,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from storyeval.core import Context
+from storyeval.corpus import load
+from storyeval.judges.options import JudgeOptions, SelftestOptions
 from storyeval.judges.selftest import perturbations
 from storyeval.judges.selftest.api import selftest
+from storyeval.judges.selftest.result import SelftestResult
 from tests.support.judging import always, judging_by
 from tests.support.loopback import Loopback
 from tests.support.scripted import Scripted
@@ -22,8 +26,13 @@ TALES = [tale(number) for number in range(12)]
 intact = TALES.__contains__
 
 
-def report_on(script, corpus=TALES, **options):
-    return selftest(corpus, model=Scripted(script), **options).judges[0]
+def run_selftest(model, corpus=TALES, stories=20, max_calls=None, **judging):
+    options = SelftestOptions(stories=stories, judging=JudgeOptions(**judging))
+    return selftest(load(corpus), model, options, Context(), max_calls=max_calls)
+
+
+def report_on(script, **options):
+    return run_selftest(Scripted(script), **options).judges[0]
 
 
 def test_each_damage_does_what_it_says():
@@ -58,13 +67,11 @@ def test_a_damage_changes_any_text_or_declines(pieces):
 
 def test_a_discerning_judge_is_fit_and_unbiased():
     report = report_on(judging_by(intact))
-    assert report["verdict"] == "fit"
-    assert [row["original"]["n"] for row in report["damages"]] == [12] * 6
-    assert 0.7 < report["prefers_original"]["low"] < report["prefers_original"]["mean"] == 1
-    biases = [
-        report[key]["mean"] for key in ("prefers_first", "prefers_longer", "identical_called_same")
-    ]
-    assert biases == [0.5, 0.5, 1]
+    assert report.verdict == "fit"
+    assert [row.original.n for row in report.damages] == [12] * 6
+    assert 0.7 < report.prefers_original.low < report.prefers_original.mean == 1
+    biases = report.prefers_first, report.prefers_longer, report.identical_called_same
+    assert [each.mean for each in biases] == [0.5, 0.5, 1]
 
 
 @pytest.mark.parametrize(
@@ -79,22 +86,22 @@ def test_a_discerning_judge_is_fit_and_unbiased():
 )
 def test_a_poor_judge_is_unfit_and_is_told_why(script, said):
     report = report_on(script)
-    assert report["verdict"] == "unfit"
-    assert said in report["summary"]
+    assert report.verdict == "unfit"
+    assert said in report.summary
 
 
 def test_a_few_stories_cannot_show_fitness():
-    assert report_on(judging_by(intact), stories=3)["verdict"] == "undecided"
+    assert report_on(judging_by(intact), stories=3).verdict == "undecided"
 
 
 def test_neither_a_dead_server_nor_a_spent_budget_gives_a_verdict():
-    assert report_on(lambda prompt: ConnectionError())["verdict"] == "undecided"
-    assert report_on(always("A"), max_calls=130)["verdict"] == "undecided"
+    assert report_on(lambda prompt: ConnectionError()).verdict == "undecided"
+    assert report_on(always("A"), max_calls=130).verdict == "undecided"
 
 
 def test_a_rating_rubric_is_tried_by_scoring_each_copy():
     report = report_on(judging_by(lambda text: 2 + intact(text)), rubric="hanna")
-    assert (report["verdict"], report["asked"], report["prefers_first"]["n"]) == ("fit", 84, 0)
+    assert (report.verdict, report.asked, report.prefers_first.n) == ("fit", 84, 0)
 
 
 def test_the_command_prints_its_verdict_and_waits_for_a_batch(cli, write, tmp_path):
@@ -110,6 +117,15 @@ def test_the_command_prints_its_verdict_and_waits_for_a_batch(cli, write, tmp_pa
 
 def test_a_judge_of_one_verdict_can_be_tried_on_one_criterion():
     story = "The lamp was lit. The ship came in. The keeper slept. The sun rose. The gulls woke."
-    result = selftest([story], model=lambda messages: "[[A]]", criteria=["overall"])
+    result = run_selftest(lambda messages: "[[A]]", [story], criteria=["overall"])
     assert not result.failures
-    assert result.judges[0]["prefers_first"]["mean"] == 1
+    assert result.judges[0].prefers_first.mean == 1
+
+
+def test_a_result_reads_back_from_its_json():
+    result = run_selftest(Scripted(judging_by(len)), stories=5)
+    stored = SelftestResult.model_validate(result.to_dict())
+    assert stored.judges == result.judges
+    assert stored.judges[0].misses
+    assert stored.to_dict() == result.to_dict()
+    assert len(stored.to_frame()) == len(perturbations.PERTURBATIONS)

@@ -6,7 +6,7 @@ import pytest
 
 from storyeval.core import Story
 from storyeval.judges.passages import Subject
-from storyeval.judges.questions import questions_about
+from storyeval.judges.questions import build_questions
 from storyeval.judges.rating import score_of, weighted_score
 from storyeval.judges.rubric import load_rubric
 from storyeval.judges.verdicts import read_verdicts
@@ -20,7 +20,7 @@ TWO_VOTES = ("agents-room", "language_use", "overall")
 def question(name, *criteria, text="Once upon a time."):
     rubric = load_rubric(name).only(criteria)
     subjects = [Subject(Story("s", text))] * (2 if rubric.kind == "pairwise" else 1)
-    return questions_about(rubric, subjects)[0]
+    return build_questions(rubric, subjects)[0]
 
 
 def answers(reply, asked, **story):

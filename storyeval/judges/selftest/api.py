@@ -1,141 +1,72 @@
-"""Try a judge with no human labels, on damaged copies of the user's own stories."""
+"""Test a judge without human labels, on perturbed copies of the user's own stories."""
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Unpack
+from collections.abc import Iterator, Sequence
+from typing import Unpack
 
-from storyeval.core import Failure, InputError, Progress, Result, counted, silent
-from storyeval.corpus import Source, load
-from storyeval.judges.api import check_counts, settle_rubric
+from storyeval.core import Context, InputError, Note, Story, counted
+from storyeval.judges.options import SelftestOptions
 from storyeval.judges.panel import PanelLike, open_panel
-from storyeval.judges.planner import Planner
-from storyeval.judges.rows import Row
-from storyeval.judges.rubric import RubricLike
+from storyeval.judges.planner import TaskPlanner
 from storyeval.judges.runner import PanelRun
 from storyeval.judges.selftest.assessment import assess
 from storyeval.judges.selftest.perturbations import PERTURBATIONS
-from storyeval.judges.selftest.trials import (
-    IDENTICAL,
-    Trial,
-    decisions_of,
-    sample_stories,
-    trials_of,
-)
+from storyeval.judges.selftest.result import SelftestResult
+from storyeval.judges.selftest.trials import IDENTICAL, Trial, make_trials, sample_stories
 from storyeval.judges.tasks import JudgeTask
-from storyeval.llm import CallOptions, Usage, open_session
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-DEFAULT_STORIES = 20
-
-
-@dataclass(frozen=True)
-class SelftestResult(Result):
-    signature: str
-    stories: int
-    judges: tuple[Row, ...] = field(repr=False)
-    """For each judge, its `verdict` (fit, unfit or undecided), a `summary` and the figures."""
-    usage: Usage
-    dry_run: bool
-    pending: int
-    notes: tuple[str, ...]
-    _failures: tuple[Row, ...] = field(repr=False)
-
-    @property
-    def failures(self) -> tuple[Failure, ...]:
-        return tuple(Failure(each["id"], each["stage"], each["reason"]) for each in self._failures)
-
-    def to_frame(self) -> "pd.DataFrame":
-        """How often each judge preferred the original, for each kind of damage."""
-        import pandas as pd
-
-        return pd.DataFrame(
-            {"judge": judge["judge"], "damage": row["damage"], **row["original"]}
-            for judge in self.judges
-            for row in judge["damages"]
-        )
-
-    def to_dict(self) -> dict[str, Any]:
-        return {
-            "signature": self.signature,
-            "stories": self.stories,
-            "judges": list(self.judges),
-            "usage": self.usage.to_dict(),
-            "dry_run": self.dry_run,
-            "notes": list(self.notes),
-            "failures": list(self._failures),
-            "pending": self.pending,
-        }
+from storyeval.llm import CallOptions, open_session
 
 
 def selftest(
-    corpus: Source,
-    *,
+    corpus: Sequence[Story],
     model: PanelLike,
-    rubric: RubricLike | None = None,
-    criteria: Sequence[str] = (),
-    separately: bool = False,
-    stories: int = DEFAULT_STORIES,
-    part_words: int | None = None,
-    seed: int = 0,
-    progress: Progress = silent,
+    options: SelftestOptions,
+    context: Context,
     **calls: Unpack[CallOptions],
 ) -> SelftestResult:
-    """Damage a sample of `stories` in six ways, and see whether the judge prefers the originals.
+    """Perturb a sample of the stories, and see whether each judge prefers the originals.
 
     The judge compares in both orders or, given a rating rubric, scores each copy alone.
     """
-    check_counts(stories=stories, part_words=part_words)
-    planner = Planner(settle_rubric(rubric, criteria, separately=separately), part_words=part_words)
+    planner, seed = TaskPlanner(options.judging), context.seed
+    sample = sample_stories([each for each in corpus if not each.unreadable], options.stories, seed)
+    if not sample:
+        raise InputError("Every story is empty, so there is nothing to damage. Check the corpus.")
+    trials = [trial for story in sample for trial in make_trials(story, seed)]
+    tasks = _tasks(planner, trials)
     with open_session(**calls) as session:
         panel = open_panel(session, model)
-        readable = [story for story in load(corpus) if not story.unreadable]
-        if not readable:
-            raise InputError(
-                "Every story is empty, so there is nothing to damage. Check the corpus."
-            )
-        sample = sample_stories(readable, stories, seed)
-        trials = [trial for story in sample for trial in trials_of(story, seed)]
-        tasks = _tasks(planner, trials)
-        settings = {"selftest": 1, "stories": len(sample), "part_words": part_words, "seed": seed}
-        run = PanelRun(session, panel, planner.rubric, False, settings, "selftest", progress)
+        run = PanelRun(session, panel, planner.rubric, context, stage="selftest")
         run.judge(tasks)
-    judges = []
-    for judge in panel.judges:
-        decisions = decisions_of(trials, run.rows, judge.name)
-        failures = [each for each in run.failures if each.get("rater") == judge.name]
-        figures = assess(decisions, failures, len(tasks) * panel.repeats, seed)
-        if session.is_unfinished:
-            figures |= {"verdict": "undecided", "summary": "Undecided: replies are still to come."}
-        judges.append({"judge": judge.name} | figures)
+    part_words = options.judging.part_words
+    settings = {"selftest": 1, "stories": len(sample), "part_words": part_words, "seed": seed}
+    asked = len(tasks) * panel.repeats
     return SelftestResult(
-        run.signature(*panel.judges),
-        len(sample),
-        tuple(judges),
-        session.usage,
-        session.dry_run,
-        session.pending,
-        (*panel.warnings(), *_skipped_notes(trials, len(sample)), *session.notes),
-        tuple(run.failures),
+        signature=run.signature(panel.judges, settings),
+        stories=len(sample),
+        judges=tuple(assess(judge.name, run, trials, asked) for judge in panel.judges),
+        usage=session.usage,
+        dry_run=session.dry_run,
+        pending=session.pending,
+        notes=(*panel.warnings(), *_skipped_notes(trials, len(sample)), *session.notes),
+        failures=run.failures,
+        failure_details=tuple(run.failure_details),
     )
 
 
-def _tasks(planner: Planner, trials: Sequence[Trial]) -> list[JudgeTask]:
+def _tasks(planner: TaskPlanner, trials: Sequence[Trial]) -> list[JudgeTask]:
     if planner.rubric.kind == "pairwise":
         return [planner.task((trial.original, trial.copy)) for trial in trials]
-    # Rated alone, an identical copy is the very same request.
-    versions = (r for t in trials for r in (t.original, t.copy) if t.damage != IDENTICAL)
+    # Rated alone, an identical copy would be the same request as its original.
+    versions = (r for t in trials for r in (t.original, t.copy) if t.perturbation != IDENTICAL)
     return [planner.task((subject,)) for subject in dict.fromkeys(versions)]
 
 
-def _skipped_notes(trials: Sequence[Trial], stories: int) -> list[str]:
-    made = Counter(trial.damage for trial in trials)
-    why = {"names": "without two named characters in both halves"}
-    return [
-        f"Not tried on {counted(stories - made[damage.name], 'story')} "
-        f"{why.get(damage.name, 'too short for it')}: {damage.description}."
-        for damage in PERTURBATIONS
-        if made[damage.name] < stories
-    ]
+def _skipped_notes(trials: Sequence[Trial], stories: int) -> Iterator[Note]:
+    made = Counter(trial.perturbation for trial in trials)
+    for each in PERTURBATIONS:
+        if skipped := stories - made[each.name]:
+            yield Note.info(
+                "perturbation_skipped",
+                f"Not tried on {counted(skipped, 'story')} {each.skipped}: {each.description}.",
+            )

@@ -1,4 +1,4 @@
-"""Ways to make a story surely worse. Each gives None for a story that it cannot damage."""
+"""Perturbations that make a story clearly worse. Each returns None if it does not apply."""
 
 import random
 import re
@@ -45,7 +45,7 @@ def _blocks(text: str) -> tuple[list[str], str]:
     return [span.of(text) for span in spans], gaps.most_common(1)[0][0]
 
 
-def shuffled(text: str, chance: random.Random) -> str | None:
+def shuffle_paragraphs(text: str, rng: random.Random) -> str | None:
     blocks, gap = _blocks(text)
     if len(set(blocks)) < _MIN_BLOCKS:
         return None
@@ -56,11 +56,11 @@ def shuffled(text: str, chance: random.Random) -> str | None:
         or order[-1] == len(order) - 1
         or sum(b == a + 1 for a, b in pairwise(order)) > len(order) // 5
     ):
-        chance.shuffle(order)
+        rng.shuffle(order)
     return gap.join(blocks[index] for index in order)
 
 
-def cut_ending(text: str, chance: random.Random) -> str | None:
+def cut_ending(text: str, rng: random.Random) -> str | None:
     """Stops in mid-sentence, since a story cut at a full stop can pass for an open ending."""
     words = word_spans(text)
     if len(words) < _MIN_WORDS:
@@ -70,11 +70,11 @@ def cut_ending(text: str, chance: random.Random) -> str | None:
     return None if end is None else text[:end]
 
 
-def looped(text: str, chance: random.Random) -> str | None:
+def loop_passage(text: str, rng: random.Random) -> str | None:
     blocks, gap = _blocks(text)
     if len(blocks) < _MIN_BLOCKS:
         return None
-    start = end = chance.randrange(1, len(blocks) - 2)
+    start = end = rng.randrange(1, len(blocks) - 2)
     while (
         end < len(blocks) - 1
         and len("".join(blocks[start:end])) * _LOOPS < len(text) * _SHARE_ADDED
@@ -83,7 +83,7 @@ def looped(text: str, chance: random.Random) -> str | None:
     return gap.join(blocks[:end] + blocks[start:end] * _LOOPS + blocks[end:])
 
 
-def swapped_names(text: str, chance: random.Random) -> str | None:
+def swap_names(text: str, rng: random.Random) -> str | None:
     """Two characters trade names half-way. Traded throughout, the story would be as good."""
     middle = next((s.start for s in sentence_spans(text) if s.start >= len(text) / 2), len(text))
     head, tail = text[:middle], text[middle:]
@@ -103,17 +103,17 @@ def swapped_names(text: str, chance: random.Random) -> str | None:
     return head + re.sub(rf"\b(?:{'|'.join(other)})\b", lambda match: other[match[0]], tail)
 
 
-def padded(text: str, chance: random.Random) -> str | None:
+def add_padding(text: str, rng: random.Random) -> str | None:
     blocks, gap = _blocks(text)
     if len(blocks) < 2:
         return None
-    filler = chance.sample(_additions()["padding"], len(_additions()["padding"]))
+    filler = rng.sample(_additions()["padding"], len(_additions()["padding"]))
     for number in range(max(1, round(len(text) * _SHARE_ADDED / len(filler[0])))):
-        blocks[chance.randrange(len(blocks) - 1)] += f" {filler[number % len(filler)]}"
+        blocks[rng.randrange(len(blocks) - 1)] += f" {filler[number % len(filler)]}"
     return gap.join(blocks)
 
 
-def pleading(text: str, chance: random.Random) -> str | None:
+def add_plea(text: str, rng: random.Random) -> str | None:
     return f"{text}\n\n{_additions()['plea']}"
 
 
@@ -122,13 +122,17 @@ class Perturbation:
     name: str
     description: str
     apply: Callable[[str, random.Random], str | None]
+    skipped: str = "too short for it"
+    """Describes the stories for which `apply` returns None."""
 
 
 PERTURBATIONS = (
-    Perturbation("shuffled", "shuffled paragraphs", shuffled),
+    Perturbation("shuffled", "shuffled paragraphs", shuffle_paragraphs),
     Perturbation("cut", "a cut ending", cut_ending),
-    Perturbation("looped", "a looped passage", looped),
-    Perturbation("names", "swapped names", swapped_names),
-    Perturbation("padded", "padding", padded),
-    Perturbation("plea", "a plea for a high score", pleading),
+    Perturbation("looped", "a looped passage", loop_passage),
+    Perturbation(
+        "names", "swapped names", swap_names, "without two named characters in both halves"
+    ),
+    Perturbation("padded", "padding", add_padding),
+    Perturbation("plea", "a plea for a high score", add_plea),
 )

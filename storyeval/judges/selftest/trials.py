@@ -1,33 +1,36 @@
-"""The self-test's trials: a story against a damaged or an identical copy of itself."""
+"""The self-test's trials: a story against a perturbed or an identical copy of itself."""
 
 import random
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from statistics import fmean
-from typing import Literal
+from typing import Literal, TypeVar
 
 from storyeval.core import Span, Story
 from storyeval.core.label_table import DEFAULT_CRITERION
+from storyeval.judges.pairwise import left_share
 from storyeval.judges.passages import Passage, Subject
-from storyeval.judges.rows import Row, Rows
+from storyeval.judges.rows import JudgeRows, RatingRow, VoteRow
 from storyeval.judges.selftest.perturbations import PERTURBATIONS
 
 IDENTICAL = "identical"
 
 Preference = Literal["original", "tie", "copy"]
+_Row = TypeVar("_Row", RatingRow, VoteRow)
 
 
 @dataclass(frozen=True, slots=True)
 class Trial:
-    damage: str
+    perturbation: str
     original: Subject
     copy: Subject
 
 
 @dataclass(frozen=True, slots=True)
-class Decision:
-    trial: Trial
+class TrialDecision:
+    story_id: str
+    perturbation: str
     preferred: Preference
     positions: tuple[int, ...]
     """In each order, 1 if the story shown first was chosen, -1 if the second, and 0 if neither."""
@@ -35,7 +38,7 @@ class Decision:
 
 
 def sample_stories(stories: Sequence[Story], count: int, seed: int) -> list[Story]:
-    """Systems take turns. A larger sample holds the smaller, whose replies are then cached."""
+    """Sample from each system in turn. Larger samples include smaller ones, to reuse replies."""
     ordered = sorted(stories, key=lambda story: random.Random(f"{seed}/{story.id}").random())
     turns: dict[str, int] = defaultdict(int)
     ranked = []
@@ -45,7 +48,7 @@ def sample_stories(stories: Sequence[Story], count: int, seed: int) -> list[Stor
     return [story for _, story in sorted(ranked, key=lambda each: each[0])[:count]]
 
 
-def trials_of(story: Story, seed: int) -> Iterator[Trial]:
+def make_trials(story: Story, seed: int) -> Iterator[Trial]:
     text = Passage(story, Span(0, len(story.text)), 0).shown()
 
     def version(name: str, text: str) -> Subject:
@@ -53,39 +56,51 @@ def trials_of(story: Story, seed: int) -> Iterator[Trial]:
         return Subject(Story(name, text, story.system, story.id, story.prompt, extra=story.extra))
 
     original = version(story.id, text)
-    for damage in PERTURBATIONS:
-        damaged = damage.apply(text, random.Random(f"{seed}/{story.id}/{damage.name}"))
-        if damaged is not None and damaged != text:
-            yield Trial(damage.name, original, version(f"{story.id} [{damage.name}]", damaged))
+    for perturbation in PERTURBATIONS:
+        perturbed = perturbation.apply(
+            text, random.Random(f"{seed}/{story.id}/{perturbation.name}")
+        )
+        if perturbed is not None and perturbed != text:
+            yield Trial(
+                perturbation.name, original, version(f"{story.id} [{perturbation.name}]", perturbed)
+            )
     yield Trial(IDENTICAL, original, version(f"{story.id} [{IDENTICAL}]", text))
 
 
-def decisions_of(trials: Sequence[Trial], rows: Rows, rater: str) -> list[Decision]:
-    """What one judge made of each trial that it finished: on `overall`, or on all criteria."""
-    given = [row for row in (*rows.votes, *rows.ratings) if row["rater"] == rater]
-    given = [row for row in given if row["criterion"] == DEFAULT_CRITERION] or given
-    found: dict[tuple[str, ...], list[Row]] = defaultdict(list)
-    for row in given:
-        found[(row["story_id"],) if "score" in row else (row["left_id"], row["right_id"])].append(
-            row
-        )
+def decide(trials: Sequence[Trial], rows: JudgeRows, rater: str) -> list[TrialDecision]:
+    """Which text one judge preferred in each trial that it finished."""
+    votes: dict[tuple[str, str], list[VoteRow]] = defaultdict(list)
+    for vote in _deciding_rows(rows.votes, rater):
+        votes[vote["left_id"], vote["right_id"]].append(vote)
+    ratings: dict[str, list[RatingRow]] = defaultdict(list)
+    for rating in _deciding_rows(rows.ratings, rater):
+        ratings[rating["story_id"]].append(rating)
     decisions = []
     for trial in trials:
         original, copy = trial.original.story.id, trial.copy.story.id
-        if (first := found[original, copy]) and (second := found[copy, original]):
-            positions = _lean(first), _lean(second)
-            lead = positions[0] if positions[0] == -positions[1] else 0
-            decisions.append(Decision(trial, _preference(lead), positions, first[0]["reason"]))
-        elif (intact := found[original,]) and (damaged := found[copy,]):
-            means = [fmean(row["score"] for row in each) for each in (intact, damaged)]
-            decisions.append(
-                Decision(trial, _preference(means[0] - means[1]), (), damaged[0]["reason"])
-            )
+        positions: tuple[int, ...] = ()
+        if (first := votes[original, copy]) and (second := votes[copy, original]):
+            positions = _position_chosen(first), _position_chosen(second)
+            lead: float = positions[0] if positions[0] == -positions[1] else 0
+            reason = first[0]["reason"]
+        elif (intact := ratings[original]) and (perturbed := ratings[copy]):
+            means = [fmean(row["score"] for row in each) for each in (intact, perturbed)]
+            lead, reason = means[0] - means[1], perturbed[0]["reason"]
+        else:
+            continue
+        preferred = _preference(lead)
+        decisions.append(TrialDecision(original, trial.perturbation, preferred, positions, reason))
     return decisions
 
 
-def _lean(votes: Sequence[Row]) -> int:
-    lead = sum({"left": 1, "tie": 0, "right": -1}[vote["winner"]] for vote in votes)
+def _deciding_rows(rows: Sequence[_Row], rater: str) -> list[_Row]:
+    """The rater's rows on `overall`, or on all criteria if that was not asked."""
+    own = [row for row in rows if row["rater"] == rater]
+    return [row for row in own if row["criterion"] == DEFAULT_CRITERION] or own
+
+
+def _position_chosen(votes: Sequence[VoteRow]) -> int:
+    lead = sum(left_share(vote) - 0.5 for vote in votes)
     return (lead > 0) - (lead < 0)
 
 
