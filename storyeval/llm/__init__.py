@@ -1,4 +1,4 @@
-"""Model calls for judges, Atlas and the generators.
+"""Model calls for the judges, the continuity checks and the generators.
 
 Write one unit of work as straight-line code, and let the session run many at once:
 
@@ -7,24 +7,36 @@ Write one unit of work as straight-line code, and let the session run many at on
             writer = session.model(model)
 
             def work(story):
-                notes = session.gather(writer.ask, scenes_of(story))  # Reply or CallFailed, each
-                return writer.ask_json(prompt_from(notes), Summary)
+                replies = session.gather(writer.ask, scenes_of(story))  # each a Reply or CallFailed
+                return writer.ask_json(prompt_from(replies), Summary)
 
             outcomes = session.map(work, stories)
         failures = failures_of([story.id for story in stories], outcomes, "summarise")
-        return outcomes, failures, session.pending, session.usage.to_dict(), session.notes
+        return outcomes, failures, session.pending, session.usage, session.notes
 
 A call returns an answer or raises one of three things, which `map` hands back as values:
 CallFailed, Pending (a batch reply or a dry run) or Stopped (the budget). To resume, run the same
 code again. So prompts must depend only on the input and on earlier replies, never on the clock,
 unseeded chance or the order of a set.
+
+A call passes through these modules:
+
+    session, options, scheduler    a run's models, its keyword options and its threads
+    model, spec                    `ask` and its variants; which model, with which settings
+    endpoint                       looks in `cache` and `batch` before making a live call
+    retries, budget, usage         a live call's retries, spending limits and accounting
+    backends                       an OpenAI-compatible server, a local model or a function
+    completions, replies           reading a response's body, and the JSON in a reply's text
+
+To add a provider that has an OpenAI-compatible API, add an entry to `providers.PROVIDERS`.
 """
 
 from storyeval.llm.errors import CallFailed, NoReply, Pending, Stopped, TooLong, failures_of
 from storyeval.llm.messages import Form, Message, Prompt, Reply, Request
 from storyeval.llm.model import Model
+from storyeval.llm.options import CallOptions
 from storyeval.llm.replies import final_json
-from storyeval.llm.session import CallOptions, Session, open_session
+from storyeval.llm.session import Session, open_session
 from storyeval.llm.spec import ModelLike, ModelSpec
 from storyeval.llm.templates import fenced, fill
 from storyeval.llm.tokens import estimate_tokens

@@ -2,16 +2,16 @@
 
 import threading
 
+from storyeval.core import option
 from storyeval.llm.errors import Stopped
 from storyeval.llm.usage import Usage
 
-_GO_ON = "Run the same command again to go on; finished calls are kept."
+_RESUME = "Run the same command again to resume; finished calls are kept."
 _START_OVER = "Raise it: with no cache, another run starts from the beginning."
-_MAKE_ROOM = "Raise it, or lower --max-tokens, all of which a call may spend."
 
 
 class Budget:
-    """Each call holds the most that it could cost until its real cost is known."""
+    """Each call reserves its worst-case cost until its real cost is known."""
 
     def __init__(self, max_calls: int | None, max_cost: float | None, *, resumable: bool) -> None:
         self.max_calls = max_calls
@@ -19,10 +19,10 @@ class Budget:
         self.usage = Usage()
         self.stop_reason: str | None = None
         self.halted = threading.Event()
-        self._go_on = _GO_ON if resumable else _START_OVER
+        self._resume_advice = _RESUME if resumable else _START_OVER
         self._calls = 0
         self._spent = 0.0
-        self._held: list[float] = []
+        self._reserved: list[float] = []
         self._changed = threading.Condition()
 
     @property
@@ -31,30 +31,28 @@ class Budget:
 
     def affords(self, calls: int, cost: float) -> bool:
         with self._changed:
-            return self._within_calls(calls) and self._within_cost(cost + sum(self._held))
+            return self._within_calls(calls) and self._within_cost(cost + sum(self._reserved))
 
-    def hold(self, cost: float) -> None:
+    def reserve(self, cost: float) -> None:
         """Admit one call, waiting if those in flight may yet leave room for it."""
         with self._changed:
             while self.stop_reason is None and not self.affords(1, cost):
                 if not self._within_calls(1):
-                    self.stop(f"stopped at --max-calls {self.max_calls}. {self._go_on}")
-                elif not self._within_cost(cost):
-                    remedy = self._go_on if cost <= (self.max_cost or 0) else _MAKE_ROOM
                     self.stop(
-                        f"stopped at --max-cost {self.max_cost:g}, since the next call could "
-                        f"cost {cost:.2g}. {remedy}"
+                        f"stopped at {option('max_calls', self.max_calls)}. {self._resume_advice}"
                     )
+                elif not self._within_cost(cost):
+                    self.stop(self._over_cost_reason(cost))
                 else:
                     self._changed.wait()
             if self.stop_reason is not None:
                 raise Stopped(self.stop_reason)
             self._calls += 1
-            self._held.append(cost)
+            self._reserved.append(cost)
 
-    def settle(self, held: float, cost: float) -> None:
+    def settle(self, reserved: float, cost: float) -> None:
         with self._changed:
-            self._held.remove(held)
+            self._reserved.remove(reserved)
             self._spent += cost
             self._changed.notify_all()
 
@@ -71,6 +69,15 @@ class Budget:
         """Stop, and wake the calls that are waiting to retry."""
         self.stop("the run was interrupted")
         self.halted.set()
+
+    def _over_cost_reason(self, cost: float) -> str:
+        remedy = self._resume_advice
+        if cost > (self.max_cost or 0):
+            remedy = f"Raise it, or lower {option('max_tokens')}, all of which a call may spend."
+        return (
+            f"stopped at {option('max_cost', self.max_cost)}, since the next call could "
+            f"cost {cost:.2g}. {remedy}"
+        )
 
     def _within_calls(self, calls: int) -> bool:
         return self.max_calls is None or self._calls + calls <= self.max_calls

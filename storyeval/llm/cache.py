@@ -6,7 +6,7 @@ import threading
 from dataclasses import asdict
 from pathlib import Path
 
-from storyeval.core import InputError
+from storyeval.core import InputError, option
 from storyeval.core.database import open_database
 from storyeval.llm.messages import Reply
 
@@ -53,7 +53,7 @@ class ReplyCache:
                 remedy = "Free some space" if is_full else "Move it away"
                 raise InputError(
                     f"{self._path}: cannot use this cache of replies ({error}). "
-                    f"{remedy}, or choose another folder with --cache."
+                    f"{remedy}, or choose another folder with {option('cache')}."
                 ) from None
 
     def _connect(self) -> sqlite3.Connection:

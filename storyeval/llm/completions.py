@@ -4,21 +4,22 @@ from collections.abc import Collection
 from contextlib import suppress
 from typing import Any
 
-from storyeval.llm.errors import CallFailed, excerpt
-from storyeval.llm.messages import Reply, Request, RetryableError, TokenProbabilities, encodable
+from storyeval.core import option
+from storyeval.llm.errors import CallFailed, RetryableError, excerpt
+from storyeval.llm.messages import Reply, Request, TokenProbabilities, encodable
 from storyeval.llm.providers import Provider
 from storyeval.llm.replies import without_thinking
 from storyeval.llm.tokens import estimate_tokens
 
-_ALTERNATIVES = 20
-_BLOCKED = ("content blocked", "content filtered")
-_OUT_OF_ROOM = ("length", "max_tokens", "model_length", "model_context_window_exceeded")
+_TOP_LOGPROBS = 20
+_BLOCKED_TEXTS = ("content blocked", "content filtered")
+_LENGTH_REASONS = ("length", "max_tokens", "model_length", "model_context_window_exceeded")
 # Gemini gives its own reasons, alone or as in "content_filter: RECITATION".
-_FILTERED = (
+_FILTER_REASONS = (
     *("content_filter", "refusal", "safety", "recitation"),
     *("blocklist", "prohibited_content", "spii"),
 )
-_BROKEN_OFF = ("error", "abort", "insufficient_system_resource")
+_ABORT_REASONS = ("error", "abort", "insufficient_system_resource")
 _MAX_TOKENS = 10**9
 
 
@@ -28,13 +29,13 @@ def request_body(
     """A parameter to omit is left out, since servers take `null` as a value."""
     optional: dict[str, Any] = {limit_name: request.max_tokens, "temperature": request.temperature}
     if request.logprobs and "logprobs" not in omit:
-        optional |= {"logprobs": True, "top_logprobs": _ALTERNATIVES}
+        optional |= {"logprobs": True, "top_logprobs": _TOP_LOGPROBS}
     optional |= {**provider.parameters, **request.parameters}
     kept = {key: value for key, value in optional.items() if key not in omit}
     return {"model": name, "messages": list(request.messages), **kept}
 
 
-class Unusable(CallFailed):
+class BilledFailure(CallFailed):
     """A completion that holds no answer, but is paid for all the same."""
 
     def __init__(self, reason: str, kind: str, spent: Reply) -> None:
@@ -53,25 +54,25 @@ def error_in(body: Any) -> Any:
 def read_completion(body: dict[str, Any], request: Request) -> Reply:
     """Any level of the body may be missing or null."""
     choice = _first_choice(body)
-    message = _table(choice.get("message"))
+    message = _as_dict(choice.get("message"))
     raw = _text_of(message.get("content"))
     finish = str(choice.get("finish_reason")).lower()
-    counted_in, counted_out = _token_counts(_table(body.get("usage")))
+    counted_in, counted_out = _token_counts(_as_dict(body.get("usage")))
     reply = Reply(
         without_thinking(raw),
         counted_in or request.input_tokens,
         counted_out or estimate_tokens(raw),
-        finished=finish not in _OUT_OF_ROOM,
-        logprobs=_odds(choice) if request.logprobs else (),
+        finished=finish not in _LENGTH_REASONS,
+        logprobs=_logprobs(choice) if request.logprobs else (),
         estimated=not counted_in,
     )
-    if finish.startswith(_FILTERED) or message.get("refusal"):
+    if finish.startswith(_FILTER_REASONS) or message.get("refusal"):
         why = excerpt(encodable(str(message.get("refusal") or "the provider's content filter")))
-        raise Unusable(f"refused: {why}", "refused", reply)
-    if finish in _BROKEN_OFF:
+        raise BilledFailure(f"refused: {why}", "refused", reply)
+    if finish in _ABORT_REASONS:
         raise RetryableError("the server broke off the reply", may_be_billed=True)
     if not message:
-        raise Unusable("refused: the server sent no message, as filters do", "refused", reply)
+        raise BilledFailure("refused: the server sent no message, as filters do", "refused", reply)
     return reply
 
 
@@ -80,13 +81,13 @@ def check_answered(reply: Reply, request: Request, *, partial: bool) -> None:
     if not reply.finished and not (partial and reply.text):
         raise CallFailed(
             f"the reply was cut off at {request.max_tokens:,} tokens, thinking included. "
-            "Raise --max-tokens.",
+            f"Raise {option('max_tokens')}.",
             "cut_off",
             reply.text,
         )
     if not reply.text:
         raise CallFailed("the reply is empty, or holds only thinking", "invalid", "")
-    if reply.text.casefold().strip(" .[]") in _BLOCKED:
+    if reply.text.casefold().strip(" .[]") in _BLOCKED_TEXTS:
         raise CallFailed(f"refused: {reply.text}", "refused", reply.text)
 
 
@@ -105,35 +106,37 @@ def _token_counts(usage: dict[str, Any]) -> tuple[int, int]:
     return read, max(written, count("total") - read if read else 0)
 
 
-def _table(value: Any) -> dict[str, Any]:
+def _as_dict(value: Any) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}
 
 
-def _rows(value: Any) -> list[dict[str, Any]]:
-    return [_table(row) for row in value] if isinstance(value, list) else []
+def _as_dicts(value: Any) -> list[dict[str, Any]]:
+    return [_as_dict(row) for row in value] if isinstance(value, list) else []
 
 
 def _first_choice(body: dict[str, Any]) -> dict[str, Any]:
-    return next(iter(_rows(body.get("choices"))), {})
+    return next(iter(_as_dicts(body.get("choices"))), {})
 
 
 def _text_of(content: Any) -> str:
     if isinstance(content, list):
-        content = "".join(str(p.get("text", "")) for p in _rows(content) if p.get("type") == "text")
+        content = "".join(
+            str(p.get("text", "")) for p in _as_dicts(content) if p.get("type") == "text"
+        )
     return encodable(content) if isinstance(content, str) else ""
 
 
-def _odds(choice: dict[str, Any]) -> list[TokenProbabilities]:
+def _logprobs(choice: dict[str, Any]) -> list[TokenProbabilities]:
     return [
         (
             str(token.get("token", "")),
             {
                 str(other.get("token")): min(float(other["logprob"]), 0.0)
-                for other in _rows(token.get("top_logprobs"))
+                for other in _as_dicts(token.get("top_logprobs"))
                 if _is_logprob(other.get("logprob"))
             },
         )
-        for token in _rows(_table(choice.get("logprobs")).get("content"))
+        for token in _as_dicts(_as_dict(choice.get("logprobs")).get("content"))
     ]
 
 

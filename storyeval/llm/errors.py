@@ -1,7 +1,4 @@
-"""What a server's error means. Each server words and shapes them in its own way.
-
-The three ways in which a call ends without an answer.
-"""
+"""The ways in which a call ends without an answer, and the meaning of a server's error."""
 
 import re
 from collections.abc import Iterable
@@ -12,7 +9,18 @@ from storyeval.core import Failure
 from storyeval.core.formatting import truncate
 from storyeval.llm.messages import encodable
 
-_REPLY_SHOWN = 200
+_EXCERPT_CHARACTERS = 200
+
+_TOO_LONG = re.compile(
+    r"context[_ ](?:length|size|window)|exceed_context|maximum context|max(?:imum)?[_ ]model[_ ]len"
+    r"|(?:prompt|input) is too long|input token count.*exceeds|request too large",
+    re.IGNORECASE,
+)
+_NO_CREDIT = re.compile(r"insufficient_quota|credit balance|billing_hard_limit", re.IGNORECASE)
+_BAD_KEY = re.compile(r"valid api.key|api.key (?:not valid|expired)", re.IGNORECASE)
+_MODERATED = re.compile(r"moderat|content[_ ](?:filter|policy|management)|flagged", re.IGNORECASE)
+_TOO_LARGE = re.compile(r"too large|at most|less than|maximum|exceed", re.IGNORECASE)
+_TRANSIENT_STATUSES = (200, 408, 409, 425, 429)
 
 
 class NoReply(BaseException):
@@ -54,9 +62,26 @@ class TooLong(CallFailed):
         super().__init__(reason, "too_long")
 
 
+@dataclass(eq=False)
+class RetryableError(Exception):
+    """An attempt failed for a reason that may be temporary."""
+
+    reason: str
+    wait: float | None = None
+    """The pause that the server asked for."""
+    rate_limit: bool = False
+    adapted: bool = False
+    """A parameter was changed to suit the server, so there is nothing to wait for."""
+    may_be_billed: bool = False
+    """The model may have done the work, though no reply says what it cost."""
+
+    def __str__(self) -> str:
+        return self.reason
+
+
 def excerpt(text: str) -> str:
     """Enough of a reply or of a server's message to recognise it, on one line."""
-    return truncate(text, _REPLY_SHOWN)
+    return truncate(text, _EXCERPT_CHARACTERS)
 
 
 def failures_of(ids: Iterable[str], outcomes: Iterable[object], stage: str) -> list[Failure]:
@@ -68,20 +93,10 @@ def failures_of(ids: Iterable[str], outcomes: Iterable[object], stage: str) -> l
     ]
 
 
-_TOO_LONG = re.compile(
-    r"context[_ ](?:length|size|window)|exceed_context|maximum context|max(?:imum)?[_ ]model[_ ]len"
-    r"|(?:prompt|input) is too long|input token count.*exceeds|request too large",
-    re.IGNORECASE,
-)
-_NO_CREDIT = re.compile(r"insufficient_quota|credit balance|billing_hard_limit", re.IGNORECASE)
-_BAD_KEY = re.compile(r"valid api.key|api.key (?:not valid|expired)", re.IGNORECASE)
-_MODERATED = re.compile(r"moderat|content[_ ](?:filter|policy|management)|flagged", re.IGNORECASE)
-_TOO_LARGE = re.compile(r"too large|at most|less than|maximum|exceed", re.IGNORECASE)
-_TRANSIENT_STATUSES = (200, 408, 409, 425, 429)
-
-
 @dataclass(frozen=True, slots=True)
 class ApiError:
+    """An error from a server or a batch file. Providers word and nest them differently."""
+
     status: int
     message: str
     labels: str = ""
@@ -105,40 +120,40 @@ class ApiError:
     def __str__(self) -> str:
         return f"HTTP {self.status}: {excerpt(self.message).rstrip('.')}"
 
-    def names(self, parameter: str) -> bool:
-        return self._says(re.compile(rf"(?<![a-z_]){re.escape(parameter)}(?![a-z_])", re.I))
+    def mentions(self, parameter: str) -> bool:
+        return self._matches(re.compile(rf"(?<![a-z_]){re.escape(parameter)}(?![a-z_])", re.I))
 
     @property
     def is_too_long(self) -> bool:
         if self.status == 429:
-            # A rate limit passes, whatever its advice, unless one request alone exceeds it.
+            # A rate limit is temporary, unless one request alone exceeds it.
             return "request too large" in self.message.lower()
-        return self.status == 413 or self._says(_TOO_LONG)
+        return self.status == 413 or self._matches(_TOO_LONG)
 
     @property
     def is_about_size(self) -> bool:
-        return self._says(_TOO_LARGE)
+        return self._matches(_TOO_LARGE)
 
     @property
     def is_about_key(self) -> bool:
         """Gemini answers a wrong key with a 400."""
-        return self.status == 401 or (self.status == 400 and self._says(_BAD_KEY))
+        return self.status == 401 or (self.status == 400 and self._matches(_BAD_KEY))
 
     @property
     def is_out_of_credit(self) -> bool:
-        return self.status == 402 or self._says(_NO_CREDIT)
+        return self.status == 402 or self._matches(_NO_CREDIT)
 
     @property
     def is_transient(self) -> bool:
-        may_pass = self.status in _TRANSIENT_STATUSES or self.status >= 500
-        return may_pass and not self.is_too_long and not self._says(_MODERATED)
+        is_retryable = self.status in _TRANSIENT_STATUSES or self.status >= 500
+        return is_retryable and not self.is_too_long and not self._matches(_MODERATED)
 
-    def failure(self, more_context: str) -> CallFailed:
+    def failure(self, context_advice: str) -> CallFailed:
         if self.is_too_long:
-            return TooLong(f"too long for the model ({self}). {more_context}")
-        if self._says(_MODERATED):
+            return TooLong(f"too long for the model ({self}). {context_advice}")
+        if self._matches(_MODERATED):
             return CallFailed(f"refused ({self})", "refused")
         return CallFailed(str(self))
 
-    def _says(self, pattern: re.Pattern[str]) -> bool:
+    def _matches(self, pattern: re.Pattern[str]) -> bool:
         return pattern.search(f"{self.labels} {self.message}") is not None

@@ -74,23 +74,6 @@ class Backend(Protocol):
     def close(self) -> None: ...
 
 
-@dataclass(eq=False)
-class RetryableError(Exception):
-    """An attempt failed in a way that may pass."""
-
-    reason: str
-    wait: float | None = None
-    """The pause that the server asked for."""
-    rate_limit: bool = False
-    adapted: bool = False
-    """A parameter was changed to suit the server, so there is nothing to wait for."""
-    may_be_billed: bool = False
-    """The model may have done the work, though no reply says what it cost."""
-
-    def __str__(self) -> str:
-        return self.reason
-
-
 def as_messages(prompt: Prompt) -> tuple[Message, ...]:
     messages = [{"role": "user", "content": prompt}] if isinstance(prompt, str) else prompt
     return tuple({"role": each["role"], "content": encodable(each["content"])} for each in messages)

@@ -1,4 +1,4 @@
-"""The object that methods talk to."""
+"""Model: asking one model for text, a parsed value or JSON."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
@@ -10,12 +10,12 @@ from pydantic import BaseModel, ValidationError
 
 from storyeval.core import InputError
 from storyeval.formats.toml_files import first_problems
-from storyeval.llm.backends.local import Local
+from storyeval.llm.backends.local import LocalBackend
 from storyeval.llm.endpoint import Endpoint
 from storyeval.llm.errors import CallFailed, excerpt
 from storyeval.llm.messages import Form, Prompt, Reply, Request, as_messages
 from storyeval.llm.replies import final_json
-from storyeval.llm.retries import most_cost
+from storyeval.llm.retries import worst_case_cost
 from storyeval.llm.spec import ModelSpec
 from storyeval.llm.templates import fill
 from storyeval.llm.usage import Usage
@@ -27,7 +27,7 @@ DEFAULT_MAX_TOKENS = 4096
 
 
 class AskOptions(TypedDict, total=False):
-    """A method's settings for one call. The user's own, where given, win over the first two."""
+    """Settings for one call. The user's `max_tokens` and `temperature` override these."""
 
     max_tokens: int
     temperature: float
@@ -67,7 +67,7 @@ class Model:
     def context_tokens(self) -> int | None:
         """None where only the server knows. It then refuses a long prompt with TooLong."""
         backend = self._endpoint.backend
-        own = backend.context_tokens if isinstance(backend, Local) else None
+        own = backend.context_tokens if isinstance(backend, LocalBackend) else None
         return self.spec.context_tokens or own
 
     @property
@@ -76,7 +76,7 @@ class Model:
         return tuple(sorted({*self._endpoint.changes, *(f"no {key}" for key in self.spec.omit)}))
 
     def traced(self, listener: Callable[[Request, Reply], None]) -> "Model":
-        """The same model, telling `listener` of each reply, cached ones and repairs included."""
+        """The same model, calling `listener` with each reply, including cached ones and repairs."""
         return replace(self, _listener=listener)
 
     def ask(self, prompt: Prompt, **asking: Unpack[AskOptions]) -> Reply:
@@ -86,7 +86,7 @@ class Model:
     def ask_parsed(
         self, prompt: Prompt, parse: Callable[[Reply], T], **asking: Unpack[AskOptions]
     ) -> T:
-        """What `parse` makes of the reply. Its ValueError is put to the model, once, to repair."""
+        """The parsed reply. If `parse` raises ValueError, the model is asked once to repair it."""
         first = request = self._request(prompt, asking)
         retries = 0
         while True:
@@ -108,20 +108,20 @@ class Model:
     def most_cost(self, prompt: Prompt, **asking: Unpack[AskOptions]) -> float | None:
         """The most that asking this could cost, or None if the reply is in the cache."""
         request = self._request(prompt, asking)
-        return None if self._endpoint.is_cached(request) else most_cost(self.spec, request)
+        return None if self._endpoint.is_cached(request) else worst_case_cost(self.spec, request)
 
     def expect(self, calls: int, input_tokens: int, output_tokens: int) -> None:
         """Add to a dry run's estimate the later rounds, whose prompts depend on replies."""
-        if self._endpoint.shared.dry_run:
+        if self._endpoint.state.dry_run:
             later = Usage.of(calls, (input_tokens, output_tokens), self.spec.price, estimated=True)
-            self._endpoint.shared.budget.record(later)
+            self._endpoint.state.budget.record(later)
 
     def _parsed(self, request: Request, parse: Callable[[Reply], T], asking: AskOptions) -> T:
         reply = self._answer(request, asking)
         try:
             return parse(reply)
         except ValueError as error:
-            problem = _worded(error)
+            problem = _describe_problem(error)
         turns = [("assistant", reply.text), ("user", fill(_repair_prompt(), problem=problem))]
         added = [{"role": role, "content": content} for role, content in turns]
         repair = replace(request, messages=as_messages([*request.messages, *added]))
@@ -132,7 +132,7 @@ class Model:
         except InputError:
             raise
         except ValueError as error:
-            problem = _worded(error)
+            problem = _describe_problem(error)
         except CallFailed as failed:
             problem += f", and the repair failed ({failed.reason.rstrip('.')})"
             failure = CallFailed
@@ -163,7 +163,7 @@ class Model:
         return reply
 
 
-def _worded(error: ValueError) -> str:
+def _describe_problem(error: ValueError) -> str:
     return first_problems(error) if isinstance(error, ValidationError) else str(error).rstrip(".")
 
 

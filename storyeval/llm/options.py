@@ -7,7 +7,7 @@ from dataclasses import replace
 from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any, Literal, TypedDict
 
-from storyeval.core import InputError
+from storyeval.core import InputError, option
 from storyeval.llm.spec import ModelSpec
 from storyeval.llm.usage import Price
 
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 DEFAULT_CONCURRENCY = 8
 DEFAULT_TIMEOUT = 600.0
 
-_LEAST = {
+_MINIMUMS = {
     "concurrency": 1,
     "max_tokens": 1,
     "context_tokens": 1,
@@ -56,12 +56,12 @@ def check_options(options: CallOptions) -> None:
     given: Mapping[str, Any] = options
     if unknown := sorted(given.keys() - CallOptions.__optional_keys__):
         raise TypeError(f"unexpected keyword argument {unknown[0]!r}")
-    for name, least in _LEAST.items():
-        kind = "whole number" if isinstance(least, int) else "number"
-        if given.get(name) is not None and not _is_at_least(given[name], least):
-            raise InputError(f"--{name.replace('_', '-')} must be a {kind} of {least:g} or more.")
+    for name, minimum in _MINIMUMS.items():
+        kind = "whole number" if isinstance(minimum, int) else "number"
+        if given.get(name) is not None and not _is_at_least(given[name], minimum):
+            raise InputError(f"{option(name)} must be a {kind} of {minimum:g} or more.")
     if given.get("cache") is True:
-        raise InputError("cache is a folder, or False to keep nothing.")
+        raise InputError("cache must be a folder, or False to keep nothing.")
     for price in _prices(options).values():
         is_pair = isinstance(price, tuple | list) and len(price) == 2
         if not (is_pair and all(_is_at_least(part, 0.0) for part in price)):
@@ -69,7 +69,7 @@ def check_options(options: CallOptions) -> None:
 
 
 def with_options(spec: ModelSpec, options: CallOptions) -> ModelSpec:
-    """The model's settings, with the run's filling those that it leaves open."""
+    """The model's settings, with the run's options filling in those that it does not set."""
     prices = _prices(options)
     named = next((prices[name] for name in _names_of(spec) if name in prices), None)
     spec = replace(
@@ -82,8 +82,9 @@ def with_options(spec: ModelSpec, options: CallOptions) -> ModelSpec:
     )
     if options.get("max_cost") is not None and spec.price is None:
         raise InputError(
-            f"--max-cost needs a price for {spec.full_name}. "
-            "Add --price IN,OUT, the cost of a million tokens in and out."
+            f"{option('max_cost')} needs a price for {spec.full_name}. "
+            f"Set {option('price')} to the cost of a million tokens in and out, "
+            f"as in {option('price', (2, 8))}."
         )
     return spec
 
@@ -97,10 +98,10 @@ def _names_of(spec: ModelSpec) -> list[str]:
     return [name for name in (spec.name, spec.model, spec.full_name, spec.served_name) if name]
 
 
-def _is_at_least(value: Any, least: float) -> bool:
-    """A whole number, if `least` is one."""
-    is_number = isinstance(value, Integral if isinstance(least, int) else Real)
-    return is_number and bool(least <= value < math.inf)
+def _is_at_least(value: Any, minimum: float) -> bool:
+    """A whole number, if `minimum` is one."""
+    is_number = isinstance(value, Integral if isinstance(minimum, int) else Real)
+    return is_number and bool(minimum <= value < math.inf)
 
 
 def _prices(options: CallOptions) -> Mapping[Any, Price]:

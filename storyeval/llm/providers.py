@@ -17,7 +17,7 @@ class Provider:
     parameters: Mapping[str, Any] = field(default_factory=dict)
     fixed_sampling: re.Pattern[str] | None = None
     """Models that may refuse SAMPLING_PARAMETERS. A batch cannot find out, so it sends none."""
-    more_context: str = "Use a model with a longer context, or raise the server's."
+    context_advice: str = "Use a model with a longer context, or raise the server's."
 
 
 PROVIDERS = {
@@ -46,18 +46,18 @@ PROVIDERS = {
         "http://localhost:11434/v1",
         ("OLLAMA_API_KEY",),
         needs_key=False,
-        more_context="Raise OLLAMA_CONTEXT_LENGTH, or num_ctx in a Modelfile.",
+        context_advice="Raise OLLAMA_CONTEXT_LENGTH, or num_ctx in a Modelfile.",
     ),
     "vllm": Provider(
         "http://localhost:8000/v1",
         ("VLLM_API_KEY",),
         needs_key=False,
-        more_context="Raise the server's --max-model-len.",
+        context_advice="Raise the server's --max-model-len.",
     ),
     "llamacpp": Provider(
         "http://localhost:8080/v1",
         ("LLAMA_API_KEY",),
         needs_key=False,
-        more_context="Raise the server's --ctx-size, which --parallel divides among its slots.",
+        context_advice="Raise the server's --ctx-size, which --parallel divides among its slots.",
     ),
 }

@@ -32,7 +32,7 @@ def without_thinking(text: str) -> str:
 
 @dataclass(frozen=True, slots=True)
 class JsonBlock:
-    """A stretch of a reply that sets out as JSON."""
+    """A part of a reply that starts like JSON. It may be malformed."""
 
     start: int
     end: int
@@ -40,9 +40,9 @@ class JsonBlock:
 
     def value(self) -> Any:
         """Strictly if possible; else allowing raw line ends, trailing commas and \\'."""
-        mended = _STRING_OR_LAST_COMMA.sub(lambda match: match[1] or "", self.source)
+        repaired = _STRING_OR_LAST_COMMA.sub(lambda match: match[1] or "", self.source)
         problem = "it is nested too deeply"
-        for text, strict in ((self.source, True), (re.sub(r"(?<!\\)\\'", "'", mended), False)):
+        for text, strict in ((self.source, True), (re.sub(r"(?<!\\)\\'", "'", repaired), False)):
             try:
                 value = json.loads(text, strict=strict)
                 return json.loads(encodable(json.dumps(value, ensure_ascii=False)))

@@ -1,4 +1,4 @@
-"""One live call: within the budget and the limit on concurrency, retried while there is hope."""
+"""One live call: within the budget and the limit on concurrency, with retries."""
 
 import logging
 import random
@@ -6,26 +6,26 @@ import threading
 import time
 
 from storyeval.llm.budget import Budget
-from storyeval.llm.completions import Unusable
-from storyeval.llm.errors import CallFailed, Stopped
-from storyeval.llm.messages import Backend, Reply, Request, RetryableError
+from storyeval.llm.completions import BilledFailure
+from storyeval.llm.errors import CallFailed, RetryableError, Stopped
+from storyeval.llm.messages import Backend, Reply, Request
 from storyeval.llm.spec import ModelSpec
 from storyeval.llm.usage import Usage
 
 log = logging.getLogger(__name__)
 
-ATTEMPTS = 5
-ATTEMPTS_WHEN_LIMITED = 8
+MAX_ATTEMPTS = 5
+MAX_RATE_LIMITED_ATTEMPTS = 8
 """Rate limits are mostly set by the minute, and the pauses between so many add up to one."""
-FIRST_PAUSE = 0.5
-LONGEST_PAUSE = 120.0
+FIRST_PAUSE_SECONDS = 0.5
+MAX_PAUSE_SECONDS = 120.0
 
-_FAILURES_OF_A_DEAD_SERVER = 8
+_MAX_CONSECUTIVE_FAILURES = 8
 _SECONDS_BETWEEN_NOTICES = 5
 _ESTIMATE_MARGIN = 1.25
 
 
-def most_cost(spec: ModelSpec, request: Request) -> float:
+def worst_case_cost(spec: ModelSpec, request: Request) -> float:
     tokens = round(request.input_tokens * _ESTIMATE_MARGIN), request.max_tokens
     return Usage.of(1, tokens, spec.price).priced_cost
 
@@ -35,7 +35,7 @@ def usage_of(spec: ModelSpec, reply: Reply) -> Usage:
     return Usage.of(1, tokens, spec.price, estimated=reply.estimated)
 
 
-class Caller:
+class RetryingCaller:
     def __init__(
         self, spec: ModelSpec, backend: Backend, budget: Budget, slots: threading.Semaphore
     ) -> None:
@@ -43,55 +43,55 @@ class Caller:
         self._backend = backend
         self._budget = budget
         self._slots = slots
-        self._failures_in_a_row = 0
-        self._last_trouble = ""
+        self._consecutive_failures = 0
+        self._last_error = ""
         self._next_notice = 0.0
 
     def call(self, request: Request) -> Reply:
         # Without this, a thousand calls to a server that is down would each wait out its retries.
-        if self._failures_in_a_row >= _FAILURES_OF_A_DEAD_SERVER:
-            raise CallFailed(f"not sent, since the server keeps failing ({self._last_trouble})")
+        if self._consecutive_failures >= _MAX_CONSECUTIVE_FAILURES:
+            raise CallFailed(f"not sent, since the server keeps failing ({self._last_error})")
         attempts = 0
         while True:
             try:
                 return self._attempt(request)
-            except RetryableError as trouble:
-                if trouble.adapted:
+            except RetryableError as error:
+                if error.adapted:
                     continue
                 attempts += 1
-                if attempts >= (ATTEMPTS_WHEN_LIMITED if trouble.rate_limit else ATTEMPTS):
-                    self._last_trouble = str(trouble)
-                    self._failures_in_a_row += 1
-                    raise CallFailed(f"{trouble} (tried {attempts} times)") from None
-                self._pause(trouble, attempts)
+                if attempts >= (MAX_RATE_LIMITED_ATTEMPTS if error.rate_limit else MAX_ATTEMPTS):
+                    self._last_error = str(error)
+                    self._consecutive_failures += 1
+                    raise CallFailed(f"{error} (tried {attempts} times)") from None
+                self._pause(error, attempts)
 
     def _attempt(self, request: Request) -> Reply:
-        held = most_cost(self._spec, request)
+        reserved = worst_case_cost(self._spec, request)
         used, unseen_cost = Usage.of(1, (0, 0), self._spec.price), 0.0
         with self._slots:
-            self._budget.hold(held)
+            self._budget.reserve(reserved)
             try:
                 reply = self._backend.send(request)
                 used = usage_of(self._spec, reply)
-            except Unusable as failure:
+            except BilledFailure as failure:
                 used = usage_of(self._spec, failure.spent)
                 raise
-            except RetryableError as trouble:
-                unseen_cost = held if trouble.may_be_billed else 0.0
+            except RetryableError as error:
+                unseen_cost = reserved if error.may_be_billed else 0.0
                 raise
             except Stopped as stop:
                 self._budget.stop(stop.reason)
                 raise
             finally:
                 self._budget.record(used)
-                self._budget.settle(held, used.priced_cost + unseen_cost)
-        self._failures_in_a_row = 0
+                self._budget.settle(reserved, used.priced_cost + unseen_cost)
+        self._consecutive_failures = 0
         return reply
 
-    def _pause(self, trouble: RetryableError, attempts: int) -> None:
-        backoff = FIRST_PAUSE * 2 ** (attempts - 1) * random.uniform(0.75, 1.25)
-        seconds = min(backoff if trouble.wait is None else trouble.wait, LONGEST_PAUSE)
+    def _pause(self, error: RetryableError, attempts: int) -> None:
+        backoff = FIRST_PAUSE_SECONDS * 2 ** (attempts - 1) * random.uniform(0.75, 1.25)
+        seconds = min(backoff if error.wait is None else error.wait, MAX_PAUSE_SECONDS)
         if time.monotonic() >= self._next_notice:
             self._next_notice = time.monotonic() + _SECONDS_BETWEEN_NOTICES
-            log.info("%s: %s. Trying again in %.1f s.", self._spec.full_name, trouble, seconds)
+            log.info("%s: %s. Trying again in %.1f s.", self._spec.full_name, error, seconds)
         self._budget.halted.wait(seconds)

@@ -12,19 +12,19 @@ from functools import partial
 from queue import SimpleQueue
 from typing import Any
 
-Place = tuple[int, ...]
+Priority = tuple[int, ...]
 """A unit's position within each map around it. The lowest runs next."""
-Unit = tuple[Place, Callable[[], None]]
+Task = tuple[Priority, Callable[[], None]]
 
 
 class Scheduler:
-    def __init__(self, width: int) -> None:
-        self._width = width
+    def __init__(self, concurrency: int) -> None:
+        self._concurrency = concurrency
         self._running = 0
-        self._waiting: list[Unit] = []
+        self._waiting: list[Task] = []
         self._maps = itertools.count()
         self._lock = threading.Lock()
-        self._here = threading.local()
+        self._local = threading.local()
 
     def run(
         self, work: Callable[[Any], Any], items: Sequence[Any], cancelled: threading.Event
@@ -38,16 +38,16 @@ class Scheduler:
             except BaseException as error:
                 ended.put((index, None, error))
 
-        outer: Place = getattr(self._here, "place", ())
-        # A unit that waits for its own map lends its turn, or nested maps would starve.
+        outer: Priority = getattr(self._local, "priority", ())
+        # A unit that waits for its own map lends its slot, or nested maps would starve.
         lent = 1 if outer else 0
         with self._lock:
             number = next(self._maps)
             for index in range(len(items)):
-                unit: Unit = (*outer, number, index), partial(copy_context().run, attempt, index)
-                heapq.heappush(self._waiting, unit)
+                task: Task = (*outer, number, index), partial(copy_context().run, attempt, index)
+                heapq.heappush(self._waiting, task)
             self._running -= lent
-            starting = max(0, min(self._width - self._running, len(self._waiting)))
+            starting = max(0, min(self._concurrency - self._running, len(self._waiting)))
             self._running += starting
         try:
             for _ in range(starting):
@@ -61,8 +61,8 @@ class Scheduler:
     def _serve(self) -> None:
         while True:
             with self._lock:
-                if not self._waiting or self._running > self._width:
+                if not self._waiting or self._running > self._concurrency:
                     self._running -= 1
                     return
-                self._here.place, attempt = heapq.heappop(self._waiting)
+                self._local.priority, attempt = heapq.heappop(self._waiting)
             attempt()

@@ -10,13 +10,13 @@ from typing import Any, TypeVar, Unpack
 
 from storyeval.core import Note, Progress, counted, listed, option, silent
 from storyeval.core.files import cache_folder
-from storyeval.llm.backends.function import Function
-from storyeval.llm.backends.local import Local
-from storyeval.llm.backends.server import Server
+from storyeval.llm.backends.function import FunctionBackend
+from storyeval.llm.backends.local import LocalBackend
+from storyeval.llm.backends.server import ServerBackend
 from storyeval.llm.batch import BatchFolder
 from storyeval.llm.budget import Budget
 from storyeval.llm.cache import ReplyCache
-from storyeval.llm.endpoint import Endpoint, Shared
+from storyeval.llm.endpoint import Endpoint, SessionState
 from storyeval.llm.errors import CallFailed, NoReply, Pending, Stopped
 from storyeval.llm.model import Model
 from storyeval.llm.options import (
@@ -31,8 +31,6 @@ from storyeval.llm.providers import PROVIDERS
 from storyeval.llm.scheduler import Scheduler
 from storyeval.llm.spec import ModelLike, ModelSpec, as_spec
 from storyeval.llm.usage import Usage
-
-__all__ = ["CallOptions", "Session", "open_session"]
 
 Item = TypeVar("Item")
 T = TypeVar("T")
@@ -55,12 +53,12 @@ def open_session(**options: Unpack[CallOptions]) -> Iterator["Session"]:
 class Session:
     def __init__(self, options: CallOptions) -> None:
         self._options = options
-        width = options.get("concurrency") or DEFAULT_CONCURRENCY
+        concurrency = options.get("concurrency") or DEFAULT_CONCURRENCY
         folder, cache = options.get("replay") or options.get("batch"), options.get("cache")
         resumable = cache is not False or bool(folder)
-        self._shared = Shared(
+        self._state = SessionState(
             Budget(options.get("max_calls"), options.get("max_cost"), resumable=resumable),
-            threading.Semaphore(width),
+            threading.Semaphore(concurrency),
             BatchFolder(Path(folder).expanduser()) if folder else None,
             options.get("dry_run", False),
         )
@@ -68,7 +66,7 @@ class Session:
         self._cache = ReplyCache(
             None if keeps_nothing else Path(cache or cache_folder()).expanduser()
         )
-        self._scheduler = Scheduler(width)
+        self._scheduler = Scheduler(concurrency)
         self._endpoints: list[Endpoint] = []
         self._lock = threading.Lock()
         self._before = Usage(), 0
@@ -99,23 +97,23 @@ class Session:
         """
         units = list(items)
         outcomes: list[Any] = [None] * len(units)
-        cancelled, fault = threading.Event(), None
+        cancelled, fatal = threading.Event(), None
         progress(stage, 0, len(units))
         try:
             ended = self._scheduler.run(work, units, cancelled)
             for done, (index, result, error) in enumerate(ended, start=1):
                 if error is None or isinstance(error, NoReply):
                     outcomes[index] = result if error is None else error.with_traceback(None)
-                elif fault is None:
-                    fault = error
+                elif fatal is None:
+                    fatal = error
                     cancelled.set()
                 progress(stage, done, len(units))
         except BaseException:
             cancelled.set()
-            self._shared.budget.halt()
+            self._state.budget.halt()
             raise
-        if fault is not None:
-            raise fault
+        if fatal is not None:
+            raise fatal
         return outcomes
 
     def gather(self, work: Callable[[Item], T], items: Iterable[Item]) -> list[T | CallFailed]:
@@ -131,39 +129,39 @@ class Session:
         return outcomes
 
     def affords(self, calls: int, cost: float) -> bool:
-        return self.dry_run or self._shared.budget.affords(calls, cost)
+        return self.dry_run or self._state.budget.affords(calls, cost)
 
     @property
     def is_capped(self) -> bool:
-        return self._shared.budget.is_capped
+        return self._state.budget.is_capped
 
     @property
     def dry_run(self) -> bool:
-        return self._shared.dry_run
+        return self._state.dry_run
 
     @property
     def calls_models(self) -> bool:
         """False if it only counts requests or looks up batch replies, which takes no time."""
         is_served = all(each.spec.provider in PROVIDERS for each in self._endpoints)
-        return not (self.dry_run or (self._shared.batch is not None and is_served))
+        return not (self.dry_run or (self._state.batch is not None and is_served))
 
     @property
     def usage(self) -> Usage:
-        return self._shared.budget.usage - self._before[0]
+        return self._state.budget.usage - self._before[0]
 
     @property
     def pending(self) -> int:
         """The number of batch replies awaited."""
-        return len(self._shared.pending) - self._before[1]
+        return len(self._state.pending) - self._before[1]
 
     @property
     def is_unfinished(self) -> bool:
         """Batch replies are awaited, or the budget or the account's credit stopped a call."""
-        return self.pending > 0 or self._shared.budget.stop_reason is not None
+        return self.pending > 0 or self._state.budget.stop_reason is not None
 
     @property
     def notes(self) -> list[Note]:
-        """What a reader of the result should know about the calls."""
+        """Notes on the calls, for the result."""
         notes = [
             Note.info(
                 "parameters_changed",
@@ -180,20 +178,20 @@ class Session:
                 f"Set {option('context_tokens')}.",
             )
             for each in self._endpoints
-            if each.miscounts
+            if each.undercounts_tokens
         ]
-        if reason := self._shared.budget.stop_reason:
+        if reason := self._state.budget.stop_reason:
             notes.append(Note.info("stopped_early", f"The run ended early: {reason}"))
         return notes + self._batch_notes
 
     def stage(self) -> "Session":
         """The same session, counting its usage and pending replies from now."""
         stage = copy.copy(self)
-        stage._before = self._shared.budget.usage, len(self._shared.pending)
+        stage._before = self._state.budget.usage, len(self._state.pending)
         return stage
 
     def finish(self) -> None:
-        batch = self._shared.batch
+        batch = self._state.batch
         if self._options.get("replay"):
             replies = counted(self.usage.calls, "recorded reply")
             log.info("Replayed %s; no model was called.", replies)
@@ -206,7 +204,11 @@ class Session:
                     listed(map(str, files)),
                 )
         if unused := unused_prices([each.spec for each in self._endpoints], self._options):
-            log.warning("Warning: --price names %s, which this run does not use.", listed(unused))
+            log.warning(
+                "Warning: %s names %s, which this run does not use.",
+                option("price"),
+                listed(unused),
+            )
         if self.usage != Usage() and not self.dry_run:
             log.info("Used: %s.", self.usage.describe())
 
@@ -219,9 +221,9 @@ class Session:
         if spec.function is not None:
             # A function's name says nothing of its code, so only a ModelSpec's name is trusted.
             cache = self._cache if is_named else ReplyCache(None)
-            return Endpoint(spec, Function(spec.function), "function", cache, self._shared)
+            return Endpoint(spec, FunctionBackend(spec.function), "function", cache, self._state)
         if spec.provider == "local":
-            local = Local(spec.served_name)
-            return Endpoint(spec, local, local.fingerprint, self._cache, self._shared)
-        server = Server(spec, self._options.get("timeout") or DEFAULT_TIMEOUT)
-        return Endpoint(spec, server, server.address, self._cache, self._shared)
+            local = LocalBackend(spec.served_name)
+            return Endpoint(spec, local, local.fingerprint, self._cache, self._state)
+        server = ServerBackend(spec, self._options.get("timeout") or DEFAULT_TIMEOUT)
+        return Endpoint(spec, server, server.address, self._cache, self._state)

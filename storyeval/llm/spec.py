@@ -19,7 +19,7 @@ from pydantic import (
 )
 from pydantic_core import to_jsonable_python
 
-from storyeval.core import InputError
+from storyeval.core import InputError, option
 from storyeval.formats.toml_files import first_problems, read_toml, unknown_key
 from storyeval.llm.providers import PROVIDERS
 
@@ -27,11 +27,19 @@ SMALL_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 """What `local` alone stands for."""
 
 _ALIASES = {"llama.cpp": "llamacpp", "llama-cpp": "llamacpp", "google": "gemini"}
-_OURS = ("model", "messages", "stream", "n", "max_tokens", "max_completion_tokens", "temperature")
+_RESERVED_PARAMETERS = (
+    "model",
+    "messages",
+    "stream",
+    "n",
+    "max_tokens",
+    "max_completion_tokens",
+    "temperature",
+)
 
 
 def _extra_parameters(parameters: dict[str, Any]) -> dict[str, Any]:
-    if taken := [name for name in _OURS if name in parameters]:
+    if taken := [name for name in _RESERVED_PARAMETERS if name in parameters]:
         raise ValueError(f"{taken[0]} cannot be set here")
     return dict(json.loads(json.dumps(to_jsonable_python(parameters), allow_nan=False)))
 
@@ -72,9 +80,9 @@ class ModelSpec:
     function: Callable[..., Any] | None = None
 
     def __post_init__(self) -> None:
-        for name, checker in _checkers().items():
+        for name, validator in _validators().items():
             try:
-                object.__setattr__(self, name, checker.validate_python(getattr(self, name)))
+                object.__setattr__(self, name, validator.validate_python(getattr(self, name)))
             except ValidationError as error:
                 raise InputError(f"{name}: {first_problems(error)}.") from None
         if not (self.function or (self.provider in (*PROVIDERS, "local") and self.served_name)):
@@ -82,7 +90,7 @@ class ModelSpec:
             raise InputError(
                 f"{shown} names no model. Write provider:name, such as openai:gpt-4.1, with one "
                 f"of {', '.join(PROVIDERS)} or local; or give a judge file (.toml). With "
-                "--base-url, write vllm:NAME for any OpenAI-compatible server."
+                f"{option('base_url')}, write vllm:NAME for any OpenAI-compatible server."
             )
 
     @property
@@ -104,7 +112,7 @@ class ModelSpec:
 
 
 @cache
-def _checkers() -> dict[str, TypeAdapter[Any]]:
+def _validators() -> dict[str, TypeAdapter[Any]]:
     config = ConfigDict(allow_inf_nan=False)
     types = {name: kind for name, kind in ModelSpec.__annotations__.items() if name != "_"}
     return {name: TypeAdapter(kind, config=config) for name, kind in types.items()}
@@ -135,7 +143,7 @@ def as_spec(model: ModelLike) -> ModelSpec:
 
 def spec_from(table: Mapping[str, Any], source: object) -> ModelSpec:
     """From the keys of a judge file, or of a panel file's member."""
-    keys = [name for name in _checkers() if name != "function"]
+    keys = [name for name in _validators() if name != "function"]
     if unknown := [key for key in table if key not in keys]:
         raise unknown_key(unknown[0], keys, source)
     if "model" not in table:

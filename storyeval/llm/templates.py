@@ -1,15 +1,15 @@
-"""Putting users' text into a prompt so that it stays text."""
+"""Prompt templates, filled so that users' text cannot act as a placeholder or close a tag."""
 
 import re
 
 from storyeval.core.signature import digest
 
-PLACEHOLDER = re.compile(r"\{([a-z_]+)\}")
+_PLACEHOLDER = re.compile(r"\{([a-z_]+)\}")
 
 
 def fill(template: str, /, **values: object) -> str:
     """Replace each known `{name}` in one pass. Other braces, and those in values, are kept."""
-    return PLACEHOLDER.sub(lambda match: str(values.get(match[1], match[0])), template)
+    return _PLACEHOLDER.sub(lambda match: str(values.get(match[1], match[0])), template)
 
 
 def fenced(label: str, text: str) -> str:

@@ -2,7 +2,7 @@
 
 _CHARACTERS_PER_TOKEN = 4
 _CONTEXT_SIZES = [2**power for power in range(9, 21)]
-_SHORTFALL_IGNORED = 200
+_TOLERATED_SHORTFALL_TOKENS = 200
 
 
 def estimate_tokens(text: str) -> int:
@@ -16,7 +16,7 @@ def looks_truncated(text: str, counted: int) -> bool:
     words = text.split()
     # Hardly any token spans two words. A long, varied "word" is a script with no spaces.
     fewest = len(words) + sum(len(set(word)) // 16 for word in words if len(word) > 15)
-    if 0 < counted < min(0.85 * fewest, fewest - _SHORTFALL_IGNORED):
+    if 0 < counted < min(0.85 * fewest, fewest - _TOLERATED_SHORTFALL_TOKENS):
         return True
     # A smaller shortfall is telling if the count stops just at a usual size of context.
     at_a_limit = any(abs(counted - size) <= 4 for size in _CONTEXT_SIZES)

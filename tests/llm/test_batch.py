@@ -101,7 +101,8 @@ def test_replies_join_by_id_and_missing_and_unknown_ones_are_reported(folder, wr
         1,
         ["b"],
     )
-    assert "did not ask for 1 reply in the batch folder (stray)" in session.notes[0]
+    assert session.notes[0].code == "unused_batch_replies"
+    assert "stray" in session.notes[0]
 
 
 def test_both_shapes_of_error_fail_are_listed_again_and_yield_to_a_later_answer(folder, write):
@@ -114,7 +115,8 @@ def test_both_shapes_of_error_fail_are_listed_again_and_yield_to_a_later_answer(
     outcomes, session = run(folder)
     assert all(isinstance(outcome, CallFailed) for outcome in outcomes)
     assert "Too late" in outcomes[2].reason
-    assert "commonest error (2): Bad max_tokens" in session.notes[0]
+    assert session.notes[0].code == "batch_errors"
+    assert "(2): Bad max_tokens" in session.notes[0]
     assert answer_batch(folder, str.upper) == 3
     assert run(folder)[0] == ["A", "B", "C"]
 
@@ -197,8 +199,8 @@ def test_a_full_disk_or_ctrl_c_leaves_the_folder_as_it_was(folder, monkeypatch, 
 
 
 def test_files_are_split_by_model_count_and_bytes(folder, monkeypatch):
-    monkeypatch.setattr(batch, "MAX_REQUESTS", 3)
-    monkeypatch.setattr(batch, "MAX_BYTES", 2000)
+    monkeypatch.setattr(batch, "MAX_FILE_REQUESTS", 3)
+    monkeypatch.setattr(batch, "MAX_FILE_BYTES", 2000)
     with open_session(batch=folder) as session:
         session.map(session.model("vllm:many").ask, "abcd")
         session.map(session.model("vllm:long").ask, [letter * 200 for letter in "éü"])

@@ -50,7 +50,8 @@ def test_a_refused_parameter_is_dropped_remembered_and_recorded(name, response):
         _, from_cache = ask(server, "ab", asking=asking)
     assert [reply.text for reply in replies] == ["A", "B"]
     assert [name in body for body in server.bodies] == [True, False, False]
-    assert session.notes == from_cache.notes == [f"Calls to openai:m were made with no {name}."]
+    assert session.notes == from_cache.notes
+    assert [(note.code, name in note) for note in session.notes] == [("parameters_changed", True)]
 
 
 def test_one_token_limit_is_sent_and_its_name_switched_when_refused():
@@ -132,7 +133,7 @@ def test_a_lasting_fault_fails_by_kind_and_only_a_rerun_asks_again(fault, kind):
         (_, failure), _ = ask(server, "ab")
         replies, _ = ask(server, "ab")
     assert failure.kind == kind
-    assert ("--max-tokens" in failure.reason) == (kind == "cut_off")
+    assert ("max_tokens" in failure.reason) == (kind == "cut_off")
     assert [reply.text for reply in replies] == ["Kept", "Fine"]
 
 
@@ -157,7 +158,7 @@ def test_running_out_of_credit_stops_the_run_and_keeps_its_work(response):
 
 
 def test_retry_after_is_obeyed_visibly_up_to_a_cap(monkeypatch, caplog):
-    monkeypatch.setattr(retries, "LONGEST_PAUSE", 0.2)
+    monkeypatch.setattr(retries, "MAX_PAUSE_SECONDS", 0.2)
     caplog.set_level(logging.INFO, "storyeval")
     with Loopback(in_turn(error(429, "Wait", {"Retry-After": 9999}), "Fine")) as server:
         start = time.monotonic()
@@ -177,7 +178,7 @@ def test_retries_are_ours_alone_and_a_dead_server_is_left_in_peace():
     with Loopback(lambda prompt: error(500, "Down")) as server:
         outcomes, _ = ask(server, map(str, range(30)))
     assert all(isinstance(each, CallFailed) and "Down" in each.reason for each in outcomes)
-    assert len(server.bodies) == 8 * retries.ATTEMPTS
+    assert len(server.bodies) == 8 * retries.MAX_ATTEMPTS
 
 
 def test_a_closed_port_and_a_slow_server_are_failures():
@@ -187,7 +188,7 @@ def test_a_closed_port_and_a_slow_server_are_failures():
         unheard.bind(("127.0.0.1", 0))
         server.url = f"http://127.0.0.1:{unheard.getsockname()[1]}/v1"
         (closed,), _ = ask(server)
-    assert "--timeout" in slow.reason
+    assert "timeout" in slow.reason
     assert "is the server running?" in closed.reason
 
 
@@ -237,7 +238,7 @@ def test_a_rate_limit_that_mentions_the_context_is_still_retried():
 def test_a_cap_below_one_calls_cost_is_not_mended_by_running_again():
     with Loopback(str.upper) as server:
         (outcome,), _ = ask(server, price=(2, 8), max_cost=0.02)
-    assert "lower --max-tokens" in outcome.reason
+    assert "lower max_tokens" in outcome.reason
     assert "again" not in outcome.reason
 
 

@@ -136,7 +136,7 @@ def test_a_price_finds_its_model_without_the_provider_and_a_stray_one_is_named(c
     with open_session(price={"m": (1, 2), "other": (9, 9)}, dry_run=True) as session:
         session.model("vllm:m").expect(1, 1_000_000, 0)
     assert session.usage.cost == 1
-    assert "--price names 'other'," in caplog.text
+    assert "price names 'other'," in caplog.text
 
 
 @pytest.mark.parametrize(("cache", "advice"), [(None, "calls are kept"), (False, "no cache")])
@@ -200,7 +200,7 @@ def test_a_cache_of_format_1_opens_and_a_newer_or_broken_one_is_refused(tmp_path
     with pytest.raises(InputError, match="newer storyeval"):
         greeting()
     file.write_text("This is no database, and is long enough to be told from an empty one.")
-    with pytest.raises(InputError, match="--cache"):
+    with pytest.raises(InputError, match="another folder with cache"):
         greeting()
 
 
@@ -210,7 +210,7 @@ def test_a_cache_of_format_1_opens_and_a_newer_or_broken_one_is_refused(tmp_path
         ("gpt-4.1", {}, "provider:name"),
         ("openai:", {}, "provider:name"),
         ("vllm:m", {"max_cost": 1}, "needs a price"),
-        ("vllm:m", {"max_cost": float("nan"), "price": (1, 1)}, "--max-cost must be"),
+        ("vllm:m", {"max_cost": float("nan"), "price": (1, 1)}, "max_cost must be"),
         ("vllm:m", {"cache": True}, "a folder, or False"),
         ("vllm:m", {"price": 2}, "two numbers"),
         ("vllm:m", {"concurrency": 2.5}, "whole number"),

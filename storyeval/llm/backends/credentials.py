@@ -1,4 +1,4 @@
-"""How a server is reached: its address and credentials, and keeping those out of all we write."""
+"""A server's address and credentials, and masking them in messages and logs."""
 
 import logging
 import os
@@ -7,17 +7,17 @@ from base64 import b64encode
 from contextlib import suppress
 from urllib.parse import SplitResult, parse_qsl, unquote, urlsplit
 
-from storyeval.core import InputError
+from storyeval.core import InputError, option
 from storyeval.llm.providers import PROVIDERS
 from storyeval.llm.spec import ModelSpec
 
-SHORTEST_REAL_KEY = 20
-"""A shorter one may be a dummy and an ordinary word, which a story must keep."""
+MIN_KEY_CHARACTERS = 20
+"""A shorter key may be a placeholder such as an ordinary word, so replies are not masked for it."""
 
-_SHORTEST_SECRET = 8
+_MIN_SECRET_CHARACTERS = 8
 
 
-class Access(logging.Filter):
+class Credentials(logging.Filter):
     """A key may come from a variable, or be in the base URL as its login, path or query.
 
     As a filter, it masks them in the HTTP client's log, which gives each URL whole.
@@ -43,7 +43,7 @@ class Access(logging.Filter):
         user, _, password = login.partition(":")
         self._login = login and b64encode(unquote(f"{user}:{password}").encode()).decode()
         in_url = [password or user, *re.findall(r"=([^&]+)", parts.query)]
-        in_url += [piece for piece in path.split("/") if len(piece) >= SHORTEST_REAL_KEY]
+        in_url += [piece for piece in path.split("/") if len(piece) >= MIN_KEY_CHARACTERS]
         secrets = {self._key, self._login, *in_url, *map(unquote, in_url), *self.query.values()}
         self._secrets = sorted(secrets, key=len, reverse=True)
 
@@ -53,7 +53,7 @@ class Access(logging.Filter):
         if self._needs_key and not self._key:
             raise InputError(
                 f"{self._model} needs a key. Set {self.key_variable}, "
-                "or write batch files with --batch DIR."
+                f"or write batch files with {option('batch', 'DIR')}."
             )
         if not (self._key.isascii() and self._key.isprintable()):
             raise InputError(f"{self.key_variable} holds odd characters. Set it again.")
@@ -68,10 +68,10 @@ class Access(logging.Filter):
         names = ["OpenAI-Organization", "OpenAI-Project", *custom]
         return [name for name in names if name.lower() != "authorization"]
 
-    def masked(self, text: str, shortest: int = _SHORTEST_SECRET) -> str:
+    def masked(self, text: str, min_length: int = _MIN_SECRET_CHARACTERS) -> str:
         """A dummy key such as "x" is no secret, and masking it would garble the text."""
         for secret in self._secrets:
-            if len(secret) >= shortest:
+            if len(secret) >= min_length:
                 text = text.replace(secret, "[key]")
         return text
 
@@ -84,12 +84,12 @@ def without_provider_keys(text: str) -> str:
     """For the errors of a user's own function, which may call any provider."""
     for provider in PROVIDERS.values():
         for name in provider.key_variables:
-            if len(key := os.environ.get(name, "").strip()) >= _SHORTEST_SECRET:
+            if len(key := os.environ.get(name, "").strip()) >= _MIN_SECRET_CHARACTERS:
                 text = text.replace(key, "[key]")
     return text
 
 
-def not_an_address() -> InputError:
+def invalid_url_error() -> InputError:
     """It does not repeat the address, which may hold a key."""
     return InputError("The base URL is not an address. Write it like http://localhost:8000/v1.")
 
@@ -101,4 +101,4 @@ def _split(address: str) -> SplitResult:
         is_whole = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
         if is_whole and address.isprintable() and " " not in address:
             return parts
-    raise not_an_address()
+    raise invalid_url_error()

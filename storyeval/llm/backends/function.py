@@ -14,7 +14,7 @@ from storyeval.llm.replies import without_thinking
 from storyeval.llm.tokens import estimate_tokens
 
 
-class Function:
+class FunctionBackend:
     """Calls `function(messages)`, with `temperature`, `max_tokens` and `seed` if it names them."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
@@ -45,4 +45,4 @@ class Function:
         return Reply(answer, request.input_tokens, estimate_tokens(text), estimated=True)
 
     def close(self) -> None:
-        """The function's resources are its owner's."""
+        """There is nothing to release."""

@@ -1,7 +1,4 @@
-"""A Hugging Face model, a folder or a LoRA adapter, run in this process.
-
-From a request to tokens and from tokens to a reply, for a model in this process.
-"""
+"""A Hugging Face model, a folder or a LoRA adapter, run in this process."""
 
 import json
 import logging
@@ -18,9 +15,118 @@ from storyeval.llm.errors import CallFailed, TooLong, excerpt
 from storyeval.llm.messages import Form, Reply, Request, TokenProbabilities
 from storyeval.llm.replies import without_thinking
 
-FILLED_FORM = "forced choices"
+log = logging.getLogger(__name__)
 
-_ALTERNATIVES = 20
+FILLED_FORM = "forced choices"
+"""In a reply's `changes`: the model only chose among the options of the request's form."""
+
+_TOP_LOGPROBS = 20
+_SMALL_MODEL_PARAMETERS = 2e9
+_MIN_REPLY_TOKENS = 256
+# One call at a time: each uses every core or the GPU, and seeds torch's one generator.
+_LOCK = threading.Lock()
+
+
+def fingerprint(name: str) -> str:
+    """Changes with a folder's files, so that a retrained model is not answered from the cache."""
+    folder = Path(name).expanduser()
+    files = sorted(file for file in folder.iterdir() if file.is_file()) if folder.is_dir() else []
+    return digest([(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files])
+
+
+class LocalBackend:
+    def __init__(self, name: str) -> None:
+        folder = Path(name).expanduser()
+        self._name = str(folder) if folder.is_dir() else name
+        self.fingerprint = fingerprint(name)
+
+    @property
+    def context_tokens(self) -> int | None:
+        with _LOCK:
+            return _context_of(self._name, self.fingerprint)
+
+    def send(self, request: Request) -> Reply:
+        import torch
+
+        context = self.context_tokens
+        with _LOCK, torch.inference_mode():
+            tokenizer, model = _load(self._name, self.fingerprint)
+            prompt = encode(tokenizer, request)
+            room = request.max_tokens if context is None else context - len(prompt)
+            if room < min(request.max_tokens, _MIN_REPLY_TOKENS):
+                raise TooLong(
+                    f"too long for the model: {len(prompt):,} tokens leave no room for a reply in "
+                    f"its context of {context:,}. Use a model with a longer context."
+                )
+            try:
+                if request.form and model.num_parameters() < _SMALL_MODEL_PARAMETERS:
+                    return _fill_form(tokenizer, model, prompt, request.form)
+                return _generate(tokenizer, model, prompt, request, min(room, request.max_tokens))
+            except torch.OutOfMemoryError:
+                raise CallFailed(f"out of memory on a prompt of {len(prompt):,} tokens") from None
+
+    def close(self) -> None:
+        """The weights stay loaded for the next session."""
+
+
+def _base_of(name: str) -> str:
+    """The model that an adapter was trained on; any other model is its own base."""
+    adapter = Path(name) / "adapter_config.json"
+    if not adapter.is_file():
+        return name
+    if find_spec("peft") is None:
+        raise InputError(
+            f"local:{name} is a LoRA adapter, which needs peft. "
+            "In storyeval's checkout, run: pip install '.[train]'"
+        )
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        if base := json.loads(adapter.read_text(encoding="utf-8"))["base_model_name_or_path"]:
+            return str(base)
+    raise InputError(f"{adapter} names no base model. Set its base_model_name_or_path.")
+
+
+def _load_error(name: str, error: Exception) -> InputError:
+    return InputError(
+        f"local:{name} cannot be loaded: {excerpt(str(error))} "
+        "Name a causal language model on huggingface.co, or a folder that holds one."
+    )
+
+
+@lru_cache
+def _context_of(name: str, fingerprint: str) -> int | None:
+    from transformers import AutoConfig
+
+    base = _base_of(name)
+    try:
+        config = AutoConfig.from_pretrained(base).get_text_config()
+    except (OSError, ValueError, KeyError) as error:
+        raise _load_error(name, error) from None
+    return getattr(config, "max_position_embeddings", None)
+
+
+@lru_cache(maxsize=4)
+def _load(name: str, fingerprint: str) -> tuple[Any, Any]:
+    import torch
+    from transformers import AutoModelForCausalLM, AutoTokenizer
+    from transformers.utils import logging as transformers_logging
+
+    device = "cuda" if torch.cuda.is_available() else "mps" if torch.mps.is_available() else "cpu"
+    log.info("Loading %s on the %s.", name, "CPU" if device == "cpu" else "GPU")
+    # Half precision is many times slower on processors that have no instructions for it.
+    has_bf16 = getattr(torch.cpu, "_is_avx512_bf16_supported", bool)()
+    dtype = "auto" if device != "cpu" or has_bf16 else torch.float32
+    has_tokenizer = (Path(name) / "tokenizer_config.json").is_file()
+    had_bars = transformers_logging.is_progress_bar_enabled()
+    transformers_logging.disable_progress_bar()
+    try:
+        tokenizer = AutoTokenizer.from_pretrained(name if has_tokenizer else _base_of(name))
+        model = AutoModelForCausalLM.from_pretrained(name, dtype=dtype)
+    except (OSError, ValueError, ImportError) as error:
+        raise _load_error(name, error) from None
+    finally:
+        if had_bars:
+            transformers_logging.enable_progress_bar()
+    return tokenizer, model.to(device).eval()
 
 
 def encode(tokenizer: Any, request: Request) -> list[int]:
@@ -49,7 +155,7 @@ def _as_chat(tokenizer: Any, messages: list[dict[str, str]]) -> str:
     return str(text)
 
 
-def generate(tokenizer: Any, model: Any, prompt: list[int], request: Request, most: int) -> Reply:
+def _generate(tokenizer: Any, model: Any, prompt: list[int], request: Request, limit: int) -> Reply:
     import torch
 
     sampling = {"do_sample": True, "temperature": float(request.temperature)}
@@ -61,28 +167,28 @@ def generate(tokenizer: Any, model: Any, prompt: list[int], request: Request, mo
         output = model.generate(
             ids,
             attention_mask=torch.ones_like(ids),
-            max_new_tokens=most,
+            max_new_tokens=limit,
             pad_token_id=tokenizer.eos_token_id,
             return_dict_in_generate=True,
             output_logits=request.logprobs,
             **(sampling if request.temperature else {"do_sample": False}) | extras,
         )
     written = output.sequences[0, len(prompt) :].tolist()
-    odds: list[TokenProbabilities] = []
+    logprobs: list[TokenProbabilities] = []
     for token, logits in zip(written, output.logits or (), strict=False):
-        best = logits[0].float().log_softmax(-1).topk(_ALTERNATIVES)
+        best = logits[0].float().log_softmax(-1).topk(_TOP_LOGPROBS)
         others = [tokenizer.decode([other]) for other in best.indices.tolist()]
-        odds.append(
+        logprobs.append(
             (tokenizer.decode([token]), dict(zip(others, best.values.tolist(), strict=True)))
         )
     ends = model.generation_config.eos_token_id
-    finished = len(written) < most or written[-1] in (ends if isinstance(ends, list) else [ends])
+    finished = len(written) < limit or written[-1] in (ends if isinstance(ends, list) else [ends])
     text = without_thinking(tokenizer.decode(written, skip_special_tokens=True))
     dropped = [f"no {name}" for name in request.parameters if name not in known]
-    return Reply(text, len(prompt), len(written), finished, odds, dropped)
+    return Reply(text, len(prompt), len(written), finished, logprobs, dropped)
 
 
-def fill_in(tokenizer: Any, model: Any, prompt: list[int], form: Form) -> Reply:
+def _fill_form(tokenizer: Any, model: Any, prompt: list[int], form: Form) -> Reply:
     """Write the form's fixed texts, and at each list of options the likeliest one."""
     import torch
 
@@ -90,7 +196,7 @@ def fill_in(tokenizer: Any, model: Any, prompt: list[int], form: Form) -> Reply:
     memory: dict[str, Any] = {}
     pieces: list[TokenProbabilities] = []
 
-    def next_odds() -> Any:
+    def next_logprobs() -> Any:
         ids = torch.tensor([unread], device=model.device)
         output = model(ids, use_cache=True, logits_to_keep=1, **memory)
         # transformers renamed it within version 5.
@@ -102,12 +208,12 @@ def fill_in(tokenizer: Any, model: Any, prompt: list[int], form: Form) -> Reply:
     for part in form:
         options = [part] if isinstance(part, str) else part
         rest = {option: tokenizer.encode(option, add_special_tokens=False) for option in options}
-        first_odds: dict[str, float] = {}
+        first_logprobs: dict[str, float] = {}
         while len(rest) > 1:
-            odds = next_odds()
-            scores = {option: float(odds[ids[0]]) for option, ids in rest.items() if ids}
-            if not first_odds and len({ids[0] for ids in rest.values()}) == len(rest):
-                first_odds = scores
+            logprobs = next_logprobs()
+            scores = {option: float(logprobs[ids[0]]) for option, ids in rest.items() if ids}
+            if not first_logprobs and len({ids[0] for ids in rest.values()}) == len(rest):
+                first_logprobs = scores
             token = rest[max(scores, key=scores.__getitem__)][0]
             rest = {option: ids[1:] for option, ids in rest.items() if ids[:1] == [token]}
             unread.append(token)
@@ -115,116 +221,6 @@ def fill_in(tokenizer: Any, model: Any, prompt: list[int], form: Form) -> Reply:
         ((chosen, ids),) = rest.items()
         unread += ids
         written += len(ids)
-        pieces.append((chosen, first_odds))
+        pieces.append((chosen, first_logprobs))
     text = "".join(piece for piece, _ in pieces)
     return Reply(text, len(prompt), written, logprobs=pieces, changes=[FILLED_FORM])
-
-
-log = logging.getLogger(__name__)
-
-_SMALL_PARAMETERS = 2e9
-_MIN_ROOM = 256
-# One call at a time: each uses every core or the GPU, and seeds torch's one generator.
-_TURN = threading.Lock()
-
-
-def fingerprint(name: str) -> str:
-    """Changes with a folder's files, so that a retrained model is not answered from the cache."""
-    folder = Path(name).expanduser()
-    files = sorted(file for file in folder.iterdir() if file.is_file()) if folder.is_dir() else []
-    return digest([(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files])
-
-
-class Local:
-    def __init__(self, name: str) -> None:
-        folder = Path(name).expanduser()
-        self._name = str(folder) if folder.is_dir() else name
-        self.fingerprint = fingerprint(name)
-
-    @property
-    def context_tokens(self) -> int | None:
-        with _TURN:
-            return _context_of(self._name, self.fingerprint)
-
-    def send(self, request: Request) -> Reply:
-        import torch
-
-        context = self.context_tokens
-        with _TURN, torch.inference_mode():
-            tokenizer, model = _load(self._name, self.fingerprint)
-            prompt = encode(tokenizer, request)
-            room = request.max_tokens if context is None else context - len(prompt)
-            if room < min(request.max_tokens, _MIN_ROOM):
-                raise TooLong(
-                    f"too long for the model: {len(prompt):,} tokens leave no room for a reply in "
-                    f"its context of {context:,}. Use a model with a longer context."
-                )
-            try:
-                if request.form and model.num_parameters() < _SMALL_PARAMETERS:
-                    return fill_in(tokenizer, model, prompt, request.form)
-                return generate(tokenizer, model, prompt, request, min(room, request.max_tokens))
-            except torch.OutOfMemoryError:
-                raise CallFailed(f"out of memory on a prompt of {len(prompt):,} tokens") from None
-
-    def close(self) -> None:
-        """The weights stay loaded for the next session."""
-
-
-def _base_of(name: str) -> str:
-    """The model that an adapter was trained on; any other model is its own base."""
-    adapter = Path(name) / "adapter_config.json"
-    if not adapter.is_file():
-        return name
-    if find_spec("peft") is None:
-        raise InputError(
-            f"local:{name} is a LoRA adapter, which needs peft. "
-            "In storyeval's checkout, run: pip install '.[train]'"
-        )
-    with suppress(OSError, ValueError, KeyError, TypeError):
-        if base := json.loads(adapter.read_text(encoding="utf-8"))["base_model_name_or_path"]:
-            return str(base)
-    raise InputError(f"{adapter} names no base model. Set its base_model_name_or_path.")
-
-
-def _unloadable(name: str, error: Exception) -> InputError:
-    return InputError(
-        f"local:{name} cannot be loaded: {excerpt(str(error))} "
-        "Name a causal language model on huggingface.co, or a folder that holds one."
-    )
-
-
-@lru_cache
-def _context_of(name: str, fingerprint: str) -> int | None:
-    from transformers import AutoConfig
-
-    base = _base_of(name)
-    try:
-        config = AutoConfig.from_pretrained(base).get_text_config()
-    except (OSError, ValueError, KeyError) as error:
-        raise _unloadable(name, error) from None
-    return getattr(config, "max_position_embeddings", None)
-
-
-@lru_cache(maxsize=4)
-def _load(name: str, fingerprint: str) -> tuple[Any, Any]:
-    import torch
-    from transformers import AutoModelForCausalLM, AutoTokenizer
-    from transformers.utils import logging as their_logging
-
-    device = "cuda" if torch.cuda.is_available() else "mps" if torch.mps.is_available() else "cpu"
-    log.info("Loading %s on the %s.", name, "CPU" if device == "cpu" else "GPU")
-    # Half precision is many times slower on processors that have no instructions for it.
-    has_bf16 = getattr(torch.cpu, "_is_avx512_bf16_supported", bool)()
-    dtype = "auto" if device != "cpu" or has_bf16 else torch.float32
-    has_tokenizer = (Path(name) / "tokenizer_config.json").is_file()
-    had_bars = their_logging.is_progress_bar_enabled()
-    their_logging.disable_progress_bar()
-    try:
-        tokenizer = AutoTokenizer.from_pretrained(name if has_tokenizer else _base_of(name))
-        model = AutoModelForCausalLM.from_pretrained(name, dtype=dtype)
-    except (OSError, ValueError, ImportError) as error:
-        raise _unloadable(name, error) from None
-    finally:
-        if had_bars:
-            their_logging.enable_progress_bar()
-    return tokenizer, model.to(device).eval()

@@ -11,11 +11,11 @@ from email.utils import parsedate_to_datetime
 from typing import TYPE_CHECKING, Any, NoReturn
 from urllib.parse import urlencode
 
-from storyeval.core import InputError
-from storyeval.llm.backends.credentials import SHORTEST_REAL_KEY, Access, not_an_address
+from storyeval.core import InputError, option
+from storyeval.llm.backends.credentials import MIN_KEY_CHARACTERS, Credentials, invalid_url_error
 from storyeval.llm.completions import error_in, read_completion, request_body
-from storyeval.llm.errors import ApiError, Stopped
-from storyeval.llm.messages import Reply, Request, RetryableError
+from storyeval.llm.errors import ApiError, RetryableError, Stopped
+from storyeval.llm.messages import Reply, Request
 from storyeval.llm.providers import PROVIDERS
 from storyeval.llm.spec import ModelSpec
 
@@ -27,18 +27,19 @@ log = logging.getLogger(__name__)
 _OTHER_LIMIT = {"max_tokens": "max_completion_tokens", "max_completion_tokens": "max_tokens"}
 _CLIENT_LOGS = ("httpx", "httpx2", "openai._base_client")
 # Sockets overflow on a far longer one.
-_LONGEST_TIMEOUT = 1e6
+_MAX_TIMEOUT_SECONDS = 1e6
 
 
-class Server:
+class ServerBackend:
     def __init__(self, spec: ModelSpec, timeout: float) -> None:
-        self._access = access = Access(spec)
-        self.address = f"{access.url}?{urlencode(access.query)}" if access.query else access.url
-        """What tells this server from others. It may hold a key, so it is only ever hashed."""
+        self._credentials = credentials = Credentials(spec)
+        query = urlencode(credentials.query)
+        self.address = f"{credentials.url}?{query}" if query else credentials.url
+        """Identifies this server in cache keys. It may hold a key, so it is only ever hashed."""
         self._spec = spec
         self._provider = PROVIDERS[spec.provider]
-        self._timeout = min(timeout, _LONGEST_TIMEOUT)
-        self._first_limit = self._provider.limit_name if access.is_preset else "max_tokens"
+        self._timeout = min(timeout, _MAX_TIMEOUT_SECONDS)
+        self._first_limit = self._provider.limit_name if credentials.is_preset else "max_tokens"
         self._limit_name = self._first_limit
         self._dropped: frozenset[str] = frozenset()
         self._has_answered = False
@@ -50,15 +51,15 @@ class Server:
         omit = {*self._spec.omit, *dropped}
         body = request_body(request, self._spec.served_name, self._provider, self._limit_name, omit)
         status, text, headers = self._post(body)
-        text = self._access.masked(text, SHORTEST_REAL_KEY)
+        text = self._credentials.masked(text, MIN_KEY_CHARACTERS)
         try:
             document = json.loads(text)
         except (ValueError, RecursionError):
             document = text
         if status != 200 or error_in(document):
-            complaint = ApiError.read(status, error_in(document) if status == 200 else document)
-            message = self._access.masked(complaint.message)
-            self._raise(replace(complaint, message=message), body, headers)
+            error = ApiError.read(status, error_in(document) if status == 200 else document)
+            message = self._credentials.masked(error.message)
+            self._raise(replace(error, message=message), body, headers)
         self._has_answered = True
         changes = [f"no {name}" for name in sorted(dropped)]
         return replace(read_completion(document, request), changes=changes)
@@ -67,7 +68,7 @@ class Server:
         if self._client is not None:
             self._client.close()
             for name in _CLIENT_LOGS:
-                logging.getLogger(name).removeFilter(self._access)
+                logging.getLogger(name).removeFilter(self._credentials)
 
     def _post(self, body: dict[str, Any]) -> tuple[int, str, Mapping[str, str]]:
         import openai
@@ -80,10 +81,13 @@ class Server:
         except openai.APIStatusError as error:
             return error.status_code, error.response.text, error.response.headers
         except openai.APITimeoutError:
-            reason = f"{self._access.host} gave no reply within --timeout {self._timeout:g}"
+            reason = (
+                f"{self._credentials.host} gave no reply within the {option('timeout')} "
+                f"of {self._timeout:g} seconds"
+            )
             raise RetryableError(reason, may_be_billed=True) from None
         except openai.APIConnectionError:
-            reason = f"no connection to {self._access.host}; is the server running?"
+            reason = f"no connection to {self._credentials.host}; is the server running?"
             raise RetryableError(reason) from None
         return 200, response.text, response.headers
 
@@ -92,21 +96,21 @@ class Server:
             if self._client is None:
                 self._client = self._new_client()
                 for name in _CLIENT_LOGS:
-                    logging.getLogger(name).addFilter(self._access)
+                    logging.getLogger(name).addFilter(self._credentials)
             return self._client
 
     def _new_client(self) -> "OpenAI":
         from openai import Omit, OpenAI
 
-        access = self._access
-        headers: dict[str, Any] = dict.fromkeys(access.withheld_headers(), Omit())
-        headers["Authorization"] = access.authorization()
+        credentials = self._credentials
+        headers: dict[str, Any] = dict.fromkeys(credentials.withheld_headers(), Omit())
+        headers["Authorization"] = credentials.authorization()
         try:
             return OpenAI(
-                base_url=access.url,
+                base_url=credentials.url,
                 api_key="given as a header",
                 default_headers=headers,
-                default_query=access.query,
+                default_query=credentials.query,
                 timeout=self._timeout,
                 # The SDK's own retries would multiply ours, and escape the budget.
                 max_retries=0,
@@ -114,33 +118,29 @@ class Server:
         except Exception as error:
             # By name, since the SDK's versions use different HTTP libraries.
             if type(error).__name__ == "InvalidURL":
-                raise not_an_address() from None
+                raise invalid_url_error() from None
             raise
 
-    def _raise(
-        self, complaint: ApiError, body: dict[str, Any], headers: Mapping[str, str]
-    ) -> NoReturn:
+    def _raise(self, error: ApiError, body: dict[str, Any], headers: Mapping[str, str]) -> NoReturn:
         name = self._spec.full_name
-        if complaint.is_out_of_credit:
-            raise Stopped(f"{name} is out of credit ({complaint}). Add some, and run this again.")
-        if complaint.is_transient:
-            raise RetryableError(
-                str(complaint), retry_after(headers), rate_limit=complaint.status == 429
-            )
-        if (complaint.is_about_key or complaint.status == 404) and not self._has_answered:
-            access = self._access
-            check = access.key_variable if complaint.is_about_key else "the name and the base URL"
-            raise InputError(f"{name} at {access.host}: {complaint}. Check {check}.")
-        if not complaint.is_too_long and self._adapt(complaint, body):
-            raise RetryableError(str(complaint), adapted=True)
-        raise complaint.failure(self._provider.more_context)
+        if error.is_out_of_credit:
+            raise Stopped(f"{name} is out of credit ({error}). Add some, and run this again.")
+        if error.is_transient:
+            raise RetryableError(str(error), retry_after(headers), rate_limit=error.status == 429)
+        if (error.is_about_key or error.status == 404) and not self._has_answered:
+            credentials = self._credentials
+            check = credentials.key_variable if error.is_about_key else "the name and the base URL"
+            raise InputError(f"{name} at {credentials.host}: {error}. Check {check}.")
+        if not error.is_too_long and self._adapt(error, body):
+            raise RetryableError(str(error), adapted=True)
+        raise error.failure(self._provider.context_advice)
 
-    def _adapt(self, complaint: ApiError, body: dict[str, Any]) -> bool:
+    def _adapt(self, error: ApiError, body: dict[str, Any]) -> bool:
         """Rename or drop a parameter that the server refused, for this call and all later ones."""
         fixed = ("model", "messages", "top_logprobs", *_OTHER_LIMIT)
-        refused = [name for name in body if name not in fixed and complaint.names(name)]
-        is_forbidden = complaint.status == 403 and complaint.failure("").kind != "refused"
-        if "logprobs" in body and (is_forbidden or complaint.names("top_logprobs")):
+        refused = [name for name in body if name not in fixed and error.mentions(name)]
+        is_forbidden = error.status == 403 and error.failure("").kind != "refused"
+        if "logprobs" in body and (is_forbidden or error.mentions("top_logprobs")):
             refused = ["logprobs"]
         with self._lock:
             if refused:
@@ -150,10 +150,10 @@ class Server:
                     )
                 self._dropped |= {refused[0]}
                 return True
-            if self._first_limit in body and complaint.names(self._first_limit):
+            if self._first_limit in body and error.mentions(self._first_limit):
                 # A limit that is merely too large is wrong under either name, and a server that
                 # ignores the other name would then have no limit at all.
-                if complaint.is_about_size:
+                if error.is_about_size:
                     return False
                 self._limit_name = _OTHER_LIMIT[self._first_limit]
                 return True
