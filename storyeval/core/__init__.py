@@ -1,4 +1,13 @@
-"""The types that every layer shares. Importing them loads no heavy library."""
+"""The types that every package shares. Importing them loads no heavy library.
+
+story, label_table           Story with its spans and segments; a table of ratings or votes
+result, records              what a command returns, and the pydantic models it is built of
+errors, failure, notes       bad input; a failed item; a remark on a result
+context, options             seed, progress, cache and workers; naming an option in a message
+signature, format_versions   the settings behind a number; the version of a stored file
+files, database              atomic writes, JSON and tables; SQLite
+formatting                   counts, lists and figures in sentences
+"""
 
 from storyeval.core.context import Context, Progress, silent
 from storyeval.core.errors import InputError, choose

@@ -1,4 +1,4 @@
-"""The error that is the user's to fix."""
+"""InputError, for mistakes that the user can fix."""
 
 from collections.abc import Mapping
 from typing import TypeVar

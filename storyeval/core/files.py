@@ -1,4 +1,4 @@
-"""Writing files so that a reader sees the old contents or the new, never a part."""
+"""Writing text, JSON and tables atomically: a reader never sees a partly written file."""
 
 import csv
 import io
@@ -51,17 +51,17 @@ def _unwritable(path: Path, error: OSError) -> InputError:
 
 def _replace(path: Path, contents: bytes) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{uuid.uuid4().hex[:8]}.part")
+    temporary = path.with_name(f".{uuid.uuid4().hex[:8]}.part")
     try:
-        with draft.open("wb") as file:
+        with temporary.open("wb") as file:
             if path.exists():
-                shutil.copymode(path, draft)
+                shutil.copymode(path, temporary)
             file.write(contents)
             file.flush()
             os.fsync(file.fileno())
-        draft.replace(path)
+        temporary.replace(path)
     finally:
-        draft.unlink(missing_ok=True)
+        temporary.unlink(missing_ok=True)
 
 
 def refuse_overwrite(output: Path, inputs: Iterable[str | Path]) -> None:
@@ -71,7 +71,7 @@ def refuse_overwrite(output: Path, inputs: Iterable[str | Path]) -> None:
 
 
 def check_writable(path: Path) -> None:
-    """Call before slow work, so that a bad `--out` costs nothing. It leaves nothing behind."""
+    """Call before slow work, so that a bad output path costs nothing. It leaves nothing behind."""
     try:
         if not path.exists() or path.is_file():
             nearest = next(each for each in path.resolve().parents if each.exists())
@@ -81,7 +81,7 @@ def check_writable(path: Path) -> None:
 
 
 def without_folders(text: str, paths: Sequence[Path]) -> str:
-    """The text with the folder that all `paths` share left out wherever it names one of them."""
+    """Shorten each of `paths` in the text by removing the folder that they all share."""
     named = [path for path in paths if str(path) in text]
     if not named:
         return text
@@ -92,7 +92,7 @@ def without_folders(text: str, paths: Sequence[Path]) -> str:
 
 
 def plain(value: Any) -> Any:
-    """The value as strict JSON holds it: no NumPy types, and None for NaN and infinity."""
+    """The value in strict JSON's types: NumPy values are converted, NaN and infinity are None."""
     if isinstance(value, Mapping):
         return {str(key): plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
@@ -115,7 +115,7 @@ def write_json(path: Path, value: Any) -> None:
 
 
 def check_table_path(path: Path) -> None:
-    """Refuse a name that no table can be written to."""
+    """Raise InputError unless a table can be written to this path."""
     check_writable(path)
     if path.is_dir():
         raise InputError(f"{path} is a folder. Name a file, such as {path / 'table.csv'}.")

@@ -40,7 +40,7 @@ def figure(value: float | None) -> str:
 
 
 def percent(share: float | None) -> str:
-    """'72%', or a dash for none. Only none at all is 0%, and only the whole is 100%."""
+    """'72%', or a dash for none. Rounding never gives 0% or 100%."""
     if share is None:
         return "–"
     shown = f"{share:.0%}"
@@ -69,5 +69,5 @@ def truncate(text: str, longest: int) -> str:
 
 
 def bare_name(name: object) -> str:
-    """`Story ID`, `story_id` and `storyId` are one name."""
+    """The name without case or punctuation, so that `Story ID` and `story_id` are equal."""
     return re.sub(r"[\W_]+", "", str(name).casefold())

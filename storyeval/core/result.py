@@ -1,7 +1,4 @@
-"""Results that are made of dataclasses, as their JSON documents.
-
-What every command's result can do.
-"""
+"""The interface of every command's result."""
 
 from abc import ABC, abstractmethod
 from typing import TYPE_CHECKING, Any

@@ -1,4 +1,4 @@
-"""The record of how a number was made."""
+"""Signatures, which record the settings behind a number, and stable hashes."""
 
 import hashlib
 import json

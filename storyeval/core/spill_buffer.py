@@ -1,4 +1,4 @@
-"""Room for more bytes than should be held in memory."""
+"""A byte store that spills to disk when it outgrows memory."""
 
 import tempfile
 import threading

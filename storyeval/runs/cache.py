@@ -1,4 +1,4 @@
-"""Each story's results, kept by what they were computed from."""
+"""A cache of per-story results, keyed by the story, the settings and the code."""
 
 import hashlib
 import json
@@ -26,7 +26,7 @@ log = logging.getLogger(__name__)
 class Memo(Generic[T]):
     """How one stage's results are cached.
 
-    `encode` gives a JSON value, or None for a result that must not be kept.
+    `encode` gives a JSON value, or None for a result that must not be cached.
     """
 
     folder: Path
@@ -44,7 +44,7 @@ class Memo(Generic[T]):
 
 @cache
 def code_version(*packages: str) -> str:
-    """A hash of these packages' files, so that a change of code never meets a stale result."""
+    """A hash of these packages' files, so that any change of code invalidates cached results."""
     root, summary = Path(__file__).parents[1], hashlib.sha256()
     for package in ("core", "text", *packages):
         if not (root / package).is_dir():
@@ -56,13 +56,13 @@ def code_version(*packages: str) -> str:
 
 
 class ResultCache:
-    """Results can always be computed again, so trouble here is a warning and never an error."""
+    """Results can always be computed again, so a broken cache only causes a warning."""
 
     def __init__(self, folder: Path | None) -> None:
         self._path = folder and folder / FILE_NAME
         self._connection: sqlite3.Connection | None = None
         if self._path is not None:
-            with self._tolerated():
+            with self._disabling_on_error():
                 table = "results (key BLOB UNIQUE, result TEXT)"
                 self._connection = open_database(self._path, table, FORMAT)
 
@@ -71,7 +71,7 @@ class ResultCache:
 
     def get(self, key: bytes) -> Any:
         rows = self._run("SELECT result FROM results WHERE key = ?", key)
-        with self._tolerated():
+        with self._disabling_on_error():
             return json.loads(rows[0][0]) if rows else None
         return None
 
@@ -90,12 +90,12 @@ class ResultCache:
 
     def _run(self, statement: str, *values: bytes | str) -> list[Any]:
         if self._connection is not None:
-            with self._tolerated():
+            with self._disabling_on_error():
                 return self._connection.execute(statement, values).fetchall()
         return []
 
     @contextmanager
-    def _tolerated(self) -> Iterator[None]:
+    def _disabling_on_error(self) -> Iterator[None]:
         try:
             yield
         except (sqlite3.Error, OSError, json.JSONDecodeError) as error:

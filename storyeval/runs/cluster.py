@@ -1,20 +1,20 @@
-"""Stories spread over a Dask cluster. They travel with their tasks, so no disk is shared."""
+"""Running a stage on a Dask cluster. Tasks carry their stories, so no shared disk is needed."""
 
 import logging
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeVar
 
-from storyeval.core import Failure, InputError, Story
+from storyeval.core import Failure, InputError, Story, option
 from storyeval.core.version import __version__
 
 T = TypeVar("T")
 
-SECONDS_TO_CONNECT = 10
-CHARACTERS_A_TASK = 200_000
-STORIES_A_TASK = 32
+CONNECT_TIMEOUT_SECONDS = 10
+CHARACTERS_PER_TASK = 200_000
+STORIES_PER_TASK = 32
 
-_TASKS_A_THREAD = 4
+_TASKS_PER_THREAD = 4
 
 log = logging.getLogger(__name__)
 
@@ -22,20 +22,20 @@ log = logging.getLogger(__name__)
 def map_on_cluster(
     attempt: Callable[[Story], T | Failure], stories: Iterable[Story], stage: str, address: str
 ) -> Iterator[T | Failure]:
-    """In order, with only a few tasks a thread under way. Dask redoes those of a lost worker."""
+    """Yield results in order, with a few tasks in flight per thread. Dask retries lost tasks."""
     with _connect(address) as client:
         _check_workers(client, address)
-        flying: deque[tuple[list[Story], Any]] = deque()
+        in_flight: deque[tuple[list[Story], Any]] = deque()
 
-        def land() -> list[T | Failure]:
-            return _results(client, attempt, *flying.popleft(), stage=stage)
+        def oldest_results() -> list[T | Failure]:
+            return _results(client, attempt, *in_flight.popleft(), stage=stage)
 
         for batch in _batches(stories):
-            flying.append((batch, client.submit(_apply, attempt, batch, pure=False)))
-            while len(flying) > _TASKS_A_THREAD * max(1, _threads(client)):
-                yield from land()
-        while flying:
-            yield from land()
+            in_flight.append((batch, client.submit(_apply, attempt, batch, pure=False)))
+            while len(in_flight) > _TASKS_PER_THREAD * max(1, _threads(client)):
+                yield from oldest_results()
+        while in_flight:
+            yield from oldest_results()
 
 
 def _connect(address: str) -> Any:
@@ -43,11 +43,11 @@ def _connect(address: str) -> Any:
         from distributed import Client
     except ImportError:
         raise InputError(
-            "--scheduler needs Dask. Install storyeval with its cluster extra: "
+            f"{option('scheduler')} needs Dask. Install storyeval with its cluster extra: "
             "pip install '.[cluster]' in the checkout."
         ) from None
     try:
-        return Client(address, timeout=SECONDS_TO_CONNECT, set_as_default=False)
+        return Client(address, timeout=CONNECT_TIMEOUT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(
             f"{address}: no Dask scheduler answers there ({error}). "
@@ -65,7 +65,7 @@ def _check_workers(client: Any, address: str) -> None:
         client.wait_for_workers(1)
 
     def installed() -> str:
-        # A nested function travels whole, so it also runs where storyeval is missing.
+        # A nested function is pickled by value, so it also runs where storyeval is missing.
         try:
             import storyeval.core.version
         except ImportError:
@@ -82,7 +82,7 @@ def _batches(stories: Iterable[Story]) -> Iterator[list[Story]]:
     for story in stories:
         batch.append(story)
         size += len(story.text)
-        if size >= CHARACTERS_A_TASK or len(batch) >= STORIES_A_TASK:
+        if size >= CHARACTERS_PER_TASK or len(batch) >= STORIES_PER_TASK:
             yield batch
             batch, size = [], 0
     if batch:
@@ -96,7 +96,7 @@ def _apply(attempt: Callable[[Story], T], batch: list[Story]) -> list[T]:
 def _results(
     client: Any, attempt: Callable[[Story], T | Failure], batch: list[Story], task: Any, stage: str
 ) -> list[T | Failure]:
-    """A batch that kills every worker it meets is tried story by story, to find the culprit."""
+    """A batch's results. If it keeps killing workers, its stories are retried one by one."""
     from concurrent.futures import CancelledError
 
     from distributed import KilledWorker

@@ -1,4 +1,4 @@
-"""Apply one stage to every story, so that no story's trouble costs the others their results."""
+"""Running a stage on every story, in parallel and with caching. Each story fails on its own."""
 
 import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -7,7 +7,7 @@ from contextlib import closing
 from functools import partial
 from typing import TypeVar
 
-from storyeval.core import Context, Failure, InputError, Story, counted
+from storyeval.core import Context, Failure, InputError, Story, counted, option
 from storyeval.core.options import OptionStyle, naming_options, option_style
 from storyeval.runs.cache import Memo, ResultCache
 
@@ -24,37 +24,37 @@ def map_stories(
     context: Context = Context(),
     memo: Memo[T] | None = None,
 ) -> Iterator[T | Failure]:
-    """Yield each story's result, or its Failure, in order. `jobs=1` starts no process.
+    """Yield each story's result, or its Failure, in order. One job starts no process.
 
-    With a `scheduler`, the work is done by that Dask cluster. With a `memo`, each result is kept
-    as it comes and never computed again. An InputError from `work` stops the map: a missing
-    model would fail every story alike.
+    If the context has a scheduler, that Dask cluster does the work. With a `memo`, each result is
+    cached as it arrives. An InputError from `work` stops the map: a missing model would fail
+    every story alike.
     """
-    jobs, scheduler, progress = context.jobs, context.scheduler, context.progress
-    progress(stage, 0, len(stories))
+    context.progress(stage, 0, len(stories))
     attempt = partial(_attempt, work, stage, option_style())
     with closing(ResultCache(memo.folder if memo else None)) as cache:
         keys = [memo.key(story) for story in stories] if memo else []
-        known = {index for index, key in enumerate(keys) if cache.has(key)}
-        if known:
-            log.info("%s: %s from the cache.", stage, counted(len(known), "story"))
-        fresh = (stories[index] for index in range(len(stories)) if index not in known)
-        outcomes = _spread(attempt, fresh, stage, min(jobs, len(stories) - len(known)), scheduler)
+        cached = {index for index, key in enumerate(keys) if cache.has(key)}
+        if cached:
+            log.info("%s: %s from the cache.", stage, counted(len(cached), "story"))
+        uncached = (stories[index] for index in range(len(stories)) if index not in cached)
+        jobs = min(context.jobs, len(stories) - len(cached))
+        outcomes = _distribute(attempt, uncached, stage, jobs, context.scheduler)
         for index in range(len(stories)):
-            if memo and index in known:
-                kept = cache.get(keys[index])
+            if memo and index in cached:
+                stored = cache.get(keys[index])
                 story = stories[index]
-                outcome = attempt(story) if kept is None else memo.decode(story, kept)
+                outcome = attempt(story) if stored is None else memo.decode(story, stored)
             else:
                 outcome = next(outcomes)
                 if memo and not isinstance(outcome, Failure) and (value := memo.encode(outcome)):
                     cache.put(keys[index], value)
-            progress(stage, index + 1, len(stories))
+            context.progress(stage, index + 1, len(stories))
             yield outcome
         next(outcomes, None)  # Lets the pool or the cluster's client finish.
 
 
-def _spread(
+def _distribute(
     attempt: Callable[[Story], T | Failure],
     stories: Iterable[Story],
     stage: str,
@@ -75,7 +75,7 @@ def _spread(
         except BrokenExecutor:
             raise InputError(
                 f"A worker process died during {stage}, most likely for lack of memory. "
-                "Run it again with fewer --jobs."
+                f"Run it again with fewer {option('jobs')}."
             ) from None
     else:
         yield from map(attempt, stories)

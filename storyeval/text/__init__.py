@@ -1,1 +1,16 @@
-"""Words, sentences, scenes, quotes, and the models that read them."""
+"""Splitting and analysing a story's text. Offsets always point into the unchanged text.
+
+By rule, with no model:
+
+    words, ngrams               words as strings, and as arrays of hashes
+    lines, paragraphs           lines with hard wraps undone, and paragraphs
+    sentences, dialogue         sentences and quoted speech
+    scenes, headings            chapters and scenes, and the marks that divide them
+    locate                      finding a model's quote in a story
+    typography, language        normalising quotes and line ends; detecting English
+
+With a model:
+
+    parsing, syntax, lemmas     tags, dependencies and lemmas from spaCy's `english_model`
+    encoder                     token vectors from a Hugging Face encoder
+"""

@@ -10,8 +10,8 @@ from typing import Any
 from storyeval.core import InputError
 
 # Some tokenizers declare no limit by giving an enormous one.
-_NO_LIMIT = 100_000
-_USUAL_LIMIT = 512
+_MAX_WINDOW_TOKENS = 100_000
+_DEFAULT_WINDOW_TOKENS = 512
 
 
 class Encoder:
@@ -33,25 +33,25 @@ class Encoder:
         self.device = _device()
         self.model = model.eval().to(self.device, torch.bfloat16 if half else torch.float32)
         self.window = window_length(self.tokenizer, config)
-        self._opening, self._closing = _frame(self.tokenizer)
+        self._opening, self._closing = _special_tokens(self.tokenizer)
 
     def windows(self, text: str) -> Iterator[tuple[Any, Any]]:
         """For each window, its tokens' unit vectors and a mask of those that are the text's own.
 
-        Windows are of equal length, so the last is never a scrap with no context.
+        Windows are of equal length, so the last is never a few tokens without context.
         """
         import torch
 
         tokens = self.tokenizer.encode(text.strip(), add_special_tokens=False, verbose=False)
         count = math.ceil(len(tokens) / (self.window - len(self._opening + self._closing)))
-        markers = (self.tokenizer.cls_token_id, self.tokenizer.sep_token_id)
+        special = (self.tokenizer.cls_token_id, self.tokenizer.sep_token_id)
         for index in range(count):
             part = tokens[len(tokens) * index // count : len(tokens) * (index + 1) // count]
             ids = [*self._opening, *part, *self._closing]
             with torch.inference_mode():
                 states = self.model(torch.tensor([ids], device=self.device))[0][0].float()
                 vectors = torch.nn.functional.normalize(states, dim=1)
-            yield vectors, torch.tensor([each not in markers for each in ids], device=self.device)
+            yield vectors, torch.tensor([each not in special for each in ids], device=self.device)
 
 
 _load_once = lru_cache(maxsize=2)(Encoder)
@@ -65,7 +65,7 @@ def load_encoder(name: str, layers: int | None = None, *, half: bool = False) ->
 
 
 def is_half_quicker() -> bool:
-    """Without instructions for it, bfloat16 is several times slower than float32."""
+    """Whether the hardware has bfloat16 instructions. Without them float32 is much quicker."""
     import torch
 
     if _device() == "cuda":
@@ -83,12 +83,14 @@ def _device() -> str:
 
 
 def window_length(tokenizer: Any, config: Any) -> int:
-    """The most tokens that the model reads at once, its own markers included."""
+    """The most tokens that the model reads at once, special tokens included."""
     positions = getattr(config, "max_position_embeddings", None) or -1
     # RoBERTa and its relatives reserve two positions, which makes their 512 look like 514.
     positions -= 2 if positions % 64 == 2 else 0
-    limits = [limit for limit in (tokenizer.model_max_length, positions) if 0 < limit < _NO_LIMIT]
-    return int(min(limits, default=_USUAL_LIMIT))
+    limits = [
+        limit for limit in (tokenizer.model_max_length, positions) if 0 < limit < _MAX_WINDOW_TOKENS
+    ]
+    return int(min(limits, default=_DEFAULT_WINDOW_TOKENS))
 
 
 def _load_model(name: str, config: Any, layers: int) -> Any:
@@ -102,8 +104,8 @@ def _load_model(name: str, config: Any, layers: int) -> Any:
     return AutoModel.from_pretrained(name, config=config)
 
 
-def _frame(tokenizer: Any) -> tuple[list[int], list[int]]:
-    """The markers that the tokenizer puts before and after a text."""
+def _special_tokens(tokenizer: Any) -> tuple[list[int], list[int]]:
+    """The special tokens that the tokenizer puts before and after a text."""
     bare, framed = tokenizer.encode("a", add_special_tokens=False), tokenizer.encode("a")
     start = framed.index(bare[0])
     return framed[:start], framed[start + len(bare) :]

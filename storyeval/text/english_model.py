@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from storyeval.core import InputError
 from storyeval.core.files import cache_folder
+from storyeval.core.formatting import truncate
 
 if TYPE_CHECKING:
     from spacy.language import Language
@@ -20,7 +21,7 @@ VERSION = "3.8.0"
 
 _CHANNEL = "conda-forge"
 _SHA256 = "27649bd0e680285e186c71d8e3e7ac393a6ead2b857b5fb45e391579280e4121"
-_PATIENCE_SECONDS = 300
+_DOWNLOAD_TIMEOUT_SECONDS = 300
 
 log = logging.getLogger(__name__)
 
@@ -40,7 +41,7 @@ def load_english() -> "Language":
         )
     except (OSError, ValueError) as error:
         raise InputError(
-            f"{place}: spaCy cannot load this model ({_gist(error)}). Remove it and try again."
+            f"{place}: spaCy cannot load this model ({_summary(error)}). Remove it and try again."
         ) from None
 
 
@@ -55,7 +56,7 @@ def locate_model() -> str | Path:
         except Exception as error:  # rattler's errors share no base class
             raise InputError(
                 f"spaCy's English model is not installed, and fetching it into {folder.parent} "
-                f"failed ({_gist(error)}). Install it with: python -m spacy download {NAME}"
+                f"failed ({_summary(error)}). Install it with: python -m spacy download {NAME}"
             ) from None
     return folder
 
@@ -71,7 +72,7 @@ def _fetch(folder: Path) -> None:
         with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
             # In a thread of its own, since a notebook already runs an event loop in this one.
             with ThreadPoolExecutor(1) as pool:
-                download = asyncio.wait_for(_download(Path(scratch)), _PATIENCE_SECONDS)
+                download = asyncio.wait_for(_download(Path(scratch)), _DOWNLOAD_TIMEOUT_SECONDS)
                 pool.submit(asyncio.run, download).result()
             (Path(scratch) / "package/site-packages" / NAME / folder.name).rename(folder)
 
@@ -92,5 +93,5 @@ async def _download(scratch: Path) -> None:
         raise ValueError("the download does not have the expected SHA-256")
 
 
-def _gist(error: Exception) -> str:
-    return " ".join(str(error).split())[:160] or type(error).__name__
+def _summary(error: Exception) -> str:
+    return truncate(str(error), 160) or type(error).__name__

@@ -19,7 +19,7 @@ _TITLED_DIVISION = re.compile(
 _NUMERAL = re.compile(r"(?:\d{1,3}|[IVXLC]{1,7})\.?|[IVXLC]{1,7}\.\s+[A-Z][^a-z]+")
 _MARKDOWN = re.compile(r"#{1,6}\s+\S")
 _BREAK = re.compile(r"[-*_#~=•·◆◇❖⁂§—–+\s\\]+|(?:[o0]O[o0]|\[?scene break\]?)", re.IGNORECASE)
-_LONGEST_HEADING = 100
+_MAX_HEADING_CHARACTERS = 100
 
 _UNIT = r"(?:morning|afternoon|evening|night|day|week|month|year|spring|summer|autumn|winter)"
 _SHIFT = re.compile(
@@ -40,9 +40,9 @@ _SHIFT = re.compile(
 
 def heading(paragraph: str) -> str | None:
     """The heading that a paragraph opens with, without its markup."""
-    line = paragraph[: 2 * _LONGEST_HEADING].splitlines()[0] if paragraph else ""
+    line = paragraph[: 2 * _MAX_HEADING_CHARACTERS].splitlines()[0] if paragraph else ""
     title = " ".join(line.replace("*", "").replace("_", "").strip("# \t").split())
-    if not title or len(title) > _LONGEST_HEADING:
+    if not title or len(title) > _MAX_HEADING_CHARACTERS:
         return None
     if _MARKDOWN.match(line) or names_a_chapter(title):
         return title

@@ -1,4 +1,4 @@
-"""Dictionary forms, from the tables that ship with spaCy's English model."""
+"""Lemmas, from the tables that ship with spaCy's English model."""
 
 from functools import cache, lru_cache
 from typing import Any

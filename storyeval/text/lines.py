@@ -24,7 +24,7 @@ _SHARE_OF_OVERLONG_LINES = 0.02
 _MIN_SHARE_MID_PHRASE = 0.25
 
 
-class _Break(NamedTuple):
+class _LineBreak(NamedTuple):
     """A line end with text on both sides of it."""
 
     position: int
@@ -43,24 +43,24 @@ def line_spans(text: str) -> list[Span]:
     """Each line without the space around it. Lines that a hard wrap divided are one."""
     typed = [Span(*match.span()) for match in _LINE.finditer(text)]
     wraps = _wraps(text, typed)
-    return joined(typed, [at not in wraps for at in range(len(typed) - 1)]) if wraps else typed
+    return join_spans(typed, [at not in wraps for at in range(len(typed) - 1)]) if wraps else typed
 
 
 def unwrap(text: str) -> str:
     """The text with its hard wraps undone, and nothing else changed."""
 
-    def mend(gap: re.Match[str]) -> str:
+    def rejoin(gap: re.Match[str]) -> str:
         return "" if _BROKEN_AT_HYPHEN.match(gap.string, gap.start()) else " "
 
     pieces, done = [], 0
     for line in line_spans(text):
-        mended = re.sub(r"(?<!\s)\s*[\r\n\u2028]\s*", mend, line.of(text))
-        pieces += [text[done : line.start], mended]
+        unwrapped = re.sub(r"(?<!\s)\s*[\r\n\u2028]\s*", rejoin, line.of(text))
+        pieces += [text[done : line.start], unwrapped]
         done = line.end
     return "".join([*pieces, text[done:]])
 
 
-def joined(spans: list[Span], divided: list[bool]) -> list[Span]:
+def join_spans(spans: list[Span], divided: list[bool]) -> list[Span]:
     """Neighbouring spans as one, except where `divided` is true of the gap between them."""
     firsts, lasts = compress(spans, [True, *divided]), compress(spans, [*divided, True])
     return [Span(first.start, last.end) for first, last in zip(firsts, lasts, strict=True)]
@@ -85,7 +85,7 @@ def _wraps(text: str, lines: list[Span]) -> set[int]:
     sure = [b for b in full if not b.closes and (b.reach > margin or not b.next_is_capital)]
     if 2 * sum(each.width for each in sure) <= sum(b.width for b in breaks if not b.closes):
         return set()
-    if _seem_chosen(sure):
+    if _look_deliberate(sure):
         return set()
     # A paragraph may end near the margin too, so a line must be as full as some sure wrap.
     least_reach = min(margin + 1, *(each.reach for each in sure))
@@ -99,7 +99,7 @@ def _wraps(text: str, lines: list[Span]) -> set[int]:
     return {each.position for each in wraps} if 3 * len(sure) >= len(wraps) else set()
 
 
-def _seem_chosen(breaks: list[_Break]) -> bool:
+def _look_deliberate(breaks: list[_LineBreak]) -> bool:
     """Even lines of verse or of a script reach a margin too, but only wraps fall mid-phrase."""
     # One or two wraps may well fall at a comma.
     mid_phrase = sum(each.runs_on and not (each.pauses and len(breaks) > 2) for each in breaks)
@@ -115,7 +115,7 @@ def _margin(text: str, lines: list[Span]) -> int:
     )
 
 
-def _breaks(text: str, lines: list[Span]) -> list[_Break]:
+def _breaks(text: str, lines: list[Span]) -> list[_LineBreak]:
     found, has_lower_case = [], not text.isupper()
     for position, (line, following) in enumerate(pairwise(lines)):
         if has_blank_line(text[line.end : following.start]):
@@ -127,8 +127,10 @@ def _breaks(text: str, lines: list[Span]) -> list[_Break]:
         is_capital = word[0].isupper()
         opens = (is_capital and has_lower_case) or _OPENS_ENTRY.match(text, following.start)
         pauses = text[line.end - 1] in _PAUSES
-        reach, indent = width + 1 + _letters(word), _indent(text, following)
-        found.append(_Break(position, width, reach, closes, indent, is_capital, pauses, not opens))
+        reach, indent = width + 1 + _display_length(word), _indent(text, following)
+        found.append(
+            _LineBreak(position, width, reach, closes, indent, is_capital, pauses, not opens)
+        )
     return found
 
 
@@ -140,8 +142,8 @@ def _indent(text: str, line: Span) -> int:
 
 
 def _width(text: str, line: Span) -> int:
-    return _indent(text, line) + _letters(line.of(text))
+    return _indent(text, line) + _display_length(line.of(text))
 
 
-def _letters(text: str) -> int:
+def _display_length(text: str) -> int:
     return len(unicodedata.normalize("NFC", text))

@@ -14,18 +14,18 @@ from storyeval.core import Span
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"
 _WORD = regex.compile(rf"(?V1)[{_UNSPACED}]\p{{M}}*|[[\p{{L}}\p{{N}}\p{{M}}]--[{_UNSPACED}ʼ]]+")
 _ELLIPSIS = re.compile(r"\.\s?\.\s?\.|…")
-_LONGEST_GAP = 400
-_SHORTEST_PIECE = 2
+_MAX_GAP_CHARACTERS = 400
+_MIN_PIECE_WORDS = 2
 _MAX_PIECES = 10
 
 
 def locate(text: str, quote: str, within: Span | None = None) -> Span | None:
-    """Where the quote first stands in `text`, or None. Show `span.of(text)`, never the quote."""
+    """Where the quote first occurs in `text`, or None. Show `span.of(text)`, never the quote."""
     return next(_find(text, quote, within), None)
 
 
 def locate_all(text: str, quote: str, within: Span | None = None) -> list[Span]:
-    """Every place where it stands, for callers to whom an ambiguous quote is no evidence."""
+    """Every occurrence of the quote, for callers that must reject an ambiguous one."""
     return list(_find(text, quote, within))
 
 
@@ -51,7 +51,7 @@ def _keys(quote: str) -> list[str]:
     return [_fold(word) for word in _WORD.findall(quote)]
 
 
-class _Index:
+class _WordIndex:
     def __init__(self, text: str) -> None:
         self.text = text
         self._starts: list[int] = []
@@ -78,13 +78,13 @@ class _Index:
 
 
 @lru_cache(maxsize=16)
-def _index(text: str) -> _Index:
-    return _Index(text)
+def _index(text: str) -> _WordIndex:
+    return _WordIndex(text)
 
 
-def _find_pieces(index: _Index, quote: str) -> list[Span]:
+def _find_pieces(index: _WordIndex, quote: str) -> list[Span]:
     pieces = [words for piece in _ELLIPSIS.split(quote) if (words := _keys(piece))]
-    if not 2 <= len(pieces) <= _MAX_PIECES or min(map(len, pieces)) < _SHORTEST_PIECE:
+    if not 2 <= len(pieces) <= _MAX_PIECES or min(map(len, pieces)) < _MIN_PIECE_WORDS:
         return []
     chains = list(index.find(pieces[0]))
     for words in pieces[1:]:
@@ -92,14 +92,14 @@ def _find_pieces(index: _Index, quote: str) -> list[Span]:
         extended = {}
         for chain in chains:
             nearest = bisect_left(places, chain.end, key=lambda span: span.start)
-            if nearest < len(places) and places[nearest].start - chain.end <= _LONGEST_GAP:
+            if nearest < len(places) and places[nearest].start - chain.end <= _MAX_GAP_CHARACTERS:
                 extended[places[nearest].end] = Span(chain.start, places[nearest].end)
         chains = list(extended.values())
     return chains
 
 
 def _with_marks(text: str, span: Span, before: str, after: str) -> Span:
-    """Take in the marks on either side that the quote has too."""
+    """Extend the span over the punctuation on either side that the quote also has."""
     start, end = span.start, span.end
     for mark in reversed(before):
         if not _same_mark(text[max(start - 1, 0) : start], mark):

@@ -30,7 +30,7 @@ _BASE, _FIRST, _SECOND = 0xD6E8FEB86659FD93, 0x9E3779B97F4A7C15, 0xC2B2AE3D27D4E
 
 @dataclass(frozen=True, slots=True)
 class Words:
-    """Where each word stands in a text, and how it begins."""
+    """Where each word is in a text, and how it begins."""
 
     starts: Offsets
     ends: Offsets
@@ -46,14 +46,14 @@ class Words:
 
 def find_words(text: str) -> Words:
     kinds = np.concatenate([_kinds(_code_points(block)) for block in _blocks(text)])
-    starts, ends = _edges(kinds)
+    starts, ends = _word_bounds(kinds)
     return Words(starts, ends, kinds[starts] & _CAPITAL > 0, kinds[starts] & _DIGIT > 0)
 
 
 def word_hashes(text: str) -> Hashes:
     """A hash for each normalised word of the text, in order."""
     blocks = (_code_points(normalise(block)) for block in _blocks(text))
-    return np.concatenate([_hashes(codes, *_edges(_kinds(codes))) for codes in blocks])
+    return np.concatenate([_hashes(codes, *_word_bounds(_kinds(codes))) for codes in blocks])
 
 
 def hash_each(words: Iterable[str]) -> Hashes:
@@ -114,7 +114,7 @@ def _kinds(codes: NDArray[np.uint32]) -> NDArray[np.uint8]:
     return table.take(codes)
 
 
-def _edges(kinds: NDArray[np.uint8]) -> tuple[Offsets, Offsets]:
+def _word_bounds(kinds: NDArray[np.uint8]) -> tuple[Offsets, Offsets]:
     letter, mark = kinds & _LETTER > 0, kinds & _MARK > 0
     inside = np.zeros(len(kinds) + 2, dtype=bool)
     inside[1:-1] = letter

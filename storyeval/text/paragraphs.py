@@ -3,7 +3,7 @@
 from itertools import pairwise
 
 from storyeval.core import Span
-from storyeval.text.lines import closes_sentence, has_blank_line, joined, line_spans
+from storyeval.text.lines import closes_sentence, has_blank_line, join_spans, line_spans
 
 # A title or a few scene breaks do not make blank lines the text's convention.
 _LINE_ENDS_PER_BLANK_LINE = 3
@@ -16,7 +16,7 @@ def paragraph_spans(text: str) -> list[Span]:
     adjacent = [pair for pair, is_blank in zip(pairwise(lines), blank, strict=True) if not is_blank]
     if not adjacent or _each_line_is_a_paragraph(text, adjacent, sum(blank)):
         return lines
-    return joined(lines, blank)
+    return join_spans(lines, blank)
 
 
 def _each_line_is_a_paragraph(text: str, adjacent: list[tuple[Span, Span]], blanks: int) -> bool:

@@ -24,8 +24,8 @@ if TYPE_CHECKING:
     from spacy.tokens import Doc
 
 _BATCH_TOKENS = 4000
-_LONGEST_PIECE = 5000
-_LONGEST_SENTENCE = 200
+_MAX_PIECE_CHARACTERS = 5000
+_MAX_SENTENCE_TOKENS = 200
 
 _PLAIN = str.maketrans("“”„«»‘’ʼ‐‑−", '"""""\'\'\'---')
 _SOFT_HYPHEN = "\u00ad"
@@ -74,9 +74,9 @@ def _pieces(text: str, paragraphs: Sequence[Span]) -> Iterator[_Piece]:
     for number, paragraph in enumerate(paragraphs):
         plain, offsets = _plain(text, paragraph)
         starts = _sentence_starts(plain)
-        for start, end in _cuts(plain, starts):
+        for start, end in _piece_bounds(plain, starts):
             doc = _tokenizer()(plain[start:end])
-            _fix_sentences(doc, {at - start for at in starts if start <= at < end})
+            _set_sentence_starts(doc, {at - start for at in starts if start <= at < end})
             yield number, doc, offsets[start:end]
 
 
@@ -90,11 +90,11 @@ def _plain(text: str, paragraph: Span) -> tuple[str, list[int]]:
         del offsets[match.start() : match.end()]
     line = _DROPPED.sub("", line)
     for match in reversed(list(_ELLIPSIS_OR_LIGATURE.finditer(line))):
-        offsets[match.start() : match.end()] *= len(_spelt_out(match))
-    return _ELLIPSIS_OR_LIGATURE.sub(_spelt_out, line)[1:].rstrip(), offsets[1:]
+        offsets[match.start() : match.end()] *= len(_expand(match))
+    return _ELLIPSIS_OR_LIGATURE.sub(_expand, line)[1:].rstrip(), offsets[1:]
 
 
-def _spelt_out(match: re.Match[str]) -> str:
+def _expand(match: re.Match[str]) -> str:
     return unicodedata.normalize("NFKC", match[0])
 
 
@@ -108,11 +108,11 @@ def _sentence_starts(plain: str) -> list[int]:
     ]
 
 
-def _cuts(plain: str, starts: list[int]) -> Iterator[tuple[int, int]]:
+def _piece_bounds(plain: str, starts: list[int]) -> Iterator[tuple[int, int]]:
     """A text with no paragraph breaks must not reach the parser whole."""
     start = 0
-    while len(plain) - start > _LONGEST_PIECE:
-        limit = start + _LONGEST_PIECE
+    while len(plain) - start > _MAX_PIECE_CHARACTERS:
+        limit = start + _MAX_PIECE_CHARACTERS
         sentence = max((at for at in starts if start < at <= limit), default=0)
         end = sentence or plain.rfind(" ", start, limit) + 1 or limit
         yield start, end
@@ -121,12 +121,12 @@ def _cuts(plain: str, starts: list[int]) -> Iterator[tuple[int, int]]:
         yield start, len(plain)
 
 
-def _fix_sentences(doc: "Doc", starts: set[int]) -> None:
+def _set_sentence_starts(doc: "Doc", starts: set[int]) -> None:
     import numpy as np
 
     flags, length = [], 0
     for place, offset in enumerate(doc.to_array("IDX").tolist()):
-        opens = place == 0 or offset in starts or length >= _LONGEST_SENTENCE
+        opens = place == 0 or offset in starts or length >= _MAX_SENTENCE_TOKENS
         flags.append(1 if opens else -1)
         length = 1 if opens else length + 1
     column: Any = np.array(flags, dtype=np.int64).view(np.uint64)

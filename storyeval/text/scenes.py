@@ -12,7 +12,8 @@ from storyeval.text.sentences import sentence_spans
 from storyeval.text.words import count_words, word_spans
 
 LONGEST_SCENE = 2000
-_SHORTEST_BEFORE_SHIFT = 200
+"""In words."""
+_MIN_WORDS_BEFORE_SHIFT = 200
 _CHAPTER_SEGMENTS = ("chapter", "file")
 
 
@@ -46,7 +47,7 @@ class _Block:
 
 
 @dataclass(slots=True)
-class _Draft:
+class _Section:
     opened_by: str
     opens_chapter: bool
     title: str = ""
@@ -64,33 +65,33 @@ def split_scenes(story: Story | str, *, longest: int = LONGEST_SCENE) -> list[Sc
     prose = story.prose
     scenes: list[Scene] = []
     chapter, title = 0, ""
-    for draft in _drafts(story, prose):
-        if draft.opens_chapter:
-            chapter, title = chapter + 1, draft.title
-        for place, blocks in enumerate(_pack(prose, draft.blocks, longest)):
+    for section in _sections(story, prose):
+        if section.opens_chapter:
+            chapter, title = chapter + 1, section.title
+        for place, blocks in enumerate(_pack_blocks(prose, section.blocks, longest)):
             start, end = blocks[0].span.start, blocks[-1].span.end
             size = sum(block.words for block in blocks)
-            reason = "length" if place else draft.opened_by
+            reason = "length" if place else section.opened_by
             scenes.append(Scene(len(scenes) + 1, start, end, size, chapter, title, reason))
     return scenes
 
 
-def _drafts(story: Story, prose: str) -> list[_Draft]:
+def _sections(story: Story, prose: str) -> list[_Section]:
     known = [part for part in story.segments if part.kind in ("scene", *_CHAPTER_SEGMENTS)]
     edges = sorted({0, len(prose)} | {at for part in known for at in (part.start, part.end)})
     chapters = {part.start: part.label for part in known if part.kind in _CHAPTER_SEGMENTS}
     find_shifts = not any(part.kind == "scene" for part in known)
-    drafts = [_Draft("start", opens_chapter=True)]
+    sections = [_Section("start", opens_chapter=True)]
 
     def divide(reason: str, title: str | None = None) -> None:
         # A title, a list of contents and the first heading open one scene between them.
-        if drafts[-1].body_words:
-            drafts.append(_Draft(reason, opens_chapter=False))
-        draft = drafts[-1]
+        if sections[-1].body_words:
+            sections.append(_Section(reason, opens_chapter=False))
+        section = sections[-1]
         if title is not None:
-            draft.opens_chapter = True
-            if headings.names_a_chapter(title) or not headings.names_a_chapter(draft.title):
-                draft.title = title
+            section.opens_chapter = True
+            if headings.names_a_chapter(title) or not headings.names_a_chapter(section.title):
+                section.title = title
 
     for start, end in pairwise(edges):
         divide("segment", chapters.get(start))
@@ -101,20 +102,20 @@ def _drafts(story: Story, prose: str) -> list[_Draft]:
                 divide("break")
                 continue
             title = headings.heading(text)
-            long_enough = drafts[-1].body_words >= _SHORTEST_BEFORE_SHIFT
+            long_enough = sections[-1].body_words >= _MIN_WORDS_BEFORE_SHIFT
             if title:
                 divide("heading", title)
             elif find_shifts and long_enough and headings.shifts_time_or_place(text):
                 divide("shift")
             size = count_words(text)
-            drafts[-1].blocks.append(_Block(span, size))
-            drafts[-1].body_words += size - count_words(title or "")
-    return [draft for draft in drafts if any(block.words for block in draft.blocks)]
+            sections[-1].blocks.append(_Block(span, size))
+            sections[-1].body_words += size - count_words(title or "")
+    return [section for section in sections if any(block.words for block in section.blocks)]
 
 
-def _pack(prose: str, paragraphs: Sequence[_Block], longest: int) -> Iterator[list[_Block]]:
+def _pack_blocks(prose: str, paragraphs: Sequence[_Block], longest: int) -> Iterator[list[_Block]]:
     """Runs of about equal length, so that 2,100 words are not cut into 2,000 and 100."""
-    blocks = [piece for block in paragraphs for piece in _fitting(prose, block, longest)]
+    blocks = [piece for block in paragraphs for piece in _split_long_block(prose, block, longest)]
     left = sum(block.words for block in blocks)
     run: list[_Block] = []
     size = 0
@@ -128,7 +129,7 @@ def _pack(prose: str, paragraphs: Sequence[_Block], longest: int) -> Iterator[li
     yield run
 
 
-def _fitting(prose: str, block: _Block, longest: int) -> Iterator[_Block]:
+def _split_long_block(prose: str, block: _Block, longest: int) -> Iterator[_Block]:
     """The block itself if it fits a scene, else its sentences, else runs of its words."""
     if block.words <= longest:
         yield block

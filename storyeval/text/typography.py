@@ -1,4 +1,4 @@
-"""One form for texts that differ only in how they were typed or saved."""
+"""Normalising texts that differ only in how they were typed or saved."""
 
 import unicodedata
 

@@ -28,7 +28,7 @@ def words(text: str) -> list[str]:
 
 
 def word_spans(text: str) -> list[Span]:
-    """Where each word stands in the unchanged text."""
+    """Where each word is in the unchanged text."""
     return [Span(*match.span()) for match in WORD.finditer(text)]
 
 

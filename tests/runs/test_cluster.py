@@ -58,7 +58,7 @@ def dask(tmp_path_factory):
 
 @pytest.fixture(autouse=True)
 def small_tasks(monkeypatch):
-    monkeypatch.setattr(cluster, "STORIES_A_TASK", 2)
+    monkeypatch.setattr(cluster, "STORIES_PER_TASK", 2)
 
 
 @pytest.mark.parametrize("command", [("score", "--metrics=-bertscore"), ("check",)])
@@ -111,7 +111,7 @@ def test_a_worker_killed_midway_changes_nothing(dask):
 
 
 def test_no_scheduler_is_a_clear_error(monkeypatch):
-    monkeypatch.setattr(cluster, "SECONDS_TO_CONNECT", 0.2)
+    monkeypatch.setattr(cluster, "CONNECT_TIMEOUT_SECONDS", 0.2)
     with socket.socket() as silent:
         silent.bind(("127.0.0.1", 0))
         with pytest.raises(InputError, match="no Dask scheduler answers"):
