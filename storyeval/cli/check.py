@@ -1,5 +1,6 @@
 """`storyeval check`."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -18,17 +19,21 @@ from storyeval.cli.options import (
     reading_options,
     scheduler_option,
 )
+from storyeval.continuity.options import METHODS, CheckOptions
 from storyeval.core.formatting import one_line
 
 if TYPE_CHECKING:
-    from storyeval.continuity.api import CheckResult
+    from storyeval.continuity.rates import SystemRates
+    from storyeval.continuity.records import CitedClaim
+    from storyeval.continuity.result import CheckResult
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
-_STATUS = {"new": "[new] ", "still_there": "[still there] ", "gone": "[gone] "}
 
 
 @dataclass(frozen=True)
 class Checking:
+    """The options under the names that `run` and `compare` give them."""
+
     check_model: str | None
     check_method: str | None
     check_part_words: int | None
@@ -46,22 +51,19 @@ def checking_options(prefix: str = "") -> Decorator:
     """`run` gives the prefix `check-` to the options whose plain names its judge has."""
     return bundle(
         "checking",
-        Checking,
+        Checking if prefix else CheckOptions,
         click.option(
             f"--{prefix}model",
-            "check_model",
             metavar="MODEL",
             help="Have this model look for errors: provider:name, local, or a judge file.",
         ),
         click.option(
             f"--{prefix}method",
-            "check_method",
-            type=click.Choice(["atlas", "direct"]),
+            type=click.Choice(METHODS),
             help="atlas reads several ways and verifies; direct is one call.  [default: atlas]",
         ),
         click.option(
             f"--{prefix}part-words",
-            "check_part_words",
             type=int,
             metavar="N",
             help="The most that the model reads at once.  [default: 12,000, or what fits]",
@@ -107,7 +109,7 @@ def checking_options(prefix: str = "") -> Decorator:
 @common_options
 def command(
     sources: tuple[str, ...],
-    checking: Checking,
+    checking: CheckOptions,
     since: Path | None,
     strict: bool,
     out: Path | None,
@@ -118,34 +120,28 @@ def command(
     common: CommonFlags,
 ) -> int:
     """Find continuity errors, each with its two passages."""
-    from storyeval.continuity.api import check
-    from storyeval.continuity.outputs import Outputs
-    from storyeval.continuity.saved import saved_result
+    from storyeval.continuity.api import check_corpus
+    from storyeval.continuity.drafts import read_earlier_check
+    from storyeval.continuity.outputs import CheckOutputs
+    from storyeval.llm import open_session
 
+    calls = calling.keywords(common)
+    checking.require_model_for(calls)
     corpus = reading.load(sources)
-    outputs = Outputs(out, write_bible)
-    notes = filter(None, (since, checking.ignore, checking.bible))
-    inputs = [*map(Path, sources), *corpus.files, *notes]
-    outputs.check(len(corpus), checking.check_method, inputs)
-    earlier = since if since is None or saved_result(since) else reading.load((str(since),))
-    with console.progress_bars() as progress:
-        result = check(
-            corpus,
-            model=checking.check_model,
-            since=earlier,
-            seed=common.seed,
-            jobs=common.jobs,
-            scheduler=scheduler,
-            progress=progress,
-            **checking.keywords(),
-            **calling.keywords(common),
-        )
+    outputs = CheckOutputs(out, write_bible)
+    named = (*sources, *corpus.files, since, checking.ignore, checking.bible)
+    inputs = [Path(each) for each in named if isinstance(each, str | Path)]
+    outputs.check_paths(len(corpus), checking.method, inputs)
+    earlier = None if since is None else read_earlier_check(since) or reading.load((str(since),))
+    with console.progress_bars() as progress, open_session(**calls) as session:
+        context = common.context(progress, scheduler)
+        result = check_corpus(corpus, checking, context, session, earlier)
     status = console.finish(result, lambda: show(result), as_json=common.as_json)
     if common.as_json:
-        for warning in (note for note in result.notes if note.startswith("Warning")):
+        for warning in (note for note in result.notes if note.is_warning):
             console.note(warning)
     outputs.write(result)
-    if strict and any(checked.findings for checked in result.stories):
+    if strict and result.finding_count:
         return console.GATE_FAILED
     if strict and status == console.DONE and not result.complete:
         console.note("--strict fails, since not every story was checked.")
@@ -157,15 +153,17 @@ def show(result: "CheckResult") -> None:
     if result.dry_run and result.usage:
         console.say(f"This would take {result.usage.describe()}.")
         return
-    stories = result.to_dict()["stories"]
-    for story in stories:
-        for finding in story["findings"] or ():
-            _show_finding(finding)
-    for key, title in (("gone", "In the earlier draft only:"), ("unverified", "Not verified:")):
-        if listed := [finding for story in stories for finding in story[key] or ()]:
-            console.say(title + "\n")
-            for finding in listed:
-                _show_finding(finding)
+    for story in result.stories:
+        for finding in story.findings or ():
+            _show_claim(finding, finding.status)
+    if gone := [each for story in result.stories for each in story.gone or ()]:
+        console.say("In the earlier draft only:\n")
+        for finding in gone:
+            _show_claim(finding, finding.status)
+    if unverified := [each for story in result.stories for each in story.unverified]:
+        console.say("Not verified:\n")
+        for claim in unverified:
+            _show_claim(claim)
     if len(result.systems) > 1:
         _show_systems(result.systems)
     console.say(f"{result.describe()}.", bold=True)
@@ -174,21 +172,19 @@ def show(result: "CheckResult") -> None:
         console.paragraph(note, bullet="- ")
 
 
-def _show_finding(finding: dict[str, Any]) -> None:
-    from storyeval.continuity.result import sides_of
-
-    sides, confidence = sides_of(finding), finding["confidence"]
-    sure = "unverified" if confidence is None else f"confidence {confidence:.2f}"
-    message = _STATUS.get(finding.get("status") or "", "") + finding["message"]
-    about = f"{finding['kind']}, {sure}, id {finding['id']}"
-    console.say(one_line(f"{sides[:2][-1]['where']}: {message} ({about})"), bold=True)
-    for side in sides:
-        console.say("  " + one_line(f"{side['where']}: {side['quote']}"))
+def _show_claim(claim: "CitedClaim", status: str | None = None) -> None:
+    label = f"[{status.replace('_', ' ')}] " if status else ""
+    sure = "unverified" if claim.confidence is None else f"confidence {claim.confidence:.2f}"
+    about = f"{claim.kind}, {sure}, id {claim.id}"
+    where = claim.sides[:2][-1].where
+    console.say(one_line(f"{where}: {label}{claim.message} ({about})"), bold=True)
+    for side in claim.sides:
+        console.say("  " + one_line(f"{side.where}: {side.quote}"))
     console.say()
 
 
-def _show_systems(systems: "tuple[dict[str, Any], ...]") -> None:
-    def ranged(row: dict[str, Any], name: str) -> str:
+def _show_systems(systems: "tuple[SystemRates, ...]") -> None:
+    def with_interval(row: Mapping[str, Any], name: str) -> str:
         value, low, high = (console.number(row[name + end], 2) for end in ("", "_low", "_high"))
         return value if row[f"{name}_low"] is None else f"{value} ({low}–{high})"
 
@@ -201,7 +197,7 @@ def _show_systems(systems: "tuple[dict[str, Any], ...]") -> None:
         ["system", "stories", "left out", "findings", *rates.values()],
         (
             [row["system"], row["stories"], row["left_out"], console.number(row["findings"], 0)]
-            + [ranged(row, name) for name in rates]
+            + [with_interval(row, name) for name in rates]
             for row in systems
         ),
     )

@@ -1,28 +1,26 @@
 """Check a corpus for continuity errors."""
 
 import os
-from collections.abc import Sequence
+from dataclasses import replace
 from typing import Unpack
 
-from storyeval.continuity import drafts, llm, offline
-from storyeval.continuity import notes as wording
+from storyeval.continuity import llm, offline
+from storyeval.continuity.bible.canon import Statement
 from storyeval.continuity.bible.reader import read_canon
-from storyeval.continuity.filters import Ignore, ignored_ids, sifted
-from storyeval.continuity.llm.parts import MIN_PART_WORDS
+from storyeval.continuity.drafts import EarlierCheck, compare_drafts, read_earlier_check
+from storyeval.continuity.filters import filter_findings, ignored_ids
+from storyeval.continuity.notes import canon_notes, ignore_notes, story_notes, summary, system_notes
+from storyeval.continuity.options import CheckOptions, Ignore
 from storyeval.continuity.rates import system_rates
 from storyeval.continuity.result import CheckResult
-from storyeval.continuity.saved import saved_result
-from storyeval.continuity.tiers import ModelTier, OfflineTier, Readings
-from storyeval.core import Context, Failure, InputError, Progress, Story, choose, silent
+from storyeval.continuity.tiers import ModelTier, OfflineTier
+from storyeval.core import Context, InputError, Progress, Signature, silent
 from storyeval.core.signature import digest
 from storyeval.corpus import Corpus, Source, load
 from storyeval.corpus.paths import as_path
-from storyeval.llm import CallOptions, ModelLike, open_session
-from storyeval.llm.options import check_options
+from storyeval.llm import CallOptions, ModelLike, Session, open_session
 
-__all__ = ["CheckResult", "check"]
-
-_ALSO_OFFLINE = ("cache", "session")
+__all__ = ["CheckResult", "check", "check_corpus"]
 
 
 def check(
@@ -59,85 +57,88 @@ def check(
     calls: the options of model calls, such as `base_url`, `batch` and `max_cost`. Offline only
         `cache` applies: a folder in which each story's result is kept.
     """
-    _refuse_bad_options(model, method, min_confidence, bible, part_words, calls)
-    method = method or "atlas"
-    coverage = offline.COVERAGE if model is None else llm.COVERAGE[method]
-    default = (offline if model is None else llm).DEFAULT_CONFIDENCE
-    least = default if min_confidence is None else min_confidence
-    loaded, ignored = load(corpus), ignored_ids(ignore)
-    _refuse_notes_as_stories(loaded, bible, ignore)
-    canon = () if bible is None else read_canon(as_path(bible))
-    saved = saved_result(since)
-    draft: Sequence[Story] = () if since is None or saved else load(since)
+    options = CheckOptions(
+        model=model,
+        method=method,
+        part_words=part_words,
+        min_confidence=min_confidence,
+        ignore=ignore,
+        bible=bible,
+    )
     context = Context(
         seed=seed, progress=progress, cache=calls.get("cache"), jobs=jobs, scheduler=scheduler
     )
-    tier: OfflineTier | ModelTier = OfflineTier(canon, context)
     with open_session(**calls) as session:
-        reader = None if model is None else session.model(model)
-        if reader is not None:
-            tier = ModelTier(session, reader, method, part_words, canon, progress)
-        readings = tier.read(loaded)
-        before = tier.read(draft) if draft else Readings()
+        options.require_model_for(calls)
+        stories = load(corpus)
+        earlier = None if since is None else read_earlier_check(since) or load(since)
+        return check_corpus(stories, options, context, session, earlier)
 
-    signature = f"{tier.signature()}|min_confidence:{least:g}"
-    signature += f"|bible:{digest([each.worded for each in canon], 8)}" if canon else ""
-    signature += f"|ignore:{digest(sorted(ignored), 8)}" if ignored else ""
-    stories = [sifted(each, least, ignored) for each in readings.stories]
-    notes = wording.story_notes(stories, coverage) + readings.notes
-    notes += wording.canon_notes(canon, coverage)
-    if since is not None:
-        earlier = [sifted(each, least, ignored).to_dict() for each in before.stories]
-        stories, remarks = drafts.compared(stories, saved["stories"] if saved else earlier)
-        notes += remarks + wording.signature_notes(saved and saved["signature"], signature)
-    systems = system_rates(stories, seed)
-    notes += wording.unused_ids(stories, ignored) + wording.system_notes(systems)
-    failures = [Failure(f"{f.id}, earlier draft", f.stage, f.reason) for f in before.failures]
+
+def check_corpus(
+    corpus: Corpus,
+    options: CheckOptions,
+    context: Context,
+    session: Session,
+    earlier: Corpus | EarlierCheck | None = None,
+) -> CheckResult:
+    """The stage behind `check`. `earlier` is a draft to compare with, or the check of one."""
+    ignored = ignored_ids(options.ignore)
+    _refuse_notes_as_stories(corpus, options)
+    canon = () if options.bible is None else read_canon(as_path(options.bible))
+    model = None if options.model is None else session.model(options.model)
+    tier = (
+        OfflineTier(canon, context)
+        if model is None
+        else ModelTier(canon, context, options, session, model)
+    )
+    threshold = options.min_confidence
+    if threshold is None:
+        threshold = (offline if model is None else llm).DEFAULT_CONFIDENCE
+
+    output = tier.check(corpus)
+    stories = filter_findings(output.stories, threshold, ignored)
+    failures = output.failures
+    if isinstance(earlier, Corpus):
+        draft = tier.check(earlier)
+        shown = filter_findings(draft.stories, threshold, ignored)
+        earlier = EarlierCheck(signature=None, stories=shown)
+        failures += [replace(each, id=f"{each.id}, earlier draft") for each in draft.failures]
+
+    signature = _signature(tier.signature(), threshold, canon, ignored)
+    coverage = tier.coverage
+    notes = [*story_notes(stories, coverage), *output.notes, *canon_notes(canon, coverage)]
+    if earlier is not None:
+        stories, draft_notes = compare_drafts(stories, earlier, signature)
+        notes += draft_notes
+    systems = system_rates(stories, context.seed)
+    notes += [*ignore_notes(stories, ignored), *system_notes(systems)]
     return CheckResult(
-        stories=tuple(stories),
-        failures=(*readings.failures, *failures),
         signature=signature,
-        min_confidence=least,
+        summary=summary(coverage, model.name if model else None, threshold),
+        notes=(*notes, *(session.notes if model else ())),
         coverage=coverage,
-        summary=wording.summary(coverage, reader.name if reader else None, hides_some=least > 0),
-        notes=(*notes, *(session.notes if reader else ())),
-        systems=tuple(systems),
+        min_confidence=threshold,
+        stories=stories,
+        systems=systems,
+        usage=session.usage if model else None,
+        failures=tuple(failures),
         pending=session.pending,
-        usage=session.usage if reader else None,
         dry_run=session.dry_run,
     )
 
 
-def _refuse_notes_as_stories(corpus: Corpus, *notes: object) -> None:
-    """A bible that lies beside the chapters would be read as one of them."""
-    for path in (as_path(each) for each in notes if isinstance(each, str | os.PathLike)):
+def _signature(
+    tier: Signature, threshold: float, canon: tuple[Statement, ...], ignored: frozenset[str]
+) -> str:
+    bible = f"|bible:{digest([each.worded for each in canon], 8)}" if canon else ""
+    ignore = f"|ignore:{digest(sorted(ignored), 8)}" if ignored else ""
+    return f"{tier}|min_confidence:{threshold:g}{bible}{ignore}"
+
+
+def _refuse_notes_as_stories(corpus: Corpus, options: CheckOptions) -> None:
+    """A bible or an ignore list in the chapters' folder would be read as a chapter."""
+    given = (options.bible, options.ignore)
+    for path in (as_path(each) for each in given if isinstance(each, str | os.PathLike)):
         if path.is_file() and any(path.samefile(each) for each in corpus.files if each.exists()):
             raise InputError(f"{path} would be read as a story too. Keep it outside their folder.")
-
-
-def _refuse_bad_options(
-    model: ModelLike | None,
-    method: str | None,
-    min_confidence: float | None,
-    bible: object,
-    part_words: int | None,
-    calls: CallOptions,
-) -> None:
-    if min_confidence is not None and not 0 <= min_confidence <= 1:
-        raise InputError(f"The least confidence is {min_confidence}. Give a number from 0 to 1.")
-    if part_words is not None and part_words < MIN_PART_WORDS:
-        raise InputError(f"The size of a part must be {MIN_PART_WORDS} words or more.")
-    if method is not None:
-        choose(method, llm.COVERAGE, "method")
-    check_options(calls)
-    given = {"method": method, "part_words": part_words, **calls}
-    unused = (name for name, value in given.items() if value and name not in _ALSO_OFFLINE)
-    if model is None and (name := next(unused, None)):
-        raise InputError(
-            f"--{name.replace('_', '-')} is for a check by a model. "
-            "Add --model MODEL, or --check-model MODEL in a run."
-        )
-    if method == "direct" and (bible is not None or part_words):
-        raise InputError(
-            "--method direct is one plain reading, with no bible and no parts. Use --method atlas."
-        )

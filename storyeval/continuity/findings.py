@@ -1,7 +1,4 @@
-"""A contradiction, in the form that both tiers report.
-
-What a tier looks for and how much of it it finds, so that no findings is not "no errors".
-"""
+"""What each tier gives: the contradictions that it finds, and a statement of its coverage."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -11,21 +8,6 @@ from storyeval.continuity.graph.facts import Evidence
 from storyeval.core.signature import digest
 from storyeval.text.words import words
 
-
-@dataclass(frozen=True, slots=True)
-class Coverage:
-    """The figures are the first row of the table on each tier's page of the manual."""
-
-    tier: str
-    looks_for: tuple[str, ...]
-    cannot_see: tuple[str, ...]
-    precision: float | None
-    recall: float | None
-    """The share of all known errors that the tier found; None until it has been measured."""
-    recall_stated: float | None
-    """The same, for planted errors in which the text gives both values outright."""
-
-
 KINDS = (
     *("name", "age", "appearance", "kinship", "occupation", "life_status", "object", "possession"),
     *("place", "date_time", "quantity", "knowledge", "ability", "event", "world_rule"),
@@ -34,7 +16,7 @@ KINDS = (
 
 @dataclass(frozen=True, slots=True)
 class Finding:
-    """`entity` is a name for people to read. `evidence` has the earlier passage first."""
+    """A contradiction. `entity` is a display name. `evidence` has the earlier passage first."""
 
     id: str
     kind: str
@@ -77,7 +59,7 @@ class Finding:
 
 
 def distinct(findings: Iterable[Finding]) -> tuple[Finding, ...]:
-    """The surest finding for each conflict and for each pair of passages, in the story's order."""
+    """The most confident finding for each conflict and each pair of passages, in story order."""
     kept: dict[str, Finding] = {}
     pairs = set()
     for finding in sorted(findings, key=lambda each: (-each.confidence, _position(each))):
@@ -90,3 +72,24 @@ def distinct(findings: Iterable[Finding]) -> tuple[Finding, ...]:
 
 def _position(finding: Finding) -> tuple[int, int, str]:
     return finding.evidence[1].start, -finding.evidence[0].start, finding.id
+
+
+@dataclass(frozen=True, slots=True)
+class Coverage:
+    """What a tier looks for, and its precision and recall on the benchmark."""
+
+    tier: str
+    looks_for: tuple[str, ...]
+    cannot_see: tuple[str, ...]
+    precision: float | None
+    recall: float | None
+    """The share of all known errors that the tier found; None until it has been measured."""
+    recall_stated: float | None
+    """The same, for planted errors in which the text gives both values outright."""
+
+    def describe_recall(self) -> str:
+        """A clause to go with any count of findings, so that it is not read as one of errors."""
+        if self.recall is None:
+            return "the share of known errors that it finds has not been measured"
+        who = "it" if self.tier == "offline" else "this method, with a strong model,"
+        return f"on a model-labelled benchmark {who} found {self.recall:.0%} of known errors"

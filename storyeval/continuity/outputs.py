@@ -1,4 +1,4 @@
-"""The files that a check is asked for: refused before the slow work, and written after it."""
+"""The page and the bible that a check writes. Their paths are checked before the slow work."""
 
 import logging
 from collections.abc import Sequence
@@ -7,18 +7,18 @@ from pathlib import Path
 
 from storyeval.continuity.bible.writer import check_bible_path
 from storyeval.continuity.result import CheckResult, check_one_story, check_page_path
-from storyeval.core import InputError
+from storyeval.core import InputError, option
 from storyeval.core.files import check_writable, refuse_overwrite
 
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Outputs:
+class CheckOutputs:
     page: Path | None
     bible: Path | None
 
-    def check(self, stories: int, method: str | None, inputs: Sequence[Path]) -> None:
+    def check_paths(self, stories: int, method: str | None, inputs: Sequence[Path]) -> None:
         """`inputs` are the files that are read, and the folders whose files are."""
         if self.page:
             check_page_path(self.page)
@@ -31,7 +31,10 @@ class Outputs:
         check_writable(self.bible)
         check_one_story(stories)
         if method == "direct":
-            raise InputError("--method direct gathers no facts for a bible. Use --method atlas.")
+            raise InputError(
+                f"{option('method', 'direct')} gathers no facts for a bible. "
+                f"Use {option('method', 'atlas')}."
+            )
         folders = {each.resolve() for each in inputs}
         if self.bible.suffix.lower() == ".md" and folders & set(self.bible.resolve().parents):
             raise InputError(

@@ -1,28 +1,35 @@
-"""Where a passage stands, as `file:line`, or in a book with no lines by chapter and phrase."""
+"""A passage's location: `file:line`, or chapter and opening words in a book with no lines."""
 
 from bisect import bisect_right
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 from storyeval.continuity.graph.facts import Evidence
 from storyeval.core import Span, Story
 from storyeval.formats.books import BOOK_READERS
 from storyeval.text.scenes import Scene, split_scenes
 
-_PHRASE_WORDS, _PHRASE_CHARACTERS = 6, 80
+_MAX_PHRASE_WORDS, _MAX_PHRASE_CHARACTERS = 6, 80
+
+
+@dataclass(frozen=True, slots=True)
+class Passage(Evidence):
+    """Evidence with its location, as results give it."""
+
+    where: str
 
 
 class Places:
-    """A story with no file of its own, such as a row of a table, goes by its id."""
+    """Locates passages in one story. A story that has no file of its own is named by its id."""
 
     def __init__(self, story: Story) -> None:
         self._story = story
         self._files = sorted((s.start, s.label) for s in story.segments if s.kind == "file")
         self._first_lines: dict[int, int] = {}
 
-    def cited(self, passage: Evidence) -> dict[str, Any]:
-        """The passage as every JSON document gives it."""
-        return passage.to_dict() | {"where": self.of(passage)}
+    def cite(self, evidence: Evidence) -> Passage:
+        position = evidence.start, evidence.end, evidence.line, evidence.scene
+        return Passage(*position, evidence.quote, self.of(evidence))
 
     def of(self, passage: Evidence) -> str:
         """A passage's own `line` counts through the whole story, which may be many files joined."""
@@ -51,5 +58,5 @@ class Places:
 
 def _phrase(quote: str) -> str:
     """From one paragraph, since a word processor's search does not cross them."""
-    opening = quote.strip().partition("\n")[0][:_PHRASE_CHARACTERS]
-    return " ".join(opening.split(" ")[:_PHRASE_WORDS]).strip().strip('"“”')
+    opening = quote.strip().partition("\n")[0][:_MAX_PHRASE_CHARACTERS]
+    return " ".join(opening.split(" ")[:_MAX_PHRASE_WORDS]).strip().strip('"“”')

@@ -1,13 +1,14 @@
 """Error rates and Group Relative Rank by system, after ConStory-Bench (Li et al., 2026)."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from statistics import fmean
 
-from storyeval.continuity.result import CheckedStory, Document
-from storyeval.stats.means import Mean, mean_with_interval
+from typing_extensions import TypedDict
 
-_PER = 10_000
+from storyeval.continuity.records import RATE_WORDS, CheckedStory
+from storyeval.stats.means import Mean, mean_with_interval
 
 SUBTYPES = {
     "name": "naming",
@@ -29,55 +30,85 @@ SUBTYPES = {
 """The nearest of ConStory-Bench's subtypes to each kind of finding."""
 
 
-def system_rates(stories: Sequence[CheckedStory], seed: int) -> list[Document]:
-    """A row a system, the lowest rate first. Intervals resample prompts."""
-    rated: dict[str, list[CheckedStory]] = {each.story.system: [] for each in stories}
-    left_out: defaultdict[str, int] = defaultdict(int)
+class SystemRates(TypedDict):
+    """One system's error rates, each a mean over its stories with a 95% interval."""
+
+    system: str
+    stories: int
+    left_out: int
+    """The stories that were not fully checked. They count in no other figure."""
+    words: int
+    findings: int | None
+    findings_per_10k: float | None
+    findings_per_10k_low: float | None
+    findings_per_10k_high: float | None
+    subtypes_per_10k: float | None
+    subtypes_per_10k_low: float | None
+    subtypes_per_10k_high: float | None
+    group_relative_rank: float | None
+    group_relative_rank_low: float | None
+    group_relative_rank_high: float | None
+    ranked_prompts: int
+
+
+def system_rates(stories: Sequence[CheckedStory], seed: int) -> tuple[SystemRates, ...]:
+    """A row for each system, the lowest rate first. Intervals resample prompts."""
+    rated: dict[str, list[CheckedStory]] = {each.system: [] for each in stories}
     for each in stories:
         if each.is_complete:
-            rated[each.story.system].append(each)
-        else:
-            left_out[each.story.system] += 1
-    ranks = _ranks({system: own for system, own in rated.items() if own})
-    rows = []
-    for system, own in rated.items():
-        prompts = [each.story.prompt_id or each.story.id for each in own]
-        found = [each.findings or () for each in own]
-        counts = {
-            "findings_per_10k": [len(each) for each in found],
-            "subtypes_per_10k": [len({SUBTYPES[f.kind] for f in each}) for each in found],
-        }
-        row: Document = {
-            "system": system,
-            "stories": len(own),
-            "left_out": left_out[system],
-            "words": sum(each.words for each in own),
-            "findings": sum(map(len, found)) if own else None,
-        }
-        for name, numbers in counts.items():
-            rates = [_PER * n / each.words for n, each in zip(numbers, own, strict=True)]
-            row |= _columns(name, mean_with_interval(rates, prompts, seed))
-        rank = mean_with_interval(list(ranks[system].values()), list(ranks[system]), seed)
-        rows.append(row | _columns("group_relative_rank", rank) | {"ranked_prompts": rank.n})
-    return sorted(rows, key=lambda r: (not r["stories"], r["findings_per_10k"], r["system"]))
+            rated[each.system].append(each)
+    left_out = Counter(each.system for each in stories if not each.is_complete)
+    ranks = _relative_ranks({system: own for system, own in rated.items() if own})
+    rows = [_row(name, own, left_out[name], ranks[name], seed) for name, own in rated.items()]
+    return tuple(sorted(rows, key=lambda r: (not r["stories"], r["findings_per_10k"], r["system"])))
 
 
-def _columns(name: str, mean: Mean) -> Document:
+def _row(
+    system: str, stories: list[CheckedStory], left_out: int, ranks: dict[str, float], seed: int
+) -> SystemRates:
+    prompts = [each.prompt_id or each.id for each in stories]
+    findings = _mean([each.findings_per_10k for each in stories], prompts, seed)
+    subtypes = _mean(list(map(_subtypes_per_10k, stories)), prompts, seed)
+    rank = _mean(list(ranks.values()), list(ranks), seed)
+    return SystemRates(
+        system=system,
+        stories=len(stories),
+        left_out=left_out,
+        words=sum(each.words for each in stories),
+        findings=sum(each.finding_count for each in stories) if stories else None,
+        findings_per_10k=findings.mean,
+        findings_per_10k_low=findings.low,
+        findings_per_10k_high=findings.high,
+        subtypes_per_10k=subtypes.mean,
+        subtypes_per_10k_low=subtypes.low,
+        subtypes_per_10k_high=subtypes.high,
+        group_relative_rank=rank.mean,
+        group_relative_rank_low=rank.low,
+        group_relative_rank_high=rank.high,
+        ranked_prompts=rank.n,
+    )
+
+
+def _subtypes_per_10k(story: CheckedStory) -> float:
+    return RATE_WORDS * len({SUBTYPES[each.kind] for each in story.findings or ()}) / story.words
+
+
+def _mean(values: list[float], prompts: list[str], seed: int) -> Mean:
+    mean = mean_with_interval(values, prompts, seed)
     # When every prompt gives the same value, resampling claims a certainty that no sample has.
-    low, high = (None, None) if mean.low == mean.high else (mean.low, mean.high)
-    return {name: mean.mean, f"{name}_low": low, f"{name}_high": high}
+    return replace(mean, low=None, high=None) if mean.low == mean.high else mean
 
 
-def _ranks(rated: dict[str, list[CheckedStory]]) -> defaultdict[str, dict[str, float]]:
+def _relative_ranks(rated: dict[str, list[CheckedStory]]) -> defaultdict[str, dict[str, float]]:
     """Each system's rank by words / (1 + findings), on the prompts that every system has."""
-    merits: defaultdict[str, dict[str, list[float]]] = defaultdict(dict)
+    scores: defaultdict[str, dict[str, list[float]]] = defaultdict(dict)
     for system, own in rated.items():
         for each in own:
-            if each.story.prompt_id is not None:
-                merit = each.words / (1 + len(each.findings or ()))
-                merits[each.story.prompt_id].setdefault(system, []).append(merit)
+            if each.prompt_id is not None:
+                score = each.words / (1 + each.finding_count)
+                scores[each.prompt_id].setdefault(system, []).append(score)
     ranks: defaultdict[str, dict[str, float]] = defaultdict(dict)
-    for prompt, group in merits.items():
+    for prompt, group in scores.items():
         if len(group) == len(rated) > 1:
             means = {system: fmean(values) for system, values in group.items()}
             for system, mean in means.items():

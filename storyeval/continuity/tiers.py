@@ -1,25 +1,35 @@
-"""Reading a corpus with either tier. Every candidate is kept, however doubtful.
-
-An offline reading as the cache holds it.
-"""
+"""Check stories with either tier: the offline rules, or a model. Nothing is filtered here."""
 
 import threading
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import asdict, astuple, dataclass, field, replace
+from dataclasses import astuple, dataclass, field, replace
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 from storyeval.continuity import llm, offline
-from storyeval.continuity import notes as wording
-from storyeval.continuity.bible.build import bible_of
-from storyeval.continuity.bible.canon import CanonFinding, Statement
-from storyeval.continuity.bible.check import held_to
-from storyeval.continuity.findings import Finding
+from storyeval.continuity.bible.build import build_bible
+from storyeval.continuity.bible.canon import Statement
+from storyeval.continuity.bible.check import check_canon
+from storyeval.continuity.findings import Coverage, Finding
 from storyeval.continuity.graph.cast import cast_of
-from storyeval.continuity.graph.facts import Evidence
-from storyeval.continuity.result import CheckedStory, Document
-from storyeval.core import Context, Failure, InputError, Progress, Signature, Story, silent
+from storyeval.continuity.graph.world import World
+from storyeval.continuity.options import CheckOptions
+from storyeval.continuity.places import Places
+from storyeval.continuity.records import CheckedStory, ReportedFinding, UnverifiedClaim
+from storyeval.core import (
+    Context,
+    Failure,
+    InputError,
+    Note,
+    Signature,
+    Story,
+    counted,
+    listed,
+    silent,
+)
 from storyeval.core.signature import digest
 from storyeval.llm import Model, NoReply, Session, failures_of
 from storyeval.runs.cache import Memo, code_version
@@ -28,49 +38,17 @@ from storyeval.text.language import looks_english
 from storyeval.text.scenes import split_scenes
 from storyeval.text.words import count_words
 
-_PLAIN_FIELDS = ("words", "scenes", "read_share", "is_english", "bible", "cast")
-
-
-def offline_memo(
-    folder: Path, canon: Sequence[Statement], *, keeps_bible: bool
-) -> Memo[CheckedStory]:
-    code = f"{offline.SIGNATURE} {code_version('continuity')} {version('spacy')}"
-    signature = f"{code} {keeps_bible} {digest(list(map(astuple, canon)))}"
-    # A bible names its story and file.
-    return Memo(folder, signature, ("id", "path") if keeps_bible else (), _encode, _decode)
-
-
-def _encode(checked: CheckedStory) -> Document:
-    findings = None if checked.findings is None else list(map(asdict, checked.findings))
-    return {name: getattr(checked, name) for name in _PLAIN_FIELDS} | {"findings": findings}
-
-
-def _decode(story: Story, kept: Document) -> CheckedStory:
-    findings = None if kept["findings"] is None else tuple(map(_finding, kept["findings"]))
-    return CheckedStory(story, findings=findings, **{name: kept[name] for name in _PLAIN_FIELDS})
-
-
-def _finding(kept: Document) -> Finding:
-    fields: Document = dict(
-        kept, evidence=tuple(Evidence(**passage) for passage in kept["evidence"])
-    )
-    if canon := kept.get("canon"):
-        fields["canon"] = Statement(**canon | {"aliases": tuple(canon["aliases"])})
-        return CanonFinding(**fields)
-    return Finding(**fields)
-
-
 STAGE = "check"
 
 # Below this, loading spaCy in each process takes longer than the work.
-CHARACTERS_FOR_PROCESSES = 100_000
+MIN_PARALLEL_CHARACTERS = 100_000
 
 
 @dataclass
-class Readings:
+class TierOutput:
     stories: list[CheckedStory] = field(default_factory=list)
     failures: list[Failure] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -78,140 +56,197 @@ class OfflineTier:
     canon: Sequence[Statement]
     context: Context
 
+    @property
+    def coverage(self) -> Coverage:
+        return offline.COVERAGE
+
     def signature(self) -> Signature:
         return offline.SIGNATURE
 
-    def read(self, stories: Sequence[Story]) -> Readings:
-        context, keeps_bible = self.context, len(stories) == 1
-        cache = context.cache_folder
-        is_long = sum(len(story.text) for story in stories) >= CHARACTERS_FOR_PROCESSES
+    def check(self, stories: Sequence[Story]) -> TierOutput:
+        context, with_bible = self.context, len(stories) == 1
+        is_long = sum(len(story.text) for story in stories) >= MIN_PARALLEL_CHARACTERS
         outcomes = map_stories(
-            partial(_read_offline, canon=self.canon, keeps_bible=keeps_bible),
+            partial(_check_offline, canon=self.canon, with_bible=with_bible),
             stories,
             stage=STAGE,
             context=context if is_long else replace(context, jobs=1),
-            memo=offline_memo(cache, self.canon, keeps_bible=keeps_bible) if cache else None,
+            memo=self._memo(context.cache_folder, with_bible) if context.cache_folder else None,
         )
-        readings = Readings()
+        output = TierOutput()
         for story, outcome in zip(stories, outcomes, strict=True):
             if isinstance(outcome, Failure):
-                readings.failures.append(outcome)
-            readings.stories.append(_unread(story) if isinstance(outcome, Failure) else outcome)
-        return readings
+                output.failures.append(outcome)
+            output.stories.append(_unchecked(story) if isinstance(outcome, Failure) else outcome)
+        return output
+
+    def _memo(self, folder: Path, with_bible: bool) -> Memo[CheckedStory]:
+        code = f"{offline.SIGNATURE} {code_version('continuity')} {version('spacy')}"
+        signature = f"{code} {with_bible} {digest(list(map(astuple, self.canon)))}"
+        # A bible names its story and file. All else holds for the same text under any name.
+        return Memo(folder, signature, ("id", "path") if with_bible else (), _to_cache, _from_cache)
 
 
 @dataclass(frozen=True)
 class ModelTier:
+    canon: Sequence[Statement]
+    context: Context
+    options: CheckOptions
     session: Session
     model: Model
-    method: str
-    part_words: int | None
-    canon: Sequence[Statement]
-    progress: Progress
+
+    @property
+    def coverage(self) -> Coverage:
+        return llm.COVERAGE[self.options.tier]
 
     def signature(self) -> Signature:
-        """Ask after reading: a server may have made the calls differ from what was asked."""
+        """Call this after checking, since a server may have refused some of the settings."""
         return llm.signature(
-            self.method,
+            self.options.tier,
             model=self.model.spec.full_name,
-            rules=offline.SIGNATURE.version if self.method == "atlas" else None,
-            part_words=self.part_words,
+            rules=offline.SIGNATURE.version if self.options.tier == "atlas" else None,
+            part_words=self.options.part_words,
             context=self.model.spec.context_tokens,
             changes=",".join(self.model.changes) or None,
         )
 
-    def read(self, stories: Sequence[Story]) -> Readings:
-        readings = Readings()
+    def check(self, stories: Sequence[Story]) -> TierOutput:
         readable = [story for story in stories if not story.unreadable]
-        proposals = _Proposals(self.canon)
-        # Of a lone novel, the count of stories done would say nothing for an hour.
-        by_call = len(readable) == 1 and self.session.calls_models
-        of_calls, of_stories = (self.progress, silent) if by_call else (silent, self.progress)
-        examiner = llm.Examiner(self.session, self.model, self.canon, self.part_words, of_calls)
+        candidates = _OfflineCandidates(self.canon)
+        outcomes = iter(self._examine(readable, candidates))
+        output = TierOutput(notes=sorted(candidates.notes))
+        for story in stories:
+            checked = _unchecked(story)
+            if reason := story.unreadable:
+                output.failures.append(Failure(story.id, STAGE, reason))
+            elif isinstance(outcome := next(outcomes), NoReply):
+                output.failures += failures_of([story.id], [outcome], STAGE)
+            else:
+                checked = _with_examination(checked, outcome, with_bible=len(stories) == 1)
+                output.failures += (Failure(story.id, STAGE, why) for why in _gaps(outcome))
+            output.stories.append(checked)
+        return output
+
+    def _examine(
+        self, stories: Sequence[Story], candidates: "_OfflineCandidates"
+    ) -> Sequence[llm.Examination | NoReply]:
+        # Progress on a single novel counts calls: a count of stories would not move for an hour.
+        by_call = len(stories) == 1 and self.session.calls_models
+        progress = self.context.progress
+        of_calls, of_stories = (progress, silent) if by_call else (silent, progress)
+        examiner = llm.Examiner(
+            self.session, self.model, self.canon, self.options.part_words, of_calls
+        )
 
         def work(story: Story) -> llm.Examination:
-            if self.method == "direct":
+            if self.options.tier == "direct":
                 return llm.judge_directly(story, self.model)
-            return examiner.examine(story, proposals.of)
+            return examiner.examine(story, candidates.find)
 
-        outcomes = iter(
-            self.session.map(work, readable, stage=self.model.name, progress=of_stories)
-        )
-        readings.notes += sorted(proposals.notes)
-        for story in stories:
-            checked = _unread(story)
-            if reason := story.unreadable:
-                readings.failures.append(Failure(story.id, STAGE, reason))
-            elif isinstance(outcome := next(outcomes), NoReply):
-                readings.failures += failures_of([story.id], [outcome], STAGE)
-            else:
-                checked = _examined(checked, outcome, keeps_bible=len(stories) == 1)
-                readings.failures += (
-                    Failure(story.id, STAGE, why) for why in wording.gaps(outcome)
-                )
-            readings.stories.append(checked)
-        return readings
+        return self.session.map(work, stories, stage=self.model.name, progress=of_stories)
 
 
-class _Proposals:
-    """The offline tier's candidates, worked out only when a story comes to be verified.
+class _OfflineCandidates:
+    """The offline tier's findings, for a model to verify.
 
-    So a refused key shows at once, and a batch's early rounds parse nothing.
+    They are computed only when a story reaches verification, so that a refused API key shows at
+    once and the early rounds of a batch parse nothing.
     """
 
     def __init__(self, canon: Sequence[Statement]) -> None:
-        self.notes: list[str] = []
+        self.notes: list[Note] = []
         self._canon = canon
         self._is_available = True
-        self._one_at_a_time = threading.Lock()
+        self._lock = threading.Lock()
 
-    def of(self, story: Story) -> Sequence[Finding]:
-        work = partial(_read_offline, canon=self._canon, keeps_bible=False)
-        with self._one_at_a_time:
-            if not self._is_available:
+    def find(self, story: Story) -> Sequence[Finding]:
+        with self._lock:
+            if not self._is_available or not looks_english(story.prose):
                 return ()
             try:
-                [outcome] = map_stories(work, [story], stage=STAGE)
+                [outcome] = map_stories(partial(_analyse, canon=self._canon), [story], stage=STAGE)
             except InputError as error:
                 self._is_available = False
-                self.notes.append(f"The offline rules proposed nothing: {error}")
+                text = f"The offline rules proposed nothing: {error}"
+                self.notes.append(Note.info("rules_unavailable", text))
                 return ()
             if isinstance(outcome, Failure):
-                self.notes.append(f"The offline rules failed on {story.id}: {outcome.reason}")
+                text = f"The offline rules failed on {story.id}: {outcome.reason}"
+                self.notes.append(Note.info("rules_failed", text))
                 return ()
-            return outcome.findings or ()
+            return outcome.findings
 
 
-def _unread(story: Story) -> CheckedStory:
-    prose = story.prose
-    scenes = len(split_scenes(story))
-    return CheckedStory(story, count_words(prose), scenes, is_english=looks_english(prose))
-
-
-def _read_offline(story: Story, canon: Sequence[Statement], keeps_bible: bool) -> CheckedStory:
-    if not looks_english(story.prose):
-        return _unread(story)
+def _analyse(story: Story, canon: Sequence[Statement]) -> offline.Analysis:
     analysis = offline.analyse(story)
-    return CheckedStory(
-        story,
-        count_words(story.prose),
-        len(analysis.world.scenes),
-        read_share=1.0,
-        findings=held_to(canon, analysis) if canon else analysis.findings,
-        cast=cast_of(analysis.world),
-        bible=bible_of(analysis.world) if keeps_bible else None,
+    return replace(analysis, findings=check_canon(canon, analysis)) if canon else analysis
+
+
+def _check_offline(story: Story, canon: Sequence[Statement], with_bible: bool) -> CheckedStory:
+    if not looks_english(story.prose):
+        return _unchecked(story)
+    analysis = _analyse(story, canon)
+    world = analysis.world
+    checked = CheckedStory.of(story, count_words(story.prose), len(world.scenes))
+    return _with_findings(checked, world, analysis.findings).replace(
+        read_share=1.0, bible=build_bible(world) if with_bible else None
     )
 
 
-def _examined(blank: CheckedStory, outcome: llm.Examination, *, keeps_bible: bool) -> CheckedStory:
-    has_facts = keeps_bible and bool(outcome.world.facts)
-    return replace(
-        blank,
+def _unchecked(story: Story) -> CheckedStory:
+    prose = story.prose
+    checked = CheckedStory.of(story, count_words(prose), len(split_scenes(story)))
+    return checked.replace(is_english=looks_english(prose))
+
+
+def _with_findings(
+    checked: CheckedStory, world: World, findings: Sequence[Finding] | None
+) -> CheckedStory:
+    places = Places(world.story)
+    cast, ties = cast_of(world)
+    reported = findings and tuple(ReportedFinding.of(each, places) for each in findings)
+    return checked.replace(findings=reported, cast=cast, ties=ties)
+
+
+def _with_examination(
+    checked: CheckedStory, outcome: llm.Examination, *, with_bible: bool
+) -> CheckedStory:
+    world, places = outcome.world, Places(outcome.world.story)
+    return _with_findings(checked, world, outcome.findings if outcome.read_share else None).replace(
         read_share=outcome.read_share,
-        cast=cast_of(outcome.world),
-        findings=outcome.findings if outcome.read_share else None,
-        unverified=outcome.unverified,
+        unverified=tuple(
+            UnverifiedClaim.of(each.claim, places, confidence=None, reason=each.reason)
+            for each in outcome.unverified
+        ),
         unread=outcome.unread,
         audit=outcome.audit,
-        bible=bible_of(outcome.world) if has_facts else None,
+        bible=build_bible(world) if with_bible and world.facts else None,
     )
+
+
+def _to_cache(checked: CheckedStory) -> dict[str, Any]:
+    bible = checked.bible and checked.bible.to_dict()
+    return checked.to_dict() | {"is_english": checked.is_english, "bible": bible}
+
+
+def _from_cache(story: Story, cached: dict[str, Any]) -> CheckedStory:
+    return CheckedStory.model_validate(cached).for_story(story)
+
+
+def _gaps(outcome: llm.Examination) -> list[str]:
+    """Why a story was not fully checked: one reason for each cause, however many calls failed."""
+    scenes: dict[str, set[int]] = {}
+    for gap in outcome.unread:
+        scenes.setdefault(gap.reason, set()).update(range(gap.first_scene, gap.last_scene + 1))
+    unverified = Counter(each.reason for each in outcome.unverified)
+    return [
+        *(f"a reading of {_scene_ranges(each)} failed: {why}" for why, each in scenes.items()),
+        *(f"{counted(n, 'claim')} went unverified: {why}" for why, n in unverified.items()),
+    ]
+
+
+def _scene_ranges(numbers: set[int]) -> str:
+    firsts = sorted(n for n in numbers if n - 1 not in numbers)
+    lasts = sorted(n for n in numbers if n + 1 not in numbers)
+    runs = [str(a) if a == b else f"{a}–{b}" for a, b in zip(firsts, lasts, strict=True)]
+    return f"{'scene' if len(numbers) == 1 else 'scenes'} {listed(runs)}"

@@ -24,6 +24,10 @@ def findings(outcome):
     return outcome.json["stories"][0]["findings"]
 
 
+def codes(outcome):
+    return [each["code"] for each in outcome.json["note_codes"]]
+
+
 def prose(outcome):
     return " ".join(outcome.out.split())
 
@@ -53,8 +57,9 @@ def test_an_empty_list_does_not_read_as_a_clean_book(cli, write):
 
 def test_strict_fails_on_what_is_shown(cli, write):
     path = write("draft.txt", DOUBTFUL)
-    quiet = cli("check", path, "--strict")
-    assert (quiet.status, "Hid 1 doubtful finding" in prose(quiet)) == (0, True)
+    quiet = cli("check", path, "--strict", "--json")
+    assert (quiet.status, codes(quiet)) == (0, ["doubtful_hidden"])
+    assert quiet.json["stories"][0]["doubtful"] == 1
     assert cli("check", path, "--strict", "--min-confidence", "0").status == 1
 
 
@@ -72,7 +77,8 @@ def test_ignored_findings_pass_the_gate_after_edits_and_a_new_name(cli, write):
     outcome = cli("check", revised, "--ignore", ignore, "--strict", "--json")
     assert (outcome.status, findings(outcome)) == (0, [])
     assert outcome.json["stories"][0]["ignored"] == [finding["id"]]
-    assert "On the ignore list, but not found: abcdef0123." in outcome.json["notes"]
+    assert codes(outcome) == ["findings_ignored", "unused_ignore_ids"]
+    assert "abcdef0123" in outcome.json["notes"][1]
 
 
 @pytest.mark.parametrize("saved", [None, "old.json", "result.txt"])
@@ -94,7 +100,7 @@ def test_what_is_hidden_or_unread_has_not_gone(cli, write):
     old = write("old.json", cli("check", path, "--json", "--min-confidence", "0").out)
     outcome = cli("check", path, "--since", old, "--json")
     assert outcome.json["stories"][0]["gone"] == []
-    assert any("another signature" in note for note in outcome.json["notes"])
+    assert "signature_changed" in codes(outcome)
     assert (
         cli("check", write("e.txt", "."), "--since", old, "--json").json["stories"][0]["gone"]
         is None
@@ -105,13 +111,14 @@ def test_the_first_stored_formats_still_open(cli, write):
     old, ignore = FIXTURES / "result-v1.json", FIXTURES / "ignore-v1.txt"
     outcome = cli("check", write("draft.txt", HAT), "--since", old, "--ignore", ignore, "--json")
     assert [each["status"] for each in findings(outcome)] == ["still_there"]
-    assert "On the ignore list, but not found: 0123456789 and abcdef0123." in outcome.json["notes"]
+    assert "0123456789 and abcdef0123" in outcome.json["notes"][-1]
 
 
 def test_text_in_another_language_is_warned_of_unread_and_passes_no_gate(cli, write):
     path = write("mer.txt", FRENCH)
     outcome = cli("check", path, "--json")
-    assert (outcome.status, "not seem to be in English" in outcome.err) == (0, True)
+    assert (outcome.status, codes(outcome)) == (0, ["not_english"])
+    assert outcome.json["notes"][0] in outcome.err
     assert (findings(outcome), outcome.json["stories"][0]["read_share"]) == (None, 0)
     assert outcome.json["systems"][0]["findings_per_10k"] is None
     assert cli("check", path, write("clean.txt", "It rained."), "--strict").status == 1
@@ -223,7 +230,7 @@ def test_a_model_is_reached_through_batch_files(cli, write, tmp_path):
             "--since",
             "old.json",
             json.dumps({"stories": [{"id": "a"}], "failures": []}),
-            "check --json",
+            "not the JSON of a check",
         ),
         (
             "--since",

@@ -7,10 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from storyeval.cli.check import show
-from storyeval.continuity.api import check
+from storyeval.continuity.api import CheckResult, check
 from storyeval.continuity.filters import ignored_ids
 from storyeval.core import InputError
-from tests.support.editor import by_rule, without_rules
+from tests.support.editor import by_rule, editor, verdicts, without_rules
 
 HAT = "Ann's hat is red.\nAnn's hat is blue.\n"
 SAVED = Path(__file__).parents[1] / "fixtures" / "check" / "result-v1.json"
@@ -41,6 +41,38 @@ def test_the_cache_keeps_a_result_for_its_own_canon(write, tmp_path, monkeypatch
     assert run("blue") == blue
 
 
+def test_a_cached_result_takes_the_name_of_the_story_that_is_checked(tmp_path, monkeypatch):
+    def run(name, cache):
+        rows = [{"id": name, "system": name, "text": HAT}, {"id": "b", "text": "It rained."}]
+        return check(rows, cache=cache).to_dict()
+
+    expected = run("renamed", cache=False)
+    run("first", cache=tmp_path)
+    monkeypatch.delattr("storyeval.continuity.offline.analyse")
+    assert run("renamed", cache=tmp_path) == expected
+
+
+@pytest.mark.parametrize("model", [None, editor(), editor(verify=verdicts(), staging="?")])
+def test_a_result_opens_from_its_json(write, model):
+    rows = [{"system": "a", "text": HAT}, {"system": "b", "text": "Bo's cap is red. \ud800"}]
+    bible = write("b.md", "## Bo\n- cap: blue")
+    document = check(rows, model=model, bible=bible, since=rows[::-1]).to_dict()
+    assert CheckResult.model_validate(json.loads(json.dumps(document))).to_dict() == document
+
+
+def test_the_check_of_a_version_1_run_opens_whole():
+    document = json.loads((SAVED.parents[1] / "run-v1" / "check.json").read_text(encoding="utf-8"))
+    result = CheckResult.model_validate(document)
+    assert result.finding_count == sum(len(row["findings"] or ()) for row in document["stories"])
+    assert {key: result.to_dict()[key] for key in document} == document
+
+
+def test_a_python_caller_is_told_of_keywords():
+    result = check([HAT, "Di's box is red. Di's box is tan."])
+    assert "model='MODEL'" in result.summary
+    assert "min_confidence=0" in {note.code: note for note in result.notes}["doubtful_hidden"]
+
+
 def test_a_bible_never_replaces_the_manuscript(write):
     draft = write("draft.md", HAT)
     with pytest.raises(InputError, match="not a bible that storyeval wrote"):
@@ -55,14 +87,13 @@ def test_ids_in_a_list_are_checked_as_those_in_a_file_are():
 
 
 def test_an_option_of_model_calls_is_refused_offline():
-    with pytest.raises(InputError, match="--max-calls is for a check by a model"):
+    with pytest.raises(InputError, match=r"^max_calls .* model='MODEL'"):
         check([HAT], max_calls=5)
 
 
 def test_a_longer_ignore_list_is_no_change_of_method():
-    assert check([HAT], since=check([HAT]), ignore=["0123456789"]).notes == (
-        "On the ignore list, but not found: 0123456789.",
-    )
+    notes = check([HAT], since=check([HAT]), ignore=["0123456789"]).notes
+    assert [note.code for note in notes] == ["unused_ignore_ids"]
 
 
 def test_what_was_ignored_in_the_earlier_draft_is_not_new():

@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from storyeval.continuity.api import check
+from storyeval.continuity.bible.build import Bible, Citation
 from storyeval.continuity.bible.reader import read_canon
 from storyeval.continuity.bible.writer import write_bible
 from storyeval.core import InputError
@@ -73,14 +74,15 @@ def test_any_bible_is_read_or_refused(tmp_path_factory, text, name):
 
 @given(ODD_TEXT, st.sampled_from(["b.md", "b.json"]))
 def test_no_text_in_a_written_bible_becomes_canon_of_its_own(tmp_path_factory, odd, name):
-    stated = [{"where": odd, "by": odd, "quote": odd}]
+    stated = [Citation(0, 1, 1, 1, quote=odd, where=odd, by=odd)]
     facts = [
         {"attribute": f"a{odd}", "value": f"v{odd}", "stance": ["dreamt"], "stated": stated},
         {"attribute": "eyes", "value": "green", "stance": [], "stated": stated},
     ]
     path = tmp_path_factory.mktemp("bible") / name
     entity = {"name": "Mara", "aliases": [f"M{odd}"], "facts": facts}
-    write_bible(path, {"story": odd, "entities": [entity]})
+    entity |= {"id": "c1", "type": "Character", "titles": [], "narrator": False}
+    write_bible(path, Bible(story=odd, entities=[entity]))
     assert [each.worded for each in read_canon(path)] == ["Mara: eyes: green"]
 
 

@@ -2,25 +2,54 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import Any
+from dataclasses import astuple, dataclass
 
 from storyeval.continuity.graph.facts import NARRATOR, UNKNOWN_SPEAKER, Fact
 from storyeval.continuity.graph.schema import NodeType
 from storyeval.continuity.graph.world import World
-from storyeval.continuity.places import Places
+from storyeval.continuity.places import Passage, Places
+from storyeval.core.records import Record
 
 FORMAT = 1
 ALIASES = "also called"
 
-Document = dict[str, Any]
+
+@dataclass(frozen=True, slots=True)
+class Citation(Passage):
+    """A passage that states a fact, and who says it."""
+
+    by: str
 
 
-def bible_of(world: World) -> Document:
-    """Characters first, and the most mentioned first."""
+class BibleFact(Record):
+    attribute: str
+    value: str
+    stance: tuple[str, ...]
+    stated: tuple[Citation, ...]
+
+
+class BibleEntity(Record):
+    id: str
+    type: str
+    name: str
+    aliases: tuple[str, ...]
+    titles: tuple[str, ...]
+    narrator: bool
+    facts: tuple[BibleFact, ...]
+
+
+class Bible(Record):
+    format: int = FORMAT
+    story: str
+    entities: tuple[BibleEntity, ...]
+
+
+def build_bible(world: World) -> Bible:
+    """Each entity's facts, with characters first and the most mentioned first."""
     places = Places(world.story)
     grouped: defaultdict[str, dict[object, list[Fact]]] = defaultdict(dict)
     for fact in sorted(
-        [*world.facts, *_bare_names(world)], key=lambda each: (each.attribute, each.evidence)
+        [*world.facts, *_name_facts(world)], key=lambda each: (each.attribute, each.evidence)
     ):
         key = fact.attribute, fact.value.casefold(), fact.stance
         grouped[fact.entity].setdefault(key, []).append(fact)
@@ -28,16 +57,18 @@ def bible_of(world: World) -> Document:
         (entity for entity in world.entities if entity.id in grouped),
         key=lambda each: (list(NodeType).index(each.type), -len(each.mentions), each.name),
     )
-    entries = [
-        entity.to_dict()
-        | {"facts": [_entry(f, world, places) for f in grouped[entity.id].values()]}
+    entries = (
+        BibleEntity(
+            **entity.to_dict(),
+            facts=tuple(_merge(repeats, world, places) for repeats in grouped[entity.id].values()),
+        )
         for entity in entities
-    ]
-    return {"format": FORMAT, "story": world.story.id, "entities": entries}
+    )
+    return Bible(story=world.story.id, entities=tuple(entries))
 
 
-def _bare_names(world: World) -> Iterator[Fact]:
-    """Of a character who recurs with no fact stated, the name alone is worth keeping to."""
+def _name_facts(world: World) -> Iterator[Fact]:
+    """The name of each recurring character who has no other fact, so that it is canon too."""
     described = {fact.entity for fact in world.facts}
     for entity in world.entities:
         is_bare = entity.type is NodeType.CHARACTER and entity.id not in described
@@ -47,18 +78,16 @@ def _bare_names(world: World) -> Iterator[Fact]:
                 yield Fact(entity.id, "name", entity.name, world.evidence(first))
 
 
-def _entry(repeats: list[Fact], world: World, places: Places) -> Document:
+def _merge(repeats: list[Fact], world: World, places: Places) -> BibleFact:
+    """One entry for all the statements of a fact."""
+    speakers = {fact.evidence: _speaker(fact, world) for fact in repeats}
     first = repeats[0]
-    stated = {
-        fact.evidence: places.cited(fact.evidence) | {"by": _speaker(fact, world)}
-        for fact in repeats
-    }
-    return {
-        "attribute": first.attribute,
-        "value": first.value,
-        "stance": first.stance.names,
-        "stated": list(stated.values()),
-    }
+    return BibleFact(
+        attribute=first.attribute,
+        value=first.value,
+        stance=tuple(first.stance.names),
+        stated=tuple(Citation(*astuple(places.cite(each)), by) for each, by in speakers.items()),
+    )
 
 
 def _speaker(fact: Fact, world: World) -> str:

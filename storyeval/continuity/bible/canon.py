@@ -1,4 +1,4 @@
-"""What an author has laid down outside a story, and a passage that goes against it."""
+"""Canon: the statements of a bible, and the findings that contradict them."""
 
 from dataclasses import dataclass
 from functools import cache
@@ -27,19 +27,13 @@ class Statement:
 
     @property
     def worded(self) -> str:
-        """The statement as it reads with nothing around it."""
+        """The quote, with the entity's name before it if the quote lacks that."""
         is_named = self.entity.casefold() in self.quote.casefold()
         return self.quote if is_named else f"{self.entity}: {self.quote}"
-
-    def to_dict(self) -> dict[str, Any]:
-        return {"where": f"{self.file}:{self.line}", "line": self.line, "quote": self.worded}
 
 
 @dataclass(frozen=True, slots=True)
 class CanonFinding(Finding):
-    """Its first side is not in the story, so `evidence` has only the passage at fault."""
+    """A passage that contradicts canon. `evidence` has only that passage."""
 
     canon: Statement
-
-    def to_dict(self) -> dict[str, Any]:
-        return Finding.to_dict(self) | {"canon": self.canon.to_dict()}

@@ -1,7 +1,7 @@
-"""Holding a story to canon, offline.
+"""Check a story against canon, offline.
 
-The canon is read as a preface to the story. Every rule then applies to it, with its confidence
-and its ear for a change that the story explains.
+The canon is read as a preface to the story. Every rule then applies to it unchanged, and still
+excuses a change that the story explains.
 """
 
 import re
@@ -16,24 +16,25 @@ from storyeval.continuity.graph.world import World
 from storyeval.core import Span, Story
 from storyeval.llm import fill
 
-_SAID_BY_THE_SENTENCE = re.compile(r"^an? |\s+(years? old|eyes|hair|beard)$")
+# The sentence templates supply these words, so a value must not repeat them.
+_TEMPLATE_WORDS = re.compile(r"^an? |\s+(years? old|eyes|hair|beard)$")
 
 
-def held_to(canon: Sequence[Statement], analysis: offline.Analysis) -> tuple[Finding, ...]:
+def check_canon(canon: Sequence[Statement], analysis: offline.Analysis) -> tuple[Finding, ...]:
     """The story's own findings, and those against the canon, in the story's order."""
     breaches = list(_breaches(canon, analysis.world))
-    own = [each for each in analysis.findings if not any(_covers(b, each) for b in breaches)]
-    breaches = [each for each in breaches if not any(_same(each, other) for other in own)]
+    own = [each for each in analysis.findings if not any(_replaces(b, each) for b in breaches)]
+    breaches = [each for each in breaches if not any(_is_same_error(each, other) for other in own)]
     return tuple(sorted([*own, *breaches], key=lambda each: each.evidence[-1].start))
 
 
-def _same(breach: Finding, own: Finding) -> bool:
+def _is_same_error(breach: Finding, own: Finding) -> bool:
     return breach.id == own.id or (breach.kind, breach.evidence[0]) == (own.kind, own.evidence[1])
 
 
-def _covers(breach: Finding, own: Finding) -> bool:
-    """Where both tell of one slip, the canon says which side is wrong."""
-    return _same(breach, own) and breach.confidence >= min(
+def _replaces(breach: Finding, own: Finding) -> bool:
+    """Of two findings of one error, the one against canon says which side is wrong."""
+    return _is_same_error(breach, own) and breach.confidence >= min(
         own.confidence, offline.DEFAULT_CONFIDENCE
     )
 
@@ -54,10 +55,10 @@ def _breaches(canon: Sequence[Statement], world: World) -> Iterator[CanonFinding
 
 
 def _preface(canon: Sequence[Statement]) -> Iterator[tuple[str, Statement]]:
-    """A paragraph for each entity. Its first sentence gives the pronouns someone to mean."""
+    """A paragraph for each entity. Its first sentence names the entity, for pronouns to refer to."""
     for name, group in groupby(canon, key=lambda statement: statement.entity):
         statements = list(group)
-        opening = fill(canon_wording()["introduction"], name=_capital(name)) if name else ""
+        opening = fill(canon_wording()["introduction"], name=_capitalize(name)) if name else ""
         yield f"\n\n{opening}", statements[0]
         yield from ((f" {_sentence(each)}", each) for each in statements)
 
@@ -68,10 +69,10 @@ def _sentence(statement: Statement) -> str:
     attribute, value = statement.attribute.lower().replace("_", " "), statement.value.rstrip(".")
     forms = canon_wording()["sentences"]
     if form := next((each for each in forms if attribute in forms[each]), None):
-        value = value if form == "{name} is {value}." else _SAID_BY_THE_SENTENCE.sub("", value)
+        value = value if form == "{name} is {value}." else _TEMPLATE_WORDS.sub("", value)
     form = form or canon_wording()["other"]
-    return _capital(fill(form, name=statement.entity, attribute=attribute, value=value))
+    return _capitalize(fill(form, name=statement.entity, attribute=attribute, value=value))
 
 
-def _capital(text: str) -> str:
+def _capitalize(text: str) -> str:
     return text[:1].upper() + text[1:]

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from storyeval.continuity.bible.build import ALIASES, FORMAT, Document
+from storyeval.continuity.bible.build import ALIASES, FORMAT, Bible
 from storyeval.continuity.graph.facts import NARRATOR
-from storyeval.core import InputError
+from storyeval.core import InputError, option
 from storyeval.core.files import to_json, write_text
 from storyeval.core.formatting import one_line
 from storyeval.core.signature import digest
@@ -24,14 +24,14 @@ def check_bible_path(path: Path) -> None:
         if text and not (_CHECKSUM.search(text) and text == _with_checksum(text)):
             raise InputError(
                 f"{path} has been edited, or is not a bible that storyeval wrote. "
-                "Choose another name, or use --bible to hold the story to it."
+                f"Choose another name, or use {option('bible')} to check the story against it."
             )
 
 
-def write_bible(path: Path, bible: Document) -> None:
+def write_bible(path: Path, bible: Bible) -> None:
     check_bible_path(path)
     if path.suffix.lower() == ".json":
-        text = to_json({"format": FORMAT, "checksum": _BLANK_CHECKSUM} | bible, indent=1)
+        text = to_json({"format": FORMAT, "checksum": _BLANK_CHECKSUM} | bible.to_dict(), indent=1)
     else:
         text = "\n".join(_markdown(bible))
     write_text(path, _with_checksum(_UNPRINTABLE.sub("\ufffd", text) + "\n"))
@@ -43,20 +43,20 @@ def _with_checksum(text: str) -> str:
     return text[:start] + digest(text[:start] + text[end:], end - start) + text[end:]
 
 
-def _markdown(bible: Document) -> Iterator[str]:
+def _markdown(bible: Bible) -> Iterator[str]:
     yield f"<!-- storyeval bible, format {FORMAT} -->"
     yield f"<!-- checksum {_BLANK_CHECKSUM} -->"
-    yield f"# {_inline(bible['story'])}"
-    for entity in bible["entities"]:
-        yield from ("", f"## {_inline(entity['name'])}", "")
-        if entity["aliases"]:
-            yield f"- {ALIASES}: {_inline('; '.join(entity['aliases']))}"
-        for fact in entity["facts"]:
-            stance = f" ({', '.join(fact['stance'])})" if fact["stance"] else ""
-            yield f"- {_inline(fact['attribute'])}: {_inline(fact['value'])}{stance}"
-            for each in fact["stated"]:
-                speaker = "" if each["by"] == NARRATOR else f" (said by {each['by']})"
-                yield "  > " + _inline(f"{each['where']}{speaker}: {each['quote']}")
+    yield f"# {_inline(bible.story)}"
+    for entity in bible.entities:
+        yield from ("", f"## {_inline(entity.name)}", "")
+        if entity.aliases:
+            yield f"- {ALIASES}: {_inline('; '.join(entity.aliases))}"
+        for fact in entity.facts:
+            stance = f" ({', '.join(fact.stance)})" if fact.stance else ""
+            yield f"- {_inline(fact.attribute)}: {_inline(fact.value)}{stance}"
+            for each in fact.stated:
+                speaker = "" if each.by == NARRATOR else f" (said by {each.by})"
+                yield "  > " + _inline(f"{each.where}{speaker}: {each.quote}")
 
 
 def _inline(text: str) -> str:

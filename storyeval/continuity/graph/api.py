@@ -10,8 +10,9 @@ from storyeval.continuity.graph.export import to_graphml, world_to_dict
 from storyeval.continuity.graph.schema import NodeType
 from storyeval.continuity.graph.world import World
 from storyeval.continuity.places import Places
-from storyeval.core import InputError, Result, Story, counted, listed
+from storyeval.core import InputError, Note, Result, Story, counted, listed
 from storyeval.core.files import check_writable, write_json, write_text
+from storyeval.core.records import codes_of
 from storyeval.corpus import Corpus, Source, load
 from storyeval.text.language import looks_english
 
@@ -24,7 +25,7 @@ GRAPH_SUFFIXES = (".json", ".graphml")
 @dataclass(frozen=True, repr=False)
 class GraphResult(Result):
     world: World = field(compare=False)
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
 
     def describe(self) -> str:
         world = self.world
@@ -37,8 +38,13 @@ class GraphResult(Result):
         return listed(counted(size, noun) for noun, size in sizes.items())
 
     def to_dict(self) -> dict[str, Any]:
-        made = {"signature": str(offline.SIGNATURE), "notes": list(self.notes)}
-        return world_to_dict(self.world) | made | {"failures": [], "pending": 0}
+        return world_to_dict(self.world) | {
+            "signature": str(offline.SIGNATURE),
+            "notes": list(map(str, self.notes)),
+            "note_codes": codes_of(self.notes),
+            "failures": [],
+            "pending": 0,
+        }
 
     def to_frame(self) -> "pd.DataFrame":
         """A row for each relation, with its passage."""
@@ -81,8 +87,8 @@ def graph(corpus: Source, *, story_id: str | None = None) -> GraphResult:
     story = _chosen(load(corpus), story_id)
     if reason := story.unreadable:
         raise InputError(f"{story.path or story.id}: {reason}, so it has no graph. Name another.")
-    warning = f"Warning: {story.id} does not seem to be in English, so only its scenes are sound."
-    notes = () if looks_english(story.prose) else (warning,)
+    warning = f"{story.id} does not seem to be in English, so only its scenes are reliable."
+    notes = () if looks_english(story.prose) else (Note.warning("not_english", warning),)
     return GraphResult(offline.analyse(story).world, notes)
 
 

@@ -1,6 +1,6 @@
 """A story's main characters, the scenes that they are in, and how they are related."""
 
-from typing import Any
+from dataclasses import dataclass
 
 from storyeval.continuity.graph.entities import Entity
 from storyeval.continuity.graph.schema import NodeType
@@ -11,19 +11,36 @@ _MIN_MENTIONS_UNNAMED = 3
 _ANYONE = ("he", "she", "the figure", "the person", "the voice", "the one", "the other")
 
 
-def cast_of(world: World) -> dict[str, list[dict[str, Any]]]:
+@dataclass(frozen=True, slots=True)
+class CastMember:
+    name: str
+    mentions: int
+    scenes: tuple[int, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Tie:
+    """A relation between two members of the cast, whose names are in alphabetical order."""
+
+    a: str
+    b: str
+    relation: str
+
+
+def cast_of(world: World) -> tuple[tuple[CastMember, ...], tuple[Tie, ...]]:
+    """The most mentioned characters, and the ties among them."""
     characters = [each for each in world.entities if _is_cast(each)]
     characters.sort(key=lambda each: -len(each.mentions))
     names: dict[str, str] = {}
-    cast: list[dict[str, Any]] = []
+    cast: list[CastMember] = []
     for each in characters:
         if each.mentions and each.name not in names.values() and len(cast) < MAX_CHARACTERS:
             names[each.id] = each.name
             scenes = sorted({world.scene_at(mention.start) for mention in each.mentions})
-            cast.append({"name": each.name, "mentions": len(each.mentions), "scenes": scenes})
+            cast.append(CastMember(each.name, len(each.mentions), tuple(scenes)))
     edges = world.graph.edges(data="relation")
     ties = {(*sorted((names[a], names[b])), how) for a, b, how in edges if {a, b} <= names.keys()}
-    return {"cast": cast, "ties": [{"a": a, "b": b, "relation": how} for a, b, how in sorted(ties)]}
+    return tuple(cast), tuple(Tie(*each) for each in sorted(ties))
 
 
 def _is_cast(entity: Entity) -> bool:

@@ -28,19 +28,20 @@ def world_to_dict(world: World) -> dict[str, Any]:
                 "target": target,
                 "relation": data["relation"],
                 "scene": data["evidence"].scene,
-                "evidence": places.cited(data["evidence"]),
+                "evidence": places.cite(data["evidence"]).to_dict(),
             }
             for source, target, data in world.graph.edges(data=True)
         ],
         "facts": [
-            fact.to_dict() | {"evidence": places.cited(fact.evidence)} for fact in world.facts
+            fact.to_dict() | {"evidence": places.cite(fact.evidence).to_dict()}
+            for fact in world.facts
         ],
     }
 
 
 def _node(world: World, entity: Entity, places: Places) -> dict[str, Any]:
     scenes = sorted({world.scene_at(span.start) for span in entity.mentions})
-    first = places.cited(world.evidence(min(entity.mentions))) if entity.mentions else None
+    first = places.cite(world.evidence(min(entity.mentions))).to_dict() if entity.mentions else None
     return entity.to_dict() | {
         "mentions": len(entity.mentions),
         "scenes": scenes,

@@ -1,8 +1,7 @@
 """What a model's examination of one story came to."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
-from typing import Any
+from dataclasses import dataclass
 
 from storyeval.continuity.findings import Finding
 from storyeval.continuity.graph.world import World
@@ -25,9 +24,6 @@ class Unread:
     def of(cls, part: StoryPart, reading: str, reason: str) -> "Unread":
         first, last = part.scenes[0], part.scenes[-1]
         return cls(first.start, last.end, first.number, last.number, reading, reason)
-
-    def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,13 +4,13 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from storyeval.continuity.options import MIN_PART_WORDS
 from storyeval.core import Span
 from storyeval.llm import Model, estimate_tokens
 from storyeval.text.scenes import Scene
 from storyeval.text.words import count_words
 
 PART_WORDS = 12_000
-MIN_PART_WORDS = 200
 
 _REPLY_TOKENS = 16_000
 _WORDING_TOKENS = 1_200

@@ -31,6 +31,10 @@ GREEN = "Ann's hat is green."
 SHORT = story(RED, 200, BLUE)
 
 
+def codes(result):
+    return [each["code"] for each in result["note_codes"]]
+
+
 @pytest.fixture(autouse=True)
 def _no_rules(monkeypatch):
     without_rules(monkeypatch)
@@ -57,7 +61,7 @@ def test_an_invented_quote_voids_its_claim(method):
     result = checked(SHORT, proposing(*claims, direct={"conflicts": claims}), method=method)
     assert (quotes(result), result["audit"]["voided"]) == ([[RED, BLUE]], 1)
     assert (result["complete"], result["failures"]) == (True, [])
-    assert any("Dropped 1 claim" in note for note in result["notes"])
+    assert "claims_dropped" in codes(result)
 
 
 @pytest.mark.parametrize("method", ["atlas", "direct"])
@@ -185,7 +189,7 @@ def test_the_model_reads_on_when_the_offline_tier_cannot_be_had(monkeypatch):
     without_rules(monkeypatch, absent)
     result = checked(SHORT, editor())
     assert quotes(result) == [[RED, BLUE]]
-    assert "The offline rules proposed nothing: spaCy's model is missing." in result["notes"]
+    assert codes(result) == ["rules_unavailable"]
 
 
 def test_an_id_survives_edits_elsewhere_and_another_wording():
@@ -264,7 +268,7 @@ def test_half_a_million_words_cost_in_step_with_length_and_as_a_dry_run_says():
     assert result["words"] > 500_000
     assert tokens[540_000] < 1.2 * tokens[130_000]
     assert result["audit"]["facts_left_out"] > 0
-    assert any("earlier facts most likely" in note for note in result["notes"])
+    assert "facts_left_out" in codes(result)
 
     parts = result["audit"]["parts"]
     assert Counter(map(step_of, model.prompts))["recall"] == parts - 1
@@ -306,5 +310,4 @@ def test_what_went_unverified_in_an_earlier_draft_is_not_new():
 
 def test_an_earlier_draft_read_in_part_is_warned_of():
     earlier = check([SHORT], model=editor(staging="?"))
-    notes = checked(SHORT, editor(), since=earlier)["notes"]
-    assert any("marked new may have been there" in note for note in notes)
+    assert "earlier_draft_read_in_part" in codes(checked(SHORT, editor(), since=earlier))

@@ -1,0 +1,60 @@
+"""The options of a continuity check."""
+
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from storyeval.core import InputError, choose, option
+
+if TYPE_CHECKING:
+    from storyeval.llm import ModelLike
+
+METHODS = ("atlas", "direct")
+MIN_PART_WORDS = 200
+
+Ignore = str | os.PathLike[str] | Iterable[str]
+"""A file of finding ids, or the ids themselves."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class CheckOptions:
+    """`check` describes each field. None stands for the default."""
+
+    model: "ModelLike | None" = None
+    method: str | None = None
+    part_words: int | None = None
+    min_confidence: float | None = None
+    ignore: Ignore | None = None
+    bible: str | os.PathLike[str] | None = None
+
+    def __post_init__(self) -> None:
+        if self.min_confidence is not None and not 0 <= self.min_confidence <= 1:
+            raise InputError(
+                f"{option('min_confidence')} must be between 0 and 1, got {self.min_confidence}."
+            )
+        if self.part_words is not None and self.part_words < MIN_PART_WORDS:
+            raise InputError(
+                f"{option('part_words')} must be {MIN_PART_WORDS} or more, got {self.part_words}."
+            )
+        if self.method is not None:
+            choose(self.method, dict.fromkeys(METHODS), "method")
+        self.require_model_for({"method": self.method, "part_words": self.part_words})
+        if self.method == "direct" and (self.bible is not None or self.part_words):
+            raise InputError(
+                f"{option('method', 'direct')} is one plain reading, with no bible and no parts. "
+                f"Use {option('method', 'atlas')}."
+            )
+
+    @property
+    def tier(self) -> str:
+        """`offline`, or the method by which the model reads."""
+        return "offline" if self.model is None else self.method or "atlas"
+
+    def require_model_for(self, keywords: Mapping[str, object]) -> None:
+        """Refuse the options of model calls in an offline check, which would ignore them."""
+        for name, value in keywords.items():
+            if self.model is None and value and name not in ("cache", "session"):
+                raise InputError(
+                    f"{option(name)} is for a check by a model. Add {option('model', 'MODEL')}."
+                )
