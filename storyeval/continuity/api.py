@@ -19,6 +19,7 @@ from storyeval.core.signature import digest
 from storyeval.corpus import Corpus, Source, load
 from storyeval.corpus.paths import as_path
 from storyeval.llm import CallOptions, ModelLike, Session, open_session
+from storyeval.llm.options import check_options
 
 __all__ = ["CheckResult", "check", "check_corpus"]
 
@@ -68,10 +69,11 @@ def check(
     context = Context(
         seed=seed, progress=progress, cache=calls.get("cache"), jobs=jobs, scheduler=scheduler
     )
+    check_options(calls)
+    options.require_model_for(calls)
+    stories = load(corpus)
+    earlier = None if since is None else read_earlier_check(since) or load(since)
     with open_session(**calls) as session:
-        options.require_model_for(calls)
-        stories = load(corpus)
-        earlier = None if since is None else read_earlier_check(since) or load(since)
         return check_corpus(stories, options, context, session, earlier)
 
 

@@ -70,7 +70,7 @@ class CheckResult(ResultModel, NotedRecord):
         line = f"{counted(self.finding_count, 'finding')} in {counted(len(read), 'story')}"
         if gaps := "; ".join(self._gaps()):
             line += f" ({gaps})"
-        if compared := [each for each in read if each.was_compared]:
+        if compared := [each for each in read if each.was_compared or each.gone is not None]:
             statuses = [finding.status for each in compared for finding in each.findings or ()]
             line += (
                 f": {statuses.count('new'):,} new, {statuses.count('still_there'):,} still there"

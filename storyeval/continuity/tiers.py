@@ -204,7 +204,7 @@ def _with_findings(
 ) -> CheckedStory:
     places = Places(world.story)
     cast, ties = cast_of(world)
-    reported = findings and tuple(ReportedFinding.of(each, places) for each in findings)
+    reported = None if findings is None else tuple(ReportedFinding.of(f, places) for f in findings)
     return checked.replace(findings=reported, cast=cast, ties=ties)
 
 

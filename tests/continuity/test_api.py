@@ -43,7 +43,10 @@ def test_the_cache_keeps_a_result_for_its_own_canon(write, tmp_path, monkeypatch
 
 def test_a_cached_result_takes_the_name_of_the_story_that_is_checked(tmp_path, monkeypatch):
     def run(name, cache):
-        rows = [{"id": name, "system": name, "text": HAT}, {"id": "b", "text": "It rained."}]
+        rows = [
+            {"id": name, "system": name, "text": HAT},
+            {"id": "b", "system": "b", "text": "It rained."},
+        ]
         return check(rows, cache=cache).to_dict()
 
     expected = run("renamed", cache=False)

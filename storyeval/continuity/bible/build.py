@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 
 from storyeval.continuity.graph.facts import NARRATOR, UNKNOWN_SPEAKER, Fact
 from storyeval.continuity.graph.schema import NodeType
@@ -86,7 +86,9 @@ def _merge(repeats: list[Fact], world: World, places: Places) -> BibleFact:
         attribute=first.attribute,
         value=first.value,
         stance=tuple(first.stance.names),
-        stated=tuple(Citation(*astuple(places.cite(each)), by) for each, by in speakers.items()),
+        stated=tuple(
+            Citation(**places.cite(each).to_dict(), by=by) for each, by in speakers.items()
+        ),
     )
 
 

@@ -55,7 +55,7 @@ def _breaches(canon: Sequence[Statement], world: World) -> Iterator[CanonFinding
 
 
 def _preface(canon: Sequence[Statement]) -> Iterator[tuple[str, Statement]]:
-    """A paragraph for each entity. Its first sentence names the entity, for pronouns to refer to."""
+    """A paragraph for each entity. It opens with the name, for pronouns to refer to."""
     for name, group in groupby(canon, key=lambda statement: statement.entity):
         statements = list(group)
         opening = fill(canon_wording()["introduction"], name=_capitalize(name)) if name else ""
