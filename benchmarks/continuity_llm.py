@@ -15,6 +15,7 @@ from pathlib import Path
 from support import data_folder
 
 from storyeval.continuity.api import check
+from storyeval.continuity.options import METHODS
 
 HELD_OUT = ("p09", "p10")
 
@@ -22,7 +23,7 @@ HELD_OUT = ("p09", "p10")
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("batch", type=Path)
-    parser.add_argument("--method", default="atlas", choices=["atlas", "direct"])
+    parser.add_argument("--method", default="atlas", choices=METHODS)
     parser.add_argument("--model", default="anthropic:claude")
     parser.add_argument("--prompts", default=",".join(HELD_OUT))
     parser.add_argument("--show", choices=["missed", "unmatched"])

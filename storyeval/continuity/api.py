@@ -21,7 +21,7 @@ from storyeval.corpus.paths import as_path
 from storyeval.llm import CallOptions, ModelLike, Session, open_session
 from storyeval.llm.options import check_options
 
-__all__ = ["CheckResult", "check", "check_corpus"]
+__all__ = ["CheckResult", "check", "check_corpus", "with_closing_notes"]
 
 
 def check(
@@ -74,7 +74,8 @@ def check(
     stories = load(corpus)
     earlier = None if since is None else read_earlier_check(since) or load(since)
     with open_session(**calls) as session:
-        return check_corpus(stories, options, context, session, earlier)
+        result = check_corpus(stories, options, context, session, earlier)
+    return with_closing_notes(result, session)
 
 
 def check_corpus(
@@ -128,6 +129,12 @@ def check_corpus(
         pending=session.pending,
         dry_run=session.dry_run,
     )
+
+
+def with_closing_notes(result: CheckResult, session: Session) -> CheckResult:
+    """Add the notes on batch files, which a session has only once it is closed."""
+    late = [note for note in session.notes if result.usage and note not in result.notes]
+    return result.model_copy(update={"notes": (*result.notes, *late)})
 
 
 def _signature(

@@ -1,7 +1,4 @@
-"""One finding for each slip, where verdicts on it came from different requests.
-
-Claims of a contradiction, pinned to the text, and merged where they are the same.
-"""
+"""A model's claims of contradictions: locate their quotes in the text, and merge duplicates."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
@@ -19,7 +16,8 @@ from storyeval.text.locate import locate_all
 from storyeval.text.sentences import sentence_spans
 from storyeval.text.words import words
 
-LONGEST_EVIDENCE = 400
+MAX_EVIDENCE_CHARACTERS = 400
+_MIN_SIMILARITY = 0.6
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,7 +89,7 @@ class QuoteLocator:
         return [self._clipped(span) for span in spans]
 
     def _clipped(self, span: Span) -> Span:
-        limit = span.start + LONGEST_EVIDENCE
+        limit = span.start + MAX_EVIDENCE_CHARACTERS
         if span.end <= limit:
             return span
         return Span(span.start, max(self._prose.rfind(" ", span.start + 1, limit), 0) or limit)
@@ -103,7 +101,7 @@ class QuoteLocator:
             for at in (span.start, span.end - 1)
         )
         wide = Span(min(first.start, span.start), max(last.end, span.end))
-        return wide if wide.end - wide.start <= LONGEST_EVIDENCE else span
+        return wide if wide.end - wide.start <= MAX_EVIDENCE_CHARACTERS else span
 
 
 def _nearest_pair(firsts: list[Span], seconds: list[Span]) -> tuple[Span, Span] | None:
@@ -136,19 +134,16 @@ def _repeats(claim: Candidate, other: Candidate) -> bool:
     return same_source and same_matter and claim.later.span.overlaps(other.later.span)
 
 
-_ALIKE = 0.6
-
-
 def without_repeats(findings: Iterable[Finding]) -> tuple[Finding, ...]:
     """The surest and then the earliest finding of each slip, in the story's order."""
     kept: list[Finding] = []
     for finding in sorted(findings, key=lambda each: (-each.confidence, each.evidence[-1].start)):
-        if not any(_same_slip(finding, other) for other in kept):
+        if not any(_is_same_error(finding, other) for other in kept):
             kept.append(finding)
     return tuple(sorted(kept, key=lambda each: (each.evidence[-1].start, each.id)))
 
 
-def _same_slip(one: Finding, other: Finding) -> bool:
+def _is_same_error(one: Finding, other: Finding) -> bool:
     if one.id == other.id:
         return True
     if one.kind != other.kind or type(one) is not type(other):
@@ -161,5 +156,5 @@ def _same_slip(one: Finding, other: Finding) -> bool:
         return True
     # A fact that changes for good is contradicted again in every later part.
     first, second = set(words(one.message)), set(words(other.message))
-    is_alike = len(first & second) >= _ALIKE * len(first | second)
+    is_alike = len(first & second) >= _MIN_SIMILARITY * len(first | second)
     return is_alike and one.evidence[0].span.overlaps(other.evidence[0].span)

@@ -1,7 +1,4 @@
-"""Having the model test each claim. A claim with no verdict is unverified, never confirmed.
-
-Reading a verifying reply: which claims it judges, and which of those stand.
-"""
+"""Have the model verify each claim. A claim with no verdict is unverified, never confirmed."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -19,6 +16,10 @@ from storyeval.continuity.llm.replies import CONFIDENCE, Verdicts, VerifierVerdi
 from storyeval.core import listed
 from storyeval.core.formatting import one_line
 from storyeval.llm import CallFailed, Model, Reply, Stopped, estimate_tokens, final_json
+
+_TOKENS_PER_VERDICT = 60
+_MAX_CLAIMS = 60
+_CONTEXT_CHARACTERS = 700
 
 
 def read_verdicts(reply: Reply, count: int, *, needs_all: bool) -> dict[int, VerifierVerdict]:
@@ -58,11 +59,6 @@ def _root(number: int, same_as: dict[int, int | None]) -> int:
     return chain[-1]
 
 
-_TOKENS_A_VERDICT = 60
-_MAX_CLAIMS = 60
-_CONTEXT = 700
-
-
 class ClaimGroup(NamedTuple):
     """The claims of one request, each with its wording, and the part that holds their passages."""
 
@@ -85,7 +81,7 @@ def verify(group: ClaimGroup, model: Model, max_tokens: int) -> list[Finding | U
                 prompts.verify(group.part, listing),
                 partial(read_verdicts, count=len(entries), needs_all=needs_all),
                 max_tokens=max_tokens,
-                expected_tokens=_TOKENS_A_VERDICT * len(entries),
+                expected_tokens=_TOKENS_PER_VERDICT * len(entries),
                 form=_form(len(entries)),
             )
         except (CallFailed, Stopped) as failure:
@@ -144,8 +140,8 @@ def _entry(claim: Candidate, prose: str, part: StoryPart | None, memory: FactInd
         elif part:
             lines.append(f"{label}: {one_line(side.quote)}")
         else:
-            before = prose[max(0, side.start - _CONTEXT) : side.start]
-            after = prose[side.end : side.end + _CONTEXT]
+            before = prose[max(0, side.start - _CONTEXT_CHARACTERS) : side.start]
+            after = prose[side.end : side.end + _CONTEXT_CHARACTERS]
             excerpt = one_line(f"…{before}>>>{side.quote}<<<{after}…")
             lines.append(f"{label}, in scene {side.scene}, between >>> and <<<: {excerpt}")
     if part is None or part.count > 1:

@@ -251,6 +251,13 @@ def test_batch_files_take_three_rounds_at_most(tmp_path, text, rounds):
     assert (asked, quotes(result)) == (rounds, [[RED, BLUE]])
 
 
+def test_batch_replies_that_were_not_asked_for_are_noted(tmp_path):
+    options = {"batch": tmp_path, "cache": False}
+    checked(SHORT, "openai:model", **options)
+    answer_batch(tmp_path, answer)
+    assert "unused_batch_replies" in codes(checked(RED, "openai:model", **options))
+
+
 def saga(words):
     """One heroine, of whom every hundred words say something new."""
     pieces = (each for n in range(words // 100) for each in (f"Ann's thing{n} is kind{n}.", 96))

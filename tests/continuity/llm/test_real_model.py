@@ -19,7 +19,7 @@ def test_a_real_model_that_cannot_finish_leaves_the_story_unread(monkeypatch):
         assert result.usage.calls == calls
         assert result.usage.input_tokens > 400 * calls
         assert (result.stories[0].findings, result.stories[0].read_share) == (None, 0)
-        assert "--max-tokens" in result.failures[0].reason
+        assert "max_tokens" in result.failures[0].reason
 
 
 def test_a_real_model_gives_a_verdict():
