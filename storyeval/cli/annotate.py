@@ -13,10 +13,11 @@ from storyeval.cli.options import (
     corpus_argument,
     reading_options,
 )
-from storyeval.core import counted
+from storyeval.core import counted, silent
+from storyeval.validation.options import AnnotateOptions
 
 if TYPE_CHECKING:
-    from storyeval.validation.annotate.api import AnnotateResult
+    from storyeval.validation.annotate.result import AnnotateResult
 
 
 @click.command()
@@ -48,7 +49,7 @@ if TYPE_CHECKING:
 @click.option(
     "--sample",
     type=click.IntRange(min=1),
-    default=200,
+    default=AnnotateOptions.sample,
     show_default=True,
     metavar="N",
     help="The most stories or pairs to ask about.",
@@ -57,16 +58,20 @@ if TYPE_CHECKING:
 @common_options
 def command(
     sources: tuple[str, ...],
+    out: Path,
+    pairs_from: Path | None,
     criteria: tuple[str, ...],
     reading: CorpusFlags,
     common: CommonFlags,
-    **options: Any,
+    **flags: Any,
 ) -> int:
     """Write a page on which people rate or compare stories blind."""
     from storyeval.validation.annotate.api import annotate
 
     questions = dict(criterion.partition("=")[::2] for criterion in criteria)
-    result = annotate(reading.load(sources), criteria=questions, seed=common.seed, **options)
+    options = AnnotateOptions(criteria=questions, **flags)
+    corpus, context = reading.load(sources), common.context(silent)
+    result = annotate(corpus, out, options, context, pairs_from=pairs_from)
     return console.finish(result, lambda: show(result), as_json=common.as_json)
 
 

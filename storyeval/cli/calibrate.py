@@ -7,11 +7,12 @@ import click
 
 from storyeval.cli import console, labels
 from storyeval.cli.options import CommonFlags, column_option, common_options
+from storyeval.validation.options import CalibrateOptions
 
 if TYPE_CHECKING:
     from storyeval.validation.calibration.result import CalibrateResult
 
-_HEAVIEST = 3
+_MAX_INPUTS_SHOWN = 3
 _file = click.Path(path_type=Path)
 
 
@@ -36,30 +37,25 @@ _file = click.Path(path_type=Path)
 @common_options
 def command(
     human: list[Path] | None,
+    judge: tuple[Path, ...],
+    stories: list[Path] | None,
     apply: Path | None,
-    predictions: Path | None,
-    resamples: int,
     common: CommonFlags,
-    **options: Any,
+    **flags: Any,
 ) -> int:
     """Combine judges and metrics into one predictor of people's scores."""
-    from storyeval.validation.calibration.api import apply_calibration, calibrate
+    from storyeval.validation.calibration.api import apply_calibration, fit_calibration
 
-    out = options["out"]
+    options = CalibrateOptions(**flags)
+    out, predictions = options.out, options.predictions
     if apply and not (human or predictions):
-        result = apply_calibration(apply, **options)
+        result = apply_calibration(apply, judge, options, stories=stories)
         if out and result.ratings:
             console.note(f"Wrote {out}.")
     elif human and not apply:
         with console.progress_bars() as progress:
-            result = calibrate(
-                human,
-                predictions=predictions,
-                resamples=resamples,
-                seed=common.seed,
-                progress=progress,
-                **options,
-            )
+            context = common.context(progress)
+            result = fit_calibration(human, judge, options, context, stories=stories)
         if out:
             console.note(f"Wrote {out}. Use it with: storyeval calibrate --apply {out} --judge ...")
         if predictions:
@@ -85,7 +81,7 @@ def show(result: "CalibrateResult") -> None:
     for formula in result.calibration.criteria if result.results else ():
         own = cells[result.calibration.name, formula.criterion]
         beside = [cells.get((name, formula.criterion)) for name in rivals]
-        heaviest = sorted(formula.inputs, key=lambda each: -abs(each.weight))[:_HEAVIEST]
+        heaviest = sorted(formula.inputs, key=lambda each: -abs(each.weight))[:_MAX_INPUTS_SHOWN]
         lines.append(
             [
                 formula.criterion,

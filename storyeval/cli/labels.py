@@ -6,6 +6,9 @@ from pathlib import Path
 import click
 
 from storyeval.cli.options import Decorator, comma_list
+from storyeval.ranking.options import RankOptions
+from storyeval.stats.options import DEFAULT_RESAMPLES, UNIT_COLUMNS
+from storyeval.validation.options import ValidateOptions
 
 _MODEL = re.compile(r"[a-z]{2,}:")
 
@@ -25,7 +28,7 @@ def human_option(meaning: str, *, required: bool = False) -> Decorator:
 def _tables_not_models(
     ctx: click.Context, option: click.Parameter, paths: tuple[Path, ...]
 ) -> tuple[Path, ...]:
-    """`run --judge` takes a model, so one gets tried here too."""
+    """Refuse a model's name, an easy mistake since `run --judge` takes one."""
     for path in paths:
         if path.suffix == ".toml" or (_MODEL.match(str(path)) and not path.exists()):
             raise click.BadParameter(
@@ -77,7 +80,7 @@ scale_option = click.option(
 resamples_option = click.option(
     "--resamples",
     type=click.IntRange(min=0, max=100_000),
-    default=1000,
+    default=DEFAULT_RESAMPLES,
     show_default=True,
     metavar="N",
     help="Resamples behind each interval; 0 for no intervals.",
@@ -87,8 +90,8 @@ as_rankings_option = click.option(
 )
 resample_option = click.option(
     "--resample",
-    type=click.Choice(["prompts", "raters", "items"]),
-    default="prompts",
+    type=click.Choice(list(UNIT_COLUMNS)),
+    default=RankOptions.resample,
     show_default=True,
     help="What the intervals generalise over.",
 )
@@ -103,7 +106,7 @@ own_system_option = click.option(
 epsilon_option = click.option(
     "--epsilon",
     type=float,
-    default=0.1,
+    default=ValidateOptions.epsilon,
     show_default=True,
     help="The lead allowed to a rater: 0.1 for crowds, 0.15 for trained raters, 0.2 for experts.",
 )

@@ -11,6 +11,7 @@ from storyeval.cli import console, labels
 from storyeval.cli.options import CommonFlags, column_option, common_options
 from storyeval.core import counted
 from storyeval.core.formatting import percent
+from storyeval.ranking.options import RankOptions
 
 if TYPE_CHECKING:
     from storyeval.ranking.result import Board, RankResult, Standing
@@ -34,12 +35,21 @@ _MAX_FULL_BOARDS = 6
 @labels.resamples_option
 @column_option
 @common_options
-def command(tables: tuple[Path, ...], common: CommonFlags, **options: Any) -> int:
+def command(
+    tables: tuple[Path, ...],
+    human: list[Path] | None,
+    stories: list[Path] | None,
+    common: CommonFlags,
+    **flags: Any,
+) -> int:
     """Rank systems from votes, ratings or rankings, with intervals."""
-    from storyeval.ranking.api import rank
+    from storyeval.ranking.api import rank_systems
 
+    options = RankOptions(**flags)
     with console.progress_bars() as progress:
-        result = rank(tables, seed=common.seed, progress=progress, **options)
+        result = rank_systems(
+            tables, options, common.context(progress), human=human, stories=stories
+        )
     return console.finish(result, lambda: show(result), as_json=common.as_json)
 
 
@@ -53,7 +63,7 @@ def show(result: "RankResult") -> None:
         if len(main) > 1:
             console.say()
         _show_board(board, result)
-    closing = list(result.notes)
+    closing: list[str] = list(result.notes)
     unmeasured = {(each.control, each.reason) for each in result.controls if each.reason}
     closing += [f"No control for {name}: {reason}." for name, reason in sorted(unmeasured)]
     if len(in_full) < len(main):
@@ -82,8 +92,8 @@ def _show_board(board: "Board", result: "RankResult") -> None:
     _show_table(board, result.beside(board))
     effects = [
         f"{'Uncorrected. ' if board.control else ''}{each.summary}"
-        for each in result.controls
-        if each.summary and (each.criterion, each.group) == (board.criterion, board.group)
+        for each in result.controls_of(board)
+        if each.summary
     ]
     if effects or board.notes:
         console.say()

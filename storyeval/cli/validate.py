@@ -11,6 +11,7 @@ from storyeval.cli import console, labels
 from storyeval.cli.options import CommonFlags, column_option, common_options
 from storyeval.core import counted, listed
 from storyeval.core.formatting import RELIABILITY_NAMES, truncate
+from storyeval.validation.options import ValidateOptions
 
 if TYPE_CHECKING:
     from storyeval.reports.validation import AgreementTable
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
 _MAX_IN_FULL = 6
 _MAX_NAMED = 12
 _MAX_LINES = 5
-_LONGEST_REASON = 240
+_MAX_REASON_CHARS = 240
 _CHOSE = {0.0: "chose the second", 1.0: "chose the first"}
 _HEADERS = {
     ("pooled", "accuracy"): "accuracy",
@@ -43,12 +44,19 @@ _HEADERS = {
 @labels.resamples_option
 @column_option
 @common_options
-def command(human: list[Path], judge: tuple[Path, ...], common: CommonFlags, **options: Any) -> int:
+def command(
+    human: list[Path],
+    judge: tuple[Path, ...],
+    stories: list[Path] | None,
+    common: CommonFlags,
+    **flags: Any,
+) -> int:
     """Measure how far judges and metrics agree with people."""
-    from storyeval.validation.api import validate
+    from storyeval.validation.api import validate_judges
 
+    options = ValidateOptions(**flags)
     with console.progress_bars() as progress:
-        result = validate(human, judge, seed=common.seed, progress=progress, **options)
+        result = validate_judges(human, judge, options, common.context(progress), stories=stories)
     if not judge:
         console.note("To test a judge, make its table with 'storyeval judge', then add --judge.")
     return console.finish(result, lambda: show(result), as_json=common.as_json)
@@ -61,7 +69,7 @@ def show(result: "ValidateResult") -> None:
     table = agreement_table(result.to_dict())
     _show_agreement(table, result)
     _show_reliability(result)
-    verdicts = [v for rater in table.raters for v in result.verdicts if v.judge == rater.name]
+    verdicts = [v for rater in table.raters for v in result.verdicts_of(rater.name)]
     _section("Verdicts", _verdict_lines(verdicts))
     judges = [rater.name for rater in table.raters if rater.kind == "judge"]
     _section("Biases", _bias_lines(result, judges))
@@ -148,7 +156,7 @@ def _bias_lines(result: "ValidateResult", judges: Sequence[str]) -> Iterable[str
     """Each judge's clearest case of each bias."""
     is_single = len({each.criterion for each in result.verdicts}) == 1
     for name in judges[:_MAX_LINES]:
-        clear = [each for each in result.biases if each.judge == name and each.clear]
+        clear = result.clear_biases([name])
         for bias in dict.fromkeys(each.bias for each in clear):
             worst = max(
                 (each for each in clear if each.bias == bias), key=lambda b: abs(b.excess or 0)
@@ -157,11 +165,10 @@ def _bias_lines(result: "ValidateResult", judges: Sequence[str]) -> Iterable[str
 
 
 def _disagreement_lines(result: "ValidateResult", judges: Sequence[str]) -> Iterable[str]:
-    rows = [each for each in result.disagreements if each.judge in judges]
-    for each in sorted(rows, key=lambda row: -abs(row.human - row.judge_value))[:_MAX_LINES]:
+    for each in result.worst_disagreements(judges)[:_MAX_LINES]:
         said = f"people {each.human:.3g}, {each.judge} {each.judge_value:.3g}"
         if each.of_pair:
             people = _CHOSE.get(each.human, f"gave the first {each.human:.0%} of their votes")
             said = f"people {people}, {each.judge} {_CHOSE.get(each.judge_value, 'saw a tie')}"
-        reason = truncate(each.reason or "", _LONGEST_REASON)
+        reason = truncate(each.reason or "", _MAX_REASON_CHARS)
         yield f"{each.item} ({each.criterion}): {said}.{f' “{reason}”' if reason else ''}"

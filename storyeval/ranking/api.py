@@ -5,12 +5,14 @@ from collections.abc import Iterator, Mapping, Sequence
 import pandas as pd
 
 from storyeval.core import (
+    Context,
     InputError,
     LabelTable,
+    Note,
     Progress,
     Signature,
-    choose,
     listed,
+    option,
     silent,
 )
 from storyeval.core.version import __version__
@@ -26,15 +28,16 @@ from storyeval.labels.select import (
     without_systems,
 )
 from storyeval.ranking import prepare
-from storyeval.ranking.board import Heading
-from storyeval.ranking.corrected import against_people, corrected_boards
-from storyeval.ranking.notes import notes_on
+from storyeval.ranking.board import BoardSpec
+from storyeval.ranking.corrected import corrected_boards, join_with_people
+from storyeval.ranking.notes import result_notes
+from storyeval.ranking.options import RankOptions
 from storyeval.ranking.ratings import rating_boards
-from storyeval.ranking.result import Board, Control, Part, RankResult
+from storyeval.ranking.result import Board, Control, RankResult
 from storyeval.ranking.votes import ranking_boards, vote_boards
-from storyeval.stats.resampling import UNIT_COLUMNS, Resampling
+from storyeval.stats.resampling import Resampling
 
-__all__ = ["RankResult", "rank"]
+__all__ = ["RankResult", "rank", "rank_systems"]
 
 _BUILDERS = {"votes": vote_boards, "ratings": rating_boards, "rankings": ranking_boards}
 
@@ -52,8 +55,8 @@ def rank(
     total: bool = False,
     as_rankings: bool = False,
     controls: bool = True,
-    resample: str = "prompts",
-    resamples: int = 1000,
+    resample: str = RankOptions.resample,
+    resamples: int = RankOptions.resamples,
     seed: int = 0,
     progress: Progress = silent,
 ) -> RankResult:
@@ -71,76 +74,104 @@ def rank(
         scale: As in `"1-5"`; ratings outside it are failures.
         total: Add a board of each rater's sum over the criteria.
         as_rankings: Read ratings only for each rater's order of the systems on each prompt.
-        controls: Add boards that are net of length and of position.
+        controls: Add boards that control for length and for position.
         resample: What the intervals generalise over: `"prompts"`, `"raters"` or `"items"`.
-        resamples: How many lie behind each interval; 0 gives no intervals.
-        seed: Of the resamples.
+        resamples: The number of bootstrap resamples; 0 gives no intervals.
+        seed: The seed of the bootstrap.
         progress: Called with the stage, the steps done and their total.
     """
-    choose(resample, UNIT_COLUMNS, "unit to resample")
-    limits, excluded = parse_scale(scale), as_names(exclude_systems)
-    tables = prepare_all([table, *([] if human is None else [human])], stories, columns)
-    labels, *people = without_systems(tables, excluded)
-    if labels.kind != "ratings" and (total or as_rankings or limits):
-        raise InputError(
-            f"{labels.source} holds {labels.kind}; --scale, --total and --as-rankings are for "
-            "ratings. Leave them out."
-        )
-    if people and (as_rankings or resample == "raters"):
-        raise InputError("--human does not go with --as-rankings or --resample raters.")
-    labels = filter_rows(
-        filter_rows(labels, "rater", as_names(raters)), "criterion", as_names(criteria)
+    options = RankOptions(
+        columns=columns,
+        criteria=criteria,
+        raters=raters,
+        exclude_systems=exclude_systems,
+        scale=scale,
+        total=total,
+        as_rankings=as_rankings,
+        controls=controls,
+        resample=resample,
+        resamples=resamples,
     )
-    notes: list[str] = []
+    context = Context(seed=seed, progress=progress)
+    return rank_systems(table, options, context, human=human, stories=stories)
+
+
+def rank_systems(
+    table: Labels,
+    options: RankOptions,
+    context: Context,
+    *,
+    human: Labels | None = None,
+    stories: Source | None = None,
+) -> RankResult:
+    """The stage behind `rank`."""
+    scale, excluded = parse_scale(options.scale), as_names(options.exclude_systems)
+    tables = prepare_all([table, *([] if human is None else [human])], stories, options.columns)
+    labels, *people = without_systems(tables, excluded)
+    if labels.kind != "ratings" and (options.total or options.as_rankings or scale):
+        names = listed(map(option, ("scale", "total", "as_rankings")))
+        raise InputError(
+            f"{labels.source} holds {labels.kind}; {names} are for ratings. Leave them out."
+        )
+    if people and not options.allows_correction:
+        raise InputError(
+            f"{option('human')} cannot be combined with {option('as_rankings', True)} or "
+            f"{option('resample', 'raters')}."
+        )
+    labels = filter_rows(labels, "rater", as_names(options.raters))
+    labels = filter_rows(labels, "criterion", as_names(options.criteria))
+    notes: list[Note] = []
     joined = None
     if people:
-        joined, labels, failed = against_people(labels, people[0], limits, notes)
+        joined, labels, failed = join_with_people(labels, people[0], scale, notes)
     else:
         notes += labels.notes
-        labels, failed = within_scale(labels, limits, "rank", notes)
+        labels, failed = within_scale(labels, scale, "rank", notes)
     failed = pd.concat(
         [failed.reindex(columns=["criterion", "system"]), failures_by_system(labels)]
     )
     if unranked := set(failed["system"].dropna()) - systems_in(labels):
-        notes.append(f"Warning: no rank for {listed(sorted(unranked))}: every label failed.")
-    shaped = prepare.for_boards(labels, notes, total=total, as_rankings=as_rankings)
-    resampling = Resampling(prepare.unit_to_resample(shaped, resample, notes), resamples, seed)
-    scales = prepare.scales_of_boards(labels, limits) if shaped.kind == "ratings" else {}
-    parts = list(_fit(shaped, failed, scales, resampling, controls, progress))
+        text = f"no rank for {listed(sorted(unranked))}: every label failed."
+        notes.append(Note.warning("unranked_systems", text))
+    shaped = prepare.reshape_labels(labels, options, notes)
+    unit = prepare.unit_to_resample(shaped, options.resample, notes)
+    resampling = Resampling(unit, options.resamples, context.seed)
+    scales = prepare.scales_of_boards(labels, scale) if shaped.kind == "ratings" else {}
+    parts = list(_fit_criteria(shaped, failed, scales, resampling, options, context))
     if joined is not None:
         parts = [*corrected_boards(joined, resampling), *parts]
     boards = sorted((p for p in parts if isinstance(p, Board)), key=lambda b: b.control is not None)
     signature = Signature.of(
-        "rank", 1, storyeval=__version__, scale=limits, without=",".join(excluded) or None
+        "rank", 1, storyeval=__version__, scale=scale, without=",".join(excluded) or None
     )
     return RankResult(
         kind=labels.kind,
         signature=str(signature),
         boards=tuple(boards),
         controls=tuple(part for part in parts if isinstance(part, Control)),
-        notes=(*notes, *notes_on(boards, corrected=joined is not None)),
+        notes=(*notes, *result_notes(boards, corrected=joined is not None)),
         failures=labels.failures,
     )
 
 
-def _fit(
+def _fit_criteria(
     labels: LabelTable,
     failed: pd.DataFrame,
     scales: Mapping[str, Scale],
     resampling: Resampling,
-    controlled: bool,
-    progress: Progress,
-) -> Iterator[Part]:
+    options: RankOptions,
+    context: Context,
+) -> Iterator[Board | Control]:
     by_criterion = labels.frame.groupby("criterion", sort=False)
     for done, (criterion, rows) in enumerate(by_criterion, start=1):
         lost = failed[failed["criterion"] == criterion]
-        heading = Heading(
+        spec = BoardSpec(
             criterion,
             resampling,
             metric=bool(is_metric(rows).all()),
             failures=lost["system"].value_counts().to_dict(),
             scale=scales.get(criterion),
         )
-        yield from _BUILDERS[labels.kind](rows, heading, controlled=controlled)
+        yield from _BUILDERS[labels.kind](rows, spec, controlled=options.controls)
         if by_criterion.ngroups > 1:
-            progress("rank", done, by_criterion.ngroups)
+            context.progress("rank", done, by_criterion.ngroups)

@@ -1,52 +1,60 @@
-"""Length and position effects: their size, in words."""
+"""The length and position effects, as `Control` records."""
 
 import math
 
 import numpy as np
 from scipy import special
 
-from storyeval.ranking.board import Heading
+from storyeval.core import option
+from storyeval.ranking.board import BoardSpec
 from storyeval.ranking.result import Control
 from storyeval.stats.arrays import Floats, finite
 from storyeval.stats.estimate import Estimate
 
-NO_LENGTHS = "the stories' lengths are unknown; give --stories or a column of word counts"
-SOME_LENGTHS = "some stories' lengths are unknown; give --stories with all of them"
-ONE_WAY = "the results between systems all went one way, which leaves nothing to measure it by"
-CONFOUNDED = "it does not vary apart from the systems, so the two cannot be separated"
+ONE_WAY = "the results between systems all went one way, so it cannot be estimated"
+CONFOUNDED = "it varies only with the system, so the two effects cannot be separated"
 
 
-def doublings(words: Floats) -> Floats:
-    """Length on the scale that the controls use. An empty story counts as one word."""
+def log_length(words: Floats) -> Floats:
+    """In base 2, so that an effect is that of doubling. An empty story counts as one word."""
     return np.log2(np.maximum(words, 1))
 
 
-def unmeasured(heading: Heading, control: str, reason: str) -> Control:
-    return Control(heading.criterion, control, heading.group, reason=reason)
+def unmeasured(spec: BoardSpec, control: str, reason: str) -> Control:
+    return Control(spec.criterion, control, spec.group, reason=reason)
 
 
-def decisive(heading: Heading, control: str) -> Control:
+def no_lengths(spec: BoardSpec) -> Control:
+    remedy = f"pass the corpus as {option('stories')}, or add a column of word counts"
+    return unmeasured(spec, "length", f"the stories' lengths are unknown; {remedy}")
+
+
+def missing_lengths(spec: BoardSpec) -> Control:
+    remedy = f"pass the whole corpus as {option('stories')}"
+    return unmeasured(spec, "length", f"some stories' lengths are unknown; {remedy}")
+
+
+def unbounded(spec: BoardSpec, control: str) -> Control:
+    """For a control that predicts every vote, so that its effect has no finite estimate."""
     summary = (
         f"Once the systems are allowed for, {control} alone decides the votes. Its effect has no "
-        "limit, and the board net of it has no intervals."
+        "limit, and the board that controls for it has no intervals."
     )
-    return Control(heading.criterion, control, heading.group, summary=summary)
+    return Control(spec.criterion, control, spec.group, summary=summary)
 
 
-def measured(heading: Heading, control: str, fit: Estimate, units: int, *, odds: bool) -> Control:
+def measured(spec: BoardSpec, control: str, fit: Estimate, units: int, *, odds: bool) -> Control:
     """The effect of twice the length, or of being shown first: in log-odds, or in points."""
     assert fit.effect is not None
     value = float(fit.effect.value)
     low, high = fit.effect.limits(units)
 
-    def said(number: float) -> str:
+    def show(number: float) -> str:
         return f"{special.expit(number):.0%}" if odds else f"{number:+.2f}"
 
-    span = "" if math.isnan(low) else f" ({said(low)} to {said(high)})"
+    span = "" if math.isnan(low) else f" ({show(low)} to {show(high)})"
     story = "the story shown first" if control == "position" else "a story twice as long"
-    summary = f"Between equal systems, {story} wins {said(value)} of the time{span}."
+    summary = f"Between equal systems, {story} wins {show(value)} of the time{span}."
     if not odds:
-        summary = f"Within a system, {story} scores {said(value)}{span}."
-    return Control(
-        heading.criterion, control, heading.group, value, finite(low), finite(high), summary
-    )
+        summary = f"Within a system, {story} scores {show(value)}{span}."
+    return Control(spec.criterion, control, spec.group, value, finite(low), finite(high), summary)

@@ -1,4 +1,4 @@
-"""Boards on which a small sample of people's labels corrects a judge's many."""
+"""Boards that correct a judge's bias with a small sample of people's labels (PPI++)."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -6,20 +6,14 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from storyeval.core import InputError, LabelTable, counted, listed
+from storyeval.core import InputError, LabelTable, Note, counted, listed, option
 from storyeval.labels.join import JudgeLabels
 from storyeval.labels.joined import JoinedLabels, join_labels
 from storyeval.labels.scales import Scale
 from storyeval.labels.select import is_metric, people_apart, unlabelled_rows
-from storyeval.ranking.board import (
-    Heading,
-    assemble,
-    groups_of,
-    rating_records,
-    share_of_prompts_won,
-    vote_records,
-)
-from storyeval.ranking.ratings import adjusted_for, adjustments
+from storyeval.ranking.board import BoardSpec, build_board, split_groups
+from storyeval.ranking.ratings import add_factors, factor_names
+from storyeval.ranking.raw_stats import rating_stats, share_of_prompts_won, vote_stats
 from storyeval.ranking.result import Board
 from storyeval.stats import luce, prediction_powered
 from storyeval.stats.adjusted_means import AdditiveModel
@@ -30,8 +24,8 @@ from storyeval.stats.resampling import Resampling
 from storyeval.stats.votes import as_votes, connected_groups, row_keys
 
 
-def against_people(
-    labels: LabelTable, human: LabelTable, scale: Scale | None, notes: list[str]
+def join_with_people(
+    labels: LabelTable, human: LabelTable, scale: Scale | None, notes: list[Note]
 ) -> tuple[JoinedLabels, LabelTable, pd.DataFrame]:
     """The two tables joined, the judge's without its off-scale ratings, and those ratings."""
     human, labels = people_apart(human, [labels], notes)
@@ -39,15 +33,17 @@ def against_people(
     judge, *others = joined.judges
     if others:
         raise InputError(
-            "--human corrects one judge or metric, and the table has "
+            f"{option('human')} corrects one judge or metric, and the table has "
             f"{listed(each.name for each in joined.judges)}. "
-            "Choose with --rater or --criteria, or combine them with `storyeval calibrate`."
+            f"Choose one with {option('raters')} or {option('criteria')}, "
+            "or combine them with `storyeval calibrate`."
         )
     notes += [note for note in joined.notes if note not in notes]
     if judge.join.human_only:
         lost = counted(judge.join.human_only, judge.people.noun)
         examples = listed(judge.join.human_only_examples[:3])
-        notes.append(f"Unused: {lost} that people labelled and {judge.name} did not ({examples}).")
+        text = f"Unused: {lost} that people labelled and {judge.name} did not ({examples})."
+        notes.append(Note.info("unused_human_labels", text))
     failed = labels.frame.loc[judge.table.off_scale.index]
     kept = replace(labels, frame=labels.frame.drop(failed.index), failures=joined.failures)
     return joined, kept, failed
@@ -73,74 +69,74 @@ def corrected_boards(joined: JoinedLabels, resampling: Resampling) -> Iterator[B
             continue
         rows = labels.join(people.items, on="item").assign(judged=values[labels["item"]])
         rows = rows.dropna(subset=["judged", "left" if people.are_pairs else "system"])
-        build = _of_votes if people.are_pairs else _of_ratings
+        build = _vote_boards if people.are_pairs else _rating_boards
         if len(rows):
-            heading = Heading(criterion, resampling, scale=joined.scales.get(criterion))
-            yield from build(judge, rows, heading)
+            spec = BoardSpec(criterion, resampling, scale=joined.scales.get(criterion))
+            yield from build(judge, rows, spec)
 
 
-def _of_ratings(judge: JudgeLabels, rows: pd.DataFrame, heading: Heading) -> Iterator[Board]:
-    everything = judge.rows_on(heading.criterion).dropna(subset="system")
-    rows = rows[rows["item"].isin(everything["item"])]
+def _rating_boards(judge: JudgeLabels, rows: pd.DataFrame, spec: BoardSpec) -> Iterator[Board]:
+    judged_all = judge.rows_on(spec.criterion).dropna(subset="system")
+    rows = rows[rows["item"].isin(judged_all["item"])]
     if rows.empty:
         return
-    rows = _named_as_by(everything, rows, ("system", "prompt_id", "story_id"))
+    rows = _with_judge_names(judged_all, rows, ("system", "prompt_id", "story_id"))
     rows = rows.assign(score=rows["value"])
-    (rows, everything), weights = heading.resampling.draw([rows, _with_items(everything)])
+    (rows, judged_all), weights = spec.resampling.draw([rows, _with_items(judged_all)])
     # A small sample has too few stories on a prompt to measure it; the judge's side does that.
-    rows, factors, _ = adjustments(rows, ("rater",))
+    rows, factors, _ = add_factors(rows, ("rater",))
     if (model := AdditiveModel(rows, factors)).groups.any():
         model, factors = AdditiveModel(rows, []), []
-    everything, prompts, _ = adjustments(everything, ("prompt_id",))
-    if (whole := AdditiveModel(everything, prompts)).groups.any():
-        whole, prompts = AdditiveModel(everything, []), []
+    judged_all, prompts, _ = add_factors(judged_all, ("prompt_id",))
+    if (whole := AdditiveModel(judged_all, prompts)).groups.any():
+        whole, prompts = AdditiveModel(judged_all, []), []
     people, judged = model.estimate(weights), rows["judged"].to_numpy(float)
     correction = prediction_powered.correction_of_means(
         whole.estimate(weights), model.estimate(weights, judged)
     )
-    most = float(np.nan_to_num(ratio(rows["score"].std(), everything["score"].std())))
-    fit, weight = prediction_powered.corrected(people, correction, 2 * most)
-    yield assemble(
-        heading,
+    sd_ratio = float(np.nan_to_num(ratio(rows["score"].std(), judged_all["score"].std())))
+    fit, weight = prediction_powered.corrected(people, correction, 2 * sd_ratio)
+    yield build_board(
+        spec,
         fit,
-        rating_records(rows),
+        rating_stats(rows),
         method="adjusted-mean",
         n=len(rows),
-        units=heading.resampling.units_in(rows),
+        units=spec.resampling.units_in(rows),
         control="human",
         win_probability=share_of_prompts_won(rows, fit.systems),
-        notes=list(_notes(judge, people, fit, set(everything["system"]), len(everything))),
-        adjust=adjusted_for([*prompts, *factors]),
+        notes=list(_notes(judge, people, fit, set(judged_all["system"]), len(judged_all))),
+        adjust=factor_names([*prompts, *factors]),
         estimator="ppi++",
         weight=f"{weight:.3g}",
     )
 
 
-def _of_votes(judge: JudgeLabels, rows: pd.DataFrame, heading: Heading) -> Iterator[Board]:
-    everything = judge.rows_on(heading.criterion)
+def _vote_boards(judge: JudgeLabels, rows: pd.DataFrame, spec: BoardSpec) -> Iterator[Board]:
+    judged_all = judge.rows_on(spec.criterion)
     if judge.table.kind == "ratings":
-        everything = as_votes("ratings", everything.drop(columns="value")).assign(item=-1)
+        judged_all = as_votes("ratings", judged_all.drop(columns="value")).assign(item=-1)
     else:
-        rows = _named_as_by(everything, rows, ("prompt_id",))
-    everything = _with_items(everything[everything["left"] != everything["right"]])
-    known = {*everything["left"], *everything["right"]}
+        rows = _with_judge_names(judged_all, rows, ("prompt_id",))
+    judged_all = _with_items(judged_all[judged_all["left"] != judged_all["right"]])
+    known = {*judged_all["left"], *judged_all["right"]}
     rows = rows[
         (rows["left"] != rows["right"]) & rows["left"].isin(known) & rows["right"].isin(known)
     ]
     if rows.empty:
         return
     rows = rows.assign(outcome=rows["value"])
-    for part, group in groups_of(rows, connected_groups(rows["left"], rows["right"]), heading):
-        (part, whole), weights = group.resampling.draw([part, everything])
+    for part, group in split_groups(rows, connected_groups(rows["left"], rows["right"]), spec):
+        (part, whole), weights = group.resampling.draw([part, judged_all])
         people = luce.estimate(pairwise_counts(part, len(weights)), weights)
         correction = prediction_powered.correction_of_strengths(
             whole, part.assign(outcome=part["judged"]), people, weights
         )
         fit, weight = prediction_powered.corrected(people, correction, 1.0)
-        yield assemble(
+        yield build_board(
             group,
             fit,
-            vote_records(part),
+            vote_stats(part),
             method="bradley-terry",
             n=len(part),
             units=group.resampling.units_in(part),
@@ -152,7 +148,7 @@ def _of_votes(judge: JudgeLabels, rows: pd.DataFrame, heading: Heading) -> Itera
         )
 
 
-def _named_as_by(
+def _with_judge_names(
     judged: pd.DataFrame, rows: pd.DataFrame, columns: tuple[str, ...]
 ) -> pd.DataFrame:
     """People's rows under the judge's names, so that both resample the same prompts."""
@@ -170,19 +166,24 @@ def _with_items(judged: pd.DataFrame) -> pd.DataFrame:
 
 def _notes(
     judge: JudgeLabels, people: Estimate, fit: Estimate, systems: set[str], n: int
-) -> Iterator[str]:
-    yield (
-        f"These are estimates of what people would say, from their labels and {judge.name}'s "
-        f"{n:,}. They hold if what people labelled was drawn at random from what it did."
+) -> Iterator[Note]:
+    yield Note.info(
+        "corrected_by_people",
+        f"These estimate what people would say, from their labels and {judge.name}'s {n:,}. "
+        "They assume that people labelled a random sample of the same items.",
     )
     if (gain := _narrowing(people, fit)) is not None:
         how_much = f"{gain:.0%}" if gain >= 0.01 else "no"
-        yield f"Intervals are {how_much} narrower than from people's labels alone."
+        text = f"Intervals are {how_much} narrower than from people's labels alone."
+        yield Note.info("interval_narrowing", text)
     if left_out := sorted(systems - set(fit.systems)):
-        yield f"Left off for want of people's labels: {listed(left_out)}."
+        text = f"Left out, since people labelled none of their stories: {listed(left_out)}."
+        yield Note.info("systems_without_human_labels", text)
 
 
 def _narrowing(people: Estimate, fit: Estimate) -> float | None:
+    """By what share the correction narrows the intervals, on average."""
+
     def widths(estimate: Estimate) -> Floats:
         low, high = estimate.limits()
         return high - low

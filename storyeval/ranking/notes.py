@@ -1,17 +1,19 @@
-"""What a board says, in plain words."""
+"""The summary and notes of a board, and the notes on a whole result."""
 
 from collections.abc import Iterator, Sequence
 
-from storyeval.core import counted, listed
+from storyeval.core import Note, counted, listed, option
 from storyeval.ranking.result import Board, Pair
 from storyeval.stats.estimate import Estimate
 from storyeval.stats.resampling import ALPHA, MIN_UNITS
 
-_CLOSE_CALLS_NAMED = 3
-_UNEVEN_FAILURES = 0.2
+_MAX_CLOSE_PAIRS = 3
+_MAX_GROUPS_LISTED = 8
+_MAX_FAILURE_RATE_GAP = 0.2
 
 
-def summary(board: Board) -> str:
+def board_summary(board: Board) -> str:
+    """One sentence on which system leads, and whether its lead is significant."""
     top = board.systems[0].system
     if len(board.systems) == 1:
         return f"{top} is the only system here, so there is nothing to rank it against."
@@ -32,87 +34,108 @@ def summary(board: Board) -> str:
     return f"{top} {leads}, but cannot be told apart from {listed(close, 3)}{tests}."
 
 
-def close_calls(board: Board) -> Iterator[str]:
-    """Which neighbours cannot be told apart, and what it would take."""
-    close = [pair for pair in board.neighbours if pair.distinct is False]
-    for pair in close[:_CLOSE_CALLS_NAMED]:
-        yield f"{pair.better} and {pair.worse} cannot be told apart; {_remedy(pair, board)}."
-    if len(close) > _CLOSE_CALLS_NAMED:
-        distinct = sum(bool(pair.distinct) for pair in board.pairs)
-        yield (
-            f"Nor can {counted(len(close) - _CLOSE_CALLS_NAMED, 'more pair')} of neighbours. "
-            f"Of all {len(board.pairs):,} pairs of systems, {distinct:,} can."
+def board_notes(board: Board, fit: Estimate) -> Iterator[Note]:
+    yield from _unbounded_notes(board, fit)
+    if board.control is None:
+        yield from _failure_notes(board)
+    yield from _interval_notes(board, fit)
+    yield from _close_pair_notes(board)
+
+
+def _flagged(board: Board, flag: str) -> list[str]:
+    return [standing.system for standing in board.systems if flag in standing.flags]
+
+
+def _unbounded_notes(board: Board, fit: Estimate) -> Iterator[Note]:
+    for flag in ("unbeaten", "winless"):
+        if names := _flagged(board, flag):
+            yield Note.info(flag, f"{listed(names)} {'is' if len(names) == 1 else 'are'} {flag}.")
+    if names := _flagged(board, "unbounded"):
+        yield Note.info(
+            "unbounded",
+            "Some results went only one way, so the labels set no limit to the strength of "
+            f"{listed(names)}. A prior ({fit.prior:g} × the sum of squared strengths) keeps "
+            "the numbers finite: trust their order, not the size of the gaps.",
         )
 
 
-def _remedy(pair: Pair, board: Board) -> str:
+def _failure_notes(board: Board) -> Iterator[Note]:
+    rates = {each.system: each.failures / (each.failures + each.n) for each in board.systems}
+    lowest = min(rates.values())
+    if high := [f"{s} ({p:.0%})" for s, p in rates.items() if p - lowest >= _MAX_FAILURE_RATE_GAP]:
+        yield Note.warning(
+            "uneven_failures",
+            f"far more labels failed for {listed(high)} than for others. If the stories that "
+            "failed are unlike the rest, the board is biased, and the intervals do not show it.",
+        )
+
+
+def _interval_notes(board: Board, fit: Estimate) -> Iterator[Note]:
+    if board.units < MIN_UNITS:
+        text = (
+            f"Too few {board.resampled} for intervals or tests: {board.units}, "
+            f"where they need {MIN_UNITS}."
+        )
+        if board.resampled == "prompts":
+            text += (
+                " For intervals that hold for these prompts only, use "
+                f"{option('resample', 'raters')} or {option('resample', 'items')}."
+            )
+        yield Note.info("too_few_units", text)
+        return
+    if names := _flagged(board, "few_prompts"):
+        text = f"Too few {board.resampled} for an interval (under {MIN_UNITS}): {listed(names)}."
+        yield Note.info("few_prompts", text)
+    absent = [f"{s.system} ({s.missing_resamples:,})" for s in board.systems if s.missing_resamples]
+    if absent:
+        yield Note.info(
+            "missing_resamples",
+            f"Some of the {fit.draws.shape[1]:,} resamples lack a system or any link to it, and "
+            f"are left out of its interval: {listed(absent)}.",
+        )
+
+
+def _close_pair_notes(board: Board) -> Iterator[Note]:
+    """Which neighbours cannot be told apart, and how much more data would separate them."""
+    close = [pair for pair in board.neighbours if pair.distinct is False]
+    for pair in close[:_MAX_CLOSE_PAIRS]:
+        text = f"{pair.better} and {pair.worse} cannot be told apart; {_data_needed(pair, board)}."
+        yield Note.info("close_pair", text)
+    if rest := close[_MAX_CLOSE_PAIRS:]:
+        distinct = sum(bool(pair.distinct) for pair in board.pairs)
+        yield Note.info(
+            "more_close_pairs",
+            f"The same holds for {counted(len(rest), 'more pair')} of neighbours. "
+            f"Of all {len(board.pairs):,} pairs of systems, {distinct:,} can be told apart.",
+        )
+
+
+def _data_needed(pair: Pair, board: Board) -> str:
     if pair.more_prompts is None:
-        return f"nothing suggests that more {board.resampled} would part them"
+        return f"nothing suggests that more {board.resampled} would separate them"
     more = counted(pair.more_prompts, f"more {board.resampled[:-1]}")
     return f"a gap this size would take about {more}"
 
 
-def cautions(board: Board, fit: Estimate) -> Iterator[str]:
-    def flagged(flag: str) -> list[str]:
-        return [standing.system for standing in board.systems if flag in standing.flags]
-
-    for flag in ("unbeaten", "winless"):
-        if names := flagged(flag):
-            yield f"{listed(names)} {'is' if len(names) == 1 else 'are'} {flag}."
-    if names := flagged("unbounded"):
-        yield (
-            f"Some results went only one way, so the labels set no limit to the strength of "
-            f"{listed(names)}. A prior ({fit.prior:g} × the sum of squared strengths) keeps "
-            "the numbers finite: trust their order, not the size of the gaps."
-        )
-    if board.control is None:
-        yield from _uneven_failures(board)
-    if board.units < MIN_UNITS:
-        hint = " To speak of these prompts alone, use --resample raters or --resample items."
-        yield (
-            f"Too few {board.resampled} for intervals or tests: {board.units}, "
-            f"where they need {MIN_UNITS}.{hint if board.resampled == 'prompts' else ''}"
-        )
-        return
-    if names := flagged("few_prompts"):
-        yield f"Too few {board.resampled} for an interval (under {MIN_UNITS}): {listed(names)}."
-    absent = [
-        f"{standing.system} ({standing.missing_resamples:,})"
-        for standing in board.systems
-        if standing.missing_resamples
-    ]
-    if absent:
-        yield (
-            f"Some of the {fit.draws.shape[1]:,} resamples lack a system or any link to it, and "
-            f"are left out of its interval: {listed(absent)}."
-        )
-
-
-def _uneven_failures(board: Board) -> Iterator[str]:
-    lost = {each.system: each.failures / (each.failures + each.n) for each in board.systems}
-    least = min(lost.values())
-    if most := [f"{name} ({p:.0%})" for name, p in lost.items() if p - least >= _UNEVEN_FAILURES]:
-        yield (
-            f"Warning: far more labels failed for {listed(most)} than for others. If the stories "
-            "that failed are unlike the rest, the board is tilted, and no interval shows it."
-        )
-
-
-def notes_on(boards: Sequence[Board], *, corrected: bool) -> Iterator[str]:
+def result_notes(boards: Sequence[Board], *, corrected: bool) -> Iterator[Note]:
     done = {board.criterion for board in boards if board.control == "human"}
     raw = [b.criterion for b in boards if b.control is None and not b.metric]
     if corrected and (rest := [name for name in dict.fromkeys(raw) if name not in done]):
-        yield f"Not corrected, since people's labels do not cover it: {listed(rest)}."
+        text = f"Not corrected, since people's labels do not cover it: {listed(rest)}."
+        yield Note.info("not_corrected", text)
     if any(board.metric for board in boards):
-        yield "A metric's board says which system has more of it, not which writes better."
+        text = "A metric's board says which system has more of it, not which writes better."
+        yield Note.info("metric_board", text)
     split: dict[str, list[str]] = {}
     for board in boards:
         if board.group is not None and board.control is None:
             names = listed(standing.system for standing in board.systems)
             split.setdefault(board.criterion, []).append(f"group {board.group} is {names}")
     for criterion, groups in split.items():
-        yield (
-            f"Warning: on {criterion} the systems fall into {len(groups)} disconnected groups, "
-            f"which cannot be ranked against each other: {'; '.join(groups[:8])}"
-            f"{'; and so on' if len(groups) > 8 else ''}. Label some pairs across them."
+        shown = "; ".join(groups[:_MAX_GROUPS_LISTED])
+        more = "; and so on" if len(groups) > _MAX_GROUPS_LISTED else ""
+        yield Note.warning(
+            "disconnected_groups",
+            f"on {criterion} the systems fall into {len(groups)} disconnected groups, which "
+            f"cannot be ranked against each other: {shown}{more}. Label some pairs across them.",
         )

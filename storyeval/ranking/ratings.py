@@ -6,47 +6,51 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from storyeval.core import counted
+from storyeval.core import Note, counted
 from storyeval.ranking import controls
-from storyeval.ranking.board import Heading, Records, assemble, rating_records, share_of_prompts_won
-from storyeval.ranking.result import Part
+from storyeval.ranking.board import BoardSpec, build_board
+from storyeval.ranking.raw_stats import StatsBySystem, rating_stats, share_of_prompts_won
+from storyeval.ranking.result import Board, Control
 from storyeval.stats.adjusted_means import AdditiveModel
 from storyeval.stats.arrays import Floats
 
 FACTORS = {"prompt_id": "prompt", "rater": "rater"}
 
 
-def rating_boards(ratings: pd.DataFrame, heading: Heading, *, controlled: bool) -> Iterator[Part]:
-    rows, factors, notes = adjustments(ratings, tuple(FACTORS))
-    groups = sorted(_comparable(rows, factors), key=lambda part: -part["system"].nunique())
+def rating_boards(
+    ratings: pd.DataFrame, spec: BoardSpec, *, controlled: bool
+) -> Iterator[Board | Control]:
+    rows, factors, notes = add_factors(ratings, tuple(FACTORS))
+    groups = sorted(_comparable_groups(rows, factors), key=lambda part: -part["system"].nunique())
     for number, group in enumerate(groups, start=1):
-        part = replace(heading, group=number if len(groups) > 1 else None)
+        part = replace(spec, group=number if len(groups) > 1 else None)
         (group,), weights = part.resampling.draw([group])
         model = AdditiveModel(group, factors)
-        records = rating_records(group)
-        yield assemble(
+        stats = rating_stats(group)
+        yield build_board(
             part,
             model.estimate(weights),
-            records,
+            stats,
             method="adjusted-mean",
             n=len(group),
             units=part.resampling.units_in(group),
             win_probability=share_of_prompts_won(group, model.systems),
             notes=notes,
-            adjust=adjusted_for(factors),
+            adjust=factor_names(factors),
         )
         if controlled and not part.metric:
-            yield from _length_control(group, factors, part, weights, records)
+            yield from _length_control(group, factors, part, weights, stats)
 
 
-def adjusted_for(factors: list[str]) -> str:
+def factor_names(factors: list[str]) -> str:
+    """The factors as a signature names them."""
     return "+".join(name.removesuffix("_level") for name in factors) or "none"
 
 
-def adjustments(
+def add_factors(
     ratings: pd.DataFrame, columns: tuple[str, ...]
-) -> tuple[pd.DataFrame, list[str], list[str]]:
-    """The ratings with a column for each factor that can be taken out, their names, and notes."""
+) -> tuple[pd.DataFrame, list[str], list[Note]]:
+    """Add a column for each factor that can be adjusted for. Also returns their names and notes."""
     factors, notes = [], []
     for column in columns:
         if column not in ratings or ratings[column].nunique() < 2:
@@ -60,15 +64,16 @@ def adjustments(
             ratings = ratings.assign(**{f"{noun}_level": levels})
             factors.append(f"{noun}_level")
         elif ratings["system"].nunique() > 1:
-            notes.append(
-                f"Warning: no two systems share a {noun}, so the means cannot be adjusted for "
-                f"{noun}s. They compare fairly only if {noun}s were dealt out at random."
+            text = (
+                f"no two systems share a {noun}, so the means cannot be adjusted for {noun}s. "
+                f"They compare fairly only if {noun}s were assigned at random."
             )
+            notes.append(Note.warning(f"no_shared_{noun}", text))
     return ratings, factors, notes
 
 
-def _comparable(ratings: pd.DataFrame, factors: list[str]) -> Iterator[pd.DataFrame]:
-    """The sets of systems whose gaps are not mixed up with their prompts or raters."""
+def _comparable_groups(ratings: pd.DataFrame, factors: list[str]) -> Iterator[pd.DataFrame]:
+    """The sets of systems whose gaps are not confounded with their prompts or raters."""
     model = AdditiveModel(ratings, factors)
     groups = model.groups
     if not groups.any():
@@ -77,35 +82,42 @@ def _comparable(ratings: pd.DataFrame, factors: list[str]) -> Iterator[pd.DataFr
     for _, rows in ratings.groupby(
         ratings["system"].map(dict(zip(model.systems, groups, strict=True)))
     ):
-        yield from _comparable(rows, factors)
+        yield from _comparable_groups(rows, factors)
 
 
 def _length_control(
-    ratings: pd.DataFrame, factors: list[str], heading: Heading, weights: Floats, records: Records
-) -> Iterator[Part]:
+    ratings: pd.DataFrame,
+    factors: list[str],
+    spec: BoardSpec,
+    weights: Floats,
+    stats: StatsBySystem,
+) -> Iterator[Board | Control]:
     if "words" not in ratings or ratings["words"].isna().all():
-        yield controls.unmeasured(heading, "length", controls.NO_LENGTHS)
+        yield controls.no_lengths(spec)
         return
     known = ratings[ratings["words"].notna()]
-    length = controls.doublings(known["words"].to_numpy(float))
+    length = controls.log_length(known["words"].to_numpy(float))
     model = AdditiveModel(known, factors, length - length.mean())
     if model.control_is_confounded or model.groups.any():
-        yield controls.unmeasured(heading, "length", controls.CONFOUNDED)
+        yield controls.unmeasured(spec, "length", controls.CONFOUNDED)
         return
-    fit, units = model.estimate(weights), heading.resampling.units_in(known)
+    fit, units = model.estimate(weights), spec.resampling.units_in(known)
     assert fit.effect is not None
-    lost = len(ratings) - len(known)
-    evened = known.assign(score=known["score"] - fit.effect.value * (length - np.mean(length)))
-    yield controls.measured(heading, "length", fit, units, odds=False)
-    yield assemble(
-        heading,
+    notes = []
+    if lost := len(ratings) - len(known):
+        text = f"Left out {counted(lost, 'rating')} of stories whose length is unknown."
+        notes.append(Note.info("ratings_without_length", text))
+    adjusted = known.assign(score=known["score"] - fit.effect.value * (length - np.mean(length)))
+    yield controls.measured(spec, "length", fit, units, odds=False)
+    yield build_board(
+        spec,
         fit,
-        records,
+        stats,
         method="adjusted-mean",
         n=len(known),
         units=units,
         control="length",
-        win_probability=share_of_prompts_won(evened, model.systems),
-        notes=[f"Left out for want of a length: {counted(lost, 'rating')}."] if lost else [],
-        adjust=adjusted_for(factors),
+        win_probability=share_of_prompts_won(adjusted, model.systems),
+        notes=notes,
+        adjust=factor_names(factors),
     )

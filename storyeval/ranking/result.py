@@ -108,9 +108,6 @@ class Board(NotedRecord):
         return any(standing.low is not None for standing in self.systems)
 
 
-Part = Board | Control
-
-
 class RankResult(ResultModel, NotedRecord):
     """Leaderboards. The raw ones come first, then those with a control."""
 

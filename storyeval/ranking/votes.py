@@ -6,10 +6,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from storyeval.core import counted
+from storyeval.core import Note, counted
 from storyeval.ranking import controls
-from storyeval.ranking.board import Heading, Records, assemble, groups_of, vote_records
-from storyeval.ranking.result import Part
+from storyeval.ranking.board import BoardSpec, build_board, split_groups
+from storyeval.ranking.raw_stats import StatsBySystem, vote_stats
+from storyeval.ranking.result import Board, Control
 from storyeval.stats import luce
 from storyeval.stats.arrays import Floats
 from storyeval.stats.bradley_terry import PairwiseCounts, pairwise_counts
@@ -17,17 +18,19 @@ from storyeval.stats.plackett_luce import placings
 from storyeval.stats.votes import as_votes, connected_groups, merge_orders
 
 
-def vote_boards(shown: pd.DataFrame, heading: Heading, *, controlled: bool) -> Iterator[Part]:
+def vote_boards(
+    shown: pd.DataFrame, spec: BoardSpec, *, controlled: bool
+) -> Iterator[Board | Control]:
     groups = connected_groups(shown["left"], shown["right"])
-    for rows, part in groups_of(shown, groups, heading):
+    for rows, part in split_groups(shown, groups, spec):
         (rows,), weights = part.resampling.draw([rows])
         votes = merge_orders(rows)
-        records, units = vote_records(votes), part.resampling.units_in(votes)
+        stats, units = vote_stats(votes), part.resampling.units_in(votes)
         data = pairwise_counts(votes, len(weights))
-        yield assemble(
+        yield build_board(
             part,
             replace(luce.estimate(data, weights), head_to_head=data.head_to_head),
-            records,
+            stats,
             method="bradley-terry",
             n=len(votes),
             units=units,
@@ -35,65 +38,68 @@ def vote_boards(shown: pd.DataFrame, heading: Heading, *, controlled: bool) -> I
             ties="half",
         )
         if controlled:
-            yield from _length_control(votes, part, weights, records)
+            yield from _length_control(votes, part, weights, stats)
             # Merging hides which side came first, so this fit reads the votes as they were cast.
-            yield from _control(rows, part, weights, records, "position", np.ones(len(rows)))
+            yield from _fit_control(rows, part, weights, stats, "position", np.ones(len(rows)))
 
 
-def _order_notes(votes: pd.DataFrame) -> Iterator[str]:
+def _order_notes(votes: pd.DataFrame) -> Iterator[Note]:
     both, decided = int(votes["both_orders"].sum()), int(votes["order_decided"].sum())
     if both:
-        yield (
+        yield Note.info(
+            "both_orders",
             f"{counted(both, 'pair')} judged in both orders count once each. On {decided:,} "
-            f"({decided / both:.0%}) the two orders disagreed, which counts as a tie."
+            f"({decided / both:.0%}) the two orders disagreed, which counts as a tie.",
         )
     if 0 < both < len(votes):
-        yield f"{counted(len(votes) - both, 'vote')} had one order only, and count as cast."
+        text = f"{counted(len(votes) - both, 'vote')} had one order only, and count as cast."
+        yield Note.info("one_order_only", text)
 
 
-def ranking_boards(rankings: pd.DataFrame, heading: Heading, *, controlled: bool) -> Iterator[Part]:
+def ranking_boards(
+    rankings: pd.DataFrame, spec: BoardSpec, *, controlled: bool
+) -> Iterator[Board | Control]:
     """`group` tells each ranking from all others, and each has two systems or more."""
     leaders = rankings.groupby("group")["system"].transform("first")
     groups = connected_groups(rankings["system"], leaders)
-    for rows, part in groups_of(rankings, groups, heading):
+    for rows, part in split_groups(rankings, groups, spec):
         (rows,), weights = part.resampling.draw([rows])
         votes = as_votes("rankings", rows)
         ranks = rows.groupby("system")["rank"].agg(["size", "mean"])
-        records = {
-            system: record
-            | {"n": int(ranks["size"][system]), "mean_rank": float(ranks["mean"][system])}
-            for system, record in vote_records(votes).items()
-        }
+        stats = vote_stats(votes)
+        for system, own in stats.items():
+            own["n"], own["mean_rank"] = int(ranks["size"][system]), float(ranks["mean"][system])
         fit = luce.estimate(placings(rows, len(weights), part.resampling.seed), weights)
-        yield assemble(
+        yield build_board(
             part,
             replace(fit, head_to_head=pairwise_counts(votes, len(weights)).head_to_head),
-            records,
+            stats,
             method="plackett-luce",
             n=rows["group"].nunique(),
             units=part.resampling.units_in(rows),
             ties="averaged",
         )
         if controlled:
-            yield from _length_control(votes, part, weights, records)
+            yield from _length_control(votes, part, weights, stats)
 
 
 def _length_control(
-    votes: pd.DataFrame, heading: Heading, weights: Floats, records: Records
-) -> Iterator[Part]:
+    votes: pd.DataFrame, spec: BoardSpec, weights: Floats, stats: StatsBySystem
+) -> Iterator[Board | Control]:
     if not {"left_words", "right_words"} <= set(votes):
-        yield controls.unmeasured(heading, "length", controls.NO_LENGTHS)
+        yield controls.no_lengths(spec)
         return
     left, right = (
-        controls.doublings(votes[f"{s}_words"].to_numpy(float)) for s in ("left", "right")
+        controls.log_length(votes[f"{s}_words"].to_numpy(float)) for s in ("left", "right")
     )
     if np.isnan(left - right).any():
-        yield controls.unmeasured(heading, "length", controls.SOME_LENGTHS)
+        yield controls.missing_lengths(spec)
         return
-    yield from _control(votes, heading, weights, records, "length", left - right)
+    yield from _fit_control(votes, spec, weights, stats, "length", left - right)
 
 
-def _unmeasurable(data: PairwiseCounts, votes: pd.DataFrame, advantage: Floats) -> str | None:
+def _why_unmeasurable(data: PairwiseCounts, votes: pd.DataFrame, advantage: Floats) -> str | None:
+    """Why the effect of `advantage` cannot be estimated; None if it can."""
     if data.control_is_confounded:
         return controls.CONFOUNDED
     tier = luce.tiers(data)[0]
@@ -111,30 +117,31 @@ def _unmeasurable(data: PairwiseCounts, votes: pd.DataFrame, advantage: Floats) 
     return controls.ONE_WAY
 
 
-def _control(
+def _fit_control(
     votes: pd.DataFrame,
-    heading: Heading,
+    spec: BoardSpec,
     weights: Floats,
-    records: Records,
+    stats: StatsBySystem,
     name: str,
     advantage: Floats,
-) -> Iterator[Part]:
+) -> Iterator[Board | Control]:
+    """Refit with the left side's `advantage` as a covariate: its effect, then the board."""
     data = pairwise_counts(votes, len(weights), advantage)
-    if reason := _unmeasurable(data, votes, advantage):
-        yield controls.unmeasured(heading, name, reason)
+    if reason := _why_unmeasurable(data, votes, advantage):
+        yield controls.unmeasured(spec, name, reason)
         return
     # A control can explain every vote, and then only the prior keeps its effect finite.
     fit = luce.estimate(data, weights, prior=luce.PRIOR)
-    units = heading.resampling.units_in(votes)
+    units = spec.resampling.units_in(votes)
     if luce.control_is_unbounded(data, fit):
         fit = replace(fit, draws=fit.draws[:, :0])
-        yield controls.decisive(heading, name)
+        yield controls.unbounded(spec, name)
     else:
-        yield controls.measured(heading, name, fit, units, odds=True)
-    yield assemble(
-        heading,
+        yield controls.measured(spec, name, fit, units, odds=True)
+    yield build_board(
+        spec,
         fit,
-        records,
+        stats,
         method="bradley-terry",
         n=len(votes),
         units=units,

@@ -1,4 +1,4 @@
-"""What every way of ranking hands on: strengths, and the same strengths in each resample."""
+"""The output of every ranking model: strengths, and the same strengths in each resample."""
 
 from dataclasses import dataclass
 

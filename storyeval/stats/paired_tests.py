@@ -14,7 +14,7 @@ POWER = 0.8
 # The prior pulls a strength s with a force of 2 × prior × s, and a tie on each prompt resists
 # with a quarter for each. Twice the gap that this opens leaves room for several such pulls.
 _PRIOR_REACH = 16
-_WINS_A_LOSS_IN_A_ROUT = 4
+_MIN_LOPSIDED_WIN_RATIO = 4
 
 
 def holm(p_values: Floats) -> Floats:
@@ -38,7 +38,7 @@ class PairedTests:
     p: Floats
     of_prior: Bools
     """Gaps so small that the prior alone may have made them. Their `p` is 1."""
-    by_rout: Bools
+    by_sign_test: Bools
     """Gaps whose `p` comes from the two systems' own meetings."""
 
     @property
@@ -79,7 +79,7 @@ class PairedTests:
             return np.nan
         needed = np.log2(2 / level)
         critical = special.ndtri(1 - level / 2)
-        if self.by_rout[row, column]:
+        if self.by_sign_test[row, column]:
             seen = special.ndtri(1 - self.p[row, column] / 2)
             needed = units * ((critical + special.ndtri(POWER)) / seen) ** 2
         elif not np.isnan(error):
@@ -113,14 +113,16 @@ def paired_tests(fit: Estimate) -> PairedTests:
     student = 2 * special.stdtr(units - 1, -np.abs(difference) / error)
     signs = np.where(difference == 0, 1, np.minimum(2 * 0.5**units, 1))
     p = np.select([~testable, of_prior, one_way], [np.nan, 1, signs], student)
-    rout = _sign_test_of_routs(fit, difference)
-    by_rout = rout < p
+    exact = _lopsided_sign_test(fit, difference)
+    by_sign_test = exact < p
     # An interval that takes in zero would contradict the test.
-    error = np.where(by_rout & (p >= ALPHA), np.nan, error)
-    return PairedTests(difference, error, units, np.where(by_rout, rout, p), of_prior, by_rout)
+    error = np.where(by_sign_test & (p >= ALPHA), np.nan, error)
+    return PairedTests(
+        difference, error, units, np.where(by_sign_test, exact, p), of_prior, by_sign_test
+    )
 
 
-def _sign_test_of_routs(fit: Estimate, difference: Floats) -> Floats:
+def _lopsided_sign_test(fit: Estimate, difference: Floats) -> Floats:
     """The exact test over prompts, for each two systems of which the stronger nearly always won.
 
     Resamples that miss its few losses put the gap near infinity, so the wider its lead, the larger
@@ -129,8 +131,8 @@ def _sign_test_of_routs(fit: Estimate, difference: Floats) -> Floats:
     if fit.head_to_head is None:
         return np.ones_like(difference)
     won, lost = fit.head_to_head, fit.head_to_head.T
-    is_rout = (difference > 0) & (won >= np.maximum(_WINS_A_LOSS_IN_A_ROUT * lost, MIN_UNITS))
-    p = np.where(is_rout, 2 * special.bdtr(lost, (won + lost).astype(int), 0.5), 1)
+    is_lopsided = (difference > 0) & (won >= np.maximum(_MIN_LOPSIDED_WIN_RATIO * lost, MIN_UNITS))
+    p = np.where(is_lopsided, 2 * special.bdtr(lost, (won + lost).astype(int), 0.5), 1)
     both_ways: Floats = np.minimum(p, p.T)
     return both_ways
 

@@ -17,7 +17,7 @@ from scipy import sparse
 from storyeval.stats.arrays import Floats, Sparse, tally
 from storyeval.stats.luce import Choices, row_products
 
-LARGEST_EXACT_TIE = 6
+MAX_EXACT_TIE_SIZE = 6
 """Larger ties are averaged over the rotations of one random order, not over every order."""
 
 _MAX_RANKINGS_FOR_CHOIX = 5000
@@ -106,7 +106,7 @@ def _choice_sets(blocks: list[Block], rng: np.random.Generator) -> Iterator[tupl
     """
     for index, block in enumerate(blocks):
         later, size = sum(blocks[index + 1 :], ()), len(block)
-        if size <= LARGEST_EXACT_TIE:
+        if size <= MAX_EXACT_TIE_SIZE:
             for left in range(1, size + 1):
                 for tied in combinations(block, left):
                     yield tuple(sorted(tied + later)), 1 / comb(size, left)

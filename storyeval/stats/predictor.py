@@ -10,7 +10,7 @@ from storyeval.stats.votes import outcome_of
 MAX_FOLDS = 10
 
 _PENALTIES = np.logspace(-2, 5, 22)
-_TAIL = 1.0
+_TAIL_PERCENT = 1.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +58,9 @@ class TrainingSet:
         seen = self.inputs[rows] if self.sides is None else self.inputs[self.sides[:, rows].ravel()]
         seen = np.where(np.isnan(seen).all(axis=0), 0, seen)
         # Metrics have long tails, and one wild value would otherwise set the prediction alone.
-        low, high = np.nanpercentile(seen, [_TAIL, 100 - _TAIL], axis=0, method="nearest")
+        low, high = np.nanpercentile(
+            seen, [_TAIL_PERCENT, 100 - _TAIL_PERCENT], axis=0, method="nearest"
+        )
         held = np.clip(seen, low, high)
         spread = np.where(high > low, np.nanstd(held, axis=0), 1)
         scaling = low, high, np.nanmean(held, axis=0), spread

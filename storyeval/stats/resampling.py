@@ -9,18 +9,16 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from storyeval.core import InputError
 from storyeval.stats.arrays import Floats, Ints
 from storyeval.stats.means import MIN_PROMPTS
-
-UNIT_COLUMNS = {"prompts": "prompt_id", "raters": "rater", "items": "item"}
+from storyeval.stats.options import DEFAULT_RESAMPLES, UNIT_COLUMNS, check_resamples
 
 ALPHA = 0.05
 MIN_UNITS = MIN_PROMPTS
 """With fewer prompts than this, no interval is given."""
 MAX_UNITS = 2000
-"""More prompts than this are dealt at random into this many lots, which bounds the memory.
-Lots of independent prompts are independent too, so the intervals stay the same."""
+"""More prompts than this are split at random into this many groups, to bound the memory.
+Groups of independent prompts are independent too, so the intervals stay the same."""
 MAX_UNDEFINED = 0.2
 """A figure that is undefined in a larger share of the resamples gets no interval."""
 
@@ -79,12 +77,11 @@ def unseen_share(units: Any) -> Floats:
 @dataclass(frozen=True)
 class Resampling:
     unit: str = "prompts"
-    count: int = 1000
+    count: int = DEFAULT_RESAMPLES
     seed: int = 0
 
     def __post_init__(self) -> None:
-        if self.count < 100 and self.count != 0:
-            raise InputError("Intervals need at least 100 resamples. Give more, or 0 for none.")
+        check_resamples(self.count)
 
     def for_prompts(self, rows: pd.DataFrame) -> "Resampling":
         """Prompts if the rows have enough of them, and otherwise items."""

@@ -1,7 +1,4 @@
-"""Figures over all the criteria at once: their mean, and yes/no tests or votes pooled.
-
-Every figure of one judge's agreement with people on one criterion.
-"""
+"""The statistics of agreement with people: on one criterion, and over all the criteria."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -21,89 +18,92 @@ from storyeval.stats.votes import connected_groups
 from storyeval.validation.human import CLASSES, HumanRatings
 from storyeval.validation.result import Agreement, Reliability
 
+_Key = TypeVar("_Key")
+
 Figures = dict[tuple[str, str], Statistic]
-"""By level and method."""
+"""Statistics by level and method."""
 
 
 @dataclass(frozen=True, eq=False)
-class Paired:
-    """A judge's label for each of a panel's items; NaN where it gave none."""
+class PairedLabels:
+    """A judge's labels beside people's, item by item. `values` is NaN where it gave none."""
 
-    panel: HumanRatings
+    human: HumanRatings
     values: Floats
     on_scale: bool = False
-    """Its scores mean what people's do, point for point."""
+    """The judge's scores are on people's scale, so their values can be compared."""
 
     @cached_property
     def shared(self) -> Bools:
-        both: Bools = ~np.isnan(self.values + self.panel.mean)
+        """The items that both labelled."""
+        both: Bools = ~np.isnan(self.values + self.human.mean)
         return both
 
     @cached_property
     def labels(self) -> Floats:
         """As categories: a probability of yes becomes yes or no."""
-        if not self.panel.is_yes_no:
+        if not self.human.is_yes_no:
             return self.values
         return np.where(self.values == 0.5, np.nan, np.round(self.values))
 
     @cached_property
     def systems(self) -> tuple[Floats, Floats] | None:
         """The judge's and people's score for each system: in the data, then in each resample."""
-        panel = self.panel
-        if panel.are_pairs:
+        human = self.human
+        if human.are_pairs:
             return _strengths(self)
-        rows = self.shared & (panel.system >= 0)
-        present, system = np.unique(panel.system[rows], return_inverse=True)
+        rows = self.shared & (human.system >= 0)
+        present, system = np.unique(human.system[rows], return_inverse=True)
         if len(present) < correlation.MIN_SYSTEMS:
             return None
-        sample = panel.sample[rows]
+        sample = human.sample[rows]
         return sample.group_means(self.values[rows], system), sample.group_means(
-            panel.mean[rows], system
+            human.mean[rows], system
         )
 
     @cached_property
     def figures(self) -> Figures:
-        panel, rows = self.panel, self.shared
+        human, rows = self.human, self.shared
         figures: Figures = {}
-        if not panel.are_pairs:
-            x, y = self.values[rows], panel.mean[rows]
-            figures |= _correlations(x, y, panel.prompt[rows], panel.sample[rows], panel.by_prompt)
-        if panel.are_pairs or (self.on_scale and panel.is_yes_no):
-            figures |= classes(self.labels, panel.majority, panel.sample)
+        if not human.are_pairs:
+            x, y = self.values[rows], human.mean[rows]
+            figures |= _correlations(x, y, human.prompt[rows], human.sample[rows], human.by_prompt)
+        if human.are_pairs or (self.on_scale and human.is_yes_no):
+            figures |= _classification(self.labels, human.majority, human.sample)
         elif self.on_scale:
-            given = rows[panel.item]
-            item = panel.item[given]
-            kappa = quadratic_kappa(self.values[item], panel.value[given], panel.sample[item])
+            given = rows[human.item]
+            item = human.item[given]
+            kappa = quadratic_kappa(self.values[item], human.value[given], human.sample[item])
             figures["pooled", "kappa"] = kappa
         if self.systems is not None:
-            figures |= _at("system", correlation.of_columns(*self.systems, panel.sample[rows]))
+            figures |= _at("system", correlation.of_columns(*self.systems, human.sample[rows]))
         return figures
 
     @cached_property
     def without_ties(self) -> Figures:
-        if not self.panel.are_pairs:
+        if not self.human.are_pairs:
             return {}
-        decided = np.where((self.values == 0.5) | (self.panel.majority == 0.5), np.nan, self.values)
-        return classes(decided, self.panel.majority, self.panel.sample)
+        decided = np.where((self.values == 0.5) | (self.human.majority == 0.5), np.nan, self.values)
+        return _classification(decided, self.human.majority, self.human.sample)
 
 
-def one_rater(panel: HumanRatings) -> Figures:
-    """Each label against the item's other labels, never against a mean that includes it."""
-    rows = panel.sizes[panel.item] > 1
+def one_rater(human: HumanRatings) -> Figures:
+    """The human baseline: each label against the item's other labels, leaving itself out."""
+    rows = human.sizes[human.item] > 1
     if not rows.any():
         return {}
-    item, own, sample = panel.item[rows], panel.value[rows], panel.sample[panel.item[rows]]
+    item, own, sample = human.item[rows], human.value[rows], human.sample[human.item[rows]]
     figures: Figures = {}
-    if not panel.are_pairs:
-        rest = (np.bincount(item, own)[item] - own) / (panel.sizes[item] - 1)
-        prompt = panel.prompt[item]
+    if not human.are_pairs:
+        rest = (np.bincount(item, own)[item] - own) / (human.sizes[item] - 1)
+        prompt = human.prompt[item]
         rater_on_prompt = np.where(
-            prompt < 0, -1, prompt * (panel.rater.max() + 1) + panel.rater[rows]
+            prompt < 0, -1, prompt * (human.rater.max() + 1) + human.rater[rows]
         )
-        figures |= _correlations(own, rest, rater_on_prompt, sample, panel.by_prompt)
-    if panel.is_nominal:
+        figures |= _correlations(own, rest, rater_on_prompt, sample, human.by_prompt)
+    if human.is_nominal:
         given = own == CLASSES[:, None]
-        others = panel.tallies[item].T - given
+        others = human.tallies[item].T - given
         # Where the others are split, each of their answers is partly right. Leaving those items
         # out would keep only the easy ones, and calling them ties would count them all as misses.
         commonest = others == others.max(axis=0)
@@ -112,7 +112,7 @@ def one_rater(panel: HumanRatings) -> Figures:
     return figures
 
 
-def classes(given: Floats, truth: Floats, sample: BootstrapSample) -> Figures:
+def _classification(given: Floats, truth: Floats, sample: BootstrapSample) -> Figures:
     rows = ~np.isnan(given + truth)
     return _at("pooled", classification(given[rows], truth[rows], sample[rows]))
 
@@ -132,9 +132,9 @@ def _correlations(
     return figures | _at("pooled", correlation.pooled(x, y, sample))
 
 
-def _strengths(paired: Paired) -> tuple[Floats, Floats] | None:
+def _strengths(paired: PairedLabels) -> tuple[Floats, Floats] | None:
     """Bradley-Terry on the pairs that both judged, among the largest connected set of systems."""
-    panel, pairs = paired.panel, paired.panel.items
+    human, pairs = paired.human, paired.human.items
     are_systems = pairs["left"] != pairs["right"]
     if "left_id" in pairs:
         are_stories = (pairs["left"] == pairs["left_id"]) & (
@@ -159,22 +159,19 @@ def _strengths(paired: Paired) -> tuple[Floats, Floats] | None:
         votes = (
             pairs[["left", "right"]]
             .iloc[item]
-            .assign(outcome=outcome, unit=panel.sample.unit[item])
+            .assign(outcome=outcome, unit=human.sample.unit[item])
         )
         estimate = luce.estimate(
-            pairwise_counts(votes, len(panel.sample.weights)), panel.sample.weights
+            pairwise_counts(votes, len(human.sample.weights)), human.sample.weights
         )
         # Equal records must give a tie, whatever the last digits of the fit.
         strengths: Floats = np.column_stack([estimate.strength, estimate.draws]).round(7)
         return strengths
 
-    if (key := rows.tobytes()) not in panel.strengths:
-        given = np.isin(panel.item, rows)
-        panel.strengths[key] = fit(panel.item[given], panel.value[given])
-    return fit(rows, paired.values[rows]), panel.strengths[key]
-
-
-Key = TypeVar("Key")
+    if (key := rows.tobytes()) not in human.strengths:
+        given = np.isin(human.item, rows)
+        human.strengths[key] = fit(human.item[given], human.value[given])
+    return fit(rows, paired.values[rows]), human.strengths[key]
 
 
 def rows_of(name: str, criterion: str, figures: Figures) -> Iterator[Agreement]:
@@ -190,39 +187,45 @@ def named_rows(figures: Mapping[str, Mapping[str, Figures]]) -> Iterator[Agreeme
 
 
 def mean_rows(name: str, by_criterion: Sequence[Figures]) -> Iterator[Agreement]:
+    """Each statistic averaged over the criteria."""
     return rows_of(name, "mean", _means(by_criterion))
 
 
-def pooled_rows(name: str, by_criterion: Sequence[Paired]) -> Iterator[Agreement]:
-    parts = [p for p in by_criterion if p.panel.are_pairs or (p.on_scale and p.panel.is_yes_no)]
+def pooled_rows(name: str, by_criterion: Sequence[PairedLabels]) -> Iterator[Agreement]:
+    """Votes or yes/no labels on several criteria, treated as one set."""
+    parts = [p for p in by_criterion if p.human.are_pairs or (p.on_scale and p.human.is_yes_no)]
     if len(parts) > 1:
         given = np.concatenate([part.labels for part in parts])
-        truth = np.concatenate([part.panel.majority for part in parts])
+        truth = np.concatenate([part.human.majority for part in parts])
         yield from rows_of(
-            name, "pooled", classes(given, truth, _stacked([p.panel for p in parts]))
+            name, "pooled", _classification(given, truth, _stacked([p.human for p in parts]))
         )
 
 
-def _reliability_of(panels: Sequence[HumanRatings]) -> dict[str, Statistic]:
+def _reliability_of(human_ratings: Sequence[HumanRatings]) -> dict[str, Statistic]:
     """Of one criterion, or of several taken as one."""
-    size = len(panels[0].items)
-    item = np.concatenate([panel.item + size * index for index, panel in enumerate(panels)])
-    value = np.concatenate([panel.value for panel in panels])
-    nominal = all(panel.is_nominal for panel in panels)
-    measures = reliability(item, value, _stacked(panels), nominal=nominal)
-    return {k: m for k, m in measures.items() if not (panels[0].are_pairs and k.startswith("icc"))}
+    size = len(human_ratings[0].items)
+    item = np.concatenate([human.item + size * index for index, human in enumerate(human_ratings)])
+    value = np.concatenate([human.value for human in human_ratings])
+    nominal = all(human.is_nominal for human in human_ratings)
+    measures = reliability(item, value, _stacked(human_ratings), nominal=nominal)
+    return {
+        k: m
+        for k, m in measures.items()
+        if not (human_ratings[0].are_pairs and k.startswith("icc"))
+    }
 
 
 def reliability_rows(
-    panels: Sequence[HumanRatings],
+    human_ratings: Sequence[HumanRatings],
 ) -> tuple[tuple[Reliability, ...], tuple[Reliability, ...]]:
     """The rows of each criterion, and those over all the criteria if there are several."""
-    each = {panel.criterion: _reliability_of([panel]) for panel in panels}
+    each = {human.criterion: _reliability_of([human]) for human in human_ratings}
     overall = {}
-    if len(panels) > 1:
+    if len(human_ratings) > 1:
         overall["mean"] = _means(list(each.values()))
-        if len({panel.scale for panel in panels}) == 1:
-            overall["pooled"] = _reliability_of(panels)
+        if len({human.scale for human in human_ratings}) == 1:
+            overall["pooled"] = _reliability_of(human_ratings)
 
     def rows(by_criterion: Mapping[str, Mapping[str, Statistic]]) -> tuple[Reliability, ...]:
         return tuple(
@@ -234,12 +237,13 @@ def reliability_rows(
     return rows(each), rows(overall)
 
 
-def _means(by_criterion: Sequence[Mapping[Key, Statistic]]) -> dict[Key, Statistic]:
+def _means(by_criterion: Sequence[Mapping[_Key, Statistic]]) -> dict[_Key, Statistic]:
     keys = dict.fromkeys(key for measures in by_criterion for key in measures)
     return {key: mean_of([each[key] for each in by_criterion if key in each]) for key in keys}
 
 
-def _stacked(panels: Sequence[HumanRatings]) -> BootstrapSample:
+def _stacked(human_ratings: Sequence[HumanRatings]) -> BootstrapSample:
     return BootstrapSample(
-        np.concatenate([panel.sample.unit for panel in panels]), panels[0].sample.weights
+        np.concatenate([human.sample.unit for human in human_ratings]),
+        human_ratings[0].sample.weights,
     )

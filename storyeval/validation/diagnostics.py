@@ -1,9 +1,4 @@
-"""The items on which a judge is furthest from people.
-
-Which points of the scale a judge uses, beside those that people do.
-
-Where a judge leans and people do not: position, length, its own system, and the scale.
-"""
+"""How a judge differs from people: its biases, its use of the scale and its worst misses."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -16,23 +11,26 @@ from storyeval.stats.arrays import Bools, Floats, finite, ratio
 from storyeval.stats.correlation import spearman, standardised
 from storyeval.stats.measure import BootstrapSample, Statistic
 from storyeval.stats.resampling import Resampling
-from storyeval.validation.agreement import Paired
+from storyeval.validation.agreement import PairedLabels
 from storyeval.validation.human import HumanRatings
 from storyeval.validation.result import Bias, Disagreement, ScaleUse
 
-_Finding = tuple[str, Statistic, Statistic, str]
-"""The bias, the judge's figure, the figure expected, and a sentence with a place for each."""
+_MAX_DISAGREEMENTS = 5
+
+_BiasTest = tuple[str, Statistic, Statistic, str]
+"""A bias's name, the judge's value, the expected value, and a format string for the two."""
 
 
 def biases(
-    judge: JudgeLabels, paired: Paired, own_systems: Mapping[str, str], resampling: Resampling
+    judge: JudgeLabels, paired: PairedLabels, own_systems: Mapping[str, str], resampling: Resampling
 ) -> Iterator[Bias]:
-    findings = [*_length(paired)]
+    """Length, position, self-preference and leniency, each against what people do."""
+    tests = [*_length(paired)]
     if not judge.metric:
-        findings += _position(judge, paired.panel, resampling)
-        findings += _own_system(paired, own_systems.get(judge.name), judge.name)
-        findings += _leniency(paired)
-    for name, own, expected, sentence in findings:
+        tests += _position(judge, paired.human, resampling)
+        tests += _own_system(paired, own_systems.get(judge.name), judge.name)
+        tests += _leniency(paired)
+    for name, own, expected, sentence in tests:
         excess = own - expected
         if np.isnan(excess.value):
             continue
@@ -40,52 +38,52 @@ def biases(
         clear = low is not None and high is not None and (low > 0 or high < 0)
         text = f"{judge.name} {sentence.format(own.value, expected.value)}"
         figures = finite(own.value), finite(expected.value), *excess.figures
-        yield Bias(judge.name, paired.panel.criterion, name, *figures, clear, text)
+        yield Bias(judge.name, paired.human.criterion, name, *figures, clear, text)
 
 
-def _length(paired: Paired) -> Iterator[_Finding]:
-    panel = paired.panel
-    rows = paired.shared & ~np.isnan(panel.length)
+def _length(paired: PairedLabels) -> Iterator[_BiasTest]:
+    human = paired.human
+    rows = paired.shared & ~np.isnan(human.length)
     if not rows.any():
         return
-    if not panel.are_pairs:
+    if not human.are_pairs:
         own, people = (
-            spearman(v[rows], panel.length[rows], panel.sample[rows])
-            for v in (paired.values, panel.mean)
+            spearman(v[rows], human.length[rows], human.sample[rows])
+            for v in (paired.values, human.mean)
         )
         yield "length", own, people, "follows length at a Spearman of {:z.2f}; people, at {:z.2f}."
         return
-    rows &= panel.length != 0.5
-    by_label = (rows[panel.item]) & (panel.value != 0.5)
-    item, decided = panel.item[by_label], rows & (paired.values != 0.5)
-    own = panel.sample[decided].share((paired.values == panel.length)[decided])
-    people = panel.sample[item].share(panel.value[by_label] == panel.length[item])
+    rows &= human.length != 0.5
+    by_label = (rows[human.item]) & (human.value != 0.5)
+    item, decided = human.item[by_label], rows & (paired.values != 0.5)
+    own = human.sample[decided].share((paired.values == human.length)[decided])
+    people = human.sample[item].share(human.value[by_label] == human.length[item])
     yield "length", own, people, "picks the longer story {:.0%} of the time; people, {:.0%}."
 
 
 def _position(
-    judge: JudgeLabels, panel: HumanRatings, resampling: Resampling
-) -> Iterator[_Finding]:
+    judge: JudgeLabels, human: HumanRatings, resampling: Resampling
+) -> Iterator[_BiasTest]:
     if judge.table.kind != "votes":
         return
-    votes = judge.rows_on(panel.criterion)
+    votes = judge.rows_on(human.criterion)
     if votes["both_orders"].mean() >= 0.5:
-        yield from _position_in_both_orders(judge, panel.criterion, resampling)
+        yield from _position_in_both_orders(judge, human.criterion, resampling)
         return
     # In one order only, the first story may simply be the better one; people's votes tell.
     decided = votes[(votes["item"] >= 0) & (votes["outcome"] != 0.5)]
     item, outcome = decided["item"].to_numpy(), decided["outcome"].to_numpy()
-    left = ratio(panel.tallies[item, 2], panel.tallies[item, 0] + panel.tallies[item, 2])
+    left = ratio(human.tallies[item, 2], human.tallies[item, 0] + human.tallies[item, 2])
     first = np.where(decided["value"] == outcome, left, 1 - left)
     known = ~np.isnan(first)
-    own, people = (panel.sample[item[known]].share(v[known]) for v in (outcome, first))
+    own, people = (human.sample[item[known]].share(v[known]) for v in (outcome, first))
     sentence = "picks the story shown first {:.0%} of the time; people pick that story {:.0%}."
     yield "position", own, people, sentence
 
 
 def _position_in_both_orders(
     judge: JudgeLabels, criterion: str, resampling: Resampling
-) -> Iterator[_Finding]:
+) -> Iterator[_BiasTest]:
     """This needs no human label, so it is from all the pairs that the judge saw both ways."""
 
     def share(votes: pd.DataFrame, column: str, level: float) -> tuple[Statistic, Statistic]:
@@ -107,21 +105,25 @@ def _position_in_both_orders(
     yield "order", *share(both, "order_decided", 0.0), sentence
 
 
-def _own_system(paired: Paired, system: str | None, judge: str) -> Iterator[_Finding]:
-    panel, rows = paired.panel, paired.shared
+def _own_system(paired: PairedLabels, system: str | None, judge: str) -> Iterator[_BiasTest]:
+    human, rows = paired.human, paired.shared
 
     def is_own(column: str) -> Bools:
-        names = panel.items.get(column, pd.Series("", panel.items.index)).fillna("")
-        own = [n for n in names.unique() if (n == system if system else _model(n) == _model(judge))]
+        names = human.items.get(column, pd.Series("", human.items.index)).fillna("")
+        own = [
+            n
+            for n in names.unique()
+            if (n == system if system else _model_key(n) == _model_key(judge))
+        ]
         found: Bools = names.isin(own).to_numpy()
         return found
 
-    if panel.are_pairs:
+    if human.are_pairs:
         left, right = is_own("left"), is_own("right")
         rows = rows & (left != right)
         own, people = (
-            panel.sample[rows].share(np.where(left, v, 1 - v)[rows])
-            for v in (paired.values, panel.mean)
+            human.sample[rows].share(np.where(left, v, 1 - v)[rows])
+            for v in (paired.values, human.mean)
         )
         yield (
             "own_system",
@@ -138,12 +140,12 @@ def _own_system(paired: Paired, system: str | None, judge: str) -> Iterator[_Fin
     if mine.any():
         scores = [
             v[rows] if paired.on_scale else standardised(v[rows])
-            for v in (paired.values, panel.mean)
+            for v in (paired.values, human.mean)
         ]
         reach = float(np.ptp(scores))
         own, people = (
             replace(
-                panel.sample[rows].of_sums(lead, mine, v * mine, v), floor=-reach, ceiling=reach
+                human.sample[rows].of_sums(lead, mine, v * mine, v), floor=-reach, ceiling=reach
             )
             for v in scores
         )
@@ -156,49 +158,49 @@ def _own_system(paired: Paired, system: str | None, judge: str) -> Iterator[_Fin
         )
 
 
-def _model(name: str) -> str:
+def _model_key(name: str) -> str:
     """`openai:GPT-4` and `gpt4` are one model."""
     provider, colon, model = name.partition(":")
     name = model if colon and provider.isalpha() and not model[:1].isdigit() else name
     return "".join(filter(str.isalnum, name.rpartition("/")[2].casefold()))
 
 
-def _leniency(paired: Paired) -> Iterator[_Finding]:
-    panel, rows = paired.panel, paired.shared
-    if panel.are_pairs:
-        given = rows[panel.item]
-        own = panel.sample[rows].share(paired.values[rows] == 0.5)
-        people = panel.sample[panel.item[given]].share(panel.value[given] == 0.5)
+def _leniency(paired: PairedLabels) -> Iterator[_BiasTest]:
+    human, rows = paired.human, paired.shared
+    if human.are_pairs:
+        given = rows[human.item]
+        own = human.sample[rows].share(paired.values[rows] == 0.5)
+        people = human.sample[human.item[given]].share(human.value[given] == 0.5)
         yield "ties", own, people, "calls {:.0%} of pairs a tie; people, {:.0%}."
-    elif paired.on_scale and panel.scale:
-        low, high = panel.scale
+    elif paired.on_scale and human.scale:
+        low, high = human.scale
         own, people = (
-            replace(panel.sample[rows].share(v[rows]), floor=low, ceiling=high)
-            for v in (paired.values, panel.mean)
+            replace(human.sample[rows].share(v[rows]), floor=low, ceiling=high)
+            for v in (paired.values, human.mean)
         )
         sentence = (
             "says yes {:.0%} of the time; people, {:.0%}."
-            if panel.is_yes_no
+            if human.is_yes_no
             else "gives {:z.2f} on average; people, {:z.2f}."
         )
         yield "leniency", own, people, sentence
 
 
-def scale_use(name: str, paired: Paired) -> Iterator[ScaleUse]:
+def scale_use(name: str, paired: PairedLabels) -> Iterator[ScaleUse]:
     """How often the judge and people come nearest to each point of the scale."""
-    panel = paired.panel
-    if not paired.on_scale or panel.scale is None:
+    human = paired.human
+    if not paired.on_scale or human.scale is None:
         return
-    low, high = panel.scale
+    low, high = human.scale
     points = np.linspace(low, high, round(high - low) + 1 if 1 <= high - low <= 10 else 11)
-    own, people = paired.values[paired.shared], panel.value[paired.shared[panel.item]]
+    own, people = paired.values[paired.shared], human.value[paired.shared[human.item]]
     judge_shares, human_shares = (
         np.bincount(np.abs(v[:, None] - points).argmin(axis=1), minlength=len(points)) / len(v)
         for v in (own, people)
     )
     yield ScaleUse(
         name,
-        panel.criterion,
+        human.criterion,
         tuple(points.tolist()),
         tuple(judge_shares.tolist()),
         tuple(human_shares.tolist()),
@@ -207,27 +209,25 @@ def scale_use(name: str, paired: Paired) -> Iterator[ScaleUse]:
     )
 
 
-_WORST_LISTED = 5
-
-
-def disagreements(judge: JudgeLabels, paired: Paired) -> Iterator[Disagreement]:
-    panel, rows = paired.panel, np.flatnonzero(paired.shared)
+def disagreements(judge: JudgeLabels, paired: PairedLabels) -> Iterator[Disagreement]:
+    """The items on which the judge is furthest from people."""
+    human, rows = paired.human, np.flatnonzero(paired.shared)
     own: Floats = paired.values[rows]
-    people: Floats = panel.mean[rows]
-    if not (paired.on_scale or panel.are_pairs):
+    people: Floats = human.mean[rows]
+    if not (paired.on_scale or human.are_pairs):
         own, people = standardised(own), standardised(people)
         own = -own if judge.metric and own @ people < 0 else own
     distance = np.abs(own - people)
     # Of equal distances, the one with more people behind it is the worse.
-    order = np.lexsort((-panel.sizes[rows], -distance))[:_WORST_LISTED]
+    order = np.lexsort((-human.sizes[rows], -distance))[:_MAX_DISAGREEMENTS]
     worst = rows[order[distance[order] > 1e-9]]
     reasons = {}
-    if "reason" in judge.rows and (judge.table.kind != "ratings" or not panel.are_pairs):
-        said = judge.rows_on(panel.criterion)
+    if "reason" in judge.rows and (judge.table.kind != "ratings" or not human.are_pairs):
+        said = judge.rows_on(human.criterion)
         said = said[said["item"].isin(worst) & said["reason"].notna() & (said["reason"] != "")]
         reasons = said.groupby("item")["reason"].first().map(str).to_dict()
-    for item, name in zip(worst.tolist(), describe(panel.items.iloc[worst]), strict=True):
-        values = float(panel.mean[item]), float(paired.values[item])
+    for item, name in zip(worst.tolist(), describe(human.items.iloc[worst]), strict=True):
+        values = float(human.mean[item]), float(paired.values[item])
         yield Disagreement(
-            judge.name, panel.criterion, name, panel.are_pairs, *values, reasons.get(item)
+            judge.name, human.criterion, name, human.are_pairs, *values, reasons.get(item)
         )

@@ -21,6 +21,8 @@ CLASSES = np.array([0, 0.5, 1])
 
 @dataclass(frozen=True, eq=False)
 class HumanRatings:
+    """`item`, `rater` and `value` have an entry for each label; the properties, for each item."""
+
     criterion: str
     items: pd.DataFrame
     sample: BootstrapSample
@@ -59,7 +61,7 @@ class HumanRatings:
 
     @cached_property
     def majority(self) -> Floats:
-        """The commonest label. A deadlock goes the way the votes lean; for yes/no it is NaN."""
+        """The commonest label. A tied count goes to the side with more votes, or NaN for yes/no."""
         tallies = self.tallies
         is_clear = (tallies == tallies.max(axis=1, keepdims=True)).sum(axis=1) == 1
         lean = outcome_of(tallies[:, 2] - tallies[:, 0]) if self.are_pairs else np.nan
@@ -89,7 +91,7 @@ class HumanRatings:
         return labels
 
 
-def panels_of(
+def ratings_by_criterion(
     people: HumanLabels, scales: Mapping[str, Scale], resampling: Resampling
 ) -> list[HumanRatings]:
     """One for each criterion. They share their resamples, so a mean over them has an interval."""

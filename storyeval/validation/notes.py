@@ -1,63 +1,63 @@
-"""The answer in a sentence, and what limits it."""
+"""The summary of a validation, and the notes on what limits it."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from storyeval.core import counted, listed
+from storyeval.core import Note, counted, listed, option
 from storyeval.validation.human import HumanRatings
 from storyeval.validation.result import Reliability, Verdict
 from storyeval.validation.verdicts import HEADLINES
 
-_BARELY_AGREE = 0.2
-_MIN_SHARED = 20
-_WIDEST_SETTLED = 0.6
+_LOW_ALPHA = 0.2
+_MIN_SHARED_ITEMS = 20
+_MAX_ALPHA_INTERVAL_WIDTH = 0.6
 # Krippendorff's own bounds are 0.667 for tentative conclusions and 0.8 for firm ones.
-_AGREEMENT = {0.8: "agree well", 0.667: "mostly agree", 0.4: "partly agree", 0.2: "agree little"}
+_ALPHA_WORDS = {0.8: "agree well", 0.667: "mostly agree", 0.4: "partly agree", 0.2: "agree little"}
 
 
 def _alphas(reliability: Sequence[Reliability]) -> list[Reliability]:
     return [r for r in reliability if r.method == "krippendorff_alpha" and r.value is not None]
 
 
-def summary(
+def result_summary(
     verdicts: Sequence[Verdict], reliability: Sequence[Reliability], overall: Sequence[Reliability]
 ) -> str:
     """A sentence each for the judges, the metrics and the people."""
     sentences = [
-        _best_of([each for each in verdicts if not each.metric], "judge"),
-        _best_of([each for each in verdicts if each.metric], "metric"),
-        _people(_alphas(reliability), _alphas(overall)),
+        _describe_best([each for each in verdicts if not each.metric], "judge"),
+        _describe_best([each for each in verdicts if each.metric], "metric"),
+        _describe_reliability(_alphas(reliability), _alphas(overall)),
     ]
     said = " ".join(filter(None, sentences))
     return said or "There is no judge, and no item on which to measure people's agreement."
 
 
-def _people(alphas: Sequence[Reliability], overall: Sequence[Reliability]) -> str:
+def _describe_reliability(alphas: Sequence[Reliability], overall: Sequence[Reliability]) -> str:
     if not alphas:
         return ""
     row = next((each for each in overall if each.criterion == "mean"), alphas[0])
     items = max(each.n for each in alphas)
     alpha, low, high = row.value or 0.0, row.low, row.high
-    doubt = f" on {counted(items, 'item')}" if items < _MIN_SHARED else ""
-    if low is not None and high is not None and high - low > _WIDEST_SETTLED:
+    doubt = f" on {counted(items, 'item')}" if items < _MIN_SHARED_ITEMS else ""
+    if low is not None and high is not None and high - low > _MAX_ALPHA_INTERVAL_WIDTH:
         doubt += f", from {low:.2f} to {high:.2f}"
     if doubt:
         return f"How well people agree is not settled (Krippendorff's alpha {alpha:.2f}{doubt})."
-    agree = next((words for least, words in _AGREEMENT.items() if alpha >= least), "barely agree")
+    agree = next((words for least, words in _ALPHA_WORDS.items() if alpha >= least), "barely agree")
     return f"People {agree} with each other (Krippendorff's alpha {alpha:.2f})."
 
 
-def _best_of(verdicts: Sequence[Verdict], kind: str) -> str:
+def _describe_best(verdicts: Sequence[Verdict], kind: str) -> str:
     by_name: dict[str, list[Verdict]] = {}
     for each in verdicts:
         by_name.setdefault(each.judge, []).append(each)
     if not by_name:
         return ""
-    best = min(by_name, key=lambda name: _shortfall(by_name[name]))
+    best = min(by_name, key=lambda name: _merit_order(by_name[name]))
     own = by_name[best]
-    said = _reach(own)
+    said = _describe_verdicts(own)
     if unsettled := sum(bool(v.more_labels) and v.verdict != "too_few_labels" for v in own):
         said += f" (more labels could change that{f' on {unsettled}' if len(own) > 1 else ''})"
     if len(by_name) == 1:
@@ -65,13 +65,14 @@ def _best_of(verdicts: Sequence[Verdict], kind: str) -> str:
     return f"Of {len(by_name)} {kind}s, “{best}” does best: it {said}."
 
 
-def _shortfall(own: Sequence[Verdict]) -> tuple[float, float]:
+def _merit_order(own: Sequence[Verdict]) -> tuple[float, float]:
+    """A sort key that puts the best judge first: by its verdicts, then by its agreement."""
     steps = list(HEADLINES)
     reached = np.mean([steps.index(each.verdict) for each in own])
     return float(reached), -float(np.mean([each.evidence[0].value or 0 for each in own]))
 
 
-def _reach(own: Sequence[Verdict]) -> str:
+def _describe_verdicts(own: Sequence[Verdict]) -> str:
     """The commonest verdict, then the best, or the worst if the best is the commonest."""
     counts = Counter(each.verdict for each in own)
     if len(counts) == 1:
@@ -86,37 +87,49 @@ def _reach(own: Sequence[Verdict]) -> str:
     )
 
 
-def cautions(
-    panels: Sequence[HumanRatings],
+def result_notes(
+    human_ratings: Sequence[HumanRatings],
     unit: str,
     reliability: Sequence[Reliability],
     verdicts: Sequence[Verdict],
-) -> Iterator[str]:
-    first = panels[0]
+) -> Iterator[Note]:
+    first = human_ratings[0]
     if not first.by_prompt:
         prompts = len(set(first.prompt.tolist()) - {-1})
-        yield (
-            f"Warning: with {counted(prompts, 'prompt') if prompts else 'no prompts'}, single "
-            f"{unit} are resampled. The intervals do not reach to other prompts."
+        yield Note.warning(
+            "items_resampled",
+            f"with {counted(prompts, 'prompt') if prompts else 'no prompts'}, single "
+            f"{unit} are resampled. The intervals do not generalise to other prompts.",
         )
-    measured = (row for row in _alphas(reliability) if row.n >= _MIN_SHARED)
-    if noisy := [row.criterion for row in measured if (row.value or 0) < _BARELY_AGREE]:
-        yield (
-            f"People's alpha is under {_BARELY_AGREE} on {listed(noisy, 6)}. That caps what any "
-            "judge can reach, and makes one rater easy to replace."
+    measured = (row for row in _alphas(reliability) if row.n >= _MIN_SHARED_ITEMS)
+    if noisy := [row.criterion for row in measured if (row.value or 0) < _LOW_ALPHA]:
+        yield Note.info(
+            "low_human_agreement",
+            f"People's alpha is under {_LOW_ALPHA} on {listed(noisy, 6)}. That caps what any "
+            "judge can reach, and makes one rater easy to replace.",
         )
     covered = Counter(each.judge for each in verdicts if each.evidence[0].value is not None)
-    if partial := [f"{name} {n}" for name, n in covered.items() if n < len(panels)]:
-        yield (
-            f"Means over the {len(panels)} criteria leave out those on which a judge gave no "
-            f"labels or, for correlations, never varied. Criteria left: {listed(partial, 7)}."
+    if partial := [f"{name} {n}" for name, n in covered.items() if n < len(human_ratings)]:
+        yield Note.info(
+            "criteria_missing_from_mean",
+            f"Means over the {len(human_ratings)} criteria leave out those on which a judge gave "
+            f"no labels or, for correlations, never varied. Criteria left: {listed(partial, 7)}.",
         )
     sized = int((~np.isnan(first.length)).sum())
     if not sized:
-        yield "Lengths are unknown, so there is no length baseline or bias: give --stories."
+        yield Note.info(
+            "no_lengths",
+            "Lengths are unknown, so there is no length baseline or bias. "
+            f"Pass the corpus as {option('stories')}.",
+        )
     elif sized < len(first.length):
-        yield f"Lengths are known for {sized:,} of {len(first.length):,} items only."
+        text = f"Lengths are known for {sized:,} of {len(first.length):,} items only."
+        yield Note.info("missing_lengths", text)
     if not reliability:
-        yield "No item has two labels, so how well people agree with each other is unknown."
-    if split := sum(int(np.isnan(p.majority[p.sizes > 0]).sum()) for p in panels if p.is_yes_no):
-        yield f"Left out of accuracy and kappa: {counted(split, 'even split')} among people."
+        text = "No item has two labels, so how well people agree with each other is unknown."
+        yield Note.info("single_labels", text)
+    if split := sum(
+        int(np.isnan(p.majority[p.sizes > 0]).sum()) for p in human_ratings if p.is_yes_no
+    ):
+        text = f"Left out of accuracy and kappa: {counted(split, 'even split')} among people."
+        yield Note.info("even_splits", text)

@@ -1,4 +1,4 @@
-"""Judges against each other: which follows people more closely."""
+"""Williams's test of which of two judges correlates better with people."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -11,20 +11,20 @@ from storyeval.stats.correlation import of_columns, pearson
 from storyeval.stats.judge_tests import williams
 from storyeval.stats.measure import Statistic
 from storyeval.stats.paired_tests import holm
-from storyeval.validation.agreement import Paired
+from storyeval.validation.agreement import PairedLabels
 from storyeval.validation.result import WilliamsTest
 
-_MAX_FOR_ALL_PAIRS = 10
+_MAX_JUDGES_FOR_ALL_PAIRS = 10
 
 
-def williams_tests(judges: Mapping[JudgeLabels, Paired]) -> Iterator[WilliamsTest]:
+def williams_tests(judges: Mapping[JudgeLabels, PairedLabels]) -> Iterator[WilliamsTest]:
     """Every two of a few judges; of many, the best against each of the others."""
     if len(judges) < 2:
         return
     pairs = list(combinations(judges, 2))
     tests_implied = len(pairs)
-    if len(judges) > _MAX_FOR_ALL_PAIRS:
-        best = max(judges, key=lambda judge: _merit(judge, judges[judge]))
+    if len(judges) > _MAX_JUDGES_FOR_ALL_PAIRS:
+        best = max(judges, key=lambda judge: _correlation(judge, judges[judge]))
         pairs = [(best, other) for other in judges if other is not best]
     for level in ("pooled", "system"):
         found = [c for a, b in pairs if (c := _test(level, a, judges[a], b, judges[b]))]
@@ -35,43 +35,43 @@ def williams_tests(judges: Mapping[JudgeLabels, Paired]) -> Iterator[WilliamsTes
             yield replace(test, p_adjusted=p)
 
 
-def _merit(judge: JudgeLabels, paired: Paired) -> float:
-    rows, panel = paired.shared, paired.panel
+def _correlation(judge: JudgeLabels, paired: PairedLabels) -> float:
+    rows, human = paired.shared, paired.human
     r = float(
-        np.nan_to_num(pearson(paired.values[rows], panel.mean[rows], panel.sample[rows]).value)
+        np.nan_to_num(pearson(paired.values[rows], human.mean[rows], human.sample[rows]).value)
     )
     return abs(r) if judge.metric else r
 
 
 def _test(
-    level: str, a: JudgeLabels, first: Paired, b: JudgeLabels, second: Paired
+    level: str, a: JudgeLabels, first: PairedLabels, b: JudgeLabels, second: PairedLabels
 ) -> WilliamsTest | None:
-    panel, rows = first.panel, first.shared & second.shared
-    sample = panel.sample[rows]
+    human, rows = first.human, first.shared & second.shared
+    sample = human.sample[rows]
     if level == "pooled":
-        x, y, people = first.values[rows], second.values[rows], panel.mean[rows]
+        x, y, people = first.values[rows], second.values[rows], human.mean[rows]
         one, two, both = (pearson(p, q, sample) for p, q in ((x, people), (y, people), (x, y)))
     else:
-        ours, theirs = (_narrowed(paired, rows).systems for paired in (first, second))
+        ours, theirs = (_restricted_to(paired, rows).systems for paired in (first, second))
         if ours is None or theirs is None:
             return None
         sides = (ours, theirs, (ours[0][:, :1], theirs[0][:, :1]))
         one, two, both = (of_columns(p, q, sample)["pearson"] for p, q in sides)
     between = both.value
-    entrants: list[tuple[str, Statistic]] = []
+    correlations: list[tuple[str, Statistic]] = []
     for judge, measure in ((a, one), (b, two)):
         inverted = judge.metric and measure.value < 0
         between = -between if inverted else between
-        entrants.append((judge.name, -measure if inverted else measure))
-    (worse, low), (better, high) = sorted(entrants, key=lambda entrant: entrant[1].value)
+        correlations.append((judge.name, -measure if inverted else measure))
+    (worse, low), (better, high) = sorted(correlations, key=lambda each: each[1].value)
     t, p = williams(high.value, low.value, between, both.n)
     if np.isnan(t + high.value + low.value):
         return None
     figures = (high.value, low.value, between, both.n, t, p, p)
-    return WilliamsTest(better, worse, panel.criterion, level, *figures, *(high - low).limits)
+    return WilliamsTest(better, worse, human.criterion, level, *figures, *(high - low).limits)
 
 
-def _narrowed(paired: Paired, rows: np.ndarray) -> Paired:
+def _restricted_to(paired: PairedLabels, rows: np.ndarray) -> PairedLabels:
     if (paired.shared == rows).all():
         return paired
     return replace(paired, values=np.where(rows, paired.values, np.nan))

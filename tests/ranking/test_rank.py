@@ -1,5 +1,6 @@
 import json
 import math
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ from scipy import stats
 from benchmarks import simulated_labels as simulated
 from storyeval import InputError, score
 from storyeval.ranking.api import rank
+from storyeval.ranking.result import RankResult
 
 STRENGTH = np.linspace(-1, 1, 8)
 
@@ -24,6 +26,10 @@ def votes(*games, prompts=1):
 
 def by_system(board):
     return {standing.system: standing for standing in board.systems}
+
+
+def codes(record):
+    return [note.code for note in record.notes]
 
 
 def first(table, **options):
@@ -48,7 +54,7 @@ def test_an_unbeaten_system_is_named_with_the_prior_and_gets_no_interval():
     )
     assert math.isfinite(top.strength)
     assert "prior:0.01" in board.signature
-    assert "A is unbeaten." in board.notes
+    assert codes(board)[:2] == ["unbeaten", "unbounded"]
     assert board.pairs[0].p == 2 * 0.5**12
 
 
@@ -63,7 +69,7 @@ def test_groups_that_never_met_are_named_and_ranked_apart():
         (1, ["A", "B"]),
         (2, ["C", "D"]),
     ]
-    assert "group 1 is A and B; group 2 is C and D" in result.notes[-1]
+    assert (codes(result)[-1], result.notes[-1].level) == ("disconnected_groups", "warning")
 
 
 def test_a_tie_is_half_a_win_each():
@@ -80,7 +86,7 @@ def test_resamples_that_lack_a_system_are_counted_and_do_not_wreck_the_others():
     assert standing.missing_resamples == pytest.approx(1000 * (17 / 20) ** 20, abs=20)
     assert (standing.low, standing.flags) == (None, ("few_prompts",))
     assert standing.strength - by_system(board)["s000"].strength == pytest.approx(math.log(2))
-    assert any("resamples lack a system" in note for note in board.notes)
+    assert "missing_resamples" in codes(board)
 
 
 def both_orders(winner_of, prompts=10):
@@ -97,7 +103,8 @@ def test_a_judge_that_always_says_the_first_yields_only_ties():
     assert board.n == 30
     assert all(s.strength == pytest.approx(0) and s.low < 0 < s.high for s in board.systems)
     assert board.summary == "A, B and C are level at the top."
-    assert "On 30 (100%) the two orders disagreed" in board.notes[0]
+    assert codes(board)[0] == "both_orders"
+    assert "30 (100%)" in board.notes[0]
 
 
 def test_the_reversed_order_is_credited_to_the_right_system_and_measures_no_control():
@@ -120,14 +127,15 @@ def test_fewer_than_five_prompts_give_no_intervals_and_say_so():
     table = simulated.votes(np.random.default_rng(0), STRENGTH, 4, raters=6)
     board = first(table)
     assert {(s.low, s.high, s.rank_low, s.rank_high) for s in board.systems} == {(None,) * 4}
-    assert "Too few prompts" in board.notes[0]
+    assert codes(board)[0] == "too_few_units"
+    assert "resample='raters'" in board.notes[0]
     assert all(s.low < s.strength < s.high for s in first(table, resample="raters").systems)
 
 
 def test_a_table_without_prompts_resamples_its_rows_with_a_warning():
     result = rank(simulated.votes(np.random.default_rng(0), STRENGTH, 3).drop(columns="prompt_id"))
     assert result.boards[0].resampled == "items"
-    assert result.notes[0].startswith("Warning: the table has no prompts")
+    assert (codes(result)[0], result.notes[0].level) == ("items_resampled", "warning")
 
 
 def test_the_order_of_the_rows_changes_nothing():
@@ -191,7 +199,7 @@ def test_systems_rated_on_separate_prompts_are_kept_apart_or_flagged():
     table = [rating(s, p + 10 * (s in "CD"), p % 3) for s in "ABCD" for p in range(6)]
     assert [board.group for board in rank(table).boards] == [1, 2]
     (board,) = rank([row for row in table if row["system"] in "AC"]).boards
-    assert "no two systems share a prompt" in board.notes[0]
+    assert codes(board)[0] == "no_shared_prompt"
 
 
 def test_a_system_that_always_scored_alike_gets_room_for_what_was_not_seen():
@@ -206,7 +214,7 @@ def test_off_scale_ratings_are_failures_beside_their_system_but_a_metric_has_no_
     standing = by_system(result.boards[0])["A"]
     assert (standing.mean, standing.failures, len(result.failures)) == (4, 1, 1)
     assert result.boards[1].metric
-    assert "has more of it" in result.notes[0]
+    assert "metric_board" in codes(result)
 
 
 def test_worst_cases_name_the_stories():
@@ -340,9 +348,36 @@ def test_peoples_votes_correct_a_judges_ratings():
     assert [s.system for s in corrected.systems] == ["s002", "s001", "s000"]
 
 
-def test_the_document_is_strict_json_as_it_stands():
-    document = rank(votes("AB", "BC", "CB", prompts=6)).to_dict()
-    assert json.loads(json.dumps(document, allow_nan=False)) == document
+def test_a_result_is_strict_json_and_opens_as_it_was():
+    result = rank(votes("AB", "BC", "CB", prompts=6))
+    opened = RankResult.model_validate(json.loads(json.dumps(result.to_dict(), allow_nan=False)))
+    assert opened == result
+    assert codes(opened.boards[0]) == codes(result.boards[0]) != []
+
+
+def test_a_result_in_the_first_format_opens():
+    stored = json.loads((Path(__file__).parents[1] / "fixtures/run-v1/rank.json").read_bytes())
+    result = RankResult.model_validate(stored)
+    assert result.to_dict()["boards"][0]["pairs"] == stored["boards"][0]["pairs"]
+    assert result.broadest_boards()[0].summary == result.raw_boards[0].summary
+    assert len(result.to_frame()) == sum(len(board["systems"]) for board in stored["boards"])
+
+
+def test_boards_and_controls_are_found_by_criterion_and_group():
+    rows = [
+        rating(s, p + 10 * (s in "CD"), p % 3, criterion=c, words=100 + p * ord(s))
+        for c in ("plot", "Overall")
+        for s in "ABCD"
+        for p in range(6)
+    ]
+    result = rank(rows, resamples=0)
+    one, two = result.broadest_boards()
+    assert (result.broadest_criterion, one.group, two.group) == ("Overall", 1, 2)
+    assert result.raw_boards[:2] == [one, two]
+    assert result.beside(two) == result.broadest_boards("length")[1:]
+    assert [(c.criterion, c.group) for c in result.controls_of(two)] == [("Overall", 2)]
+    assert sorted(result.standings("Overall", "length")) == list("ABCD")
+    assert not one.has_intervals
 
 
 @pytest.mark.parametrize("upsets", [0, 5])
@@ -397,7 +432,7 @@ def test_one_table_of_people_and_a_judge_can_correct_itself():
     judge, people = simulated.judged_ratings(np.random.default_rng(0), STRENGTH[::3], 20, 0.5)
     judge, people = judge.assign(kind="judge"), people.assign(kind="human")
     both = pd.concat([judge, people])
-    assert "ranked together" in " ".join(rank(both, resamples=0).notes)
+    assert "people_and_judges_mixed" in codes(rank(both, resamples=0))
     assert rank(both, human=both).boards == rank(judge, human=people).boards
 
 
@@ -405,7 +440,12 @@ def test_a_total_stays_uncorrected_beside_its_corrected_criteria():
     rows = [rating(s, p, 1 + p % 3, criterion=c) for s in "AB" for p in range(6) for c in "xy"]
     result = rank(rows, human=rows, total=True, resamples=0)
     assert [b.criterion for b in result.boards if b.control == "human"] == ["x", "y"]
-    assert result.notes == ("Not corrected, since people's labels do not cover it: total.",)
+    assert codes(result) == ["not_corrected"]
+    assert [(b.criterion, b.control) for b in result.main_boards] == [
+        ("x", "human"),
+        ("y", "human"),
+        ("total", None),
+    ]
 
 
 @pytest.mark.parametrize("code", [-1, 99])
@@ -413,16 +453,17 @@ def test_a_code_for_no_answer_is_pointed_out(code):
     rows = [rating(s, p, 1 + p % 5) for s in "AB" for p in range(15)]
     assert not rank(rows, resamples=0).notes
     (note,) = rank([*rows, rating("A", 15, code)], resamples=0).notes
-    assert f"1 score far from the rest ({code})" in note
+    assert note.code == "outlying_scores"
+    assert f"({code})" in note
 
 
 def test_raters_on_different_scales_are_pointed_out():
     def notes(factor):
         marks = {"ann": 1, "bo": factor}
         rows = [rating("A", p, (1 + p % 5) * k, who) for p in range(20) for who, k in marks.items()]
-        return " ".join(rank(rows, resamples=0).notes)
+        return codes(rank(rows, resamples=0))
 
-    assert "ann never gives more than 5, and bo mostly gives 60" in notes(20)
+    assert notes(20) == ["rater_scales_differ"]
     assert not notes(1)
 
 
@@ -486,4 +527,4 @@ def test_failures_that_fall_on_one_system_are_warned_of(failing, warned):
     rows = near_the_ends()
     lost = rows["system"].isin(list(failing)) & (rows["prompt_id"] < 3)
     notes = first(rows.assign(score=rows["score"].mask(lost)), resamples=0).notes
-    assert any("far more labels failed for B (50%)" in note for note in notes) == warned
+    assert any(note.code == "uneven_failures" and "B (50%)" in note for note in notes) == warned

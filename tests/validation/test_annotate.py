@@ -2,9 +2,12 @@ import pandas as pd
 import pytest
 
 from storyeval import InputError
+from storyeval.core import Context
 from storyeval.ranking.api import rank
-from storyeval.validation.annotate.api import annotate
+from storyeval.validation.annotate import api
+from storyeval.validation.annotate.result import AnnotateResult
 from storyeval.validation.api import validate
+from storyeval.validation.options import AnnotateOptions
 
 HOSTILE = '</script><img src="missing.png" onerror="document.title=1"> {{ 7 * 7 }} <!--'
 SYSTEMS = {'=verbose, "é"': "splendid", "terse-model": "dull"}
@@ -23,6 +26,11 @@ def corpus():
         for name, word in SYSTEMS.items()
         for p in range(8)
     ]
+
+
+def annotate(corpus, out, *, seed=0, pairs_from=None, **options):
+    context = Context(seed=seed)
+    return api.annotate(corpus, out, AnnotateOptions(**options), context, pairs_from=pairs_from)
 
 
 def begin(page, path, rater):
@@ -118,6 +126,8 @@ def test_the_sample_is_even_over_systems_and_leaves_out_empty_stories(corpus, tm
     )
     assert sum(story.startswith("terse") for (story,) in result.items) == 3
     assert [failure.id for failure in result.failures] == ["blank"]
+    assert [note.code for note in result.notes] == ["sampled"]
+    assert AnnotateResult.model_validate(result.to_dict()) == result
     assert result.items != annotate(corpus, tmp_path / "p.html", sample=6, seed=1).items
 
 

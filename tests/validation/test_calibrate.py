@@ -6,7 +6,10 @@ import pandas as pd
 import pytest
 
 from storyeval import InputError
-from storyeval.validation.calibration.api import apply_calibration, calibrate
+from storyeval.core import Context
+from storyeval.validation.calibration import api
+from storyeval.validation.calibration.result import CalibrateResult
+from storyeval.validation.options import CalibrateOptions
 
 SAVED = Path(__file__).parents[1] / "fixtures" / "calibration-v1.json"
 
@@ -23,6 +26,14 @@ def tables():
     return people, stories.assign(plot=plot, clumsiness=-1000 * style, noise=noise)
 
 
+def calibrate(human, judge, **options):
+    return api.fit_calibration(human, judge, CalibrateOptions(**options), Context())
+
+
+def apply_calibration(path, judge, **options):
+    return api.apply_calibration(path, judge, CalibrateOptions(**options))
+
+
 def pooled(rows, method="kendall"):
     return next(row.value for row in rows if (row.level, row.method) == ("pooled", method))
 
@@ -32,6 +43,12 @@ def test_the_predictor_beats_its_best_input_and_weighs_them_rightly(tables):
     assert pooled(result.results) > 0.95 > 0.6 > abs(pooled(result.baselines))
     weights = {each.name: each.weight for each in result.calibration.criteria[0].inputs}
     assert weights == pytest.approx({"plot": 0.5, "clumsiness": -0.5, "noise": 0}, abs=0.05)
+
+
+def test_a_result_opens_as_it_was(tables):
+    result = calibrate(*tables, resamples=0)
+    opened = CalibrateResult.model_validate(json.loads(json.dumps(result.to_dict())))
+    assert (opened, opened.method) == (result, "kendall")
 
 
 def test_nothing_of_a_prompt_leaks_into_its_own_predictions(tables):

@@ -1,5 +1,6 @@
 import json
 from contextlib import suppress
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ from scipy import stats
 from storyeval import InputError, score
 from storyeval.ranking.api import rank
 from storyeval.validation.api import validate
+from storyeval.validation.result import ValidateResult
 
 
 @pytest.fixture
@@ -36,6 +38,10 @@ def stories(rng):
 def rated(stories, rng, raters, noise, shift=0.0):
     scores = {r: stories["quality"] + shift + rng.normal(0, noise, len(stories)) for r in raters}
     return pd.concat(stories.assign(rater=r, score=s.round().clip(1, 5)) for r, s in scores.items())
+
+
+def codes(result):
+    return [note.code for note in result.notes]
 
 
 def figure(rows, level, method, judge=None):
@@ -100,7 +106,7 @@ def test_a_judge_on_another_scale_is_not_thrown_away(stories, rng):
     judge = stories.assign(rater="j", score=20 * stories["quality"])
     result = validate(rated(stories, rng, "a", 0.5), judge, resamples=0)
     assert not result.failures
-    assert "a scale of its own" in result.notes[0]
+    assert codes(result)[0] == "judge_own_scale"
 
 
 def test_rows_that_do_not_join_are_counted_and_shown(stories, rng):
@@ -120,7 +126,7 @@ def test_rows_that_do_not_join_are_counted_and_shown(stories, rng):
         ("x0", "x1", "x2"),
         ("t0", "t1", "t2"),
     )
-    assert "such as x0" in result.notes[0]
+    assert codes(result)[0] == "rows_not_joined"
 
 
 def test_ids_that_repeat_across_systems_join_by_system_too(stories, rng):
@@ -359,7 +365,19 @@ def test_any_small_tables_give_strict_json_or_an_input_error(people, judge):
         lambda: validate(people, [judge, people], resamples=100),
     ):
         with suppress(InputError):
-            assert json.dumps(work().to_dict(), allow_nan=False)
+            result = work()
+            text = json.dumps(result.to_dict(), allow_nan=False)
+            assert type(result).model_validate(json.loads(text)) == result
+
+
+def test_a_result_in_the_first_format_opens():
+    stored = json.loads((Path(__file__).parents[1] / "fixtures/run-v1/validate.json").read_bytes())
+    result = ValidateResult.model_validate(stored)
+    assert {key: result.to_dict()[key] for key in stored} == stored
+    judge = stored["verdicts"][0]["judge"]
+    assert result.verdicts_of(judge)[0].text == stored["verdicts"][0]["text"]
+    gaps = [abs(each.human - each.judge_value) for each in result.worst_disagreements([judge])]
+    assert gaps == sorted(gaps, reverse=True) != []
 
 
 def test_the_summary_speaks_of_judges_before_a_better_metric(stories, rng):
@@ -400,7 +418,7 @@ def test_blank_scores_count_against_their_judge_and_system_and_leave_with_them(s
     result = validate(people, judges, resamples=0)
     assert {each.judge: each.failures for each in result.verdicts} == {"flaky": 7, "sound": 0}
     assert (result.joins[0].rows, result.joins[0].blank, result.joins[0].human_only) == (240, 7, 0)
-    assert "no figures for mute" in result.notes[0]
+    assert codes(result)[0] == "all_labels_failed"
     assert len(validate(people, judges, exclude_systems=["m0"], resamples=0).failures) == 200
     board = rank(judges, raters=["flaky"], resamples=0).boards[0]
     assert {each.system: each.failures for each in board.systems if each.failures} == {"m0": 7}
@@ -422,7 +440,7 @@ def test_one_table_given_for_both_is_split_by_its_kind_column(stories, rng):
     both = pd.concat([people, judge])
     together, apart = validate(both, both, resamples=0), validate(people, judge, resamples=0)
     assert (together.results, together.reliability) == (apart.results, apart.reliability)
-    assert "holds no label from a person" in validate(judge, resamples=0).notes[0]
+    assert codes(validate(judge, resamples=0))[0] == "no_human_labels"
 
 
 def test_ids_that_are_row_numbers_do_not_join_different_stories(stories, rng):
@@ -456,9 +474,9 @@ def test_a_sheet_that_spells_out_its_prompts_joins_through_the_stories(stories):
 
 def test_labels_that_are_merged_are_owned_up_to(stories, rng):
     people = rated(stories, rng, "a", 0.5)
-    assert "3 repeats" in validate([people, people.head(3)], resamples=0).notes[0]
+    assert codes(validate([people, people.head(3)], resamples=0))[0] == "repeats_averaged"
     votes = pairs_of(stories)[["system_a", "system_b", "winner"]]
-    assert "names no prompts" in validate(votes, resamples=0).notes[0]
+    assert codes(validate(votes, resamples=0))[0] == "no_prompts"
 
 
 def test_probabilities_are_a_scale_of_their_own_but_zeros_are_failures(stories, rng):
@@ -509,7 +527,7 @@ def test_a_judge_is_not_blamed_for_what_could_not_be_tested(stories, rng):
 def test_a_mean_over_fewer_criteria_says_so(stories, rng):
     people = pd.concat(rated(stories, rng, "a", 0.5).assign(criterion=c) for c in ("plot", "style"))
     judge = people.assign(rater="j", score=people["score"].mask(people["criterion"] == "style", 3))
-    assert any("Criteria left: j 1." in note for note in validate(people, judge, resamples=0).notes)
+    assert "criteria_missing_from_mean" in codes(validate(people, judge, resamples=0))
 
 
 def test_each_unnamed_table_is_a_rater_but_one_file_is_not_two(stories, rng, tmp_path):
@@ -551,7 +569,7 @@ def test_a_few_stories_rated_twice_do_not_settle_how_well_people_agree(stories, 
     result = validate(people, resamples=100)
     assert result.summary.startswith("How well people agree is not settled")
     assert "on 5 items" in result.summary
-    assert not any("alpha is under" in note for note in result.notes)
+    assert "low_human_agreement" not in codes(result)
 
 
 def test_agreement_over_two_criteria_is_settled_by_their_many_stories(stories, rng):
@@ -567,5 +585,5 @@ def test_the_summary_says_where_no_better_than_chance_is_for_want_of_labels(stor
 
 def test_columns_named_after_raters_get_a_remedy():
     people = [{"story_id": "s", "Ann": 4, "Bo": 3}]
-    with pytest.raises(InputError, match=r"\('plot'\) is one of .* --column rater="):
+    with pytest.raises(InputError, match=r"\('plot'\) is one of .*rater"):
         validate(people, [{"story_id": "s", "criterion": "plot", "score": 4}])

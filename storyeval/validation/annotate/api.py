@@ -3,87 +3,51 @@
 import os
 import random
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
 from itertools import chain, combinations, islice, zip_longest
 from pathlib import Path
-from typing import Any
 
-import pandas as pd
-
-from storyeval.core import Failure, InputError, Result, Story, counted, files
+from storyeval.core import Context, Failure, InputError, Note, Story, counted, files
 from storyeval.core.label_table import DEFAULT_CRITERION
 from storyeval.corpus import load
 from storyeval.corpus.sources import Source
-from storyeval.judges.rubric import RubricLike, load_rubric
+from storyeval.judges.rubric import load_rubric
 from storyeval.labels.prepare import Labels
 from storyeval.labels.reader import load_labels
 from storyeval.labels.scales import parse_scale
 from storyeval.validation.annotate.page import AnnotationQuestion, render
+from storyeval.validation.annotate.result import AnnotateResult
+from storyeval.validation.options import AnnotateOptions
 
 Item = tuple[Story, ...]
-
-
-@dataclass(frozen=True)
-class AnnotateResult(Result):
-    page: Path
-    pairwise: bool
-    criteria: tuple[str, ...]
-    items: tuple[tuple[str, ...], ...] = field(repr=False)
-    """The id of each story to rate, or the two ids of each pair."""
-    notes: tuple[str, ...] = ()
-    failures: tuple[Failure, ...] = ()
-
-    def to_dict(self) -> dict[str, Any]:
-        return {
-            "page": str(self.page),
-            "pairwise": self.pairwise,
-            "criteria": list(self.criteria),
-            "items": [list(item) for item in self.items],
-            "notes": list(self.notes),
-            "failures": [failure.to_dict() for failure in self.failures],
-            "pending": 0,
-        }
-
-    def to_frame(self) -> pd.DataFrame:
-        columns = ["left_id", "right_id"] if self.pairwise else ["story_id"]
-        return pd.DataFrame(list(self.items), columns=columns)
 
 
 def annotate(
     corpus: Source,
     out: str | os.PathLike[str],
+    options: AnnotateOptions,
+    context: Context,
     *,
-    pairwise: bool = False,
     pairs_from: Labels | None = None,
-    criteria: Sequence[str] | Mapping[str, str] = (),
-    rubric: RubricLike | None = None,
-    scale: str | tuple[float, float] | None = None,
-    sample: int = 200,
-    seed: int = 0,
 ) -> AnnotateResult:
     """Write the page to `out`. Its export is a table that `rank` and `validate` read.
 
-    `criteria` are names, or names with the question to ask; a `rubric` supplies a judge's own
-    questions and scale. At most `sample` stories or pairs are drawn, evenly over the systems;
-    with `pairs_from`, from the pairs in that table of votes.
+    With `pairs_from`, a table of votes, only the pairs in that table are sampled.
     """
-    page, stories, rng = Path(out), load(corpus), random.Random(seed)
+    page, stories, rng = Path(out), load(corpus), random.Random(context.seed)
     if page.is_dir() or page.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"{page}: name the page with .html at the end, as in annotate.html.")
     files.refuse_overwrite(page, stories.files)
-    pairwise = pairwise or pairs_from is not None
-    questions_given = isinstance(criteria, Mapping) and any(criteria.values())
-    if rubric is not None and questions_given:
-        raise InputError("A rubric has its own questions. Give --criterion NAME, with no question.")
+    pairwise = options.pairwise or pairs_from is not None
+    criteria, scale = options.criteria, options.scale
     if pairwise and scale:
         raise InputError("Pairs are compared, not rated. Leave out --scale.")
-    if rubric is not None:
-        form = load_rubric(rubric)
-        form = form.only(list(criteria)) if criteria else form
-        criteria = {each.name: each.question for each in form.criteria}
-        pairwise = pairwise or form.kind == "pairwise"
-        scale = scale or ("0-1" if form.scale == "yes-no" else form.scale)
-    points = [] if pairwise else _points(scale or "1-5")
+    if options.rubric is not None:
+        rubric = load_rubric(options.rubric)
+        rubric = rubric.only(list(criteria)) if criteria else rubric
+        criteria = {each.name: each.question for each in rubric.criteria}
+        pairwise = pairwise or rubric.kind == "pairwise"
+        scale = scale or ("0-1" if rubric.scale == "yes-no" else rubric.scale)
+    points = [] if pairwise else _scale_points(scale or "1-5")
     failures = tuple(Failure(s.id, "annotate", reason) for s in stories if (reason := s.unreadable))
     readable = [story for story in stories if not story.unreadable]
     if pairs_from is not None:
@@ -91,8 +55,8 @@ def annotate(
     elif pairwise:
         strata = _pairs(readable, rng)
     else:
-        strata = [[(story,) for story in own] for own in _grouped(readable, "system").values()]
-    items, available = _evenly(strata, sample, rng), sum(map(len, strata))
+        strata = [[(story,) for story in own] for own in _group_by(readable, "system").values()]
+    items, available = _stratified_sample(strata, options.sample, rng), sum(map(len, strata))
     if not items:
         raise InputError(
             "No two systems have a story on the same prompt, so there is nothing to compare. "
@@ -101,17 +65,23 @@ def annotate(
             else "Every story is empty, so there is nothing to rate."
         )
     questions = _questions(criteria, points)
-    files.write_text(page, render(items, questions, points, seed))
+    files.write_text(page, render(items, questions, points, context.seed))
     notes = []
     if len(items) < available:
         whole = counted(available, "pair" if pairwise else "story")
-        notes.append(f"It holds a random {len(items):,} of {whole}; --sample changes that.")
-    ids = tuple(tuple(story.id for story in item) for item in items)
-    names = tuple(question.criterion for question in questions)
-    return AnnotateResult(page, pairwise, names, ids, tuple(notes), failures)
+        text = f"It holds a random {len(items):,} of {whole}; --sample changes that."
+        notes.append(Note.info("sampled", text))
+    return AnnotateResult(
+        page=page,
+        pairwise=pairwise,
+        criteria=tuple(question.criterion for question in questions),
+        items=tuple(tuple(story.id for story in item) for item in items),
+        notes=tuple(notes),
+        failures=failures,
+    )
 
 
-def _points(scale: str | tuple[float, float]) -> list[int]:
+def _scale_points(scale: str | tuple[float, float]) -> list[int]:
     limits = parse_scale(scale)
     if limits is None or any(end not in range(11) for end in limits):
         raise InputError(f"Each point of {limits} needs a key. Use whole numbers within 0-10.")
@@ -136,7 +106,7 @@ def _questions(
     return questions
 
 
-def _grouped(stories: Iterable[Story], attribute: str) -> dict[str | None, list[Story]]:
+def _group_by(stories: Iterable[Story], attribute: str) -> dict[str | None, list[Story]]:
     groups: dict[str | None, list[Story]] = {}
     for story in stories:
         groups.setdefault(getattr(story, attribute), []).append(story)
@@ -146,7 +116,7 @@ def _grouped(stories: Iterable[Story], attribute: str) -> dict[str | None, list[
 def _pairs(stories: Sequence[Story], rng: random.Random) -> list[list[Item]]:
     """For each two systems, their stories side by side on each prompt that they share."""
     mixed = rng.sample(stories, len(stories))
-    systems = [_grouped(own, "prompt_id") for own in _grouped(mixed, "system").values()]
+    systems = [_group_by(own, "prompt_id") for own in _group_by(mixed, "system").values()]
     return [
         [
             pair
@@ -169,7 +139,7 @@ def _voted_pairs(source: Labels, stories: Sequence[Story]) -> list[Item]:
     return [tuple(by_id[story] for story in pair) for pair in pairs]
 
 
-def _evenly(strata: Sequence[list[Item]], count: int, rng: random.Random) -> list[Item]:
+def _stratified_sample(strata: Sequence[list[Item]], count: int, rng: random.Random) -> list[Item]:
     """One at random from each stratum in turn."""
     mixed = [rng.sample(each, min(len(each), count)) for each in rng.sample(strata, len(strata))]
     return list(islice(filter(None, chain.from_iterable(zip_longest(*mixed))), count))

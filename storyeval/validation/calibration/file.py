@@ -14,11 +14,13 @@ FORMAT = "storyeval-calibration"
 VERSION = 1
 
 
-class _Part(BaseModel):
+class _Strict(BaseModel):
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
 
-class Input(_Part):
+class PredictorInput(_Strict):
+    """A judge or metric, which is clipped to `low` and `high`, standardised and weighted."""
+
     name: str
     weight: float
     centre: float
@@ -27,13 +29,13 @@ class Input(_Part):
     high: float
 
 
-class Formula(_Part):
+class Formula(_Strict):
     criterion: str
     scale: tuple[float, float] | None
-    """People's scale, if they gave ratings. Predictions are held within it."""
+    """People's scale, if they gave ratings. Predictions are clipped to it."""
     intercept: float
     penalty: float
-    inputs: tuple[Input, ...] = Field(min_length=1)
+    inputs: tuple[PredictorInput, ...] = Field(min_length=1)
 
     @property
     def predictor(self) -> Predictor:
@@ -43,7 +45,7 @@ class Formula(_Part):
         return Predictor(low, high, centre, spread, weight, self.intercept, self.penalty)
 
 
-class Calibration(_Part):
+class Calibration(_Strict):
     format: str = FORMAT
     format_version: int = VERSION
     name: str
@@ -55,7 +57,10 @@ def formula_of(
     criterion: str, scale: tuple[float, float] | None, names: list[str], fit: Predictor
 ) -> Formula:
     columns = zip(names, fit.weight, fit.centre, fit.spread, fit.low, fit.high, strict=True)
-    inputs = tuple(Input(**dict(zip(Input.model_fields, row, strict=True))) for row in columns)
+    inputs = tuple(
+        PredictorInput(**dict(zip(PredictorInput.model_fields, row, strict=True)))
+        for row in columns
+    )
     return Formula(
         criterion=criterion,
         scale=scale,

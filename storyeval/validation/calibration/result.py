@@ -1,45 +1,48 @@
 """What `calibrate` returns, when it fits a predictor and when it applies one."""
 
-from dataclasses import dataclass, field
-from typing import Any
-
 import pandas as pd
+from pydantic import Field, computed_field
+from typing_extensions import TypedDict
 
-from storyeval.core import Failure, Result
-from storyeval.core.result import as_document
+from storyeval.core.records import NotedRecord, ResultModel
 from storyeval.validation.calibration.file import Calibration
 from storyeval.validation.result import Agreement
 
 
-@dataclass(frozen=True)
-class CalibrateResult(Result):
-    """`ratings` are the predictor's scores as a ratings table. After a fit they are out of fold,
-    as are `results`, which `baselines` sets beside the best single input and length."""
+class PredictedRating(TypedDict, total=False):
+    """A row of a ratings table. It has those of the first four columns that the inputs had."""
+
+    story_id: str | None
+    system: str | None
+    prompt_id: str | None
+    words: int | float | None
+    rater: str
+    criterion: str
+    score: float
+    kind: str
+
+
+class CalibrateResult(ResultModel, NotedRecord):
+    """After a fit, `ratings` and `results` are out of fold. Applying gives only `ratings`."""
 
     summary: str
-    calibration: Calibration = field(repr=False)
-    ratings: tuple[dict[str, Any], ...] = field(repr=False)
-    method: str | None = None
-    """The pooled figure that `summary` quotes, after a fit."""
-    results: tuple[Agreement, ...] = field(default=(), repr=False)
-    baselines: tuple[Agreement, ...] = field(default=(), repr=False)
-    across_criteria: tuple[Agreement, ...] = field(default=(), repr=False)
-    notes: tuple[str, ...] = ()
-    failures: tuple[Failure, ...] = field(default=(), repr=False)
+    results: tuple[Agreement, ...] = Field(default=(), repr=False)
+    baselines: tuple[Agreement, ...] = Field(default=(), repr=False)
+    """What the best single input and length achieve."""
+    across_criteria: tuple[Agreement, ...] = Field(default=(), repr=False)
+    calibration: Calibration = Field(repr=False)
+    ratings: tuple[PredictedRating, ...] = Field(repr=False)
 
-    def to_dict(self) -> dict[str, Any]:
-        return {
-            "signature": self.calibration.signature,
-            "summary": self.summary,
-            "results": as_document(self.results),
-            "baselines": as_document(self.baselines),
-            "across_criteria": as_document(self.across_criteria),
-            "calibration": self.calibration.model_dump(mode="json"),
-            "ratings": [dict(row) for row in self.ratings],
-            "notes": list(self.notes),
-            "failures": as_document(self.failures),
-            "pending": 0,
-        }
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def signature(self) -> str:
+        return self.calibration.signature
+
+    @property
+    def method(self) -> str | None:
+        """The pooled statistic that `summary` quotes, after a fit."""
+        pooled = {row.method for row in self.results if row.level == "pooled"}
+        return next((method for method in ("kendall", "accuracy") if method in pooled), None)
 
     def to_frame(self) -> pd.DataFrame:
         return pd.DataFrame(list(self.ratings))

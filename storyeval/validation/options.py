@@ -1,0 +1,66 @@
+"""The options of `validate`, `calibrate` and `annotate`."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from storyeval.core import InputError, option
+from storyeval.stats.options import DEFAULT_RESAMPLES, check_resamples
+
+if TYPE_CHECKING:
+    from storyeval.judges.rubric import RubricLike
+
+
+@dataclass(frozen=True, kw_only=True)
+class _TableOptions:
+    columns: Mapping[str, str] | None = None
+    criteria: Sequence[str] = ()
+    exclude_systems: Sequence[str] = ()
+    scale: str | tuple[float, float] | None = None
+    resamples: int = DEFAULT_RESAMPLES
+
+
+@dataclass(frozen=True, kw_only=True)
+class ValidateOptions(_TableOptions):
+    """Each field is described under `storyeval.validate`."""
+
+    own_systems: Mapping[str, str] | None = None
+    epsilon: float = 0.1
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.epsilon < 1:
+            raise InputError(
+                f"{option('epsilon')} must be at least 0 and below 1, got {self.epsilon}. "
+                "The usual values are 0.1, 0.15 and 0.2."
+            )
+        check_resamples(self.resamples)
+
+
+@dataclass(frozen=True, kw_only=True)
+class CalibrateOptions(_TableOptions):
+    name: str | None = None
+    """The predictor's name as a rater."""
+    out: Path | None = None
+    """Where to save the predictor or, when applying one, its ratings."""
+    predictions: Path | None = None
+    """Where to save the out-of-fold ratings."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class AnnotateOptions:
+    pairwise: bool = False
+    criteria: Sequence[str] | Mapping[str, str] = ()
+    """Names, or names with the question to ask."""
+    rubric: "RubricLike | None" = None
+    """Supplies a judge's own questions and scale."""
+    scale: str | tuple[float, float] | None = None
+    sample: int = 200
+    """At most this many stories or pairs are drawn, evenly over the systems."""
+
+    def __post_init__(self) -> None:
+        has_questions = isinstance(self.criteria, Mapping) and any(self.criteria.values())
+        if self.rubric is not None and has_questions:
+            raise InputError(
+                "A rubric has its own questions. Give --criterion NAME, with no question."
+            )
