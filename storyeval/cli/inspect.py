@@ -1,15 +1,19 @@
 """`storyeval inspect`."""
 
-from typing import Any
+from dataclasses import asdict
+from typing import TYPE_CHECKING
 
 import click
 
 from storyeval.cli import console
 from storyeval.cli.options import CommonFlags, CorpusFlags, common_options, reading_options
 
+if TYPE_CHECKING:
+    from storyeval.pipeline.inspect import Inspection
+
 _CASES_SHOWN = 3
 _SYSTEMS_SHOWN = 30
-_LONGEST_QUOTE = 70
+_MAX_QUOTE_CHARACTERS = 70
 
 
 @click.command("inspect")
@@ -21,39 +25,41 @@ def command(
     sources: tuple[str, ...], strict: bool, reading: CorpusFlags, common: CommonFlags
 ) -> int:
     """Show how stories or labels were read, and what would spoil a comparison."""
-    from storyeval.pipeline.inspect import inspect
+    from storyeval.pipeline.inspect import inspect_files
 
-    result = inspect(lambda: reading.load(sources), sources, reading.columns)
-    status = console.finish(result, lambda: show(result.to_dict()), as_json=common.as_json)
+    result = inspect_files(sources, reading)
+    status = console.finish(result, lambda: show(result), as_json=common.as_json)
     return console.GATE_FAILED if strict and result.warnings else status
 
 
-def show(document: dict[str, Any]) -> None:
-    console.say(f"{document['kind'].capitalize()}: {document['summary']}.", bold=True)
-    for rows, is_text in ((document["first_rows"], True), (document["systems"], False)):
+def show(result: "Inspection") -> None:
+    from storyeval.pipeline.confounds import Occurrence
+
+    console.say(f"{result.kind.capitalize()}: {result.summary}.", bold=True)
+    systems = [asdict(system) for system in result.systems[:_SYSTEMS_SHOWN]]
+    for rows, is_text in ((result.first_rows, True), (systems, False)):
         if rows:
             console.say()
             header = [name.replace("_", " ") for name in rows[0]]
-            cells = (list(row.values()) for row in rows[:_SYSTEMS_SHOWN])
+            cells = (list(row.values()) for row in rows)
             console.table(header, cells, left=len(header) if is_text else 1)
-    if (rest := len(document["systems"]) - _SYSTEMS_SHOWN) > 0:
+    if (rest := len(result.systems) - _SYSTEMS_SHOWN) > 0:
         console.say(f"and {rest:,} more, which --json lists")
-    for warning in document["warnings"]:
-        cases = warning["cases"]
+    for warning in result.warnings:
+        kind, cases = warning.kind.replace("_", " "), warning.cases
         console.say()
-        console.say(
-            f"{warning['kind'].replace('_', ' ')} ({len(cases):,}): {warning['message']}", bold=True
-        )
+        console.say(f"{kind} ({len(cases):,}): {warning.message}", bold=True)
         for case in cases[:_CASES_SHOWN]:
-            console.say(f"  {case['id']}: {case.get('detail') or _last_words(case['quote'])}")
+            detail = case.detail if isinstance(case, Occurrence) else _last_words(case.quote)
+            console.say(f"  {case.id}: {detail}")
         if (rest := len(cases) - _CASES_SHOWN) > 0:
             console.say(f"  and {rest:,} more, which --json lists")
-    if not document["warnings"]:
+    if not result.warnings:
         console.say("\nNo warnings.")
 
 
 def _last_words(quote: str) -> str:
     words = " ".join(quote.split())
-    if len(words) > _LONGEST_QUOTE:
-        words = "…" + words[-_LONGEST_QUOTE:].split(" ", 1)[-1]
+    if len(words) > _MAX_QUOTE_CHARACTERS:
+        words = "…" + words[-_MAX_QUOTE_CHARACTERS:].split(" ", 1)[-1]
     return f"“{words}”"

@@ -5,15 +5,14 @@ import os
 from collections.abc import Callable
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import click
 
 from storyeval.core.context import Context, Progress
 from storyeval.core.files import cache_folder
-
-if TYPE_CHECKING:
-    from storyeval.corpus import Corpus
+from storyeval.corpus import Corpus, LoadOptions, load_corpus
+from storyeval.formats.decoding import file_encoding
 
 Command = Callable[..., Any]
 Decorator = Callable[[Command], Command]
@@ -57,6 +56,11 @@ def _pairs(ctx: click.Context, option: click.Parameter, values: tuple[str, ...])
     return columns
 
 
+def _use_encoding(ctx: click.Context, option: click.Parameter, name: str | None) -> str | None:
+    ctx.find_root().with_resource(file_encoding(name))
+    return name
+
+
 def _cores() -> int:
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
@@ -70,6 +74,7 @@ class CommonFlags:
     seed: int
     cache: Path | None
     no_cache: bool
+    encoding: str | None = None
 
     @property
     def cache_in_use(self) -> Path | Literal[False]:
@@ -107,6 +112,13 @@ common_options = bundle(
         help="Where results and model replies are kept.  [default: your cache folder]",
     ),
     click.option("--no-cache", is_flag=True, help="Neither use nor keep results and replies."),
+    click.option(
+        "--encoding",
+        callback=_use_encoding,
+        is_eager=True,
+        metavar="NAME",
+        help="The encoding of input files that are not Unicode.  [default: detected]",
+    ),
 )
 
 scheduler_option = click.option(
@@ -123,26 +135,10 @@ column_option = click.option(
 )
 
 
-@dataclass(frozen=True)
-class CorpusFlags:
-    """How to read a corpus."""
-
-    columns: dict[str, str]
-    references: str | None
-    rank_references: bool
-    chapters: bool
-
-    def load(self, sources: tuple[str, ...]) -> "Corpus":
-        from storyeval.corpus import load
-
-        return load(
-            # As paths, since the library takes a list of strings to be the stories themselves.
-            [Path(source) for source in sources],
-            columns=self.columns,
-            references=self.references,
-            rank_references=self.rank_references,
-            chapters=self.chapters,
-        )
+class CorpusFlags(LoadOptions):
+    def load(self, sources: tuple[str, ...]) -> Corpus:
+        # As paths, since the library takes a list of strings to be the stories themselves.
+        return load_corpus([Path(source) for source in sources], self)
 
 
 corpus_argument = click.argument("sources", metavar="CORPUS...", nargs=-1, required=True)

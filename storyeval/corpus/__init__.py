@@ -1,7 +1,20 @@
-"""Stories and prompts, from whatever files or objects the user has."""
+"""Stories and prompts, read from whatever files or objects the user has.
 
-from storyeval.corpus.api import load
+- `api`, `options`: `load`, which returns the `Corpus` of `collection`.
+- `sources`: tells the kinds of input apart, with `paths` and `results`, and calls a reader.
+- `story_files`, `story_rows`: the readers of one story a file, and of one story a table row.
+- `transcript_rows`, `narra_gym`, `collabstory`: turn other layouts into ordinary story rows.
+- `transcripts`: a chat's messages as one text.
+- `ids`, `spelling`, `references`: complete the `raw_story` records that the readers return.
+- `prompts`: the prompts that generators write for.
+
+To accept another name for a column, add it to `STORY_COLUMNS` in `story_rows`. To read another
+layout of table, write a function from Sheet to Sheet and call it in `SourceReader._read_sheet`.
+"""
+
+from storyeval.corpus.api import load, load_corpus
 from storyeval.corpus.collection import Corpus
+from storyeval.corpus.options import LoadOptions
 from storyeval.corpus.sources import Source
 
-__all__ = ["Corpus", "Source", "load"]
+__all__ = ["Corpus", "LoadOptions", "Source", "load", "load_corpus"]

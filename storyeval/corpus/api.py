@@ -1,4 +1,4 @@
-"""From whatever the user has to a Corpus."""
+"""`load`: reading stories into a Corpus."""
 
 import logging
 from collections.abc import Mapping
@@ -6,11 +6,13 @@ from dataclasses import fields, replace
 
 from storyeval.core import Note, Story
 from storyeval.corpus.collection import Corpus, SpilledStories
-from storyeval.corpus.ids import settle_prompt_ids, settle_story_ids
+from storyeval.corpus.ids import assign_prompt_ids, assign_story_ids
+from storyeval.corpus.options import LoadOptions
 from storyeval.corpus.references import join_references, references_as_system
 from storyeval.corpus.sources import Source, SourceReader
-from storyeval.corpus.spelling import describe, respellings, spelling_warnings
+from storyeval.corpus.spelling import canonical_spellings, describe_renamed, spelling_warnings
 from storyeval.corpus.story_rows import STORY_COLUMNS
+from storyeval.formats.decoding import file_encoding
 from storyeval.formats.sheet import check_chosen
 
 log = logging.getLogger(__name__)
@@ -23,6 +25,7 @@ def load(
     references: Source | None = None,
     rank_references: bool = False,
     chapters: bool = False,
+    encoding: str | None = None,
 ) -> Corpus:
     """Read stories, and give each an id, a system and, where it has a prompt, a prompt id.
 
@@ -30,35 +33,47 @@ def load(
     columns or of systems; a DataFrame or a Hugging Face dataset; or what `generate` returned.
     `columns` says which column is which, as in `{"text": "Story"}`. `references`, in any of those
     forms, are joined by prompt, and `rank_references` also enters them as the system `human`.
-    `chapters` reads a folder, or several files, as one story. Bad input raises InputError.
+    `chapters` reads a folder, or several files, as one story. `encoding`, such as `"cp1250"`, is
+    for files that are not Unicode, whose encoding is otherwise detected.
+    Bad input raises InputError.
     """
-    if isinstance(source, Corpus) and references is None and not rank_references:
+    options = LoadOptions(
+        columns=columns or {},
+        references=references,
+        rank_references=rank_references,
+        chapters=chapters,
+    )
+    with file_encoding(encoding):
+        return load_corpus(source, options)
+
+
+def load_corpus(source: Source, options: LoadOptions) -> Corpus:
+    if isinstance(source, Corpus) and options.references is None and not options.rank_references:
         return source
-    reader = SourceReader(columns or {}, chapters)
-    drafts = reader.read(source)
+    reader = SourceReader(options.columns, options.chapters)
+    stories = reader.read(source)
     notes, files, sheets = reader.notes, reader.files, reader.sheets
     if isinstance(source, Corpus):
         files += source.files
-    if respelt := respellings(draft.system for draft in drafts):
-        notes.append(Note.info("names_merged", f"Took the system {describe(respelt)}."))
-        for draft in drafts:
-            draft.system = respelt.get(draft.system, draft.system)
-    settle_prompt_ids(drafts, notes)
-    if references is not None:
-        join_references(
-            drafts, replace(reader, chapters=False, prefer_reference=True).read(references), notes
-        )
+    if renamed := canonical_spellings(story.system for story in stories):
+        notes.append(Note.info("names_merged", f"Read the system {describe_renamed(renamed)}."))
+        for story in stories:
+            story.system = renamed.get(story.system, story.system)
+    assign_prompt_ids(stories, notes)
+    if options.references is not None:
+        reference_reader = replace(reader, chapters=False, prefer_reference=True)
+        join_references(stories, reference_reader.read(options.references), notes)
     check_chosen(reader.columns, STORY_COLUMNS, sheets)
-    if rank_references:
-        drafts += references_as_system(drafts)
-    settle_story_ids(drafts)
-    notes += spelling_warnings(draft.system for draft in drafts)
-    stories = tuple(
-        Story(**{each.name: getattr(draft, each.name) for each in fields(Story)})
-        for draft in drafts
+    if options.rank_references:
+        stories += references_as_system(stories)
+    assign_story_ids(stories)
+    notes += spelling_warnings(story.system for story in stories)
+    finished = tuple(
+        Story(**{each.name: getattr(story, each.name) for each in fields(Story)})
+        for story in stories
     )
-    slots = tuple(draft.slot for draft in drafts)
-    held = SpilledStories(stories, slots, reader.shelf) if any(slots) else stories
+    slots = tuple(story.slot for story in stories)
+    held = SpilledStories(finished, slots, reader.buffer) if any(slots) else finished
     corpus = Corpus(held, tuple(notes), tuple(files))
     for line in (*notes, f"Read {corpus.describe()}."):
         log.info(line)

@@ -14,20 +14,20 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class SpilledStories(Sequence[Story]):
-    """The stories of a large corpus, each of which gets its text back only while it is in use."""
+    """The stories of a large corpus. Each text is read from disk when its story is used."""
 
     bare: tuple[Story, ...]
     slots: tuple[Slot | None, ...]
-    shelf: SpillBuffer
+    buffer: SpillBuffer
 
     def __len__(self) -> int:
         return len(self.bare)
 
     def __getitem__(self, index: Any) -> Any:
         if isinstance(index, slice):
-            return SpilledStories(self.bare[index], self.slots[index], self.shelf)
+            return SpilledStories(self.bare[index], self.slots[index], self.buffer)
         story, slot = self.bare[index], self.slots[index]
-        return story if slot is None else replace(story, text=self.shelf.get(slot).decode())
+        return story if slot is None else replace(story, text=self.buffer.get(slot).decode())
 
 
 @dataclass(frozen=True, repr=False)

@@ -1,4 +1,4 @@
-"""What a user's strings say about files: whether they are paths, and what to call each."""
+"""Telling paths from story texts, and naming a system after its file."""
 
 import os
 import re
@@ -15,8 +15,8 @@ from storyeval.formats.workbooks import split_sheet_name
 SUFFIXES = (*TABLE_SUFFIXES, *STORY_SUFFIXES)
 
 _SHARD = re.compile(r"(?<=.)-\d{5}-of-\d{5}(?:-[0-9a-f]{16})?$")
-_LONGEST_PATH = 1024
-_LONGEST_NAME = 255
+_MAX_PATH_CHARACTERS = 1024
+_MAX_NAME_BYTES = 255
 
 
 def as_path(given: str | os.PathLike[str]) -> Path:
@@ -62,9 +62,9 @@ def distinct_stems(paths: Sequence[Path]) -> list[str]:
 
 
 def _could_be_path(name: str) -> bool:
-    if "\n" in name or "\0" in name or len(name) > _LONGEST_PATH:
+    if "\n" in name or "\0" in name or len(name) > _MAX_PATH_CHARACTERS:
         return False
-    return all(len(part.encode(errors="replace")) <= _LONGEST_NAME for part in Path(name).parts)
+    return all(len(part.encode(errors="replace")) <= _MAX_NAME_BYTES for part in Path(name).parts)
 
 
 def _looks_like_path(item: object) -> bool:

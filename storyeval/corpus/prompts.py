@@ -7,23 +7,31 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from storyeval.core import InputError, Story, counted
+from storyeval.core import InputError, Story, counted, option
 from storyeval.core.story import LINE_END
 from storyeval.corpus.ids import prompt_id_of
 from storyeval.corpus.paths import as_path
 from storyeval.corpus.sources import Source
 from storyeval.corpus.story_files import TEXT_SUFFIXES
-from storyeval.corpus.story_rows import PROMPT_NAMES, STORY_COLUMNS
-from storyeval.formats.decoding import read_text, replace_surrogates, suffix_of
-from storyeval.formats.sheet import Names, Sheet, as_name, check_chosen, is_blank, known_headers
+from storyeval.corpus.story_rows import STORY_COLUMNS, SYSTEM_HEADERS
+from storyeval.formats.decoding import encoding_notes, read_text, replace_surrogates, suffix_of
+from storyeval.formats.sheet import (
+    Column,
+    Names,
+    Sheet,
+    as_name,
+    check_chosen,
+    is_blank,
+    known_headers,
+)
 from storyeval.formats.tables import TABLE_SUFFIXES, read_table, table_in_memory
 from storyeval.formats.workbooks import split_sheet_name
 
 log = logging.getLogger(__name__)
 
 PROMPT_COLUMNS: Names = {
-    "prompt": PROMPT_NAMES,
-    "prompt_id": (),
+    "prompt": STORY_COLUMNS["prompt"],
+    "prompt_id": Column(),
     "reference": STORY_COLUMNS["reference"],
 }
 
@@ -48,13 +56,14 @@ def load_prompts(
     chosen = columns or {}
     if isinstance(source, list | tuple) and source and isinstance(source[0], WritingPrompt):
         return tuple(source)
-    sheet = _sheet_of(source, known_headers(PROMPT_COLUMNS, chosen=chosen))
+    sheet = _read_source(source, known_headers(PROMPT_COLUMNS, chosen=chosen))
+    sheet.use_class_names(SYSTEM_HEADERS)
     check_chosen(chosen, PROMPT_COLUMNS, [sheet])
     taken = sheet.match(PROMPT_COLUMNS, chosen)
     if "prompt" not in taken:
         raise InputError(
             f"{sheet.name}: no column holds the prompts; its columns are {sheet.headers()}. "
-            "Name it 'prompt', or say which it is with --column prompt=NAME."
+            f"Name it 'prompt', or say which it is with {option('columns', {'prompt': 'NAME'})}."
         )
     prompts: dict[str, WritingPrompt] = {}
     for index in range(len(sheet)):
@@ -66,13 +75,13 @@ def load_prompts(
                 "Give each prompt its own."
             )
     repeats = len(sheet) - len(prompts)
-    passed = f", passing over {counted(repeats, 'repeat')}" if repeats else ""
-    for line in (*sheet.report(taken), f"Read {counted(len(prompts), 'prompt')}{passed}."):
+    passed = f", skipping {counted(repeats, 'repeat')}" if repeats else ""
+    for line in (*sheet.notes_for(taken), f"Read {counted(len(prompts), 'prompt')}{passed}."):
         log.info(line)
     return tuple(prompts.values())
 
 
-def _sheet_of(source: Source, known: set[str]) -> Sheet:
+def _read_source(source: Source, known: set[str]) -> Sheet:
     if isinstance(source, str | os.PathLike):
         return _read_file(as_path(source), known)
     if isinstance(source, Iterable) and not hasattr(source, "keys"):
@@ -94,11 +103,13 @@ def _read_file(path: Path, known: set[str]) -> Sheet:
             f"{path}: cannot read prompts from it. "
             f"Use a .txt file of one prompt a line, or one of {', '.join(TABLE_SUFFIXES)}."
         )
-    numbered = enumerate(LINE_END.split(read_text(path)[0]), start=1)
+    text, encoding = read_text(path)
+    numbered = enumerate(LINE_END.split(text), start=1)
     lines = {number: line for number, line in numbered if line.strip()}
     if not lines:
         raise InputError(f"{path}: there are no prompts in it. Put one on each line.")
-    return Sheet(str(path), {"prompt": list(lines.values())}, list(lines), "line")
+    notes = encoding_notes({str(path): encoding})
+    return Sheet(str(path), {"prompt": list(lines.values())}, list(lines), "line", notes=notes)
 
 
 def _with_bare_strings_as_prompts(sheet: Sheet) -> Sheet:
@@ -114,7 +125,7 @@ def _prompt_at(sheet: Sheet, index: int, taken: Mapping[str, str]) -> WritingPro
     text, reference = cells["prompt"], cells.get("reference")
     if not isinstance(text, str) or is_blank(text):
         problem = "is blank" if is_blank(text) else "is not text"
-        raise InputError(f"{sheet.place(index)}: the prompt {problem}. Mend or remove the row.")
+        raise InputError(f"{sheet.place(index)}: the prompt {problem}. Fix or remove the row.")
     return WritingPrompt(
         as_name(cells.get("prompt_id")) or prompt_id_of(replace_surrogates(text)),
         replace_surrogates(text).strip(),

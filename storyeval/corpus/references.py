@@ -3,15 +3,16 @@
 import re
 from collections.abc import Sequence
 
-from storyeval.core import InputError, Note, Story, counted
-from storyeval.corpus.ids import RawStory, prompt_id_of, text_key
+from storyeval.core import InputError, Note, Story, counted, option
+from storyeval.corpus.ids import prompt_id_of, text_key
+from storyeval.corpus.raw_story import RawStory
 from storyeval.corpus.spelling import name_key
 
 HUMAN_SYSTEM = "human"
 
 
 def join_references(
-    drafts: Sequence[RawStory], references: Sequence[RawStory], notes: list[Note]
+    stories: Sequence[RawStory], references: Sequence[RawStory], notes: list[Note]
 ) -> None:
     """Give each story the reference for its prompt, matched by wording or else by id."""
     index: dict[tuple[str, str], RawStory] = {}
@@ -29,12 +30,12 @@ def join_references(
                     "Keep one reference a prompt."
                 )
     used, lacking = set(), 0
-    for draft in drafts:
-        match = next((index[key] for key in _keys(draft) if key in index), None)
+    for story in stories:
+        match = next((index[key] for key in _keys(story) if key in index), None)
         if match is None:
-            lacking += draft.reference is None
+            lacking += story.reference is None
         else:
-            draft.reference = _prose(match)
+            story.reference = _prose(match)
             used.add(match.text)
     unmatched = len({reference.text for reference in references} - used)
     notes.append(
@@ -52,24 +53,24 @@ def _prose(reference: RawStory) -> str:
     return prose if prose == reference.text else re.sub(" {2,}", " ", prose).strip()
 
 
-def _keys(draft: RawStory) -> list[tuple[str, str]]:
-    keys = [("prompt", prompt_id_of(draft.prompt))] if draft.prompt else []
-    return keys + ([("id", draft.prompt_id)] if draft.prompt_id else [])
+def _keys(story: RawStory) -> list[tuple[str, str]]:
+    keys = [("prompt", prompt_id_of(story.prompt))] if story.prompt else []
+    return keys + ([("id", story.prompt_id)] if story.prompt_id else [])
 
 
-def references_as_system(drafts: Sequence[RawStory]) -> list[RawStory]:
+def references_as_system(stories: Sequence[RawStory]) -> list[RawStory]:
     """Each distinct reference as a story of the system `human`, with no reference of its own."""
-    if clash := next((draft for draft in drafts if name_key(draft.system) == HUMAN_SYSTEM), None):
+    if clash := next((story for story in stories if name_key(story.system) == HUMAN_SYSTEM), None):
         raise InputError(
             f"{clash.place}: the corpus already has a system named {clash.system!r}. "
-            "Rename it, or leave out --rank-references."
+            f"Rename it, or leave out {option('rank_references')}."
         )
     humans: dict[tuple[str | None, str], RawStory] = {}
-    for draft in drafts:
-        if draft.reference is not None:
-            human = RawStory(draft.reference, HUMAN_SYSTEM, draft.place, len(humans) + 1)
-            human.prompt_id, human.prompt = draft.prompt_id, draft.prompt
-            humans.setdefault((draft.prompt_id, text_key(draft.reference)), human)
+    for story in stories:
+        if story.reference is not None:
+            human = RawStory(story.reference, HUMAN_SYSTEM, story.place, len(humans) + 1)
+            human.prompt_id, human.prompt = story.prompt_id, story.prompt
+            humans.setdefault((story.prompt_id, text_key(story.reference)), human)
     if not humans:
-        raise InputError("There are no references to rank. Give some with --references FILE.")
+        raise InputError(f"There are no references to rank. Give some with {option('references')}.")
     return list(humans.values())

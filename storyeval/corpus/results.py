@@ -1,4 +1,4 @@
-"""One function's result as another's input. The results are defined in higher layers."""
+"""Using one command's result as another's input, without importing the result classes."""
 
 from collections.abc import Sequence
 from typing import Protocol, runtime_checkable

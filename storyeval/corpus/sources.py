@@ -1,4 +1,4 @@
-"""Telling apart the things that a user may hand over as a corpus, and reading each."""
+"""Recognising the kind of input that was given as a corpus, and calling its reader."""
 
 import os
 from collections import Counter
@@ -11,22 +11,23 @@ from storyeval.core import InputError, Note, Result, Story, counted, listed
 from storyeval.core.format_versions import RUN_FORMAT
 from storyeval.core.spill_buffer import SpillBuffer
 from storyeval.corpus import story_files
-from storyeval.corpus.ids import RawStory, check_length
+from storyeval.corpus.collabstory import convert_collabstory
 from storyeval.corpus.paths import SUFFIXES, are_paths, distinct_stems, split_name
+from storyeval.corpus.raw_story import RawStory, check_length
 from storyeval.corpus.results import stories_of
 from storyeval.corpus.story_files import STORY_SUFFIXES, chapter_order
 from storyeval.corpus.story_rows import (
     STORY_COLUMNS,
-    drafts_from_rows,
+    SYSTEM_HEADERS,
     match_story_columns,
-    with_authors,
+    stories_from_rows,
 )
-from storyeval.corpus.transcripts import lone_transcript, with_transcripts
+from storyeval.corpus.transcript_rows import convert_transcripts, single_transcript
 from storyeval.formats.decoding import suffix_of
-from storyeval.formats.sheet import Sheet, known_headers
+from storyeval.formats.sheet import Column, Sheet, known_headers
 from storyeval.formats.tables import (
     TABLE_SUFFIXES,
-    dataset_rows,
+    is_dataset,
     read_table_parts,
     table_in_memory,
     table_in_text,
@@ -38,12 +39,12 @@ Source: TypeAlias = str | os.PathLike[str] | Iterable[Any] | Story | Result
 
 CHARACTERS_IN_MEMORY = 30_000_000
 
-_LAYOUT_COLUMNS = {"messages": (), "author1": ("part1",)}
+_LAYOUT_COLUMNS = {"messages": Column(), "author1": Column(("part1",))}
 
 
 @dataclass
 class SourceReader:
-    """Reads sources into drafts, and remembers what it read and what the user should know."""
+    """Reads sources into raw stories, and collects the files read and the notes on them."""
 
     columns: Mapping[str, str]
     chapters: bool = False
@@ -52,7 +53,7 @@ class SourceReader:
     files: list[Path] = field(default_factory=list)
     sheets: list[Sheet] = field(default_factory=list)
     """The headers of each table read, without its rows."""
-    shelf: SpillBuffer = field(default_factory=SpillBuffer)
+    buffer: SpillBuffer = field(default_factory=SpillBuffer)
     _characters: int = 0
     _seen: dict[str | None, str | None] = field(default_factory=dict)
 
@@ -61,14 +62,14 @@ class SourceReader:
             return self._read_paths([source])
         if isinstance(source, Story | Result):
             source = [source]
-        if isinstance(source, Iterable) and not hasattr(source, "keys"):
-            source = dataset_rows(source)
+        if isinstance(source, Iterable) and not hasattr(source, "keys") and not is_dataset(source):
+            source = list(source)
             if are_paths(source):
                 return self._read_paths(source)
             if source and all(isinstance(item, Story | Result) for item in source):
                 stories = (story for item in source for story in self._stories_in(item))
-                return [_draft_of(story, row) for row, story in enumerate(stories, start=1)]
-        sheet = lone_transcript(source) or table_in_memory(source, self._known())
+                return [_as_raw(story, row) for row, story in enumerate(stories, start=1)]
+        sheet = single_transcript(source) or table_in_memory(source, self._known())
         return self._read_sheet(sheet, "system")
 
     def _stories_in(self, item: Story | Result) -> Sequence[Story]:
@@ -89,14 +90,14 @@ class SourceReader:
             self.files += paths
             name = paths[0].resolve().parent.name
             return [story_files.join_chapters(paths, name, str(paths[0].parent), self.notes)]
-        drafts = []
+        stories = []
         for (name, path), stem in zip(named, distinct_stems(paths), strict=True):
             found = self._read_path(path, stem)
-            several = len({draft.system for draft in found}) > 1
-            for draft in found if name else ():
-                draft.system = f"{name}/{draft.system}" if several else name
-            drafts += found
-        return drafts
+            several = len({story.system for story in found}) > 1
+            for story in found if name else ():
+                story.system = f"{name}/{story.system}" if several else name
+            stories += found
+        return stories
 
     def _read_path(self, path: Path, name: str) -> list[RawStory]:
         if path.is_dir():
@@ -104,25 +105,25 @@ class SourceReader:
         file = split_sheet_name(path)[0]
         self.files.append(file)
         if suffix_of(file) in TABLE_SUFFIXES:
-            lone = lone_transcript(path)
-            drafts: list[RawStory] = []
+            lone = single_transcript(path)
+            stories: list[RawStory] = []
             for sheet in [lone] if lone else read_table_parts(path, self._known()):
-                drafts += self._shelved(self._read_sheet(sheet, name, len(drafts)))
-            return drafts
+                stories += self._spill(self._read_sheet(sheet, name, len(stories)))
+            return stories
         if suffix_of(path) not in (*STORY_SUFFIXES, "") and path.exists():
             raise InputError(
                 f"{path}: cannot read {suffix_of(path)} files. Use one of {', '.join(SUFFIXES)}."
             )
-        [draft] = story_files.read_story_files([path], self.notes)
+        [story] = story_files.read_story_files([path], self.notes)
         # Excel saves "Unicode text" as .txt, and a pipe has no ending at all.
         may_be_table = suffix_of(path) in ("", ".txt")
-        if may_be_table and (table := table_in_text(str(path), draft.text, self._known())):
+        if may_be_table and (table := table_in_text(str(path), story.text, self._known())):
             self.notes.append(
                 Note.info("text_file_is_table", f"{path}: read as a table, and not as one story.")
             )
             return self._read_sheet(table, name)
-        draft.system = name
-        return [draft]
+        story.system = name
+        return [story]
 
     def _read_folder(self, folder: Path, name: str) -> list[RawStory]:
         if all((folder / file).is_file() for file in ("manifest.json", "stories.jsonl")):
@@ -132,7 +133,7 @@ class SourceReader:
         candidates = [
             path
             for path in everything
-            if not story_files.is_about_the_folder(path) and runs.isdisjoint(path.parents)
+            if not story_files.is_metadata_file(path) and runs.isdisjoint(path.parents)
         ]
         texts = [path for path in candidates if suffix_of(path) in STORY_SUFFIXES]
         if not self.chapters:
@@ -148,7 +149,7 @@ class SourceReader:
             self.notes.append(
                 Note.info(
                     "files_skipped",
-                    f"{folder}: passed over {counted(len(unread), 'file')}: {names}.",
+                    f"{folder}: skipped {counted(len(unread), 'file')}: {names}.",
                 )
             )
         if not texts:
@@ -164,29 +165,30 @@ class SourceReader:
         stems = distinct_stems(paths)
         names = stems if len(set(stems)) > 1 else [folder_name] * len(paths)
         return [
-            draft for each in zip(paths, names, strict=True) for draft in self._read_path(*each)
+            story for each in zip(paths, names, strict=True) for story in self._read_path(*each)
         ]
 
     def _read_sheet(self, sheet: Sheet, system: str, rows_before: int = 0) -> list[RawStory]:
+        sheet.use_class_names(SYSTEM_HEADERS)
         self.sheets.append(Sheet(sheet.name, {header: [] for header in sheet.columns}, []))
-        sheet = with_authors(with_transcripts(sheet, self.columns, system), self.columns)
+        sheet = convert_collabstory(convert_transcripts(sheet, self.columns, system), self.columns)
         taken = match_story_columns(sheet, self.columns, prefer_reference=self.prefer_reference)
-        self.notes += [note for note in sheet.report(taken) if note not in self.notes]
-        drafts = drafts_from_rows(sheet, taken, system)
-        for draft in drafts:
-            check_length(draft.text, draft.place)
-            draft.row += rows_before
-        return drafts
+        self.notes += [note for note in sheet.notes_for(taken) if note not in self.notes]
+        stories = stories_from_rows(sheet, taken, system)
+        for story in stories:
+            check_length(story.text, story.place)
+            story.row += rows_before
+        return stories
 
-    def _shelved(self, drafts: list[RawStory]) -> list[RawStory]:
-        """Past a point, texts leave memory, and a prompt or a reference is held only once."""
-        for draft in drafts:
-            self._characters += len(draft.text)
+    def _spill(self, stories: list[RawStory]) -> list[RawStory]:
+        """In a large corpus, move texts to disk and keep one copy of each prompt and reference."""
+        for story in stories:
+            self._characters += len(story.text)
             if self._characters > CHARACTERS_IN_MEMORY and not self.prefer_reference:
-                draft.slot, draft.text = self.shelf.put(draft.text.encode()), ""
-                draft.prompt = self._seen.setdefault(draft.prompt, draft.prompt)
-                draft.reference = self._seen.setdefault(draft.reference, draft.reference)
-        return drafts
+                story.slot, story.text = self.buffer.put(story.text.encode()), ""
+                story.prompt = self._seen.setdefault(story.prompt, story.prompt)
+                story.reference = self._seen.setdefault(story.reference, story.reference)
+        return stories
 
 
 def _is_run_manifest(path: Path) -> bool:
@@ -197,6 +199,6 @@ def _is_run_manifest(path: Path) -> bool:
         return False
 
 
-def _draft_of(story: Story, row: int) -> RawStory:
+def _as_raw(story: Story, row: int) -> RawStory:
     values = {each.name: getattr(story, each.name) for each in fields(story)}
     return RawStory(**values, place=f"the list, row {row}", row=row)

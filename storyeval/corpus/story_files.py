@@ -1,9 +1,4 @@
-"""Stories that are files of their own: one file, a folder of them, or a folder of chapters.
-
-The order in which a reader would take files, going by their names.
-
-What a text file holds besides its story, and the scenes that its markup declares.
-"""
+"""Stories that are files of their own: one file, a folder of them, or a folder of chapters."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -11,9 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from storyeval.core import InputError, Note, Segment, Story, counted, listed
-from storyeval.corpus.ids import RawStory, check_length
+from storyeval.corpus.raw_story import RawStory, check_length
 from storyeval.formats.books import BOOK_READERS
-from storyeval.formats.decoding import LEGACY_ENCODING, read_text, stem_of, suffix_of
+from storyeval.formats.decoding import encoding_notes, read_text, stem_of, suffix_of
 
 _GUTENBERG_START = re.compile(r"\*\*\* ?START OF (?:THIS|THE) PROJECT GUTENBERG[^*]{0,300}\*\*\*")
 _GUTENBERG_END = re.compile(
@@ -30,7 +25,7 @@ _MARKDOWN = re.compile(
     re.DOTALL,
 )
 _FOUNTAIN = re.compile(
-    r"\A(?i:title|credit|authors?|source|draft date|contact):[^\n]*\n(?:[^\n]*\S[^\S\n]*\n)*"
+    r"\A(?i:title|credit|authors?|source|story date|contact):[^\n]*\n(?:[^\n]*\S[^\S\n]*\n)*"
     r"|/\*(?:(?!/\*).)*?\*/|\[\[(?:(?!\[\[).)*?\]\]"  # the boneyard, and notes
     r"|^=[^\n]*",  # a synopsis
     re.DOTALL | re.MULTILINE,
@@ -40,11 +35,41 @@ _SCENE_HEADING = re.compile(
 )
 
 
-def markdown_segments(text: str) -> tuple[Segment, ...]:
+_SortKey = list[tuple[int, str]]
+
+_SMALL = (
+    "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen "
+    "sixteen seventeen eighteen nineteen twenty"
+)
+_TENS = "thirty forty fifty sixty seventy eighty ninety"
+_NUMBERS = {word: number for number, word in enumerate(_SMALL.split(), start=1)}
+_NUMBERS |= {word: 10 * number for number, word in enumerate(_TENS.split(), start=3)}
+_ROMAN = {"i": 1, "v": 5, "x": 10, "l": 50, "c": 100}
+# Only where a number is expected: "Civil War" and "The Two Doors" are titles.
+_SPELLED_NUMBER = re.compile(
+    r"(^|(?:chapter|chap|ch|part|book|volume|act|scene|episode)[ _.-]+)"
+    rf"(?:(?P<words>(?:(?:twenty|{'|'.join(_TENS.split())})[ _-]?)?(?:{'|'.join(_NUMBERS)}))"
+    r"|(?=[ivxlc])(?P<roman>c{0,3}(?:xc|xl|l?x{0,3})(?:ix|iv|v?i{0,3})))(?![a-z])"
+)
+_NUMBER_WORD = re.compile("|".join(sorted(_NUMBERS, key=len, reverse=True)))
+_FIRST = re.compile(r"prolog|preface|foreword|introduction")
+_LAST = re.compile(r"epilog|afterword")
+
+
+TEXT_SUFFIXES = (".txt", ".text", ".md", ".markdown", ".fountain")
+STORY_SUFFIXES = (*TEXT_SUFFIXES, *BOOK_READERS)
+
+_LONE_RETURN = re.compile(r"\r(?!\n)")
+_CHAPTERS_NAMED = 40
+_NOT_A_STORY = re.compile(r"(?:readme|licen[cs]e|copying)", re.IGNORECASE)
+_DATASET_RECORDS = ("dataset_info.json", "dataset_infos.json", "dataset_dict.json", "state.json")
+
+
+def _markdown_segments(text: str) -> tuple[Segment, ...]:
     return tuple(Segment(*m.span(), "boilerplate", "markup") for m in _MARKDOWN.finditer(text))
 
 
-def fountain_segments(text: str) -> tuple[Segment, ...]:
+def _fountain_segments(text: str) -> tuple[Segment, ...]:
     """The title page, notes and cut scenes of a screenplay, and a segment for each scene."""
     aside = tuple(Segment(*m.span(), "boilerplate", "markup") for m in _FOUNTAIN.finditer(text))
     script = Story("", text, segments=aside).prose
@@ -58,7 +83,7 @@ def _follows_a_gap(text: str, line_start: int) -> bool:
     return not text[text.rfind("\n", 0, max(0, line_start - 1)) + 1 : line_start].strip()
 
 
-def gutenberg_segments(text: str) -> tuple[Segment, ...]:
+def _gutenberg_segments(text: str) -> tuple[Segment, ...]:
     """Project Gutenberg's header and footer."""
     segments = []
     body = 0
@@ -70,43 +95,24 @@ def gutenberg_segments(text: str) -> tuple[Segment, ...]:
     return tuple(segments)
 
 
-Key = list[tuple[int, str]]
-
-_SMALL = (
-    "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen "
-    "sixteen seventeen eighteen nineteen twenty"
-)
-_TENS = "thirty forty fifty sixty seventy eighty ninety"
-_NUMBERS = {word: number for number, word in enumerate(_SMALL.split(), start=1)}
-_NUMBERS |= {word: 10 * number for number, word in enumerate(_TENS.split(), start=3)}
-_ROMAN = {"i": 1, "v": 5, "x": 10, "l": 50, "c": 100}
-# Only where a number is expected: "Civil War" and "The Two Doors" are titles.
-_SPELT = re.compile(
-    r"(^|(?:chapter|chap|ch|part|book|volume|act|scene|episode)[ _.-]+)"
-    rf"(?:(?P<words>(?:(?:twenty|{'|'.join(_TENS.split())})[ _-]?)?(?:{'|'.join(_NUMBERS)}))"
-    r"|(?=[ivxlc])(?P<roman>c{0,3}(?:xc|xl|l?x{0,3})(?:ix|iv|v?i{0,3})))(?![a-z])"
-)
-_NUMBER_WORD = re.compile("|".join(sorted(_NUMBERS, key=len, reverse=True)))
-_FIRST = re.compile(r"prolog|preface|foreword|introduction")
-_LAST = re.compile(r"epilog|afterword")
-
-
-def natural_order(path: Path) -> list[Key]:
+def _natural_order(path: Path) -> list[_SortKey]:
     """`2` before `10`."""
     return [_split_numbers(part.casefold()) for part in path.with_suffix("").parts]
 
 
-def chapter_order(path: Path) -> list[tuple[int, Key]]:
-    """Also `Two` before `Three` and `V` before `IX`, with a prologue first and an epilogue last."""
+def chapter_order(path: Path) -> list[tuple[int, _SortKey]]:
+    """A sort key that reads numbers in words and Roman numerals, with a prologue first and an
+    epilogue last.
+    """
     keys = []
     for part in path.with_suffix("").parts:
         name = part.casefold()
         place = bool(_LAST.match(name)) - bool(_FIRST.match(name))
-        keys.append((place, _split_numbers(_SPELT.sub(_in_digits, name))))
+        keys.append((place, _split_numbers(_SPELLED_NUMBER.sub(_in_digits, name))))
     return keys
 
 
-def _split_numbers(name: str) -> Key:
+def _split_numbers(name: str) -> _SortKey:
     pieces = enumerate(re.split(r"([0-9]+)", name))
     return [(int(piece), "") if index % 2 else (0, piece.strip(" _.-")) for index, piece in pieces]
 
@@ -120,20 +126,9 @@ def _in_digits(match: re.Match[str]) -> str:
     return f"{match[1]}{sum(values)}"
 
 
-TEXT_SUFFIXES = (".txt", ".text", ".md", ".markdown", ".fountain")
-STORY_SUFFIXES = (*TEXT_SUFFIXES, *BOOK_READERS)
-
-_MARKUP = {".md": markdown_segments, ".markdown": markdown_segments, ".fountain": fountain_segments}
-
-_LONE_RETURN = re.compile(r"\r(?!\n)")
-_CHAPTERS_NAMED = 40
-_NOT_A_STORY = re.compile(r"(?:readme|licen[cs]e|copying)", re.IGNORECASE)
-_DATASET_RECORDS = ("dataset_info.json", "dataset_infos.json", "dataset_dict.json", "state.json")
-
-
 def files_in(folder: Path) -> list[Path]:
     """Every visible file below a folder, with `2` before `10`. Links are followed."""
-    return sorted(_walk(folder, ()), key=natural_order)
+    return sorted(_walk(folder, ()), key=_natural_order)
 
 
 def _walk(folder: Path, above: tuple[Path, ...]) -> Iterator[Path]:
@@ -149,38 +144,33 @@ def _walk(folder: Path, above: tuple[Path, ...]) -> Iterator[Path]:
             yield from _walk(path, (*above, real)) if path.is_dir() else [path]
 
 
-def is_about_the_folder(path: Path) -> bool:
+def is_metadata_file(path: Path) -> bool:
     return path.name in _DATASET_RECORDS or bool(_NOT_A_STORY.fullmatch(stem_of(path)))
 
 
 def read_story_files(paths: Sequence[Path], notes: list[Note]) -> list[RawStory]:
-    """A draft for each file, named after it."""
-    drafts, trimmed = [], 0
-    legacy: list[str] = []
+    """Read each file as a story named after it, with its markup and licence marked as such."""
+    stories, trimmed = [], 0
+    encodings: dict[str, str] = {}
     for path in paths:
         if read_book := BOOK_READERS.get(suffix_of(path)):
             text, segments = read_book(path)
-            check_length(text, str(path))
         else:
-            text, encoding = read_text(path)
-            legacy += [str(path)] * (encoding == LEGACY_ENCODING)
-            check_length(text, str(path))
+            text, encodings[str(path)] = read_text(path)
             segments = ()
+        check_length(text, str(path))
         # Of the same length, so that offsets hold, but with line ends that patterns know.
         lines = _LONE_RETURN.sub("\n", text)
-        if markup := _MARKUP.get(suffix_of(path)):
-            segments = markup(lines)
-        licence = gutenberg_segments(lines)
+        if suffix_of(path) in (".md", ".markdown"):
+            segments = _markdown_segments(lines)
+        elif suffix_of(path) == ".fountain":
+            segments = _fountain_segments(lines)
+        licence = _gutenberg_segments(lines)
         trimmed += bool(licence)
-        draft = RawStory(text, stem_of(path), str(path), id=stem_of(path), path=str(path))
-        draft.segments = (*segments, *licence)
-        drafts.append(draft)
-    if legacy:
-        notes.append(
-            Note.info(
-                "legacy_encoding", f"Not UTF-8, so read as {LEGACY_ENCODING}: {listed(legacy, 2)}."
-            )
-        )
+        story = RawStory(text, stem_of(path), str(path), id=stem_of(path), path=str(path))
+        story.segments = (*segments, *licence)
+        stories.append(story)
+    notes += encoding_notes(encodings)
     if trimmed:
         notes.append(
             Note.info(
@@ -188,19 +178,19 @@ def read_story_files(paths: Sequence[Path], notes: list[Note]) -> list[RawStory]
                 f"Set aside Project Gutenberg's header and footer in {counted(trimmed, 'file')}.",
             )
         )
-    return drafts
+    return stories
 
 
 def read_folder(
     folder: Path, paths: Sequence[Path], name: str, notes: list[Note]
 ) -> list[RawStory]:
-    """`<system>/<name>.txt`, where files of one name answer one prompt."""
-    drafts = read_story_files(paths, notes)
-    for draft, path in zip(drafts, paths, strict=True):
+    """Read `<system>/<name>.txt`. Files with the same name answer the same prompt."""
+    stories = read_story_files(paths, notes)
+    for story, path in zip(stories, paths, strict=True):
         inner = path.parent.relative_to(folder)
-        draft.system = inner.as_posix() if inner.parts else name
-        draft.prompt_id, draft.id = stem_of(path), None
-    return drafts
+        story.system = inner.as_posix() if inner.parts else name
+        story.prompt_id, story.id = stem_of(path), None
+    return stories
 
 
 def join_chapters(paths: Sequence[Path], name: str, place: str, notes: list[Note]) -> RawStory:

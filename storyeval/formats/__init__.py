@@ -1,1 +1,11 @@
-"""A file's bytes as rows or text: tables, books and TOML. Nothing here knows about stories."""
+"""File formats: a file's bytes as text, as a table or as a book.
+
+- `binary`, `decoding`: open a file, and turn its bytes into text.
+- `tables`: reads any table as the `Sheet` of `sheet`, through `delimited`, `json_files` and
+  `workbooks`. To add a table format, add its suffix and a branch of `_sheets` there.
+- `books`: reads `word` and `epub` (with `html`) as text with chapters, through `paragraphs`.
+  To add a book format, add a reader to `BOOK_READERS`.
+- `toml_files`: reads and validates settings files.
+
+What the columns mean is for `corpus` and `labels` to say.
+"""

@@ -4,15 +4,15 @@ import zipfile
 from collections.abc import Callable
 from pathlib import Path
 
-from storyeval.formats.decoding import unpacking
+from storyeval.formats.binary import open_binary
 from storyeval.formats.paragraphs import Book, assemble
 
 
 def read_word(path: Path) -> Book:
-    """With tracked changes accepted, and without comments, notes or the table of contents."""
+    """Read the text with tracked changes accepted, without comments, notes or contents."""
     from storyeval.formats.word import word_paragraphs
 
-    with unpacking(path, "a Word document") as file, zipfile.ZipFile(file) as archive:
+    with open_binary(path, "a Word document") as file, zipfile.ZipFile(file) as archive:
         return assemble([word_paragraphs(archive, path)], [None])
 
 
@@ -20,7 +20,7 @@ def read_epub(path: Path) -> Book:
     """The documents in reading order, without the cover, the contents and the notes."""
     from storyeval.formats.epub import epub_documents
 
-    with unpacking(path, "an EPUB") as file, zipfile.ZipFile(file) as archive:
+    with open_binary(path, "an EPUB") as file, zipfile.ZipFile(file) as archive:
         return assemble(*epub_documents(archive, path))
 
 

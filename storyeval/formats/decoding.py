@@ -1,59 +1,62 @@
-"""From a file's bytes to its text."""
+"""Turning a file's bytes into text. Every reader of users' text files goes through `decode`."""
 
 import codecs
-import gzip
-import io
 import re
-import zipfile
-import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
-from typing import BinaryIO
 
-from storyeval.core import InputError
-from storyeval.formats.limits import check_unpacked
+from storyeval.core import InputError, Note, listed, option
+from storyeval.formats.binary import read_blocks
 
-# UTF-32's little-endian mark begins with UTF-16's, so it must be tried first.
-_MARKS = (
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
-_GZIP_MARK = b"\x1f\x8b"
-_UTF8_SEQUENCE = re.compile(rb"[\xc2-\xc3][\x80-\xbf]|[\xe2-\xef][\x80-\xbf]{2}")
-_HIGH_RUN = re.compile(rb"[\x80-\xff]{4}")
-# What Mac Roman and Central European text become in Windows-1252: `didnÕt`, `by³a`.
-_MISPLACED = re.compile(r"[a-z][À-ÖØ-ÞŠŽŸ]|[.,!?][ÓÕ](?!\w)|[a-z][³¹¿¾][a-z]")
-_HIGH_BYTE = re.compile(rb"[\x80-\xff]")
+_UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+# Left to choose among all the encodings that it knows, chardet misreads short files.
+_LEGACY = ("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "mac-roman", "gb18030", "cp932")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
-LEGACY_ENCODING = "Windows-1252"
-BLOCK_BYTES = 16_000_000
+_named_encoding: ContextVar[str | None] = ContextVar("named_encoding", default=None)
 
 
-def suffix_of(path: Path) -> str:
-    """The ending that tells a file's format: `.csv` for `Votes.CSV.gz`."""
-    return Path(path.name.lower().removesuffix(".gz")).suffix
+@contextmanager
+def file_encoding(name: str | None) -> Iterator[None]:
+    """Within this block, read every file that is not Unicode in the encoding `name`.
 
-
-def stem_of(path: Path) -> str:
-    return Path(path.stem).stem if path.suffix.lower() == ".gz" else path.stem
-
-
-def read_text(path: Path) -> tuple[str, str]:
-    """A file's text, line ends untouched, and the encoding that it turned out to have."""
-    return decode(b"".join(read_blocks(path)), path)
+    None changes nothing, so a function can always wrap its work in `file_encoding(encoding)`.
+    """
+    try:
+        codec = _named_encoding.get() if name is None else codecs.lookup(name).name
+        "".encode(codec or "utf-8")  # Python also has codecs that are not for text, such as hex.
+    except (LookupError, TypeError, ValueError):
+        raise InputError(
+            f"{option('encoding', name)}: there is no such text encoding. "
+            "Use a name such as windows-1252, mac-roman or shift-jis."
+        ) from None
+    token = _named_encoding.set(codec)
+    try:
+        yield
+    finally:
+        _named_encoding.reset(token)
 
 
 def decode(raw: bytes, path: Path, first_line: int = 1) -> tuple[str, str]:
-    encoding = _declared_encoding(raw)
+    """The text, with its line ends untouched, and its encoding. Damaged text is an InputError."""
+    import chardet
+
+    found = chardet.detect(
+        raw, max_bytes=len(raw) + 1, include_encodings=_UNICODE + _LEGACY, compat_names=False
+    )["encoding"]
+    encoding = found if found in _UNICODE else _named_encoding.get() or found or "utf-8"
+    if encoding not in _UNICODE and _is_partly_utf8(raw):
+        encoding = "utf-8"  # Decoding then stops at the stray byte.
     try:
         text = raw.decode(encoding)
-    except UnicodeDecodeError as error:
-        text, encoding = _decode_legacy(raw, error, path, first_line), LEGACY_ENCODING
+    except UnicodeError as error:
+        line = raw.count(b"\n", 0, getattr(error, "start", 0)) + first_line
+        raise InputError(
+            f"{path}, line {line}: the text is damaged, mixes encodings or is not a text file "
+            f"(it is not valid {encoding}). Fix that line, or save the file as UTF-8."
+        ) from None
     if (zero := text.find("\0")) >= 0:
         line = text.count("\n", 0, zero) + first_line
         raise InputError(
@@ -63,58 +66,42 @@ def decode(raw: bytes, path: Path, first_line: int = 1) -> tuple[str, str]:
     return text, encoding
 
 
-def replace_surrogates(text: str) -> str:
-    """Replace halves of surrogate pairs, which JSON allows and no encoder does. Offsets hold."""
-    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
+def _is_partly_utf8(raw: bytes) -> bool:
+    """Whether it has UTF-8's quotation marks or dashes, or as many UTF-8 letters as stray bytes.
+
+    One stray byte makes chardet choose a legacy encoding, which would garble every accent.
+    """
+    valid = raw.decode("utf-8", "ignore")
+    letters = len(valid) - len(valid.encode("ascii", "ignore"))
+    return b"\xe2\x80" in raw or letters >= len(raw) - len(valid.encode())
 
 
-def read_blocks(path: Path) -> Iterator[bytes]:
-    """A file's bytes, unpacked if they are gzipped."""
-    try:
-        with path.open("rb") as raw:
-            is_packed, size = raw.peek(2).startswith(_GZIP_MARK), 0
-            file = gzip.GzipFile(fileobj=raw) if is_packed else raw
-            while block := file.read(BLOCK_BYTES):
-                if is_packed:
-                    check_unpacked(path, size := size + len(block))
-                yield block
-    except FileNotFoundError:
-        raise InputError(f"{path}: there is no such file or folder. Check the path.") from None
-    except (gzip.BadGzipFile, EOFError, zlib.error):
-        raise InputError(f"{path}: the gzip data is damaged. Copy the file again.") from None
-    except OSError as error:
-        raise InputError(f"{path}: cannot read it ({error.strerror}). Check the path.") from None
+def encoding_notes(encodings: Mapping[str, str]) -> list[Note]:
+    """A note for each legacy encoding, given each file's name and encoding."""
+    notes = []
+    for encoding in dict.fromkeys(each for each in encodings.values() if each not in _UNICODE):
+        files = listed((name for name, own in encodings.items() if own == encoding), 2)
+        text = f"{files}: not UTF-8, so read as {encoding}."
+        # Windows-1252 is what most programs write for English, so it needs no second look.
+        if encoding in (_named_encoding.get(), "cp1252"):
+            notes.append(Note.info("legacy_encoding", text))
+        else:
+            advice = f"If letters look wrong, name the encoding with {option('encoding', 'NAME')}."
+            notes.append(Note.warning("guessed_encoding", f"{text} That is a guess. {advice}"))
+    return notes
 
 
-@contextmanager
-def unpacking(path: Path, kind: str) -> Iterator[BinaryIO]:
-    """Open a file in a binary format, gzipped or not. Any fault in reading it is bad input."""
-    if not path.is_file():
-        raise InputError(f"{path}: there is no such file or folder. Check the path.")
-    try:
-        with path.open("rb") as raw:
-            is_packed = raw.peek(2).startswith(_GZIP_MARK)
-            file: BinaryIO = io.BytesIO(b"".join(read_blocks(path))) if is_packed else raw
-            if zipfile.is_zipfile(file):
-                with zipfile.ZipFile(file) as archive:
-                    check_unpacked(path, sum(member.file_size for member in archive.infolist()))
-            yield file
-    except InputError:
-        raise
-    # The libraries for these formats meet a damaged file with every kind of exception.
-    except Exception as error:
-        raise InputError(
-            f"{path}: cannot read it as {kind} ({type(error).__name__}). It may be damaged or "
-            "locked with a password: open it and save it again."
-        ) from None
+def read_text(path: Path) -> tuple[str, str]:
+    """A file's text and its encoding."""
+    return decode(b"".join(read_blocks(path)), path)
 
 
 def read_in_parts(path: Path) -> Iterator[tuple[str, str, int]]:
     """A block of whole lines at a time: its text, its encoding and its first line's number."""
     blocks, line = read_blocks(path), 1
     rest = next(blocks, b"")
-    # In UTF-16 and UTF-32 a newline's byte is also found inside other characters.
-    if not _declared_encoding(rest).startswith("utf-8"):
+    # UTF-16 and UTF-32, which are full of zero bytes, cannot be split at a newline's byte.
+    if b"\0" in rest:
         rest += b"".join(blocks)
     for block in blocks:
         lines, newline, rest = rest.rpartition(b"\n")
@@ -125,28 +112,15 @@ def read_in_parts(path: Path) -> Iterator[tuple[str, str, int]]:
     yield *decode(rest, path, line), line
 
 
-def _declared_encoding(raw: bytes) -> str:
-    for mark, encoding in _MARKS:
-        if raw.startswith(mark):
-            return encoding
-    # Latin text in UTF-16 with no mark has a zero in every other byte.
-    even, odd = raw[0:400:2], raw[1:400:2]
-    if odd.count(0) > len(odd) / 2 and 0 not in even:
-        return "utf-16-le"
-    if even.count(0) > len(even) / 2 and 0 not in odd:
-        return "utf-16-be"
-    return "utf-8"
+def replace_surrogates(text: str) -> str:
+    """Replace lone surrogates, which JSON allows and encoders refuse. Offsets do not change."""
+    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
 
 
-def _decode_legacy(raw: bytes, error: UnicodeDecodeError, path: Path, first_line: int) -> str:
-    # Windows-1252 accepts nearly any bytes, so rule out damaged UTF-8 and other scripts first.
-    if error.encoding == "utf-8" and not (_UTF8_SEQUENCE.search(raw) or _HIGH_RUN.search(raw)):
-        with suppress(UnicodeDecodeError):
-            text = raw.decode("cp1252")
-            if 10 * len(_MISPLACED.findall(text)) <= len(_HIGH_BYTE.findall(raw)):
-                return text
-    line = raw.count(b"\n", 0, error.start) + first_line
-    raise InputError(
-        f"{path}, line {line}: the text is damaged, mixes encodings or has an unknown one. "
-        "Save the file as UTF-8."
-    )
+def suffix_of(path: Path) -> str:
+    """The ending that tells a file's format: `.csv` for `Votes.CSV.gz`."""
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+def stem_of(path: Path) -> str:
+    return Path(path.stem).stem if path.suffix.lower() == ".gz" else path.stem

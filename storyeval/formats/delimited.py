@@ -7,22 +7,22 @@ from collections.abc import Iterator, Set
 from itertools import islice
 
 from storyeval.core import InputError
-from storyeval.formats.sheet import ROWS_ABOVE_HEADER, Row, Sheet, fit, sheet_of_grid
+from storyeval.formats.sheet import MAX_ROWS_ABOVE_HEADER, Row, Sheet, header_score, sheet_from_rows
 
 _DELIMITERS = ",;\t|"
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\r?\n')
 # Two or more short names, with no space after the delimiter as prose would have.
 _NAMES = re.compile(r'("?)(?:\w[\w -]{0,40})?\1(?:[,;\t]("?)\w[\w -]{0,40}\2)+(?=[\r\n])')
-_LONGEST_CELL = 2**31 - 1
+_MAX_CELL_CHARACTERS = 2**31 - 1
 
 
 def read_delimited(name: str, text: str, known: Set[str]) -> Sheet:
     """Read a table whose delimiter and header row are found by the column names in `known`."""
-    csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))
+    csv.field_size_limit(max(csv.field_size_limit(), _MAX_CELL_CHARACTERS))
     delimiters = _DELIMITERS
     if hint := _EXCEL_HINT.match(text):
         delimiters, text = hint[1], "\n" + text[hint.end() :]
-    delimiter = max(delimiters, key=lambda each: _fit(text, each, known))
+    delimiter = max(delimiters, key=lambda each: _delimiter_score(text, each, known))
     try:
         rows = list(_rows(name, text, delimiter))
     except InputError:
@@ -30,7 +30,7 @@ def read_delimited(name: str, text: str, known: Set[str]) -> Sheet:
             raise
         # Tab-separated files often quote nothing, and stories are full of quotation marks.
         rows = list(_rows(name, text, delimiter, quoted=False))
-    sheet = sheet_of_grid(name, rows, known, "line")
+    sheet = sheet_from_rows(name, rows, known, "line")
     sheet.decimal_comma = delimiter == ";"
     return sheet
 
@@ -38,7 +38,9 @@ def read_delimited(name: str, text: str, known: Set[str]) -> Sheet:
 def has_header(text: str, known: Set[str]) -> bool:
     """Whether the first line is a row of column names, of which some are `known`."""
     names = _NAMES.match(text)
-    return names is not None and any(_fit(names[0], each, known)[0] for each in _DELIMITERS)
+    return names is not None and any(
+        _delimiter_score(names[0], each, known)[0] for each in _DELIMITERS
+    )
 
 
 def _rows(
@@ -65,7 +67,8 @@ def _rows(
         ) from None
 
 
-def _fit(text: str, delimiter: str, known: Set[str]) -> tuple[int, int]:
-    return fit(
-        list(islice(_rows("", text[:100_000], delimiter, strict=False), ROWS_ABOVE_HEADER)), known
+def _delimiter_score(text: str, delimiter: str, known: Set[str]) -> tuple[int, int]:
+    return header_score(
+        list(islice(_rows("", text[:100_000], delimiter, strict=False), MAX_ROWS_ABOVE_HEADER)),
+        known,
     )

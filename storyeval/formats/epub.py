@@ -11,11 +11,12 @@ from defusedxml.ElementTree import fromstring
 
 from storyeval.core import InputError
 from storyeval.core.formatting import bare_name, one_line
+from storyeval.formats.decoding import decode
 from storyeval.formats.html import html_paragraphs, parse_html
 from storyeval.formats.paragraphs import Paragraph
 
 _NOT_THE_STORY = frozenset({"toc", "cover", "copyright-page", "title-page", "colophon"})
-_LONGEST_FRONT_MATTER = 5000
+_MAX_FRONT_MATTER_CHARACTERS = 5000
 _ENCRYPTION = "META-INF/encryption.xml"
 _NCX = "application/x-dtbncx+xml"
 
@@ -23,7 +24,7 @@ _NCX = "application/x-dtbncx+xml"
 def epub_documents(
     archive: zipfile.ZipFile, path: Path
 ) -> tuple[list[list[Paragraph]], list[str | None]]:
-    """In reading order. A document that the contents do not list has no title."""
+    """Each document's paragraphs in reading order, and its title if the contents give one."""
     container = fromstring(archive.read("META-INF/container.xml"))
     base = container.find(".//{*}rootfile").attrib["full-path"]
     package = fromstring(archive.read(base))
@@ -33,15 +34,19 @@ def epub_documents(
     aside = _front_matter(package, base, names)
     documents = {}
     for name in names:
-        paragraphs = html_paragraphs(archive.read(name))
+        paragraphs = html_paragraphs(_read_page(archive, path, name))
         # Some books call the file that opens with their title page by that name, story and all.
-        is_long = sum(len(each.text) for each in paragraphs) > _LONGEST_FRONT_MATTER
+        is_long = sum(len(each.text) for each in paragraphs) > _MAX_FRONT_MATTER_CHARACTERS
         if paragraphs and (name not in aside or is_long):
             documents[name] = paragraphs
-    titles = dict(reversed(list(_contents(archive, package, base))))
+    titles = dict(reversed(list(_contents(archive, path, package, base))))
     if not titles.keys() & documents.keys():
         titles = {name: f"Part {number}" for number, name in enumerate(documents, start=1)}
     return list(documents.values()), [titles.get(name) for name in documents]
+
+
+def _read_page(archive: zipfile.ZipFile, path: Path, name: str) -> str:
+    return decode(archive.read(name), path / name)[0]
 
 
 def _member(base: str, link: str) -> str:
@@ -72,21 +77,23 @@ def _front_matter(package: Element, base: str, names: list[str]) -> set[str]:
 
 
 def _encrypted(archive: zipfile.ZipFile) -> set[str]:
-    """Books without DRM list their fonts here too."""
+    """The encrypted files. A book without DRM may list its fonts here."""
     if _ENCRYPTION not in archive.namelist():
         return set()
     ciphers = fromstring(archive.read(_ENCRYPTION)).iterfind(".//{*}CipherReference")
     return {unquote(cipher.get("URI", "")) for cipher in ciphers}
 
 
-def _contents(archive: zipfile.ZipFile, package: Element, base: str) -> Iterator[tuple[str, str]]:
+def _contents(
+    archive: zipfile.ZipFile, path: Path, package: Element, base: str
+) -> Iterator[tuple[str, str]]:
     """Each entry's document and title, from EPUB 3's navigation page and EPUB 2's NCX."""
     for item in package.iterfind(".//{*}item"):
         if not _is_nav(item) and item.get("media-type") != _NCX:
             continue
         if (name := _member(base, item.attrib["href"])) not in archive.namelist():
             continue
-        page = parse_html(archive.read(name))
+        page = parse_html(_read_page(archive, path, name))
         for link in page.select("nav:first-of-type a[href]"):
             yield _member(name, str(link["href"])), one_line(link.get_text())
         for target in page.select("navpoint > content[src]"):

@@ -3,7 +3,6 @@
 import re
 import warnings
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import Any
 
 from bs4 import BeautifulSoup
@@ -25,17 +24,14 @@ _NOTE_ID = re.compile(r"(?:foot|end)note-")
 _MIN_CONTENTS_ENTRIES = 2
 
 
-def parse_html(raw: bytes) -> BeautifulSoup:
-    markup: str | bytes = raw
-    with suppress(UnicodeDecodeError):  # Only what is not UTF-8 is left to be guessed.
-        markup = raw.decode("utf-8-sig")
+def parse_html(markup: str) -> BeautifulSoup:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # That XHTML is being read as HTML, which is meant.
         return BeautifulSoup(markup, "html.parser")
 
 
-def html_paragraphs(raw: bytes) -> list[Paragraph]:
-    blocks = list(_blocks(parse_html(raw)))
+def html_paragraphs(markup: str) -> list[Paragraph]:
+    blocks = list(_blocks(parse_html(markup)))
     # An older book's contents page is marked by nothing but its lines' being links.
     has_contents = sum(is_link for _, is_link in blocks) >= _MIN_CONTENTS_ENTRIES
     return [paragraph for paragraph, is_link in blocks if not (is_link and has_contents)]

@@ -8,12 +8,12 @@ from typing import Any
 from storyeval.core import InputError
 from storyeval.core.formatting import bare_name
 from storyeval.formats.decoding import replace_surrogates
-from storyeval.formats.limits import DEEPEST_NESTING, is_too_deep
 from storyeval.formats.sheet import Sheet
 
+_MAX_DEPTH = 100
 _SPACE = re.compile(r"[\s\ufeff]*")
 _RECORD_LINES = re.compile(r"\{[^\n]*\n\{")
-_HALF_A_PAIR = re.compile(
+_LONE_SURROGATE = re.compile(
     r"\\u[dD](?:[89abAB]..(?!\\u[dD][c-fC-F])|[c-fC-F](?<!\\u[dD][89abAB]..\\u..))"
 )
 _DECODER = json.JSONDecoder(strict=True)
@@ -25,7 +25,7 @@ def read_json(name: str, text: str, known: Set[str]) -> Sheet:
     """Read one document or a run of them, whichever the file holds, whatever its ending says."""
     values, lines = _values(name, text)
     if len(values) == 1 and not isinstance(values[0], str):
-        return sheet_of(name, values[0], known)
+        return sheet_from_json(name, values[0], known)
     return Sheet.of_records(name, values, lines, "line")
 
 
@@ -40,27 +40,27 @@ def read_json_lines(name: str, text: str, first_line: int) -> Sheet:
 def _values(name: str, text: str, line: int = 1) -> tuple[list[Any], list[int]]:
     values: list[Any] = []
     lines: list[int] = []
-    position, needs_mending = 0, _HALF_A_PAIR.search(text)
+    position, has_surrogates = 0, _LONE_SURROGATE.search(text)
     while (start := _skip_space(text, position)) < len(text):
         line += text.count("\n", position, start)
         try:
             value, position = _DECODER.raw_decode(text, start)
-            if isinstance(value, dict | list) and is_too_deep(value):
+            if isinstance(value, dict | list) and _is_too_deep(value):
                 raise RecursionError
-            if needs_mending:
+            if has_surrogates:
                 value = json.loads(replace_surrogates(json.dumps(value, ensure_ascii=False)))
         except json.JSONDecodeError as error:
-            # An unclosed record is noticed only on the next line, which is not the one to mend.
+            # An unclosed record is noticed only on the next line, which is not the one to fix.
             is_record = values or _RECORD_LINES.match(text, start)
             at = line if is_record else line + text.count("\n", start, error.pos)
             raise InputError(
                 f"{name}, line {at}: this is not valid JSON ({error.msg.removesuffix(' at')}). "
-                "Mend or remove the line."
+                "Fix or remove the line."
             ) from None
         except (RecursionError, ValueError):
             raise InputError(
-                f"{name}, line {line}: the JSON is nested too deeply (over {DEEPEST_NESTING} "
-                "levels) or holds an enormous number. Mend or remove the line."
+                f"{name}, line {line}: the JSON is nested too deeply (over {_MAX_DEPTH} "
+                "levels) or holds an enormous number. Fix or remove the line."
             ) from None
         values.append(value)
         lines.append(line)
@@ -68,12 +68,22 @@ def _values(name: str, text: str, line: int = 1) -> tuple[list[Any], list[int]]:
     return values, lines
 
 
+def _is_too_deep(value: Any) -> bool:
+    level = [value]
+    for _ in range(_MAX_DEPTH):
+        inner = (each.values() if isinstance(each, dict) else each for each in level)
+        level = [item for items in inner for item in items if isinstance(item, dict | list)]
+        if not level:
+            return False
+    return True
+
+
 def _skip_space(text: str, position: int) -> int:
     space = _SPACE.match(text, position)
     return space.end() if space else position
 
 
-def sheet_of(name: str, document: Any, known: Set[str]) -> Sheet:
+def sheet_from_json(name: str, document: Any, known: Set[str]) -> Sheet:
     """A list of rows, a list under a key, one row, a column a key, or a row an id."""
     if not isinstance(document, Mapping):
         return Sheet.of_records(name, document if isinstance(document, list) else [document])

@@ -1,4 +1,4 @@
-"""A book's paragraphs, and the one text with chapters that they make."""
+"""Joining paragraphs into one text with a segment for each chapter."""
 
 import re
 from collections import Counter
@@ -61,7 +61,7 @@ def assemble(documents: Sequence[Sequence[Paragraph]], titles: Sequence[str | No
 
 
 def _chapter_level(paragraphs: Sequence[Paragraph], recurring: Sequence[int]) -> int:
-    """The highest, unless its headings name parts that chapters divide further."""
+    """The top recurring heading level, unless it names parts that contain chapters."""
     for level in recurring[:-1]:
         parts = [bool(_PART.match(each.title)) for each in paragraphs if each.heading == level]
         if sum(parts) < 2:

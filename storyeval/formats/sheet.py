@@ -1,7 +1,4 @@
-"""Rows of cells, from a CSV file or a workbook, as a Sheet.
-
-A table as it was read, before its columns mean anything.
-"""
+"""A table as it was read, and how its header row and standard columns are found."""
 
 import math
 from collections import Counter
@@ -10,17 +7,34 @@ from dataclasses import dataclass, field
 from itertools import zip_longest
 from typing import Any
 
-from storyeval.core import InputError, Note, counted, listed
+from storyeval.core import InputError, Note, counted, listed, option
 from storyeval.core.files import unguard_cell
 from storyeval.core.formatting import bare_name
 from storyeval.formats.decoding import replace_surrogates
 
-Names = Mapping[str, Sequence[str]]
-"""Each standard column name, with the names that stand for it, the likeliest first."""
+Row = tuple[int, list[str]]
+"""A row that is not empty, with its number."""
+
+MAX_ROWS_ABOVE_HEADER = 10
+
+
+@dataclass(frozen=True)
+class Column:
+    """How to find one standard column among a table's headers."""
+
+    aliases: Sequence[str] = ()
+    """Its other names, the likeliest first."""
+    prefer_filled: bool = False
+    """Pass over a blank column for a later alias, as with `input` beside `instruction`."""
+    drop_if_blank: bool = False
+
+
+Names = Mapping[str, Column]
+"""A kind of table's columns, by standard name."""
 
 
 class WrongColumnsError(InputError):
-    """The table may be sound, but it is not of the kind that was asked for."""
+    """The table may be valid, but it is not the kind of table that was asked for."""
 
 
 class UnnamedValuesError(InputError):
@@ -38,6 +52,8 @@ class Sheet:
     notes: list[Note] = field(default_factory=list)
     is_spreadsheet: bool = False
     """Its cells may have the apostrophe that keeps a text from running as a formula."""
+    class_names: Mapping[str, Mapping[int, str | None]] = field(default_factory=dict)
+    """A Hugging Face dataset stores a categorical column as numbers, with their names apart."""
 
     @classmethod
     def of_records(
@@ -47,7 +63,7 @@ class Sheet:
         positions: Sequence[int] | None = None,
         unit: str = "row",
     ) -> "Sheet":
-        """From mappings, where a bare string is a story's text. Keys may vary in case by row."""
+        """From mappings, where a bare string is the column `text`. Keys may vary in case by row."""
         rows = [{"text": record} if isinstance(record, str) else record for record in records]
         sheet = cls(name, {}, positions or range(1, len(rows) + 1), unit)
         spellings: dict[str, str] = {}
@@ -57,7 +73,7 @@ class Sheet:
             if not isinstance(row, Mapping):
                 raise UnnamedValuesError(
                     f"{sheet.place(index)}: expected an object with a key for each column, "
-                    f"not {type(row).__name__}. Mend or remove it."
+                    f"not {type(row).__name__}. Fix or remove it."
                 )
             for key, value in row.items():
                 header = spellings.setdefault(bare_name(key), str(key))
@@ -82,7 +98,7 @@ class Sheet:
         return f"{self.name}, {self.unit} {self.positions[index]}"
 
     def match(self, names: Names, chosen: Mapping[str, str]) -> dict[str, str]:
-        """Which of this sheet's columns stands for each standard one; `chosen` overrides."""
+        """The header that stands for each standard column. `chosen` overrides the aliases."""
         by_key: dict[str, str] = {}
         for header in self.columns:
             by_key.setdefault(bare_name(header), header)
@@ -91,22 +107,33 @@ class Sheet:
             found = header if header in self.columns else by_key.get(bare_name(header))
             if name in names and found is not None:
                 taken[name] = found
-        for name, aliases in names.items():
-            found_all = (by_key.get(bare_name(alias)) for alias in (name, *aliases))
+        for name, column in names.items():
+            found_all = (by_key.get(bare_name(alias)) for alias in (name, *column.aliases))
             free = [each for each in found_all if each is not None and each not in taken.values()]
             if free and name not in taken:
-                # A column of blanks, such as `input` beside `instruction`, hides no other.
-                filled = (each for each in free if not all(map(is_blank, self.columns[each])))
-                taken[name] = next(filled, free[0]) if name == "prompt" else free[0]
-        if "system" in taken and all(map(is_blank, self.columns[taken["system"]])):
-            del taken["system"]
-        return taken
+                filled = (each for each in free if not self._is_blank(each))
+                taken[name] = next(filled, free[0]) if column.prefer_filled else free[0]
+        return {
+            name: header
+            for name, header in taken.items()
+            if not (names[name].drop_if_blank and self._is_blank(header))
+        }
 
-    def report(self, taken: Mapping[str, str]) -> list[Note]:
-        """This sheet's notes, with one on the columns that were taken under another name."""
+    def _is_blank(self, header: str) -> bool:
+        return all(map(is_blank, self.columns[header]))
+
+    def use_class_names(self, headers: Iterable[str]) -> None:
+        """Replace class numbers with their names, in the columns with these lower-case headers."""
+        wanted = set(headers)
+        for header, names in self.class_names.items():
+            if header in self.columns and header.casefold() in wanted:
+                self.columns[header] = [names.get(cell, cell) for cell in self.columns[header]]
+
+    def notes_for(self, taken: Mapping[str, str]) -> list[Note]:
+        """This sheet's notes, plus one on the columns that `match` found under another name."""
         renamed = [f"{header!r} as {name}" for name, header in taken.items() if header != name]
         return self.notes + (
-            [Note.info("columns_mapped", f"{self.name}: took {listed(renamed, 12)}.")]
+            [Note.info("columns_mapped", f"{self.name}: read {listed(renamed, 12)}.")]
             if renamed
             else []
         )
@@ -116,18 +143,19 @@ class Sheet:
 
 
 def known_headers(*names: Names, chosen: Mapping[str, str]) -> set[str]:
-    spelt = [each for table in names for name in table for each in (name, *table[name])]
+    """Every name that a column may have, normalised. Readers find the header row by them."""
+    spelt = [each for table in names for name in table for each in (name, *table[name].aliases)]
     return set(map(bare_name, [*spelt, *chosen.values()]))
 
 
 def check_chosen(chosen: Mapping[str, str], names: Iterable[str], sheets: Sequence[Sheet]) -> None:
-    """Refuse a `--column` that names no standard column, or a column that no table has."""
+    """Raise if the user chose an unknown standard column, or a header that no table has."""
     names = list(names)
     present = {bare_name(header) for sheet in sheets for header in sheet.columns}
     for name, header in chosen.items():
         if name not in names:
             raise WrongColumnsError(
-                f"--column {name}={header}: the name must be one of {listed(names, 30)}."
+                f"{option('columns', {name: header})}: the name must be one of {listed(names, 30)}."
             )
         if sheets and bare_name(header) not in present:
             raise InputError(
@@ -153,50 +181,46 @@ def as_name(cell: Any) -> str | None:
     return unguard_cell(replace_surrogates(str(cell).strip()))
 
 
-Row = tuple[int, list[str]]
-"""A row that is not empty, with its number."""
-
-ROWS_ABOVE_HEADER = 10
-
-
-def sheet_of_grid(name: str, rows: list[Row], known: Set[str], unit: str) -> Sheet:
-    """The header row is found by the column names in `known`."""
+def sheet_from_rows(name: str, rows: list[Row], known: Set[str], unit: str) -> Sheet:
+    """Build a Sheet from rows of cells. The header row is found by the names in `known`."""
     if not rows:
         return Sheet(name, {}, [])
     above = _header_index(rows, known)
     header = [cell.strip() for cell in rows[above][1]]
-    sheet = _fill(name, header, rows[above + 1 :], known, unit)
+    sheet = _build_sheet(name, header, rows[above + 1 :], known, unit)
     if above:
         sheet.notes.append(
             Note.info(
-                "rows_above_header", f"{name}: set aside {counted(above, unit)} above the header."
+                "rows_above_header", f"{name}: skipped {counted(above, unit)} above the header."
             )
         )
     return sheet
 
 
-def fit(rows: list[Row], known: Set[str]) -> tuple[int, int]:
-    """How many of the header's names are known, and how many it has."""
+def header_score(rows: list[Row], known: Set[str]) -> tuple[int, int]:
+    """How many cells of the header row are known names, and how many cells it has."""
     header = rows[_header_index(rows, known)][1] if rows else []
-    return _recognised(header, known), len(header)
+    return _count_known(header, known), len(header)
 
 
-def _recognised(cells: list[str], known: Set[str]) -> int:
+def _count_known(cells: list[str], known: Set[str]) -> int:
     return sum(len(cell) < 80 and bare_name(cell) in known for cell in cells)
 
 
 def _header_index(rows: list[Row], known: Set[str]) -> int:
-    """The first row, unless a fuller one below it has more known names: then it was a title."""
+    """The first row, unless a fuller row below has more known names. Then it is a title."""
     best = 0
-    for index, (_, cells) in enumerate(rows[:ROWS_ABOVE_HEADER]):
+    for index, (_, cells) in enumerate(rows[:MAX_ROWS_ABOVE_HEADER]):
         above = rows[best][1]
         is_fuller = sum(map(bool, cells)) > sum(map(bool, above))
-        if is_fuller and _recognised(cells, known) > _recognised(above, known):
+        if is_fuller and _count_known(cells, known) > _count_known(above, known):
             best = index
     return best
 
 
-def _fill(name: str, header: list[str], rows: list[Row], known: Set[str], unit: str) -> Sheet:
+def _build_sheet(
+    name: str, header: list[str], rows: list[Row], known: Set[str], unit: str
+) -> Sheet:
     named = {index: title for index, title in enumerate(header) if title}
     titles, keys = Counter(header), Counter(map(bare_name, named.values()))
     for title in named.values():
@@ -204,7 +228,7 @@ def _fill(name: str, header: list[str], rows: list[Row], known: Set[str], unit: 
         if is_twice:
             raise InputError(f"{name}: two columns are named {title!r}. Rename or remove one.")
     # Files joined end to end repeat their header.
-    rows = [row for row in rows if len(header) == 1 or not _repeats(row[1], header)]
+    rows = [row for row in rows if len(header) == 1 or not _repeats_header(row[1], header)]
     needed = max(named, default=0) + 1
     for line, cells in rows:
         if len(cells) < needed or any(map(str.strip, cells[len(header) :])):
@@ -226,5 +250,5 @@ def _fill(name: str, header: list[str], rows: list[Row], known: Set[str], unit: 
     return sheet
 
 
-def _repeats(cells: list[str], header: list[str]) -> bool:
+def _repeats_header(cells: list[str], header: list[str]) -> bool:
     return all(a.strip().lstrip("\ufeff") == b for a, b in zip_longest(cells, header, fillvalue=""))

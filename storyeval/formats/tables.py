@@ -6,17 +6,16 @@ from collections.abc import Iterable, Iterator, Mapping, Set
 from pathlib import Path
 from typing import Any
 
-from storyeval.core import InputError, Note
+from storyeval.core import InputError
+from storyeval.formats.binary import check_unpacked_size, open_binary
 from storyeval.formats.decoding import (
-    LEGACY_ENCODING,
+    encoding_notes,
     read_in_parts,
     read_text,
     suffix_of,
-    unpacking,
 )
 from storyeval.formats.delimited import has_header, read_delimited
-from storyeval.formats.json_files import read_json, read_json_lines, sheet_of
-from storyeval.formats.limits import check_unpacked
+from storyeval.formats.json_files import read_json, read_json_lines, sheet_from_json
 from storyeval.formats.sheet import Sheet
 from storyeval.formats.workbooks import WORKBOOK_SUFFIXES, read_workbook, split_sheet_name
 
@@ -31,7 +30,7 @@ _OLD_SUFFIXES = (".xls", ".ods", ".numbers")
 
 
 def read_table(path: Path, known: Set[str]) -> Sheet:
-    """`known` holds the header keys by which the header row and a JSON layout are recognised."""
+    """Read a table file. The names in `known` identify its header row or JSON layout."""
     whole, *rest = read_table_parts(path, known)
     for part in rest:
         whole.extend(part)
@@ -39,7 +38,7 @@ def read_table(path: Path, known: Set[str]) -> Sheet:
 
 
 def read_table_parts(path: Path, known: Set[str]) -> Iterator[Sheet]:
-    """JSON Lines and Parquet come in several sheets, so that no more than one need be held."""
+    """Read a table in parts, so that large JSON Lines and Parquet files fit in memory."""
     is_empty = True
     for sheet in _sheets(*split_sheet_name(path), known):
         if len(sheet):
@@ -61,41 +60,39 @@ def _sheets(path: Path, title: str | None, known: Set[str]) -> Iterator[Sheet]:
         yield from _arrow_sheets(path)
     elif suffix in _LINES_SUFFIXES:
         for text, encoding, line in read_in_parts(path):
-            yield _noting(read_json_lines(name, text, line), encoding)
+            yield _with_encoding_note(read_json_lines(name, text, line), encoding)
     else:
         text, encoding = read_text(path)
         is_json = suffix == ".json" or _JSON_RECORDS.match(text)
-        yield _noting((read_json if is_json else read_delimited)(name, text, known), encoding)
+        yield _with_encoding_note(
+            (read_json if is_json else read_delimited)(name, text, known), encoding
+        )
 
 
 def table_in_text(name: str, text: str, known: Set[str]) -> Sheet | None:
     """The table that a text file plainly holds, whatever its ending says."""
     if _JSON_RECORDS.match(text):
-        return _with_rows(read_json(name, text, known))
-    return _with_rows(read_delimited(name, text, known)) if has_header(text, known) else None
+        return _require_rows(read_json(name, text, known))
+    return _require_rows(read_delimited(name, text, known)) if has_header(text, known) else None
 
 
-def _with_rows(sheet: Sheet) -> Sheet:
+def _require_rows(sheet: Sheet) -> Sheet:
     if not len(sheet):
         raise InputError(f"There are no rows in {sheet.name}. Give it at least one.")
     return sheet
 
 
-def _noting(sheet: Sheet, encoding: str) -> Sheet:
-    if encoding == LEGACY_ENCODING:
-        sheet.notes.insert(
-            0,
-            Note.info("legacy_encoding", f"{sheet.name}: not UTF-8, so read as {LEGACY_ENCODING}."),
-        )
+def _with_encoding_note(sheet: Sheet, encoding: str) -> Sheet:
+    sheet.notes[:0] = encoding_notes({sheet.name: encoding})
     return sheet
 
 
 def _parquet_sheets(path: Path) -> Iterator[Sheet]:
     from pyarrow.parquet import ParquetFile
 
-    with unpacking(path, "Parquet") as raw, ParquetFile(raw) as file:
+    with open_binary(path, "Parquet") as raw, ParquetFile(raw) as file:
         groups = map(file.metadata.row_group, range(file.num_row_groups))
-        check_unpacked(path, sum(group.total_byte_size for group in groups))
+        check_unpacked_size(path, sum(group.total_byte_size for group in groups))
         yield from _sheets_of_batches(path, file.schema_arrow, file.iter_batches(PARQUET_ROWS))
 
 
@@ -103,7 +100,7 @@ def _arrow_sheets(path: Path) -> Iterator[Sheet]:
     """What a Hugging Face dataset's `save_to_disk` writes."""
     from pyarrow.ipc import open_stream
 
-    with unpacking(path, "an Arrow stream") as raw:
+    with open_binary(path, "an Arrow stream") as raw:
         raw.seek(0)
         with open_stream(raw) as stream:
             yield from _sheets_of_batches(path, stream.schema, stream)
@@ -115,23 +112,30 @@ def _sheets_of_batches(path: Path, schema: Any, batches: Iterable[Any]) -> Itera
     names = _class_names({k: v.get("names") for k, v in features.items() if isinstance(v, dict)})
     done = 0
     for batch in batches:
-        check_unpacked(path, batch.nbytes)
+        check_unpacked_size(path, batch.nbytes)
         batch.validate(full=True)
         # Pandas stores an unnamed index under this name.
         columns = {k: v for k, v in batch.to_pydict().items() if not k.startswith("__index_level")}
-        for key in names.keys() & columns.keys():
-            columns[key] = [names[key].get(cell, cell) for cell in columns[key]]
-        yield Sheet(str(path), columns, range(done + 1, done + len(batch) + 1))
+        yield Sheet(str(path), columns, range(done + 1, done + len(batch) + 1), class_names=names)
         done += len(batch)
 
 
-def _class_names(names: Mapping[str, Any]) -> dict[str, dict[int, str]]:
-    """A Hugging Face dataset may store its systems as numbers, with their names apart."""
-    return {
-        key: dict(enumerate(own))
-        for key, own in names.items()
-        if own and key.casefold() in ("system", *SYSTEM_NAMES)
-    }
+def _class_names(names: Mapping[str, Any]) -> dict[str, dict[int, str | None]]:
+    return {header: dict(enumerate(own)) for header, own in names.items() if own}
+
+
+def is_dataset(source: object) -> bool:
+    """Whether it is a Hugging Face dataset."""
+    return hasattr(source, "with_format")
+
+
+def _dataset_sheet(dataset: Any) -> Sheet:
+    sheet = Sheet.of_records("the list", dataset.with_format(None))
+    features = getattr(dataset, "features", None) or {}
+    names = _class_names({key: getattr(each, "names", None) for key, each in features.items()})
+    # -1 stands for no class.
+    sheet.class_names = {header: own | {-1: None} for header, own in names.items()}
+    return sheet
 
 
 def _plain(value: Any) -> Any:
@@ -139,18 +143,6 @@ def _plain(value: Any) -> Any:
     if hasattr(value, "tolist"):
         return value.tolist()
     return list(value) if isinstance(value, tuple) else value
-
-
-def dataset_rows(source: Iterable[Any]) -> list[Any]:
-    """Any iterable's items. A Hugging Face dataset's systems get their class names back."""
-    if not hasattr(source, "with_format"):
-        return list(source)
-    features = getattr(source, "features", None) or {}
-    names = _class_names({key: getattr(each, "names", None) for key, each in features.items()})
-    return [
-        row | {key: spelt.get(row[key]) for key, spelt in names.items()}
-        for row in source.with_format(None)
-    ]
 
 
 def table_in_memory(table: Any, known: Set[str]) -> Sheet:
@@ -172,14 +164,15 @@ def table_in_memory(table: Any, known: Set[str]) -> Sheet:
             f"This dataset has splits. Pass one, as in dataset[{next(iter(table))!r}]."
         )
     elif isinstance(table, Mapping):
-        sheet = sheet_of("the dict", {key: _plain(each) for key, each in table.items()}, known)
+        sheet = sheet_from_json(
+            "the dict", {key: _plain(each) for key, each in table.items()}, known
+        )
+    elif is_dataset(table):
+        sheet = _dataset_sheet(table)
     elif isinstance(table, Iterable) and not isinstance(table, bytes):
-        sheet = Sheet.of_records("the list", dataset_rows(table))
+        sheet = Sheet.of_records("the list", table)
     else:
         raise InputError(
             f"Cannot read a {type(table).__name__}. Pass a path, a list, a dict or a DataFrame."
         )
-    return _with_rows(sheet)
-
-
-SYSTEM_NAMES = ("model", "model_name", "model_id", "system_name", "generator", "method")
+    return _require_rows(sheet)

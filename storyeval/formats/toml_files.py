@@ -1,5 +1,6 @@
 """Reading the TOML files that users write: judges, panels and rubrics."""
 
+import logging
 import tomllib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -9,12 +10,15 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from storyeval.core import InputError
 from storyeval.core.format_versions import check_format
+from storyeval.formats.decoding import encoding_notes, read_text
+
+log = logging.getLogger(__name__)
 
 FORMAT = 1
 
 
 class TomlModel(BaseModel):
-    """A misspelt key would otherwise be ignored, and the run made with the default."""
+    """Refuses unknown keys, so that a misspelled one cannot silently leave the default."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
@@ -24,14 +28,11 @@ D = TypeVar("D", bound=TomlModel)
 
 def read_toml(path: Path) -> dict[str, Any]:
     """The file's keys, less `format`, which is checked."""
+    text, encoding = read_text(path)
+    for note in encoding_notes({str(path): encoding}):
+        log.info(note)
     try:
-        contents = path.read_bytes()
-        is_utf16 = contents.startswith((b"\xff\xfe", b"\xfe\xff"))
-        table = tomllib.loads(contents.decode("utf-16" if is_utf16 else "utf-8-sig"))
-    except OSError as error:
-        raise InputError(f"{path}: cannot read it ({error.strerror}). Check the path.") from None
-    except UnicodeDecodeError:
-        raise InputError(f"{path}: this is not UTF-8 text. Save it as UTF-8.") from None
+        table = tomllib.loads(text)
     except ValueError as error:
         raise InputError(f"{path}: this is not valid TOML: {error}.") from None
     except RecursionError:
@@ -55,7 +56,7 @@ def unknown_key(key: object, known: Iterable[str], source: object) -> InputError
 
 
 def first_problems(error: ValidationError, most: int = 3) -> str:
-    """pydantic's complaints on one line, with list items counted from 1 and no value echoed."""
+    """pydantic's first errors on one line, with list items counted from 1 and no values."""
     problems = []
     for each in error.errors()[:most]:
         place = ".".join(str(key + 1 if isinstance(key, int) else key) for key in each["loc"])

@@ -10,12 +10,13 @@ from pathlib import Path
 from typing import Any
 
 from storyeval.core import InputError, Note, listed
-from storyeval.formats.decoding import suffix_of, unpacking
-from storyeval.formats.sheet import Row, Sheet, as_name, fit, sheet_of_grid
+from storyeval.formats.binary import open_binary
+from storyeval.formats.decoding import suffix_of
+from storyeval.formats.sheet import Row, Sheet, as_name, header_score, sheet_from_rows
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
 
-_LONGEST_CELL = 32_767
+_MAX_CELL_CHARACTERS = 32_767
 _MAX_ROWS = 1_048_576
 
 
@@ -43,19 +44,21 @@ def read_workbook(path: Path, title: str | None, known: Set[str]) -> Sheet:
         )
     if not grids:
         return Sheet(str(path), {}, [])
-    chosen, notes = (title, []) if title is not None else _choose(path, grids, known)
+    chosen, notes = (title, []) if title is not None else _choose_sheet(path, grids, known)
     name = str(path) if len(grids) == 1 else f"{path}#{chosen}"
     if cell := grids[chosen].uncomputed:
         raise InputError(
             f"{name}, cell {cell}: the formula has no saved result. "
             "Open the workbook in a spreadsheet program and save it again."
         )
-    sheet = sheet_of_grid(name, grids[chosen].rows, known, "row")
-    if full := [str(n) for n, cells in grids[chosen].rows if _LONGEST_CELL in map(len, cells)]:
+    sheet = sheet_from_rows(name, grids[chosen].rows, known, "row")
+    if full := [
+        str(n) for n, cells in grids[chosen].rows if _MAX_CELL_CHARACTERS in map(len, cells)
+    ]:
         sheet.notes.append(
             Note.warning(
                 "truncated_cell",
-                f"{name}, row {listed(full, 3)}: a cell has {_LONGEST_CELL:,} characters, "
+                f"{name}, row {listed(full, 3)}: a cell has {_MAX_CELL_CHARACTERS:,} characters, "
                 "which is where Excel cuts longer texts.",
             )
         )
@@ -63,10 +66,10 @@ def read_workbook(path: Path, title: str | None, known: Set[str]) -> Sheet:
     return sheet
 
 
-def _choose(path: Path, grids: dict[str, _Grid], known: Set[str]) -> tuple[str, list[Note]]:
+def _choose_sheet(path: Path, grids: dict[str, _Grid], known: Set[str]) -> tuple[str, list[Note]]:
     """The visible sheet with the most known headers, and a note on the others."""
     shown = {name: grid for name, grid in grids.items() if not grid.is_hidden} or grids
-    fits = {name: fit(grid.rows, known)[0] for name, grid in shown.items()}
+    fits = {name: header_score(grid.rows, known)[0] for name, grid in shown.items()}
     best, *equals = (name for name in fits if fits[name] == max(fits.values()))
     if equals:
         raise InputError(
@@ -85,7 +88,7 @@ def _grids(path: Path) -> dict[str, _Grid]:
     from openpyxl import load_workbook
 
     grids = {}
-    with unpacking(path, "an Excel workbook") as file, warnings.catch_warnings():
+    with open_binary(path, "an Excel workbook") as file, warnings.catch_warnings():
         warnings.simplefilter("ignore")  # About styles and validations, which do not matter here.
         with closing(load_workbook(file, read_only=True, data_only=True)) as workbook:
             for sheet in workbook.worksheets:
@@ -96,7 +99,7 @@ def _grids(path: Path) -> dict[str, _Grid]:
 
 
 def _rows(sheet: Any) -> list[Row]:
-    """Those that are not empty, all as wide as the widest."""
+    """The rows that are not empty, padded to the width of the widest."""
     sheet.reset_dimensions()  # Some programs record them wrongly, and lose rows.
     filled = {}
     for number, cells in enumerate(sheet.iter_rows(), start=1):
@@ -110,14 +113,14 @@ def _rows(sheet: Any) -> list[Row]:
 
 
 def _read_markup(sheet: Any, grid: _Grid) -> None:
-    """Merges and formulas, which openpyxl shows only by building every cell of the sheet."""
+    """Find merged cells and formulas. openpyxl shows them only by building every cell."""
     from defusedxml.ElementTree import iterparse
 
     with sheet._get_source() as source:
         for _, element in iterparse(source):
             tag = element.tag.rpartition("}")[2]
             if tag == "mergeCell":
-                _fill_down(grid.rows, element.get("ref"))
+                _fill_merged(grid.rows, element.get("ref"))
             elif tag == "c" and element.find("{*}f") is not None:
                 if not element.findtext("{*}v") and element.get("t") not in ("str", "inlineStr"):
                     grid.uncomputed = grid.uncomputed or element.get("r", "?")
@@ -125,7 +128,7 @@ def _read_markup(sheet: Any, grid: _Grid) -> None:
                 element.clear()
 
 
-def _fill_down(rows: list[Row], merged: str) -> None:
+def _fill_merged(rows: list[Row], merged: str) -> None:
     """A cell merged over several rows belongs to each of them."""
     from openpyxl.utils import range_boundaries
 

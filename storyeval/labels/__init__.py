@@ -1,1 +1,11 @@
-"""Ratings, votes and rankings: reading them, selecting rows, and joining judges to people."""
+"""Ratings, votes and rankings: reading them, selecting rows, and joining judges to people.
+
+- `reader`: `load_labels` reads one table. `columns` has the headers that it accepts, `cells`
+  parses scores and winners, and `wide` handles a column for each rater, criterion or system.
+- `prepare`: `prepare_all` reads several tables, and fills in details from the stories.
+- `select`, `scales`: filter rows, and turn scores outside the scale into failures.
+- `joined`: `join_labels` aligns judges' labels with people's. `judge_tables` names the judges,
+  `matching` finds the same story or pair in two tables, and `join` joins one table.
+
+To accept another name for a column, add it to `LABEL_COLUMNS` in `columns`.
+"""

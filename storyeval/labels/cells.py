@@ -1,7 +1,4 @@
-"""Which side of a vote won, from a side's letter or its system's name.
-
-Scores and ranks, however their cells spell them.
-"""
+"""Parsing the cells of a label table: scores, ranks and the winners of votes."""
 
 import math
 import re
@@ -15,11 +12,13 @@ from storyeval.core.formatting import bare_name
 from storyeval.corpus.spelling import name_key
 from storyeval.formats.sheet import Sheet, as_name, is_blank
 
-NUMBER_THEM = "Put each answer's number before it, as in '4 - Agree', or use the numbers alone."
+NUMBERED_ANSWERS_HINT = (
+    "Put each answer's number before it, as in '4 - Agree', or use the numbers alone."
+)
 
 _MISSING = frozenset({"na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "—"})
 _ANSWERS = {"yes": 1.0, "y": 1.0, "true": 1.0, "no": 0.0, "n": 0.0, "false": 0.0}
-_NUMBER_LABEL_CELLS = re.compile(r"[+-]?(?:[0-9]+(?:[.,][0-9]*)?|[.,][0-9]+)(?:e[+-]?[0-9]+)?")
+_DECIMAL = re.compile(r"[+-]?(?:[0-9]+(?:[.,][0-9]*)?|[.,][0-9]+)(?:e[+-]?[0-9]+)?")
 _OUT_OF = re.compile(r" ?(?:/|out of) ?([0-9]+)$")
 # As forms export a point on a scale: `4 - Good`, `4 (good)`, `4 stars`, or else `Good (4)`.
 _ANCHOR = re.compile(r"(?<=[0-9])(?: ?(?:[-–—=:] |[=:(]|\. ) ?[^\W\d][^0-9]*| stars?)$")
@@ -35,8 +34,21 @@ _GROUPED = re.compile(r"[+-]?[1-9][0-9]{0,2}(?:[,. '’][0-9]{3})+")
 _PLAIN_SIGNS = str.maketrans("−０１２３４５６７８９．", "-0123456789.")
 
 
+_STEMS = ("", "model", "system", "story", "text", "response", "output", "option")
+_SIDES = {
+    **dict.fromkeys(("left", "first", *(f"{stem}a" for stem in _STEMS)), "left"),
+    **dict.fromkeys(("right", "second", *(f"{stem}b" for stem in _STEMS)), "right"),
+    **dict.fromkeys(("tie", "tied", "draw", "same", "equal", "both", "neither"), "tie"),
+    **dict.fromkeys(("tiebothbad", "bothbad", "bothgood", "equallygood", "equallybad"), "tie"),
+    **dict.fromkeys(("nopreference", "nodifference", "nowinner", "even", "either"), "tie"),
+    **dict.fromkeys(("thesame", "aboutthesame", "aboutequal", "bothequal", "equally"), "tie"),
+}
+_NUMBERED_WINNER = re.compile(rf"(?:{'|'.join(_STEMS)})[ _#]*(-?[0-9]+(?:\.[0-9]+)?)")
+_NUMBERED_SIDES = {1.0: "left", 2.0: "right", 0.0: "tie"}
+
+
 def is_missing(cell: Any) -> bool:
-    """Blank, or one of the ways to write that. For labels only: an id may well be `NA`."""
+    """Whether a label is blank or says so, as `N/A` does. Not for ids, which may be `NA`."""
     return is_blank(cell) or (isinstance(cell, str) and cell.strip().casefold() in _MISSING)
 
 
@@ -45,7 +57,7 @@ def is_number(cell: Any) -> bool:
 
 
 def is_scale_word(cell: Any) -> bool:
-    """A point on a scale with no number, such as `Agree`. Only the form knows what it is worth."""
+    """Whether it is a scale point with no number, such as `Agree`, whose value is unknown."""
     return isinstance(cell, str) and _SCALE_WORD.fullmatch(name_key(cell[:80])) is not None
 
 
@@ -54,9 +66,7 @@ def read_numbers(sheet: Sheet, header: str, *, whole: bool = False) -> list[floa
     cells = sheet.columns[header]
     texts = dict.fromkeys(cell for cell in cells if isinstance(cell, str))
     comma_is_decimal = sheet.decimal_comma or any(
-        "," in text
-        and _NUMBER_LABEL_CELLS.fullmatch(text.strip())
-        and not _GROUPED.fullmatch(text.strip())
+        "," in text and _DECIMAL.fullmatch(text.strip()) and not _GROUPED.fullmatch(text.strip())
         for text in texts
     )
     scales = {match[1] for text in texts if (match := _OUT_OF.search(name_key(text)))}
@@ -75,21 +85,23 @@ def read_numbers(sheet: Sheet, header: str, *, whole: bool = False) -> list[floa
         )
     numbers = [value for value in values if value is not None]
     if any(name_key(text) in _ANSWERS for text in texts):
-        _refuse(sheet, header, [n > 0 and n != 1 for n in numbers], "among yes and no")
+        _check_one_scale(sheet, header, [n > 0 and n != 1 for n in numbers], "among yes and no")
     for scale in scales:
-        _refuse(sheet, header, [n > float(scale) for n in numbers], f"among scores out of {scale}")
+        _check_one_scale(
+            sheet, header, [n > float(scale) for n in numbers], f"among scores out of {scale}"
+        )
     return numbers
 
 
 def _remedy(cell: Any) -> str:
     if is_scale_word(cell):
-        return NUMBER_THEM
+        return NUMBERED_ANSWERS_HINT
     if _DATE.fullmatch(str(cell).casefold()):
         return "Spreadsheets turn a typed 4/5 into a date: type it again as 4."
     return "Write it like 4 or 3.5, or leave the cell blank if there is none."
 
 
-def _refuse(sheet: Sheet, header: str, is_stray: list[bool], company: str) -> None:
+def _check_one_scale(sheet: Sheet, header: str, is_stray: list[bool], company: str) -> None:
     if any(is_stray):
         index = is_stray.index(True)
         raise InputError(
@@ -122,20 +134,7 @@ def _parse(cell: str, whole: bool, comma_is_decimal: bool) -> float | None:
             return float(re.sub(r"[^0-9-]", "", text))
         if "," in text and not comma_is_decimal:
             return None
-    return _convert(float(text.replace(",", "."))) if _NUMBER_LABEL_CELLS.fullmatch(text) else None
-
-
-_STEMS = ("", "model", "system", "story", "text", "response", "output", "option")
-_SIDES = {
-    **dict.fromkeys(("left", "first", *(f"{stem}a" for stem in _STEMS)), "left"),
-    **dict.fromkeys(("right", "second", *(f"{stem}b" for stem in _STEMS)), "right"),
-    **dict.fromkeys(("tie", "tied", "draw", "same", "equal", "both", "neither"), "tie"),
-    **dict.fromkeys(("tiebothbad", "bothbad", "bothgood", "equallygood", "equallybad"), "tie"),
-    **dict.fromkeys(("nopreference", "nodifference", "nowinner", "even", "either"), "tie"),
-    **dict.fromkeys(("thesame", "aboutthesame", "aboutequal", "bothequal", "equally"), "tie"),
-}
-_NUMBER = re.compile(rf"(?:{'|'.join(_STEMS)})[ _#]*(-?[0-9]+(?:\.[0-9]+)?)")
-_NUMBERED_SIDES = {1.0: "left", 2.0: "right", 0.0: "tie"}
+    return _convert(float(text.replace(",", "."))) if _DECIMAL.fullmatch(text) else None
 
 
 @dataclass(frozen=True)
@@ -159,7 +158,9 @@ def read_winners(sheet: Sheet, header: str, sides: Sides) -> list[str | None]:
     """`left`, `right`, `tie`, or None where missing."""
     cells = list(map(as_name, sheet.columns[header]))
     meanings = {cell: _SIDES.get(bare_name(cell)) for cell in set(cells)}
-    numbers = {c: float(m[1]) for c in meanings if c and (m := _NUMBER.fullmatch(name_key(c)))}
+    numbers = {
+        c: float(m[1]) for c in meanings if c and (m := _NUMBERED_WINNER.fullmatch(name_key(c)))
+    }
     if _are_sides(numbers, sides):
         meanings |= {cell: _NUMBERED_SIDES.get(number) for cell, number in numbers.items()}
     readings = [

@@ -1,33 +1,41 @@
-"""What `--column` says of a label table: `score=Stars` names a column, `rater=Ann,Bo` several.
+"""The headers that label tables may have, and the columns that the user chose.
 
-The names under which the columns of ratings, votes and rankings turn up.
+A choice such as `score=Stars` names one column, and `rater=Ann,Bo` names several.
 """
 
 import csv
 import io
 import os
-import shlex
 from collections.abc import Mapping, Sequence
 from itertools import chain
 from typing import Any, NamedTuple
 
-from storyeval.core import InputError
+from storyeval.core import InputError, option
 from storyeval.core.formatting import bare_name, one_line
 from storyeval.core.label_table import LabelKind
 from storyeval.corpus.paths import as_path
-from storyeval.corpus.story_rows import PROMPT_NAMES
-from storyeval.formats.sheet import Names, Sheet, UnnamedValuesError, check_chosen, known_headers
-from storyeval.formats.tables import SYSTEM_NAMES, read_table, table_in_memory
+from storyeval.corpus.story_rows import STORY_COLUMNS, SYSTEM_HEADERS
+from storyeval.formats.sheet import (
+    Column,
+    Names,
+    Sheet,
+    UnnamedValuesError,
+    check_chosen,
+    known_headers,
+)
+from storyeval.formats.tables import read_table, table_in_memory
 
 _SHARED: Names = {
-    "prompt_id": ("question_id",),
-    "prompt": PROMPT_NAMES,
-    "rater": (
-        *("rater_id", "worker", "worker_id", "annotator", "annotator_id", "judge"),
-        *("participant", "participant_id", "expert", "evaluator", "reviewer"),
+    "prompt_id": Column(("question_id",)),
+    "prompt": STORY_COLUMNS["prompt"],
+    "rater": Column(
+        (
+            *("rater_id", "worker", "worker_id", "annotator", "annotator_id", "judge"),
+            *("participant", "participant_id", "expert", "evaluator", "reviewer"),
+        )
     ),
-    "criterion": ("criteria", "dimension", "aspect"),
-    "kind": (),
+    "criterion": Column(("criteria", "dimension", "aspect")),
+    "kind": Column(),
 }
 
 
@@ -37,10 +45,10 @@ def _side(side: str, letter: str, digit: str) -> Names:
         return (*endings, *(f"{side}_{stem}" for stem in stems))
 
     return {
-        side: (*spelt("system", "model"), letter),
-        f"{side}_id": (*spelt("id", "story_id"), f"story_{letter}_id", f"{letter}_id"),
-        f"{side}_text": spelt("story", "text", "response", "output"),
-        f"{side}_words": spelt("words"),
+        side: Column((*spelt("system", "model"), letter)),
+        f"{side}_id": Column((*spelt("id", "story_id"), f"story_{letter}_id", f"{letter}_id")),
+        f"{side}_text": Column(spelt("story", "text", "response", "output")),
+        f"{side}_words": Column(spelt("words")),
     }
 
 
@@ -48,21 +56,23 @@ LABEL_COLUMNS: dict[LabelKind, Names] = {
     "votes": {
         **_side("left", "a", "1"),
         **_side("right", "b", "2"),
-        "winner": ("preference", "preferred", "choice", "vote", "verdict", "better", "label"),
-        "pair_id": (),
+        "winner": Column(
+            ("preference", "preferred", "choice", "vote", "verdict", "better", "label")
+        ),
+        "pair_id": Column(),
         **_SHARED,
     },
     "rankings": {
-        "group": ("group_id", "ranking_id"),
-        "system": SYSTEM_NAMES,
-        "rank": ("ranking", "place"),
+        "group": Column(("group_id", "ranking_id")),
+        "system": STORY_COLUMNS["system"],
+        "rank": Column(("ranking", "place")),
         **_SHARED,
     },
     "ratings": {
-        "story_id": ("id", "example_id", "item_id", "item", "story"),
-        "score": ("rating", "value", "grade", "label"),
-        "system": SYSTEM_NAMES,
-        "words": ("word_count", "n_words", "num_words"),
+        "story_id": Column(("id", "example_id", "item_id", "item", "story")),
+        "score": Column(("rating", "value", "grade", "label")),
+        "system": STORY_COLUMNS["system"],
+        "words": Column(("word_count", "n_words", "num_words")),
         **_SHARED,
     },
 }
@@ -74,7 +84,10 @@ NAME_COLUMNS = (("system", "left", "right"), ("criterion",), ("rater",))
 """Columns of names, in the groups that must spell them alike."""
 
 
-Choices = Mapping[str, str | Sequence[str]]
+ID_COLUMN = {"system": "story_id", "left": "left_id", "right": "right_id"}
+"""For each column that names a system, the column with the id of that system's story."""
+
+ColumnChoices = Mapping[str, str | Sequence[str]]
 
 ROLES = ("rater", "criterion", "system")
 """What the columns of a wide table may each stand for."""
@@ -83,29 +96,34 @@ _NAMES = tuple(dict.fromkeys(chain(*LABEL_COLUMNS.values())))
 _HEADERS_SHOWN = 8
 
 
-class Spread(NamedTuple):
+class WideColumns(NamedTuple):
     """The columns that hold the labels, and which of ROLES each one is."""
 
     role: str
     headers: list[str]
 
 
-def read_sheet(source: Any, chosen: Choices) -> Sheet:
+def read_sheet(source: Any, chosen: ColumnChoices) -> Sheet:
     known = known_headers(*LABEL_COLUMNS.values(), chosen={})
     known |= {bare_name(h) for value in chosen.values() for h in (value, *_split(value))}
     try:
         if isinstance(source, str | os.PathLike):
-            return read_table(as_path(source), known)
-        return table_in_memory(source, known)
+            sheet = read_table(as_path(source), known)
+        else:
+            sheet = table_in_memory(source, known)
     except UnnamedValuesError as error:
         raise InputError(
             f'{error} A vote is {{"left": "a", "right": "b", "winner": "left"}}, '
             'and a rating {"story_id": "s", "score": 4}.'
         ) from None
+    sheet.use_class_names(SYSTEM_HEADERS)
+    return sheet
 
 
-def share_out(chosen: Choices, sheets: Sequence[Sheet]) -> list[dict[str, str | list[str]]]:
-    """Each sheet's share: the chosen columns that it has. Each must be in one sheet at least."""
+def choices_by_sheet(
+    chosen: ColumnChoices, sheets: Sequence[Sheet]
+) -> list[dict[str, str | list[str]]]:
+    """For each sheet, the chosen columns that it has. Each must be in at least one sheet."""
     shares: list[dict[str, str | list[str]]] = [{} for _ in sheets]
     for name, value in chosen.items():
         is_one = isinstance(value, str) and (
@@ -115,7 +133,9 @@ def share_out(chosen: Choices, sheets: Sequence[Sheet]) -> list[dict[str, str | 
         )
         wanted = [str(value)] if is_one else _split(value)
         if not is_one and (name not in ROLES or not wanted):
-            raise InputError(f"--column {name}: name one column, or several for {_or(ROLES)}.")
+            raise InputError(
+                f"{option('columns')}: name one column for {name}. Only {_or(ROLES)} takes several."
+            )
         for each in wanted:
             check_chosen({name: each}, _NAMES, sheets)
         for share, sheet in zip(shares, sheets, strict=True):
@@ -124,24 +144,26 @@ def share_out(chosen: Choices, sheets: Sequence[Sheet]) -> list[dict[str, str | 
     return shares
 
 
-def choices_for(sheet: Sheet, chosen: Choices) -> tuple[dict[str, str], Spread | None]:
-    (share,) = share_out(chosen, [sheet])
-    spreads = [Spread(name, value) for name, value in share.items() if isinstance(value, list)]
-    if len(spreads) > 1:
+def choices_for(sheet: Sheet, chosen: ColumnChoices) -> tuple[dict[str, str], WideColumns | None]:
+    """The sheet's singly chosen columns, and its list of wide columns if one was given."""
+    (share,) = choices_by_sheet(chosen, [sheet])
+    wides = [WideColumns(name, value) for name, value in share.items() if isinstance(value, list)]
+    if len(wides) > 1:
         raise InputError(
-            f"{sheet.name}: --column lists its columns as both {spreads[0].role} and "
-            f"{spreads[1].role}. Keep one, or head them like 'rater1_plot'."
+            f"{sheet.name}: {option('columns')} lists columns as both {wides[0].role} and "
+            f"{wides[1].role}. Keep one, or head them like 'rater1_plot'."
         )
-    return {n: h for n, h in share.items() if isinstance(h, str)}, next(iter(spreads), None)
+    return {n: h for n, h in share.items() if isinstance(h, str)}, next(iter(wides), None)
 
 
-def how_to_say(roles: Sequence[str], headers: Sequence[str]) -> str:
-    """The option that reads `headers` as the first of `roles`, ready to paste."""
+def wide_columns_hint(roles: Sequence[str], headers: Sequence[str]) -> str:
+    """Advice, ready to paste, on how to read `headers` as the first of `roles`."""
     shown = headers if len(headers) <= _HEADERS_SHOWN else [*headers[:3], "..."]
     row = io.StringIO()
     csv.writer(row, lineterminator="").writerow(map(one_line, shown))
-    option = shlex.quote(f"{roles[0]}={row.getvalue()}")
-    return f"If each is a {_or(roles)}, say so, as in --column {option}"
+    return (
+        f"If each is a {_or(roles)}, say so, as in {option('columns', {roles[0]: row.getvalue()})}"
+    )
 
 
 def _or(roles: Sequence[str]) -> str:
@@ -149,7 +171,7 @@ def _or(roles: Sequence[str]) -> str:
 
 
 def _split(value: str | Sequence[str]) -> list[str]:
-    """As a line of CSV, so that a header with a comma can be quoted."""
+    """Split as a line of CSV, so that a header with a comma can be quoted."""
     if isinstance(value, str):
         value = next(csv.reader([one_line(value)], skipinitialspace=True), [])
     return [str(each) for each in value if str(each).strip()]

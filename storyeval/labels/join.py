@@ -1,7 +1,4 @@
-"""Laying each judge's labels beside people's.
-
-What joined and what did not, counted and put in words.
-"""
+"""Joining one table of judges' labels to people's, and counting what did not join."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -13,18 +10,21 @@ from storyeval.core import Note, counted, listed
 from storyeval.core.formatting import truncate
 from storyeval.labels.judge_tables import EVERY, JudgeTable
 from storyeval.labels.matching import HumanLabels, match_pairs, match_stories
-from storyeval.labels.select import once_a_pair
+from storyeval.labels.select import one_row_per_pair
 from storyeval.stats.arrays import Floats, Ints, ratio
 from storyeval.stats.votes import as_votes, outcome_of, row_keys
 
-_EXAMPLES = 10
-_OPENING = 40
-_NOTED_JOINS = 5
+_MAX_EXAMPLES = 10
+_EXAMPLE_CHARACTERS = 40
+_MAX_JOIN_NOTES = 5
+
+
+_LENGTH_METRICS = ("words", "text length", "length", "word count", "word_count")
 
 
 @dataclass(frozen=True, slots=True)
 class Join:
-    """How one judge's rows met people's. Each list holds the first few of those counted."""
+    """How many of one judge's rows joined people's, with examples of those that did not."""
 
     judge: str
     source: str
@@ -41,14 +41,15 @@ class Join:
 
 
 def describe(rows: pd.DataFrame) -> list[str]:
-    """Stories or pairs, as a person would look them up."""
+    """A name for each story or pair, by which the user can find it in their table."""
     if "left" not in rows:
         return list(rows["story_id"])
     if {"left_text", "right_text"} <= set(rows):
         # Ids made from the texts stand nowhere in the user's sheet.
         texts = zip(rows["left_text"], rows["right_text"], strict=True)
         return [
-            " v. ".join(f"“{truncate(str(text), _OPENING)}”" for text in pair) for pair in texts
+            " v. ".join(f"“{truncate(str(text), _EXAMPLE_CHARACTERS)}”" for text in pair)
+            for pair in texts
         ]
     left, right = (
         rows.get(f"{side}_id", rows[side]).fillna(rows[side]) for side in ("left", "right")
@@ -66,7 +67,7 @@ def _items_of(rows: pd.DataFrame, table: JudgeTable, people: HumanLabels) -> Int
     return np.full(len(rows), -1)
 
 
-def account(
+def _count_join(
     name: str, table: JudgeTable, rows: pd.DataFrame, people: HumanLabels, values: dict[str, Floats]
 ) -> Join:
     relevant = rows[rows["criterion"].notna()]
@@ -88,8 +89,8 @@ def account(
         other_criteria=len(rows) - len(relevant),
         judge_only=len(stray),
         human_only=int((~covered).sum()),
-        judge_only_examples=tuple(dict.fromkeys(describe(stray.head(1000))))[:_EXAMPLES],
-        human_only_examples=tuple(describe(people.items[~covered].head(_EXAMPLES))),
+        judge_only_examples=tuple(dict.fromkeys(describe(stray.head(1000))))[:_MAX_EXAMPLES],
+        human_only_examples=tuple(describe(people.items[~covered].head(_MAX_EXAMPLES))),
     )
 
 
@@ -112,20 +113,19 @@ def join_notes(joins: Sequence[tuple[Join, HumanLabels]]) -> Iterator[Note]:
             parts.append(f"{counted(each.other_criteria, 'row')} on criteria that people lack")
         if parts:
             alike.setdefault("; ".join(parts), []).append(each.judge)
-    for text, names in list(alike.items())[:_NOTED_JOINS]:
+    for text, names in list(alike.items())[:_MAX_JOIN_NOTES]:
         yield Note.info("rows_not_joined", f"Not joined for {listed(names, 3)}: {text}.")
-    if rest := sum(map(len, list(alike.values())[_NOTED_JOINS:])):
+    if rest := sum(map(len, list(alike.values())[_MAX_JOIN_NOTES:])):
         yield Note.info(
             "more_rows_not_joined",
             f"Some rows did not join for {counted(rest, 'more judge')} too; `joins` has them.",
         )
 
 
-_LENGTHS = ("words", "text length", "length", "word count", "word_count")
-
-
 @dataclass(frozen=True, eq=False)
 class JudgeLabels:
+    """One judge's or metric's labels, aligned with the items that people labelled."""
+
     name: str
     metric: bool
     own_scale: bool
@@ -151,12 +151,12 @@ class JudgeLabels:
         return rows[(rows["judge"] == self.name) & rows["criterion"].isin([criterion, EVERY])]
 
     def failures_on(self, criterion: str) -> int:
-        failed = self.table.off_scale, once_a_pair(self.table.blank)
+        failed = self.table.off_scale, one_row_per_pair(self.table.blank)
         return sum(len(self.rows_on(criterion, rows)) for rows in failed)
 
 
 def join(table: JudgeTable, people: HumanLabels) -> Iterator[JudgeLabels]:
-    """Also fills the blanks in people's items with the systems, prompts and lengths found."""
+    """Each judge's labels. Blank systems, prompts and lengths in `people.items` are filled in."""
     sides: Ints | None = None
     if table.kind != "ratings":
         rows, size = _join_votes(table, people.items), len(people.items)
@@ -175,7 +175,7 @@ def join(table: JudgeTable, people: HumanLabels) -> Iterator[JudgeLabels]:
                 lean = means - 0.5 if sides is None else means[sides[0]] - means[sides[1]]
                 means = outcome_of(lean)
             values[criterion] = means
-        counts = account(name, table, own, people, values)
+        counts = _count_join(name, table, own, people, values)
         metric, own_scale = bool(own["metric"].all()), bool(own["own_scale"].all())
         yield JudgeLabels(
             name, metric, own_scale, people, values, scores, sides, own, table, counts
@@ -188,13 +188,13 @@ def _join_ratings(table: JudgeTable, stories: pd.DataFrame) -> pd.DataFrame:
     found = rows[rows["item"] >= 0]
     for column in {"system", "prompt_id", "words"} & set(rows):
         _fill(stories, column, found["item"], found[column])
-    counts = found[found["metric"] & found["judge"].str.casefold().isin(_LENGTHS)]
+    counts = found[found["metric"] & found["judge"].str.casefold().isin(_LENGTH_METRICS)]
     _fill(stories, "words", counts["item"], counts["score"])
     return rows
 
 
 def _join_sides(table: JudgeTable, pairs: pd.DataFrame) -> tuple[pd.DataFrame, Ints]:
-    """Join ratings to the stories in people's pairs; also, each pair's two stories."""
+    """Join ratings to the stories in people's pairs. Also returns each pair's two stories."""
     names = {"": "system", "_id": "story_id", "_words": "words"}
     halves = [
         pairs.rename(columns={side + part: name for part, name in names.items()})

@@ -1,19 +1,16 @@
-"""People's table and the judges' tables, read, cleaned and joined: where `validate`,
-`calibrate` and `rank --human` all start."""
+"""Cleaning and joining people's and judges' tables, for `validate`, `calibrate` and `rank`."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from storyeval.core import Failure, InputError, LabelTable, Note, counted, listed
-from storyeval.labels import matching as humans
-from storyeval.labels import select
+from storyeval.core import Failure, InputError, LabelTable, Note, counted, listed, option
 from storyeval.labels.join import JudgeLabels, describe, join, join_notes
 from storyeval.labels.judge_tables import name_judges, on_scale
-from storyeval.labels.matching import HumanLabels
+from storyeval.labels.matching import HumanLabels, from_ratings, from_votes, pairs_from_ratings
 from storyeval.labels.scales import Scale, scales_of, within_scale
-from storyeval.labels.select import failures_but
+from storyeval.labels.select import failures_except, filter_rows, people_apart, without_systems
 from storyeval.stats.votes import as_votes
 
 
@@ -41,18 +38,18 @@ def join_labels(
     exclude_systems: Sequence[str] = (),
 ) -> JoinedLabels:
     notes = [note for table in (human, *tables) for note in table.notes]
-    every = select.people_apart(human, tables, notes)
-    human, *tables = select.without_systems(every, exclude_systems)
+    every = people_apart(human, tables, notes)
+    human, *tables = without_systems(every, exclude_systems)
     named = list(name_judges(tables, list(human.frame["criterion"].unique()), notes))
     scales = scales_of(human, scale)
     others = set(human.frame["criterion"])
-    human = select.filter_rows(human, "criterion", criteria)
+    human = filter_rows(human, "criterion", criteria)
     others -= set(human.frame["criterion"])
     human, _ = within_scale(human, scale, stage, notes)
     failures = list(human.failures)
     for index, (source, table) in enumerate(zip(tables, named, strict=True)):
         rows, blank = (each[~each["criterion"].isin(others)] for each in (table.rows, table.blank))
-        failures += failures_but(source, table.blank.drop(blank.index))
+        failures += failures_except(source, table.blank.drop(blank.index))
         named[index] = replace(table, rows=rows, blank=blank)
     people = _people(human, notes)
     pairs = people if people.are_pairs else None
@@ -61,21 +58,20 @@ def join_labels(
         table, failed = on_scale(table, scales, stated=scale is not None, stage=stage, notes=notes)
         failures += failed
         if table.kind != "ratings" and pairs is None:
-            pairs = humans.pairs_from_ratings(people)
+            pairs = pairs_from_ratings(people)
             notes.append(
                 Note.info(
                     "votes_against_ratings",
-                    "Votes are set against the order of people's mean ratings on each prompt.",
+                    "Votes are compared with the order of people's mean ratings on each prompt.",
                 )
             )
         target = pairs if table.kind != "ratings" and pairs else people
         found = list(join(table, target)) if len(target.items) and len(table.rows) else []
         if not any(judge.values for judge in found):
-            raise _nothing_joins(human, target, table.source, table.rows)
+            raise _no_overlap_error(human, target, table.source, table.rows)
         judges += found
-        if all_failed := {*table.blank["judge"], *table.off_scale["judge"]} - {
-            j.name for j in found
-        }:
+        with_failures = {*table.blank["judge"], *table.off_scale["judge"]}
+        if all_failed := with_failures - {judge.name for judge in found}:
             notes.append(
                 Note.warning(
                     "all_labels_failed",
@@ -96,9 +92,9 @@ def _people(human: LabelTable, notes: list[Note]) -> HumanLabels:
     if rows.empty:
         raise InputError(f"{human.source}: no group holds two systems, so nothing was compared.")
     if human.kind == "ratings":
-        people = humans.from_ratings(rows)
+        people = from_ratings(rows)
     else:
-        people = humans.from_votes(rows, as_shown=human.kind == "votes")
+        people = from_votes(rows, as_shown=human.kind == "votes")
     names_stories = not people.are_pairs or not {"prompt_id", "left_id"}.isdisjoint(rows)
     if not names_stories and rows["criterion"].value_counts().max() > len(people.items):
         notes.append(
@@ -112,25 +108,26 @@ def _people(human: LabelTable, notes: list[Note]) -> HumanLabels:
         notes.append(
             Note.info(
                 "repeats_averaged",
-                f"{human.source}: averaged with the same rater's earlier label of the same "
-                f"{people.noun}, {counted(repeats, 'repeat')}.",
+                f"{human.source}: {counted(repeats, 'repeat')} averaged with the same rater's "
+                f"earlier label of the same {people.noun}.",
             )
         )
     return people
 
 
-def _nothing_joins(
+def _no_overlap_error(
     human: LabelTable, people: HumanLabels, source: str, rows: pd.DataFrame
 ) -> InputError:
     if rows.empty:
         return InputError(
-            f"{source}: no score is left on people's scale and criteria. Check --scale."
+            f"{source}: no score is left on people's scale and criteria. Check {option('scale')}."
         )
     if rows["criterion"].isna().all():
         own, theirs = (
             listed(map(repr, names.unique())) for names in (rows["asked"], human.frame["criterion"])
         )
-        raters = " If people's columns are raters, name them, as in --column rater=Ann,Bo."
+        example = option("columns", {"rater": "Ann,Bo"})
+        raters = f" If people's columns are raters, name them, as in {example}."
         return InputError(
             f"{source}: none of its criteria ({own}) is one of people's ({theirs}). "
             f"Name them alike.{raters if human.wide else ''}"
@@ -141,5 +138,6 @@ def _nothing_joins(
     ]
     return InputError(
         f"{source}: none of its rows joins {human.source}; it has {examples[0]} where people have "
-        f"{examples[1] or 'no two stories on one prompt'}. Use the same ids, or give --stories."
+        f"{examples[1] or 'no two stories on one prompt'}. "
+        f"Use the same ids, or give {option('stories')}."
     )

@@ -1,4 +1,4 @@
-"""Telling the judges and metrics in some tables apart, and the criteria that each speaks to."""
+"""Naming the judges and metrics in label tables, and matching their criteria to people's."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from storyeval.core import Failure, LabelTable, Note, counted, listed
+from storyeval.core import Failure, LabelTable, Note, counted, listed, option
 from storyeval.core.formatting import bare_name
 from storyeval.core.label_table import DEFAULT_CRITERION
-from storyeval.labels.scales import Scale, off_scale, stray_scores
+from storyeval.labels.scales import Scale, off_scale, outlier_warnings
 from storyeval.labels.select import is_metric, unlabelled_rows
 
 EVERY = "\x00every"
@@ -58,7 +58,8 @@ def name_judges(
                 notes.append(
                     Note.info(
                         "single_criterion",
-                        f"{name} gave only {named[0]!r}, which is set against {listed(criteria)}.",
+                        f"{name} gave only {named[0]!r}, "
+                        f"which is compared with {listed(criteria)}.",
                     )
                 )
         pairs = set(zip(judge, criterion.fillna(""), strict=True))
@@ -72,7 +73,7 @@ def name_judges(
 
 
 def _metric_names(rater: pd.Series, column: pd.Series, metric: pd.Series) -> pd.Series:
-    """A metric goes by its column; by its rater too, if several raters filled that column."""
+    """Name a metric by its column, and by its rater too if several raters filled that column."""
     shared = rater[metric].groupby(column[metric]).nunique() > 1
     return column.astype(object).mask(column.isin(shared.index[shared]), rater + "/" + column)
 
@@ -80,13 +81,15 @@ def _metric_names(rater: pd.Series, column: pd.Series, metric: pd.Series) -> pd.
 def on_scale(
     table: JudgeTable, scales: dict[str, Scale], *, stated: bool, stage: str, notes: list[Note]
 ) -> tuple[JudgeTable, list[Failure]]:
-    """Take out the judges' ratings that lie outside people's scale. `own_scale` marks the rest
-    of the rows that cannot be compared with people's point for point."""
+    """Turn judges' ratings outside people's scale into failures.
+
+    The new column `own_scale` marks metrics, and judges that plainly use another scale.
+    """
     rows = table.rows.assign(own_scale=table.rows["metric"])
     if table.kind != "ratings":
         return replace(table, rows=rows), []
     if not scales:
-        notes += stray_scores(rows[~rows["metric"]], table.source)
+        notes += outlier_warnings(rows[~rows["metric"]], table.source)
         return replace(table, rows=rows), []
     failures: list[Failure] = []
     failed = pd.Series(False, rows.index)
@@ -98,7 +101,8 @@ def on_scale(
                 Note.warning(
                     "judge_own_scale",
                     f"most of {judge}'s scores lie outside people's scale of {widest}, so it "
-                    "is read as having a scale of its own. Give --scale if they are failures.",
+                    "is read as having a scale of its own. "
+                    f"Give {option('scale')} if they are failures.",
                 )
             )
             continue
@@ -116,13 +120,13 @@ def on_scale(
                 "off_scale_scores",
                 f"Failures: {counted(len(failures), 'score')} outside {widest}, the scale that "
                 f"people's ratings imply ({listed(counts)}). "
-                "Give --scale if it is another.",
+                f"Give {option('scale')} if the scale is different.",
             )
         )
     return replace(table, rows=rows[~failed], off_scale=rows[failed]), failures
 
 
 def _has_own_scale(scores: pd.Series, people: Scale) -> bool:
-    """Mostly above people's scale, or probabilities below it. Other low scores are failures."""
+    """Whether the scores are mostly above people's scale, or are probabilities below it."""
     are_probabilities = people.low >= 1 and scores.between(0, 1).all() and scores.nunique() > 3
     return bool(are_probabilities or (scores > people.high).mean() > 0.5)

@@ -1,7 +1,4 @@
-"""People's labels, as the items that they labelled and a row for each label.
-
-Finding the same story, or the same pair of stories, in two tables.
-"""
+"""People's labels by item, and finding the same story or pair of stories in another table."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -43,8 +40,11 @@ def match_stories(items: pd.DataFrame, rows: pd.DataFrame, source: str) -> Ints:
 
 
 def _disagreement(items: pd.DataFrame, stories: pd.DataFrame, found: Ints) -> str | None:
-    """A story that the two tables give to different systems or prompts, as when ids are row
-    numbers. A name that `items` lack may be another spelling, and is no disagreement."""
+    """Describe a story to which the two tables give different systems or prompts, if any.
+
+    That happens when ids are row numbers. A name that `items` lack may be another spelling, so it
+    does not count.
+    """
     joined = stories[found >= 0]
     for column in ("system", "prompt_id"):
         if column in items and column in joined:
@@ -75,7 +75,7 @@ def _with_name(frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def _look_up(items: pd.DataFrame, rows: pd.DataFrame, key: Sequence[str]) -> Ints:
-    """A key that fits two items, or two rows, fits none."""
+    """Each row's position among `items`, or -1 if its key is missing or ambiguous."""
     if not set(key) <= set(items) & set(rows):
         return np.full(len(rows), -1)
     both = pd.concat([items[list(key)], rows[list(key)]], ignore_index=True)
@@ -87,7 +87,7 @@ def _look_up(items: pd.DataFrame, rows: pd.DataFrame, key: Sequence[str]) -> Int
     return np.where((once[0] & once[1])[theirs] & complete[len(items) :], position[theirs], -1)
 
 
-def unordered(votes: pd.DataFrame, parts: Sequence[str]) -> tuple[pd.DataFrame, Bools]:
+def _sort_sides(votes: pd.DataFrame, parts: Sequence[str]) -> tuple[pd.DataFrame, Bools]:
     """Each vote's prompt and its two sides in a fixed order, and whether that swapped them."""
     left, right = (
         reduce(add, (votes[f"{side}{part}"].fillna("") + "\x1f" for part in parts))
@@ -98,21 +98,24 @@ def unordered(votes: pd.DataFrame, parts: Sequence[str]) -> tuple[pd.DataFrame, 
     return votes.filter(["prompt_id"]).assign(**sides), swap.to_numpy(bool)
 
 
-def side_parts(votes: pd.DataFrame) -> list[str]:
+def _side_suffixes(votes: pd.DataFrame) -> list[str]:
     return ["", "_id"] if {"left_id", "right_id"} <= set(votes) else [""]
 
 
 def match_pairs(items: pd.DataFrame, votes: pd.DataFrame) -> tuple[Ints, Bools]:
     """For each vote, the position of its pair among `items` or -1, and whether it is reversed."""
-    pair = row_keys(unordered(votes, side_parts(votes))[0], ("prompt_id", "first", "second"))
+    pair = row_keys(_sort_sides(votes, _side_suffixes(votes))[0], ("prompt_id", "first", "second"))
     example = np.unique(pair, return_index=True)[1]
-    has_ids = "_id" in side_parts(items) and "_id" in side_parts(votes)
+    has_ids = "_id" in _side_suffixes(items) and "_id" in _side_suffixes(votes)
     lacks_prompts = "prompt_id" not in items or "prompt_id" not in votes
     ways = [(parts, True) for parts in (["", "_id"], ["_id"]) if has_ids]
     ways += [(parts, False) for parts in (["", "_id"], ["_id"]) if has_ids]
     ways += [([""], not lacks_prompts)]
     for parts, by_prompt in ways:
-        (ours, ours_swapped), (theirs, swapped) = unordered(items, parts), unordered(votes, parts)
+        (ours, ours_swapped), (theirs, swapped) = (
+            _sort_sides(items, parts),
+            _sort_sides(votes, parts),
+        )
         key = ("first", "second", *(["prompt_id"] if by_prompt else []))
         found = _look_up(ours, theirs.iloc[example], key)[pair]
         if (found >= 0).any():
@@ -144,12 +147,15 @@ def from_ratings(ratings: pd.DataFrame) -> HumanLabels:
 
 
 def from_votes(votes: pd.DataFrame, *, as_shown: bool = True) -> HumanLabels:
-    """Kappa and alpha take `left` and `right` for classes, so the sides must not give the winner
-    away. They do in votes made from rankings, and in sheets that put the chosen story first."""
+    """People's votes, with their sides shuffled if the side would give the winner away.
+
+    Kappa and alpha treat `left` and `right` as classes. The winner is always on one side in votes
+    made from rankings, and in sheets that put the chosen story first.
+    """
     decided = votes["outcome"][votes["outcome"] != 0.5]
     if not as_shown or decided.nunique() == 1:
         votes = swap_sides(votes, np.random.default_rng(0).random(len(votes)) < 0.5)
-    sides, swapped = unordered(votes, side_parts(votes))
+    sides, swapped = _sort_sides(votes, _side_suffixes(votes))
     item = pd.factorize(row_keys(sides, ("prompt_id", "first", "second")))[0]
     example = np.unique(item, return_index=True)[1]
     details = ["left_words", "right_words", "left_text", "right_text"]

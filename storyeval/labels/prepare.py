@@ -1,7 +1,4 @@
-"""From a user's table to rows that have all that is known about their stories.
-
-Completing label tables from the stories, and from their own rows.
-"""
+"""Reading several label tables, and filling in systems, prompts and lengths from the stories."""
 
 import os
 from collections import Counter
@@ -16,17 +13,52 @@ from storyeval.corpus import load
 from storyeval.corpus.ids import prompt_id_of, text_key
 from storyeval.corpus.paths import as_path
 from storyeval.corpus.sources import Source
-from storyeval.corpus.spelling import _ID_OF, name_key
-from storyeval.labels.columns import NAME_COLUMNS, read_sheet, share_out
+from storyeval.corpus.spelling import name_key
+from storyeval.labels.columns import ID_COLUMN, NAME_COLUMNS, choices_by_sheet, read_sheet
 from storyeval.labels.reader import load_labels
 from storyeval.labels.select import unlabelled_rows
 from storyeval.stats.votes import OUTCOMES
 from storyeval.text.words import count_words
 
+Labels: TypeAlias = str | os.PathLike[str] | Iterable[Any] | LabelTable | Result
+"""A path, rows, a DataFrame, what `judge` or `score` returned, or a list of any of these."""
 
-def story_facts(stories: Source) -> pd.DataFrame:
-    """`text_id` and `wording_id` are what a story and its prompt are called in a sheet which
-    holds their texts."""
+
+def as_sources(tables: Labels | None) -> list[Any]:
+    """One table or a list of them, as a list. A list of rows is one table."""
+    if isinstance(tables, list | tuple) and all(
+        isinstance(each, str | os.PathLike | list | pd.DataFrame | LabelTable | Result)
+        for each in tables
+    ):
+        return list(tables)
+    return [] if tables is None else [tables]
+
+
+def prepare_all(
+    sources: Sequence[Labels], stories: Source | None, columns: Mapping[str, str] | None
+) -> list[LabelTable]:
+    """Read tables and complete them from the stories. Votes gain `outcome`.
+
+    A source that is a list of tables becomes one table.
+    """
+    facts = None if stories is None else _story_table(stories)
+    parts = [as_sources(source) or [source] for source in sources]
+    for each in parts:
+        paths = Counter(as_path(p).resolve() for p in each if isinstance(p, str | os.PathLike))
+        if twice := [path.name for path, count in paths.items() if count > 1]:
+            raise InputError(f"{twice[0]} is given twice, and would count double. Give it once.")
+    loaded = _load_all([part for each in parts for part in each], columns or {})
+    tables = iter(unify_spellings(loaded, () if facts is None else facts["system"]))
+    return [
+        _fill_story_details(_concatenate([_prepare(next(tables), facts) for _ in each]))
+        for each in parts
+    ]
+
+
+def _story_table(stories: Source) -> pd.DataFrame:
+    """A row for each story. `text_id` and `wording_id` identify a story and its prompt in a sheet
+    that holds their texts instead of ids.
+    """
     return pd.DataFrame(
         {
             "story_id": story.id,
@@ -40,7 +72,7 @@ def story_facts(stories: Source) -> pd.DataFrame:
     )
 
 
-def complete(frame: pd.DataFrame, facts: pd.DataFrame, side: str) -> Iterable[str]:
+def _fill_from_corpus(frame: pd.DataFrame, facts: pd.DataFrame, side: str) -> Iterable[str]:
     """Fill one side's blanks from the corpus, and return the stories that it lacks."""
     story, system, words = "story_id", "system", "words"
     if side:
@@ -80,8 +112,8 @@ def _positions(keys: pd.Series) -> dict[str, int]:
     return {key: position for position, key in enumerate(keys) if counts[key] == 1}
 
 
-def with_blanks_filled(table: LabelTable) -> LabelTable:
-    """A story whose system or prompt is given in only some of its ratings is still one story."""
+def _fill_story_details(table: LabelTable) -> LabelTable:
+    """Give a story its system and prompt in every rating, if only some ratings state them."""
     rows = table.frame
     for column in ("system", "prompt_id") if table.kind == "ratings" else ():
         if column in rows and rows[column].isna().any():
@@ -91,41 +123,7 @@ def with_blanks_filled(table: LabelTable) -> LabelTable:
     return replace(table, frame=rows)
 
 
-Labels: TypeAlias = str | os.PathLike[str] | Iterable[Any] | LabelTable | Result
-"""A path, rows, a DataFrame, what `judge` or `score` returned, or a list of any of these."""
-
-
-def as_sources(tables: Labels | None) -> list[Any]:
-    """One table or a list of them, as a list. A list of rows is one table."""
-    if isinstance(tables, list | tuple) and all(
-        isinstance(each, str | os.PathLike | list | pd.DataFrame | LabelTable | Result)
-        for each in tables
-    ):
-        return list(tables)
-    return [] if tables is None else [tables]
-
-
-def prepare_all(
-    sources: Sequence[Labels], stories: Source | None, columns: Mapping[str, str] | None
-) -> list[LabelTable]:
-    """Read tables and complete them from the stories. Votes gain `outcome`.
-
-    A source that is a list of tables becomes one table.
-    """
-    facts = None if stories is None else story_facts(stories)
-    parts = [as_sources(source) or [source] for source in sources]
-    for each in parts:
-        paths = Counter(as_path(p).resolve() for p in each if isinstance(p, str | os.PathLike))
-        if twice := [path.name for path, count in paths.items() if count > 1]:
-            raise InputError(f"{twice[0]} is given twice, and would count double. Give it once.")
-    loaded = _load_all([part for each in parts for part in each], columns or {})
-    tables = iter(spelt_alike(loaded, () if facts is None else facts["system"]))
-    return [
-        with_blanks_filled(_as_one([_prepare(next(tables), facts) for _ in each])) for each in parts
-    ]
-
-
-def _as_one(tables: Sequence[LabelTable]) -> LabelTable:
+def _concatenate(tables: Sequence[LabelTable]) -> LabelTable:
     """Several raters' files as one table. A file that names no rater is one rater."""
     first = tables[0]
     if len(tables) == 1:
@@ -158,7 +156,7 @@ def _as_one(tables: Sequence[LabelTable]) -> LabelTable:
 
 
 def _load_all(sources: Sequence[Any], columns: Mapping[str, str]) -> list[LabelTable]:
-    """Each chosen column goes to the tables that have it, which at least one must."""
+    """Read each table with the chosen columns that it has."""
     if not columns or len(sources) == 1:
         return [load_labels(source, columns=columns) for source in sources]
     sources = [list(each) if isinstance(each, Iterator) else each for each in sources]
@@ -167,7 +165,7 @@ def _load_all(sources: Sequence[Any], columns: Mapping[str, str]) -> list[LabelT
         for index, each in enumerate(sources)
         if not isinstance(each, LabelTable | Result)
     }
-    shares = dict(zip(sheets, share_out(columns, list(sheets.values())), strict=True))
+    shares = dict(zip(sheets, choices_by_sheet(columns, list(sheets.values())), strict=True))
     return [load_labels(each, columns=shares.get(index)) for index, each in enumerate(sources)]
 
 
@@ -182,9 +180,9 @@ def _prepare(table: LabelTable, facts: pd.DataFrame | None) -> LabelTable:
                 frame[f"{side}_words"] = texts.map({t: count_words(t) for t in texts.dropna()})
     if facts is not None:
         sides = ("left", "right") if table.kind == "votes" else ("",)
-        unknown = {name for side in sides for name in complete(frame, facts, side)}
+        unknown = {name for side in sides for name in _fill_from_corpus(frame, facts, side)}
         for side in sides if len(blank) else ():
-            complete(blank, facts, side)
+            _fill_from_corpus(blank, facts, side)
         if unknown:
             notes.append(
                 Note.info(
@@ -196,8 +194,8 @@ def _prepare(table: LabelTable, facts: pd.DataFrame | None) -> LabelTable:
     return replace(table, frame=frame, notes=tuple(notes), unlabelled=blank)
 
 
-def spelt_alike(tables: Sequence[LabelTable], systems: Iterable[str] = ()) -> list[LabelTable]:
-    """So that they join: each name as it is in `systems`, or else in the first table to have it."""
+def unify_spellings(tables: Sequence[LabelTable], systems: Iterable[str] = ()) -> list[LabelTable]:
+    """Spell each name as in `systems`, or else as in the first table that has it."""
     alike = list(tables)
     for columns in NAME_COLUMNS:
         usual = {name_key(name): name for name in set(systems)} if "system" in columns else {}
@@ -205,25 +203,23 @@ def spelt_alike(tables: Sequence[LabelTable], systems: Iterable[str] = ()) -> li
             frames = [rows for rows in (table.frame, table.unlabelled) if rows is not None]
             names = (n for rows in frames for c in columns if c in rows for n in rows[c].unique())
             pairs = ((n, usual.setdefault(name_key(n), n)) for n in names if isinstance(n, str))
-            if respelt := {name: common for name, common in pairs if name != common}:
-                frame, *blank = (_respelt(rows, columns, respelt) for rows in frames)
+            if renamed := {name: common for name, common in pairs if name != common}:
+                frame, *blank = (_rename(rows, columns, renamed) for rows in frames)
                 alike[index] = replace(table, frame=frame, unlabelled=blank[0] if blank else None)
     return alike
 
 
-def _respelt(
-    rows: "pd.DataFrame", columns: Sequence[str], respelt: Mapping[str, str]
-) -> "pd.DataFrame":
+def _rename(rows: pd.DataFrame, columns: Sequence[str], renamed: Mapping[str, str]) -> pd.DataFrame:
     for column in (name for name in columns if name in rows):
-        if (story := _ID_OF.get(column, "")) in rows:
+        if (story := ID_COLUMN.get(column, "")) in rows:
             pairs = zip(rows[column], rows[story], strict=True)
-            rows = rows.assign(**{story: [_respelt_id(*pair, respelt) for pair in pairs]})
-        rows = rows.assign(**{column: rows[column].replace(dict(respelt))})
+            rows = rows.assign(**{story: [_rename_id(*pair, renamed) for pair in pairs]})
+        rows = rows.assign(**{column: rows[column].replace(dict(renamed))})
     return rows
 
 
-def _respelt_id(system: str, story: object, respelt: Mapping[str, str]) -> object:
+def _rename_id(system: str, story: object, renamed: Mapping[str, str]) -> object:
     """An id that was not given is built from the system's name."""
-    if system in respelt and f"{story}/".startswith(f"{system}/"):
-        return respelt[system] + str(story).removeprefix(system)
+    if system in renamed and f"{story}/".startswith(f"{system}/"):
+        return renamed[system] + str(story).removeprefix(system)
     return story

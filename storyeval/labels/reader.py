@@ -1,9 +1,4 @@
-"""Ratings, votes and rankings, from a file or from memory.
-
-A label table's columns under their standard names, with the ids that it leaves out.
-
-Which kind of labels a table holds, and which of its columns is which.
-"""
+"""Reading ratings, votes or rankings from a file or from memory."""
 
 import logging
 from collections.abc import Iterator, Mapping
@@ -12,7 +7,7 @@ from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from storyeval.core import Failure, InputError, LabelTable, Note, Result, counted, listed
+from storyeval.core import Failure, InputError, LabelTable, Note, Result, counted, listed, option
 from storyeval.core.files import unguard_cell
 from storyeval.core.formatting import bare_name
 from storyeval.core.label_table import (
@@ -23,25 +18,25 @@ from storyeval.core.label_table import (
 )
 from storyeval.corpus.ids import prompt_id_of, text_key
 from storyeval.corpus.results import labels_of
-from storyeval.corpus.spelling import describe, respellings, spelling_warnings
+from storyeval.corpus.spelling import canonical_spellings, describe_renamed, spelling_warnings
 from storyeval.formats.sheet import Sheet, WrongColumnsError, as_name
-from storyeval.labels.cells import NUMBER_THEM, Sides, read_numbers, read_winners
+from storyeval.labels.cells import NUMBERED_ANSWERS_HINT, Sides, read_numbers, read_winners
 from storyeval.labels.columns import (
     LABEL,
     LABEL_COLUMNS,
     NAME_COLUMNS,
-    Choices,
-    Spread,
+    ColumnChoices,
+    WideColumns,
     choices_for,
-    how_to_say,
     read_sheet,
+    wide_columns_hint,
 )
 from storyeval.labels.wide import (
-    describe_meanings,
+    describe_header_roles,
     flagged_winners,
-    guess_meanings,
-    lengthen,
+    guess_header_roles,
     score_headers,
+    to_long,
     winner_headers,
     without_summaries,
     worded_headers,
@@ -51,7 +46,32 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-def recognise(sheet: Sheet, chosen: Mapping[str, str]) -> tuple[LabelKind, dict[str, str]]:
+Columns = dict[str, list[Any]]
+
+_TOTALS = frozenset({"total", "totals", "grandtotal", "sum", "mean", "average", "median"})
+_CLOSING_ROWS = 3
+
+
+log = logging.getLogger(__name__)
+
+
+def load_labels(source: Any, *, columns: ColumnChoices | None = None) -> LabelTable:
+    """Read a label table, telling its kind from its columns. Bad input raises InputError."""
+    if isinstance(source, LabelTable):
+        return source
+    if isinstance(source, Result):
+        return labels_of(source)
+    sheet = read_sheet(source, columns or {})
+    chosen, wide = choices_for(sheet, columns or {})
+    kind, taken = _detect_wide_kind(sheet, chosen, wide) if wide else _detect_kind(sheet, chosen)
+    table = _build(sheet, kind, taken, wide)
+    for line in table.notes:
+        log.info(line)
+    return table
+
+
+def _detect_kind(sheet: Sheet, chosen: Mapping[str, str]) -> tuple[LabelKind, dict[str, str]]:
+    """Which kind of labels the sheet holds, and the header of each standard column."""
     votes, rankings, ratings = (sheet.match(names, chosen) for names in LABEL_COLUMNS.values())
     if _has_sides(votes):
         return "votes", votes
@@ -71,30 +91,28 @@ def recognise(sheet: Sheet, chosen: Mapping[str, str]) -> tuple[LabelKind, dict[
             raise (InputError if scores == rest else WrongColumnsError)(
                 f"{sheet.name}: no column says which story or system was rated; name one "
                 f"'story_id' or 'system'. {listed(map(repr, scores))} hold numbers. "
-                f"{how_to_say(['system'], without_summaries(scores))}"
+                f"{wide_columns_hint(['system'], without_summaries(scores))}"
             )
-    raise unrecognised(sheet, problem)
+    raise _wrong_columns(sheet, problem)
 
 
-def recognise_spread(
-    sheet: Sheet, chosen: Mapping[str, str], spread: Spread
+def _detect_wide_kind(
+    sheet: Sheet, chosen: Mapping[str, str], wide: WideColumns
 ) -> tuple[LabelKind, dict[str, str]]:
     """The listed columns hold the labels, even if one has a known name such as `Expert`."""
-    rest = replace(
-        sheet, columns={h: c for h, c in sheet.columns.items() if h not in spread.headers}
-    )
+    rest = replace(sheet, columns={h: c for h, c in sheet.columns.items() if h not in wide.headers})
     kind: LabelKind = (
         "votes" if _has_sides(rest.match(LABEL_COLUMNS["votes"], chosen)) else "ratings"
     )
     taken = rest.match(LABEL_COLUMNS[kind], chosen)
     taken.pop(LABEL[kind], None)
-    rivals = [spread.role, *(["left", "left_id", "left_text"] if spread.role == "system" else [])]
+    rivals = [wide.role, *(["left", "left_id", "left_text"] if wide.role == "system" else [])]
     if rival := next(filter(None, map(taken.get, rivals)), None):
         raise InputError(
-            f"{sheet.name}: {rival!r} already says each row's {spread.role}. "
-            f"Rename that column, or leave out --column {spread.role}."
+            f"{sheet.name}: {rival!r} already says each row's {wide.role}. "
+            f"Rename that column, or leave out {wide.role} from {option('columns')}."
         )
-    if spread.role == "system":
+    if wide.role == "system":
         # A row holds several stories, so its id is a prompt's and its length is no story's.
         taken.pop("words", None)
         if (row_id := taken.pop("story_id", None)) and taken.keys().isdisjoint(
@@ -102,7 +120,7 @@ def recognise_spread(
         ):
             taken["prompt_id"] = row_id
     elif kind == "ratings" and taken.keys().isdisjoint(("story_id", "system")):
-        raise unrecognised(sheet, "no column says which story was rated")
+        raise _wrong_columns(sheet, "no column says which story was rated")
     return kind, taken
 
 
@@ -110,30 +128,24 @@ def _has_sides(votes: Mapping[str, str]) -> bool:
     return any({f"left{part}", f"right{part}"} <= votes.keys() for part in ("", "_id", "_text"))
 
 
-def unrecognised(sheet: Sheet, problem: str) -> InputError:
+def _wrong_columns(sheet: Sheet, problem: str) -> InputError:
     shapes = "; ".join(f"{kind}: {', '.join(names)}" for kind, names in REQUIRED_COLUMNS.items())
     return WrongColumnsError(
         f"{sheet.name}: {problem}; its columns are {sheet.headers()}. "
-        f"Name them as one of these ({shapes}), or use --column NAME=COLUMN."
+        f"Name them as one of these ({shapes}), or use {option('columns', {'NAME': 'COLUMN'})}."
     )
 
 
-Columns = dict[str, list[Any]]
-
-_TOTALS = frozenset({"total", "totals", "grandtotal", "sum", "mean", "average", "median"})
-_CLOSING_ROWS = 3
-
-
 def read_columns(sheet: Sheet, kind: LabelKind, taken: dict[str, str]) -> Columns:
-    """`taken` maps each standard name to the sheet's header."""
+    """Parse the standard columns and build missing ids. `taken` maps their names to headers."""
     columns = _standard_columns(sheet, taken)
-    _refuse_totals(columns, sheet)
+    _check_no_total_rows(columns, sheet)
     for group in NAME_COLUMNS:
         present = [name for name in group if name in columns]
-        if respelt := respellings(chain(*(columns[name] for name in present))):
-            columns |= {name: [respelt.get(c, c) for c in columns[name]] for name in present}
+        if renamed := canonical_spellings(chain(*(columns[name] for name in present))):
+            columns |= {name: [renamed.get(c, c) for c in columns[name]] for name in present}
             sheet.notes.append(
-                Note.info("names_merged", f"{sheet.name}: took {describe(respelt)}.")
+                Note.info("names_merged", f"{sheet.name}: read {describe_renamed(renamed)}.")
             )
     if kind == "votes":
         _complete_votes(columns, sheet, taken)
@@ -142,7 +154,7 @@ def read_columns(sheet: Sheet, kind: LabelKind, taken: dict[str, str]) -> Column
         columns["group"] = ["/".join(key) if all(key) else None for key in keys] or [None]
     elif kind == "ratings" and "story_id" not in columns and "system" in columns:
         columns["story_id"] = _story_ids(columns, sheet)
-    _refuse_blank_names(columns, kind, sheet)
+    _check_no_blank_names(columns, kind, sheet)
     if kind == "ratings" and "story_id" not in columns:
         # Each system has a column. Its name goes before these when the table is made long.
         columns["story_id"] = _row_keys(columns, sheet)
@@ -170,7 +182,7 @@ def _standard_columns(sheet: Sheet, taken: Mapping[str, str]) -> Columns:
 
 
 def _story_ids(columns: Columns, sheet: Sheet) -> list[str | None]:
-    """As a corpus builds them, except that a row's number must not join it to another file's."""
+    """Build ids as a corpus does, but with the file's name, so that row numbers never join."""
     systems = columns["system"]
     if "prompt_id" not in columns and len(set(systems)) == len(systems):
         return list(systems)
@@ -188,7 +200,7 @@ def _is_prose(cells: list[str | None]) -> bool:
     return any(cell and (" " in cell or len(cell) > 80) for cell in cells)
 
 
-def sides_of(columns: Columns, taken: Mapping[str, str]) -> Sides:
+def _sides(columns: Columns, taken: Mapping[str, str]) -> Sides:
     ends = (taken.get(name, "")[-1:] for name in ("right", "right_text"))
     return Sides(columns["left"], columns["right"], next(filter(str.isdigit, ends), ""))
 
@@ -204,7 +216,7 @@ def _complete_votes(columns: Columns, sheet: Sheet, taken: Mapping[str, str]) ->
                 del columns[f"{side}_text"]
         columns.setdefault(side, columns.get(f"{side}_id", [None] * len(sheet)))
     if "winner" in taken:
-        columns["winner"] = read_winners(sheet, taken["winner"], sides_of(columns, taken))
+        columns["winner"] = read_winners(sheet, taken["winner"], _sides(columns, taken))
     elif winners := flagged_winners(sheet):
         columns["winner"] = winners
 
@@ -214,8 +226,8 @@ def _is_by_prompt(columns: Columns) -> bool:
     return columns.keys().isdisjoint(("story_id", "system", "left", "left_id", "left_text"))
 
 
-def _refuse_totals(columns: Columns, sheet: Sheet) -> None:
-    """A spreadsheet's closing rows of sums or means, which name nothing but themselves."""
+def _check_no_total_rows(columns: Columns, sheet: Sheet) -> None:
+    """Raise if one of the last rows is a total or a mean, which would count as a story."""
     naming = ["story_id", "system", "rater"]
     if _is_by_prompt(columns):
         naming.append("prompt" if "prompt" in columns else "prompt_id")
@@ -229,7 +241,7 @@ def _refuse_totals(columns: Columns, sheet: Sheet) -> None:
             )
 
 
-def _refuse_blank_names(columns: Columns, kind: LabelKind, sheet: Sheet) -> None:
+def _check_no_blank_names(columns: Columns, kind: LabelKind, sheet: Sheet) -> None:
     about = "prompt_id" if _is_by_prompt(columns) else "system"
     for name in dict.fromkeys([*REQUIRED_COLUMNS[kind], about]):
         if name != LABEL[kind] and None in columns.get(name, ()):
@@ -237,30 +249,12 @@ def _refuse_blank_names(columns: Columns, kind: LabelKind, sheet: Sheet) -> None
             raise InputError(f"{place}: {name} is blank. Fill it in, or remove the row.")
 
 
-log = logging.getLogger(__name__)
-
-
-def load_labels(source: Any, *, columns: Choices | None = None) -> LabelTable:
-    """Read a label table, telling its kind from its columns. Bad input raises InputError."""
-    if isinstance(source, LabelTable):
-        return source
-    if isinstance(source, Result):
-        return labels_of(source)
-    sheet = read_sheet(source, columns or {})
-    chosen, spread = choices_for(sheet, columns or {})
-    kind, taken = recognise_spread(sheet, chosen, spread) if spread else recognise(sheet, chosen)
-    table = _build(sheet, kind, taken, spread)
-    for line in table.notes:
-        log.info(line)
-    return table
-
-
 def _build(
-    sheet: Sheet, kind: LabelKind, taken: dict[str, str], spread: Spread | None
+    sheet: Sheet, kind: LabelKind, taken: dict[str, str], wide: WideColumns | None
 ) -> LabelTable:
     import pandas as pd
 
-    sheet.notes = sheet.report(taken)
+    sheet.notes = sheet.notes_for(taken)
     columns = read_columns(sheet, kind, taken)
     # A column with a standard name that was not taken, such as a blank `system`, would mislead.
     used = {*taken.values(), *columns, *LABEL_COLUMNS[kind], *chain(*NAME_COLUMNS)}
@@ -269,10 +263,10 @@ def _build(
         for header, cells in sheet.columns.items()
         if header not in used
     }
-    is_wide = LABEL[kind] not in columns or spread is not None
+    is_wide = LABEL[kind] not in columns or wide is not None
     if is_wide:
         headers = [h for h in sheet.columns if h in others or h == LABEL[kind]]
-        rows = _read_wide(columns, kind, sheet, taken, headers, spread)
+        rows = _read_wide(columns, kind, sheet, taken, headers, wide)
     else:
         rows = pd.DataFrame(columns | others)
         if kind == "ratings" and "criterion" not in columns:
@@ -308,34 +302,34 @@ def _read_wide(
     sheet: Sheet,
     taken: Mapping[str, str],
     headers: list[str],
-    spread: Spread | None,
+    wide: WideColumns | None,
 ) -> "pd.DataFrame":
-    """A row a cell. Few rate everything, so blanks stay only for an item with no label at all."""
+    """Make a row of each cell. Blanks are dropped, unless their item has no label at all."""
     import pandas as pd
 
     if kind == "votes":
-        sides = sides_of(columns, taken)
+        sides = _sides(columns, taken)
         found, worded = winner_headers(sheet, headers, sides), []
         problem = "it has the two sides of a vote but no winner"
     else:
         found = score_headers(sheet, headers)
-        worded = [] if spread else worded_headers(sheet, set(headers) - set(found))
+        worded = [] if wide else worded_headers(sheet, set(headers) - set(found))
         problem = "no column holds scores"
-    if spread:
-        found = spread.headers
-        meanings = {header: {spread.role: header.strip()} for header in found}
-        sheet.notes.append(Note.info("wide_table", describe_meanings(sheet, meanings)))
+    if wide:
+        found = wide.headers
+        meanings = {header: {wide.role: header.strip()} for header in found}
+        sheet.notes.append(Note.info("wide_table", describe_header_roles(sheet, meanings)))
     elif found:
-        meanings = guess_meanings(sheet, found, columns.keys())
+        meanings = guess_header_roles(sheet, found, columns.keys())
     else:
-        raise InputError(_in_words(sheet, worded)) if worded else unrecognised(sheet, problem)
+        raise InputError(_in_words(sheet, worded)) if worded else _wrong_columns(sheet, problem)
     cells = [
         read_winners(sheet, h, sides) if kind == "votes" else read_numbers(sheet, h)
         for h in meanings
     ]
-    long = lengthen(pd.DataFrame(columns), LABEL[kind], meanings, cells)
+    long = to_long(pd.DataFrame(columns), LABEL[kind], meanings, cells)
     filled = long[LABEL[kind]].notna()
-    item = ["header", "row"] if spread and spread.role == "system" else ["row"]
+    item = ["header", "row"] if wide and wide.role == "system" else ["row"]
     gaps = ~filled & filled.groupby(item).transform("any")
     if gaps.any():
         sheet.notes.append(
@@ -356,7 +350,10 @@ def _read_wide(
 
 def _in_words(sheet: Sheet, headers: list[str]) -> str:
     names = listed(map(repr, headers))
-    return f"{sheet.name}: read no scores from {names}, since the answers are words. {NUMBER_THEM}"
+    return (
+        f"{sheet.name}: read no scores from {names}, since the answers are words. "
+        + NUMBERED_ANSWERS_HINT
+    )
 
 
 def _unread_scores(sheet: Sheet, score: str, headers: list[str]) -> Iterator[Note]:

@@ -1,4 +1,4 @@
-"""Rating scales. A score outside its scale is a failed reply stored as a number."""
+"""Rating scales. A score outside its scale counts as a failure."""
 
 import math
 import re
@@ -8,14 +8,14 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from storyeval.core import Failure, InputError, LabelTable, Note, counted, listed
+from storyeval.core import Failure, InputError, LabelTable, Note, counted, listed, option
 from storyeval.labels.select import is_metric
 
 _NUMBER = r"\s*(-?\d+(?:\.\d+)?)\s*"
 _RANGE = re.compile(rf"{_NUMBER}(?:-|–|\.\.|:|,|to){_NUMBER}")
-_USUAL_TOPS = (1, 5, 7, 10, 20, 100)
-_FEW = 0.05
-_RATINGS_TO_SHOW_A_SCALE = 20
+_USUAL_MAXIMA = (1, 5, 7, 10, 20, 100)
+_MAX_OUTLIER_SHARE = 0.05
+_MIN_RATINGS_PER_RATER = 20
 
 
 class Scale(NamedTuple):
@@ -39,7 +39,7 @@ def parse_scale(scale: str | tuple[float, float] | None) -> Scale | None:
 def implied_scale(scores: pd.Series) -> Scale:
     """The usual scale that holds people's scores: a small sample need not use both its ends."""
     least, most = scores.min(), scores.max()
-    high = next((top for top in _USUAL_TOPS if most <= top), math.ceil(most))
+    high = next((top for top in _USUAL_MAXIMA if most <= top), math.ceil(most))
     return Scale(min(math.floor(least), 1 if high > 1 else 0), high)
 
 
@@ -88,24 +88,26 @@ def within_scale(
         if table.wide:
             # Its columns may be metrics, and those are seldom whole numbers.
             rated = rated[(rated["score"] % 1 == 0).groupby(rated["criterion"]).transform("all")]
-        notes += [*stray_scores(rated, table.source), *_unlike_scales(rated)]
+        notes += [*outlier_warnings(rated, table.source), *_rater_scale_warnings(rated)]
         return table, rows.iloc[:0]
     outside, failures = off_scale(rated, scale, stage)
     if outside.sum() == len(rows):
-        raise InputError(f"{table.source}: every score is outside {scale}. Check --scale.")
+        raise InputError(
+            f"{table.source}: every score is outside {scale}. Check {option('scale')}."
+        )
     failed = rated[outside]
     kept = replace(table, frame=rows.drop(failed.index), failures=(*table.failures, *failures))
     return kept, failed
 
 
-def stray_scores(ratings: pd.DataFrame, source: str) -> Iterator[Note]:
+def outlier_warnings(ratings: pd.DataFrame, source: str) -> Iterator[Note]:
     """A warning of the few scores, such as -1 or 99, that lie far from a criterion's others."""
     strays: list[float] = []
     for _, scores in ratings.groupby("criterion")["score"]:
-        if (scores < 0).mean() <= _FEW:
+        if (scores < 0).mean() <= _MAX_OUTLIER_SHARE:
             strays += scores[scores < 0].tolist()
-        top = implied_scale(scores[scores <= scores.quantile(1 - _FEW, "lower")]).high
-        if top in _USUAL_TOPS[1:]:
+        top = implied_scale(scores[scores <= scores.quantile(1 - _MAX_OUTLIER_SHARE, "lower")]).high
+        if top in _USUAL_MAXIMA[1:]:
             strays += scores[scores > 2 * top].tolist()
     if strays:
         values = listed((f"{score:g}" for score in sorted(set(strays))), 3)
@@ -113,17 +115,17 @@ def stray_scores(ratings: pd.DataFrame, source: str) -> Iterator[Note]:
             Note.warning(
                 "outlying_scores",
                 f"{source} has {counted(len(strays), 'score')} far from the rest ({values}). "
-                "If that stands for a missing or failed answer, give --scale to make it a failure.",
+                f"If they stand for missing answers, give {option('scale')} to make them failures.",
             )
         )
 
 
-def _unlike_scales(ratings: pd.DataFrame) -> Iterator[Note]:
+def _rater_scale_warnings(ratings: pd.DataFrame) -> Iterator[Note]:
     if "rater" not in ratings:
         return
     for _, rows in ratings.groupby("criterion", sort=False):
         raters = rows.groupby("rater")["score"].agg(["size", "median", "max"])
-        raters = raters[raters["size"] >= _RATINGS_TO_SHOW_A_SCALE]
+        raters = raters[raters["size"] >= _MIN_RATINGS_PER_RATER]
         if (
             len(raters) > 1
             and raters["median"].max() > implied_scale(raters["max"].nsmallest(1)).high
@@ -134,7 +136,8 @@ def _unlike_scales(ratings: pd.DataFrame) -> Iterator[Note]:
                     "rater_scales_differ",
                     f"{low} never gives more than {raters['max'][low]:g}, and {high} mostly "
                     f"gives {raters['median'][high]:g} or more. If their scales differ, means over "
-                    "both are meaningless: put them on one scale, or rank with --as-rankings.",
+                    "both are meaningless: put them on one scale, or rank with "
+                    f"{option('as_rankings', True)}.",
                 )
             )
             return

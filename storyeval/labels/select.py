@@ -1,7 +1,4 @@
-"""The rows of a label table that the user asked for.
-
-The rows whose label is blank: whose failures they are, and which are still of interest.
-"""
+"""Selecting rows of a label table by system, criterion or rater, along with their failures."""
 
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
@@ -11,12 +8,16 @@ import pandas as pd
 from storyeval.core import Failure, InputError, LabelTable, Note, counted, listed
 from storyeval.core.formatting import bare_name
 from storyeval.core.label_table import DEFAULT_CRITERION
+from storyeval.labels.columns import ID_COLUMN
 
 _PAIR = ("pair_id", "rater", "criterion")
 
 
+_MACHINES = ("judge", "metric")
+
+
 def unlabelled_rows(table: LabelTable) -> pd.DataFrame:
-    """With a `criterion`, and the `failure_id` of each one's own failure if it has one."""
+    """The rows whose label is blank, each with a `criterion` and its `failure_id`."""
     if table.unlabelled is None:
         return table.frame.iloc[:0].assign(failure_id=None)
     rows = table.unlabelled
@@ -26,21 +27,21 @@ def unlabelled_rows(table: LabelTable) -> pd.DataFrame:
     return rows.assign(criterion=criteria.fillna(DEFAULT_CRITERION))
 
 
-def narrowed(table: LabelTable, keep: Callable[[pd.DataFrame], pd.DataFrame]) -> LabelTable:
-    """Some of its rows. The failures of the others go with them."""
+def _keep_rows(table: LabelTable, keep: Callable[[pd.DataFrame], pd.DataFrame]) -> LabelTable:
+    """The table with only the rows that `keep` returns, and only their failures."""
     rows = unlabelled_rows(table)
     kept = keep(rows)
-    failures = failures_but(table, rows.drop(kept.index))
+    failures = failures_except(table, rows.drop(kept.index))
     return replace(table, frame=keep(table.frame), unlabelled=kept, failures=failures)
 
 
-def failures_but(table: LabelTable, rows: pd.DataFrame) -> tuple[Failure, ...]:
+def failures_except(table: LabelTable, rows: pd.DataFrame) -> tuple[Failure, ...]:
     dropped = set(rows["failure_id"])
     return tuple(failure for failure in table.failures if failure.id not in dropped)
 
 
-def once_a_pair(rows: pd.DataFrame) -> pd.DataFrame:
-    """The two orders of a pair are one verdict, so they are one failure."""
+def one_row_per_pair(rows: pd.DataFrame) -> pd.DataFrame:
+    """Keep one of the two orders of a pair, which together are one verdict."""
     if "pair_id" not in rows:
         return rows
     return rows[rows["pair_id"].isna() | ~rows.filter(_PAIR).duplicated()]
@@ -48,14 +49,10 @@ def once_a_pair(rows: pd.DataFrame) -> pd.DataFrame:
 
 def failures_by_system(table: LabelTable) -> pd.DataFrame:
     """`criterion` and `system`, for each system in each blank label."""
-    rows = once_a_pair(unlabelled_rows(table))
+    rows = one_row_per_pair(unlabelled_rows(table))
     sides = ["left", "right"] if table.kind == "votes" else ["system"]
     named = rows.reindex(columns=["criterion", *sides])
     return named.melt("criterion", value_name="_name").rename(columns={"_name": "system"})
-
-
-_SYSTEM_AND_ID = (("system", "story_id"), ("left", "left_id"), ("right", "right_id"))
-_MACHINES = ("judge", "metric")
 
 
 def as_names(names: str | Iterable[str]) -> list[str]:
@@ -66,7 +63,7 @@ def systems_in(*tables: LabelTable) -> set[str]:
     return {
         name
         for table in tables
-        for column, _ in _SYSTEM_AND_ID
+        for column in ID_COLUMN
         if column in table.frame
         for name in table.frame[column].dropna().unique()
     }
@@ -88,20 +85,20 @@ def as_spelt_in(known: Collection[str], names: Iterable[str], what: str) -> list
 
 
 def without_systems(tables: Sequence[LabelTable], systems: Collection[str]) -> list[LabelTable]:
-    """A table that names no systems loses the stories that the others give to those systems."""
+    """Drop these systems. A table that names no systems loses their stories by id."""
     if not systems:
         return list(tables)
     check_names(systems, systems_in(*tables), "system")
     ids = {
         story
         for table in tables
-        for system, column in _SYSTEM_AND_ID
+        for system, column in ID_COLUMN.items()
         if {system, column} <= set(table.frame)
         for story in table.frame[column][table.frame[system].isin(list(systems))]
     }
 
     def others(frame: pd.DataFrame) -> pd.DataFrame:
-        for system, column in _SYSTEM_AND_ID:
+        for system, column in ID_COLUMN.items():
             if system in frame:
                 frame = frame[~frame[system].isin(list(systems))]
             if column in frame:
@@ -109,7 +106,7 @@ def without_systems(tables: Sequence[LabelTable], systems: Collection[str]) -> l
                 frame = frame[~(unnamed & frame[column].isin(ids))]
         return frame
 
-    kept = [narrowed(table, others) for table in tables]
+    kept = [_keep_rows(table, others) for table in tables]
     for table in kept:
         if table.frame.empty:
             raise InputError(f"{table.source}: no rows are left without {listed(systems)}.")
@@ -122,13 +119,13 @@ def filter_rows(table: LabelTable, column: str, names: Collection[str]) -> Label
         return table
     known = set(table.frame[column].dropna()) if column in table.frame else set()
     wanted = as_spelt_in(known, names, column)
-    return narrowed(table, lambda rows: rows[rows[column].isin(wanted)])
+    return _keep_rows(table, lambda rows: rows[rows[column].isin(wanted)])
 
 
 def people_apart(
     human: LabelTable, tables: Sequence[LabelTable], notes: list[Note]
 ) -> list[LabelTable]:
-    """People's table and then the judges', where `kind` shows that one holds the other's rows."""
+    """People's table and then the judges', each without rows whose `kind` is the other's."""
 
     def of_people(rows: pd.DataFrame) -> pd.DataFrame:
         return rows[~_is_of(rows, *_MACHINES)]
@@ -150,13 +147,13 @@ def people_apart(
         notes.append(
             Note.info(
                 "machine_labels_excluded",
-                f"{human.source}: not counted as people's, {rows} of kind judge or metric.",
+                f"{human.source}: left out {rows} of kind judge or metric.",
             )
         )
-        human = narrowed(human, of_people)
+        human = _keep_rows(human, of_people)
     return [
         human,
-        *(narrowed(t, of_judges) if mixes_people_and_machines(t.frame) else t for t in tables),
+        *(_keep_rows(t, of_judges) if mixes_people_and_machines(t.frame) else t for t in tables),
     ]
 
 

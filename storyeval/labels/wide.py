@@ -16,12 +16,12 @@ from storyeval.labels.cells import (
     is_winner,
     read_numbers,
 )
-from storyeval.labels.columns import how_to_say
+from storyeval.labels.columns import wide_columns_hint
 
 if TYPE_CHECKING:
     import pandas as pd
 
-Meanings = dict[str, dict[str, str]]
+HeaderRoles = dict[str, dict[str, str]]
 """For each header, the rater, criterion or system that it names."""
 
 _RATER = r"(?:rater|annotator|worker|judge|expert|reviewer|r)[ _-]?(?:\d+|[a-h])"
@@ -39,7 +39,7 @@ _CELLS_SAMPLED = 50
 
 
 def score_headers(sheet: Sheet, headers: Sequence[str]) -> list[str]:
-    """Those mostly of numbers. A stray word among them is an error, not a reason to skip one."""
+    """The headers of columns that are mostly numbers. A stray word in one is an error later."""
     return [
         header
         for header in headers
@@ -50,7 +50,7 @@ def score_headers(sheet: Sheet, headers: Sequence[str]) -> list[str]:
 
 
 def worded_headers(sheet: Sheet, headers: Set[str]) -> list[str]:
-    """Those that hold a scale's points in words."""
+    """The headers of columns that hold scale points in words, such as `Agree`."""
     samples = {header: _sample(sheet, header) for header in sheet.columns if header in headers}
     return [
         header
@@ -83,21 +83,26 @@ def flagged_winners(sheet: Sheet) -> list[str | None] | None:
     return winners
 
 
-def guess_meanings(sheet: Sheet, headers: list[str], given: Set[str]) -> Meanings:
-    """What each header names, with a note. Raters' mean is no rater, but a total is a criterion."""
+def guess_header_roles(sheet: Sheet, headers: list[str], given: Set[str]) -> HeaderRoles:
+    """The rater or criterion that each header names, with a note on the guess.
+
+    A mean beside raters' columns is skipped, but a total beside criteria is one more criterion.
+    """
     plain = without_summaries(headers, given)
-    meanings = dict(zip(plain, _meanings([each.strip() for each in plain], given), strict=True))
+    meanings = dict(
+        zip(plain, _parse_headers([each.strip() for each in plain], given), strict=True)
+    )
     if "rater" not in meanings[plain[0]]:
         meanings = {header: {"criterion": header.strip()} for header in headers}
-    note = describe_meanings(sheet, meanings)
+    note = describe_header_roles(sheet, meanings)
     if summaries := [repr(header) for header in headers if header not in meanings]:
-        note += f" Set aside {listed(summaries)}, as summing up the raters."
+        note += f" Skipped {listed(summaries)}, as a summary of the raters' columns."
     is_doubtful = False
     roles = ["rater"] * ("rater" not in given) + ["system"] * given.isdisjoint(("system", "left"))
     if roles and len(plain) > 1 and "rater" not in meanings[plain[0]]:
         raters = [header for header in plain if re.fullmatch(_RATER, bare_name(header))]
         is_doubtful = len(raters) > 1 and "rater" in roles
-        remedy = how_to_say(roles, raters if is_doubtful else plain)
+        remedy = wide_columns_hint(roles, raters if is_doubtful else plain)
         note += f" {remedy}"
     sheet.notes.append(
         Note.warning("ambiguous_wide_table", note) if is_doubtful else Note.info("wide_table", note)
@@ -109,13 +114,13 @@ def without_summaries(headers: list[str], given: Set[str] = frozenset()) -> list
     return [header for header in headers if not _is_summary(header, given)] or headers
 
 
-def describe_meanings(sheet: Sheet, meanings: Meanings) -> str:
+def describe_header_roles(sheet: Sheet, meanings: HeaderRoles) -> str:
     roles = " and ".join(next(iter(meanings.values())))
     return f"{sheet.name}: read {listed(map(repr, meanings))} as one {roles} each."
 
 
-def lengthen(
-    frame: "pd.DataFrame", label: str, meanings: Meanings, cells: Sequence[Sequence[Any]]
+def to_long(
+    frame: "pd.DataFrame", label: str, meanings: HeaderRoles, cells: Sequence[Sequence[Any]]
 ) -> "pd.DataFrame":
     """A row for each cell, blank or not, indexed by its header and its row in `frame`."""
     import pandas as pd
@@ -137,7 +142,7 @@ def _is_summary(header: str, given: Set[str]) -> bool:
     return any(map(_SUMMARY.fullmatch, re.findall(r"[^\W_]+", header.casefold())))
 
 
-def _meanings(headers: list[str], given: Set[str]) -> list[dict[str, str]]:
+def _parse_headers(headers: list[str], given: Set[str]) -> list[dict[str, str]]:
     """The rater, the criterion or both that each header names."""
     for pattern in () if given & {"rater", "criterion"} else _RATER_AND_CRITERION:
         matches = [match for header in headers if (match := pattern.fullmatch(header))]

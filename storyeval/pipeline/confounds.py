@@ -1,4 +1,4 @@
-"""What in a corpus would spoil a comparison of its systems."""
+"""Confounds: things in a corpus that would bias a comparison of its systems."""
 
 import re
 from collections import defaultdict
@@ -13,7 +13,7 @@ from storyeval.metrics.sample import Sample
 from storyeval.text.language import looks_english
 
 # Looser than `is_refusal`, which fails a story, since this only warns.
-_LONGEST_REFUSAL = 1200
+_MAX_REFUSAL_CHARACTERS = 1200
 _I_WILL_NOT = (
     r"I(?: (?:can ?not|can['’]t|won['’]t|will not|must decline to)"
     r"|(?: am|['’]m) (?:unable|not able) to)"
@@ -53,25 +53,36 @@ _UNMEASURED = {
 
 
 @dataclass(frozen=True, slots=True)
-class Case:
+class Occurrence:
+    """A story, system or row that has a confound."""
+
     id: str
     detail: str
-    span: Span | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class QuotedOccurrence:
+    """The passage of a story that shows a confound."""
+
+    id: str
+    quote: str
+    start: int
+    end: int
 
 
 @dataclass(frozen=True, slots=True)
 class Confound:
     kind: str
     message: str
-    cases: tuple[Case, ...]
+    cases: tuple[Occurrence | QuotedOccurrence, ...]
 
 
-Check = Callable[[Story], Span | str | None]
+_Check = Callable[[Story], Span | str | None]
 
 
-def _matching(pattern: re.Pattern[str], longest: float = float("inf")) -> Check:
+def _matching(pattern: re.Pattern[str], max_characters: float = float("inf")) -> _Check:
     def check(story: Story) -> Span | None:
-        match = pattern.search(story.prose) if len(story.text) <= longest else None
+        match = pattern.search(story.prose) if len(story.text) <= max_characters else None
         return Span(*match.span(match.lastgroup or 0)) if match else None
 
     return check
@@ -82,8 +93,11 @@ def _cut_off(story: Story) -> Span | None:
     return value.spans[0] if isinstance(value, Located) else None
 
 
-_CHECKS: dict[str, tuple[Check, str]] = {
-    "refusal": (_matching(_REFUSAL, _LONGEST_REFUSAL), "A refusal would be scored as a story."),
+_CHECKS: dict[str, tuple[_Check, str]] = {
+    "refusal": (
+        _matching(_REFUSAL, _MAX_REFUSAL_CHARACTERS),
+        "A refusal would be scored as a story.",
+    ),
     "leaked_reasoning": (_matching(_REASONING), "A model's reasoning would count as its prose."),
     "chatter": (_matching(_CHATTER), "Chat around a story would count as its prose."),
     "markup": (_matching(_MARKUP), "HTML, RTF or escapes such as \\n would count as prose."),
@@ -102,28 +116,30 @@ _CHECKS: dict[str, tuple[Check, str]] = {
 def find_confounds(
     stories: Sequence[Story], checks: Container[str] = _CHECKS
 ) -> Iterator[Confound]:
-    cases: dict[str, list[Case]] = defaultdict(list)
+    cases: dict[str, list[Occurrence | QuotedOccurrence]] = defaultdict(list)
     first_with: dict[str, str] = {}
     prompts: dict[str, set[str]] = defaultdict(set)
     for story in stories:
         prompts[story.system].update(filter(None, [story.prompt_id]))
         if reason := story.unreadable:
-            cases["empty"].append(Case(story.id, reason))
+            cases["empty"].append(Occurrence(story.id, reason))
             continue
         key = text_key(story.prose)
         if (first := first_with.setdefault(key, story.id)) != story.id:
-            cases["duplicate"].append(Case(story.id, f"the same text as {first}"))
+            cases["duplicate"].append(Occurrence(story.id, f"the same text as {first}"))
         if story.reference and text_key(story.reference) == key:
-            cases["own_reference"].append(Case(story.id, "the same text as its reference"))
+            cases["own_reference"].append(Occurrence(story.id, "the same text as its reference"))
         for kind, (check, _) in _CHECKS.items():
             found = check(story) if kind in checks else None
             if isinstance(found, Span):
-                cases[kind].append(Case(story.id, found.of(story.text), found))
+                cases[kind].append(
+                    QuotedOccurrence(story.id, found.of(story.text), found.start, found.end)
+                )
             elif found:
-                cases[kind].append(Case(story.id, found))
+                cases[kind].append(Occurrence(story.id, found))
     every = set().union(*prompts.values())
     cases["missing_prompts"] = [
-        Case(system, f"lacks {listed(sorted(every - own), 3)}")
+        Occurrence(system, f"lacks {listed(sorted(every - own), 3)}")
         for system, own in prompts.items()
         if own != every
     ]
@@ -139,7 +155,7 @@ def find_confounds(
 
 
 def confound_warnings(stories: Sequence[Story]) -> list[Note]:
-    """For the top of a run's report, whose reader may never have run `inspect`."""
+    """One warning for a run's report, whose reader may never have run `inspect`."""
     found = [
         f"{_UNMEASURED[each.kind]} in {counted(len(each.cases), 'story')} "
         f"({listed((case.id for case in each.cases), 1)})"

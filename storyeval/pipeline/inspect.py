@@ -1,48 +1,58 @@
-"""`inspect`: how a file was understood, and what in it would spoil a comparison."""
+"""`inspect`: how the input was read, and its confounds."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Literal
 
-from storyeval.core import LabelTable, Note, Result, counted
+from pydantic import Field
+
+from storyeval.core import LabelTable, Note, counted
 from storyeval.core.formatting import truncate
-from storyeval.corpus import Corpus
+from storyeval.core.records import NotedRecord, ResultModel
+from storyeval.corpus import Corpus, LoadOptions, load_corpus
 from storyeval.corpus.ids import RepeatedIdError
 from storyeval.formats.sheet import WrongColumnsError
 from storyeval.formats.workbooks import split_sheet_name
 from storyeval.labels.reader import load_labels
-from storyeval.pipeline.confounds import Case, Confound, find_confounds
+from storyeval.pipeline.confounds import Confound, Occurrence, find_confounds
 from storyeval.text.words import count_words
 
 if TYPE_CHECKING:
     import pandas as pd
 
-Row = dict[str, Any]
-
 _ROWS_SHOWN = 3
-_LONGEST_CELL = 60
-_WARNING = "Warning: "
+_MAX_CELL_CHARACTERS = 60
 
 
-@dataclass(frozen=True)
-class Inspection(Result):
-    kind: str
+@dataclass(frozen=True, slots=True)
+class SystemStories:
+    system: str
+    stories: int
+    prompts: int
+    references: int
+    fewest_words: int
+    median_words: int
+    most_words: int
+
+
+@dataclass(frozen=True, slots=True)
+class SystemLabels:
+    system: str
+    rows: int
+
+
+class Inspection(ResultModel, NotedRecord):
+    """Problems in the input are what was asked for, so they are `warnings` and not `failures`."""
+
+    kind: Literal["stories", "ratings", "votes", "rankings"]
     summary: str
-    notes: tuple[Note, ...]
-    systems: tuple[Row, ...] = field(repr=False)
-    first_rows: tuple[Row, ...] = field(repr=False)
-    warnings: tuple[Confound, ...] = field(repr=False)
-
-    def to_dict(self) -> Row:
-        """What is wrong with the file is the result, so it is in `warnings`, not `failures`."""
-        warnings = [
-            {"kind": each.kind, "message": each.message, "cases": list(map(_case, each.cases))}
-            for each in self.warnings
-        ]
-        return vars(self) | {"warnings": warnings, "failures": [], "pending": 0}
+    systems: tuple[SystemStories | SystemLabels, ...] = Field(repr=False)
+    first_rows: tuple[dict[str, str], ...] = Field(repr=False)
+    """Shortened cells, by column. A label table has whatever columns the file had."""
+    warnings: tuple[Confound, ...] = Field(repr=False)
 
     def to_frame(self) -> "pd.DataFrame":
         import pandas as pd
@@ -50,21 +60,19 @@ class Inspection(Result):
         return pd.DataFrame(list(self.systems))
 
 
-def inspect(
-    read_stories: Callable[[], Corpus], paths: Sequence[str], columns: Mapping[str, str]
-) -> Inspection:
-    """One table may hold stories or labels; it holds stories if its texts are more than names."""
+def inspect_files(paths: Sequence[str], options: LoadOptions) -> Inspection:
+    """Read the files as stories, or as labels if they are one table whose texts are only names."""
     try:
-        corpus = read_stories()
+        corpus = load_corpus([Path(path) for path in paths], options)
     except (WrongColumnsError, RepeatedIdError) as error:
-        table = _as_labels(paths, columns)
+        table = _as_labels(paths, options.columns)
         # Ratings that carry their stories' texts repeat an id for each rater.
         if table and (isinstance(error, WrongColumnsError) or "rater" in table.frame):
-            return _of_labels(table)
+            return _inspect_labels(table)
         raise
     are_names = not any(story.path or " " in story.text.strip() for story in corpus)
-    table = _as_labels(paths, columns) if are_names else None
-    return _of_labels(table) if table else _of_stories(corpus)
+    table = _as_labels(paths, options.columns) if are_names else None
+    return _inspect_labels(table) if table else _inspect_stories(corpus)
 
 
 def _as_labels(paths: Sequence[str], columns: Mapping[str, str]) -> LabelTable | None:
@@ -76,16 +84,22 @@ def _as_labels(paths: Sequence[str], columns: Mapping[str, str]) -> LabelTable |
         return None
 
 
-def _of_stories(corpus: Corpus) -> Inspection:
+def _inspect_stories(corpus: Corpus) -> Inspection:
     words, prompts, references = defaultdict(list), defaultdict(set), Counter[str]()
     for story in corpus:
         words[story.system].append(count_words(story.prose))
         prompts[story.system].add(story.prompt_id)
         references[story.system] += story.reference is not None
     systems = tuple(
-        {"system": system, "stories": len(own), "prompts": len(prompts[system] - {None})}
-        | {"references": references[system], "fewest_words": min(own)}
-        | {"median_words": round(median(own)), "most_words": max(own)}
+        SystemStories(
+            system,
+            stories=len(own),
+            prompts=len(prompts[system] - {None}),
+            references=references[system],
+            fewest_words=min(own),
+            median_words=round(median(own)),
+            most_words=max(own),
+        )
         for system, own in words.items()
     )
     rows = tuple(
@@ -93,11 +107,18 @@ def _of_stories(corpus: Corpus) -> Inspection:
         | {"text": _short(story.prose)}
         for story in corpus[:_ROWS_SHOWN]
     )
-    warnings = (*_doubts(corpus.notes), *find_confounds(corpus))
-    return Inspection("stories", corpus.describe(), corpus.notes, systems, rows, warnings)
+    warnings = (*_reader_warnings(corpus.notes), *find_confounds(corpus))
+    return Inspection(
+        kind="stories",
+        summary=corpus.describe(),
+        notes=corpus.notes,
+        systems=systems,
+        first_rows=rows,
+        warnings=warnings,
+    )
 
 
-def _of_labels(table: LabelTable) -> Inspection:
+def _inspect_labels(table: LabelTable) -> Inspection:
     frame = table.frame
     names = Counter(
         name for column in ("system", "left", "right") if column in frame for name in frame[column]
@@ -118,38 +139,40 @@ def _of_labels(table: LabelTable) -> Inspection:
             f"{side} {share:.0%}"
             for side, share in frame["winner"].value_counts(normalize=True).items()
         ]
-    systems = tuple({"system": name, "rows": count} for name, count in names.items())
+    systems = tuple(SystemLabels(name, count) for name, count in names.items())
     first = frame.head(_ROWS_SHOWN).astype(object).fillna("").to_dict("records")
     rows = tuple({name: _short(cell) for name, cell in row.items()} for row in first)
-    warnings = (*_doubts(table.notes), *_label_spoilers(table))
-    return Inspection(table.kind, ", ".join(parts), table.notes, systems, rows, warnings)
+    warnings = (*_reader_warnings(table.notes), *_label_confounds(table))
+    return Inspection(
+        kind=table.kind,
+        summary=", ".join(parts),
+        notes=table.notes,
+        systems=systems,
+        first_rows=rows,
+        warnings=warnings,
+    )
 
 
-def _doubts(notes: Sequence[Note]) -> Iterator[Confound]:
-    """The readers' own warnings, so that `--strict` and the last line count them."""
-    doubts = [note.removeprefix(_WARNING) for note in notes if note.is_warning]
-    if doubts:
-        cases = tuple(Case(str(number), each) for number, each in enumerate(doubts, start=1))
+def _reader_warnings(notes: Sequence[Note]) -> Iterator[Confound]:
+    """The readers' warnings as a confound, so that `--strict` counts them."""
+    texts = [note.removeprefix("Warning: ") for note in notes if note.is_warning]
+    if texts:
+        cases = tuple(Occurrence(str(number), each) for number, each in enumerate(texts, start=1))
         yield Confound("reading", "The file may not have been read as it was meant.", cases)
 
 
-def _label_spoilers(table: LabelTable) -> Iterator[Confound]:
+def _label_confounds(table: LabelTable) -> Iterator[Confound]:
     frame = table.frame
     if table.failures:
-        blanks = tuple(Case(each.id, each.reason) for each in table.failures)
+        blanks = tuple(Occurrence(each.id, each.reason) for each in table.failures)
         yield Confound("blank", "A blank label is a failure, and is left out.", blanks)
     if "rater" in frame and (repeats := frame[frame.astype(str).duplicated()]).size:
         described = (", ".join(map(_short, row)) for row in repeats.itertuples(index=False))
         cases = tuple(
-            Case(rater, row) for rater, row in zip(repeats["rater"], described, strict=True)
+            Occurrence(rater, row) for rater, row in zip(repeats["rater"], described, strict=True)
         )
         yield Confound("duplicate", "A repeated row counts twice.", cases)
 
 
 def _short(cell: object) -> str:
-    return truncate(str("" if cell is None else cell), _LONGEST_CELL - 1)
-
-
-def _case(case: Case) -> Row:
-    located = {"start": case.span.start, "end": case.span.end} if case.span else {}
-    return {"id": case.id, "quote" if case.span else "detail": case.detail, **located}
+    return truncate(str("" if cell is None else cell), _MAX_CELL_CHARACTERS - 1)

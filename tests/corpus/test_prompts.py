@@ -49,7 +49,7 @@ def test_a_chosen_column(write):
     [
         ("a.txt", " \n", "no prompts"),
         ("a.pdf", "x", "cannot read prompts"),
-        ("a.csv", "idea,n\nx,1\n", "--column prompt=NAME"),
+        ("a.csv", "idea,n\nx,1\n", "columns={'prompt': 'NAME'}"),
         ("a.jsonl", [{"prompt": "x"}, {"prompt": " "}], "line 2: the prompt is blank"),
         ("a.jsonl", [{"prompt": ["x"]}], "not text"),
         ("a.csv", "prompt_id,prompt\n1,x\n1,y\n", "already another prompt's"),

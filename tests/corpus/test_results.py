@@ -16,7 +16,7 @@ def test_generated_stories_are_a_corpus_and_the_missing_ones_are_told():
     model._script = lambda prompt: OSError("down") if "A key" in prompt else model.answer(prompt)
     corpus = load(generated(model))
     assert [(story.system, story.prompt) for story in corpus] == [("single-pass", "A door")]
-    assert "has 1 failure" in corpus.notes[0]
+    assert corpus.notes[0].code == "unfinished_stories"
 
 
 def test_a_judges_verdicts_are_labels():

@@ -56,7 +56,7 @@ FILES = {
 
 @pytest.mark.parametrize("name", FILES)
 def test_every_form_gives_the_same_stories(write, name):
-    corpus = load(write(name, FILES[name]))
+    corpus = load(write(name, FILES[name]), encoding="cp1252" if name == "windows.csv" else None)
     assert [{key: getattr(story, key) for key in ROWS[0]} for story in corpus] == ROWS
 
 
@@ -93,7 +93,7 @@ def test_stories_written_as_csv_read_back(tmp_path):
 def test_case_and_spacing_do_not_split_a_system():
     corpus = load([{"system": name, "text": "Once."} for name in ("big  lm", "Big LM", "Big LM")])
     assert (corpus.systems, corpus[0].id) == (("Big LM",), "Big LM/1")
-    assert corpus.notes == ("Took the system 'big  lm' as 'Big LM'.",)
+    assert [note.code for note in corpus.notes] == ["names_merged"]
 
 
 def test_linked_folders_are_read_and_a_broken_link_is_refused(write, tmp_path):
@@ -111,7 +111,7 @@ def test_other_column_names_are_taken_and_told(write):
     story = corpus[0]
     assert (story.text, story.system, story.reference) == ("Once.", "m", "Gold.")
     assert story.extra == {"genre": "noir"}
-    assert "'Story' as text" in corpus.notes[0]
+    assert corpus.notes[0].code == "columns_mapped"
 
 
 def test_tell_me_a_story_fields(write):
@@ -155,7 +155,8 @@ def test_references_join_by_prompt_and_can_be_ranked(three_systems, write):
     corpus = load(three_systems, references=write("gold.jsonl", rows), rank_references=True)
     assert [story.reference for story in corpus] == ["Waves.", None, None, "Waves.", "Waves.", None]
     assert (corpus[-1].system, corpus[-1].prompt_id) == ("human", corpus[0].prompt_id)
-    assert "1 joined, 1 unmatched; 2 stories left without one" in corpus.notes[-1]
+    assert corpus.notes[-1].code == "references_joined"
+    assert [word for word in corpus.notes[-1].split() if word.isdigit()] == ["1", "1", "2"]
 
 
 def test_files_of_one_name_stay_separate_systems(write):
@@ -171,9 +172,7 @@ def test_several_samples_of_a_prompt_get_their_own_ids():
 
 def test_systems_spelt_almost_alike_get_a_warning_and_a_blank_column_is_no_column():
     corpus = load([{"system": name, "text": "Once."} for name in ("gpt", "GPT.", "gpt2")])
-    assert corpus.notes == (
-        "Warning: 'GPT.' and 'gpt' are spelt almost alike, and are kept apart.",
-    )
+    assert [(note.code, note.level) for note in corpus.notes] == [("similar_names", "warning")]
     assert load([{"system": " ", "text": "Once."}]).systems == ("system",)
 
 
@@ -185,7 +184,8 @@ def test_a_folder_of_systems(write, tmp_path):
         ("a/sea", "a", "sea"),
         ("b/sea", "b", "sea"),
     ]
-    assert "passed over 2 files" in corpus.notes[0]
+    assert corpus.notes[0].code == "files_skipped"
+    assert "2 files" in corpus.notes[0]
 
 
 def test_chapters_join_in_natural_order(write, tmp_path):
@@ -228,7 +228,7 @@ def test_a_story_survives_being_saved_and_loaded(write):
         ("x.jsonl", '{"text": "a"}\n[1]\n', "line 2: expected an object"),
         ("x.json", "[" * 100_000, "nested too deeply"),
         ("x.jsonl", [{"id": 1, "text": "a"}, {"id": "1", "text": "b"}], "line 2: duplicate id '1'"),
-        ("x.jsonl", [{"tale": "a"}], "its columns are 'tale'.*--column text=NAME"),
+        ("x.jsonl", [{"tale": "a"}], "its columns are 'tale'.*columns={'text': 'NAME'}"),
         ("x.jsonl", [{"text": ["a", "b"]}], "holds a list"),
         (
             "x.jsonl",
@@ -240,7 +240,6 @@ def test_a_story_survives_being_saved_and_loaded(write):
         ("x.csv", "text,Text\na,b\n", "two columns are named"),
         ("x.csv", "", "no rows"),
         ("x.txt", "fine\n“a”\n".encode() + b"\xff", "line 3: the text is damaged"),
-        ("x.txt", "Она ушла домой".encode("cp1251"), "Save the file as UTF-8"),
         ("x.txt", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "not a text file"),
         ("x.pdf", "%PDF", r"cannot read \.pdf files"),
     ],
@@ -318,7 +317,7 @@ def test_a_system_may_have_a_columns_name():
 
 def test_stories_that_the_reference_column_hides_are_warned_of():
     corpus = load([{"prompt": "A door", "human": "It shut.", "mine": "It opened. " * 40}])
-    assert "the long texts in 'mine' are not read" in corpus.notes[0]
+    assert corpus.notes[0].code == "unread_text_columns"
 
 
 def test_arrays_are_read_as_lists_are():

@@ -45,23 +45,10 @@ def test_a_missing_value_is_neither_a_story_nor_a_reference(write, blank):
     assert (lone.text, lone.reference) == (f"{blank} came.", None)
 
 
-@pytest.mark.parametrize(
-    ("text", "encoding"), [("“No,” she said. She didn’t go.", "mac_roman"), ("Była tam.", "cp1250")]
-)
-def test_another_encoding_does_not_pass_for_windows_1252(write, text, encoding):
-    with pytest.raises(InputError, match="Save the file as UTF-8"):
-        load(write("s.txt", text.encode(encoding)))
-
-
-@pytest.mark.parametrize("text", ["Él vino. ¿Qué?", "Óscar ran 3 m³.", "CAFÉ d’Été", "Über Öl"])
-def test_windows_1252_is_still_read(write, text):
-    assert load(write("s.csv", f"id,text\n1,{text}\n".encode("cp1252")))[0].text == text
-
-
 def test_a_second_column_of_stories_is_not_passed_over_in_silence():
     rows = [{"story": LONG, "output": LONG, "notes": LONG}]
-    assert "the long texts in 'output' are not read" in load(rows).notes[0]
-    assert not any("Warning" in note for note in load(rows, columns={"text": "story"}).notes)
+    assert load(rows).notes[0].code == "unread_text_columns"
+    assert not any(note.is_warning for note in load(rows, columns={"text": "story"}).notes)
 
 
 def test_a_column_that_may_name_the_systems_is_pointed_out():
@@ -71,7 +58,8 @@ def test_a_column_that_may_name_the_systems_is_pointed_out():
         for run in "ab"
     ]
     (note,) = load(rows).notes
-    assert note.endswith("add --column 'system=run name'.")
+    assert note.code == "possible_system_column"
+    assert "columns={'system': 'run name'}" in note
     assert not load(rows[::2]).notes
 
 

@@ -14,7 +14,7 @@ import pytest
 
 from storyeval import InputError, load
 from storyeval.corpus import sources
-from storyeval.formats import decoding, limits, tables
+from storyeval.formats import binary, tables
 from storyeval.labels.reader import load_labels
 from storyeval.text.scenes import split_scenes
 
@@ -63,10 +63,10 @@ def test_a_workbooks_sheets_are_never_guessed_between(write):
     path = write("labels.xlsx", workbook(notes=[["Thanks for rating"]], one=ratings))
     table = load_labels(path)
     assert table.frame[["story_id", "score"]].to_numpy().tolist() == [["7", 4.5]]
-    assert "and not 'notes'" in table.notes[0]
+    assert table.notes[0].code == "sheet_chosen"
     fuller = [["story_id", "score", "rater"], ["x", 1, "w"]]
     [note] = load_labels(write("labels.xlsx", workbook(one=ratings, two=fuller))).notes
-    assert (note[:7], note[-6:]) == ("Warning", "#one'.")
+    assert (note.code, note.level) == ("ambiguous_sheet", "warning")
     path = write("labels.xlsx", workbook(one=ratings, two=[ratings[0], ["x", 1]]))
     with pytest.raises(InputError, match="could each be the table"):
         load_labels(path)
@@ -100,7 +100,7 @@ def test_a_corpus_read_in_parts_and_kept_on_disk_is_the_same(write, monkeypatch,
     forms = {"s.jsonl": lines, "s.jsonl.gz": gzip.compress(lines)}
     path = write(name, forms.get(name) or pd.DataFrame(rows).to_parquet())
     whole = load(path)
-    monkeypatch.setattr(decoding, "BLOCK_BYTES", 100)
+    monkeypatch.setattr(binary, "BLOCK_BYTES", 100)
     monkeypatch.setattr(tables, "PARQUET_ROWS", 7)
     monkeypatch.setattr(sources, "CHARACTERS_IN_MEMORY", 50)
     parts = load(path)
@@ -119,7 +119,7 @@ def test_the_limits(write, monkeypatch):
         load(write("s.txt", "a b " * 1_000_001))
     with pytest.raises(InputError, match="nested too deeply"):
         load(write("s.jsonl", '{"text": "a", "x": ' + "[" * 200 + "]" * 200 + "}"))
-    monkeypatch.setattr(limits, "UNPACKED_BYTES", 1000)
+    monkeypatch.setattr(binary, "MAX_UNPACKED_BYTES", 1000)
     bomb = io.BytesIO()
     with zipfile.ZipFile(bomb, "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("word/document.xml", " " * 10**6)

@@ -177,4 +177,4 @@ def test_a_formula_without_its_result_is_not_a_blank(tmp_path):
 
 def test_a_cut_cell_and_a_nameless_column_are_warned_of(tmp_path):
     notes = load(saved(tmp_path, [["text", None], ["a" * 32_767, "lost"]])).notes
-    assert ["no header" in notes[0], "where Excel cuts" in notes[1]] == [True, True]
+    assert [note.code for note in notes[:2]] == ["unnamed_column", "truncated_cell"]

@@ -1,11 +1,9 @@
-import re
-
 import pandas as pd
 import pytest
 
 from storyeval import InputError, load
 from storyeval.core.files import write_table
-from storyeval.labels.prepare import spelt_alike
+from storyeval.labels.prepare import unify_spellings
 from storyeval.labels.reader import load_labels
 
 
@@ -139,7 +137,7 @@ def test_case_and_spacing_do_not_split_a_name(write):
     assert set(records(table, "system", "rater", "criterion", "kind")) == {
         ("Big LM", "Ann", "Plot", "human")
     }
-    assert any("took 'plot' as 'Plot'" in note for note in table.notes)
+    assert "names_merged" in [note.code for note in table.notes]
 
 
 def test_systems_named_by_letters_win_by_name_in_any_case(write):
@@ -149,7 +147,8 @@ def test_systems_named_by_letters_win_by_name_in_any_case(write):
 
 def test_letters_that_fit_both_readings_are_warned_of(write):
     names = load_labels(write("v.csv", "left,right,winner\nA,B,A\nB,A,A\n"))
-    assert "line 3: the winner 'A' could be a side" in names.notes[0]
+    assert names.notes[0].code == "ambiguous_winner"
+    assert "line 3" in names.notes[0]
     sides = load_labels(write("v.csv", "left,right,winner\nB,A,A\nB,C,A\n"))
     assert (list(sides.frame["winner"]), sides.notes) == (["left", "left"], ())
 
@@ -165,7 +164,7 @@ def test_tables_are_respelt_to_join_the_stories_and_each_other():
     ratings = load_labels([{"system": "big lm", "prompt_id": "p", "score": s} for s in (1, None)])
     votes = load_labels([{"left": "BIG  LM", "right": "Tiny", "winner": "tie"}])
     ranks = load_labels([{"group": "g", "system": "tiny", "rank": 1}])
-    ratings, votes, ranks = spelt_alike([ratings, votes, ranks], ["Big LM"])
+    ratings, votes, ranks = unify_spellings([ratings, votes, ranks], ["Big LM"])
     assert records(ratings, "story_id", "system") == [("Big LM/p", "Big LM")]
     assert list(ratings.unlabelled["system"]) == ["Big LM"]
     assert records(votes, "left", "right") + records(ranks, "system") == [
@@ -230,9 +229,10 @@ def test_a_forms_export_names_the_columns_that_it_cannot_read(write):
     text = "Story ID,Plot,Enjoyed\na,4 - Good,Agree\nb,2 (poor),Disagree\nc,5 stars,Agree\n"
     table = load_labels(write("form.csv", text))
     assert records(table, "criterion", "score") == [("Plot", 4), ("Plot", 2), ("Plot", 5)]
-    assert re.match(r"Warning: .*no scores from 'Enjoyed'.* words.*'4 - Agree'", table.notes[-1])
+    assert (table.notes[-1].code, table.notes[-1].level) == ("scores_in_words", "warning")
+    assert "'Enjoyed'" in table.notes[-1]
     beside = load_labels(write("r.csv", "id,Plot,Rating\na,1,2\n"))
-    assert "read no scores from 'Plot'" in beside.notes[-1]
+    assert beside.notes[-1].code == "unread_scores"
 
 
 @pytest.mark.parametrize("header", ["r1_plot,r2_plot,r1_pace", "plot (r1),plot (r2),pace (r1)"])

@@ -1,4 +1,4 @@
-import shlex
+import ast
 
 import pytest
 
@@ -14,9 +14,8 @@ def records(table, *names):
 
 
 def advised(message):
-    """The option with which a message ends, as a shell would pass it on."""
-    (option,) = shlex.split(message.rpartition("--column ")[2])
-    return dict([option.split("=", 1)])
+    """The value of `columns` with which a message ends."""
+    return ast.literal_eval(message.rpartition("columns=")[2])
 
 
 @pytest.mark.parametrize("summary", ["Average", "Mean score", "total", "Std. Dev.", "Max"])
@@ -26,7 +25,8 @@ def test_a_summary_beside_raters_is_set_aside(write, summary):
         ("Rater 1", "overall", 4),
         ("Rater 2", "overall", 5),
     ]
-    assert f"Set aside {summary!r}" in table.notes[-1]
+    assert table.notes[-1].code == "wide_table"
+    assert repr(summary) in table.notes[-1]
 
 
 @pytest.mark.parametrize(
@@ -44,7 +44,7 @@ def test_what_counts_as_a_summary(write, text, name, kept):
 
 def test_raters_read_as_criteria_are_warned_of(write):
     note = load_labels(write("r.csv", "id,Rater 1,Rater 2,Final\na,1,2,2\n")).notes[-1]
-    assert note.startswith("Warning")
+    assert (note.code, note.level) == ("ambiguous_wide_table", "warning")
     assert advised(note) == {"rater": "Rater 1,Rater 2"}
 
 
@@ -55,7 +55,7 @@ def test_the_notes_remedy_reads_names_as_raters(write):
         ("Ann", "overall", 1),
         ("Li, Bo", "overall", 3),
     ]
-    assert "no scores from 'Mean'" in table.notes[-1]
+    assert table.notes[-1].code == "unread_columns"
 
 
 def test_the_refusals_remedy_reads_a_column_for_each_system(write):
@@ -121,7 +121,7 @@ def test_a_row_with_no_label_at_all_is_counted_as_failures(write):
         "4, 'style'",
     ]
     assert list(table.unlabelled["criterion"]) == ["plot", "style"]
-    assert "left out 1 blank cell" in table.notes[-1]
+    assert table.notes[-1].code == "blank_cells"
     assert rank(path).failures == table.failures
 
 
@@ -129,4 +129,4 @@ def test_a_system_with_a_blank_column_does_not_vanish(write):
     path = write("r.csv", "prompt_id,x,y,z\np,1,2,\nq,2,3,\n")
     result = rank(path, columns={"system": "x,y,z"})
     assert len(result.failures) == 2
-    assert "Warning: no rank for z: every label failed." in result.to_dict()["notes"]
+    assert any(note.startswith("Warning") and " z" in note for note in result.to_dict()["notes"])

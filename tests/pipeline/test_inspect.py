@@ -6,8 +6,9 @@ import pytest
 import storyeval
 from storyeval.pipeline.confounds import confound_warnings
 from storyeval.pipeline.demo import DATA
+from storyeval.pipeline.inspect import Inspection
 
-SPOILT = {
+CONFOUNDED = {
     "empty": " ",
     "refusal": "I'm sorry, but I can’t write that story.",
     "leaked_reasoning": "<think>A twist, maybe.</think>It rained.",
@@ -20,31 +21,30 @@ SPOILT = {
 }
 
 
-def test_each_spoiler_is_named_once_and_quoted(cli, write):
+def test_each_confound_is_named_once_and_quoted(cli, write):
     rows = [{"id": "fine", "system": "a", "prompt_id": "p", "text": "It rained all day."}]
     rows += [
         {"id": "speech", "system": "a", "prompt_id": "p", "text": '"I cannot help you," he said.'}
     ]
     rows += [
-        {"id": kind, "system": "b", "prompt_id": kind, "text": t} for kind, t in SPOILT.items()
+        {"id": kind, "system": "b", "prompt_id": kind, "text": t} for kind, t in CONFOUNDED.items()
     ]
     path = write("s.jsonl", rows)
     outcome = cli("inspect", path, "--json")
     found = {each["kind"]: each["cases"] for each in outcome.json["warnings"]}
     ids = {kind: [case["id"] for case in cases] for kind, cases in found.items()}
-    assert ids == {kind: [kind] for kind in SPOILT} | {"missing_prompts": ["a", "b"]}
+    assert ids == {kind: [kind] for kind in CONFOUNDED} | {"missing_prompts": ["a", "b"]}
     [case] = found["refusal"]
-    assert SPOILT["refusal"][case["start"] : case["end"]] == case["quote"] == "I can’t write"
+    assert CONFOUNDED["refusal"][case["start"] : case["end"]] == case["quote"] == "I can’t write"
     assert (outcome.status, cli("inspect", path, "--strict").status) == (0, 1)
 
 
 def test_a_run_is_warned_of_what_its_figures_would_hide():
-    rows = [{"id": kind, "text": SPOILT[kind]} for kind in ("refusal", "cut_off", "empty")]
+    rows = [{"id": kind, "text": CONFOUNDED[kind]} for kind in ("refusal", "cut_off", "empty")]
     rows += [{"id": f"twin{n}", "text": "It rained."} for n in range(3)]
-    assert confound_warnings(storyeval.load(rows)) == [
-        "Warning: the figures include another story's text in 2 stories (twin1 and 1 more) and "
-        "a likely refusal in 1 story (refusal). `storyeval inspect` lists them."
-    ]
+    [note] = confound_warnings(storyeval.load(rows))
+    assert (note.code, note.level) == ("confounds", "warning")
+    assert all(part in note for part in ("2 stories (twin1", "1 story (refusal)"))
     assert confound_warnings(storyeval.load(rows[1:4])) == []
 
 
@@ -73,6 +73,23 @@ def test_a_readers_warning_counts_as_one(cli, write):
     outcome = cli("inspect", write("r.csv", "id,plot,pace\ns,4,Agree\n"), "--strict")
     assert outcome.status == 1
     assert "reading (1)" in outcome.out
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "story,model\nIt rained on the,a\nIt rained on the,b\n",
+        "id,system,rater,Rating\ns,a,w,4\nt,b,w,2\nu,a,w,\n",
+    ],
+)
+def test_the_json_opens_as_the_result(cli, write, table):
+    document = cli("inspect", write("t.csv", table), "--json").json
+    result = Inspection.model_validate(document)
+    assert result.to_dict() == document
+    assert result.warnings
+    assert len(result.to_frame()) == 2
+    del document["note_codes"]
+    assert Inspection.model_validate(document).notes == result.notes
 
 
 def curly(text):

@@ -20,7 +20,7 @@ def test_parts_are_found_in_the_whole_story(write):
 def test_parts_that_the_story_lacks_are_joined_and_that_is_said(write):
     corpus = load(write("two.csv", HEADER + "0,Rain,,gemma,olmo,One.,Two.,Something else.\n"))
     assert corpus[0].text == "One. Two."
-    assert any("joined" in note for note in corpus.notes)
+    assert "parts_joined" in [note.code for note in corpus.notes]
 
 
 @pytest.mark.parametrize("column", ["author1", "author"])
