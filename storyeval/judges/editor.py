@@ -61,8 +61,8 @@ class EditorTask(JudgeTask):
 
     def rows(self, answers: Sequence[EditorReply]) -> JudgeRows:
         (subject,) = self.subjects
-        criticisms = [row for edit in answers for row in edit.criticisms]
-        dropped = [category for edit in answers for category in edit.dropped]
+        criticisms = [row for reply in answers for row in reply.criticisms]
+        dropped = [category for reply in answers for category in reply.dropped]
         ratings = []
         for name in self.criteria:
             asked = [q for q in self.questions if any(c.name == name for c in q.criteria)]

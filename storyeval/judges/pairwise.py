@@ -1,4 +1,4 @@
-"""PairwiseTask two stories, in both orders."""
+"""Comparing two stories, in both orders."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence

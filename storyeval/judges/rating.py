@@ -102,9 +102,8 @@ class RatingTask(JudgeTask):
                     path = [*label, criterion.name, question.answer_field]
                     answers = question.rubric.answers(criterion)
                     expected = weighted_score(reply.logprobs, path, verdict.answer, answers)
-                scores[index][criterion.name] = PassageScore(
-                    question.passages[index], verdict, expected
-                )
+                passage = question.passages[index]
+                scores[index][criterion.name] = PassageScore(passage, verdict, expected)
         return RatingReply(scores, winner)
 
     def rows(self, answers: Sequence[RatingReply]) -> JudgeRows:

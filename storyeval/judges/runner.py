@@ -154,22 +154,19 @@ class PanelRun:
                 self._add_blank_rows(self.failed_rows, assignment, f"not judged: {stops[0].reason}")
             return
         for assignment, given in answers.items():
+            task = assignment.task
             if failed := [each for each in given if isinstance(each, CallFailed)]:
                 replies = [each.reply for each in failed if each.kind == "invalid" and each.reply]
-                kept = (
-                    assignment.task.salvage(replies) if len(replies) == len(given) else JudgeRows()
-                )
+                kept = task.salvage(replies) if len(replies) == len(given) else JudgeRows()
                 self._record_failure(assignment, failed[0], kept)
             elif not any(isinstance(each, Pending) for each in given):
-                _add_rows(
-                    self.rows, assignment.task.rows(given), assignment.judge, assignment.repeat
-                )
+                _add_rows(self.rows, task.rows(given), assignment.judge, assignment.repeat)
             elif not self.session.dry_run:
                 self._add_blank_rows(self.pending_rows, assignment, "its batch reply had not come")
 
-    def _add_blank_rows(self, kept: JudgeRows, assignment: _Assignment, reason: str) -> None:
+    def _add_blank_rows(self, target: JudgeRows, assignment: _Assignment, reason: str) -> None:
         blank = blank_rows(self.rubric, assignment.task.subjects)
-        _add_rows(kept, blank, assignment.judge, assignment.repeat, failure=reason)
+        _add_rows(target, blank, assignment.judge, assignment.repeat, failure=reason)
 
     def _record_failure(self, assignment: _Assignment, failed: CallFailed, kept: JudgeRows) -> None:
         reason, blank = failed.reason, blank_rows(self.rubric, assignment.task.subjects)
