@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import Field
 
+from storyeval.continuity.rates import SystemRates
 from storyeval.continuity.result import CheckResult
 from storyeval.core import Note, Result, Story
 from storyeval.core.records import NotedRecord, ResultModel
@@ -65,7 +66,7 @@ class CompareResult(NotedRecord, ResultModel):
                 **dict(summary),
                 **_strength_columns("quality", raw.get(summary.system)),
                 **_strength_columns("controlled", controlled.get(summary.system)),
-                **_finding_columns(rates.get(summary.system, {})),
+                **_finding_columns(rates.get(summary.system)),
             )
             for summary in (*generated.summaries, *(_summarise(name, own) for name in own.systems))
         ]
@@ -99,9 +100,9 @@ def _strength_columns(name: str, standing: Standing | None) -> dict[str, Any]:
     return dict(zip((name, f"{name}_low", f"{name}_high"), values, strict=True))
 
 
-def _finding_columns(rate: Mapping[str, Any]) -> dict[str, Any]:
+def _finding_columns(rates: SystemRates | None) -> dict[str, Any]:
     names = ("findings", "findings_per_10k", "findings_per_10k_low", "findings_per_10k_high")
-    return {name: rate.get(name) for name in names}
+    return {name: rates.get(name) if rates else None for name in names}
 
 
 def _summarise(system: str, corpus: Corpus) -> SystemSummary:

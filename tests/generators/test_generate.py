@@ -71,7 +71,7 @@ def test_a_budget_stops_the_run_and_a_rerun_pays_only_for_the_rest():
     model = Troupe()
     spec = ModelSpec(model="kept", function=model, price=(1e6, 0))
     stopped = generate([PROMPT], systems="agents-room", model=spec, max_calls=6)
-    assert re.search("max.calls", stopped.failures[0].reason)
+    assert "max_calls" in stopped.failures[0].reason
     assert len(stopped.corpus) == 0
     resumed = generate([PROMPT], systems="agents-room", model=spec)
     [story] = resumed.corpus

@@ -5,17 +5,20 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from storyeval.continuity.api import check
+from storyeval.continuity.api import check_corpus
+from storyeval.continuity.options import CheckOptions
 from storyeval.core import Context, Failure, InputError, Story, listed
 from storyeval.corpus import Corpus
 from storyeval.corpus.transcripts import is_refusal
 from storyeval.generators.export.dataset import STAGE, DatasetBuilder
 from storyeval.generators.export.options import PremiseOptions
-from storyeval.judges.api import judge
+from storyeval.judges.api import judge_corpus
+from storyeval.judges.options import JudgeOptions
 from storyeval.judges.panel import PanelLike
 from storyeval.judges.rubric import Rubric
 from storyeval.llm import Session
-from storyeval.metrics.api import score
+from storyeval.metrics.api import score_corpus
+from storyeval.metrics.options import ScoreOptions
 
 _NOT_ENGLISH = "the offline check reads only English. Add --check-model MODEL"
 
@@ -51,40 +54,31 @@ class StoryFilters:
     session: Session
 
     def complete(self, stories: Sequence[Story]) -> list[Story]:
-        scored = score(Corpus(tuple(stories)), metrics=["cut_off"]).to_dict()["stories"]
-        reasons = {row["id"]: "cut off" for row in scored if row["cut_off"]}
+        result = score_corpus(Corpus(tuple(stories)), ScoreOptions(metrics=["cut_off"]), Context())
+        reasons = {each.id: "cut off" for each in result.story_scores if each.is_cut_off}
         reasons |= {story.id: "a refusal" for story in stories if is_refusal(story.prose)}
         return self._without(stories, reasons)
 
     def consistent(self, stories: Sequence[Story]) -> list[Story]:
         corpus, model = Corpus(tuple(stories)), self.options.check_model
-        max_errors = self.options.max_errors
-        result = check(
-            corpus,
-            model=model,
-            progress=self.context.progress,
-            session=self.session,
-            jobs=self.context.jobs,
-            cache=self.context.cache,
-        )
+        result = check_corpus(corpus, CheckOptions(model=model), self.context, self.session)
         self.dataset.failures += result.failures
         if model is not None and self.session.dry_run:
             # Any of them may pass, so the judge's calls are counted for all.
             return list(stories)
         foreign = (each for each in result.stories if model is None and not each.is_english)
-        self.dataset.failures += (Failure(each.story.id, STAGE, _NOT_ENGLISH) for each in foreign)
-        read = [each for each in result.stories if each.is_complete]
-        faulty = [each.story.id for each in read if len(each.findings or ()) > max_errors]
-        return self._without([e.story for e in read], dict.fromkeys(faulty, "continuity errors"))
+        self.dataset.failures += (Failure(each.id, STAGE, _NOT_ENGLISH) for each in foreign)
+        counts = {each.id: each.finding_count for each in result.stories if each.is_complete}
+        faulty = [name for name, count in counts.items() if count > self.options.max_errors]
+        checked = [story for story in stories if story.id in counts]
+        return self._without(checked, dict.fromkeys(faulty, "continuity errors"))
 
     def well_rated(
         self, stories: Sequence[Story], panel: PanelLike, rubric: Rubric, min_score: float
     ) -> list[Story]:
         """A story needs a rating from every judge, so that a judge's failure cannot help it."""
-        corpus = Corpus(tuple(stories))
-        result = judge(
-            corpus, model=panel, rubric=rubric, progress=self.context.progress, session=self.session
-        )
+        corpus, options = Corpus(tuple(stories)), JudgeOptions(rubric=rubric)
+        result = judge_corpus(corpus, panel, options, self.context, session=self.session)
         self.dataset.failures += result.failures
         rows = defaultdict(list)
         for row in result.ratings:
