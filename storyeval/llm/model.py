@@ -10,7 +10,7 @@ from pydantic import BaseModel, ValidationError
 
 from storyeval.core import InputError
 from storyeval.formats.toml_files import first_problems
-from storyeval.llm.backends.local import LocalBackend
+from storyeval.llm.backends.local import Local
 from storyeval.llm.endpoint import Endpoint
 from storyeval.llm.errors import CallFailed, excerpt
 from storyeval.llm.messages import Form, Prompt, Reply, Request, as_messages
@@ -67,7 +67,7 @@ class Model:
     def context_tokens(self) -> int | None:
         """None where only the server knows. It then refuses a long prompt with TooLong."""
         backend = self._endpoint.backend
-        own = backend.context_tokens if isinstance(backend, LocalBackend) else None
+        own = backend.context_tokens if isinstance(backend, Local) else None
         return self.spec.context_tokens or own
 
     @property

@@ -10,9 +10,9 @@ from typing import Any, TypeVar, Unpack
 
 from storyeval.core import Note, Progress, counted, listed, option, silent
 from storyeval.core.files import cache_folder
-from storyeval.llm.backends.function import FunctionBackend
-from storyeval.llm.backends.local import LocalBackend
-from storyeval.llm.backends.server import ServerBackend
+from storyeval.llm.backends.function import Function
+from storyeval.llm.backends.local import Local
+from storyeval.llm.backends.server import Server
 from storyeval.llm.batch import BatchFolder
 from storyeval.llm.budget import Budget
 from storyeval.llm.cache import ReplyCache
@@ -221,9 +221,9 @@ class Session:
         if spec.function is not None:
             # A function's name says nothing of its code, so only a ModelSpec's name is trusted.
             cache = self._cache if is_named else ReplyCache(None)
-            return Endpoint(spec, FunctionBackend(spec.function), "function", cache, self._state)
+            return Endpoint(spec, Function(spec.function), "function", cache, self._state)
         if spec.provider == "local":
-            local = LocalBackend(spec.served_name)
+            local = Local(spec.served_name)
             return Endpoint(spec, local, local.fingerprint, self._cache, self._state)
-        server = ServerBackend(spec, self._options.get("timeout") or DEFAULT_TIMEOUT)
+        server = Server(spec, self._options.get("timeout") or DEFAULT_TIMEOUT)
         return Endpoint(spec, server, server.address, self._cache, self._state)

@@ -14,7 +14,7 @@ from storyeval.llm.replies import without_thinking
 from storyeval.llm.tokens import estimate_tokens
 
 
-class FunctionBackend:
+class Function:
     """Calls `function(messages)`, with `temperature`, `max_tokens` and `seed` if it names them."""
 
     def __init__(self, function: Callable[..., Any]) -> None:

@@ -34,7 +34,7 @@ def fingerprint(name: str) -> str:
     return digest([(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files])
 
 
-class LocalBackend:
+class Local:
     def __init__(self, name: str) -> None:
         folder = Path(name).expanduser()
         self._name = str(folder) if folder.is_dir() else name

@@ -30,7 +30,7 @@ _CLIENT_LOGS = ("httpx", "httpx2", "openai._base_client")
 _MAX_TIMEOUT_SECONDS = 1e6
 
 
-class ServerBackend:
+class Server:
     def __init__(self, spec: ModelSpec, timeout: float) -> None:
         self._credentials = credentials = Credentials(spec)
         query = urlencode(credentials.query)
