@@ -5,6 +5,7 @@ instead, and `--locate` measures the finding of changes.
 """
 
 import argparse
+from pathlib import Path
 
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.metrics import f1_score
@@ -13,8 +14,11 @@ from sklearn.svm import LinearSVC
 from support import longform
 
 from storyeval.authorship.api import analyse_authorship
-from storyeval.authorship.parts import PASSAGE_WORDS, Authored
+from storyeval.authorship.options import AuthorshipOptions
+from storyeval.authorship.parts import AuthoredStory
 from storyeval.cli.authorship import show
+from storyeval.core import Context
+from storyeval.reports.authorship import authorship_page
 
 TEST_PROMPTS = ("p03", "p07", "p12")
 
@@ -22,7 +26,7 @@ TEST_PROMPTS = ("p03", "p07", "p12")
 def plain_svm(corpus) -> float:
     sides = {True: [], False: []}
     for story in corpus:
-        for part in Authored(story).passages(PASSAGE_WORDS):
+        for part in AuthoredStory(story).passages(AuthorshipOptions.passage_words):
             sides[story.prompt_id in TEST_PROMPTS].append((part.span.of(story.text), part.author))
     grams = TfidfVectorizer(analyzer="char", ngram_range=(2, 4), sublinear_tf=True, min_df=3)
     model = make_pipeline(grams, LinearSVC(random_state=0)).fit(*zip(*sides[False], strict=True))
@@ -35,17 +39,17 @@ def main() -> None:
     parser.add_argument("--methods", nargs="*", default=())
     parser.add_argument("--folds", type=int)
     parser.add_argument("--locate", action="store_true")
-    parser.add_argument("--out")
+    parser.add_argument("--out", type=Path)
     options = parser.parse_args()
     corpus = longform()
-    result = analyse_authorship(
-        corpus,
+    study = AuthorshipOptions(
         methods=options.methods,
         folds=options.folds,
         test_prompts=() if options.folds else TEST_PROMPTS,
         locate=corpus[:1] if options.locate else None,
         out=options.out,
     )
+    result = analyse_authorship(corpus, study, Context(), {}, authorship_page)
     show(result)
     print(*result.notes, sep="\n")
     if not (options.folds or options.locate):

@@ -1,85 +1,23 @@
-"""The classifiers that tell authors apart.
+"""The classifiers that tell authors apart."""
 
-Three views of a text's style, each blind to its names.
-"""
-
-import math
-import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, HashingVectorizer, TfidfTransformer
+from sklearn.feature_extraction.text import HashingVectorizer, TfidfTransformer
 from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
 
+from storyeval.authorship import features
+from storyeval.authorship.options import DEFAULT_ENCODER
 from storyeval.core import Progress, choose, silent
 from storyeval.stats.arrays import Floats, Ints
-
-_MARK = r"\n+|[^\w\s]| {2,}|[^\S \n]"
-_TOKEN = re.compile(rf"\w+(?:['’]\w+)*|{_MARK}")
-_RUN_OR_MARK = re.compile(rf"\w[\w ]*|{_MARK}")
-_APOSTROPHE = re.compile("['’]")
-_ENDINGS = ("ing", "ed", "ly", "s")
-
-
-def skeleton(text: str) -> list[str]:
-    """Runs of one to three tokens, with each content word cut down to its case and ending."""
-    return _grams([_shape(token) for token in _TOKEN.findall(text)], 3)
-
-
-def vocabulary(text: str) -> list[str]:
-    """Words and pairs of words, with one token for all that look like names."""
-    tokens = _TOKEN.findall(text)
-    return _grams(["X" if t[0].isupper() and not _is_common(t) else t.lower() for t in tokens], 2)
-
-
-def rhythm(text: str) -> list[str]:
-    """Patterns of punctuation, and the lengths of sentences and paragraphs in turn."""
-    marks = ["w" if each[0].isalnum() else each for each in _RUN_OR_MARK.findall(text)]
-    return _grams(marks, 5) + _grams(list(_lengths(_TOKEN.findall(text))), 2)
-
-
-def plain_words(text: str) -> list[str]:
-    return _grams(_TOKEN.findall(text.lower()), 2)
-
-
-def _grams(tokens: Sequence[str], longest: int) -> list[str]:
-    runs = (zip(*(tokens[i:] for i in range(n)), strict=False) for n in range(1, longest + 1))
-    return [" ".join(gram) for run in runs for gram in run]
-
-
-def _is_common(word: str) -> bool:
-    return _APOSTROPHE.split(word.lower())[0] in ENGLISH_STOP_WORDS
-
-
-def _shape(token: str) -> str:
-    if not token[0].isalnum() or _is_common(token):
-        return token
-    ending = next((each for each in _ENDINGS if token.endswith(each)), "")
-    return ("X" if token[0].isupper() else "x") + ending
-
-
-def _lengths(tokens: Sequence[str]) -> Iterator[str]:
-    sentence = paragraph = 0
-    for token in tokens:
-        if token[0].isalnum():
-            sentence, paragraph = sentence + 1, paragraph + 1
-        elif token in (".", "!", "?") and sentence:
-            yield f"s{int(2 * math.log2(sentence))}"
-            sentence = 0
-        elif token[0] == "\n" and paragraph:
-            yield f"p{int(2 * math.log2(paragraph))}"
-            paragraph = 0
-
-
-DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 
 Matrix = Any
 """A row for each text, dense or sparse."""
@@ -87,7 +25,7 @@ Scorer = Callable[[Matrix], Floats]
 """Gives each row a score for each author; the highest is the likeliest."""
 
 _BUCKETS = 2**20
-_MIN_PROMPTS = 3
+_MIN_PROMPTS_PER_FEATURE = 3
 _TEXTS_AT_ONCE, _ROWS_AT_ONCE = 200, 8
 
 
@@ -95,7 +33,7 @@ class Classifier(ABC):
     name: str
 
     def vectors(self, texts: Sequence[str], progress: Progress = silent, of: str = "") -> Matrix:
-        """Nothing is learnt here, so one matrix serves every split without leaking."""
+        """A row of features for each text. Nothing is fitted, so every split can share them."""
         blocks = []
         for start in range(0, len(texts), _TEXTS_AT_ONCE):
             blocks.append(self._vectors(texts[start : start + _TEXTS_AT_ONCE]))
@@ -104,7 +42,7 @@ class Classifier(ABC):
         return sparse.vstack(blocks, "csr") if sparse.issparse(blocks[0]) else np.vstack(blocks)
 
     def fit(self, rows: Matrix, authors: Ints, prompts: Ints, known: int) -> Scorer:
-        """Of the `known` authors, one who is absent from `authors` always scores lowest."""
+        """Train a scorer of `known` authors. One with no training rows always scores lowest."""
         seen = np.unique(authors)
         decide = self._fit(rows, authors, prompts) if len(seen) > 1 else None
 
@@ -127,10 +65,10 @@ class Classifier(ABC):
 
 class StyleSvm(Classifier):
     name = "svm"
-    _VIEWS = (skeleton, vocabulary, rhythm)
+    _FEATURES = (features.shape_ngrams, features.masked_word_ngrams, features.rhythm_ngrams)
 
     def _vectors(self, texts: Sequence[str]) -> Matrix:
-        return sparse.hstack([_counts(texts, view) for view in self._VIEWS], "csr")
+        return sparse.hstack([_counts(texts, each) for each in self._FEATURES], "csr")
 
     def _fit(self, rows: Matrix, authors: Ints, prompts: Ints) -> Scorer:
         weigh = _tf_idf(rows, prompts)
@@ -143,7 +81,7 @@ class NaiveBayes(Classifier):
     name = "naive-bayes"
 
     def _vectors(self, texts: Sequence[str]) -> Matrix:
-        return _counts(texts, plain_words)
+        return _counts(texts, features.word_ngrams)
 
     def _fit(self, rows: Matrix, authors: Ints, prompts: Ints) -> Scorer:
         weigh = _tf_idf(rows, prompts)
@@ -188,24 +126,24 @@ class FrozenEncoder(Classifier):
         return decide
 
 
-def methods_named(names: Sequence[str], encoder: str) -> list[Classifier]:
+def choose_methods(names: Sequence[str], encoder: str) -> list[Classifier]:
     known = {each.name: each for each in (StyleSvm(), NaiveBayes(), FrozenEncoder(encoder))}
     return [choose(name, known, "method") for name in dict.fromkeys(names or known)]
 
 
-def _counts(texts: Sequence[str], view: Callable[[str], list[str]]) -> Matrix:
+def _counts(texts: Sequence[str], analyzer: Callable[[str], list[str]]) -> Matrix:
     hasher = HashingVectorizer(
-        analyzer=view, n_features=_BUCKETS, alternate_sign=False, norm=None, dtype=np.float32
+        analyzer=analyzer, n_features=_BUCKETS, alternate_sign=False, norm=None, dtype=np.float32
     )
     # One text must count alike whichever system's line ends its file has.
     return hasher.transform([text.replace("\r\n", "\n") for text in texts])
 
 
 def _tf_idf(rows: Matrix, prompts: Ints) -> Callable[[Matrix], Matrix]:
-    """Weighs each view on its own. A feature of only a prompt or two is topic, and is dropped."""
+    """TF-IDF within each feature set. Features seen in few prompts are topical, and are dropped."""
     membership = sparse.csr_matrix((np.ones(len(prompts)), (prompts, np.arange(len(prompts)))))
     spread = (membership @ rows).getnnz(axis=0)
-    least = min(_MIN_PROMPTS, max(1, len(np.unique(prompts)) // 2), spread.max())
+    least = min(_MIN_PROMPTS_PER_FEATURE, max(1, len(np.unique(prompts)) // 2), spread.max())
     kept = np.flatnonzero(spread >= least)
     views = [kept[kept // _BUCKETS == view] for view in np.unique(kept // _BUCKETS)]
     weights = [TfidfTransformer(sublinear_tf=True).fit(rows[:, view]) for view in views]

@@ -1,8 +1,8 @@
-"""The four tasks. Each gives a document with its scores, or with the reason why it has none."""
+"""CollabStory's four tasks: detection, count, verification and attribution."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from itertools import compress
 
 import numpy as np
 from scipy import special
@@ -10,114 +10,142 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from storyeval.authorship.evaluation import Examples, Folds, score_task, within
+from storyeval.authorship.evaluation import (
+    Examples,
+    Folds,
+    in_prompts,
+    length_baseline,
+    resampling_units,
+    score_method,
+)
 from storyeval.authorship.methods import Classifier
-from storyeval.authorship.parts import CONTEXT_WORDS, PASSAGE_WORDS, Authored, Boundary
-from storyeval.authorship.windows import WindowRows, Windows, best_path, too_mixed
-from storyeval.core import Progress, Span, silent
+from storyeval.authorship.options import AuthorshipOptions
+from storyeval.authorship.parts import AuthoredStory, Boundary
+from storyeval.authorship.result import ScoredTask, TaskResult, UnscoredTask
+from storyeval.authorship.windows import WindowRows, Windows, viterbi, why_untrainable
+from storyeval.core import Context, Span
 from storyeval.stats.arrays import Bools, Floats, Ints
 
-Document = dict[str, Any]
-
-TASKS = {
-    "detection": "One author or several?",
-    "count": "How many authors?",
-    "verification": "The same author across a boundary?",
-    "attribution": "Who wrote this part?",
-}
-
-_UNITS = {
-    "detection": "story",
-    "count": "story",
-    "verification": "boundary",
-    "attribution": "passage",
-}
-_PENALTIES = (1.0, 2.0, 4.0, 8.0)
+_SWITCH_PENALTIES = (1.0, 2.0, 4.0, 8.0)
 
 
 @dataclass(frozen=True)
-class Experiment:
+class TaskRunner:
     methods: Sequence[Classifier]
     folds: Folds
-    passage_words: int = PASSAGE_WORDS
-    context_words: int = CONTEXT_WORDS
-    seed: int = 0
-    progress: Progress = silent
+    options: AuthorshipOptions
+    context: Context
 
-    def attribution(self, stories: Sequence[Authored]) -> Document:
-        passages = [(s, part) for s in stories for part in s.passages(self.passage_words)]
+    def run(
+        self, stories: Sequence[AuthoredStory], spliced: Sequence[AuthoredStory]
+    ) -> list[TaskResult]:
+        """Attribution is scored on both. The other tasks use the spliced stories, if any."""
+        names, is_spliced = self.options.tasks_to_run, bool(spliced)
+        others = [name for name in names if name != "attribution"]
+        results: list[TaskResult] = []
+        if others and (spliced or any(story.author_count > 1 for story in stories)):
+            results += self._comparisons(spliced or stories, others, is_spliced=is_spliced)
+            if spliced and "attribution" in names:
+                results.append(self._attribution(spliced, is_spliced=True))
+        else:
+            reason = "no story has two authors, and no prompt has stories by two to splice"
+            results += [UnscoredTask(task=n, spliced=is_spliced, reason=reason) for n in others]
+        if "attribution" in names:
+            results.append(self._attribution(stories, is_spliced=False))
+        return results
+
+    def _attribution(self, stories: Sequence[AuthoredStory], *, is_spliced: bool) -> TaskResult:
+        passages = [(s, part) for s in stories for part in s.passages(self.options.passage_words)]
         examples = Examples.of(
             [story for story, _ in passages],
             [part.author for _, part in passages],
-            [[story.words(part.span)] for story, part in passages],
+            [[story.word_count(part.span)] for story, part in passages],
         )
-        if reason := self._obstacle(examples):
-            return unanswered("attribution", reason)
+        if reason := self._why_unscorable(examples):
+            return UnscoredTask(task="attribution", spliced=is_spliced, reason=reason)
         texts = [part.span.of(story.prose).strip() for story, part in passages]
         prompts = np.unique([story.group for story in examples.stories], return_inverse=True)[1]
-        guesses = {method.name: examples.blank() for method in self.methods}
+        predictions = {method.name: examples.blank() for method in self.methods}
         for method in self.methods:
-            rows = method.vectors(texts, self.progress, "passages")
+            rows = method.vectors(texts, self.context.progress, "passages")
             for fold in self.folds:
-                test, known = within(examples.stories, fold), len(examples.classes)
+                test, known = in_prompts(examples.stories, fold), len(examples.classes)
                 score = method.fit(rows[~test], examples.labels[~test], prompts[~test], known)
-                guesses[method.name][test] = score(rows[test]).argmax(axis=1)
-        return self._scored("attribution", examples, guesses)
+                predictions[method.name][test] = score(rows[test]).argmax(axis=1)
+        return self._score("attribution", examples, predictions, is_spliced=is_spliced)
 
-    def comparisons(self, stories: Sequence[Authored], names: Sequence[str]) -> list[Document]:
-        """The tasks that set one stretch of a story against another. They share their fits."""
+    def _comparisons(
+        self, stories: Sequence[AuthoredStory], names: Sequence[str], *, is_spliced: bool
+    ) -> list[TaskResult]:
+        """Detection, count and verification, which share one fit of each method on windows."""
         boundaries = list(self._boundaries(stories))
         tasks = {name: _examples(name, stories, boundaries) for name in names}
-        mixed = next(filter(None, (too_mixed(stories, fold) for fold in self.folds)), None)
-        reasons = {name: self._obstacle(examples) or mixed for name, examples in tasks.items()}
+        mixed = next(filter(None, (why_untrainable(stories, fold) for fold in self.folds)), None)
+        reasons = {
+            name: self._why_unscorable(examples) or mixed for name, examples in tasks.items()
+        }
         possible = {name: examples for name, examples in tasks.items() if not reasons[name]}
-        guesses = {n: {m.name: e.blank() for m in self.methods} for n, e in possible.items()}
+        predictions = {n: {m.name: e.blank() for m in self.methods} for n, e in possible.items()}
         for method in self.methods if possible else ():
             asked = boundaries if "verification" in possible else []
-            for fold, of_stories, of_boundaries in self._evidence(method, stories, asked):
+            for fold, of_stories, of_boundaries in self._features(method, stories, asked):
                 for name, examples in possible.items():
-                    test = within(examples.stories, fold)
-                    evidence = of_boundaries if name == "verification" else of_stories
-                    guesses[name][method.name][test] = _classify(evidence, examples.labels, test)
+                    test = in_prompts(examples.stories, fold)
+                    features = of_boundaries if name == "verification" else of_stories
+                    predictions[name][method.name][test] = _classify(
+                        features, examples.labels, test
+                    )
         return [
-            unanswered(name, reason) if reason else self._scored(name, tasks[name], guesses[name])
+            UnscoredTask(task=name, spliced=is_spliced, reason=reason)
+            if reason
+            else self._score(name, tasks[name], predictions[name], is_spliced=is_spliced)
             for name, reason in reasons.items()
         ]
 
-    def _boundaries(self, stories: Sequence[Authored]) -> Iterator[tuple[Authored, Boundary]]:
-        """Seams that keep their author are the fairest controls; else, places inside parts."""
-        seams = [(story, story.seams(self.context_words)) for story in stories]
+    def _boundaries(
+        self, stories: Sequence[AuthoredStory]
+    ) -> Iterator[tuple[AuthoredStory, Boundary]]:
+        """Every segment boundary, plus places inside parts if too few keep their author."""
+        seams = [(story, story.segment_boundaries(self.options.context_words)) for story in stories]
         changes = [seam.is_handoff for _, found in seams for seam in found]
         lacks_controls = sum(changes) > 0.75 * len(changes)
         for story, found in seams:
             wanted = sum(1 if seam.is_handoff else -1 for seam in found)
             if lacks_controls and wanted > 0:
-                found += story.inner_boundaries(self.context_words, wanted, self.seed)
+                found += story.inner_boundaries(
+                    self.options.context_words, wanted, self.context.seed
+                )
             yield from ((story, boundary) for boundary in found)
 
-    def _evidence(
+    def _features(
         self,
         method: Classifier,
-        stories: Sequence[Authored],
-        boundaries: Sequence[tuple[Authored, Boundary]],
+        stories: Sequence[AuthoredStory],
+        boundaries: Sequence[tuple[AuthoredStory, Boundary]],
     ) -> Iterator[tuple[frozenset[str], Floats, Floats]]:
-        windows = Windows(stories, method, self.progress)
+        windows = Windows(stories, method, self.context.progress)
         sides = [(s, span) for s, each in boundaries for span in (each.before, each.after)]
-        texts = [story.flat(span) for story, span in sides]
-        matrix = method.vectors(texts, self.progress, "boundaries") if texts else None
+        texts = [story.one_line(span) for story, span in sides]
+        matrix = method.vectors(texts, self.context.progress, "boundaries") if texts else None
         for fold in self.folds:
-            reader = windows.reader(fold)
-            each_story = np.split(reader.honest_odds(windows.rows), windows.starts)
+            model = windows.fit(fold)
+            each_story = np.split(model.out_of_fold_log_probs(windows.rows), windows.starts)
             of_boundaries = np.empty(0)
             if texts:
-                odds = reader.honest_odds(WindowRows([story for story, _ in sides], matrix))
-                of_boundaries = _pair_evidence(odds[::2], odds[1::2])
-            yield fold, np.array([_story_evidence(odds) for odds in each_story]), of_boundaries
+                log_probs = model.out_of_fold_log_probs(
+                    WindowRows([story for story, _ in sides], matrix)
+                )
+                of_boundaries = _boundary_features(log_probs[::2], log_probs[1::2])
+            yield (
+                fold,
+                np.array([_story_features(log_probs) for log_probs in each_story]),
+                of_boundaries,
+            )
 
-    def _obstacle(self, examples: Examples) -> str | None:
+    def _why_unscorable(self, examples: Examples) -> str | None:
         if len(examples.classes) < 2:
             return "every example has the same answer" if examples.classes else "it has no examples"
-        tests = [within(examples.stories, fold) for fold in self.folds]
+        tests = [in_prompts(examples.stories, fold) for fold in self.folds]
         if len(np.unique(examples.labels[np.any(tests, axis=0)])) < 2:
             return "the test prompts do not have examples of two answers"
         for test in tests:
@@ -128,48 +156,67 @@ class Experiment:
                 return "too few of the training prompts have examples"
         return None
 
-    def _scored(self, name: str, examples: Examples, guesses: dict[str, Ints]) -> Document:
-        return unanswered(name, None) | score_task(examples, guesses, self.folds, self.seed)
-
-
-def unanswered(name: str, reason: str | None) -> Document:
-    about = {"task": name, "question": TASKS[name], "unit": _UNITS[name]}
-    return about | {"reason": reason, "methods": []}
+    def _score(
+        self, name: str, examples: Examples, predictions: dict[str, Ints], *, is_spliced: bool
+    ) -> ScoredTask:
+        tested = in_prompts(examples.stories, frozenset().union(*self.folds))
+        truth, classes = examples.labels[tested], len(examples.classes)
+        unit, units = resampling_units(list(compress(examples.stories, tested)))
+        methods = predictions | {"length": length_baseline(examples, self.folds)}
+        return ScoredTask(
+            task=name,
+            spliced=is_spliced,
+            methods=tuple(
+                score_method(method, truth, predicted[tested], units, classes, self.context.seed)
+                for method, predicted in methods.items()
+            ),
+            n=len(truth),
+            classes=tuple(examples.classes),
+            # Guessing each class as often as it occurs gives each an F1 equal to its share.
+            chance=1 / len(np.unique(truth)),
+            resampled=unit,
+            units=len(set(units)),
+        )
 
 
 def _examples(
-    name: str, stories: Sequence[Authored], boundaries: Sequence[tuple[Authored, Boundary]]
+    name: str,
+    stories: Sequence[AuthoredStory],
+    boundaries: Sequence[tuple[AuthoredStory, Boundary]],
 ) -> Examples:
     if name == "verification":
         return Examples.of(
             [story for story, _ in boundaries],
             ["different" if each.is_handoff else "same" for _, each in boundaries],
-            [[story.words(each.before), story.words(each.after)] for story, each in boundaries],
+            [
+                [story.word_count(each.before), story.word_count(each.after)]
+                for story, each in boundaries
+            ],
         )
-    counts = [story.authors for story in stories]
+    counts = [story.author_count for story in stories]
     labels = counts if name == "count" else ["one" if n == 1 else "several" for n in counts]
-    return Examples.of(stories, labels, [[s.words(Span(0, len(s.prose)))] for s in stories])
+    return Examples.of(stories, labels, [[s.word_count(Span(0, len(s.prose)))] for s in stories])
 
 
-def _story_evidence(odds: Floats) -> list[float]:
-    """At several costs of a change: how many authors fit best, and how much better than one."""
-    alone, evidence = odds.sum(axis=0).max(), []
-    for penalty in _PENALTIES:
-        path, score = best_path(odds, penalty)
-        evidence += [len(set(path)), np.sqrt(max(score - alone, 0) / len(odds))]
-    return evidence
+def _story_features(log_probs: Floats) -> list[float]:
+    """For several switching penalties: how many authors fit best, and their gain over one."""
+    alone, features = log_probs.sum(axis=0).max(), []
+    for penalty in _SWITCH_PENALTIES:
+        path, score = viterbi(log_probs, penalty)
+        features += [len(set(path)), np.sqrt(max(score - alone, 0) / len(log_probs))]
+    return features
 
 
-def _pair_evidence(before: Floats, after: Floats) -> Floats:
+def _boundary_features(before: Floats, after: Floats) -> Floats:
     same = special.logsumexp(before + after, axis=1)
     overlap = np.exp((before + after) / 2).sum(axis=1)
     return np.column_stack([same, overlap, before.max(axis=1) + after.max(axis=1)])
 
 
-def _classify(evidence: Floats, labels: Ints, test: Bools) -> Ints:
+def _classify(features: Floats, labels: Ints, test: Bools) -> Ints:
     if not test.any():
         return labels[:0]
     classifier = LogisticRegression(class_weight="balanced", max_iter=500)
-    model = make_pipeline(StandardScaler(), classifier).fit(evidence[~test], labels[~test])
-    guesses: Ints = model.predict(evidence[test])
-    return guesses
+    model = make_pipeline(StandardScaler(), classifier).fit(features[~test], labels[~test])
+    predictions: Ints = model.predict(features[test])
+    return predictions

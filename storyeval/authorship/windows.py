@@ -1,4 +1,4 @@
-"""Reading stories window by window, for the odds that each author wrote each window."""
+"""The probability that each known author wrote each short window of a story."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,45 +6,45 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import optimize, special
 
-from storyeval.authorship.evaluation import deal, within
+from storyeval.authorship.evaluation import in_prompts, make_folds
 from storyeval.authorship.methods import Classifier, Matrix, Scorer
-from storyeval.authorship.parts import WINDOW_WORDS, Authored
+from storyeval.authorship.parts import WINDOW_WORDS, AuthoredStory
 from storyeval.core import Progress
 from storyeval.stats.arrays import Bools, Floats, Ints
 
 _INNER_FOLDS = 3
 _MIXED = -1
-_SHARPNESS = (0.01, 20.0)
+_SCALE_BOUNDS = (0.01, 20.0)
 
 
 @dataclass(frozen=True)
 class WindowRows:
     """Vectors of stretches of text, and the story that each is from."""
 
-    stories: Sequence[Authored]
+    stories: Sequence[AuthoredStory]
     matrix: Matrix
 
 
 @dataclass(frozen=True)
-class Reader:
-    """A method fitted without some prompts, whose scores have been turned into odds."""
+class CalibratedClassifier:
+    """A classifier fitted without some prompts, with scores calibrated as probabilities."""
 
-    sharpness: float
+    scale: float
     outer: Scorer
     inner: Sequence[tuple[frozenset[str], Scorer]]
-    """For each lot of training prompts, a scorer that never saw it."""
+    """Each inner fold's prompts, with a scorer that was trained without them."""
 
-    def odds(self, matrix: Matrix) -> Floats:
+    def log_probs(self, matrix: Matrix) -> Floats:
         """Log-probabilities of each author, for text that is new to it."""
-        return _log_odds(self.outer(matrix), self.sharpness)
+        return _log_softmax(self.outer(matrix), self.scale)
 
-    def honest_odds(self, rows: WindowRows) -> Floats:
-        """The same for any rows. What is learnt from these holds for new prompts too."""
-        return _log_odds(_cross_scores(self.outer, self.inner, rows), self.sharpness)
+    def out_of_fold_log_probs(self, rows: WindowRows) -> Floats:
+        """The same for any rows, each from a scorer that was not trained on its prompt."""
+        return _log_softmax(_out_of_fold_scores(self.outer, self.inner, rows), self.scale)
 
 
-def too_mixed(stories: Sequence[Authored], held_out: frozenset[str]) -> str | None:
-    """Why no reader can be fitted without these prompts, if none can."""
+def why_untrainable(stories: Sequence[AuthoredStory], held_out: frozenset[str]) -> str | None:
+    """Why no model can be fitted without these prompts, if none can."""
     trained = (story for story in stories if story.group not in held_out)
     pure = {(s.group, author) for s in trained for w in s.windows if (author := s.author_of(w))}
     if len({prompt for prompt, _ in pure}) < 2 or len({author for _, author in pure}) < 2:
@@ -53,60 +53,67 @@ def too_mixed(stories: Sequence[Authored], held_out: frozenset[str]) -> str | No
 
 
 class Windows:
-    """Every window of some stories, as one method sees it."""
+    """One method's features for every window of some stories."""
 
-    def __init__(self, stories: Sequence[Authored], method: Classifier, progress: Progress) -> None:
+    def __init__(
+        self, stories: Sequence[AuthoredStory], method: Classifier, progress: Progress
+    ) -> None:
         self._method = method
         self.authors = sorted({part.author for story in stories for part in story.parts})
         windows = [(story, span) for story in stories for span in story.windows]
-        vectors = method.vectors([story.flat(span) for story, span in windows], progress, "windows")
+        vectors = method.vectors(
+            [story.one_line(span) for story, span in windows], progress, "windows"
+        )
         self.rows = WindowRows([story for story, _ in windows], vectors)
         self.starts = np.cumsum([len(story.windows) for story in stories])[:-1]
         codes: dict[str | None, int] = {author: code for code, author in enumerate(self.authors)}
         self._labels = np.array([codes.get(story.author_of(s), _MIXED) for story, s in windows])
         self._names, self._prompts = np.unique([s.group for s, _ in windows], return_inverse=True)
 
-    def reader(self, held_out: frozenset[str]) -> Reader:
-        usable = (self._labels != _MIXED) & ~within(self.rows.stories, held_out)
-        lots = deal(list(self._names[np.unique(self._prompts[usable])]), _INNER_FOLDS)
-        inner = [(lot, self._fit(usable & ~within(self.rows.stories, lot))) for lot in lots]
-        outer = self._fit(usable)
-        scores = _cross_scores(outer, inner, self.rows)
-        return Reader(_calibrated(scores[usable], self._labels[usable]), outer, inner)
+    def fit(self, held_out: frozenset[str]) -> CalibratedClassifier:
+        usable = (self._labels != _MIXED) & ~in_prompts(self.rows.stories, held_out)
+        folds = make_folds(list(self._names[np.unique(self._prompts[usable])]), _INNER_FOLDS)
+        inner = [
+            (fold, self._fit_scorer(usable & ~in_prompts(self.rows.stories, fold)))
+            for fold in folds
+        ]
+        outer = self._fit_scorer(usable)
+        scores = _out_of_fold_scores(outer, inner, self.rows)
+        return CalibratedClassifier(_fit_scale(scores[usable], self._labels[usable]), outer, inner)
 
-    def _fit(self, chosen: Bools) -> Scorer:
+    def _fit_scorer(self, chosen: Bools) -> Scorer:
         rows, known = self.rows.matrix[chosen], len(self.authors)
         return self._method.fit(rows, self._labels[chosen], self._prompts[chosen], known)
 
 
-def _cross_scores(
+def _out_of_fold_scores(
     outer: Scorer, inner: Sequence[tuple[frozenset[str], Scorer]], rows: WindowRows
 ) -> Floats:
     scores = outer(rows.matrix)
-    for lot, scorer in inner:
-        chosen = within(rows.stories, lot)
+    for fold, scorer in inner:
+        chosen = in_prompts(rows.stories, fold)
         scores[chosen] = scorer(rows.matrix[chosen])
     return scores
 
 
-def _log_odds(scores: Floats, sharpness: float) -> Floats:
-    odds: Floats = special.log_softmax(sharpness * scores, axis=1)
-    return odds
+def _log_softmax(scores: Floats, scale: float) -> Floats:
+    log_probs: Floats = special.log_softmax(scale * scores, axis=1)
+    return log_probs
 
 
-def _calibrated(scores: Floats, truth: Ints) -> float:
+def _fit_scale(scores: Floats, truth: Ints) -> float:
     """The factor that makes the true authors likeliest (temperature scaling)."""
 
-    def surprise(sharpness: float) -> float:
-        return -float(_log_odds(scores, sharpness)[np.arange(len(truth)), truth].sum())
+    def log_loss(scale: float) -> float:
+        return -float(_log_softmax(scores, scale)[np.arange(len(truth)), truth].sum())
 
-    return float(optimize.minimize_scalar(surprise, bounds=_SHARPNESS, method="bounded").x)
+    return float(optimize.minimize_scalar(log_loss, bounds=_SCALE_BOUNDS, method="bounded").x)
 
 
-def best_path(odds: Floats, penalty: float) -> tuple[list[int], float]:
+def viterbi(log_probs: Floats, penalty: float) -> tuple[list[int], float]:
     """The likeliest author of each window when every change costs `penalty`, and its score."""
-    totals, came_from = odds[0], []
-    for row in odds[1:]:
+    totals, came_from = log_probs[0], []
+    for row in log_probs[1:]:
         switched = totals.max() - penalty
         came_from.append(np.where(totals >= switched, np.arange(len(row)), totals.argmax()))
         totals = np.maximum(totals, switched) + row

@@ -1,11 +1,11 @@
-"""The authorship report, drawn from its document alone."""
+"""The authorship report."""
 
-from collections.abc import Sequence
 
 import numpy as np
 from markupsafe import Markup
 from matplotlib.patches import Rectangle
 
+from storyeval.authorship.result import AuthorshipResult, ScoredTask
 from storyeval.reports.page import render
 from storyeval.reports.plots import (
     ACCENT,
@@ -18,41 +18,37 @@ from storyeval.reports.plots import (
 )
 from storyeval.runs.folder import Document
 
-_CELL = 0.3
+_CELL_INCHES = 0.3
 _MAX_CLASSES = 40
-_ROUGHEST = 10
 
 
-def authorship_page(document: Document) -> str:
-    tasks = [task | _plots(task) for task in document["tasks"] if task["methods"]]
-    joins = (document["flow"] or {}).get("joins", ())
-    roughest = sorted((j for j in joins if j["at_handoff"]), key=lambda join: join["score"])
-    return render("authorship", document=document, tasks=tasks, roughest=roughest[:_ROUGHEST])
+def authorship_page(result: AuthorshipResult) -> str:
+    return render(
+        "authorship", result=result, scores_plot=_scores_plot, confusion_plot=_confusion_plot
+    )
 
 
-def _plots(task: Document) -> Document:
-    methods = task["methods"]
-    estimates = [PlotPoint(m["method"], m["macro_f1"], m["low"], m["high"]) for m in methods]
-    best = max(methods[:-1], key=lambda method: method["macro_f1"])
-    fits = len(task["classes"]) <= _MAX_CLASSES
-    name = task_name(task)
-    estimates.append(PlotPoint("chance", task["chance"]))
-    return {
-        "best": best["method"],
-        "scores_plot": interval_plot(estimates, f"Macro-F1 on {name}", row_height=0.4),
-        "confusion_plot": fits and _confusion_plot(best["confusion"], task["classes"], name),
-    }
+def stored_authorship_page(document: Document) -> str:
+    return authorship_page(AuthorshipResult.model_validate(document))
 
 
 def task_name(task: Document) -> str:
     return f"{task['task']}{' (spliced)' if task['spliced'] else ''}"
 
 
-def _confusion_plot(counts: Sequence[Sequence[int]], classes: Sequence[str], task: str) -> Markup:
-    """A row for each true class, in percent of that row."""
-    table, size = np.array(counts), len(classes)
+def _scores_plot(task: ScoredTask) -> Markup:
+    points = [PlotPoint(each.method, each.macro_f1, each.low, each.high) for each in task.methods]
+    points.append(PlotPoint("chance", task.chance))
+    return interval_plot(points, f"Macro-F1 on {task.label}", row_height=0.4)
+
+
+def _confusion_plot(task: ScoredTask) -> Markup | None:
+    """The best method's confusion matrix in percent of each row, unless it is too large to read."""
+    table, size = np.array(task.best.confusion), len(task.classes)
+    if size > _MAX_CLASSES:
+        return None
     shares = table / np.maximum(table.sum(axis=1, keepdims=True), 1)
-    side, names = max(_CELL * size, 1.7), short_labels(classes)
+    side, names = max(_CELL_INCHES * size, 1.7), short_labels(task.classes)
     is_crowded = size * max(map(len, names)) > 20
     with drawing(side * 1.15, side) as axes:
         for row, column in zip(*np.nonzero(table), strict=True):
@@ -66,4 +62,4 @@ def _confusion_plot(counts: Sequence[Sequence[int]], classes: Sequence[str], tas
         axes.set_yticks(range(size), names)
         axes.set(xlim=(-0.5, size - 0.5), ylim=(size - 0.5, -0.5), xlabel="guessed", ylabel="true")
         axes.grid(visible=False)
-        return to_svg(axes, f"Confusion matrix of {task}")
+        return to_svg(axes, f"Confusion matrix of {task.label}")

@@ -3,7 +3,7 @@
 import base64
 from collections.abc import Iterator
 
-from storyeval.reports.authorship import authorship_page
+from storyeval.reports.authorship import stored_authorship_page
 from storyeval.reports.comparison import comparison_view
 from storyeval.reports.continuity import continuity_view
 from storyeval.reports.gym import episodes_page
@@ -19,7 +19,7 @@ from storyeval.reports.validation import validation_view
 from storyeval.runs.folder import Document, StoredRun
 
 _ASSETS = ("story.css", "story_figures.js", "story_page.js", "story_list.js")
-_OWN_PAGES = {"gym": episodes_page, "authorship": authorship_page}
+_OWN_PAGES = {"gym": episodes_page, "authorship": stored_authorship_page}
 
 
 def run_report(run: StoredRun, *, all_texts: bool = False) -> str:
