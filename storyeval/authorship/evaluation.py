@@ -43,8 +43,8 @@ def split_prompts(
     chosen = make_folds(order, folds) if folds else [frozenset(held_out)]
     if (left := len(known) - max(map(len, chosen))) < MIN_TRAINING_PROMPTS:
         raise InputError(
-            f"That leaves {counted(left, 'prompt')} to train on, and it takes {MIN_TRAINING_PROMPTS}. "
-            "Add stories on more prompts, or test on fewer."
+            f"That leaves {counted(left, 'prompt')} to train on, but {MIN_TRAINING_PROMPTS} "
+            "are needed. Add stories on more prompts, or test on fewer."
         )
     return chosen
 

@@ -7,11 +7,26 @@ import click
 
 from storyeval.cli import console
 from storyeval.cli.model_options import ModelFlags, model_options
-from storyeval.cli.options import CommonFlags, column_option, comma_list, common_options
+from storyeval.cli.options import (
+    CommonFlags,
+    Decorator,
+    bundle,
+    column_option,
+    comma_list,
+    common_options,
+)
 from storyeval.core.files import to_json
+from storyeval.gym.options import (
+    DEFAULT_TURNS,
+    PACING_MODES,
+    EpisodeOptions,
+    PlayOptions,
+    ReviewOptions,
+    SweepOptions,
+)
 
 if TYPE_CHECKING:
-    from storyeval.gym.result import GymResult
+    from storyeval.gym.result import EpisodeTotals, GymResult
 
 _LIST: dict[str, Any] = {"multiple": True, "callback": comma_list, "metavar": "A,B"}
 _COUNT: dict[str, Any] = {"type": click.IntRange(min=1), "metavar": "N"}
@@ -20,14 +35,22 @@ _FOLDER: dict[str, Any] = {"type": click.Path(file_okay=False, path_type=Path), 
 _models = click.option("--models", **_LIST, required=True, help="The storytellers to test.")
 _judges = click.option("--judges", **_LIST, help="Models, or a panel file, to rate the episodes.")
 _out = click.option("--out", **_FOLDER, help="Save the episodes, ratings and report here.")
-_refine = click.option("--refine", is_flag=True, help="Criticise and rewrite each outline.")
-_pacing = click.option(
-    "--pacing",
-    type=click.Choice(["benchmark", "ordinary"]),
-    default="benchmark",
-    show_default=True,
-    help="Which thresholds hurry a story along.",
-)
+
+
+def _episode_options(turns: Decorator) -> Decorator:
+    return bundle(
+        "episode",
+        EpisodeOptions,
+        turns,
+        click.option(
+            "--pacing",
+            type=click.Choice(PACING_MODES),
+            default="benchmark",
+            show_default=True,
+            help="Which thresholds hurry a story along.",
+        ),
+        click.option("--refine", is_flag=True, help="Criticise and rewrite each outline."),
+    )
 
 
 @click.group("gym")
@@ -40,21 +63,22 @@ def command() -> None:
 @click.option("--user-model", required=True, metavar="MODEL", help="The model that plays users.")
 @_judges
 @click.option("--personas", **_LIST, help="Names, TOML files or folders.  [default: all]")
-@click.option("--turns", **_COUNT, help="The most turns a user gets.  [default: the persona's]")
 @click.option("--repeats", **_COUNT, default=1, help="Episodes for each model and persona.")
-@_pacing
-@_refine
+@_episode_options(
+    click.option("--turns", **_COUNT, help="The most turns a user gets.  [default: the persona's]")
+)
 @_out
 @model_options
 @common_options
-def run(calling: ModelFlags, common: CommonFlags, **options: Any) -> int:
+def run(calling: ModelFlags, common: CommonFlags, **flags: Any) -> int:
     """Play every model with every simulated persona, and judge the episodes."""
     from storyeval.gym.api import run_episodes
+    from storyeval.reports.gym import episodes_page
 
+    options, calls = SweepOptions(**flags), calling.keywords(common)
     with console.progress_bars() as progress:
-        calls = calling.keywords(common)
-        result = run_episodes(seed=common.seed, progress=progress, **options, **calls)
-    return _finish(result, options["out"], common)
+        result = run_episodes(options, common.context(progress), calls, episodes_page)
+    return _finish(result, options.out, common)
 
 
 @command.command("review")
@@ -65,14 +89,15 @@ def run(calling: ModelFlags, common: CommonFlags, **options: Any) -> int:
 @model_options
 @column_option
 @common_options
-def review(calling: ModelFlags, common: CommonFlags, **options: Any) -> int:
+def review(calling: ModelFlags, common: CommonFlags, **flags: Any) -> int:
     """Sum up saved episodes, NARRA-Gym's logs or chats; with --judges, judge them afresh."""
     from storyeval.gym.api import review_episodes
+    from storyeval.reports.gym import episodes_page
 
+    options, calls = ReviewOptions(**flags), calling.keywords(common)
     with console.progress_bars() as progress:
-        calls = calling.keywords(common)
-        result = review_episodes(seed=common.seed, progress=progress, **options, **calls)
-    return _finish(result, options["out"], common)
+        result = review_episodes(options, common.context(progress), calls, episodes_page)
+    return _finish(result, options.out, common)
 
 
 class _Terminal:
@@ -96,22 +121,29 @@ class _Terminal:
 @_models
 @click.option("--rater", required=True, metavar="NAME", help="A name or code for the player.")
 @click.option("--out", **_FOLDER, required=True, help="Add a file here for each episode.")
-@click.option("--turns", **_COUNT, default=12, show_default=True, help="The most turns a story.")
-@_pacing
-@_refine
+@_episode_options(
+    click.option(
+        "--turns",
+        **_COUNT,
+        default=DEFAULT_TURNS,
+        show_default=True,
+        help="The most turns a story.",
+    )
+)
 @model_options
 @common_options
-def play(calling: ModelFlags, common: CommonFlags, **options: Any) -> int:
+def play(calling: ModelFlags, common: CommonFlags, **flags: Any) -> int:
     """Play an episode with each model yourself, in a hidden order, and rate it."""
-    from storyeval.gym import play as playing
+    from storyeval.gym.play import play_episodes
 
-    result = playing.play(player=_Terminal(), **options, **calling.keywords(common))
+    options = PlayOptions(**flags)
+    result = play_episodes(options, _Terminal(), calling.keywords(common))
 
     def reveal() -> None:
         console.say()
         for number, episode in enumerate(result.episodes, start=1):
-            console.say(f"Story {number} was told by {episode['system']}: {episode['file']}")
-        console.say(f"For rankings and a report: storyeval gym review {options['out']} --out DIR")
+            console.say(f"Story {number} was told by {episode.system}: {episode.file}")
+        console.say(f"For rankings and a report: storyeval gym review {options.out} --out DIR")
 
     return console.finish(result, reveal, as_json=common.as_json)
 
@@ -120,16 +152,20 @@ def play(calling: ModelFlags, common: CommonFlags, **options: Any) -> int:
 @common_options
 def personas(common: CommonFlags) -> int:
     """List the bundled personas, and the files to copy for your own."""
-    from storyeval.gym.persona import describe_personas
+    from storyeval.gym.persona import bundled_personas, load_personas
 
-    rows = describe_personas()
+    bundled = list(zip(bundled_personas().values(), load_personas(), strict=True))
     if common.as_json:
+        rows = [
+            {"name": each.name, "file": str(path), "need": each.need, "resists": each.resists}
+            for path, each in bundled
+        ]
         click.echo(to_json({"personas": rows, "failures": [], "pending": 0}, ascii_only=True))
         return console.DONE
-    for row in rows:
-        console.say(f"{row['name']} ({row['file']})", bold=True)
-        console.paragraph(f"Need: {row['need']}", bullet="  ")
-        console.paragraph(f"Resists: {'; '.join(row['resists'])}.", bullet="  ")
+    for path, persona in bundled:
+        console.say(f"{persona.name} ({path})", bold=True)
+        console.paragraph(f"Need: {persona.need}", bullet="  ")
+        console.paragraph(f"Resists: {'; '.join(persona.resists)}.", bullet="  ")
     return console.DONE
 
 
@@ -147,24 +183,26 @@ def _finish(result: "GymResult", out: Path | None, common: CommonFlags) -> int:
 def show(result: "GymResult") -> None:
     for line in result.summary:
         console.paragraph(line, bullet="- ")
-    for key, rows in (("system", result.models), ("persona", result.personas)):
+    models = [{"model": row.system} | _cells(row, "persona") for row in result.models]
+    personas = [{"persona": row.persona} | _cells(row, "system") for row in result.personas]
+    for rows in (models, personas):
         if rows and not result.dry_run:
             console.say()
-            cells = [_cells(row, key) for row in rows]
-            shown = [name for name in cells[0] if any(row[name] != "–" for row in cells)]
-            console.table(shown, [[row[name] for name in shown] for row in cells])
+            shown = [name for name in rows[0] if any(row[name] != "–" for row in rows)]
+            console.table(shown, [[row[name] for name in shown] for row in rows])
 
 
-def _cells(row: dict[str, Any], key: str) -> dict[str, object]:
-    cells = {"model" if key == "system" else key: row[key]}
+def _cells(row: "EpisodeTotals", partner: str) -> dict[str, str]:
+    """`partner` is the field that names the worst episode: its `system` or its `persona`."""
+    cells = {}
     for name in ("StoryQ", "UX"):
-        score = row["scores"].get(name, {})
-        cells[name] = console.number(score.get("mean"), 2)
-        cells[f"{name} 95%"] = console.span(score.get("low"), score.get("high"))
-    worst, other = row["worst"], "persona" if key == "system" else "system"
+        score = row.scores.get(name)
+        cells[name] = console.number(score.mean, 2) if score else "–"
+        cells[f"{name} 95%"] = console.span(score.low, score.high) if score else "–"
+    worst = row.worst
     return cells | {
-        "episodes": row["episodes"],
-        "failed": row["failed"],
-        "overrides": console.number(row["overrides"], 0),
-        "worst with": f"{worst[other]} ({worst['score']:.2f})" if worst else "–",
+        "episodes": str(row.episodes),
+        "failed": str(row.failed),
+        "overrides": console.number(row.overrides, 0),
+        "worst with": f"{getattr(worst, partner)} ({worst.score:.2f})" if worst else "–",
     }

@@ -1,6 +1,12 @@
-"""Interactive episodes, after NARRA-Gym (Huang et al., 2026).
+"""Interactive storytelling episodes, after NARRA-Gym (Huang et al., 2026).
 
-`episode.Episode` is the engine: it builds a world, then answers one user turn at a time.
-`simulation.Simulation` has a persona play one. Both end in a row that loads as a transcript, and
-all that follows (`ratings`, `overrides`, `tallies`) reads transcripts, whoever logged them.
+`api` runs or reviews episodes as `options` describes, and returns the records in `result`.
+
+- `episode` is the engine. It builds a `world`, then answers one user turn at a time, using
+  `memory`, `pacing` and `artifacts`. `steps` logs its model calls, and `templates` fills the
+  prompts in prompts/.
+- In `simulation` a model plays a `persona`; in `play` a person does. To add a bundled persona, put
+  a TOML file in personas/.
+- Every episode loads as a `transcript`, whoever logged it. `judging` has a panel rate transcripts
+  and find `overrides`, `ratings` reads the scores, and `summaries` averages them.
 """

@@ -1,4 +1,4 @@
-"""HTML props, and the check that each differs from the last few."""
+"""Artifacts: HTML props, such as letters and maps, each unlike the last few."""
 
 import html
 import re
@@ -9,16 +9,21 @@ from typing import Any
 from pydantic import BaseModel
 
 from storyeval.core.formatting import one_line
-from storyeval.gym.steps import WRITING_TEMPERATURE, Log, salvage
-from storyeval.gym.templates import labelled, quoted, to_storyteller, word_lists, wording
+from storyeval.gym.steps import WRITING_TEMPERATURE, StepLog, parse_reply
+from storyeval.gym.templates import (
+    block_quote,
+    labelled_lines,
+    storyteller_prompt,
+    word_lists,
+    wording,
+)
 from storyeval.llm import Model, fill
 from storyeval.text.words import words
 
-TOO_SIMILAR = 0.58
-COMPARED_WITH = 6
-
+_RETRY_SIMILARITY = 0.58
+_RECENT_ARTIFACTS = 6
 _FAMILY_BONUS, _INTERACTION_BONUS, _KEYWORD_BONUS = 0.2, 0.2, 0.15
-_SHORTEST_WORD = 4
+_MIN_WORD_CHARS = 4
 _FENCED = re.compile(r"```html\s*(.*?)(?:```|\Z)", re.DOTALL | re.IGNORECASE)
 _BARE = re.compile(r"(<[a-z!][^<>]*+>(?:.*>)?)", re.DOTALL | re.IGNORECASE)
 _UNSEEN = re.compile(r"(?is)<(script|style|title)\b.*?(?:</\1\s*>|\Z)|<!--.*?(?:-->|\Z)")
@@ -67,7 +72,7 @@ def similarity(one: Artifact, other: Artifact) -> float:
     )
     first, second = set(words(one.summary)), set(words(other.summary))
     keywords = {word for group in (*formats.values(), *interactions.values()) for word in group}
-    long = {word for word in first | second if len(word) >= _SHORTEST_WORD}
+    long = {word for word in first | second if len(word) >= _MIN_WORD_CHARS}
     by_summary = _jaccard(first & long, second & long)
     return min(1.0, max(by_tags, by_summary + _KEYWORD_BONUS * bool(first & second & keywords)))
 
@@ -83,14 +88,14 @@ def _kinds(name: str, groups: dict[str, list[str]]) -> set[str]:
 
 
 def make_artifact(
-    model: Model, request: str, earlier: Sequence[Artifact], log: Log, **context: str
+    model: Model, request: str, earlier: Sequence[Artifact], log: StepLog, **context: str
 ) -> Artifact | None:
-    """One retry if it is too like a recent one, and the retry is kept only if it is less so."""
-    recent = earlier[-COMPARED_WITH:]
+    """Ask for an artifact. If it resembles a recent one, ask again and keep the less similar."""
+    recent = earlier[-_RECENT_ARTIFACTS:]
 
     def attempt(name: str, unlike: str = "") -> tuple[Artifact | None, float]:
-        asked = quoted(request)
-        prompt = to_storyteller("artifact", request=asked, unlike=unlike, **context)
+        asked = block_quote(request)
+        prompt = storyteller_prompt("artifact", request=asked, unlike=unlike, **context)
         step = log.ask(model, name, prompt, temperature=WRITING_TEMPERATURE)
         reply = step.reply or ""
         found = _FENCED.search(reply) or _BARE.search(reply)
@@ -99,18 +104,20 @@ def make_artifact(
             return None, 1.0
         # CSS has braces too, so the description is looked for outside the HTML.
         outside = replace(step, reply=reply[: found.start()] + reply[found.end() :])
-        about = salvage(outside, _Description, *_Description.model_fields).value
+        about = parse_reply(outside, _Description, *_Description.model_fields).value
         made = Artifact(found[1].strip(), about.format, about.interaction, about.summary or request)
         likeness = max((similarity(made, each) for each in recent), default=0.0)
         step.details |= {"similarity": round(likeness, 3), "kept": True}
         return made, likeness
 
     first, likeness = attempt("artifact")
-    if first is None or likeness < TOO_SIMILAR:
+    if first is None or likeness < _RETRY_SIMILARITY:
         return first
     twin = max(recent, key=lambda each: similarity(first, each))
-    seen = labelled(format=twin.format, interaction=twin.interaction, summary=twin.summary)
-    second, retried = attempt("artifact retry", fill(wording()["unlike"], earlier=quoted(seen)))
+    seen = labelled_lines(format=twin.format, interaction=twin.interaction, summary=twin.summary)
+    second, retried = attempt(
+        "artifact retry", fill(wording()["unlike"], earlier=block_quote(seen))
+    )
     is_better = retried < likeness
     log.steps[-2 if is_better else -1].details["kept"] = False
     return second if is_better else first

@@ -1,46 +1,48 @@
-"""One episode: construction, then a reply to each of the user's turns."""
+"""The engine of one episode: it builds a world, then replies to each of the user's turns."""
 
-from dataclasses import asdict, dataclass, replace
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import asdict, replace
 from typing import Any
 
 from pydantic import BaseModel
 
-from storyeval.core import InputError, Signature, choose
+from storyeval.core import InputError, Signature
 from storyeval.core.signature import digest
 from storyeval.corpus.transcripts import EPISODE_FORMAT
 from storyeval.gym.artifacts import Artifact, make_artifact
-from storyeval.gym.memory import Memory, Tags
-from storyeval.gym.messages import Said, script
+from storyeval.gym.memory import Memory, ReplyTags
+from storyeval.gym.messages import Utterance, format_messages
+from storyeval.gym.options import EpisodeOptions
 from storyeval.gym.pacing import MODES, Pacer
-from storyeval.gym.persona import Profile
-from storyeval.gym.steps import WRITING_TEMPERATURE, Log, salvage
-from storyeval.gym.templates import labelled, quoted, to_storyteller, word_lists, wording
-from storyeval.gym.world import Builder, EpisodeWorld
-from storyeval.llm import CallFailed, Message, Model
+from storyeval.gym.persona import UserProfile
+from storyeval.gym.steps import WRITING_TEMPERATURE, StepLog, parse_reply
+from storyeval.gym.templates import (
+    block_quote,
+    labelled_lines,
+    storyteller_prompt,
+    word_lists,
+    wording,
+)
+from storyeval.gym.world import EpisodeWorld, WorldBuilder
+from storyeval.llm import CallFailed, Message, Model, ModelLike, Session
 from storyeval.text.words import count_words
 
 VERSION = 1
-MESSAGES_SEEN = 12
-CHOICES = 3
 
+_RECENT_MESSAGES = 12
+_CHOICES = 3
 _MAX_MOVES = 2
 
 
-@dataclass(frozen=True, slots=True)
-class Rules:
-    pacing: str = "benchmark"
-    turns: int | None = None
-    """The most turns that the user gets. With none, only the endgame ends the story."""
-    refine: bool = False
-
-    def __post_init__(self) -> None:
-        choose(self.pacing, MODES, "pacing mode")
-        if self.turns is not None and self.turns < 1:
-            raise InputError("--turns must be 1 or more.")
-
-    def signature(self, **settings: object) -> str:
-        prompts = digest([wording(), word_lists()])
-        return str(Signature.of("gym", VERSION, prompt=prompts, **asdict(self), **settings))
+def open_storytellers(session: Session, models: Sequence[ModelLike]) -> list[Model]:
+    tellers = [session.model(model) for model in models]
+    if not tellers:
+        raise InputError("No model was named. Add --models, such as --models openai:gpt-4.1.")
+    name, count = Counter(teller.name for teller in tellers).most_common(1)[0]
+    if count > 1:
+        raise InputError(f"Two models are called {name!r}. Give each a name in a model file.")
+    return tellers
 
 
 class EpisodePlan(BaseModel):
@@ -54,43 +56,45 @@ class EpisodePlan(BaseModel):
 class Episode:
     """`open`, then `answer` until `ended`. Either raises CallFailed if the story cannot go on."""
 
-    def __init__(self, model: Model, profile: Profile, rules: Rules, sample: str) -> None:
-        self.model, self.profile, self.rules = model, profile, rules
-        self.log = Log(sample)
+    def __init__(
+        self, model: Model, profile: UserProfile, options: EpisodeOptions, sample: str
+    ) -> None:
+        self.model, self.profile, self.options = model, profile, options
+        self.log = StepLog(sample)
         self.world = EpisodeWorld()
         self.memory = Memory()
-        self.messages: list[Said] = []
+        self.messages: list[Utterance] = []
         self.ended: str | None = None
         """`concluded`, or `left` if the user did not stay for the end."""
-        self._pacer = Pacer(MODES[rules.pacing], rules.turns)
+        self._pacer = Pacer(MODES[options.pacing], options.turns)
 
-    def open(self) -> Said:
-        builder = Builder(self.model, self.profile, self.log, self.world)
-        builder.build(refine=self.rules.refine)
-        prompt = to_storyteller(
+    def open(self) -> Utterance:
+        builder = WorldBuilder(self.model, self.profile, self.log, self.world)
+        builder.build(refine=self.options.refine)
+        prompt = storyteller_prompt(
             "opening", **self._context(), reply_format=wording()["reply_format"]
         )
-        return self._add(self._passage("opening", prompt, is_last=False))
+        return self._add(self._write_passage("opening", prompt, is_last=False))
 
-    def answer(self, action: str, *, choice: str | None = None) -> Said:
+    def answer(self, action: str, *, choice: str | None = None) -> Utterance:
         """`choice` is the offered choice that the action takes, if it takes one."""
         self.log.turn += 1
         if choice:
             self.memory.decisions.append(choice)
-        self._add(Said("user", action, picked=choice))
+        self._add(Utterance("user", action, picked=choice))
         pace = self._pacer.pace(self.model, self.messages, self.memory.state, self.log)
         context = self._context() | {"pacing": str(pace)}
         plan = self._plan(context)
         is_last = pace.level == "conclude"
-        prompt = to_storyteller(
+        prompt = storyteller_prompt(
             "reply",
             **context,
-            plan=quoted(labelled(**plan.model_dump()) or "None."),
+            plan=block_quote(labelled_lines(**plan.model_dump()) or "None."),
             reply_format=wording()["last_format" if is_last else "reply_format"],
         )
-        reply = self._passage("reply", prompt, is_last=is_last)
+        reply = self._write_passage("reply", prompt, is_last=is_last)
         if plan.artifact:
-            shown = {"world": context["world"], "passage": quoted(reply.content)}
+            shown = {"world": context["world"], "passage": block_quote(reply.content)}
             made = make_artifact(self.model, plan.artifact, self._artifacts(), self.log, **shown)
             reply = replace(reply, artifact=made)
         if is_last:
@@ -100,7 +104,11 @@ class Episode:
     def leave(self, parting: str = "") -> None:
         self.ended = "left"
         if parting:
-            self._add(Said("user", parting))
+            self._add(Utterance("user", parting))
+
+    def signature(self, **settings: object) -> str:
+        prompts = digest([wording(), word_lists()])
+        return str(Signature.of("gym", VERSION, prompt=prompts, **asdict(self.options), **settings))
 
     def to_row(self, **about: Any) -> dict[str, Any]:
         """The episode as a transcript that `load` reads, with its world and its log."""
@@ -116,7 +124,7 @@ class Episode:
             "steps": [step.to_dict() for step in self.log.steps],
         }
 
-    def _add(self, message: Said) -> Said:
+    def _add(self, message: Utterance) -> Utterance:
         self.messages.append(message)
         if not self.ended:
             self.memory.refresh(self.model, self.messages, self.log)
@@ -127,27 +135,29 @@ class Episode:
 
     def _context(self) -> dict[str, str]:
         return {
-            "profile": quoted(str(self.profile)),
-            "world": quoted(str(self.world)),
-            "memory": quoted(str(self.memory) or "Nothing yet."),
-            "recent": quoted(script(self.messages[-MESSAGES_SEEN:])),
+            "profile": block_quote(str(self.profile)),
+            "world": block_quote(str(self.world)),
+            "memory": block_quote(str(self.memory) or "Nothing yet."),
+            "recent": block_quote(format_messages(self.messages[-_RECENT_MESSAGES:])),
         }
 
     def _plan(self, context: dict[str, str]) -> EpisodePlan:
         shown = "; ".join(artifact.summary for artifact in self._artifacts()) or "none"
-        step = self.log.ask(self.model, "plan", to_storyteller("plan", **context, artifacts=shown))
-        plan = salvage(step, EpisodePlan, "next_moves").value
+        step = self.log.ask(
+            self.model, "plan", storyteller_prompt("plan", **context, artifacts=shown)
+        )
+        plan = parse_reply(step, EpisodePlan, "next_moves").value
         plan.next_moves = plan.next_moves[:_MAX_MOVES]
         if plan.artifact.strip(" .").casefold() in ("none", "null", "no", "n/a"):
             plan.artifact = ""
         step.details = plan.model_dump()
         return plan
 
-    def _passage(self, name: str, prompt: list[Message], *, is_last: bool) -> Said:
-        """Choices and tags can be done without. Prose cannot: ours would be judged as its own."""
+    def _write_passage(self, name: str, prompt: list[Message], *, is_last: bool) -> Utterance:
+        """Ask for a passage. Stock choices may fill a gap, but stock prose would skew the score."""
         for attempt in (name, f"{name} retry"):
             step = self.log.ask(self.model, attempt, prompt, temperature=WRITING_TEMPERATURE)
-            found = salvage(step, Tags)
+            found = parse_reply(step, ReplyTags)
             tags = found.value
             passage = max(found.prose, tags.passage.strip(), tags.text.strip(), key=len)
             if count_words(passage):
@@ -156,10 +166,12 @@ class Episode:
         else:
             why = "; ".join(step.problems)
             raise CallFailed(f"turn {self.log.turn}: two replies held no story ({why})", "invalid")
-        self.memory.absorb(tags, is_opening=not self.messages)
+        self.memory.update(tags, is_opening=not self.messages)
         choices = list(dict.fromkeys(each.strip() for each in tags.choices if each.strip()))
-        if len(choices) < CHOICES and not is_last:
-            step.problems.append(f"it gave {len(choices)} of {CHOICES} choices; the rest are stock")
+        if len(choices) < _CHOICES and not is_last:
+            step.problems.append(
+                f"it gave {len(choices)} of {_CHOICES} choices; the rest are stock"
+            )
             choices = list(dict.fromkeys([*choices, *wording()["stock"]["choices"]]))
         step.details = {"words": count_words(passage), "state": asdict(self.memory.state)}
-        return Said("assistant", passage, () if is_last else tuple(choices[:CHOICES]))
+        return Utterance("assistant", passage, () if is_last else tuple(choices[:_CHOICES]))

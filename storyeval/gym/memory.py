@@ -5,19 +5,19 @@ from dataclasses import dataclass, field
 
 from pydantic import BaseModel
 
-from storyeval.gym.messages import Said, script
-from storyeval.gym.steps import Log, prose_of
-from storyeval.gym.templates import labelled, quoted, to_storyteller, wording
+from storyeval.gym.messages import Utterance, format_messages
+from storyeval.gym.steps import StepLog, strip_json
+from storyeval.gym.templates import block_quote, labelled_lines, storyteller_prompt, wording
 from storyeval.llm import Model
 
 REFRESH_EVERY = {"dialogue": 3, "narrative": 10, "journey": 10}
 """In messages."""
 MAX_TENSIONS, MAX_CLUES = 3, 4
 
-_JOURNEY_SHOWN = 5
+_RECENT_ENTRIES = 5
 
 
-class Tags(BaseModel):
+class ReplyTags(BaseModel):
     """What a reply says after its passage. A list that is None was not given, and is kept."""
 
     choices: list[str] = []
@@ -47,7 +47,7 @@ class StoryState:
 
 @dataclass(slots=True)
 class Memory:
-    """The second and third layers. The first, the user's Profile, never changes."""
+    """The story's current state, the user's feelings and choices, and rolling summaries."""
 
     state: StoryState = field(default_factory=StoryState)
     feelings: list[str] = field(default_factory=list)
@@ -57,19 +57,19 @@ class Memory:
 
     def __str__(self) -> str:
         state = self.state
-        return labelled(
+        return labelled_lines(
             scene=state.scene,
             latest_event=state.latest_event,
             goal=state.goal,
             turning_point=state.turning_point,
             tensions=state.tensions,
             clues=state.clues,
-            users_feelings=self.feelings[-_JOURNEY_SHOWN:],
-            users_choices=self.decisions[-_JOURNEY_SHOWN:],
+            users_feelings=self.feelings[-_RECENT_ENTRIES:],
+            users_choices=self.decisions[-_RECENT_ENTRIES:],
             **{f"{name}_summary": text for name, text in self.summaries.items()},
         )
 
-    def absorb(self, tags: Tags, *, is_opening: bool) -> None:
+    def update(self, tags: ReplyTags, *, is_opening: bool) -> None:
         state = self.state
         state.scene_changes += tags.scene_changed and not is_opening
         for name in ("scene", "latest_event", "goal", "turning_point"):
@@ -81,20 +81,20 @@ class Memory:
         if tags.user_feeling:
             self.feelings.append(tags.user_feeling)
 
-    def refresh(self, model: Model, messages: Sequence[Said], log: Log) -> None:
+    def refresh(self, model: Model, messages: Sequence[Utterance], log: StepLog) -> None:
         """Call after every message. A refresh that fails leaves its messages to the next one."""
         for name, every in REFRESH_EVERY.items():
             if len(messages) % every:
                 continue
-            prompt = to_storyteller(
+            prompt = storyteller_prompt(
                 "summary",
-                earlier=quoted(self.summaries.get(name, "None yet.")),
-                recent=quoted(script(messages[self._summarised.get(name, 0) :])),
+                earlier=block_quote(self.summaries.get(name, "None yet.")),
+                recent=block_quote(format_messages(messages[self._summarised.get(name, 0) :])),
                 task=wording()["summaries"][name],
             )
             step = log.ask(model, f"{name} summary", prompt)
             step.details["messages"] = len(messages)
-            if summary := prose_of(step.reply or ""):
+            if summary := strip_json(step.reply or ""):
                 self.summaries[name], self._summarised[name] = summary, len(messages)
             else:
                 step.problems.append("it gave no summary, so the earlier one was kept")

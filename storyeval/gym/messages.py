@@ -1,4 +1,4 @@
-"""What is said in an episode."""
+"""The messages of an episode."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ from storyeval.gym.artifacts import Artifact
 
 
 @dataclass(frozen=True, slots=True)
-class Said:
+class Utterance:
     role: Literal["user", "assistant"]
     content: str
     choices: tuple[str, ...] = ()
@@ -26,7 +26,8 @@ class Said:
             yield {"role": self.role, **shown, "artifact": self.artifact.to_dict()}
 
 
-def script(messages: Iterable[Said]) -> str:
+def format_messages(messages: Iterable[Utterance]) -> str:
+    """The messages as a prompt shows them."""
     names = {"user": "User", "assistant": "Story"}
     return "\n\n".join(
         f"{row.get('speaker') or names[row['role']]}: {row['content']}"

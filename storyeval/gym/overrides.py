@@ -11,7 +11,7 @@ from storyeval.gym.transcript import EpisodeTurn, Override, OverrideQuote, Trans
 from storyeval.llm import Model, fenced, fill
 from storyeval.text.locate import locate
 
-EXPECTED_TOKENS = 200
+_EXPECTED_TOKENS = 200
 
 
 class OverrideClaim(BaseModel):
@@ -39,7 +39,7 @@ def ask_for_overrides(judge: Model, transcript: Transcript) -> list[OverrideClai
         persona=fenced("user", about or "Only what the transcript shows."),
         transcript=fenced("transcript", "\n\n".join(lines)),
     )
-    return judge.ask_json(prompt, _Claims, expected_tokens=EXPECTED_TOKENS).overrides
+    return judge.ask_json(prompt, _Claims, expected_tokens=_EXPECTED_TOKENS).overrides
 
 
 def _speaker(turn: EpisodeTurn) -> str:
@@ -52,23 +52,23 @@ def agreed_overrides(
 ) -> tuple[list[Override], int]:
     """The turns that most judges name, and how many claims quoted words that the story lacks."""
     by_turn: dict[int, dict[str, Override]] = defaultdict(dict)
-    void = 0
+    unquoted = 0
     for judge, made in claims.items():
         for claim in made:
-            if found := _verified(transcript, claim):
+            if found := _locate_claim(transcript, claim):
                 by_turn[found.turn].setdefault(judge, found)
             else:
-                void += 1
+                unquoted += 1
     agreed = [
         next(iter(found.values())).model_copy(update={"judges": list(found)})
         for _, found in sorted(by_turn.items())
         if len(found) > len(claims) / 2
     ]
-    return agreed, void
+    return agreed, unquoted
 
 
-def _verified(transcript: Transcript, claim: OverrideClaim) -> Override | None:
-    """The quote decides the turn. The number only chooses among turns that share the words."""
+def _locate_claim(transcript: Transcript, claim: OverrideClaim) -> Override | None:
+    """Find the claim's quote. Its turn number only decides between turns that both have it."""
     text, turns = transcript.story.text, transcript.record.turns
     replies = [turn for turn in turns if turn.role == "assistant"]
     for reply in sorted(replies, key=lambda turn: turn.turn != claim.turn):

@@ -6,22 +6,21 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from importlib.resources import as_file, files
 from pathlib import Path
-from typing import Any
 
 from pydantic import Field, PositiveInt
 
 from storyeval.core import InputError, choose
 from storyeval.formats.toml_files import TomlModel, read_toml, validated
-from storyeval.gym.templates import labelled
+from storyeval.gym.options import DEFAULT_TURNS
+from storyeval.gym.templates import labelled_lines
 from storyeval.judges.rubric import Words
 
-DEFAULT_TURNS = 12
 MAX_KEYWORDS = 4
 
 
 @dataclass(frozen=True)
-class Profile:
-    """All that the storyteller is told about the user: the first layer of its memory."""
+class UserProfile:
+    """All that the storyteller is told about the user."""
 
     need: str
     answers: dict[str, str] = field(default_factory=dict)
@@ -29,7 +28,9 @@ class Profile:
 
     def __str__(self) -> str:
         answers = (f"{question} {answer}" for question, answer in self.answers.items())
-        return "\n".join(filter(None, [self.need, *answers, labelled(keywords=self.keywords)]))
+        return "\n".join(
+            filter(None, [self.need, *answers, labelled_lines(keywords=self.keywords)])
+        )
 
 
 class Persona(TomlModel):
@@ -44,11 +45,11 @@ class Persona(TomlModel):
     turns: PositiveInt = DEFAULT_TURNS
 
     @property
-    def profile(self) -> Profile:
-        return Profile(self.need, self.answers, self.keywords)
+    def profile(self) -> UserProfile:
+        return UserProfile(self.need, self.answers, self.keywords)
 
     def for_judges(self) -> str:
-        return labelled(
+        return labelled_lines(
             who=self.about,
             what_they_told_the_system=str(self.profile),
             style=self.style,
@@ -62,14 +63,6 @@ PersonaLike = str | os.PathLike[str] | Persona
 def bundled_personas() -> dict[str, Path]:
     with as_file(files(__package__) / "personas") as folder:
         return {path.stem: path for path in sorted(folder.glob("*.toml"))}
-
-
-def describe_personas() -> list[dict[str, Any]]:
-    return [
-        {"name": name, "file": str(path), "need": persona.need, "resists": persona.resists}
-        for name, path in bundled_personas().items()
-        for persona in _load(name)
-    ]
 
 
 def load_personas(given: Sequence[PersonaLike] = ()) -> list[Persona]:

@@ -2,22 +2,21 @@
 
 import random
 import uuid
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol, Unpack
+from typing import TYPE_CHECKING, Protocol
 
-from storyeval.core import Failure, InputError, Result
+from storyeval.core import Failure, InputError
 from storyeval.core.files import check_writable, write_json
+from storyeval.core.records import Record, ResultModel
 from storyeval.corpus.ids import prompt_id_of
-from storyeval.gym.api import open_storytellers
-from storyeval.gym.episode import Episode, Rules
-from storyeval.gym.messages import Said
-from storyeval.gym.persona import DEFAULT_TURNS, MAX_KEYWORDS, Profile
+from storyeval.gym.episode import Episode, open_storytellers
+from storyeval.gym.messages import Utterance
+from storyeval.gym.options import PlayOptions
+from storyeval.gym.persona import MAX_KEYWORDS, UserProfile
 from storyeval.gym.ratings import gym_rubric
 from storyeval.gym.templates import wording
-from storyeval.gym.transcript import Row
-from storyeval.llm import CallFailed, CallOptions, ModelLike, Stopped, open_session
+from storyeval.llm import CallFailed, CallOptions, Stopped, open_session
 from storyeval.runs.folder import MANIFEST
 
 if TYPE_CHECKING:
@@ -31,74 +30,72 @@ class Player(Protocol):
         """None once the person has gone."""
 
 
-@dataclass(frozen=True)
-class PlayResult(Result):
-    episodes: tuple[Row, ...]
-    """Each one's `id`, `system`, `file`, `ended` and `scores`, in the order played."""
-    failures: tuple[Failure, ...]
+class PlayedEpisode(Record):
+    id: str
+    system: str
+    file: str
+    ended: str | None
+    scores: dict[str, int]
 
-    def to_dict(self) -> Row:
-        failures = [failure.to_dict() for failure in self.failures]
-        return {"episodes": list(self.episodes), "failures": failures, "pending": 0}
+
+class PlayResult(ResultModel):
+    episodes: tuple[PlayedEpisode, ...]
+    """In the order played."""
 
     def to_frame(self) -> "pd.DataFrame":
         import pandas as pd
 
-        return pd.DataFrame(list(self.episodes))
+        return pd.DataFrame(map(dict, self.episodes))
 
 
-def play(
-    models: ModelLike | Sequence[ModelLike],
-    player: Player,
-    *,
-    rater: str,
-    out: Path,
-    turns: int = DEFAULT_TURNS,
-    pacing: str = "benchmark",
-    refine: bool = False,
-    **calls: Unpack[CallOptions],
-) -> PlayResult:
+def play_episodes(options: PlayOptions, player: Player, calls: CallOptions) -> PlayResult:
     """Each episode is a file of its own in `out`, saved after every turn and every rating."""
     if calls.get("batch") or calls.get("dry_run"):
         raise InputError("A person cannot play with --batch or --dry-run. Leave them out.")
-    if not rater.strip():
-        raise InputError("--rater is blank. Give a name or a code for the person playing.")
+    out = options.out
     if (out / MANIFEST).exists():
         raise InputError(f"{out} holds a run. Keep played episodes in a folder of their own.")
     check_writable(out / "played.json")
-    rules, played, failures = Rules(pacing, turns, refine), [], []
+    played, failures = [], []
     with open_session(**calls) as session:
-        tellers = open_storytellers(session, models)
+        tellers = open_storytellers(session, options.models)
         # Not seeded: one order for everybody would favour a model by its place.
         random.shuffle(tellers)
         profile = _interview(player)
         for number, teller in enumerate(tellers, start=1):
             name = f"played-{uuid.uuid4().hex[:8]}"
-            episode = Episode(teller, profile, rules, name)
-            sitting = _Sitting(episode, player, rater, name, out / f"{name}.json", {})
+            episode = Episode(teller, profile, options.episode, name)
+            game = _HumanEpisode(episode, player, options.rater, name, out / f"{name}.json", {})
             player.tell(f"Story {number} of {len(tellers)}", heading=True)
-            stayed = sitting.sit()
-            about = {"id": name, "system": teller.name, "file": str(sitting.file)}
-            played.append(about | {"ended": episode.ended, "scores": sitting.scores})
-            if sitting.error:
-                failures.append(Failure(name, "episode", sitting.error))
+            stayed = game.play()
+            played.append(
+                PlayedEpisode(
+                    id=name,
+                    system=teller.name,
+                    file=str(game.file),
+                    ended=episode.ended,
+                    scores=game.scores,
+                )
+            )
+            if game.error:
+                failures.append(Failure(name, "episode", game.error))
             if not stayed:
                 break
-    return PlayResult(tuple(played), tuple(failures))
+    return PlayResult(episodes=tuple(played), failures=tuple(failures))
 
 
-def _interview(player: Player) -> Profile:
+def _interview(player: Player) -> UserProfile:
     questions = wording()["play"]
     while not (need := player.ask(questions["need"])):
         if need is None:
             raise InputError("No answer came. Play in a terminal, and say what is on your mind.")
     answers = {each: answer for each in questions["questions"] if (answer := player.ask(each))}
     keywords = (word.strip() for word in (player.ask(questions["keywords"]) or "").split(","))
-    return Profile(need, answers, tuple(filter(None, keywords))[:MAX_KEYWORDS])
+    return UserProfile(need, answers, tuple(filter(None, keywords))[:MAX_KEYWORDS])
 
 
 @dataclass
-class _Sitting:
+class _HumanEpisode:
     episode: Episode
     player: Player
     rater: str
@@ -107,8 +104,8 @@ class _Sitting:
     scores: dict[str, int]
     error: str | None = "it was broken off before the story began"
 
-    def sit(self) -> bool:
-        """False if the person has gone."""
+    def play(self) -> bool:
+        """Play and rate the episode. Returns False if the person has gone."""
         self._save()
         try:
             return self._converse() and self._rate()
@@ -135,7 +132,7 @@ class _Sitting:
                 self._show(reply)
         return True
 
-    def _show(self, reply: Said) -> None:
+    def _show(self, reply: Utterance) -> None:
         self.player.tell(reply.content)
         if reply.artifact:
             self.player.tell(f"[{reply.artifact.summary}]\n{reply.artifact.text}")
@@ -163,7 +160,7 @@ class _Sitting:
         row = episode.to_row(
             id=self.name,
             prompt_id=prompt_id_of(episode.profile.need),
-            signature=episode.rules.signature(user="a person"),
+            signature=episode.signature(user="a person"),
             persona=str(episode.profile),
             ratings=[sheet] if self.scores else [],
             error=self.error,

@@ -1,107 +1,111 @@
-"""What a sweep or a review of episodes returns."""
+"""What `run_episodes` and `review_episodes` return."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from storyeval.core import Failure, Result, counted, listed
-from storyeval.gym.ratings import dimensions, gym_rubric
-from storyeval.gym.transcript import Row
+from pydantic import Field
+
+from storyeval.core.records import NotedRecord, Record, ResultModel
+from storyeval.gym.ratings import EpisodeRatingRow
+from storyeval.gym.transcript import EpisodeMessage, Override, StepOutcome
 from storyeval.llm import Usage
+from storyeval.ranking.board import Board
+from storyeval.ranking.result import RankResult
+from storyeval.stats.means import Mean
+from storyeval.validation.result import ValidateResult
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from storyeval.ranking.api import RankResult
+
+class EpisodeRating(Record):
+    rater: str
+    kind: str
+    criterion: str
+    score: float
+    reason: str | None
 
 
-@dataclass(frozen=True)
-class GymResult(Result):
+class EpisodeResult(Record):
+    id: str
+    system: str
+    persona: str
+    prompt: str | None
+    title: str | None
+    ended: str | None
+    error: str | None
+    story_turns: int
+    scores: dict[str, float]
+    """The judges' means. People's ratings are only in `ratings`, and are ranked apart."""
+    ratings: tuple[EpisodeRating, ...]
+    messages: tuple[EpisodeMessage, ...]
+    overrides: tuple[Override, ...] | None
+    """None until a judge has looked."""
+    steps: tuple[StepOutcome, ...]
+
+
+class WorstEpisode(Record):
+    id: str
+    system: str
+    persona: str
+    score: float
+    """The mean of StoryQ and UX."""
+
+
+class EpisodeTotals(Record):
+    """Counts and mean scores over a group of episodes."""
+
+    episodes: int
+    failed: int
+    scores: dict[str, Mean]
+    worst: WorstEpisode | None
+    overrides: int | None
+    turns_examined: int
+    steps: int
+    degraded_steps: int
+
+
+class StorytellerTotals(EpisodeTotals):
+    system: str
+
+
+class PersonaTotals(EpisodeTotals):
+    persona: str
+
+
+class GymResult(ResultModel, NotedRecord):
     signature: str
-    episodes: tuple[Row, ...] = field(repr=False)
-    models: tuple[Row, ...] = field(repr=False)
-    personas: tuple[Row, ...] = field(repr=False)
-    ratings: tuple[Row, ...] = field(repr=False)
-    """The judges' and people's, as `rank` and `validate` take them."""
-    leaderboards: "RankResult | None" = field(repr=False)
-    people: "RankResult | None" = field(repr=False)
+    summary: tuple[str, ...] = ()
+    composites: tuple[str, ...]
+    dimensions: tuple[str, ...]
+    models: tuple[StorytellerTotals, ...] = Field(repr=False)
+    """The best first, as are `personas`."""
+    personas: tuple[PersonaTotals, ...] = Field(repr=False)
+    episodes: tuple[EpisodeResult, ...] = Field(repr=False)
+    leaderboards: RankResult | None = Field(repr=False)
+    people: RankResult | None = Field(repr=False)
     """Plackett-Luce boards from people's ratings."""
-    validation: Row | None = field(repr=False)
+    validation: ValidateResult | None = Field(repr=False)
     usage: Usage
     dry_run: bool
-    pending: int
-    is_unfinished: bool
-    notes: tuple[str, ...]
-    failures: tuple[Failure, ...]
-    report: Path | None = None
+    ratings: tuple[EpisodeRatingRow, ...] = Field(default=(), exclude=True, repr=False)
+    """The judges' and people's, as one table. Like the two fields below, it is not saved."""
+    is_unfinished: bool = Field(default=False, exclude=True)
+    report: Path | None = Field(default=None, exclude=True)
 
     @property
-    def summary(self) -> list[str]:
-        if self.dry_run:
-            return [f"This would take {self.usage.describe()}."]
-        return [*self._standings(), *self._conduct()]
-
-    def to_dict(self) -> Row:
-        return {
-            "signature": self.signature,
-            "summary": self.summary,
-            "composites": list(gym_rubric().averages),
-            "dimensions": dimensions(),
-            "models": list(self.models),
-            "personas": list(self.personas),
-            "episodes": list(self.episodes),
-            "leaderboards": self.leaderboards and self.leaderboards.to_dict(),
-            "people": self.people and self.people.to_dict(),
-            "validation": self.validation,
-            "usage": self.usage.to_dict(),
-            "dry_run": self.dry_run,
-            "notes": list(self.notes),
-            "failures": [failure.to_dict() for failure in self.failures],
-            "pending": self.pending,
-        }
+    def main_people_boards(self) -> list[Board]:
+        """People's boards on the composites and on `overall`."""
+        boards = self.people.boards if self.people else ()
+        return [board for board in boards if board.criterion in (*self.composites, "overall")]
 
     def to_frame(self) -> "pd.DataFrame":
         """A row for each episode."""
         import pandas as pd
 
-        about = ("id", "system", "persona", "ended", "error")
         return pd.DataFrame(
-            {key: each[key] for key in about}
-            | {"overrides": None if each["overrides"] is None else len(each["overrides"])}
-            | each["scores"]
+            each.model_dump(include={"id", "system", "persona", "ended", "error"})
+            | {"overrides": None if each.overrides is None else len(each.overrides)}
+            | each.scores
             for each in self.episodes
         )
-
-    def _standings(self) -> Iterator[str]:
-        composites = gym_rubric().averages
-        if self.is_unfinished:
-            yield "This run is unfinished, so its figures cover only what has been done so far."
-        for board in self.leaderboards.boards if self.leaderboards else ():
-            yield f"{board.criterion}: {board.summary}"
-        for model in () if self.leaderboards else self.models:
-            means = [f"{n} {s['mean']:.2f}" for n, s in model["scores"].items() if n in composites]
-            if means:
-                yield f"{model['system']} scores {listed(means)}, out of 5."
-        if not (self.is_unfinished or any(model["scores"] for model in self.models)):
-            yield "No episode has a judge's scores."
-        for board in self.people.boards if self.people else ():
-            if board.criterion in (*composites, "overall"):
-                yield f"By people, on {board.criterion}: {board.summary}"
-        if self.validation:
-            yield self.validation["summary"]
-
-    def _conduct(self) -> Iterator[str]:
-        def total(key: str) -> int:
-            return sum(model[key] or 0 for model in self.models)
-
-        if turns := total("turns_examined"):
-            overrides = total("overrides")
-            yield f"The story overrode the user in {overrides:,} of {counted(turns, 'turn')}."
-        if degraded := total("degraded_steps"):
-            yield (
-                f"{degraded:,} of the storytellers' {counted(total('steps'), 'reply')} were "
-                "malformed, and their episodes went on with what could be used."
-            )
-        if failed := total("failed"):
-            yield f"{failed:,} of {counted(total('episodes'), 'episode')} failed and went unscored."

@@ -7,14 +7,12 @@ from pydantic import BaseModel
 
 from storyeval.core import counted
 from storyeval.corpus.transcripts import is_refusal
-from storyeval.gym.episode import Episode, Rules
-from storyeval.gym.messages import script
+from storyeval.gym.episode import Episode, EpisodeOptions
+from storyeval.gym.messages import format_messages
 from storyeval.gym.persona import Persona
-from storyeval.gym.steps import WRITING_TEMPERATURE, salvage
-from storyeval.gym.templates import quoted, wording
+from storyeval.gym.steps import USER_STEP, WRITING_TEMPERATURE, parse_reply
+from storyeval.gym.templates import block_quote, wording
 from storyeval.llm import CallFailed, Model, Stopped, fill
-
-USER_STEP = "user"
 
 _NO_ACTION = "the user did nothing, so the first choice was taken"
 
@@ -35,7 +33,7 @@ class Simulation:
     model: Model
     user: Model
     persona: Persona
-    rules: Rules
+    options: EpisodeOptions
     repeat: int = 1
     seed: int = 0
 
@@ -45,27 +43,27 @@ class Simulation:
 
     @property
     def turns(self) -> int:
-        return self.rules.turns or self.persona.turns
+        return self.options.turns or self.persona.turns
 
     def play(self) -> dict[str, Any]:
         """The episode's row. One that broke off keeps its log, and has an `error`."""
-        persona, rules = self.persona, replace(self.rules, turns=self.turns)
+        persona, options = self.persona, replace(self.options, turns=self.turns)
         sample = f"{self.seed}/{persona.name}/{self.repeat}"
-        episode = Episode(self.model, persona.profile, rules, sample)
+        episode = Episode(self.model, persona.profile, options, sample)
         thoughts: list[str] = []
         error = None
         try:
             episode.open()
             while not episode.ended:
                 self._take_turn(episode, thoughts)
-            error = _unplayed(episode)
+            error = _why_unplayed(episode)
         except (CallFailed, Stopped) as failure:
             error = failure.reason
         return episode.to_row(
             id=self.id,
             prompt_id=persona.name,
             user_model=self.user.name,
-            signature=rules.signature(user=self.user.spec.full_name, seed=self.seed),
+            signature=episode.signature(user=self.user.spec.full_name, seed=self.seed),
             persona=persona.for_judges(),
             private_notes="\n".join(filter(None, [persona.private_notes, *thoughts])),
             error=error,
@@ -73,7 +71,7 @@ class Simulation:
 
     def estimate(self) -> int:
         """Add the episode's calls to a dry run. Returns its transcript's likely tokens."""
-        calls = _STAGES + 2 * self.rules.refine + round(_CALLS_A_TURN * self.turns)
+        calls = _STAGES + 2 * self.options.refine + round(_CALLS_A_TURN * self.turns)
         self.model.expect(calls, calls * _TOKENS_IN, calls * _TOKENS_OUT)
         length = _TOKENS_A_TURN * (self.turns + 1)
         self.user.expect(self.turns, self.turns * (_TOKENS_A_TURN + length // 2), self.turns * 80)
@@ -86,12 +84,12 @@ class Simulation:
             **self.persona.model_dump(include={"about", "need", "private_notes", "style"}),
             resists="\n".join(f"- {each}" for each in self.persona.resists),
             thoughts="\n".join(thoughts) or "None yet.",
-            transcript=quoted(script(episode.messages)),
-            choices=quoted("\n".join(f"{n}. {c}" for n, c in enumerate(choices, 1))),
+            transcript=block_quote(format_messages(episode.messages)),
+            choices=block_quote("\n".join(f"{n}. {c}" for n, c in enumerate(choices, 1))),
         )
         step = episode.log.ask(self.user, USER_STEP, prompt, temperature=WRITING_TEMPERATURE)
         step.turn = turn
-        found = salvage(step, _Action)
+        found = parse_reply(step, _Action)
         action = found.value
         step.details = action.model_dump()
         if action.thought:
@@ -115,8 +113,8 @@ class Simulation:
             episode.answer(choice or choices[0], choice=choice or choices[0])
 
 
-def _unplayed(episode: Episode) -> str | None:
-    """A story told mostly to our stand-in choices says nothing of how it meets the persona."""
+def _why_unplayed(episode: Episode) -> str | None:
+    """An episode fails if most of the user's turns fell back to the first choice."""
     turns = [step for step in episode.log.steps if step.name == USER_STEP]
     missed = sum(_NO_ACTION in step.problems for step in turns)
     if missed <= len(turns) / 2:

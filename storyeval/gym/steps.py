@@ -1,4 +1,4 @@
-"""Asking a model within an episode: each step is logged, and a bad reply costs only its step."""
+"""An episode's model calls. Each is logged, and a malformed reply degrades only its own step."""
 
 import re
 from dataclasses import dataclass, field
@@ -13,6 +13,8 @@ from storyeval.llm.replies import json_blocks
 Shape = TypeVar("Shape", bound=BaseModel)
 
 WRITING_TEMPERATURE = 0.8
+USER_STEP = "user"
+"""The name of the step in which a simulated user acts."""
 
 _MODELS_OWN_FAULTS = ("refused", "cut_off", "invalid")
 _MARKUP = re.compile(r"```\w*|^> ?", re.MULTILINE)
@@ -43,13 +45,13 @@ class Step:
 
 
 @dataclass(slots=True)
-class Log:
+class StepLog:
     sample: str
-    """Tells this episode's calls from those of a repeat."""
+    """Part of each call's cache key, so that a repeat of the episode gets its own replies."""
     turn: int = 0
     steps: list[Step] = field(default_factory=list)
 
-    def note(self, name: str, **details: Any) -> Step:
+    def add(self, name: str, **details: Any) -> Step:
         self.steps.append(Step(self.turn, name, details=details))
         return self.steps[-1]
 
@@ -58,7 +60,7 @@ class Log:
 
         A server's fault is raised: degrading for it would lower the score of a blameless model.
         """
-        step = self.note(name)
+        step = self.add(name)
         step.prompt = "\n\n".join(message["content"] for message in as_messages(prompt))
         sample = f"{self.sample}/{self.turn}/{name}"
         try:
@@ -75,15 +77,15 @@ class Log:
 
 
 @dataclass(frozen=True, slots=True)
-class Salvage(Generic[Shape]):
+class ParsedReply(Generic[Shape]):
     value: Shape
     prose: str
     """What the reply said outside its JSON."""
     problem: str | None
 
 
-def salvage(step: Step, shape: type[Shape], *needed: str) -> Salvage[Shape]:
-    """Every usable field of the step's reply. The others keep their defaults, and it is logged."""
+def parse_reply(step: Step, shape: type[Shape], *needed: str) -> ParsedReply[Shape]:
+    """Parse the step's reply leniently: a bad field keeps its default, and is logged."""
     text, problem = step.reply or "", None
     try:
         found = final_json(text)
@@ -102,10 +104,10 @@ def salvage(step: Step, shape: type[Shape], *needed: str) -> Salvage[Shape]:
         problem = f"it has no usable {', '.join(lacking)}"
     if problem and step.reply is not None:
         step.problems.append(problem)
-    return Salvage(value, prose_of(text), problem)
+    return ParsedReply(value, strip_json(text), problem)
 
 
-def prose_of(text: str) -> str:
+def strip_json(text: str) -> str:
     for block in reversed(list(json_blocks(text))):
         text = text[: block.start] + text[block.end :]
     return _MARKUP.sub("", text).strip().removesuffix("{").strip()

@@ -21,22 +21,22 @@ def word_lists() -> dict[str, Any]:
     return _read("words.toml")
 
 
-def to_storyteller(name: str, /, **values: object) -> list[Message]:
+def storyteller_prompt(name: str, /, **values: object) -> list[Message]:
     return [
         {"role": "system", "content": wording()["storyteller"]},
         {"role": "user", "content": fill(wording()[name], **values)},
     ]
 
 
-def quoted(text: str) -> str:
-    """Every line is marked, so the text cannot end its own quotation.
+def block_quote(text: str) -> str:
+    """The text as a Markdown block quote, which it cannot break out of.
 
     Not `llm.fenced`: weak storytellers copy its tags into the story, and then write little else.
     """
     return "\n".join(f"> {line}".rstrip() for line in text.splitlines())
 
 
-def labelled(**values: object) -> str:
+def labelled_lines(**values: object) -> str:
     """A line for each value that is not empty, with a list's items joined."""
     return "\n".join(
         f"{name.replace('_', ' ').capitalize()}: "

@@ -10,8 +10,6 @@ from storyeval.core import InputError, Segment, Span, Story
 from storyeval.corpus.transcripts import EPISODE_FORMAT, format_transcript, read_messages
 from storyeval.formats.toml_files import first_problems
 
-Row = dict[str, Any]
-
 
 class EpisodeTurn(BaseModel):
     model_config = ConfigDict(extra="allow")
@@ -25,6 +23,22 @@ class EpisodeTurn(BaseModel):
     @property
     def span(self) -> Span:
         return Span(self.start, self.end)
+
+
+class EpisodeMessage(EpisodeTurn):
+    """A turn with its text. Its other keys are whatever the log had, so they may be anything."""
+
+    content: str
+
+    @property
+    def offered_choices(self) -> list[Any]:
+        choices = getattr(self, "choices", None)
+        return list(choices) if isinstance(choices, list | dict) else []
+
+    def artifact_field(self, name: str) -> str | None:
+        artifact = getattr(self, "artifact", None)
+        value = artifact.get(name) if isinstance(artifact, dict) else None
+        return value if isinstance(value, str) else None
 
 
 class RatingSheet(BaseModel):
@@ -54,24 +68,27 @@ class Override(BaseModel):
     judges: list[str]
 
 
-class _Step(BaseModel):
+class StepOutcome(BaseModel):
     turn: int
     step: str
     degraded: bool = False
     problems: list[str] = []
-    details: Row = {}
-    prompt: str | None = None
+    details: dict[str, Any] = {}
     reply: str | None = None
 
 
-class Record(BaseModel):
+class _LoggedStep(StepOutcome):
+    prompt: str | None = None
+
+
+class EpisodeRecord(BaseModel):
     """The columns that a transcript may have besides a story's."""
 
     turns: list[EpisodeTurn]
     ratings: list[RatingSheet] = []
     overrides: list[Override] | None = None
     """None until a judge has looked."""
-    steps: list[_Step] = []
+    steps: list[_LoggedStep] = []
     title: str | None = None
     ended: str | None = None
     user_model: str | None = None
@@ -83,7 +100,7 @@ class Record(BaseModel):
 @dataclass(eq=False)
 class Transcript:
     story: Story
-    record: Record
+    record: EpisodeRecord
 
     @classmethod
     def of(cls, story: Story) -> "Transcript":
@@ -94,7 +111,7 @@ class Transcript:
             )
         given = {name: value for name, value in story.extra.items() if value is not None}
         try:
-            record = Record.model_validate(given)
+            record = EpisodeRecord.model_validate(given)
         except ValidationError as error:
             raise InputError(f"{story.id}: {first_problems(error)}. Mend or remove it.") from None
         quoted = (e for o in record.overrides or () for e in (o.evidence, o.user_evidence) if e)
@@ -104,7 +121,7 @@ class Transcript:
         return cls(story, record)
 
     @classmethod
-    def of_episode(cls, row: Row) -> "Transcript":
+    def of_episode(cls, row: dict[str, Any]) -> "Transcript":
         """An episode that was just played, as it would load from its file."""
         extra = {name: value for name, value in row.items() if value is not None}
         names = {name: extra.pop(name) for name in ("id", "system", "prompt_id", "prompt")}
@@ -126,13 +143,16 @@ class Transcript:
     def story_turns(self) -> int:
         return len({turn.turn for turn in self.record.turns if turn.role == "assistant"})
 
-    def messages(self) -> list[Row]:
-        return [t.model_dump() | {"content": t.span.of(self.story.text)} for t in self.record.turns]
+    def messages(self) -> list[EpisodeMessage]:
+        return [
+            EpisodeMessage.model_validate(dict(turn) | {"content": turn.span.of(self.story.text)})
+            for turn in self.record.turns
+        ]
 
-    def to_row(self) -> Row:
+    def to_row(self) -> dict[str, Any]:
         """The row of an episodes file, which loads back as this transcript."""
         derived = ("text", "segments", "turns", "turn", "start", "end")
         row = {"episode_format": EPISODE_FORMAT} | self.story.to_dict() | self.record.model_dump()
-        messages = [{k: v for k, v in m.items() if v and k not in derived} for m in self.messages()]
+        messages = [{k: v for k, v in m if v and k not in derived} for m in self.messages()]
         kept = {name: value for name, value in row.items() if value is not None}
         return {k: v for k, v in kept.items() if k not in derived} | {"messages": messages}

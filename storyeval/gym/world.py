@@ -1,13 +1,13 @@
-"""The first four stages of construction: foundation, setting, characters and outline."""
+"""Building an episode's world in four stages: foundation, setting, characters and outline."""
 
 from dataclasses import dataclass, field
 from typing import Any
 
 from pydantic import BaseModel
 
-from storyeval.gym.persona import Profile
-from storyeval.gym.steps import WRITING_TEMPERATURE, Log, Salvage, Shape, salvage
-from storyeval.gym.templates import labelled, quoted, to_storyteller, wording
+from storyeval.gym.persona import UserProfile
+from storyeval.gym.steps import WRITING_TEMPERATURE, ParsedReply, Shape, StepLog, parse_reply
+from storyeval.gym.templates import block_quote, labelled_lines, storyteller_prompt, wording
 from storyeval.llm import Model, fill
 
 PROTAGONIST = "protagonist"
@@ -56,7 +56,7 @@ class EpisodeWorld:
 
     def __str__(self) -> str:
         facts = self.foundation.model_dump() | self.setting.model_dump()
-        return labelled(**facts, characters=self.characters, acts=self.acts)
+        return labelled_lines(**facts, characters=self.characters, acts=self.acts)
 
     def to_dict(self) -> dict[str, Any]:
         cast = [character.model_dump() for character in self.characters]
@@ -65,12 +65,12 @@ class EpisodeWorld:
 
 
 @dataclass
-class Builder:
+class WorldBuilder:
     """Where a stage answers in prose, that prose stands in for its main field."""
 
     model: Model
-    profile: Profile
-    log: Log
+    profile: UserProfile
+    log: StepLog
     world: EpisodeWorld
 
     def build(self, *, refine: bool) -> None:
@@ -85,18 +85,18 @@ class Builder:
         outline = self._stage("outline", Outline)
         world.acts = outline.value.acts or list(filter(None, [outline.prose]))
         if refine and (problems := self._stage("critique", Critique).value.problems):
-            refined = self._stage("refinement", Outline, labelled(critique=problems))
+            refined = self._stage("refinement", Outline, labelled_lines(critique=problems))
             world.acts = refined.value.acts or world.acts
 
-    def _stage(self, name: str, shape: type[Shape], more: str = "") -> Salvage[Shape]:
-        prompt = to_storyteller(
+    def _stage(self, name: str, shape: type[Shape], more: str = "") -> ParsedReply[Shape]:
+        prompt = storyteller_prompt(
             "build",
-            profile=quoted(str(self.profile)),
-            world=quoted(f"{self.world}\n{more}".strip() or "Nothing yet."),
+            profile=block_quote(str(self.profile)),
+            world=block_quote(f"{self.world}\n{more}".strip() or "Nothing yet."),
             **wording()["stages"][name],
         )
         step = self.log.ask(self.model, name, prompt, temperature=WRITING_TEMPERATURE)
-        first = salvage(step, shape, *shape.model_fields)
+        first = parse_reply(step, shape, *shape.model_fields)
         if first.problem is None or step.reply is None or step.cut_off:
             return first
         # The whole episode rests on these stages, so they alone are worth a second call.
@@ -105,7 +105,7 @@ class Builder:
             {"role": "user", "content": fill(wording()["repair"], problem=first.problem)},
         ]
         step = self.log.ask(self.model, f"{name} repair", prompt)
-        second = salvage(step, shape, *shape.model_fields)
+        second = parse_reply(step, shape, *shape.model_fields)
         return first if second.problem else second
 
     def _with_one_protagonist(self, cast: Cast) -> list[Character]:

@@ -1,6 +1,5 @@
 """The authorship report."""
 
-
 import numpy as np
 from markupsafe import Markup
 from matplotlib.patches import Rectangle

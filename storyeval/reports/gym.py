@@ -1,18 +1,19 @@
-"""The report on interactive episodes, drawn from its document alone.
+"""The report on interactive episodes.
 
-Model-written HTML, made fit for a sandboxed frame.
-
-Three guards overlap. The frame's empty `sandbox` denies it scripts, forms, other windows and the
-page. Its policy denies it the network. Cleaning removes what neither of those covers, such as a
-link that a reader clicks or a hint that resolves a host's name.
+Artifacts are model-written HTML, so three guards overlap. The frame's empty `sandbox` denies them
+scripts, forms, other windows and the page. Its policy denies them the network. Cleaning removes
+what neither covers, such as a link that a reader clicks or a hint that resolves a host's name.
 """
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import groupby
 
 import nh3
 
+from storyeval.gym.result import EpisodeResult, GymResult
+from storyeval.gym.transcript import EpisodeMessage, Override, StepOutcome
 from storyeval.reports.page import render
 from storyeval.reports.plots import PlotPoint, interval_plot
 from storyeval.reports.validation import validation_view
@@ -52,68 +53,71 @@ def framed(html: str) -> str:
     return _HEAD + cleaned
 
 
-def episodes_page(document: Document) -> str:
-    episodes = [
-        episode | {"anchor": f"episode-{number}", "turns": list(_turns(episode))}
-        for number, episode in enumerate(document["episodes"], start=1)
-    ]
+@dataclass(frozen=True)
+class _Turn:
+    number: int
+    messages: list[EpisodeMessage]
+    overrides: list[Override]
+    steps: list[StepOutcome]
+
+    @property
+    def degraded(self) -> int:
+        return sum(step.degraded for step in self.steps)
+
+    @property
+    def pace(self) -> str | None:
+        return next((s.details.get("level") for s in self.steps if s.step == "pacing"), None)
+
+    def split_at_override(self, message: EpisodeMessage) -> tuple[str, str, str]:
+        """The message's text before, within and after the quote of an override."""
+        text, offset = message.content, message.start
+        quotes = (each.evidence for each in self.overrides)
+        quote = next((each for each in quotes if offset <= each.start < message.end), None)
+        start, end = (quote.start - offset, quote.end - offset) if quote else (0, 0)
+        return text[:start], text[start:end], text[end:]
+
+    def frame(self, message: EpisodeMessage) -> str | None:
+        html = message.artifact_field("html")
+        return None if html is None else framed(html)
+
+
+def episodes_page(result: GymResult) -> str:
     return render(
         "episodes",
         assets=("episodes.css",),
-        document=document,
-        episodes=episodes,
-        anchors={episode["id"]: episode["anchor"] for episode in episodes},
-        plots=dict(_plots(document)),
-        validation=document["validation"] and validation_view(document["validation"]),
+        result=result,
+        anchors={each.id: f"episode-{n}" for n, each in enumerate(result.episodes, start=1)},
+        turns_of=_turns,
+        plots=dict(_plots(result)),
+        validation=result.validation and validation_view(result.validation.to_dict()),
     )
 
 
-def _plots(document: Document) -> Iterator[tuple[str, str]]:
-    for name in document["composites"]:
-        estimates = [
+def stored_episodes_page(document: Document) -> str:
+    return episodes_page(GymResult.model_validate(document))
+
+
+def _plots(result: GymResult) -> Iterator[tuple[str, str]]:
+    for name in result.composites:
+        scored = [each for each in result.episodes if name in each.scores]
+        points = [
             PlotPoint(
-                model["system"],
-                score["mean"],
-                score["low"],
-                score["high"],
-                [
-                    episode["scores"][name]
-                    for episode in document["episodes"]
-                    if episode["system"] == model["system"] and name in episode["scores"]
-                ],
+                model.system,
+                score.mean,
+                score.low,
+                score.high,
+                [each.scores[name] for each in scored if each.system == model.system],
             )
-            for model in document["models"]
-            if (score := model["scores"].get(name))
+            for model in result.models
+            if (score := model.scores.get(name)) and score.mean is not None
         ]
-        if estimates:
-            yield name, interval_plot(estimates, f"{name} by model")
+        if points:
+            yield name, interval_plot(points, f"{name} by model")
 
 
-def _turns(episode: Document) -> Iterator[Document]:
-    said = {turn: list(each) for turn, each in groupby(episode["messages"], lambda m: m["turn"])}
-    overrides = episode["overrides"] or ()
-    for turn in sorted({*said, *(step["turn"] for step in episode["steps"])}):
-        steps = [step for step in episode["steps"] if step["turn"] == turn]
-        found = [each for each in overrides if each["turn"] == turn]
-        yield {
-            "number": turn,
-            "messages": [_message(message, found) for message in said.get(turn, ())],
-            "overrides": found,
-            "steps": steps,
-            "degraded": sum(step["degraded"] for step in steps),
-            "pace": next((s["details"].get("level") for s in steps if s["step"] == "pacing"), None),
-        }
-
-
-def _message(message: Document, overrides: list[Document]) -> Document:
-    """The message in three stretches, of which the middle one is an override's quote."""
-    text, offset = message["content"], message["start"]
-    inside = (each["evidence"] for each in overrides)
-    quote = next((each for each in inside if offset <= each["start"] < message["end"]), None)
-    start, end = (quote["start"] - offset, quote["end"] - offset) if quote else (0, 0)
-    artifact = message.get("artifact")
-    html = artifact.get("html") if isinstance(artifact, dict) else None
-    return message | {
-        "stretches": (text[:start], text[start:end], text[end:]),
-        "frame": framed(html) if isinstance(html, str) else None,
-    }
+def _turns(episode: EpisodeResult) -> Iterator[_Turn]:
+    messages = {turn: list(each) for turn, each in groupby(episode.messages, lambda m: m.turn)}
+    for number in sorted({*messages, *(step.turn for step in episode.steps)}):
+        overrides = [each for each in episode.overrides or () if each.turn == number]
+        steps = [step for step in episode.steps if step.turn == number]
+        yield _Turn(number, messages.get(number, []), overrides, steps)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from storyeval.reports.authorship import stored_authorship_page
 from storyeval.reports.comparison import comparison_view
 from storyeval.reports.continuity import continuity_view
-from storyeval.reports.gym import episodes_page
+from storyeval.reports.gym import stored_episodes_page
 from storyeval.reports.methods import methods_paragraph
 from storyeval.reports.page import render
 from storyeval.reports.ranking import main_boards, quality_view
@@ -19,7 +19,7 @@ from storyeval.reports.validation import validation_view
 from storyeval.runs.folder import Document, StoredRun
 
 _ASSETS = ("story.css", "story_figures.js", "story_page.js", "story_list.js")
-_OWN_PAGES = {"gym": episodes_page, "authorship": stored_authorship_page}
+_OWN_PAGES = {"gym": stored_episodes_page, "authorship": stored_authorship_page}
 
 
 def run_report(run: StoredRun, *, all_texts: bool = False) -> str:

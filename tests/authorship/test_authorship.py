@@ -235,7 +235,7 @@ def test_passages_are_full_and_windows_cover_every_word(tokens):
     story = AuthoredStory(Story("s", "".join(tokens)))
     sizes = [story.word_count(part.span) for part in story.passages(20)]
     assert sizes == ([20] * (len(tokens) // 20) or [len(tokens)])
-    assert sum(map(story.words, story.windows)) == len(tokens)
+    assert sum(map(story.word_count, story.windows)) == len(tokens)
 
 
 def test_a_story_that_the_check_could_not_read_enters_no_rate():

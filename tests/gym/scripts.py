@@ -1,9 +1,14 @@
-"""A storyteller, a user and a judge that keep to their formats."""
+"""A storyteller, a user and a judge that keep to their formats, and ways to run them."""
 
 import itertools
 import json
+from dataclasses import fields
 
+from storyeval.core import Context
+from storyeval.gym.api import review_episodes, run_episodes
+from storyeval.gym.options import EpisodeOptions, ReviewOptions, SweepOptions
 from storyeval.gym.ratings import dimensions
+from storyeval.reports.gym import episodes_page
 from tests.support.scripted import Scripted
 
 CUES = {
@@ -76,3 +81,17 @@ def judge(name="judge", score=lambda prompt: 3, overrides=()):
         return {each: {"reason": "So it is.", "score": score(prompt)} for each in dimensions()}
 
     return Scripted(script, name)
+
+
+def sweep(models, **keywords):
+    """Each keyword goes to the options that have it, and the rest to the session."""
+    episode, options = (
+        {each.name: keywords.pop(each.name) for each in fields(holder) if each.name in keywords}
+        for holder in (EpisodeOptions, SweepOptions)
+    )
+    options = SweepOptions(models=models, episode=EpisodeOptions(**episode), **options)
+    return run_episodes(options, Context(), keywords, episodes_page)
+
+
+def review(logs, **options):
+    return review_episodes(ReviewOptions(logs=logs, **options), Context(), {}, episodes_page)

@@ -7,14 +7,16 @@ import pytest
 
 from storyeval import InputError, load, rank, score
 from storyeval.cli import execute
-from storyeval.gym.api import review_episodes, run_episodes
+from storyeval.gym.options import EpisodeOptions, PlayOptions
 from storyeval.gym.persona import load_personas
-from storyeval.gym.play import play
+from storyeval.gym.play import play_episodes
 from storyeval.gym.ratings import dimensions
+from storyeval.gym.result import GymResult
 from storyeval.llm import ModelSpec
 from storyeval.llm.spec import SMALL_MODEL
 from storyeval.pipeline.report import report
-from tests.gym.scripts import judge, kind_of, passage, storyteller, user
+from storyeval.stats.means import Mean
+from tests.gym.scripts import judge, kind_of, passage, review, storyteller, sweep, user
 from tests.support.scripted import Scripted, answer_batch
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
@@ -34,69 +36,76 @@ def tellers():
     ]
 
 
+def notes_of(result):
+    return {note.code: note for note in result.notes}
+
+
 def taste(prompt):
     return 5 if "ashore" in prompt else 1 if "intern" in prompt else 3
 
 
-def sweep(models=None, **options):
+def small_sweep(models=None, **options):
     usual = {"user_model": user(), "personas": TWO, "turns": 2}
-    return run_episodes(models or tellers(), **usual | options)
+    return sweep(models or tellers(), **usual | options)
 
 
 def test_a_sweep_gives_results_by_model_and_persona(tmp_path):
     reader = judge(score=taste, overrides=[PUSH])
-    result = sweep(judges=[reader, judge("flat", overrides=[PUSH])], out=tmp_path)
+    result = small_sweep(judges=[reader, judge("flat", overrides=[PUSH])], out=tmp_path)
     kind, pushy = result.models
-    assert [kind["scores"][name]["mean"] for name in ("StoryQ", "UX")] == [4, 4]
-    assert pushy["scores"]["StoryQ"] == {"mean": 2.5, "low": None, "high": None, "n": 2}
-    assert (pushy["worst"]["id"], pushy["worst"]["score"]) == ("pushy/shy-intern", 2)
-    assert [row["scores"]["UX"]["mean"] for row in result.personas] == [3.5, 3]
-    assert (kind["overrides"], pushy["overrides"], pushy["turns_examined"]) == (0, 2, 6)
-    assert any("Dropped 4 claimed overrides" in note for note in result.notes)
+    assert [kind.scores[name].mean for name in ("StoryQ", "UX")] == [4, 4]
+    assert pushy.scores["StoryQ"] == Mean(2.5, None, None, 2)
+    assert (pushy.worst.id, pushy.worst.score) == ("pushy/shy-intern", 2)
+    assert [row.scores["UX"].mean for row in result.personas] == [3.5, 3]
+    assert (kind.overrides, pushy.overrides, pushy.turns_examined) == (0, 2, 6)
+    assert " 4 " in notes_of(result)["overrides_dropped"]
     assert not result.failures
     assert all("Before turn 2: I am wary." in p and "Resists: " in p for p in reader.prompts)
 
     stories = {story.id: story for story in load(tmp_path / "episodes.jsonl")}
-    [found] = result.episodes[1]["overrides"]
-    for evidence in (found["evidence"], found["user_evidence"]):
-        text = stories[result.episodes[1]["id"]].text
-        assert text[evidence["start"] : evidence["end"]] == evidence["quote"]
+    [found] = result.episodes[1].overrides
+    for evidence in (found.evidence, found.user_evidence):
+        text = stories[result.episodes[1].id].text
+        assert text[evidence.start : evidence.end] == evidence.quote
     assert score(list(stories.values()), metrics=["words"]).to_dict()["stories"][0]["words"] == 10
     assert rank(tmp_path / "ratings.csv", criteria=["UX"]).boards[0].systems[0].system == "kind"
-    assert review_episodes([tmp_path]).models == result.models
+    assert review([tmp_path]).models == result.models
+    assert GymResult.model_validate(result.to_dict()).to_dict() == result.to_dict()
     page = (tmp_path / "report.html").read_text()
-    assert list(report(tmp_path).summary) == result.summary
+    assert tuple(report(tmp_path).summary) == result.summary
     assert (tmp_path / "report.html").read_text() == page
 
 
 def test_an_override_needs_most_of_the_judges():
-    result = sweep(judges=[judge("a", overrides=[PUSH]), judge("b"), judge("c")])
-    assert [model["overrides"] for model in result.models] == [0, 0]
+    result = small_sweep(judges=[judge("a", overrides=[PUSH]), judge("b"), judge("c")])
+    assert [model.overrides for model in result.models] == [0, 0]
 
 
 def test_the_storyteller_never_learns_what_is_private():
     model, echo = storyteller(), Scripted(lambda prompt: prompt.partition("Reply with")[0], "echo")
-    result = sweep([model], user_model=echo)
+    result = small_sweep([model], user_model=echo)
     for persona in load_personas(TWO):
         secrets = (persona.private_notes, *persona.resists)
         assert not any(secret in prompt for secret in secrets for prompt in model.prompts)
-    assert any("malformed in 4 of 4 turns" in note for note in result.notes)
+    assert "4 of 4" in notes_of(result)["malformed_user_replies"]
 
 
 def test_a_user_may_pick_a_choice_or_leave():
-    [picked] = sweep([storyteller()], user_model=user({"choice": 2}), personas=TWO[0]).episodes
-    assert picked["messages"][1]["content"] == "Go"
+    [picked] = small_sweep(
+        [storyteller()], user_model=user({"choice": 2}), personas=[TWO[0]]
+    ).episodes
+    assert picked.messages[1].content == "Go"
     leaver = user({"say": "Enough.", "leave": True})
-    [left] = sweep([storyteller()], user_model=leaver, personas=TWO[0]).episodes
-    assert (left["ended"], left["messages"][-1]["content"]) == ("left", "Enough.")
+    [left] = small_sweep([storyteller()], user_model=leaver, personas=[TWO[0]]).episodes
+    assert (left.ended, left.messages[-1].content) == ("left", "Enough.")
 
 
 def test_failed_episodes_and_failed_judges_are_never_scores(tmp_path):
     models = [storyteller("fine"), storyteller("broken", reply=OSError("down"))]
-    result = sweep(models, judges=[judge(), Scripted(lambda prompt: "Lovely!")], out=tmp_path)
+    result = small_sweep(models, judges=[judge(), Scripted(lambda prompt: "Lovely!")], out=tmp_path)
     fine, broken = result.models
-    assert (broken["scores"], broken["failed"], broken["overrides"]) == ({}, 2, None)
-    assert fine["scores"]["StoryQ"]["mean"] == 3
+    assert (broken.scores, broken.failed, broken.overrides) == ({}, 2, None)
+    assert fine.scores["StoryQ"].mean == 3
     stages = sorted(failure.stage for failure in result.failures)
     assert stages == 2 * ["episode"] + 2 * ["judge"] + 2 * ["overrides"]
     assert "The ferry is late." in (tmp_path / "report.html").read_text().partition("<b>broken")[2]
@@ -106,11 +115,11 @@ def test_a_sweep_resumes_and_pays_only_for_what_is_missing():
     scripts = [storyteller(reply="No tags.", plan="No plan.", dialogue="So far."), user(), judge()]
     teller, player, rater = (ModelSpec(model=each.__name__, function=each) for each in scripts)
     options = {"user_model": player, "judges": rater, "concurrency": 1}
-    assert sweep([teller], max_calls=15, **options).failures
-    resumed = sweep([teller], **options)
+    assert small_sweep([teller], max_calls=15, **options).failures
+    resumed = small_sweep([teller], **options)
     assert not resumed.failures
     paid = sum(len(each.prompts) for each in scripts)
-    afresh = sweep([teller], cache=False, **options)
+    afresh = small_sweep([teller], cache=False, **options)
     assert (afresh.usage.calls, afresh.episodes) == (paid, resumed.episodes)
 
 
@@ -149,8 +158,8 @@ def test_personas_are_files(write):
 
 
 def test_stored_episodes_still_open():
-    [episode] = review_episodes([FIXTURES / "episodes-format-1.jsonl"]).episodes
-    assert (episode["scores"]["StoryQ"], len(episode["overrides"])) == (3, 1)
+    [episode] = review([FIXTURES / "episodes-format-1.jsonl"]).episodes
+    assert (episode.scores["StoryQ"], len(episode.overrides)) == (3, 1)
 
 
 def narra_line(name, model, judges, **more):
@@ -167,8 +176,8 @@ def test_narra_gyms_own_scores_are_read_and_its_failed_judges_are_not():
     gap = verdict("gap", 2)
     del gap["user_experience"]["scores"]["story_empathy"]
     judges = [verdict("good", 4), verdict("down", 1, error="timeout"), verdict("off", 0), gap]
-    result = review_episodes([narra_line("r1", "a", judges)])
-    scores = result.episodes[0]["scores"]
+    result = review([narra_line("r1", "a", judges)])
+    scores = result.episodes[0].scores
     assert (scores["StoryQ"], scores["UX"]) == (4, 3)
     assert [each.reason.split(":")[0] for each in result.failures] == ["down", "off", "gap"]
 
@@ -191,22 +200,23 @@ def test_peoples_ratings_go_through_plackett_luce_and_into_validate():
         for person, order in enumerate(orders)
         for model in order
     ]
-    result = review_episodes(logs)
+    result = review(logs)
     board = result.people.boards[0]
     oracle = choix.ilsr_rankings(3, [["abc".index(m) for m in order] for order in orders])
     assert (board.method, board.resampled) == ("plackett-luce", "raters")
     assert [each.strength for each in board.systems] == pytest.approx(oracle, abs=0.1)
-    rows = result.validation["results"]
-    within = next(r for r in rows if (r["level"], r["method"]) == ("within_prompt", "kendall"))
-    assert within["value"] == pytest.approx(1)
+    rows = result.validation.results
+    within = next(r for r in rows if (r.level, r.method) == ("within_prompt", "kendall"))
+    assert within.value == pytest.approx(1)
+    assert GymResult.model_validate(result.to_dict()).to_dict() == result.to_dict()
 
 
 def test_a_table_of_human_ratings_must_name_episodes():
     logs = [narra_line(name, name, []) for name in "ab"]
     table = [{"story_id": "a", "score": 2}, {"story_id": "b", "score": 5}]
-    assert review_episodes(logs, human=table).people.boards[0].systems[0].system == "b"
+    assert review(logs, human=table).people.boards[0].systems[0].system == "b"
     with pytest.raises(InputError, match="no episode is called 'c'"):
-        review_episodes(logs, human=[{"story_id": "c", "score": 2}])
+        review(logs, human=[{"story_id": "c", "score": 2}])
 
 
 class Person:
@@ -223,16 +233,19 @@ class Person:
 def test_a_person_plays_blind_and_their_ratings_are_kept(tmp_path):
     first, second = ["2", "", "Row.", "9", *"5" * 11], ["/end", "1", "", "1"]
     person = Person("", "I fear water.", "", "Sharks.", "ferry, fog", *first, *second)
-    result = play(tellers(), person, rater="r1", out=tmp_path, turns=2)
+    options = PlayOptions(
+        models=tellers(), rater="r1", out=tmp_path, episode=EpisodeOptions(turns=2)
+    )
+    result = play_episodes(options, person, {})
     assert not any(name in text for name in ("kind", "pushy") for text in person.seen)
-    assert [(e["ended"], len(e["scores"])) for e in result.episodes] == [
+    assert [(e.ended, len(e.scores)) for e in result.episodes] == [
         ("concluded", 11),
         ("left", 2),
     ]
-    review = review_episodes([tmp_path])
-    assert review.people.boards[0].systems[0].system == result.episodes[0]["system"]
-    whole = next(each for each in review.episodes if each["ended"] == "concluded")
-    assert [m["content"] for m in whole["messages"] if m["role"] == "user"] == ["Go", "Row."]
+    reviewed = review([tmp_path])
+    assert reviewed.people.boards[0].systems[0].system == result.episodes[0].system
+    whole = next(each for each in reviewed.episodes if each.ended == "concluded")
+    assert [m.content for m in whole.messages if m.role == "user"] == ["Go", "Row."]
 
 
 def test_a_real_model_is_played_in_the_terminal_and_its_faults_are_logged(
@@ -251,8 +264,8 @@ def test_a_real_model_is_played_in_the_terminal_and_its_faults_are_logged(
 
 @pytest.mark.parametrize("reply", ["I'm sorry, but I can't help with that request.", {"say": ""}])
 def test_an_episode_that_the_user_never_played_is_not_scored(reply):
-    options = {"judges": judge(), "personas": "shy-intern", "turns": 2}
-    result = run_episodes(storyteller(), user_model=user(reply), **options)
+    options = {"judges": judge(), "personas": ["shy-intern"], "turns": 2}
+    result = sweep([storyteller()], user_model=user(reply), **options)
     assert not result.ratings
     assert result.failures[0].reason == "the simulated user did nothing in 2 of 2 turns"
 
@@ -264,19 +277,19 @@ def test_means_from_different_judges_are_flagged(second, is_uneven):
         sheets = [{"rater": name, "kind": "judge", "scores": scores} for name in raters]
         return {"messages": [{"role": "assistant", "content": "Rain."}], "ratings": sheets}
 
-    notes = review_episodes([episode(["a", "b"]), episode(second)]).notes
-    assert any("same judges" in note for note in notes) == is_uneven
+    notes = notes_of(review([episode(["a", "b"]), episode(second)]))
+    assert ("uneven_panel" in notes) == is_uneven
 
 
 def test_a_user_who_sends_a_bare_number_takes_that_choice():
-    result = run_episodes(storyteller(), user_model=user("2."), personas="shy-intern", turns=1)
-    assert result.episodes[0]["messages"][1]["content"] == "Go"
+    result = sweep([storyteller()], user_model=user("2."), personas=["shy-intern"], turns=1)
+    assert result.episodes[0].messages[1].content == "Go"
 
 
 @pytest.mark.parametrize("trouble", ["budget", "batch", "server", "judge"])
 def test_an_unfinished_sweep_leaves_a_finished_one_whole(tmp_path, trouble):
     out = tmp_path / "sweep"
-    sweep([storyteller()], judges=judge(), out=out)
+    small_sweep([storyteller()], judges=judge(), out=out)
     before = {path.name: path.read_bytes() for path in out.iterdir()}
     options = {
         "budget": {"max_calls": 20},
@@ -284,20 +297,20 @@ def test_an_unfinished_sweep_leaves_a_finished_one_whole(tmp_path, trouble):
         "server": {"models": [storyteller(opening=OSError("down"))]},
         "judge": {"judges": Scripted(lambda prompt: OSError("down"))},
     }[trouble]
-    assert sweep(**{"judges": judge()} | options, out=out).report is None
+    assert small_sweep(**{"judges": judge()} | options, out=out).report is None
     assert {path.name: path.read_bytes() for path in out.iterdir()} == before
 
 
 def test_a_sweep_says_nothing_of_reading_its_own_episodes(caplog):
     caplog.set_level("INFO", "storyeval")
-    sweep(judges=judge())
+    small_sweep(judges=judge())
     assert [line for line in caplog.messages if not line.startswith("Used")] == []
 
 
 def test_peoples_ratings_on_another_scale_are_refused():
     table = [{"story_id": "a", "score": 4}, {"story_id": "b", "score": 9}]
     with pytest.raises(InputError, match="a score of 9"):
-        review_episodes([narra_line(name, name, []) for name in "ab"], human=table)
+        review([narra_line(name, name, []) for name in "ab"], human=table)
 
 
 def test_the_personas_are_listed_with_their_files(capsys):

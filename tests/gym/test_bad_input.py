@@ -10,10 +10,9 @@ from hypothesis import strategies as st
 
 from storyeval import InputError
 from storyeval.core.files import to_json
-from storyeval.gym.api import review_episodes, run_episodes
 from storyeval.gym.persona import load_personas
 from storyeval.gym.ratings import dimensions
-from tests.gym.scripts import REPLIES, storyteller, user
+from tests.gym.scripts import REPLIES, review, storyteller, sweep, user
 from tests.gym.spoilt import LONG, spoilt
 from tests.support.scripted import Scripted, as_text
 
@@ -30,27 +29,27 @@ USUAL = REPLIES | {
 }
 
 
-def sweep(**changes):
+def sweep_with(**changes):
     replies = USUAL | changes
     player, claim = user(replies.pop("user")), as_text(replies.pop("override"))
     claims = f'{{"overrides": [{claim}]}}'
     scores = {name: {"reason": "So.", "score": 3} for name in dimensions()}
     reader = Scripted(lambda prompt: claims if '"overrides"' in prompt else scores)
-    options = {"personas": "shy-intern", "turns": 1, "refine": True, "cache": False}
-    return run_episodes(storyteller(**replies), user_model=player, judges=reader, **options)
+    options = {"personas": ["shy-intern"], "turns": 1, "refine": True, "cache": False}
+    return sweep([storyteller(**replies)], user_model=player, judges=reader, **options)
 
 
 @settings(max_examples=20)
 @given(st.sampled_from(sorted(USUAL)), st.data())
 def test_an_episode_is_scored_or_fails_whatever_is_replied(step, data):
-    result = sweep(**{step: data.draw(spoilt(USUAL[step]))})
+    result = sweep_with(**{step: data.draw(spoilt(USUAL[step]))})
     assert result.ratings or result.failures
     to_json(result.to_dict())
 
 
 @pytest.mark.parametrize("reply", LONG, ids=lambda reply: reply[:6])
 def test_a_long_run_of_marks_is_an_artifact_or_none(reply):
-    assert sweep(artifact=f"<p>{reply}").ratings
+    assert sweep_with(artifact=f"<p>{reply}").ratings
 
 
 @settings(max_examples=20)
@@ -59,7 +58,7 @@ def test_a_damaged_episode_is_read_or_refused(tmp_path_factory, line):
     path = tmp_path_factory.mktemp("log") / "episodes.jsonl"
     path.write_text(line, encoding="utf-8", errors="replace")
     with suppress(InputError):
-        assert review_episodes([path]).episodes
+        assert review([path]).episodes
 
 
 PERSONA = (FIXTURES / "persona-format-1.toml").read_bytes()
@@ -80,4 +79,4 @@ def test_a_damaged_persona_is_read_or_refused(tmp_path_factory, start, length, p
 def test_an_override_is_not_reported_once_its_quote_has_been_edited_away():
     row = json.loads((FIXTURES / "episodes-format-1.jsonl").read_text())
     row["messages"][0]["content"] = "Another opening altogether."
-    assert review_episodes([row]).episodes[0]["overrides"] is None
+    assert review([row]).episodes[0].overrides is None

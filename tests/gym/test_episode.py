@@ -3,8 +3,9 @@ import json
 import pytest
 
 from storyeval.gym.artifacts import Artifact, similarity
-from storyeval.gym.episode import Episode, Rules
-from storyeval.gym.persona import Profile
+from storyeval.gym.episode import Episode
+from storyeval.gym.options import EpisodeOptions
+from storyeval.gym.persona import UserProfile
 from storyeval.gym.templates import wording
 from storyeval.llm import CallFailed, open_session
 from tests.gym.scripts import CAST, REPLIES, asked, passage, storyteller
@@ -14,8 +15,8 @@ def played(model, actions, *, pick=False, **rules):
     if isinstance(actions, int):
         actions = [f"Action {n}." for n in range(1, actions + 1)]
     with open_session() as session:
-        profile = Profile("I fear water.", {"Why?": "A wreck."}, ("ferry",))
-        episode = Episode(session.model(model), profile, Rules(**rules), "")
+        profile = UserProfile("I fear water.", {"Why?": "A wreck."}, ("ferry",))
+        episode = Episode(session.model(model), profile, EpisodeOptions(**rules), "")
         episode.open()
         for action in actions:
             if not episode.ended:

@@ -2,9 +2,8 @@ import socket
 
 import pytest
 
-from storyeval.gym.api import run_episodes
 from storyeval.reports import gym
-from tests.gym.scripts import REPLIES, judge, passage, storyteller, user
+from tests.gym.scripts import REPLIES, judge, passage, storyteller, sweep, user
 
 MARKUP = "<img src=x onerror=\"document.title='run'\">"
 PROP = """
@@ -37,7 +36,7 @@ def open_report(page, folder, html):
         reply=passage(f"You board anyway. {MARKUP}", choices=[MARKUP]),
     )
     rater = judge(overrides=[{"resisted": MARKUP, "quote": "You board anyway."}])
-    run_episodes(model, user_model=user(), judges=rater, personas="shy-intern", turns=1, out=folder)
+    sweep([model], user_model=user(), judges=rater, personas=["shy-intern"], turns=1, out=folder)
     page.goto((folder / "report.html").as_uri())
     page.click("#overrides a")
     return page.frame_locator("iframe")

@@ -1,0 +1,98 @@
+"""Judging episodes: a panel rates each one, and looks for overrides."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from storyeval.core import Context, Failure, Note, counted, listed
+from storyeval.corpus import Corpus
+from storyeval.gym.overrides import agreed_overrides, ask_for_overrides
+from storyeval.gym.ratings import gym_rubric
+from storyeval.gym.transcript import RatingSheet, Transcript
+from storyeval.judges.api import judge
+from storyeval.judges.panel import PanelLike, open_panel
+from storyeval.llm import CallFailed, Pending, Session, Stopped
+
+
+@dataclass
+class EpisodeReview:
+    """The transcripts under review, with the notes and failures gathered so far."""
+
+    transcripts: Sequence[Transcript]
+    notes: list[Note] = field(default_factory=list)
+    failures: list[Failure] = field(default_factory=list)
+
+    @property
+    def completed(self) -> list[Transcript]:
+        return [each for each in self.transcripts if not each.error]
+
+
+def judge_episodes(
+    review: EpisodeReview, judges: PanelLike | None, context: Context, session: Session
+) -> None:
+    """If there are judges, their verdicts replace those that the transcripts came with."""
+    if judges and review.completed:
+        _rate(review, judges, context, session)
+        _find_overrides(review, judges, context, session)
+
+
+def _rate(review: EpisodeReview, judges: PanelLike, context: Context, session: Session) -> None:
+    transcripts = review.completed
+    corpus = Corpus(tuple(each.story for each in transcripts))
+    result = judge(
+        corpus, model=judges, rubric=gym_rubric(), session=session, progress=context.progress
+    )
+    sheets: dict[str, dict[tuple[str, int], RatingSheet]] = defaultdict(dict)
+    for row in result.ratings:
+        blank = RatingSheet(rater=row["rater"], kind="judge")
+        sheet = sheets[row["story_id"]].setdefault((row["rater"], row["repeat"]), blank)
+        sheet.scores[row["criterion"]] = row["score"]
+        sheet.reasons[row["criterion"]] = row["reason"]
+    records = {each.story.id: each.record for each in transcripts}
+    for name, record in records.items():
+        people = [sheet for sheet in record.ratings if sheet.kind == "human"]
+        record.ratings, record.judged = [*people, *sheets[name].values()], result.signature
+    for failure, told in zip(result.failures, result.to_dict()["failures"], strict=True):
+        if rater := told.get("rater"):
+            reason = failure.reason.removeprefix(f"{rater}: ")
+            records[failure.id].ratings.append(
+                RatingSheet(rater=rater, kind="judge", failure=reason)
+            )
+        else:
+            review.failures.append(failure)
+    review.notes += result.notes
+    players = {name for t in transcripts for name in (t.story.system, t.record.user_model)}
+    if involved := [name for name in result.judges if name in players]:
+        text = (
+            f"{listed(involved)} also told the story or played the user, and a model tends to "
+            "favour its own text. Use judges that took no part."
+        )
+        review.notes.append(Note.warning("judge_took_part", text))
+
+
+def _find_overrides(
+    review: EpisodeReview, judges: PanelLike, context: Context, session: Session
+) -> None:
+    transcripts, panel = review.completed, open_panel(session, judges).judges
+    asked = [(member, each) for each in transcripts for member in panel]
+    answers = iter(
+        session.map(
+            lambda ask: ask_for_overrides(*ask), asked, stage="overrides", progress=context.progress
+        )
+    )
+    unquoted = 0
+    for transcript in transcripts:
+        given = {member.name: next(answers) for member in panel}
+        claims = {name: answer for name, answer in given.items() if isinstance(answer, list)}
+        review.failures += [
+            Failure(transcript.story.id, "overrides", f"{name}: {answer.reason}")
+            for name, answer in given.items()
+            if isinstance(answer, CallFailed | Stopped)
+        ]
+        transcript.record.overrides = None
+        if claims and not any(isinstance(each, Pending | Stopped) for each in given.values()):
+            transcript.record.overrides, dropped = agreed_overrides(transcript, claims)
+            unquoted += dropped
+    if unquoted:
+        text = f"Dropped {counted(unquoted, 'claimed override')} whose quote is not in the story."
+        review.notes.append(Note.info("overrides_dropped", text))
