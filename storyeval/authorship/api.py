@@ -64,13 +64,17 @@ def analyse_authorship(
     flow = continuity = located = None
     with open_session(**calls) as session:
         if options.judge:
-            flow, judged = measure_flow(in_turns, options, context, session)
+            flow, judged = measure_flow(
+                in_turns, options.judge, options.context_words, context, session
+            )
             notes += judged.notes
             failures += judged.failures
         if any(each.story.extra.get("errors_found") for each in in_turns):
             notes.append(_REVISED)
         if in_turns:
-            continuity, checked = measure_continuity(in_turns, options, context, session)
+            continuity, checked = measure_continuity(
+                in_turns, options.check_model, context, session
+            )
             notes += checked.notes
             failures += checked.failures
 

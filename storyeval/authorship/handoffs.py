@@ -11,7 +11,6 @@ from statistics import fmean
 
 import numpy as np
 
-from storyeval.authorship.options import AuthorshipOptions
 from storyeval.authorship.parts import AuthoredStory, Boundary
 from storyeval.authorship.result import (
     Excerpt,
@@ -22,14 +21,18 @@ from storyeval.authorship.result import (
     HandoffFlow,
     RatedBoundary,
 )
-from storyeval.continuity.api import check
+from storyeval.continuity.api import check_corpus
+from storyeval.continuity.options import CheckOptions
+from storyeval.continuity.records import ReportedFinding
 from storyeval.continuity.result import CheckResult
 from storyeval.core import Context, InputError, Span, Story
 from storyeval.corpus import Corpus
-from storyeval.judges.api import judge
+from storyeval.judges.api import judge_corpus
+from storyeval.judges.options import JudgeOptions
+from storyeval.judges.panel import PanelLike
 from storyeval.judges.result import JudgeResult
 from storyeval.judges.rubric import load_rubric
-from storyeval.llm import Session
+from storyeval.llm import ModelLike, Session
 from storyeval.stats.arrays import Floats
 from storyeval.stats.resampling import draw_weights, interval, number_units
 
@@ -50,27 +53,19 @@ def stories_with_handoffs(stories: Sequence[AuthoredStory]) -> list[AuthoredStor
 
 
 def measure_continuity(
-    stories: Sequence[AuthoredStory], options: AuthorshipOptions, context: Context, session: Session
+    stories: Sequence[AuthoredStory], model: ModelLike | None, context: Context, session: Session
 ) -> tuple[HandoffContinuity, CheckResult]:
     """Errors per 10,000 words. Each story's first part is left out: it has less to contradict."""
     corpus = Corpus(tuple(each.story for each in stories))
-    checked = check(
-        corpus,
-        model=options.check_model,
-        seed=context.seed,
-        progress=context.progress,
-        session=session,
-        jobs=context.jobs,
-        cache=context.cache,
-    )
+    checked = check_corpus(corpus, CheckOptions(model=model), context, session.stage())
     findings, tallies, groups = [], [], []
-    for story, check_ in zip(stories, checked.stories, strict=True):
-        if not check_.is_complete:
+    for story, outcome in zip(stories, checked.stories, strict=True):
+        if not outcome.is_complete:
             continue
         lengths = [story.word_count(part.span) for part in story.segments[1:]]
         near = sum(min(length, AFTER_WORDS) for length in lengths)
         placed = [
-            found for each in check_.to_dict()["findings"] if (found := _place_finding(story, each))
+            found for each in outcome.findings or () if (found := _place_finding(story, each))
         ]
         at_handoffs = sum(each.at_handoff for each in placed)
         elsewhere = len(placed) - at_handoffs
@@ -90,13 +85,13 @@ def measure_continuity(
     return continuity, checked
 
 
-def _place_finding(story: AuthoredStory, finding: dict) -> HandoffFinding | None:
-    earlier, later = (each["start"] for each in finding["evidence"][:2])
+def _place_finding(story: AuthoredStory, finding: ReportedFinding) -> HandoffFinding | None:
+    earlier, later = (each.start for each in finding.evidence[:2])
     part = next((p for p in story.segments[1:] if p.span.start <= later < p.span.end), None)
     if part is None:
         return None
     return HandoffFinding(
-        **finding,
+        **dict(finding),
         story_id=story.story.id,
         at_handoff=story.word_count(Span(part.span.start, later)) < AFTER_WORDS,
         authors=(story.author_of(Span(earlier, earlier + 1)), part.author),
@@ -104,24 +99,21 @@ def _place_finding(story: AuthoredStory, finding: dict) -> HandoffFinding | None
 
 
 def measure_flow(
-    stories: Sequence[AuthoredStory], options: AuthorshipOptions, context: Context, session: Session
+    stories: Sequence[AuthoredStory],
+    panel: PanelLike,
+    context_words: int,
+    context: Context,
+    session: Session,
 ) -> tuple[HandoffFlow, JudgeResult]:
     """The mean rating at hand-offs and elsewhere, with a panel's judges averaged first."""
-    places = _boundaries_to_rate(stories, options.context_words, context.seed)
+    places = _boundaries_to_rate(stories, context_words, context.seed)
     excerpts = tuple(
         Story(name, f"{s.one_line(at.before)} ‖ {s.one_line(at.after)}", s.story.system, s.group)
         for name, (s, at) in places.items()
     )
     with as_file(files(__package__) / "flow.toml") as path:
         rubric = load_rubric(path)
-    judged = judge(
-        Corpus(excerpts),
-        model=options.judge,
-        rubric=rubric,
-        seed=context.seed,
-        progress=context.progress,
-        session=session,
-    )
+    judged = judge_corpus(excerpts, panel, JudgeOptions(rubric=rubric), context, session=session)
     by_place = defaultdict(list)
     for rating in judged.ratings:
         by_place[rating["story_id"]].append(rating)

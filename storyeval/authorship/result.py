@@ -2,9 +2,10 @@
 
 from typing import TYPE_CHECKING, Self
 
-from pydantic import ConfigDict, Field, computed_field
+from pydantic import Field, computed_field
 
 from storyeval.authorship.options import TASKS
+from storyeval.continuity.records import ReportedFinding
 from storyeval.core import Span, counted
 from storyeval.core.records import NotedRecord, Record, ResultModel
 from storyeval.llm import Usage
@@ -175,9 +176,7 @@ class HandoffContrast(Record):
         return f"{near:.{digits}f} at hand-offs and {rest:.{digits}f} elsewhere, {verdict}."
 
 
-class HandoffFinding(Record):
-    model_config = ConfigDict(extra="allow")
-
+class HandoffFinding(ReportedFinding):
     story_id: str
     at_handoff: bool
     authors: tuple[str | None, str]

@@ -30,10 +30,12 @@ from storyeval.gym.transcript import Transcript
 from storyeval.judges.panel import open_panel
 from storyeval.labels.reader import load_labels
 from storyeval.llm import CallOptions, Model, Session, open_session
-from storyeval.ranking.api import rank
+from storyeval.ranking.api import rank_systems
+from storyeval.ranking.options import RankOptions
 from storyeval.ranking.result import RankResult
 from storyeval.runs import folder
-from storyeval.validation.api import validate
+from storyeval.validation.api import validate_judges
+from storyeval.validation.options import ValidateOptions
 from storyeval.validation.result import ValidateResult
 
 DrawPage = Callable[[GymResult], str]
@@ -135,10 +137,13 @@ def _build_result(review: EpisodeReview, seed: int, session: Session) -> GymResu
     judged, people = ([row for row in ratings if row["kind"] == kind] for kind in _RATING_FILES)
     if _judges_differ(judged):
         notes.append(_UNEVEN_PANEL)
+    quiet = Context(seed=seed)
     on_composites = [row for row in judged if row["criterion"] in composites()]
-    leaderboards = _rank(on_composites, "The judges' scores", notes, seed=seed)
-    people_boards = _rank_by_people(people, notes, seed)
-    validation = _validate_judges(people, judged, notes, seed)
+    leaderboards = _rank(
+        on_composites, "The judges' scores", notes, RankOptions(controls=False), quiet
+    )
+    people_boards = _rank_by_people(people, notes, quiet)
+    validation = _validate(people, judged, notes, quiet)
     signatures = (s for t in transcripts for s in (t.record.signature, t.record.judged) if s)
     logged = str(Signature.of("gym", VERSION, scores="logged"))
     broken = [Failure(each.story.id, "episode", each.error) for each in transcripts if each.error]
@@ -169,19 +174,23 @@ def _judges_differ(rows: Sequence[EpisodeRatingRow]) -> bool:
 
 
 def _rank(
-    rows: Sequence[EpisodeRatingRow], whose: str, notes: list[Note], **how: Any
+    rows: Sequence[EpisodeRatingRow],
+    whose: str,
+    notes: list[Note],
+    options: RankOptions,
+    context: Context,
 ) -> RankResult | None:
     if len({row["system"] for row in rows}) < 2:
         return None
     try:
-        return rank(rows, controls=False, **how)
+        return rank_systems(rows, options, context)
     except InputError as error:
         notes.append(Note.info("not_ranked", f"{whose} could not be ranked: {error}"))
         return None
 
 
 def _rank_by_people(
-    rows: Sequence[EpisodeRatingRow], notes: list[Note], seed: int
+    rows: Sequence[EpisodeRatingRow], notes: list[Note], context: Context
 ) -> RankResult | None:
     """People use a scale differently, so only the order in which each puts the models is read."""
     played = {(row["rater"], row["prompt_id"], row["system"]) for row in rows}
@@ -189,21 +198,22 @@ def _rank_by_people(
     if max(models.values(), default=0) < 2:
         # Nobody brought one need to two models, so all of a person's episodes are one ranking.
         rows = [row | {"prompt_id": "all"} for row in rows]
-    return _rank(rows, "People's ratings", notes, as_rankings=True, resample="raters", seed=seed)
+    options = RankOptions(controls=False, as_rankings=True, resample="raters")
+    return _rank(rows, "People's ratings", notes, options, context)
 
 
-def _validate_judges(
+def _validate(
     people: Sequence[EpisodeRatingRow],
     judged: Sequence[EpisodeRatingRow],
     notes: list[Note],
-    seed: int,
+    context: Context,
 ) -> ValidateResult | None:
     if not (people and judged):
         return None
     human = replace(load_labels(people), source="people's ratings")
     judges = replace(load_labels(judged), source="the judges' scores")
     try:
-        return validate(human, judges, seed=seed)
+        return validate_judges(human, judges, ValidateOptions(), context)
     except InputError as error:
         rated = counted(len({row["story_id"] for row in people}), "episode")
         text = f"The judges could not be checked on people's {rated}: {error}"

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from storyeval.core import Context, Failure, Note, counted, listed
-from storyeval.corpus import Corpus
 from storyeval.gym.overrides import agreed_overrides, ask_for_overrides
 from storyeval.gym.ratings import gym_rubric
 from storyeval.gym.transcript import RatingSheet, Transcript
-from storyeval.judges.api import judge
+from storyeval.judges.api import judge_corpus
+from storyeval.judges.options import JudgeOptions
 from storyeval.judges.panel import PanelLike, open_panel
 from storyeval.llm import CallFailed, Pending, Session, Stopped
 
@@ -38,10 +38,8 @@ def judge_episodes(
 
 def _rate(review: EpisodeReview, judges: PanelLike, context: Context, session: Session) -> None:
     transcripts = review.completed
-    corpus = Corpus(tuple(each.story for each in transcripts))
-    result = judge(
-        corpus, model=judges, rubric=gym_rubric(), session=session, progress=context.progress
-    )
+    stories, options = [each.story for each in transcripts], JudgeOptions(rubric=gym_rubric())
+    result = judge_corpus(stories, judges, options, context, session=session)
     sheets: dict[str, dict[tuple[str, int], RatingSheet]] = defaultdict(dict)
     for row in result.ratings:
         blank = RatingSheet(rater=row["rater"], kind="judge")
@@ -52,8 +50,8 @@ def _rate(review: EpisodeReview, judges: PanelLike, context: Context, session: S
     for name, record in records.items():
         people = [sheet for sheet in record.ratings if sheet.kind == "human"]
         record.ratings, record.judged = [*people, *sheets[name].values()], result.signature
-    for failure, told in zip(result.failures, result.to_dict()["failures"], strict=True):
-        if rater := told.get("rater"):
+    for failure, details in zip(result.failures, result.failure_details, strict=True):
+        if rater := details.get("rater"):
             reason = failure.reason.removeprefix(f"{rater}: ")
             records[failure.id].ratings.append(
                 RatingSheet(rater=rater, kind="judge", failure=reason)

@@ -9,8 +9,7 @@ from storyeval.core.records import NotedRecord, Record, ResultModel
 from storyeval.gym.ratings import EpisodeRatingRow
 from storyeval.gym.transcript import EpisodeMessage, Override, StepOutcome
 from storyeval.llm import Usage
-from storyeval.ranking.board import Board
-from storyeval.ranking.result import RankResult
+from storyeval.ranking.result import Board, RankResult
 from storyeval.stats.means import Mean
 from storyeval.validation.result import ValidateResult
 

@@ -7,8 +7,9 @@ from pydantic import BaseModel
 
 from storyeval.core import counted
 from storyeval.corpus.transcripts import is_refusal
-from storyeval.gym.episode import Episode, EpisodeOptions
+from storyeval.gym.episode import Episode
 from storyeval.gym.messages import format_messages
+from storyeval.gym.options import EpisodeOptions
 from storyeval.gym.persona import Persona
 from storyeval.gym.steps import USER_STEP, WRITING_TEMPERATURE, parse_reply
 from storyeval.gym.templates import block_quote, wording

@@ -157,6 +157,13 @@ def test_personas_are_files(write):
         load_personas(["pirate"])
 
 
+def test_a_stored_result_keeps_its_summary_and_the_codes_of_its_notes():
+    result = small_sweep(user_model=user("Row."), max_calls=15, concurrency=1)
+    stored = GymResult.model_validate(result.to_dict())
+    assert result.is_unfinished
+    assert (stored.summary, notes_of(stored)) == (result.summary, notes_of(result))
+
+
 def test_stored_episodes_still_open():
     [episode] = review([FIXTURES / "episodes-format-1.jsonl"]).episodes
     assert (episode.scores["StoryQ"], len(episode.overrides)) == (3, 1)
