@@ -1,14 +1,11 @@
 """The findings page, and the part of a run's report that comes from `check`."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import asdict
+from collections.abc import Mapping
 
 from storyeval.continuity.findings import Coverage
-from storyeval.continuity.places import Passage
-from storyeval.continuity.records import CheckedStory, CitedClaim, ReportedFinding
 from storyeval.continuity.result import CheckResult
-from storyeval.core import Span
+from storyeval.core.records import NotedRecord
 from storyeval.reports.page import render
 from storyeval.runs.folder import Document
 
@@ -28,12 +25,13 @@ def findings_page(check: CheckResult) -> str:
     """One self-contained page. A single story also gets a map of its findings, and its bible."""
     texts = {each.id: each.story.text for each in check.stories}
     story = check.stories[0] if len(check.stories) == 1 else None
+    document = check.to_dict()
     return render(
         "findings_page",
         check=check,
-        found=_listing(check, lambda each: each.findings, texts),
-        claims=_listing(check, lambda each: each.unverified, texts),
-        gone=_listing(check, lambda each: each.gone),
+        found=_listing(document, "findings", texts),
+        claims=_listing(document, "unverified", texts),
+        gone=_listing(document, "gone"),
         story=story,
         length=len(texts[story.id]) if story else None,
         bible=check.stories[0].bible,
@@ -43,17 +41,17 @@ def findings_page(check: CheckResult) -> str:
 
 def continuity_view(document: Document, texts: Mapping[str, str]) -> Document:
     """The most confident findings come first, since few readers get to the last."""
-    check = CheckResult.model_validate(document)
-    found = _listing(check, lambda each: each.findings, texts)
+    found = _listing(document, "findings", texts)
     found.sort(key=lambda each: -each["confidence"])
+    all_notes = NotedRecord.model_validate(document).notes
     # With nothing found, that rank orders the systems by length alone.
-    notes = [note for note in check.notes if found or note.code != "group_relative_rank"]
+    notes = [note for note in all_notes if found or note.code != "group_relative_rank"]
     return document | {
-        "summary": _with_run_flags(check.summary),
+        "summary": _with_run_flags(document["summary"]),
         "notes": [note.with_text(_with_run_flags(note)) for note in notes],
         "found": found[:MAX_LISTED],
         "count": len(found),
-        "claims": _listing(check, lambda each: each.unverified, texts),
+        "claims": _listing(document, "unverified", texts),
     }
 
 
@@ -68,53 +66,41 @@ def is_fully_checked(story: Document) -> bool:
 
 def known_share(check: Document) -> str:
     """So that a rate of findings is not published as a rate of errors."""
-    coverage = Coverage(**check["coverage"])
-    return "" if coverage.recall is None else f"; {coverage.describe_recall()}"
+    coverage = check["coverage"]
+    return "" if coverage["recall"] is None else f"; {Coverage(**coverage).describe_recall()}"
 
 
-def _listing(
-    check: CheckResult,
-    claims_of: Callable[[CheckedStory], Iterable[CitedClaim] | None],
-    texts: Mapping[str, str] | None = None,
-) -> list[Document]:
+def _listing(check: Document, key: str, texts: Mapping[str, str] | None = None) -> list[Document]:
     return [
-        shown_finding(claim, story.id, texts[story.id] if texts else None)
-        for story in check.stories
-        for claim in claims_of(story) or ()
+        shown_finding(each, story["id"], texts[story["id"]] if texts else None)
+        for story in check["stories"]
+        for each in story[key] or ()
     ]
 
 
-def shown_finding(finding: CitedClaim | Document, story_id: str, text: str | None) -> Document:
+def shown_finding(finding: Document, story_id: str, text: str | None) -> Document:
     """A finding as pages show it. Without the story's text, its passages have no context."""
-    claim = CitedClaim.model_validate(finding)
     passages = [
-        {"start": each.start, "end": each.end, "scene": each.scene}
-        | {"place": place_of(each, story_id), "before": "", "quote": each.quote, "after": ""}
-        | ({} if text is None else in_context(text, each.span))
-        for each in claim.evidence
+        {key: each.get(key) for key in ("start", "end", "scene")}
+        | {"place": place_of(each, story_id), "before": "", "quote": each["quote"], "after": ""}
+        | ({} if text is None else in_context(text, each))
+        for each in finding["evidence"]
     ]
-    return {
-        "id": claim.id,
-        "message": claim.message,
-        "kind": claim.kind,
-        "confidence": claim.confidence,
-        "canon": claim.canon and asdict(claim.canon),
-        "status": claim.status if isinstance(claim, ReportedFinding) else None,
-        "story": story_id,
-        "passages": passages,
-    }
+    kept = ("id", "message", "kind", "confidence", "canon", "status")
+    return {key: finding.get(key) for key in kept} | {"story": story_id, "passages": passages}
 
 
-def place_of(passage: Passage, story_id: str | None = None) -> str:
-    """The passage's line, or its place in a file. Pages get shared, so it names no folder."""
-    if passage.where == f"{story_id}:{passage.line}":
-        return f"line {passage.line}"
-    return _FOLDERS.sub("", passage.where, count=1)
+def place_of(evidence: Document, story_id: str | None = None) -> str:
+    """Its line, or its place in a file of its own. A page is shared, so it names no folder."""
+    where, line = evidence.get("where"), evidence["line"]
+    if where is None or where == f"{story_id}:{line}":
+        return f"line {line}"
+    return _FOLDERS.sub("", where, count=1)
 
 
-def in_context(text: str, span: Span) -> dict[str, str]:
+def in_context(text: str, evidence: Document) -> dict[str, str]:
     """A quote and the words around it, as far as a blank line. A very long quote is shortened."""
-    start, end = span.start, span.end
+    start, end = evidence["start"], evidence["end"]
     quote, after = text[start:end], _after(text, end)
     if len(quote) > _MAX_QUOTE_CHARACTERS:
         quote, after = _LAST_WORD.sub("", quote[:_MAX_QUOTE_CHARACTERS]), " …"
