@@ -18,12 +18,3 @@ class Result(ABC):
 
     def _repr_html_(self) -> str:
         return str(self.to_frame().to_html(max_rows=30, max_cols=30, escape=True))
-
-
-def as_document(value: Any) -> Any:
-    """`dataclasses.asdict`, with lists for tuples and without its slow copying."""
-    if isinstance(value, tuple):
-        return [as_document(each) for each in value]
-    if hasattr(value, "__dataclass_fields__"):
-        return {name: as_document(getattr(value, name)) for name in value.__dataclass_fields__}
-    return value

@@ -6,14 +6,15 @@ import re
 import threading
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any
 
 from storyeval.core import InputError, Note, counted, listed, option
 from storyeval.core.files import write_text
+from storyeval.core.story import LINE_END
+from storyeval.formats.decoding import read_in_parts
 from storyeval.llm.completions import error_in, read_completion, request_body
 from storyeval.llm.errors import ApiError, CallFailed, RetryableError, excerpt
 from storyeval.llm.messages import Request, encodable
@@ -166,26 +167,17 @@ def is_batch_file(path: Path) -> bool:
     """Whether the file holds Batch requests or output. A batch folder may hold other files too."""
     if path.suffix.lower() not in _SUFFIXES or path.name.startswith(".") or not path.is_file():
         return False
-    with _opened(path, errors="replace") as file:
-        return any('"custom_id"' in text for text in file)
-
-
-@contextmanager
-def _opened(path: Path, errors: str = "strict") -> Iterator[TextIO]:
     try:
-        with path.open("rb") as start:
-            is_utf16 = start.read(2) in (b"\xff\xfe", b"\xfe\xff")
-        with path.open(encoding="utf-16" if is_utf16 else "utf-8-sig", errors=errors) as file:
-            yield file
-    except UnicodeError:
-        raise InputError(f"{path}: this is not UTF-8 text. Download it again.") from None
+        with path.open("rb") as file:
+            # As bytes, since other files need not be text. In UTF-16, zeros divide the letters.
+            return any(b'"custom_id"' in line.replace(b"\0", b"") for line in file)
     except OSError as error:
         raise InputError(f"{path}: cannot read it ({error.strerror}).") from None
 
 
 def _read_file(path: Path) -> Iterator[tuple[str, BatchLine]]:
-    with _opened(path) as file:
-        for number, text in enumerate(file, start=1):
+    for block, _, first_line in read_in_parts(path):
+        for number, text in enumerate(LINE_END.split(block), start=first_line):
             if text.strip():
                 place = f"{path}, line {number}"
                 row = _parse(text, place)

@@ -2,8 +2,10 @@
 
 import pytest
 
-from storyeval.core import InputError
+from storyeval.core import Context, InputError
+from storyeval.corpus import load
 from storyeval.judges.api import judge
+from storyeval.judges.options import JudgeOptions, SelftestOptions
 from storyeval.judges.selftest.api import selftest
 from storyeval.llm import CallFailed, TooLong, open_session
 from storyeval.llm.backends.local import encode, fingerprint
@@ -92,7 +94,7 @@ def test_a_folder_with_no_model_is_bad_input_and_a_changed_one_is_another_model(
 def test_the_embedded_judge_gives_verdicts_and_says_how_little_they_mean(cli, write):
     outcome = cli("judge", write("s.jsonl", PAIR), "--model", "local", "--pairwise", "--json")
     assert (outcome.status, len(outcome.json["votes"])) == (0, 10)
-    assert "close to chance" in outcome.json["notes"][0]
+    assert outcome.json["note_codes"][0] == {"code": "small_judge", "level": "warning"}
     assert "close to chance" in outcome.err
 
 
@@ -104,9 +106,10 @@ def test_the_embedded_judge_weights_its_scores():
 
 
 def test_the_embedded_judge_is_not_found_fit():
-    (report,) = selftest(PAIR[:1], model="local", rubric="hanna").judges
-    assert report["prefers_original"]["n"] == 2
-    assert report["verdict"] != "fit"
+    options = SelftestOptions(judging=JudgeOptions(rubric="hanna"))
+    (report,) = selftest(load(PAIR[:1]), "local", options, Context()).judges
+    assert report.prefers_original.n == 2
+    assert report.verdict != "fit"
 
 
 def test_a_real_server_answers_and_counts(real_server):

@@ -216,7 +216,7 @@ def test_a_cache_of_format_1_opens_and_a_newer_or_broken_one_is_refused(tmp_path
         ("vllm:m", {"concurrency": 2.5}, "whole number"),
         ("vllm:m", {"price": (-1, 1)}, "two numbers"),
         ("vllm:m", {"base_url": "localhost:8000"}, "not an address"),
-        ("absent.toml", {}, "absent.toml: cannot read"),
+        ("absent.toml", {}, "absent.toml: there is no such file"),
     ],
 )
 def test_bad_options_are_named(model, options, message):
