@@ -19,7 +19,7 @@ from storyeval.corpus.transcripts import (
     is_role,
     read_messages,
 )
-from storyeval.formats.decoding import read_text, suffix_of
+from storyeval.formats.decoding import encoding_notes, read_text, suffix_of
 from storyeval.formats.sheet import Sheet, as_name, is_blank
 
 _MESSAGE_COLUMNS = ("messages", "conversation", "conversations", "chat", "transcript")
@@ -29,15 +29,17 @@ _DOCUMENT_KEYS = re.compile("|".join(f'"{key}"' for key in (*LOG_KEYS, *_MESSAGE
 
 def single_transcript(source: object) -> Sheet | None:
     """A JSON file or a dict that is one transcript, whose lists must not be taken for a table."""
-    name = "the dict"
+    name, encoding = "the dict", "utf-8"
     if isinstance(source, Path) and suffix_of(source) == ".json":
-        name, text = str(source), read_text(source)[0]
+        name, (text, encoding) = str(source), read_text(source)
         try:
             source = json.loads(text) if _DOCUMENT_KEYS.search(text) else None
         except (ValueError, RecursionError):
             return None
     if isinstance(source, Mapping) and (is_log(source) or _chat_column(source, ())):
-        return Sheet.of_records(name, [source])
+        sheet = Sheet.of_records(name, [source])
+        sheet.notes += encoding_notes({name: encoding})
+        return sheet
     return None
 
 

@@ -47,6 +47,12 @@ def test_a_legacy_encoding_is_detected_with_a_warning(write, encoding, text):
     assert (corpus[0].text, codes(corpus)) == (text, [("guessed_encoding", "warning")])
 
 
+def test_a_single_transcript_keeps_its_warning(write):
+    chat = {"messages": [{"role": "assistant", "content": LEGACY["cp1251"]}]}
+    path = write("chat.json", json.dumps(chat, ensure_ascii=False).encode("cp1251"))
+    assert ("guessed_encoding", "warning") in codes(load(path))
+
+
 def test_each_file_has_its_own_encoding(cli, write):
     paths = [write(f"{name}.txt", LEGACY[name].encode(name)) for name in ("cp1250", "cp1254")]
     czech, turkish = cli("inspect", *paths, "--json").json["first_rows"]
