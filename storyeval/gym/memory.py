@@ -35,7 +35,7 @@ class ReplyTags(BaseModel):
 
 
 @dataclass(slots=True)
-class StoryState:
+class PlotState:
     scene: str = ""
     latest_event: str = ""
     goal: str = ""
@@ -49,7 +49,7 @@ class StoryState:
 class Memory:
     """The story's current state, the user's feelings and choices, and rolling summaries."""
 
-    state: StoryState = field(default_factory=StoryState)
+    state: PlotState = field(default_factory=PlotState)
     feelings: list[str] = field(default_factory=list)
     decisions: list[str] = field(default_factory=list)
     summaries: dict[str, str] = field(default_factory=dict)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pydantic import BaseModel
 
 from storyeval.core import counted, listed
-from storyeval.gym.memory import StoryState
+from storyeval.gym.memory import PlotState
 from storyeval.gym.messages import Utterance, format_messages
 from storyeval.gym.steps import StepLog, parse_reply
 from storyeval.gym.templates import block_quote, storyteller_prompt, word_lists, wording
@@ -69,7 +69,7 @@ class Pacer:
     """The turn limit, until the story's own endgame brings it forward."""
 
     def pace(
-        self, model: Model, messages: Sequence[Utterance], state: StoryState, log: StepLog
+        self, model: Model, messages: Sequence[Utterance], state: PlotState, log: StepLog
     ) -> PacingAdvice:
         """The advice for the next reply. It may also fill gaps in `state` with stock values."""
         mode, count = self.mode, len(messages) // self.mode.messages_per_unit
@@ -119,7 +119,7 @@ def _has_stalled(model: Model, messages: Sequence[Utterance], log: StepLog) -> b
     return parse_reply(step, _Progress, "advanced").value.advanced is False
 
 
-def _fill_missing_state(state: StoryState) -> list[str]:
+def _fill_missing_state(state: PlotState) -> list[str]:
     """Give a story that still has no reveal, aim or stakes a stock one to write towards."""
     stock = wording()["stock"]
     fills = {

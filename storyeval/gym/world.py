@@ -26,7 +26,7 @@ class Setting(BaseModel):
     atmosphere: str = ""
 
 
-class Character(BaseModel):
+class EpisodeCharacter(BaseModel):
     name: str
     role: str = "other"
     description: str = ""
@@ -36,7 +36,7 @@ class Character(BaseModel):
 
 
 class Cast(BaseModel):
-    characters: list[Character] = []
+    characters: list[EpisodeCharacter] = []
 
 
 class Outline(BaseModel):
@@ -51,7 +51,7 @@ class Critique(BaseModel):
 class EpisodeWorld:
     foundation: Foundation = field(default_factory=Foundation)
     setting: Setting = field(default_factory=Setting)
-    characters: list[Character] = field(default_factory=list)
+    characters: list[EpisodeCharacter] = field(default_factory=list)
     acts: list[str] = field(default_factory=list)
 
     def __str__(self) -> str:
@@ -108,7 +108,7 @@ class WorldBuilder:
         second = parse_reply(step, shape, *shape.model_fields)
         return first if second.problem else second
 
-    def _with_one_protagonist(self, cast: Cast) -> list[Character]:
+    def _with_one_protagonist(self, cast: Cast) -> list[EpisodeCharacter]:
         leads = [each for each in cast.characters if each.role.strip().casefold() == PROTAGONIST]
         if len(leads) != 1:
             self.log.steps[-1].problems.append(f"the cast had {len(leads)} protagonists, not one")
@@ -117,5 +117,5 @@ class WorldBuilder:
         return (
             cast.characters
             if leads
-            else [Character(name="You", role=PROTAGONIST), *cast.characters]
+            else [EpisodeCharacter(name="You", role=PROTAGONIST), *cast.characters]
         )
