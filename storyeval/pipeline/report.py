@@ -95,11 +95,9 @@ def report_table(
         raise InputError(f"{source} has no figures for a table. Its report says what it holds.")
     text = write(table, methods)
     if out is not None:
-        own = [source / name for name in (folder.MANIFEST, *stored.manifest["files"])]
+        own = [source / name for name in (folder.MANIFEST, *stored.manifest.files)]
         refuse_overwrite(Path(out), own)
-        if Path(out).exists() and any(
-            Path(out).name == e["name"] for e in stored.manifest["inputs"]
-        ):
+        if Path(out).exists() and any(Path(out).name == e.name for e in stored.manifest.inputs):
             raise InputError(f"{out} has the name of one of the run's inputs. Choose another.")
         write_text(Path(out), text)
     return TableResult(text, methods, table, stored)

@@ -9,33 +9,84 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, Field, ValidationError, computed_field, model_validator
 
 from storyeval.core import InputError, Story
 from storyeval.core.files import write_json, write_table
 from storyeval.core.format_versions import RUN_FORMAT, check_format
+from storyeval.core.records import Notes, Record, codes_of, with_codes
 from storyeval.core.version import __version__
+from storyeval.runs import migration
 
 log = logging.getLogger(__name__)
 
 Document = dict[str, Any]
 
-FORMAT_VERSION = 1
-MANIFEST, STORIES, FAILURES, REPORT = (
-    "manifest.json",
-    "stories.jsonl",
-    "failures.csv",
-    "report.html",
-)
+FORMAT_VERSION = 2
+MANIFEST = "manifest.json"
+STORIES = "stories.jsonl"
+FAILURES = "failures.csv"
+REPORT = "report.html"
 
 _STAGING, _READY = ".staging", ".ready"
 
 
+def _file_name(name: str) -> str:
+    if Path(name).name != name or name in ("", ".."):
+        raise ValueError("not a file within the run")
+    return name
+
+
+_FileName = Annotated[str, AfterValidator(_file_name)]
+
+
+class StageEntry(Record):
+    signature: str | None = None
+
+
+class InputFile(Record):
+    name: str
+    """Without its folder, since a run is made to be shared."""
+    sha256: str
+
+
+class Manifest(Record):
+    """What a run is and which files are its own. It has no stages until a run is saved."""
+
+    format: str = RUN_FORMAT
+    format_version: int = FORMAT_VERSION
+    storyeval: str = __version__
+    created: str = Field(default_factory=lambda: datetime.now(UTC).isoformat(timespec="seconds"))
+    finished: bool = False
+    stages: dict[_FileName, StageEntry]
+    files: tuple[_FileName, ...]
+    title: str = ""
+    corpus: str = ""
+    """The corpus in a phrase, such as "12 stories by 2 systems"."""
+    caveats: Notes = ()
+    inputs: tuple[InputFile, ...] = ()
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def caveat_codes(self) -> list[dict[str, str]]:
+        return codes_of(self.caveats)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _join_codes(cls, document: Any) -> Any:
+        return with_codes(document, "caveats", "caveat_codes")
+
+    def __getitem__(self, key: str) -> Any:
+        return getattr(self, key)
+
+
 @dataclass(frozen=True)
 class StoredRun:
-    """All that a report is drawn from."""
+    """A run as its files hold it. `storyeval.reports.run.Run` is the same run, typed."""
 
-    manifest: Document
+    manifest: Manifest
     stories: Sequence[Document] = field(repr=False)
     documents: Mapping[str, Document] = field(repr=False)
     """What `--json` prints for each stage that ran."""
@@ -57,13 +108,13 @@ def describe_run(
     **about: Any,
 ) -> StoredRun:
     """`about` goes into the manifest. It may say that a run with nothing pending is unfinished."""
-    waits = any(document["pending"] for document in documents.values())
-    manifest = _blank_manifest() | {"finished": not waits} | about
-    # Names without their folders: a run is made to be shared.
-    manifest["inputs"] = [{"name": path.name, "sha256": _sha256(path)} for path in inputs]
-    manifest["stages"] = {
-        stage: {"signature": document.get("signature")} for stage, document in documents.items()
-    }
+    about.setdefault("finished", not any(each["pending"] for each in documents.values()))
+    manifest = Manifest(
+        stages={name: StageEntry(signature=d.get("signature")) for name, d in documents.items()},
+        files=(),
+        inputs=tuple(InputFile(name=path.name, sha256=_sha256(path)) for path in inputs),
+        **about,
+    )
     return StoredRun(manifest, [story.to_dict() for story in stories], documents)
 
 
@@ -73,18 +124,18 @@ def claim(folder: Path, inputs: Iterable[Path]) -> None:
         raise InputError(f"{folder} is a file. Name a new folder for the run.")
     if (folder / MANIFEST).exists():
         _move_in(folder)
-        replaced = {(folder / name).resolve() for name in _read_manifest(folder)["files"]}
+        replaced = {(folder / name).resolve() for name in _read_manifest(folder).files}
         if clash := next((path for path in inputs if path.resolve() in replaced), None):
             raise InputError(f"{clash} is an input and would be overwritten. Use another --out.")
     elif folder.exists() and any(not path.name.startswith(".") for path in folder.iterdir()):
         raise InputError(f"{folder} holds other files and is not a run. Name a new folder.")
     else:
-        write_json(folder / MANIFEST, _blank_manifest())
+        write_json(folder / MANIFEST, Manifest(stages={}, files=()).to_dict())
 
 
 def would_lose_finished(folder: Path, run: StoredRun) -> bool:
     """Whether `run` is unfinished and must leave the finished one in `folder` be. Warns if so."""
-    if run.manifest["finished"] or not _read_manifest(folder).get("finished"):
+    if run.manifest.finished or not _read_manifest(folder).finished:
         return False
     log.warning(f"{folder} keeps its earlier run until this one is finished.")
     return True
@@ -106,10 +157,10 @@ def writing(folder: Path, run: StoredRun) -> Iterator[Path]:
             write_json(staging / f"{stage}.json", document)
         yield staging
         names = sorted(path.name for path in staging.iterdir())
-        earlier = set(_read_manifest(folder)["files"])
+        earlier = set(_read_manifest(folder).files)
         if theirs := [name for name in names if name not in earlier and (folder / name).exists()]:
             raise InputError(f"{folder / theirs[0]} is not part of the run. Move it elsewhere.")
-        write_json(staging / MANIFEST, run.manifest | {"files": names})
+        write_json(staging / MANIFEST, run.manifest.to_dict() | {"files": names})
         staging.rename(folder / _READY)
     finally:
         shutil.rmtree(staging, ignore_errors=True)
@@ -120,8 +171,8 @@ def _move_in(folder: Path) -> None:
     """Put a committed run in the earlier one's place. It may be stopped and repeated anywhere."""
     ready = folder / _READY
     if (ready / MANIFEST).is_file():
-        names = _read_manifest(ready)["files"]
-        for name in set(_read_manifest(folder)["files"]).difference(names):
+        names = _read_manifest(ready).files
+        for name in set(_read_manifest(folder).files).difference(names):
             (folder / name).unlink(missing_ok=True)
         for name in [*names, MANIFEST]:
             if (ready / name).exists():
@@ -132,47 +183,43 @@ def _move_in(folder: Path) -> None:
 
 def add_file(folder: Path, name: str) -> None:
     """Count a file written later as part of the run, so that the next run may replace it."""
-    manifest = _read_manifest(folder)
-    if name not in manifest["files"]:
-        write_json(folder / MANIFEST, manifest | {"files": sorted([*manifest["files"], name])})
+    if name not in (files := _read_manifest(folder).files):
+        (stored,) = _read(folder / MANIFEST)
+        write_json(folder / MANIFEST, stored | {"files": sorted([*files, name])})
 
 
 def read_run(folder: Path) -> StoredRun:
+    """A run of any format version, in today's form. Its files are left as they are."""
     _move_in(folder)
     manifest = _read_manifest(folder)
-    if not manifest["stages"]:
+    if not manifest.stages:
         raise InputError(f"{folder}: this run never finished. Repeat the command that started it.")
-    documents = {stage: _read_document(folder / f"{stage}.json") for stage in manifest["stages"]}
+    documents = {stage: _read_document(folder / f"{stage}.json") for stage in manifest.stages}
+    if manifest.format_version == 1:
+        documents = {stage: migration.upgrade(stage, each) for stage, each in documents.items()}
     return StoredRun(manifest, _read(folder / STORIES), documents)
 
 
-def _blank_manifest() -> Document:
-    created = datetime.now(UTC).isoformat(timespec="seconds")
-    identity = {"format": RUN_FORMAT, "format_version": FORMAT_VERSION, "storyeval": __version__}
-    return identity | {"created": created, "finished": False, "stages": {}, "files": []}
+def damaged(path: Path) -> InputError:
+    return InputError(f"{path} is missing or damaged. Make the run again elsewhere.")
 
 
-def _read_manifest(folder: Path) -> Document:
+def _read_manifest(folder: Path) -> Manifest:
     path = folder / MANIFEST
-    manifest = _read(path)[0] if path.is_file() else None
-    if not isinstance(manifest, dict) or manifest.get("format") != RUN_FORMAT:
+    stored = _read(path)[0] if path.is_file() else None
+    if not isinstance(stored, dict) or stored.get("format") != RUN_FORMAT:
         raise InputError(f"{folder} is not a run. Name a folder that `storyeval run` wrote.")
-    check_format(manifest.get("format_version"), FORMAT_VERSION, folder)
-    files, stages = manifest.get("files"), manifest.get("stages")
-    listed = isinstance(files, list) and isinstance(stages, dict)
-    if not listed or not all(map(_is_file_name, [*manifest["files"], *manifest["stages"]])):
-        raise _damaged(path)
-    return manifest
-
-
-def _is_file_name(name: object) -> bool:
-    return isinstance(name, str) and Path(name).name == name and name not in ("", "..")
+    check_format(stored.get("format_version"), FORMAT_VERSION, folder)
+    try:
+        return Manifest.model_validate(migration.add_codes(stored, "caveats", "caveat_codes"))
+    except (ValidationError, LookupError, TypeError):
+        raise damaged(path) from None
 
 
 def _read_document(path: Path) -> Document:
     (document,) = _read(path)
     if not isinstance(document, dict) or not {"failures", "pending"} <= document.keys():
-        raise _damaged(path)
+        raise damaged(path)
     return document
 
 
@@ -182,11 +229,7 @@ def _read(path: Path) -> list[Any]:
         parts = filter(None, text.split("\n")) if path.suffix == ".jsonl" else [text]
         return [json.loads(part) for part in parts]
     except (OSError, ValueError, RecursionError):
-        raise _damaged(path) from None
-
-
-def _damaged(path: Path) -> InputError:
-    return InputError(f"{path} is missing or damaged. Make the run again elsewhere.")
+        raise damaged(path) from None
 
 
 def _sha256(path: Path) -> str:

@@ -38,7 +38,7 @@ def test_with_no_judge_quality_is_not_ranked_and_a_bad_story_loses_nothing(cli, 
     run = read_run(tmp_path / "run")
     assert [failure["id"] for failure in run.failures] == ["blank"]
     assert sum(story["words"] is not None for story in run.documents["score"]["stories"]) == 30
-    assert [each["name"] for each in run.manifest["inputs"]] == ["stories.jsonl", "broken.jsonl"]
+    assert [each.name for each in run.manifest.inputs] == ["stories.jsonl", "broken.jsonl"]
 
 
 def test_a_batch_run_waits_then_goes_on(cli, tmp_path):
@@ -208,7 +208,7 @@ def test_sheets_with_blanks_and_unlike_headers_read_back_the_same(write, tmp_pat
     assert (len(again.frame), len(again.failures), len(result.failures)) == (50, 10, 10)
     assert set(again.frame["rater"]) == {"a.jsonl", "b.jsonl"}
     assert not [each.name for each in out.iterdir() if str(tmp_path) in each.read_text("utf-8")]
-    assert "a.jsonl" in [each["name"] for each in read_run(out).manifest["inputs"]]
+    assert "a.jsonl" in [each.name for each in read_run(out).manifest.inputs]
     with pytest.raises(storyeval.InputError, match="given twice"):
         storyeval.run(STORIES, out, human=[sheets[1]] * 2, skip=skip)
 
@@ -222,4 +222,4 @@ def test_a_workbooks_sheet_is_an_input_and_its_folder_stays_private(tmp_path):
     storyeval.run(STORIES, out, human=f"{tmp_path}/h.xlsx#One", skip=skip)
     run = read_run(out)
     assert run.failures[0]["id"] == "h.xlsx, row 2"
-    assert run.manifest["inputs"][-1]["name"] == "h.xlsx"
+    assert run.manifest.inputs[-1].name == "h.xlsx"

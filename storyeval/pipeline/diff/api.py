@@ -114,7 +114,7 @@ def _finished(path: Path) -> StoredRun:
     with reading_documents(path):
         if pending := run.pending:
             raise InputError(f"{path} awaits {counted(pending, 'batch reply')}. Finish it first.")
-    if not run.manifest.get("finished", True):
+    if not run.manifest.finished:
         raise InputError(f"{path} is not finished. Repeat the command that started it.")
     if not run.documents.keys() & {"score", "check", "judge", "rank_human", "validate"}:
         raise InputError(f"{path} has no figures of stories. Name a run of `run` or `compare`.")
