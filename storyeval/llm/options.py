@@ -28,7 +28,7 @@ _MINIMUMS = {
 
 
 class CallOptions(TypedDict, total=False):
-    """The options in docs/models.md, which are promised to users. None means the default.
+    """The options promised to users in docs/reference/models.md. None means the default.
 
     `replay` and `session` are for storyeval's own use, and are no part of that promise.
     """

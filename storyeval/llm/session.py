@@ -70,7 +70,7 @@ class Session:
         self._endpoints: list[Endpoint] = []
         self._lock = threading.Lock()
         self._before = Usage(), 0
-        self._batch_notes: list[Note] = []
+        self._is_stage = False
 
     def model(self, model: ModelLike) -> Model:
         """Needs no key, network or weights until a call is really made."""
@@ -161,7 +161,7 @@ class Session:
 
     @property
     def notes(self) -> list[Note]:
-        """Notes on the calls, for the result."""
+        """Notes on the calls so far, for the result. A stage has none on the batch folder."""
         notes = [
             Note.info(
                 "parameters_changed",
@@ -182,12 +182,16 @@ class Session:
         ]
         if reason := self._state.budget.stop_reason:
             notes.append(Note.info("stopped_early", f"The run ended early: {reason}"))
-        return notes + self._batch_notes
+        # A stage cannot tell which of the folder's replies a later stage will ask for.
+        if self._state.batch and not (self._is_stage or self._options.get("replay")):
+            notes += self._state.batch.notes()
+        return notes
 
     def stage(self) -> "Session":
         """The same session, counting its usage and pending replies from now."""
         stage = copy.copy(self)
         stage._before = self._state.budget.usage, len(self._state.pending)
+        stage._is_stage = True
         return stage
 
     def finish(self) -> None:
@@ -196,13 +200,11 @@ class Session:
             replies = counted(self.usage.calls, "recorded reply")
             log.info("Replayed %s; no model was called.", replies)
             return
-        if batch is not None:
-            self._batch_notes += batch.notes()
-            if not self.dry_run and (files := batch.write_requests()):
-                log.info(
-                    "Wrote %s. Put the Batch output beside it, and run the same command again.",
-                    listed(map(str, files)),
-                )
+        if batch and not self.dry_run and (files := batch.write_requests()):
+            log.info(
+                "Wrote %s. Put the Batch output beside it, and run the same command again.",
+                listed(map(str, files)),
+            )
         if unused := unused_prices([each.spec for each in self._endpoints], self._options):
             log.warning(
                 "Warning: %s names %s, which this run does not use.",

@@ -105,6 +105,18 @@ def test_replies_join_by_id_and_missing_and_unknown_ones_are_reported(folder, wr
     assert "stray" in session.notes[0]
 
 
+def test_an_open_session_has_notes_on_the_folder_but_a_stage_and_a_replay_have_none(folder, write):
+    run(folder)
+    write("batch/out.jsonl", [output_line(by_prompt(folder)["a"], "A")])
+    with open_session(batch=folder) as session:
+        assert [note.code for note in session.notes] == ["unused_batch_replies"]
+        assert session.stage().notes == []
+        session.model(MODEL).ask("a")
+        assert session.notes == []
+    with open_session(replay=folder) as session:
+        assert session.notes == []
+
+
 def test_both_shapes_of_error_fail_are_listed_again_and_yield_to_a_later_answer(folder, write):
     run(folder)
     a, b, c = (by_prompt(folder)[name]["custom_id"] for name in "abc")
