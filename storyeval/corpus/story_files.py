@@ -25,7 +25,7 @@ _MARKDOWN = re.compile(
     re.DOTALL,
 )
 _FOUNTAIN = re.compile(
-    r"\A(?i:title|credit|authors?|source|story date|contact):[^\n]*\n(?:[^\n]*\S[^\S\n]*\n)*"
+    r"\A(?i:title|credit|authors?|source|draft date|contact):[^\n]*\n(?:[^\n]*\S[^\S\n]*\n)*"
     r"|/\*(?:(?!/\*).)*?\*/|\[\[(?:(?!\[\[).)*?\]\]"  # the boneyard, and notes
     r"|^=[^\n]*",  # a synopsis
     re.DOTALL | re.MULTILINE,

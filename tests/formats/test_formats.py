@@ -93,6 +93,11 @@ def test_fountain(write):
     assert len(split_scenes(story)) == 2
 
 
+def test_a_fountain_title_page_may_open_with_the_draft_date(write):
+    [story] = load(write("s.fountain", "Draft date: 2 May\nTitle: Tide\n\nNora rows.\n"))
+    assert story.prose.split() == ["Nora", "rows."]
+
+
 @pytest.mark.parametrize("name", ["s.jsonl", "s.jsonl.gz", "s.parquet"])
 def test_a_corpus_read_in_parts_and_kept_on_disk_is_the_same(write, monkeypatch, name):
     rows = [{"story": f"Café number {number}.", "premise": "A door"} for number in range(30)]
