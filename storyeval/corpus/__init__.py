@@ -1,7 +1,7 @@
 """Stories and prompts, read from whatever files or objects the user has.
 
 - `api`, `options`: `load`, which returns the `Corpus` of `collection`.
-- `sources`: tells the kinds of input apart, with `paths` and `results`, and calls a reader.
+- `sources`: tells the kinds of input apart, with `paths`, `folders` and `results`.
 - `story_files`, `story_rows`: the readers of one story a file, and of one story a table row.
 - `transcript_rows`, `narra_gym`, `collabstory`: turn other layouts into ordinary story rows.
 - `transcripts`: a chat's messages as one text.

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
-from storyeval.core import InputError, Note, counted
+from storyeval.core import InputError, counted
 from storyeval.core.formatting import bare_name
 from storyeval.corpus.story_rows import STORY_COLUMNS
 from storyeval.formats.decoding import replace_surrogates
@@ -42,19 +43,15 @@ def convert_collabstory(sheet: Sheet, chosen: Mapping[str, str]) -> Sheet:
         columns["system"] = [story["system"] for story in stories]
     if any(story["error"] for story in stories):
         columns["error"] = [story["error"] for story in stories]
-    notes = [
-        *sheet.notes,
-        Note.info("author_segments", f"{sheet.name}: read its parts as their authors' segments."),
-    ]
+    sheet = replace(sheet, columns=columns, is_spreadsheet=False)
+    sheet.note("author_segments", "read its parts as their authors' segments.")
     if rebuilt := sum(story["rebuilt"] for story in stories):
-        notes.append(
-            Note.info(
-                "parts_joined",
-                f"{sheet.name}: the parts are not all in the text of {counted(rebuilt, 'story')}, "
-                "so the parts were joined instead.",
-            )
+        sheet.note(
+            "parts_joined",
+            f"the parts are not all in the text of {counted(rebuilt, 'story')}, "
+            "so the parts were joined instead.",
         )
-    return Sheet(sheet.name, columns, sheet.positions, sheet.unit, sheet.decimal_comma, notes)
+    return sheet
 
 
 def _story(pairs: Mapping[int, tuple[Any, Any]], whole: str, place: str) -> dict[str, Any]:

@@ -76,7 +76,8 @@ def load_prompts(
             )
     repeats = len(sheet) - len(prompts)
     passed = f", skipping {counted(repeats, 'repeat')}" if repeats else ""
-    for line in (*sheet.notes_for(taken), f"Read {counted(len(prompts), 'prompt')}{passed}."):
+    sheet.note_renamed(taken)
+    for line in (*sheet.notes, f"Read {counted(len(prompts), 'prompt')}{passed}."):
         log.info(line)
     return tuple(prompts.values())
 
@@ -120,7 +121,7 @@ def _with_bare_strings_as_prompts(sheet: Sheet) -> Sheet:
 
 
 def _prompt_at(sheet: Sheet, index: int, taken: Mapping[str, str]) -> WritingPrompt:
-    row = {header: cells[index] for header, cells in sheet.columns.items()}
+    row = sheet.row(index)
     cells = {name: row.pop(header) for name, header in taken.items()}
     text, reference = cells["prompt"], cells.get("reference")
     if not isinstance(text, str) or is_blank(text):

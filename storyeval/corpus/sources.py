@@ -8,14 +8,14 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from storyeval.core import InputError, Note, Result, Story, counted, listed
-from storyeval.core.format_versions import RUN_FORMAT
 from storyeval.core.spill_buffer import SpillBuffer
 from storyeval.corpus import story_files
 from storyeval.corpus.collabstory import convert_collabstory
+from storyeval.corpus.folders import chapter_order, files_in, without_metadata
 from storyeval.corpus.paths import SUFFIXES, are_paths, distinct_stems, split_name
 from storyeval.corpus.raw_story import RawStory, check_length
 from storyeval.corpus.results import stories_of
-from storyeval.corpus.story_files import STORY_SUFFIXES, chapter_order
+from storyeval.corpus.story_files import STORY_SUFFIXES
 from storyeval.corpus.story_rows import (
     STORY_COLUMNS,
     SYSTEM_HEADERS,
@@ -128,13 +128,8 @@ class SourceReader:
     def _read_folder(self, folder: Path, name: str) -> list[RawStory]:
         if all((folder / file).is_file() for file in ("manifest.json", "stories.jsonl")):
             return self._read_path(folder / "stories.jsonl", name)  # A run folder.
-        everything = story_files.files_in(folder)
-        runs = {path.parent for path in everything if _is_run_manifest(path)}
-        candidates = [
-            path
-            for path in everything
-            if not story_files.is_metadata_file(path) and runs.isdisjoint(path.parents)
-        ]
+        everything = files_in(folder)
+        candidates = without_metadata(everything)
         texts = [path for path in candidates if suffix_of(path) in STORY_SUFFIXES]
         if not self.chapters:
             # Beside folders of systems, a loose file is a note about them.
@@ -146,12 +141,8 @@ class SourceReader:
             )
         if unread := sorted(set(everything) - set(chosen)):
             names = listed((str(path.relative_to(folder)) for path in unread), 3)
-            self.notes.append(
-                Note.info(
-                    "files_skipped",
-                    f"{folder}: skipped {counted(len(unread), 'file')}: {names}.",
-                )
-            )
+            text = f"{folder}: skipped {counted(len(unread), 'file')}: {names}."
+            self.notes.append(Note.info("files_skipped", text))
         if not texts:
             return self._read_tables(chosen, name)
         self.files += texts
@@ -173,7 +164,8 @@ class SourceReader:
         self.sheets.append(Sheet(sheet.name, {header: [] for header in sheet.columns}, []))
         sheet = convert_collabstory(convert_transcripts(sheet, self.columns, system), self.columns)
         taken = match_story_columns(sheet, self.columns, prefer_reference=self.prefer_reference)
-        self.notes += [note for note in sheet.notes_for(taken) if note not in self.notes]
+        sheet.note_renamed(taken)
+        self.notes += [note for note in sheet.notes if note not in self.notes]
         stories = stories_from_rows(sheet, taken, system)
         for story in stories:
             check_length(story.text, story.place)
@@ -189,14 +181,6 @@ class SourceReader:
                 story.prompt = self._seen.setdefault(story.prompt, story.prompt)
                 story.reference = self._seen.setdefault(story.reference, story.reference)
         return stories
-
-
-def _is_run_manifest(path: Path) -> bool:
-    """A run may be kept in the folder of its own stories, and is not one of them."""
-    try:
-        return path.name == "manifest.json" and f'"{RUN_FORMAT}"'.encode() in path.read_bytes()
-    except OSError:
-        return False
 
 
 def _as_raw(story: Story, row: int) -> RawStory:

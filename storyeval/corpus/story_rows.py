@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from storyeval.core import InputError, Note, Segment, listed, option
+from storyeval.core import InputError, Segment, listed, option
 from storyeval.core.files import to_json, unguard_cell
 from storyeval.core.formatting import bare_name
 from storyeval.core.story import SEGMENT_KINDS
@@ -60,12 +60,10 @@ def match_story_columns(
         )
     if not prefer_reference:
         if rivals and "text" not in chosen:
-            sheet.notes.append(
-                Note.warning(
-                    "unread_text_columns",
-                    f"{sheet.name}: the long texts in {listed(map(repr, rivals))} are not "
-                    f"read. If they are the stories, say so with {_text_option()}.",
-                )
+            sheet.warn(
+                "unread_text_columns",
+                f"the long texts in {listed(map(repr, rivals))} are not "
+                f"read. If they are the stories, say so with {_text_option()}.",
             )
         _note_unread_systems(sheet, taken)
     return taken
@@ -96,12 +94,10 @@ def _note_unread_systems(sheet: Sheet, taken: Mapping[str, str]) -> None:
         if header not in taken.values():
             names = list(map(str, cells))
             if 2 * len(set(names)) <= len(set(zip(prompts, names, strict=True))) == len(sheet):
-                sheet.notes.append(
-                    Note.info(
-                        "possible_system_column",
-                        f"{sheet.name}: took all rows as one system. If {header!r} names their "
-                        f"systems, add {option('columns', {'system': header})}.",
-                    )
+                sheet.note(
+                    "possible_system_column",
+                    f"took all rows as one system. If {header!r} names their "
+                    f"systems, add {option('columns', {'system': header})}.",
                 )
 
 
@@ -111,10 +107,10 @@ def _spreadsheet_text(cell: str) -> str | None:
 
 def stories_from_rows(sheet: Sheet, taken: Mapping[str, str], system: str) -> list[RawStory]:
     """One story a row. `system` stands in where the table has no such column."""
-    others = [header for header in sheet.columns if header not in taken.values()]
-    stories = []
+    stories, used = [], set(taken.values())
     for index in range(len(sheet)):
-        cells = {name: sheet.columns[header][index] for name, header in taken.items()}
+        row = sheet.row(index)
+        cells = {name: row[header] for name, header in taken.items()}
         if sheet.is_spreadsheet:
             texts = cells.keys() & {"text", "prompt", "reference"}
             cells |= {name: _spreadsheet_text(cells[name]) for name in texts}
@@ -123,7 +119,7 @@ def stories_from_rows(sheet: Sheet, taken: Mapping[str, str], system: str) -> li
             raise InputError(f"{place}: the system is blank. Name the system that wrote it.")
         # A row with no usable text is that story's failure, not the corpus's.
         text = replace_surrogates(cells["text"]) if isinstance(cells["text"], str) else ""
-        extra = {header: sheet.columns[header][index] for header in others}
+        extra = {header: cell for header, cell in row.items() if header not in used}
         story = RawStory(
             text, as_name(cells.get("system")) or system, place, index + 1, extra=extra
         )

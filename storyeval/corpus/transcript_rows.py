@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from storyeval.core import InputError, Note, counted, listed
+from storyeval.core import InputError, counted, listed
 from storyeval.core.format_versions import check_format
 from storyeval.core.formatting import bare_name
 from storyeval.corpus.narra_gym import LOG_KEYS, is_log, read_log
@@ -55,22 +55,15 @@ def convert_transcripts(sheet: Sheet, chosen: Mapping[str, str], system: str) ->
         return sheet
     stories = [_story(row, taken, sheet.place(index)) for index, row in enumerate(rows)]
     _name_systems(stories, system)
-    notes = [
-        *sheet.notes,
-        Note.info(
-            "transcripts", f"{sheet.name}: read as transcripts; the user's turns are not scored."
-        ),
-    ]
-    if failed := [f"{sheet.positions[i]}" for i, row in enumerate(stories) if row.get("error")]:
-        notes.append(
-            Note.info(
-                "failed_episodes",
-                f"{sheet.name}: {counted(len(failed), 'episode')} had failed, and will count as "
-                f"such ({sheet.unit} {listed(failed)}).",
-            )
-        )
     converted = Sheet.of_records(sheet.name, stories, sheet.positions, sheet.unit)
-    converted.notes = notes
+    converted.notes = sheet.notes
+    converted.note("transcripts", "read as transcripts; the user's turns are not scored.")
+    if failed := [f"{sheet.positions[i]}" for i, row in enumerate(stories) if row.get("error")]:
+        converted.note(
+            "failed_episodes",
+            f"{counted(len(failed), 'episode')} had failed, and will count as such "
+            f"({sheet.unit} {listed(failed)}).",
+        )
     return converted
 
 

@@ -47,9 +47,7 @@ def open_binary(path: Path, kind: str) -> Iterator[BinaryIO]:
             file: BinaryIO = io.BytesIO(b"".join(read_blocks(path))) if is_packed else raw
             if zipfile.is_zipfile(file):
                 with zipfile.ZipFile(file) as archive:
-                    check_unpacked_size(
-                        path, sum(member.file_size for member in archive.infolist())
-                    )
+                    check_unpacked_size(path, sum(each.file_size for each in archive.infolist()))
             yield file
     except InputError:
         raise

@@ -68,7 +68,5 @@ def _rows(
 
 
 def _delimiter_score(text: str, delimiter: str, known: Set[str]) -> tuple[int, int]:
-    return header_score(
-        list(islice(_rows("", text[:100_000], delimiter, strict=False), MAX_ROWS_ABOVE_HEADER)),
-        known,
-    )
+    rows = _rows("", text[:100_000], delimiter, strict=False)
+    return header_score(list(islice(rows, MAX_ROWS_ABOVE_HEADER)), known)

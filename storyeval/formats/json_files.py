@@ -11,12 +11,12 @@ from storyeval.formats.decoding import replace_surrogates
 from storyeval.formats.sheet import Sheet
 
 _MAX_DEPTH = 100
-_SPACE = re.compile(r"[\s\ufeff]*")
+_VALUE_START = re.compile(r"[^\s\ufeff]")
 _RECORD_LINES = re.compile(r"\{[^\n]*\n\{")
 _LONE_SURROGATE = re.compile(
     r"\\u[dD](?:[89abAB]..(?!\\u[dD][c-fC-F])|[c-fC-F](?<!\\u[dD][89abAB]..\\u..))"
 )
-_DECODER = json.JSONDecoder(strict=True)
+_DECODER = json.JSONDecoder()
 _TABLE_KEYS = ("stories", "votes", "ratings", "rankings", "data", "rows")
 _ALSO_SYSTEMS = frozenset({"human", "gold", "reference", "model"})
 
@@ -41,7 +41,8 @@ def _values(name: str, text: str, line: int = 1) -> tuple[list[Any], list[int]]:
     values: list[Any] = []
     lines: list[int] = []
     position, has_surrogates = 0, _LONE_SURROGATE.search(text)
-    while (start := _skip_space(text, position)) < len(text):
+    while found := _VALUE_START.search(text, position):
+        start = found.start()
         line += text.count("\n", position, start)
         try:
             value, position = _DECODER.raw_decode(text, start)
@@ -76,11 +77,6 @@ def _is_too_deep(value: Any) -> bool:
         if not level:
             return False
     return True
-
-
-def _skip_space(text: str, position: int) -> int:
-    space = _SPACE.match(text, position)
-    return space.end() if space else position
 
 
 def sheet_from_json(name: str, document: Any, known: Set[str]) -> Sheet:

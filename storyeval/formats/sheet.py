@@ -97,15 +97,26 @@ class Sheet:
     def place(self, index: int) -> str:
         return f"{self.name}, {self.unit} {self.positions[index]}"
 
+    def row(self, index: int) -> dict[str, Any]:
+        return {header: cells[index] for header, cells in self.columns.items()}
+
+    def note(self, code: str, text: str) -> None:
+        self.notes.append(Note.info(code, f"{self.name}: {text}"))
+
+    def warn(self, code: str, text: str) -> None:
+        self.notes.append(Note.warning(code, f"{self.name}: {text}"))
+
+    def find(self, name: str) -> str | None:
+        """The header `name`, or else the first that differs only in case or punctuation."""
+        alike = (header for header in self.columns if bare_name(header) == bare_name(name))
+        return name if name in self.columns else next(alike, None)
+
     def match(self, names: Names, chosen: Mapping[str, str]) -> dict[str, str]:
         """The header that stands for each standard column. `chosen` overrides the aliases."""
-        by_key: dict[str, str] = {}
-        for header in self.columns:
-            by_key.setdefault(bare_name(header), header)
+        by_key = {bare_name(header): header for header in reversed(self.columns)}
         taken = {}
         for name, header in chosen.items():
-            found = header if header in self.columns else by_key.get(bare_name(header))
-            if name in names and found is not None:
+            if name in names and (found := self.find(header)) is not None:
                 taken[name] = found
         for name, column in names.items():
             found_all = (by_key.get(bare_name(alias)) for alias in (name, *column.aliases))
@@ -129,14 +140,10 @@ class Sheet:
             if header in self.columns and header.casefold() in wanted:
                 self.columns[header] = [names.get(cell, cell) for cell in self.columns[header]]
 
-    def notes_for(self, taken: Mapping[str, str]) -> list[Note]:
-        """This sheet's notes, plus one on the columns that `match` found under another name."""
-        renamed = [f"{header!r} as {name}" for name, header in taken.items() if header != name]
-        return self.notes + (
-            [Note.info("columns_mapped", f"{self.name}: read {listed(renamed, 12)}.")]
-            if renamed
-            else []
-        )
+    def note_renamed(self, taken: Mapping[str, str]) -> None:
+        """Note the columns that `match` found under another name."""
+        if renamed := [f"{header!r} as {name}" for name, header in taken.items() if header != name]:
+            self.note("columns_mapped", f"read {listed(renamed, 12)}.")
 
     def headers(self) -> str:
         return listed(map(repr, self.columns), 12) or "none"
@@ -151,13 +158,12 @@ def known_headers(*names: Names, chosen: Mapping[str, str]) -> set[str]:
 def check_chosen(chosen: Mapping[str, str], names: Iterable[str], sheets: Sequence[Sheet]) -> None:
     """Raise if the user chose an unknown standard column, or a header that no table has."""
     names = list(names)
-    present = {bare_name(header) for sheet in sheets for header in sheet.columns}
     for name, header in chosen.items():
         if name not in names:
             raise WrongColumnsError(
                 f"{option('columns', {name: header})}: the name must be one of {listed(names, 30)}."
             )
-        if sheets and bare_name(header) not in present:
+        if sheets and all(sheet.find(header) is None for sheet in sheets):
             raise InputError(
                 f"{sheets[0].name}: there is no column {header!r} to take as {name}. "
                 f"Use one of its columns: {sheets[0].headers()}."
@@ -189,11 +195,7 @@ def sheet_from_rows(name: str, rows: list[Row], known: Set[str], unit: str) -> S
     header = [cell.strip() for cell in rows[above][1]]
     sheet = _build_sheet(name, header, rows[above + 1 :], known, unit)
     if above:
-        sheet.notes.append(
-            Note.info(
-                "rows_above_header", f"{name}: skipped {counted(above, unit)} above the header."
-            )
-        )
+        sheet.note("rows_above_header", f"skipped {counted(above, unit)} above the header.")
     return sheet
 
 
@@ -224,8 +226,7 @@ def _build_sheet(
     named = {index: title for index, title in enumerate(header) if title}
     titles, keys = Counter(header), Counter(map(bare_name, named.values()))
     for title in named.values():
-        is_twice = titles[title] > 1 or (bare_name(title) in known and keys[bare_name(title)] > 1)
-        if is_twice:
+        if titles[title] > 1 or (bare_name(title) in known and keys[bare_name(title)] > 1):
             raise InputError(f"{name}: two columns are named {title!r}. Rename or remove one.")
     # Files joined end to end repeat their header.
     rows = [row for row in rows if len(header) == 1 or not _repeats_header(row[1], header)]
@@ -242,11 +243,7 @@ def _build_sheet(
     # The first column may be the row numbers that pandas and R write under no name.
     for index in range(1, len(header)):
         if index not in named and any("".join(row[index : index + 1]).strip() for _, row in rows):
-            sheet.notes.append(
-                Note.warning(
-                    "unnamed_column", f"{name}: column {index + 1} has no header, so is not read."
-                )
-            )
+            sheet.warn("unnamed_column", f"column {index + 1} has no header, so is not read.")
     return sheet
 
 

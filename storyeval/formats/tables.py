@@ -8,12 +8,7 @@ from typing import Any
 
 from storyeval.core import InputError
 from storyeval.formats.binary import check_unpacked_size, open_binary
-from storyeval.formats.decoding import (
-    encoding_notes,
-    read_in_parts,
-    read_text,
-    suffix_of,
-)
+from storyeval.formats.decoding import encoding_notes, read_in_parts, read_text, suffix_of
 from storyeval.formats.delimited import has_header, read_delimited
 from storyeval.formats.json_files import read_json, read_json_lines, sheet_from_json
 from storyeval.formats.sheet import Sheet
@@ -26,7 +21,7 @@ TABLE_SUFFIXES = (".csv", ".tsv", ".json", *_LINES_SUFFIXES, *_ARROW_SUFFIXES, *
 PARQUET_ROWS = 2000
 
 _JSON_RECORDS = re.compile(r'\s*(?:\[\s*)?\{\s*"[^"\n]*"\s*:')
-_OLD_SUFFIXES = (".xls", ".ods", ".numbers")
+_UNSUPPORTED_SUFFIXES = (".xls", ".ods", ".numbers")
 
 
 def read_table(path: Path, known: Set[str]) -> Sheet:
@@ -50,7 +45,7 @@ def read_table_parts(path: Path, known: Set[str]) -> Iterator[Sheet]:
 
 def _sheets(path: Path, title: str | None, known: Set[str]) -> Iterator[Sheet]:
     suffix, name = suffix_of(path), str(path)
-    if suffix in _OLD_SUFFIXES:
+    if suffix in _UNSUPPORTED_SUFFIXES:
         raise InputError(f"{path}: cannot read {suffix} files. Save it as .xlsx or .csv.")
     if suffix in WORKBOOK_SUFFIXES:
         yield read_workbook(path, title, known)
@@ -63,10 +58,8 @@ def _sheets(path: Path, title: str | None, known: Set[str]) -> Iterator[Sheet]:
             yield _with_encoding_note(read_json_lines(name, text, line), encoding)
     else:
         text, encoding = read_text(path)
-        is_json = suffix == ".json" or _JSON_RECORDS.match(text)
-        yield _with_encoding_note(
-            (read_json if is_json else read_delimited)(name, text, known), encoding
-        )
+        read = read_json if suffix == ".json" or _JSON_RECORDS.match(text) else read_delimited
+        yield _with_encoding_note(read(name, text, known), encoding)
 
 
 def table_in_text(name: str, text: str, known: Set[str]) -> Sheet | None:

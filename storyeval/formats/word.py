@@ -27,12 +27,10 @@ _MAX_STYLE_DEPTH = 20
 _HEADING_STYLE = re.compile(r"heading ([1-9])")
 _CHAPTER_STYLE = re.compile(r"chapter ?(?:title|heading)")
 _CONTENTS_STYLE = re.compile(r"(?:toc|contents) ?(?:[1-9]|heading)")
-
-
 _CONTENTS_FIELD = re.compile(r"\s*(?:TOC|INDEX)\b")
-_GALLERIES_ASIDE = ("Table of Contents", "Cover Pages")
+_SKIPPED_GALLERIES = ("Table of Contents", "Cover Pages")
 # A drawing's `Fallback` repeats its text box for older programs.
-_NEVER_READ = frozenset({"del", "moveFrom", "Fallback", "rt", "pPr", "rPr", "sdtPr"})
+_SKIPPED_TAGS = frozenset({"del", "moveFrom", "Fallback", "rt", "pPr", "rPr", "sdtPr"})
 _CHARACTERS = {"tab": " ", "ptab": " ", "br": "\n", "cr": "\n", "noBreakHyphen": "-", "sym": "•"}
 
 
@@ -159,7 +157,7 @@ class _Reader:
 
     def read(self, element: Element) -> None:
         tag = element.tag.rpartition("}")[2]
-        if tag in _NEVER_READ or _is_aside(tag, element):
+        if tag in _SKIPPED_TAGS or _is_skipped(tag, element):
             return
         if tag == "txbxContent":
             self._boxes.append(element)
@@ -196,13 +194,13 @@ class _Reader:
             self._fields.pop()
 
 
-def _is_aside(tag: str, element: Element) -> bool:
+def _is_skipped(tag: str, element: Element) -> bool:
     if tag == "r":
         is_hidden = _value(element, "rPr/vanish") not in ("0", "false", "off")
         # A hidden run may still hold the end of a field.
         return _has(element, "rPr/vanish") and is_hidden and not _has(element, "fldChar")
     if tag == "sdt":
-        return _value(element, "sdtPr/docPartObj/docPartGallery") in _GALLERIES_ASIDE
+        return _value(element, "sdtPr/docPartObj/docPartGallery") in _SKIPPED_GALLERIES
     if tag == "fldSimple":
         return bool(_CONTENTS_FIELD.match(_attribute(element, "instr") or ""))
     return tag == "tr" and _has(element, "trPr/del")

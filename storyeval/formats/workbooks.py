@@ -46,22 +46,19 @@ def read_workbook(path: Path, title: str | None, known: Set[str]) -> Sheet:
         return Sheet(str(path), {}, [])
     chosen, notes = (title, []) if title is not None else _choose_sheet(path, grids, known)
     name = str(path) if len(grids) == 1 else f"{path}#{chosen}"
-    if cell := grids[chosen].uncomputed:
+    grid = grids[chosen]
+    if cell := grid.uncomputed:
         raise InputError(
             f"{name}, cell {cell}: the formula has no saved result. "
             "Open the workbook in a spreadsheet program and save it again."
         )
-    sheet = sheet_from_rows(name, grids[chosen].rows, known, "row")
-    if full := [
-        str(n) for n, cells in grids[chosen].rows if _MAX_CELL_CHARACTERS in map(len, cells)
-    ]:
-        sheet.notes.append(
-            Note.warning(
-                "truncated_cell",
-                f"{name}, row {listed(full, 3)}: a cell has {_MAX_CELL_CHARACTERS:,} characters, "
-                "which is where Excel cuts longer texts.",
-            )
+    sheet = sheet_from_rows(name, grid.rows, known, "row")
+    if full := [str(n) for n, cells in grid.rows if _MAX_CELL_CHARACTERS in map(len, cells)]:
+        text = (
+            f"{name}, row {listed(full, 3)}: a cell has {_MAX_CELL_CHARACTERS:,} characters, "
+            "which is where Excel cuts longer texts."
         )
+        sheet.notes.append(Note.warning("truncated_cell", text))
     sheet.notes += notes
     return sheet
 

@@ -33,7 +33,6 @@ _GROUPED = re.compile(r"[+-]?[1-9][0-9]{0,2}(?:[,. '’][0-9]{3})+")
 
 _PLAIN_SIGNS = str.maketrans("−０１２３４５６７８９．", "-0123456789.")
 
-
 _STEMS = ("", "model", "system", "story", "text", "response", "output", "option")
 _SIDES = {
     **dict.fromkeys(("left", "first", *(f"{stem}a" for stem in _STEMS)), "left"),

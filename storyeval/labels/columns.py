@@ -93,7 +93,7 @@ ROLES = ("rater", "criterion", "system")
 """What the columns of a wide table may each stand for."""
 
 _NAMES = tuple(dict.fromkeys(chain(*LABEL_COLUMNS.values())))
-_HEADERS_SHOWN = 8
+_MAX_HEADERS_LISTED = 8
 
 
 class WideColumns(NamedTuple):
@@ -129,7 +129,7 @@ def choices_by_sheet(
         is_one = isinstance(value, str) and (
             name not in ROLES
             or "," not in value
-            or (not value.endswith(",") and any(_header(value, sheet) for sheet in sheets))
+            or (not value.endswith(",") and any(sheet.find(value) for sheet in sheets))
         )
         wanted = [str(value)] if is_one else _split(value)
         if not is_one and (name not in ROLES or not wanted):
@@ -139,7 +139,7 @@ def choices_by_sheet(
         for each in wanted:
             check_chosen({name: each}, _NAMES, sheets)
         for share, sheet in zip(shares, sheets, strict=True):
-            if own := [header for each in wanted if (header := _header(each, sheet))]:
+            if own := [header for each in wanted if (header := sheet.find(each))]:
                 share[name] = own[0] if is_one else list(dict.fromkeys(own))
     return shares
 
@@ -158,7 +158,7 @@ def choices_for(sheet: Sheet, chosen: ColumnChoices) -> tuple[dict[str, str], Wi
 
 def wide_columns_hint(roles: Sequence[str], headers: Sequence[str]) -> str:
     """Advice, ready to paste, on how to read `headers` as the first of `roles`."""
-    shown = headers if len(headers) <= _HEADERS_SHOWN else [*headers[:3], "..."]
+    shown = headers if len(headers) <= _MAX_HEADERS_LISTED else [*headers[:3], "..."]
     row = io.StringIO()
     csv.writer(row, lineterminator="").writerow(map(one_line, shown))
     return (
@@ -175,8 +175,3 @@ def _split(value: str | Sequence[str]) -> list[str]:
     if isinstance(value, str):
         value = next(csv.reader([one_line(value)], skipinitialspace=True), [])
     return [str(each) for each in value if str(each).strip()]
-
-
-def _header(name: str, sheet: Sheet) -> str | None:
-    alike = (header for header in sheet.columns if bare_name(header) == bare_name(name))
-    return name if name in sheet.columns else next(alike, None)

@@ -1,24 +1,20 @@
 """Joining one table of judges' labels to people's, and counting what did not join."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from storyeval.core import Note, counted, listed
 from storyeval.core.formatting import truncate
 from storyeval.labels.judge_tables import EVERY, JudgeTable
-from storyeval.labels.matching import HumanLabels, match_pairs, match_stories
+from storyeval.labels.matching import STORY_KEY, HumanLabels, match_pairs, match_stories
 from storyeval.labels.select import one_row_per_pair
 from storyeval.stats.arrays import Floats, Ints, ratio
 from storyeval.stats.votes import as_votes, outcome_of, row_keys
 
 _MAX_EXAMPLES = 10
 _EXAMPLE_CHARACTERS = 40
-_MAX_JOIN_NOTES = 5
-
-
 _LENGTH_METRICS = ("words", "text length", "length", "word count", "word_count")
 
 
@@ -75,51 +71,23 @@ def _count_join(
     covered = np.zeros(len(people.items), dtype=bool)
     for labels in values.values():
         covered |= ~np.isnan(labels)
-    refused, blank = (each[each["judge"] == name] for each in (table.off_scale, table.blank))
-    for failed in (refused, blank):
+    off_scale, blank = (each[each["judge"] == name] for each in (table.off_scale, table.blank))
+    for failed in (off_scale, blank):
         attempted = _items_of(failed, table, people)
         covered[attempted[attempted >= 0]] = True
     return Join(
         judge=name,
         source=table.source,
-        rows=len(rows) + len(refused) + len(blank),
+        rows=len(rows) + len(off_scale) + len(blank),
         joined=len(relevant) - len(stray),
         blank=len(blank),
-        off_scale=len(refused),
+        off_scale=len(off_scale),
         other_criteria=len(rows) - len(relevant),
         judge_only=len(stray),
         human_only=int((~covered).sum()),
         judge_only_examples=tuple(dict.fromkeys(describe(stray.head(1000))))[:_MAX_EXAMPLES],
         human_only_examples=tuple(describe(people.items[~covered].head(_MAX_EXAMPLES))),
     )
-
-
-def join_notes(joins: Sequence[tuple[Join, HumanLabels]]) -> Iterator[Note]:
-    """One line for all the judges that failed to join in the same way."""
-    alike: dict[str, list[str]] = {}
-    for each, people in joins:
-        parts = []
-        if each.judge_only:
-            examples = f"such as {each.judge_only_examples[0]}"
-            parts.append(
-                f"{counted(each.judge_only, 'row')} that people did not label ({examples})"
-            )
-        if each.human_only:
-            examples = f"such as {each.human_only_examples[0]}"
-            parts.append(
-                f"{counted(each.human_only, people.noun)} that only people labelled ({examples})"
-            )
-        if each.other_criteria:
-            parts.append(f"{counted(each.other_criteria, 'row')} on criteria that people lack")
-        if parts:
-            alike.setdefault("; ".join(parts), []).append(each.judge)
-    for text, names in list(alike.items())[:_MAX_JOIN_NOTES]:
-        yield Note.info("rows_not_joined", f"Not joined for {listed(names, 3)}: {text}.")
-    if rest := sum(map(len, list(alike.values())[_MAX_JOIN_NOTES:])):
-        yield Note.info(
-            "more_rows_not_joined",
-            f"Some rows did not join for {counted(rest, 'more judge')} too; `joins` has them.",
-        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -204,7 +172,7 @@ def _join_sides(table: JudgeTable, pairs: pd.DataFrame) -> tuple[pd.DataFrame, I
     if "story_id" not in both:
         # A sheet of two columns may name stories as well as systems.
         both["story_id"] = both["system"]
-    story = row_keys(both, ("story_id", "system", "prompt_id"))
+    story = row_keys(both, STORY_KEY)
     stories = both.groupby(story).first()
     rows, sides = _join_ratings(table, stories), story.reshape(2, -1)
     if "words" in stories:

@@ -1,17 +1,19 @@
 """Cleaning and joining people's and judges' tables, for `validate`, `calibrate` and `rank`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import pandas as pd
 
 from storyeval.core import Failure, InputError, LabelTable, Note, counted, listed, option
-from storyeval.labels.join import JudgeLabels, describe, join, join_notes
+from storyeval.labels.join import JudgeLabels, describe, join
 from storyeval.labels.judge_tables import name_judges, on_scale
 from storyeval.labels.matching import HumanLabels, from_ratings, from_votes, pairs_from_ratings
 from storyeval.labels.scales import Scale, scales_of, within_scale
 from storyeval.labels.select import failures_except, filter_rows, people_apart, without_systems
 from storyeval.stats.votes import as_votes
+
+_MAX_JOIN_NOTES = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +27,7 @@ class JoinedLabels:
 
     @property
     def join_notes(self) -> list[Note]:
-        return list(join_notes([(judge.join, judge.people) for judge in self.judges]))
+        return list(_join_notes(self.judges))
 
 
 def join_labels(
@@ -59,12 +61,8 @@ def join_labels(
         failures += failed
         if table.kind != "ratings" and pairs is None:
             pairs = pairs_from_ratings(people)
-            notes.append(
-                Note.info(
-                    "votes_against_ratings",
-                    "Votes are compared with the order of people's mean ratings on each prompt.",
-                )
-            )
+            text = "Votes are compared with the order of people's mean ratings on each prompt."
+            notes.append(Note.info("votes_against_ratings", text))
         target = pairs if table.kind != "ratings" and pairs else people
         found = list(join(table, target)) if len(target.items) and len(table.rows) else []
         if not any(judge.values for judge in found):
@@ -72,19 +70,37 @@ def join_labels(
         judges += found
         with_failures = {*table.blank["judge"], *table.off_scale["judge"]}
         if all_failed := with_failures - {judge.name for judge in found}:
-            notes.append(
-                Note.warning(
-                    "all_labels_failed",
-                    f"no figures for {listed(sorted(all_failed))}: every label failed.",
-                )
+            text = f"no figures for {listed(sorted(all_failed))}: every label failed."
+            notes.append(Note.warning("all_labels_failed", text))
+    scales = {} if people.are_pairs else scales
+    return JoinedLabels(people, tuple(judges), scales, tuple(notes), tuple(failures))
+
+
+def _join_notes(judges: Sequence[JudgeLabels]) -> Iterator[Note]:
+    """One line for all the judges that failed to join in the same way."""
+    alike: dict[str, list[str]] = {}
+    for judge in judges:
+        each, parts = judge.join, []
+        if each.judge_only:
+            rows, example = counted(each.judge_only, "row"), each.judge_only_examples[0]
+            parts.append(f"{rows} that people did not label (such as {example})")
+        if each.human_only:
+            items, example = (
+                counted(each.human_only, judge.people.noun),
+                each.human_only_examples[0],
             )
-    return JoinedLabels(
-        people,
-        tuple(judges),
-        scales if not people.are_pairs else {},
-        tuple(notes),
-        tuple(failures),
-    )
+            parts.append(f"{items} that only people labelled (such as {example})")
+        if each.other_criteria:
+            parts.append(f"{counted(each.other_criteria, 'row')} on criteria that people lack")
+        if parts:
+            alike.setdefault("; ".join(parts), []).append(each.judge)
+    for text, names in list(alike.items())[:_MAX_JOIN_NOTES]:
+        yield Note.info("rows_not_joined", f"Not joined for {listed(names, 3)}: {text}.")
+    if rest := sum(map(len, list(alike.values())[_MAX_JOIN_NOTES:])):
+        yield Note.info(
+            "more_rows_not_joined",
+            f"Some rows did not join for {counted(rest, 'more judge')} too; `joins` has them.",
+        )
 
 
 def _people(human: LabelTable, notes: list[Note]) -> HumanLabels:

@@ -55,13 +55,8 @@ def name_judges(
             is_general = len(criteria) == 1 or named[0] == DEFAULT_CRITERION
             if len(named) == 1 and known[index].isna().all() and is_general:
                 criterion[index] = EVERY
-                notes.append(
-                    Note.info(
-                        "single_criterion",
-                        f"{name} gave only {named[0]!r}, "
-                        f"which is compared with {listed(criteria)}.",
-                    )
-                )
+                text = f"{name} gave only {named[0]!r}, which is compared with {listed(criteria)}."
+                notes.append(Note.info("single_criterion", text))
         pairs = set(zip(judge, criterion.fillna(""), strict=True))
         again = {name for name, _ in pairs & taken}
         judge = judge.mask(judge.isin(again), judge + f" (table {number})")

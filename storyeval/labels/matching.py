@@ -48,10 +48,8 @@ def _disagreement(items: pd.DataFrame, stories: pd.DataFrame, found: Ints) -> st
     joined = stories[found >= 0]
     for column in ("system", "prompt_id"):
         if column in items and column in joined:
-            here, there = (
-                joined[column],
-                items[column].iloc[found[found >= 0]].set_axis(joined.index),
-            )
+            here = joined[column]
+            there = items[column].iloc[found[found >= 0]].set_axis(joined.index)
             differ = (here != there) & there.notna() & here.isin(items[column].dropna())
             if differ.any():
                 row = differ.argmax()
@@ -106,16 +104,13 @@ def match_pairs(items: pd.DataFrame, votes: pd.DataFrame) -> tuple[Ints, Bools]:
     """For each vote, the position of its pair among `items` or -1, and whether it is reversed."""
     pair = row_keys(_sort_sides(votes, _side_suffixes(votes))[0], ("prompt_id", "first", "second"))
     example = np.unique(pair, return_index=True)[1]
-    has_ids = "_id" in _side_suffixes(items) and "_id" in _side_suffixes(votes)
-    lacks_prompts = "prompt_id" not in items or "prompt_id" not in votes
-    ways = [(parts, True) for parts in (["", "_id"], ["_id"]) if has_ids]
-    ways += [(parts, False) for parts in (["", "_id"], ["_id"]) if has_ids]
-    ways += [([""], not lacks_prompts)]
+    # From the most exact key to the loosest: the sides' columns, and whether to add the prompt.
+    ways = [([""], "prompt_id" in items and "prompt_id" in votes)]
+    if "_id" in _side_suffixes(items) and "_id" in _side_suffixes(votes):
+        ways[:0] = [(parts, flag) for flag in (True, False) for parts in (["", "_id"], ["_id"])]
     for parts, by_prompt in ways:
-        (ours, ours_swapped), (theirs, swapped) = (
-            _sort_sides(items, parts),
-            _sort_sides(votes, parts),
-        )
+        ours, ours_swapped = _sort_sides(items, parts)
+        theirs, swapped = _sort_sides(votes, parts)
         key = ("first", "second", *(["prompt_id"] if by_prompt else []))
         found = _look_up(ours, theirs.iloc[example], key)[pair]
         if (found >= 0).any():

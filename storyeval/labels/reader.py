@@ -51,7 +51,6 @@ Columns = dict[str, list[Any]]
 _TOTALS = frozenset({"total", "totals", "grandtotal", "sum", "mean", "average", "median"})
 _CLOSING_ROWS = 3
 
-
 log = logging.getLogger(__name__)
 
 
@@ -144,9 +143,7 @@ def read_columns(sheet: Sheet, kind: LabelKind, taken: dict[str, str]) -> Column
         present = [name for name in group if name in columns]
         if renamed := canonical_spellings(chain(*(columns[name] for name in present))):
             columns |= {name: [renamed.get(c, c) for c in columns[name]] for name in present}
-            sheet.notes.append(
-                Note.info("names_merged", f"{sheet.name}: read {describe_renamed(renamed)}.")
-            )
+            sheet.note("names_merged", f"read {describe_renamed(renamed)}.")
     if kind == "votes":
         _complete_votes(columns, sheet, taken)
     elif kind == "rankings" and "group" not in columns:
@@ -254,7 +251,7 @@ def _build(
 ) -> LabelTable:
     import pandas as pd
 
-    sheet.notes = sheet.notes_for(taken)
+    sheet.note_renamed(taken)
     columns = read_columns(sheet, kind, taken)
     # A column with a standard name that was not taken, such as a blank `system`, would mislead.
     used = {*taken.values(), *columns, *LABEL_COLUMNS[kind], *chain(*NAME_COLUMNS)}
@@ -270,7 +267,7 @@ def _build(
     else:
         rows = pd.DataFrame(columns | others)
         if kind == "ratings" and "criterion" not in columns:
-            sheet.notes += _unread_scores(sheet, taken["score"], list(others))
+            _note_unread_scores(sheet, taken["score"], list(others))
     frame, failures, unlabelled = _split_failures(rows, LABEL[kind], sheet)
     if frame.empty:
         raise InputError(f"{sheet.name}: every {LABEL[kind]} is blank. Fill some in.")
@@ -318,11 +315,13 @@ def _read_wide(
     if wide:
         found = wide.headers
         meanings = {header: {wide.role: header.strip()} for header in found}
-        sheet.notes.append(Note.info("wide_table", describe_header_roles(sheet, meanings)))
+        sheet.note("wide_table", describe_header_roles(meanings))
     elif found:
         meanings = guess_header_roles(sheet, found, columns.keys())
+    elif worded:
+        raise InputError(f"{sheet.name}: {_in_words(worded)}")
     else:
-        raise InputError(_in_words(sheet, worded)) if worded else _wrong_columns(sheet, problem)
+        raise _wrong_columns(sheet, problem)
     cells = [
         read_winners(sheet, h, sides) if kind == "votes" else read_numbers(sheet, h)
         for h in meanings
@@ -332,41 +331,28 @@ def _read_wide(
     item = ["header", "row"] if wide and wide.role == "system" else ["row"]
     gaps = ~filled & filled.groupby(item).transform("any")
     if gaps.any():
-        sheet.notes.append(
-            Note.info(
-                "blank_cells", f"{sheet.name}: left out {counted(int(gaps.sum()), 'blank cell')}."
-            )
-        )
+        sheet.note("blank_cells", f"left out {counted(int(gaps.sum()), 'blank cell')}.")
     if unread := [repr(header) for header in headers if header not in (*found, *worded)]:
-        sheet.notes.append(
-            Note.info(
-                "unread_columns", f"{sheet.name}: read no {LABEL[kind]}s from {listed(unread, 12)}."
-            )
-        )
+        sheet.note("unread_columns", f"read no {LABEL[kind]}s from {listed(unread, 12)}.")
     if worded:
-        sheet.notes.append(Note.warning("scores_in_words", _in_words(sheet, worded)))
+        sheet.warn("scores_in_words", _in_words(worded))
     return long[~gaps]
 
 
-def _in_words(sheet: Sheet, headers: list[str]) -> str:
+def _in_words(headers: list[str]) -> str:
     names = listed(map(repr, headers))
-    return (
-        f"{sheet.name}: read no scores from {names}, since the answers are words. "
-        + NUMBERED_ANSWERS_HINT
-    )
+    return f"read no scores from {names}, since the answers are words. {NUMBERED_ANSWERS_HINT}"
 
 
-def _unread_scores(sheet: Sheet, score: str, headers: list[str]) -> Iterator[Note]:
+def _note_unread_scores(sheet: Sheet, score: str, headers: list[str]) -> None:
     if unread := score_headers(sheet, headers):
-        yield (
-            Note.info(
-                "unread_scores",
-                f"{sheet.name}: read no scores from {listed(map(repr, unread))}. If each is a "
-                f"criterion, rename {score!r} to 'overall'.",
-            )
+        sheet.note(
+            "unread_scores",
+            f"read no scores from {listed(map(repr, unread))}. If each is a criterion, "
+            f"rename {score!r} to 'overall'.",
         )
     if worded := worded_headers(sheet, set(headers) - set(unread)):
-        yield Note.warning("scores_in_words", _in_words(sheet, worded))
+        sheet.warn("scores_in_words", _in_words(worded))
 
 
 def _spelling_warnings(frame: "pd.DataFrame") -> Iterator[Note]:

@@ -111,12 +111,10 @@ def outlier_warnings(ratings: pd.DataFrame, source: str) -> Iterator[Note]:
             strays += scores[scores > 2 * top].tolist()
     if strays:
         values = listed((f"{score:g}" for score in sorted(set(strays))), 3)
-        yield (
-            Note.warning(
-                "outlying_scores",
-                f"{source} has {counted(len(strays), 'score')} far from the rest ({values}). "
-                f"If they stand for missing answers, give {option('scale')} to make them failures.",
-            )
+        yield Note.warning(
+            "outlying_scores",
+            f"{source} has {counted(len(strays), 'score')} far from the rest ({values}). "
+            f"If they stand for missing answers, give {option('scale')} to make them failures.",
         )
 
 
@@ -131,13 +129,11 @@ def _rater_scale_warnings(ratings: pd.DataFrame) -> Iterator[Note]:
             and raters["median"].max() > implied_scale(raters["max"].nsmallest(1)).high
         ):
             low, high = raters["max"].idxmin(), raters["median"].idxmax()
-            yield (
-                Note.warning(
-                    "rater_scales_differ",
-                    f"{low} never gives more than {raters['max'][low]:g}, and {high} mostly "
-                    f"gives {raters['median'][high]:g} or more. If their scales differ, means over "
-                    "both are meaningless: put them on one scale, or rank with "
-                    f"{option('as_rankings', True)}.",
-                )
+            yield Note.warning(
+                "rater_scales_differ",
+                f"{low} never gives more than {raters['max'][low]:g}, and {high} mostly "
+                f"gives {raters['median'][high]:g} or more. If their scales differ, means over "
+                "both are meaningless: put them on one scale, or rank with "
+                f"{option('as_rankings', True)}.",
             )
             return

@@ -11,8 +11,6 @@ from storyeval.core.label_table import DEFAULT_CRITERION
 from storyeval.labels.columns import ID_COLUMN
 
 _PAIR = ("pair_id", "rater", "criterion")
-
-
 _MACHINES = ("judge", "metric")
 
 
@@ -127,12 +125,6 @@ def people_apart(
 ) -> list[LabelTable]:
     """People's table and then the judges', each without rows whose `kind` is the other's."""
 
-    def of_people(rows: pd.DataFrame) -> pd.DataFrame:
-        return rows[~_is_of(rows, *_MACHINES)]
-
-    def of_judges(rows: pd.DataFrame) -> pd.DataFrame:
-        return rows[~_is_of(rows, "human")]
-
     machines = _is_of(human.frame, *_MACHINES)
     if machines.all():
         notes.append(
@@ -144,17 +136,18 @@ def people_apart(
         )
     elif machines.any():
         rows = counted(int(machines.sum()), "row")
-        notes.append(
-            Note.info(
-                "machine_labels_excluded",
-                f"{human.source}: left out {rows} of kind judge or metric.",
-            )
-        )
-        human = _keep_rows(human, of_people)
-    return [
-        human,
-        *(_keep_rows(t, of_judges) if mixes_people_and_machines(t.frame) else t for t in tables),
-    ]
+        text = f"{human.source}: left out {rows} of kind judge or metric."
+        notes.append(Note.info("machine_labels_excluded", text))
+        human = _without_kinds(human, *_MACHINES)
+    judges = (
+        _without_kinds(table, "human") if mixes_people_and_machines(table.frame) else table
+        for table in tables
+    )
+    return [human, *judges]
+
+
+def _without_kinds(table: LabelTable, *kinds: str) -> LabelTable:
+    return _keep_rows(table, lambda rows: rows[~_is_of(rows, *kinds)])
 
 
 def mixes_people_and_machines(rows: pd.DataFrame) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Sequence, Set
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
-from storyeval.core import InputError, Note, listed
+from storyeval.core import InputError, listed
 from storyeval.core.formatting import bare_name
 from storyeval.formats.sheet import Sheet
 from storyeval.labels.cells import (
@@ -89,12 +89,10 @@ def guess_header_roles(sheet: Sheet, headers: list[str], given: Set[str]) -> Hea
     A mean beside raters' columns is skipped, but a total beside criteria is one more criterion.
     """
     plain = without_summaries(headers, given)
-    meanings = dict(
-        zip(plain, _parse_headers([each.strip() for each in plain], given), strict=True)
-    )
+    meanings = _parse_headers(plain, given)
     if "rater" not in meanings[plain[0]]:
         meanings = {header: {"criterion": header.strip()} for header in headers}
-    note = describe_header_roles(sheet, meanings)
+    note = describe_header_roles(meanings)
     if summaries := [repr(header) for header in headers if header not in meanings]:
         note += f" Skipped {listed(summaries)}, as a summary of the raters' columns."
     is_doubtful = False
@@ -102,11 +100,11 @@ def guess_header_roles(sheet: Sheet, headers: list[str], given: Set[str]) -> Hea
     if roles and len(plain) > 1 and "rater" not in meanings[plain[0]]:
         raters = [header for header in plain if re.fullmatch(_RATER, bare_name(header))]
         is_doubtful = len(raters) > 1 and "rater" in roles
-        remedy = wide_columns_hint(roles, raters if is_doubtful else plain)
-        note += f" {remedy}"
-    sheet.notes.append(
-        Note.warning("ambiguous_wide_table", note) if is_doubtful else Note.info("wide_table", note)
-    )
+        note += " " + wide_columns_hint(roles, raters if is_doubtful else plain)
+    if is_doubtful:
+        sheet.warn("ambiguous_wide_table", note)
+    else:
+        sheet.note("wide_table", note)
     return meanings
 
 
@@ -114,9 +112,9 @@ def without_summaries(headers: list[str], given: Set[str] = frozenset()) -> list
     return [header for header in headers if not _is_summary(header, given)] or headers
 
 
-def describe_header_roles(sheet: Sheet, meanings: HeaderRoles) -> str:
+def describe_header_roles(meanings: HeaderRoles) -> str:
     roles = " and ".join(next(iter(meanings.values())))
-    return f"{sheet.name}: read {listed(map(repr, meanings))} as one {roles} each."
+    return f"read {listed(map(repr, meanings))} as one {roles} each."
 
 
 def to_long(
@@ -142,16 +140,15 @@ def _is_summary(header: str, given: Set[str]) -> bool:
     return any(map(_SUMMARY.fullmatch, re.findall(r"[^\W_]+", header.casefold())))
 
 
-def _parse_headers(headers: list[str], given: Set[str]) -> list[dict[str, str]]:
-    """The rater, the criterion or both that each header names."""
+def _parse_headers(headers: list[str], given: Set[str]) -> HeaderRoles:
     for pattern in () if given & {"rater", "criterion"} else _RATER_AND_CRITERION:
-        matches = [match for header in headers if (match := pattern.fullmatch(header))]
-        if len(matches) == len(headers) and len({match["rater"] for match in matches}) > 1:
-            return [match.groupdict() for match in matches]
+        found = {h: match.groupdict() for h in headers if (match := pattern.fullmatch(h.strip()))}
+        if len(found) == len(headers) and len({each["rater"] for each in found.values()}) > 1:
+            return found
     are_raters = "rater" not in given and (
         "criterion" in given or all(re.fullmatch(_RATER, bare_name(h)) for h in headers)
     )
-    return [{"rater" if are_raters else "criterion": header} for header in headers]
+    return {header: {"rater" if are_raters else "criterion": header.strip()} for header in headers}
 
 
 def _sample(sheet: Sheet, header: str) -> list[tuple[int, Any]]:
