@@ -53,7 +53,7 @@ def assign_prompt_ids(stories: Sequence[RawStory], notes: list[Note]) -> None:
 def assign_story_ids(stories: Sequence[RawStory]) -> None:
     """Build missing ids, prefix those that repeat across systems, and refuse true duplicates."""
     _check_unique_ids(stories, within_system=True)
-    if any(count > 1 for count in Counter(d.id for d in stories if d.id is not None).values()):
+    if any(count > 1 for count in Counter(s.id for s in stories if s.id is not None).values()):
         for story in stories:
             if story.id is not None:
                 story.id = f"{story.system}/{story.id}"

@@ -46,6 +46,7 @@ _TEXT_KEYS = frozenset(map(bare_name, STORY_COLUMNS["text"].aliases))
 def match_story_columns(
     sheet: Sheet, chosen: Mapping[str, str], *, prefer_reference: bool = False
 ) -> dict[str, str]:
+    """The header of each standard column. Unread columns that may matter get a note."""
     taken = sheet.match(STORY_COLUMNS, chosen)
     prose = _unread_prose(sheet, taken)
     rivals = [header for header in prose if bare_name(header) in _TEXT_KEYS]

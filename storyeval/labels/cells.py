@@ -100,11 +100,11 @@ def _remedy(cell: Any) -> str:
     return "Write it like 4 or 3.5, or leave the cell blank if there is none."
 
 
-def _check_one_scale(sheet: Sheet, header: str, is_stray: list[bool], company: str) -> None:
+def _check_one_scale(sheet: Sheet, header: str, is_stray: list[bool], expected: str) -> None:
     if any(is_stray):
         index = is_stray.index(True)
         raise InputError(
-            f"{sheet.place(index)}: {str(sheet.columns[header][index])[:40]!r} stands {company} "
+            f"{sheet.place(index)}: {str(sheet.columns[header][index])[:40]!r} stands {expected} "
             f"in {header!r}. Put them on one scale."
         )
 

@@ -39,6 +39,7 @@ def join_labels(
     criteria: Sequence[str] = (),
     exclude_systems: Sequence[str] = (),
 ) -> JoinedLabels:
+    """Drop excluded and off-scale labels, then align each judge's labels with people's items."""
     notes = [note for table in (human, *tables) for note in table.notes]
     every = people_apart(human, tables, notes)
     human, *tables = without_systems(every, exclude_systems)

@@ -36,6 +36,7 @@ class JudgeTable:
 def name_judges(
     tables: Sequence[LabelTable], criteria: Sequence[str], notes: list[Note]
 ) -> Iterator[JudgeTable]:
+    """Name each row's judge or metric, and match its criterion to one of people's `criteria`."""
     spelling = {bare_name(name): name for name in criteria} | {name: name for name in criteria}
     taken: set[tuple[str, str]] = set()
     for number, table in enumerate(tables, start=1):
@@ -97,7 +98,7 @@ def on_scale(
                     "judge_own_scale",
                     f"most of {judge}'s scores lie outside people's scale of {widest}, so it "
                     "is read as having a scale of its own. "
-                    f"Give {option('scale')} if they are failures.",
+                    f"Set {option('scale')} if they are failures.",
                 )
             )
             continue
@@ -115,7 +116,7 @@ def on_scale(
                 "off_scale_scores",
                 f"Failures: {counted(len(failures), 'score')} outside {widest}, the scale that "
                 f"people's ratings imply ({listed(counts)}). "
-                f"Give {option('scale')} if the scale is different.",
+                f"Set {option('scale')} if the scale is different.",
             )
         )
     return replace(table, rows=rows[~failed], off_scale=rows[failed]), failures

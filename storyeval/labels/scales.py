@@ -114,7 +114,7 @@ def outlier_warnings(ratings: pd.DataFrame, source: str) -> Iterator[Note]:
         yield Note.warning(
             "outlying_scores",
             f"{source} has {counted(len(strays), 'score')} far from the rest ({values}). "
-            f"If they stand for missing answers, give {option('scale')} to make them failures.",
+            f"If they stand for missing answers, set {option('scale')} to make them failures.",
         )
 
 
