@@ -2,13 +2,16 @@
 
 from support import data_folder
 
-from storyeval.validation.calibration.api import calibrate
+from storyeval.core import Context
+from storyeval.validation.calibration.api import fit_calibration
+from storyeval.validation.options import CalibrateOptions
 
 
 def main():
     hanna = data_folder() / "hanna"
     inputs = [hanna / "llm_ratings.csv", hanna / "metric_scores.csv"]
-    result = calibrate(hanna / "human_ratings.csv", inputs, exclude_systems=["Human"])
+    options = CalibrateOptions(exclude_systems=["Human"])
+    result = fit_calibration(hanna / "human_ratings.csv", inputs, options, Context())
     print("Pooled Kendall tau with people, averaged over the criteria; the predictor out of fold")
     for row in result.across_criteria:
         if (row.level, row.method) == ("pooled", "kendall"):

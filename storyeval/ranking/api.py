@@ -1,24 +1,14 @@
 """`rank`: leaderboards from votes, ratings or rankings."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
-from storyeval.core import (
-    Context,
-    InputError,
-    LabelTable,
-    Note,
-    Progress,
-    Signature,
-    listed,
-    option,
-    silent,
-)
+from storyeval.core import Context, InputError, Note, Progress, Signature, listed, option, silent
 from storyeval.core.version import __version__
 from storyeval.corpus.sources import Source
 from storyeval.labels.prepare import Labels, prepare_all
-from storyeval.labels.scales import Scale, parse_scale, within_scale
+from storyeval.labels.scales import parse_scale, within_scale
 from storyeval.labels.select import (
     as_names,
     failures_by_system,
@@ -137,9 +127,20 @@ def rank_systems(
     unit = prepare.unit_to_resample(shaped, options.resample, notes)
     resampling = Resampling(unit, options.resamples, context.seed)
     scales = prepare.scales_of_boards(labels, scale) if shaped.kind == "ratings" else {}
-    parts = list(_fit_criteria(shaped, failed, scales, resampling, options, context))
-    if joined is not None:
-        parts = [*corrected_boards(joined, resampling), *parts]
+    parts: list[Board | Control] = [*corrected_boards(joined, resampling)] if joined else []
+    by_criterion = shaped.frame.groupby("criterion", sort=False)
+    for done, (criterion, rows) in enumerate(by_criterion, start=1):
+        spec = BoardSpec(
+            criterion,
+            resampling,
+            metric=bool(is_metric(rows).all()),
+            controlled=options.controls,
+            failures=failed[failed["criterion"] == criterion]["system"].value_counts().to_dict(),
+            scale=scales.get(criterion),
+        )
+        parts += _BUILDERS[shaped.kind](rows, spec)
+        if by_criterion.ngroups > 1:
+            context.progress("rank", done, by_criterion.ngroups)
     boards = sorted((p for p in parts if isinstance(p, Board)), key=lambda b: b.control is not None)
     signature = Signature.of(
         "rank", 1, storyeval=__version__, scale=scale, without=",".join(excluded) or None
@@ -152,26 +153,3 @@ def rank_systems(
         notes=(*notes, *result_notes(boards, corrected=joined is not None)),
         failures=labels.failures,
     )
-
-
-def _fit_criteria(
-    labels: LabelTable,
-    failed: pd.DataFrame,
-    scales: Mapping[str, Scale],
-    resampling: Resampling,
-    options: RankOptions,
-    context: Context,
-) -> Iterator[Board | Control]:
-    by_criterion = labels.frame.groupby("criterion", sort=False)
-    for done, (criterion, rows) in enumerate(by_criterion, start=1):
-        lost = failed[failed["criterion"] == criterion]
-        spec = BoardSpec(
-            criterion,
-            resampling,
-            metric=bool(is_metric(rows).all()),
-            failures=lost["system"].value_counts().to_dict(),
-            scale=scales.get(criterion),
-        )
-        yield from _BUILDERS[labels.kind](rows, spec, controlled=options.controls)
-        if by_criterion.ngroups > 1:
-            context.progress("rank", done, by_criterion.ngroups)

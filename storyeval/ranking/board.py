@@ -27,6 +27,8 @@ class BoardSpec:
     resampling: Resampling
     group: int | None = None
     metric: bool = False
+    controlled: bool = False
+    """Whether to add boards that control for length and position."""
     failures: Mapping[str, int] = field(default_factory=dict)
     """The number of each system's labels that failed."""
     scale: tuple[float, float] | None = None
@@ -47,17 +49,19 @@ def split_groups(
 def build_board(
     spec: BoardSpec,
     fit: Estimate,
+    rows: pd.DataFrame,
     stats: StatsBySystem,
-    *,
     method: str,
-    n: int,
-    units: int,
+    *,
     control: str | None = None,
     win_probability: Floats | None = None,
     notes: Sequence[Note] = (),
     **settings: object,
 ) -> Board:
-    """`settings` go into the signature. Win probabilities default to Bradley-Terry's."""
+    """The board of a fit to `rows`. `settings` go into the signature.
+
+    Win probabilities default to Bradley-Terry's.
+    """
     tests = paired_tests(fit)
     rank = 1 + (tests.difference < 0).sum(axis=1)
     order = np.argsort(rank, kind="stable")
@@ -88,8 +92,8 @@ def build_board(
         signature=str(signature),
         metric=spec.metric,
         resampled=resampling.unit,
-        units=units,
-        n=n,
+        units=resampling.units_in(rows),
+        n=rows["group"].nunique() if method == "plackett-luce" else len(rows),
         summary="",
         systems=tuple(standings[index] for index in order),
         pairs=pairs,

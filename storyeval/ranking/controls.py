@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+import pandas as pd
 from scipy import special
 
 from storyeval.core import option
@@ -15,9 +16,10 @@ ONE_WAY = "the results between systems all went one way, so it cannot be estimat
 CONFOUNDED = "it varies only with the system, so the two effects cannot be separated"
 
 
-def log_length(words: Floats) -> Floats:
+def log_length(words: pd.Series | pd.DataFrame) -> Floats:
     """In base 2, so that an effect is that of doubling. An empty story counts as one word."""
-    return np.log2(np.maximum(words, 1))
+    counts: Floats = np.maximum(np.asarray(words, float), 1)
+    return np.log2(counts)
 
 
 def unmeasured(spec: BoardSpec, control: str, reason: str) -> Control:
@@ -43,11 +45,13 @@ def unbounded(spec: BoardSpec, control: str) -> Control:
     return Control(spec.criterion, control, spec.group, summary=summary)
 
 
-def measured(spec: BoardSpec, control: str, fit: Estimate, units: int, *, odds: bool) -> Control:
+def measured(
+    spec: BoardSpec, control: str, fit: Estimate, rows: pd.DataFrame, *, odds: bool
+) -> Control:
     """The effect of twice the length, or of being shown first: in log-odds, or in points."""
     assert fit.effect is not None
     value = float(fit.effect.value)
-    low, high = fit.effect.limits(units)
+    low, high = fit.effect.limits(spec.resampling.units_in(rows))
 
     def show(number: float) -> str:
         return f"{special.expit(number):.0%}" if odds else f"{number:+.2f}"

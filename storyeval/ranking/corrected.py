@@ -1,7 +1,8 @@
 """Boards that correct a judge's bias with a small sample of people's labels (PPI++)."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,12 +13,12 @@ from storyeval.labels.joined import JoinedLabels, join_labels
 from storyeval.labels.scales import Scale
 from storyeval.labels.select import is_metric, people_apart, unlabelled_rows
 from storyeval.ranking.board import BoardSpec, build_board, split_groups
-from storyeval.ranking.ratings import add_factors, factor_names
-from storyeval.ranking.raw_stats import rating_stats, share_of_prompts_won, vote_stats
+from storyeval.ranking.ratings import add_factors, means_board
+from storyeval.ranking.raw_stats import rating_stats, vote_stats
 from storyeval.ranking.result import Board
 from storyeval.stats import luce, prediction_powered
 from storyeval.stats.adjusted_means import AdditiveModel
-from storyeval.stats.arrays import Floats, ratio
+from storyeval.stats.arrays import ratio
 from storyeval.stats.bradley_terry import pairwise_counts
 from storyeval.stats.estimate import Estimate
 from storyeval.stats.resampling import Resampling
@@ -80,36 +81,27 @@ def _rating_boards(judge: JudgeLabels, rows: pd.DataFrame, spec: BoardSpec) -> I
     rows = rows[rows["item"].isin(judged_all["item"])]
     if rows.empty:
         return
-    rows = _with_judge_names(judged_all, rows, ("system", "prompt_id", "story_id"))
+    rows = _with_judge_ids(judged_all, rows, ("system", "prompt_id", "story_id"))
     rows = rows.assign(score=rows["value"])
     (rows, judged_all), weights = spec.resampling.draw([rows, _with_items(judged_all)])
     # A small sample has too few stories on a prompt to measure it; the judge's side does that.
-    rows, factors, _ = add_factors(rows, ("rater",))
-    if (model := AdditiveModel(rows, factors)).groups.any():
-        model, factors = AdditiveModel(rows, []), []
-    judged_all, prompts, _ = add_factors(judged_all, ("prompt_id",))
-    if (whole := AdditiveModel(judged_all, prompts)).groups.any():
-        whole, prompts = AdditiveModel(judged_all, []), []
+    model, factors = _adjusted_for(rows, "rater")
+    whole, prompts = _adjusted_for(judged_all, "prompt_id")
     people, judged = model.estimate(weights), rows["judged"].to_numpy(float)
     correction = prediction_powered.correction_of_means(
         whole.estimate(weights), model.estimate(weights, judged)
     )
     sd_ratio = float(np.nan_to_num(ratio(rows["score"].std(), judged_all["score"].std())))
     fit, weight = prediction_powered.corrected(people, correction, 2 * sd_ratio)
-    yield build_board(
-        spec,
-        fit,
-        rating_stats(rows),
-        method="adjusted-mean",
-        n=len(rows),
-        units=spec.resampling.units_in(rows),
-        control="human",
-        win_probability=share_of_prompts_won(rows, fit.systems),
-        notes=list(_notes(judge, people, fit, set(judged_all["system"]), len(judged_all))),
-        adjust=factor_names([*prompts, *factors]),
-        estimator="ppi++",
-        weight=f"{weight:.3g}",
-    )
+    details = _correction_details(judge, people, fit, weight, judged_all["system"], len(judged_all))
+    yield means_board(spec, fit, rows, rating_stats(rows), [*prompts, *factors], **details)
+
+
+def _adjusted_for(ratings: pd.DataFrame, column: str) -> tuple[AdditiveModel, list[str]]:
+    """The model and its factors: `column`, unless adjusting for it would disconnect the systems."""
+    ratings, factors, _ = add_factors(ratings, (column,))
+    model = AdditiveModel(ratings, factors)
+    return (AdditiveModel(ratings, []), []) if model.groups.any() else (model, factors)
 
 
 def _vote_boards(judge: JudgeLabels, rows: pd.DataFrame, spec: BoardSpec) -> Iterator[Board]:
@@ -117,7 +109,7 @@ def _vote_boards(judge: JudgeLabels, rows: pd.DataFrame, spec: BoardSpec) -> Ite
     if judge.table.kind == "ratings":
         judged_all = as_votes("ratings", judged_all.drop(columns="value")).assign(item=-1)
     else:
-        rows = _with_judge_names(judged_all, rows, ("prompt_id",))
+        rows = _with_judge_ids(judged_all, rows, ("prompt_id",))
     judged_all = _with_items(judged_all[judged_all["left"] != judged_all["right"]])
     known = {*judged_all["left"], *judged_all["right"]}
     rows = rows[
@@ -133,25 +125,15 @@ def _vote_boards(judge: JudgeLabels, rows: pd.DataFrame, spec: BoardSpec) -> Ite
             whole, part.assign(outcome=part["judged"]), people, weights
         )
         fit, weight = prediction_powered.corrected(people, correction, 1.0)
-        yield build_board(
-            group,
-            fit,
-            vote_stats(part),
-            method="bradley-terry",
-            n=len(part),
-            units=group.resampling.units_in(part),
-            control="human",
-            notes=list(_notes(judge, people, fit, known, len(whole))),
-            ties="half",
-            estimator="ppi++",
-            weight=f"{weight:.3g}",
-        )
+        details = _correction_details(judge, people, fit, weight, known, len(whole))
+        stats = vote_stats(part)
+        yield build_board(group, fit, part, stats, "bradley-terry", ties="half", **details)
 
 
-def _with_judge_names(
+def _with_judge_ids(
     judged: pd.DataFrame, rows: pd.DataFrame, columns: tuple[str, ...]
 ) -> pd.DataFrame:
-    """People's rows under the judge's names, so that both resample the same prompts."""
+    """People's rows with the judge's ids in `columns`, so that both resample the same prompts."""
     names = judged.filter(["item", *columns]).groupby("item").first()
     return rows.assign(**{column: rows["item"].map(names[column]) for column in names})
 
@@ -164,29 +146,27 @@ def _with_items(judged: pd.DataFrame) -> pd.DataFrame:
     return judged.assign(item=judged["item"].where(judged["item"] >= 0, -1 - own))
 
 
-def _notes(
-    judge: JudgeLabels, people: Estimate, fit: Estimate, systems: set[str], n: int
-) -> Iterator[Note]:
-    yield Note.info(
-        "corrected_by_people",
-        f"These estimate what people would say, from their labels and {judge.name}'s {n:,}. "
-        "They assume that people labelled a random sample of the same items.",
+def _correction_details(
+    judge: JudgeLabels,
+    people: Estimate,
+    fit: Estimate,
+    weight: float,
+    judged_systems: Iterable[str],
+    judged_count: int,
+) -> dict[str, Any]:
+    """The keywords of `build_board` that mark a board as corrected."""
+    text = (
+        f"These estimate what people would say, from their labels and {judge.name}'s "
+        f"{judged_count:,}. They assume that people labelled a random sample of the same items."
     )
-    if (gain := _narrowing(people, fit)) is not None:
+    notes = [Note.info("corrected_by_people", text)]
+    widths = ratio(np.ptp(fit.limits(), axis=0), np.ptp(people.limits(), axis=0))
+    if not np.isnan(widths).all():
+        gain = 1 - np.nanmean(widths)
         how_much = f"{gain:.0%}" if gain >= 0.01 else "no"
         text = f"Intervals are {how_much} narrower than from people's labels alone."
-        yield Note.info("interval_narrowing", text)
-    if left_out := sorted(systems - set(fit.systems)):
+        notes.append(Note.info("interval_narrowing", text))
+    if left_out := sorted(set(judged_systems) - set(fit.systems)):
         text = f"Left out, since people labelled none of their stories: {listed(left_out)}."
-        yield Note.info("systems_without_human_labels", text)
-
-
-def _narrowing(people: Estimate, fit: Estimate) -> float | None:
-    """By what share the correction narrows the intervals, on average."""
-
-    def widths(estimate: Estimate) -> Floats:
-        low, high = estimate.limits()
-        return high - low
-
-    shares = ratio(widths(fit), widths(people))
-    return None if np.isnan(shares).all() else 1 - float(np.nanmean(shares))
+        notes.append(Note.info("systems_without_human_labels", text))
+    return {"control": "human", "notes": notes, "estimator": "ppi++", "weight": f"{weight:.3g}"}

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from storyeval.core import Note, counted
@@ -13,38 +13,37 @@ from storyeval.ranking.raw_stats import StatsBySystem, rating_stats, share_of_pr
 from storyeval.ranking.result import Board, Control
 from storyeval.stats.adjusted_means import AdditiveModel
 from storyeval.stats.arrays import Floats
+from storyeval.stats.estimate import Estimate
 
 FACTORS = {"prompt_id": "prompt", "rater": "rater"}
 
 
-def rating_boards(
-    ratings: pd.DataFrame, spec: BoardSpec, *, controlled: bool
-) -> Iterator[Board | Control]:
+def rating_boards(ratings: pd.DataFrame, spec: BoardSpec) -> Iterator[Board | Control]:
     rows, factors, notes = add_factors(ratings, tuple(FACTORS))
     groups = sorted(_comparable_groups(rows, factors), key=lambda part: -part["system"].nunique())
     for number, group in enumerate(groups, start=1):
         part = replace(spec, group=number if len(groups) > 1 else None)
         (group,), weights = part.resampling.draw([group])
-        model = AdditiveModel(group, factors)
-        stats = rating_stats(group)
-        yield build_board(
-            part,
-            model.estimate(weights),
-            stats,
-            method="adjusted-mean",
-            n=len(group),
-            units=part.resampling.units_in(group),
-            win_probability=share_of_prompts_won(group, model.systems),
-            notes=notes,
-            adjust=factor_names(factors),
-        )
-        if controlled and not part.metric:
+        fit, stats = AdditiveModel(group, factors).estimate(weights), rating_stats(group)
+        yield means_board(part, fit, group, stats, factors, notes=notes)
+        if part.controlled and not part.metric:
             yield from _length_control(group, factors, part, weights, stats)
 
 
-def factor_names(factors: list[str]) -> str:
-    """The factors as a signature names them."""
-    return "+".join(name.removesuffix("_level") for name in factors) or "none"
+def means_board(
+    spec: BoardSpec,
+    fit: Estimate,
+    ratings: pd.DataFrame,
+    stats: StatsBySystem,
+    factors: list[str],
+    **details: Any,
+) -> Board:
+    """A board of means adjusted for `factors`. `details` are keywords of `build_board`."""
+    won = share_of_prompts_won(ratings, fit.systems)
+    adjust = "+".join(name.removesuffix("_level") for name in factors) or "none"
+    return build_board(
+        spec, fit, ratings, stats, "adjusted-mean", win_probability=won, adjust=adjust, **details
+    )
 
 
 def add_factors(
@@ -79,9 +78,8 @@ def _comparable_groups(ratings: pd.DataFrame, factors: list[str]) -> Iterator[pd
     if not groups.any():
         yield ratings
         return
-    for _, rows in ratings.groupby(
-        ratings["system"].map(dict(zip(model.systems, groups, strict=True)))
-    ):
+    group_of = dict(zip(model.systems, groups, strict=True))
+    for _, rows in ratings.groupby(ratings["system"].map(group_of)):
         yield from _comparable_groups(rows, factors)
 
 
@@ -96,28 +94,18 @@ def _length_control(
         yield controls.no_lengths(spec)
         return
     known = ratings[ratings["words"].notna()]
-    length = controls.log_length(known["words"].to_numpy(float))
-    model = AdditiveModel(known, factors, length - length.mean())
+    length = controls.log_length(known["words"])
+    length -= length.mean()
+    model = AdditiveModel(known, factors, length)
     if model.control_is_confounded or model.groups.any():
         yield controls.unmeasured(spec, "length", controls.CONFOUNDED)
         return
-    fit, units = model.estimate(weights), spec.resampling.units_in(known)
+    fit = model.estimate(weights)
     assert fit.effect is not None
     notes = []
     if lost := len(ratings) - len(known):
         text = f"Left out {counted(lost, 'rating')} of stories whose length is unknown."
         notes.append(Note.info("ratings_without_length", text))
-    adjusted = known.assign(score=known["score"] - fit.effect.value * (length - np.mean(length)))
-    yield controls.measured(spec, "length", fit, units, odds=False)
-    yield build_board(
-        spec,
-        fit,
-        stats,
-        method="adjusted-mean",
-        n=len(known),
-        units=units,
-        control="length",
-        win_probability=share_of_prompts_won(adjusted, model.systems),
-        notes=notes,
-        adjust=factor_names(factors),
-    )
+    adjusted = known.assign(score=known["score"] - fit.effect.value * length)
+    yield controls.measured(spec, "length", fit, known, odds=False)
+    yield means_board(spec, fit, adjusted, stats, factors, control="length", notes=notes)

@@ -18,26 +18,16 @@ from storyeval.stats.plackett_luce import placings
 from storyeval.stats.votes import as_votes, connected_groups, merge_orders
 
 
-def vote_boards(
-    shown: pd.DataFrame, spec: BoardSpec, *, controlled: bool
-) -> Iterator[Board | Control]:
+def vote_boards(shown: pd.DataFrame, spec: BoardSpec) -> Iterator[Board | Control]:
     groups = connected_groups(shown["left"], shown["right"])
     for rows, part in split_groups(shown, groups, spec):
         (rows,), weights = part.resampling.draw([rows])
         votes = merge_orders(rows)
-        stats, units = vote_stats(votes), part.resampling.units_in(votes)
-        data = pairwise_counts(votes, len(weights))
-        yield build_board(
-            part,
-            replace(luce.estimate(data, weights), head_to_head=data.head_to_head),
-            stats,
-            method="bradley-terry",
-            n=len(votes),
-            units=units,
-            notes=list(_order_notes(votes)),
-            ties="half",
-        )
-        if controlled:
+        stats, data = vote_stats(votes), pairwise_counts(votes, len(weights))
+        fit = replace(luce.estimate(data, weights), head_to_head=data.head_to_head)
+        notes = list(_order_notes(votes))
+        yield build_board(part, fit, votes, stats, "bradley-terry", notes=notes, ties="half")
+        if part.controlled:
             yield from _length_control(votes, part, weights, stats)
             # Merging hides which side came first, so this fit reads the votes as they were cast.
             yield from _fit_control(rows, part, weights, stats, "position", np.ones(len(rows)))
@@ -56,10 +46,8 @@ def _order_notes(votes: pd.DataFrame) -> Iterator[Note]:
         yield Note.info("one_order_only", text)
 
 
-def ranking_boards(
-    rankings: pd.DataFrame, spec: BoardSpec, *, controlled: bool
-) -> Iterator[Board | Control]:
-    """`group` tells each ranking from all others, and each has two systems or more."""
+def ranking_boards(rankings: pd.DataFrame, spec: BoardSpec) -> Iterator[Board | Control]:
+    """Each ranking has a `group` of its own, and two systems or more."""
     leaders = rankings.groupby("group")["system"].transform("first")
     groups = connected_groups(rankings["system"], leaders)
     for rows, part in split_groups(rankings, groups, spec):
@@ -70,16 +58,9 @@ def ranking_boards(
         for system, own in stats.items():
             own["n"], own["mean_rank"] = int(ranks["size"][system]), float(ranks["mean"][system])
         fit = luce.estimate(placings(rows, len(weights), part.resampling.seed), weights)
-        yield build_board(
-            part,
-            replace(fit, head_to_head=pairwise_counts(votes, len(weights)).head_to_head),
-            stats,
-            method="plackett-luce",
-            n=rows["group"].nunique(),
-            units=part.resampling.units_in(rows),
-            ties="averaged",
-        )
-        if controlled:
+        fit = replace(fit, head_to_head=pairwise_counts(votes, len(weights)).head_to_head)
+        yield build_board(part, fit, rows, stats, "plackett-luce", ties="averaged")
+        if part.controlled:
             yield from _length_control(votes, part, weights, stats)
 
 
@@ -89,9 +70,7 @@ def _length_control(
     if not {"left_words", "right_words"} <= set(votes):
         yield controls.no_lengths(spec)
         return
-    left, right = (
-        controls.log_length(votes[f"{s}_words"].to_numpy(float)) for s in ("left", "right")
-    )
+    left, right = controls.log_length(votes[["left_words", "right_words"]]).T
     if np.isnan(left - right).any():
         yield controls.missing_lengths(spec)
         return
@@ -106,15 +85,12 @@ def _why_unmeasurable(data: PairwiseCounts, votes: pd.DataFrame, advantage: Floa
     if tier is None:
         return None
     # A system that always beats another would do so at any length and in any position.
-    of = dict(zip(data.systems, tier, strict=True))
-    contested = (votes["left"].map(of) == votes["right"].map(of)).to_numpy()
-    units = data.counts.shape[1]
-    if (
-        contested.any()
-        and not pairwise_counts(votes[contested], units, advantage[contested]).control_is_confounded
-    ):
-        return None
-    return controls.ONE_WAY
+    tier_of = dict(zip(data.systems, tier, strict=True))
+    contested = (votes["left"].map(tier_of) == votes["right"].map(tier_of)).to_numpy()
+    if not contested.any():
+        return controls.ONE_WAY
+    within_tiers = pairwise_counts(votes[contested], data.counts.shape[1], advantage[contested])
+    return controls.ONE_WAY if within_tiers.control_is_confounded else None
 
 
 def _fit_control(
@@ -132,19 +108,9 @@ def _fit_control(
         return
     # A control can explain every vote, and then only the prior keeps its effect finite.
     fit = luce.estimate(data, weights, prior=luce.PRIOR)
-    units = spec.resampling.units_in(votes)
     if luce.control_is_unbounded(data, fit):
         fit = replace(fit, draws=fit.draws[:, :0])
         yield controls.unbounded(spec, name)
     else:
-        yield controls.measured(spec, name, fit, units, odds=True)
-    yield build_board(
-        spec,
-        fit,
-        stats,
-        method="bradley-terry",
-        n=len(votes),
-        units=units,
-        control=name,
-        ties="half",
-    )
+        yield controls.measured(spec, name, fit, votes, odds=True)
+    yield build_board(spec, fit, votes, stats, "bradley-terry", control=name, ties="half")

@@ -111,8 +111,10 @@ class BootstrapSample:
         """A figure that depends only on the number of observations and these columns' sums."""
         return self.measure(formula(*self.sums([np.ones(len(self.unit)), *columns])), floor=floor)
 
-    def share(self, values: Floats | Bools) -> Statistic:
-        return self.of_sums(lambda n, total: ratio(total, n), values, floor=0)
+    def share(self, values: Floats | Bools, rows: Bools | None = None) -> Statistic:
+        """The mean of the values, or of those in `rows`."""
+        sample, values = (self, values) if rows is None else (self[rows], values[rows])
+        return sample.of_sums(lambda n, total: ratio(total, n), values, floor=0)
 
     def linearised(self, value: float, influence: Floats) -> Statistic:
         """From each observation's derivative of the figure, where a refit would be slow."""

@@ -1,12 +1,11 @@
 """The statistics of agreement with people: on one criterion, and over all the criteria."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
-import pandas as pd
 
 from storyeval.stats import correlation, luce
 from storyeval.stats.arrays import Bools, Floats, Ints
@@ -39,6 +38,22 @@ class PairedLabels:
         both: Bools = ~np.isnan(self.values + self.human.mean)
         return both
 
+    @property
+    def observations(self) -> tuple[Floats, Floats, BootstrapSample]:
+        """The judge's values, people's means and their resamples, on the shared items."""
+        rows = self.shared
+        return self.values[rows], self.human.mean[rows], self.human.sample[rows]
+
+    @property
+    def has_categories(self) -> bool:
+        """Whether both give votes, or both say yes or no."""
+        return self.human.are_pairs or (self.on_scale and self.human.is_yes_no)
+
+    def restricted_to(self, rows: Bools) -> "PairedLabels":
+        if (self.shared == rows).all():
+            return self  # Its cached statistics still hold.
+        return replace(self, values=np.where(rows, self.values, np.nan))
+
     @cached_property
     def labels(self) -> Floats:
         """As categories: a probability of yes becomes yes or no."""
@@ -56,19 +71,16 @@ class PairedLabels:
         present, system = np.unique(human.system[rows], return_inverse=True)
         if len(present) < correlation.MIN_SYSTEMS:
             return None
-        sample = human.sample[rows]
-        return sample.group_means(self.values[rows], system), sample.group_means(
-            human.mean[rows], system
-        )
+        means = human.sample[rows].group_means
+        return means(self.values[rows], system), means(human.mean[rows], system)
 
     @cached_property
     def figures(self) -> Figures:
         human, rows = self.human, self.shared
         figures: Figures = {}
         if not human.are_pairs:
-            x, y = self.values[rows], human.mean[rows]
-            figures |= _correlations(x, y, human.prompt[rows], human.sample[rows], human.by_prompt)
-        if human.are_pairs or (self.on_scale and human.is_yes_no):
+            figures |= _correlations(*self.observations, human.prompt[rows], human.by_prompt)
+        if self.has_categories:
             figures |= _classification(self.labels, human.majority, human.sample)
         elif self.on_scale:
             given = rows[human.item]
@@ -96,11 +108,9 @@ def one_rater(human: HumanRatings) -> Figures:
     figures: Figures = {}
     if not human.are_pairs:
         rest = (np.bincount(item, own)[item] - own) / (human.sizes[item] - 1)
-        prompt = human.prompt[item]
-        rater_on_prompt = np.where(
-            prompt < 0, -1, prompt * (human.rater.max() + 1) + human.rater[rows]
-        )
-        figures |= _correlations(own, rest, rater_on_prompt, sample, human.by_prompt)
+        prompt, rater = human.prompt[item], human.rater[rows]
+        rater_on_prompt = np.where(prompt < 0, -1, prompt * (human.rater.max() + 1) + rater)
+        figures |= _correlations(own, rest, sample, rater_on_prompt, human.by_prompt)
     if human.is_nominal:
         given = own == CLASSES[:, None]
         others = human.tallies[item].T - given
@@ -122,7 +132,7 @@ def _at(level: str, measures: dict[str, Statistic]) -> Figures:
 
 
 def _correlations(
-    x: Floats, y: Floats, prompt: Ints, sample: BootstrapSample, by_prompt: bool
+    x: Floats, y: Floats, sample: BootstrapSample, prompt: Ints, by_prompt: bool
 ) -> Figures:
     figures: Figures = {}
     if (known := prompt >= 0).any():
@@ -135,35 +145,25 @@ def _correlations(
 def _strengths(paired: PairedLabels) -> tuple[Floats, Floats] | None:
     """Bradley-Terry on the pairs that both judged, among the largest connected set of systems."""
     human, pairs = paired.human, paired.human.items
-    are_systems = pairs["left"] != pairs["right"]
+    left, right = pairs["left"], pairs["right"]
+    are_systems = left != right
     if "left_id" in pairs:
-        are_stories = (pairs["left"] == pairs["left_id"]) & (
-            pairs["right"] == pairs.get("right_id")
-        )
+        are_stories = (left == pairs["left_id"]) & (right == pairs.get("right_id"))
         # A name that turns up on one prompt only is a story's, and says nothing of systems.
-        spread = (
-            pairs.groupby("left")["prompt_id"].transform("nunique") if "prompt_id" in pairs else 1
-        )
-        are_systems &= ~are_stories | (spread > 1)
+        if "prompt_id" in pairs:
+            are_stories &= pairs.groupby("left")["prompt_id"].transform("nunique") <= 1
+        are_systems &= ~are_stories
     rows = np.flatnonzero(paired.shared & are_systems.to_numpy())
     if not len(rows):
         return None
-    rows = rows[connected_groups(pairs["left"].iloc[rows], pairs["right"].iloc[rows]) == 0]
-    if (
-        pd.concat([pairs["left"].iloc[rows], pairs["right"].iloc[rows]]).nunique()
-        < correlation.MIN_SYSTEMS
-    ):
+    rows = rows[connected_groups(left.iloc[rows], right.iloc[rows]) == 0]
+    if len({*left.iloc[rows], *right.iloc[rows]}) < correlation.MIN_SYSTEMS:
         return None
 
     def fit(item: Ints, outcome: Floats) -> Floats:
-        votes = (
-            pairs[["left", "right"]]
-            .iloc[item]
-            .assign(outcome=outcome, unit=human.sample.unit[item])
-        )
-        estimate = luce.estimate(
-            pairwise_counts(votes, len(human.sample.weights)), human.sample.weights
-        )
+        unit, weights = human.sample.unit[item], human.sample.weights
+        votes = pairs[["left", "right"]].iloc[item].assign(outcome=outcome, unit=unit)
+        estimate = luce.estimate(pairwise_counts(votes, len(weights)), weights)
         # Equal records must give a tie, whatever the last digits of the fit.
         strengths: Floats = np.column_stack([estimate.strength, estimate.draws]).round(7)
         return strengths
@@ -172,6 +172,10 @@ def _strengths(paired: PairedLabels) -> tuple[Floats, Floats] | None:
         given = np.isin(human.item, rows)
         human.strengths[key] = fit(human.item[given], human.value[given])
     return fit(rows, paired.values[rows]), human.strengths[key]
+
+
+def figures_by_criterion(labels: Iterable[PairedLabels]) -> dict[str, Figures]:
+    return {each.human.criterion: each.figures for each in labels if each.shared.any()}
 
 
 def rows_of(name: str, criterion: str, figures: Figures) -> Iterator[Agreement]:
@@ -193,39 +197,36 @@ def mean_rows(name: str, by_criterion: Sequence[Figures]) -> Iterator[Agreement]
 
 def pooled_rows(name: str, by_criterion: Sequence[PairedLabels]) -> Iterator[Agreement]:
     """Votes or yes/no labels on several criteria, treated as one set."""
-    parts = [p for p in by_criterion if p.human.are_pairs or (p.on_scale and p.human.is_yes_no)]
+    parts = [p for p in by_criterion if p.has_categories]
     if len(parts) > 1:
         given = np.concatenate([part.labels for part in parts])
         truth = np.concatenate([part.human.majority for part in parts])
-        yield from rows_of(
-            name, "pooled", _classification(given, truth, _stacked([p.human for p in parts]))
-        )
+        sample = _stacked([part.human for part in parts])
+        yield from rows_of(name, "pooled", _classification(given, truth, sample))
 
 
-def _reliability_of(human_ratings: Sequence[HumanRatings]) -> dict[str, Statistic]:
+def _reliability_of(humans: Sequence[HumanRatings]) -> dict[str, Statistic]:
     """Of one criterion, or of several taken as one."""
-    size = len(human_ratings[0].items)
-    item = np.concatenate([human.item + size * index for index, human in enumerate(human_ratings)])
-    value = np.concatenate([human.value for human in human_ratings])
-    nominal = all(human.is_nominal for human in human_ratings)
-    measures = reliability(item, value, _stacked(human_ratings), nominal=nominal)
-    return {
-        k: m
-        for k, m in measures.items()
-        if not (human_ratings[0].are_pairs and k.startswith("icc"))
-    }
+    size = len(humans[0].items)
+    item = np.concatenate([human.item + size * index for index, human in enumerate(humans)])
+    value = np.concatenate([human.value for human in humans])
+    nominal = all(human.is_nominal for human in humans)
+    measures = reliability(item, value, _stacked(humans), nominal=nominal)
+    if humans[0].are_pairs:
+        return {method: each for method, each in measures.items() if not method.startswith("icc")}
+    return measures
 
 
 def reliability_rows(
-    human_ratings: Sequence[HumanRatings],
+    humans: Sequence[HumanRatings],
 ) -> tuple[tuple[Reliability, ...], tuple[Reliability, ...]]:
     """The rows of each criterion, and those over all the criteria if there are several."""
-    each = {human.criterion: _reliability_of([human]) for human in human_ratings}
+    each = {human.criterion: _reliability_of([human]) for human in humans}
     overall = {}
-    if len(human_ratings) > 1:
+    if len(humans) > 1:
         overall["mean"] = _means(list(each.values()))
-        if len({human.scale for human in human_ratings}) == 1:
-            overall["pooled"] = _reliability_of(human_ratings)
+        if len({human.scale for human in humans}) == 1:
+            overall["pooled"] = _reliability_of(humans)
 
     def rows(by_criterion: Mapping[str, Mapping[str, Statistic]]) -> tuple[Reliability, ...]:
         return tuple(
@@ -242,8 +243,6 @@ def _means(by_criterion: Sequence[Mapping[_Key, Statistic]]) -> dict[_Key, Stati
     return {key: mean_of([each[key] for each in by_criterion if key in each]) for key in keys}
 
 
-def _stacked(human_ratings: Sequence[HumanRatings]) -> BootstrapSample:
-    return BootstrapSample(
-        np.concatenate([human.sample.unit for human in human_ratings]),
-        human_ratings[0].sample.weights,
-    )
+def _stacked(humans: Sequence[HumanRatings]) -> BootstrapSample:
+    unit = np.concatenate([human.sample.unit for human in humans])
+    return BootstrapSample(unit, humans[0].sample.weights)

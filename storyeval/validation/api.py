@@ -13,7 +13,7 @@ from storyeval.labels.scales import parse_scale
 from storyeval.labels.select import as_names, check_names, systems_in
 from storyeval.stats.resampling import Resampling
 from storyeval.validation import agreement
-from storyeval.validation.agreement import Figures, PairedLabels, one_rater
+from storyeval.validation.agreement import Figures, PairedLabels, one_rater, rows_of
 from storyeval.validation.diagnostics import biases, disagreements, scale_use
 from storyeval.validation.human import HumanRatings, ratings_by_criterion
 from storyeval.validation.notes import result_notes, result_summary
@@ -96,17 +96,20 @@ def validate_judges(
     own = dict(options.own_systems or {})
     check_names(own, [each.name for each in joined.judges], "judge")
     check_names(own.values(), systems_in(people, *tables), "system")
-    human_ratings = {
+    humans = {
         group: ratings_by_criterion(group, joined.scales, resampling)
         for group in dict.fromkeys([joined.people, *(each.people for each in joined.judges)])
     }
-    main, cases = human_ratings[joined.people], list(_cases(joined.judges, human_ratings))
+    main, cases = humans[joined.people], list(_cases(joined.judges, humans))
     verdicts = []
     for done, case in enumerate(cases, start=1):
         verdicts.append(verdict_on(*case, options))
         context.progress("validate", done, len(cases))
     reliability, overall_reliability = agreement.reliability_rows(main)
-    baselines = _baselines(main)
+    baselines = {
+        "length": agreement.figures_by_criterion(PairedLabels(each, each.length) for each in main),
+        "one rater": {each.criterion: found for each in main if (found := one_rater(each))},
+    }
     unit = "prompts" if main[0].by_prompt else "pairs" if joined.people.are_pairs else "stories"
     return ValidateResult(
         kind=people.kind,
@@ -114,13 +117,9 @@ def validate_judges(
         summary=result_summary(verdicts, reliability, overall_reliability),
         resampled=unit,
         units=main[0].sample.units,
-        results=tuple(
-            r for j, p in cases for r in agreement.rows_of(j.name, p.human.criterion, p.figures)
-        ),
+        results=tuple(r for j, p in cases for r in rows_of(j.name, p.human.criterion, p.figures)),
         without_ties=tuple(
-            r
-            for j, p in cases
-            for r in agreement.rows_of(j.name, p.human.criterion, p.without_ties)
+            r for j, p in cases for r in rows_of(j.name, p.human.criterion, p.without_ties)
         ),
         baselines=tuple(agreement.named_rows(baselines)),
         across_criteria=tuple(_over_criteria(cases, baselines)) if len(main) > 1 else (),
@@ -143,12 +142,12 @@ def validate_judges(
 
 def _signature(
     joined: JoinedLabels,
-    human_ratings: Sequence[HumanRatings],
+    humans: Sequence[HumanRatings],
     unit: str,
     options: ValidateOptions,
     seed: int,
 ) -> str:
-    nominal = sorted({human.is_nominal for human in human_ratings})
+    nominal = sorted({human.is_nominal for human in humans})
     signature = Signature.of(
         "validate",
         1,
@@ -169,26 +168,15 @@ def _signature(
 
 
 def _cases(
-    judges: Sequence[JudgeLabels], human_ratings: Mapping[HumanLabels, list[HumanRatings]]
+    judges: Sequence[JudgeLabels], humans: Mapping[HumanLabels, list[HumanRatings]]
 ) -> Iterator[Case]:
     for judge in judges:
-        for human in human_ratings[judge.people]:
+        for human in humans[judge.people]:
             if (values := judge.on(human.criterion)) is not None:
-                paired = PairedLabels(
-                    human, values, on_scale=not (judge.own_scale or human.are_pairs)
-                )
+                on_scale = not (judge.own_scale or human.are_pairs)
+                paired = PairedLabels(human, values, on_scale)
                 if paired.shared.any():
                     yield judge, paired
-
-
-def _baselines(human_ratings: Sequence[HumanRatings]) -> dict[str, dict[str, Figures]]:
-    lengths = [PairedLabels(human, human.length) for human in human_ratings]
-    return {
-        "length": {each.human.criterion: each.figures for each in lengths if each.shared.any()},
-        "one rater": {
-            human.criterion: found for human in human_ratings if (found := one_rater(human))
-        },
-    }
 
 
 def _over_criteria(

@@ -1,11 +1,11 @@
 """A judge against chance and against length, on the same items and the same resamples."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import stats
 
-from storyeval.stats.arrays import Bools, Floats, finite, ratio
+from storyeval.stats.arrays import Floats, finite, ratio
 from storyeval.stats.correlation import kendall
 from storyeval.stats.measure import Statistic
 from storyeval.stats.resampling import ALPHA
@@ -41,27 +41,30 @@ class BaselineTest:
         return BaselineComparison(self.against, self.method, judge, baseline, *self.gap.figures)
 
 
-def reverse_labels(paired: PairedLabels, values: Floats) -> Floats:
-    """The labels of a judge with the opposite preferences."""
-    return 1 - values if paired.human.are_pairs else -values
-
-
-def _main_statistic(paired: PairedLabels, values: Floats, rows: Bools) -> Statistic:
+def _main_statistic(paired: PairedLabels) -> Statistic:
     """Pooled Kendall; or accuracy where people chose a side, a judge's tie being half right."""
     human = paired.human
     if not human.are_pairs:
-        return kendall(values[rows], human.mean[rows], human.sample[rows])
-    rows = rows & (human.majority != 0.5)
-    return human.sample[rows].share(1 - np.abs(values - human.majority)[rows])
+        return kendall(*paired.observations)
+    decided = paired.shared & (human.majority != 0.5)
+    return human.sample.share(1 - np.abs(paired.values - human.majority), decided)
 
 
-def _chance_p_value(paired: PairedLabels, values: Floats) -> float:
+def oriented(paired: PairedLabels) -> PairedLabels:
+    """The same labels, or their reverse if they agree with people less than chance does."""
+    are_pairs = paired.human.are_pairs
+    if _main_statistic(paired).value < (0.5 if are_pairs else 0):
+        return replace(paired, values=1 - paired.values if are_pairs else -paired.values)
+    return paired
+
+
+def _chance_p_value(paired: PairedLabels) -> float:
     """The one-sided p-value against labels given at random.
 
     A judge that nearly always says the same has few labels that count. If those happen to be
     right, no resample shows a miss, and the bootstrap alone would be too confident.
     """
-    human, rows = paired.human, paired.shared
+    human, values, rows = paired.human, paired.values, paired.shared
     if human.are_pairs:
         rows = rows & (human.majority != 0.5) & (values != 0.5)
         right = (values == human.majority)[rows].sum()
@@ -71,47 +74,32 @@ def _chance_p_value(paired: PairedLabels, values: Floats) -> float:
     return float(stats.kendalltau(values[rows], human.mean[rows], alternative="greater").pvalue)
 
 
-def is_inverted(paired: PairedLabels, values: Floats, rows: Bools) -> bool:
-    return _main_statistic(paired, values, rows).value < (0.5 if paired.human.are_pairs else 0)
-
-
-def baseline_tests(paired: PairedLabels, values: Floats) -> list[BaselineTest]:
+def baseline_tests(paired: PairedLabels) -> list[BaselineTest]:
     """The verdict rests on the first test against chance and the first against length."""
-    human, shared = paired.human, paired.shared
+    human, values, shared = paired.human, paired.values, paired.shared
     method, level = ("accuracy_ties_as_half", 0.5) if human.are_pairs else ("kendall", 0.0)
-    own = _main_statistic(paired, values, shared)
-    tests = [
-        BaselineTest("chance", method, own, own.constant(level), _chance_p_value(paired, values))
-    ]
-    sized = shared & ~np.isnan(human.length)
-    varies = (
-        (human.length[sized] != 0.5).any() if human.are_pairs else len(set(human.length[sized])) > 1
-    )
+    own = _main_statistic(paired)
+    tests = [BaselineTest("chance", method, own, own.constant(level), _chance_p_value(paired))]
+    length = PairedLabels(human, human.length).restricted_to(shared)
+    sized, distinct = length.shared, set(human.length[length.shared])
+    varies = bool(distinct - {0.5}) if human.are_pairs else len(distinct) > 1
     has_length = varies and sized.sum() >= shared.sum() / 2
     if has_length:
         # People who like short stories make brevity the baseline to beat.
-        short = is_inverted(paired, human.length, sized)
-        baseline = _main_statistic(
-            paired, reverse_labels(paired, human.length) if short else human.length, sized
-        )
-        tests.append(
-            BaselineTest("length", method, _main_statistic(paired, values, sized), baseline)
-        )
+        by_length = _main_statistic(oriented(length))
+        on_sized = _main_statistic(paired.restricted_to(sized))
+        tests.append(BaselineTest("length", method, on_sized, by_length))
     if not human.are_pairs:
         return tests
+    share, hits = human.sample.share, values == human.majority
     decided = (values != 0.5) & (human.majority != 0.5)
     for method, kept in (("accuracy", shared), ("accuracy_without_ties", shared & decided)):
-        sample, hits = human.sample[kept], values == human.majority
-        by_chance = sample.of_sums(
-            _chance_agreement, values[kept] == 0.5, human.majority[kept] == 0.5, floor=0
-        )
-        tests.append(BaselineTest("chance", method, sample.share(hits[kept]), by_chance))
+        ties = values[kept] == 0.5, human.majority[kept] == 0.5
+        by_chance = human.sample[kept].of_sums(_chance_agreement, *ties, floor=0)
+        tests.append(BaselineTest("chance", method, share(hits, kept), by_chance))
         if has_length:
-            rows = kept & sized
-            longer = human.sample[rows].share((human.length == human.majority)[rows])
-            tests.append(
-                BaselineTest("length", method, human.sample[rows].share(hits[rows]), longer)
-            )
+            longer = share(human.length == human.majority, kept & sized)
+            tests.append(BaselineTest("length", method, share(hits, kept & sized), longer))
     return tests
 
 

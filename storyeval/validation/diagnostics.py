@@ -47,17 +47,14 @@ def _length(paired: PairedLabels) -> Iterator[_BiasTest]:
     if not rows.any():
         return
     if not human.are_pairs:
-        own, people = (
-            spearman(v[rows], human.length[rows], human.sample[rows])
-            for v in (paired.values, human.mean)
-        )
+        lengths = human.length[rows], human.sample[rows]
+        own, people = (spearman(v[rows], *lengths) for v in (paired.values, human.mean))
         yield "length", own, people, "follows length at a Spearman of {:z.2f}; people, at {:z.2f}."
         return
     rows &= human.length != 0.5
-    by_label = (rows[human.item]) & (human.value != 0.5)
-    item, decided = human.item[by_label], rows & (paired.values != 0.5)
-    own = human.sample[decided].share((paired.values == human.length)[decided])
-    people = human.sample[item].share(human.value[by_label] == human.length[item])
+    own = human.sample.share(paired.values == human.length, rows & (paired.values != 0.5))
+    decided = rows[human.item] & (human.value != 0.5)
+    people = human.sample[human.item].share(human.value == human.length[human.item], decided)
     yield "length", own, people, "picks the longer story {:.0%} of the time; people, {:.0%}."
 
 
@@ -75,8 +72,7 @@ def _position(
     item, outcome = decided["item"].to_numpy(), decided["outcome"].to_numpy()
     left = ratio(human.tallies[item, 2], human.tallies[item, 0] + human.tallies[item, 2])
     first = np.where(decided["value"] == outcome, left, 1 - left)
-    known = ~np.isnan(first)
-    own, people = (human.sample[item[known]].share(v[known]) for v in (outcome, first))
+    own, people = (human.sample[item].share(v, ~np.isnan(first)) for v in (outcome, first))
     sentence = "picks the story shown first {:.0%} of the time; people pick that story {:.0%}."
     yield "position", own, people, sentence
 
@@ -87,12 +83,10 @@ def _position_in_both_orders(
     """This needs no human label, so it is from all the pairs that the judge saw both ways."""
 
     def share(votes: pd.DataFrame, column: str, level: float) -> tuple[Statistic, Statistic]:
-        (votes,), weights = resampling.for_prompts(votes).draw(
-            [votes.assign(item=votes["pair_id"])]
-        )
-        measure = BootstrapSample(votes["unit"].to_numpy(), weights).share(
-            votes[column].to_numpy(float)
-        )
+        votes = votes.assign(item=votes["pair_id"])
+        (votes,), weights = resampling.for_prompts(votes).draw([votes])
+        sample = BootstrapSample(votes["unit"].to_numpy(), weights)
+        measure = sample.share(votes[column].to_numpy(float))
         return measure, measure.constant(level)
 
     merged, cast = judge.rows_on(criterion), judge.rows_on(criterion, judge.table.rows)
@@ -106,56 +100,31 @@ def _position_in_both_orders(
 
 
 def _own_system(paired: PairedLabels, system: str | None, judge: str) -> Iterator[_BiasTest]:
-    human, rows = paired.human, paired.shared
+    human, rows, both = paired.human, paired.shared, (paired.values, paired.human.mean)
 
     def is_own(column: str) -> Bools:
         names = human.items.get(column, pd.Series("", human.items.index)).fillna("")
-        own = [
-            n
-            for n in names.unique()
-            if (n == system if system else _model_key(n) == _model_key(judge))
-        ]
-        found: Bools = names.isin(own).to_numpy()
+        alike = [name for name in names.unique() if _model_key(name) == _model_key(judge)]
+        found: Bools = names.isin([system] if system else alike).to_numpy()
         return found
-
-    if human.are_pairs:
-        left, right = is_own("left"), is_own("right")
-        rows = rows & (left != right)
-        own, people = (
-            human.sample[rows].share(np.where(left, v, 1 - v)[rows])
-            for v in (paired.values, human.mean)
-        )
-        yield (
-            "own_system",
-            own,
-            people,
-            "gives its own system {:.0%} of the wins; people give it {:.0%}.",
-        )
-        return
-    mine = is_own("system")[rows]
 
     def lead(n: Floats, count: Floats, inside: Floats, total: Floats) -> Floats:
         return ratio(inside, count) - ratio(total - inside, n - count)
 
-    if mine.any():
-        scores = [
-            v[rows] if paired.on_scale else standardised(v[rows])
-            for v in (paired.values, human.mean)
-        ]
+    if human.are_pairs:
+        left, right = is_own("left"), is_own("right")
+        rows = rows & (left != right)
+        own, people = (human.sample.share(np.where(left, v, 1 - v), rows) for v in both)
+        sentence = "gives its own system {:.0%} of the wins; people give it {:.0%}."
+        yield "own_system", own, people, sentence
+    elif (mine := is_own("system")[rows]).any():
+        scores = [v[rows] if paired.on_scale else standardised(v[rows]) for v in both]
+        leads = (human.sample[rows].of_sums(lead, mine, v * mine, v) for v in scores)
         reach = float(np.ptp(scores))
-        own, people = (
-            replace(
-                human.sample[rows].of_sums(lead, mine, v * mine, v), floor=-reach, ceiling=reach
-            )
-            for v in scores
-        )
+        own, people = (replace(each, floor=-reach, ceiling=reach) for each in leads)
         unit = "points" if paired.on_scale else "deviations"
-        yield (
-            "own_system",
-            own,
-            people,
-            f"puts its own system {{:+z.2f}} {unit} from the rest; people, {{:+z.2f}}.",
-        )
+        sentence = f"puts its own system {{:+z.2f}} {unit} from the rest; people, {{:+z.2f}}."
+        yield "own_system", own, people, sentence
 
 
 def _model_key(name: str) -> str:
@@ -168,21 +137,16 @@ def _model_key(name: str) -> str:
 def _leniency(paired: PairedLabels) -> Iterator[_BiasTest]:
     human, rows = paired.human, paired.shared
     if human.are_pairs:
-        given = rows[human.item]
-        own = human.sample[rows].share(paired.values[rows] == 0.5)
-        people = human.sample[human.item[given]].share(human.value[given] == 0.5)
+        own = human.sample.share(paired.values == 0.5, rows)
+        people = human.sample[human.item].share(human.value == 0.5, rows[human.item])
         yield "ties", own, people, "calls {:.0%} of pairs a tie; people, {:.0%}."
     elif paired.on_scale and human.scale:
         low, high = human.scale
-        own, people = (
-            replace(human.sample[rows].share(v[rows]), floor=low, ceiling=high)
-            for v in (paired.values, human.mean)
-        )
-        sentence = (
-            "says yes {:.0%} of the time; people, {:.0%}."
-            if human.is_yes_no
-            else "gives {:z.2f} on average; people, {:z.2f}."
-        )
+        means = (human.sample.share(v, rows) for v in (paired.values, human.mean))
+        own, people = (replace(each, floor=low, ceiling=high) for each in means)
+        sentence = "gives {:z.2f} on average; people, {:z.2f}."
+        if human.is_yes_no:
+            sentence = "says yes {:.0%} of the time; people, {:.0%}."
         yield "leniency", own, people, sentence
 
 
@@ -212,8 +176,7 @@ def scale_use(name: str, paired: PairedLabels) -> Iterator[ScaleUse]:
 def disagreements(judge: JudgeLabels, paired: PairedLabels) -> Iterator[Disagreement]:
     """The items on which the judge is furthest from people."""
     human, rows = paired.human, np.flatnonzero(paired.shared)
-    own: Floats = paired.values[rows]
-    people: Floats = human.mean[rows]
+    own, people, _ = paired.observations
     if not (paired.on_scale or human.are_pairs):
         own, people = standardised(own), standardised(people)
         own = -own if judge.metric and own @ people < 0 else own

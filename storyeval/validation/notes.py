@@ -88,12 +88,12 @@ def _describe_verdicts(own: Sequence[Verdict]) -> str:
 
 
 def result_notes(
-    human_ratings: Sequence[HumanRatings],
+    humans: Sequence[HumanRatings],
     unit: str,
     reliability: Sequence[Reliability],
     verdicts: Sequence[Verdict],
 ) -> Iterator[Note]:
-    first = human_ratings[0]
+    first = humans[0]
     if not first.by_prompt:
         prompts = len(set(first.prompt.tolist()) - {-1})
         yield Note.warning(
@@ -109,10 +109,10 @@ def result_notes(
             "judge can reach, and makes one rater easy to replace.",
         )
     covered = Counter(each.judge for each in verdicts if each.evidence[0].value is not None)
-    if partial := [f"{name} {n}" for name, n in covered.items() if n < len(human_ratings)]:
+    if partial := [f"{name} {n}" for name, n in covered.items() if n < len(humans)]:
         yield Note.info(
             "criteria_missing_from_mean",
-            f"Means over the {len(human_ratings)} criteria leave out those on which a judge gave "
+            f"Means over the {len(humans)} criteria leave out those on which a judge gave "
             f"no labels or, for correlations, never varied. Criteria left: {listed(partial, 7)}.",
         )
     sized = int((~np.isnan(first.length)).sum())
@@ -128,8 +128,6 @@ def result_notes(
     if not reliability:
         text = "No item has two labels, so how well people agree with each other is unknown."
         yield Note.info("single_labels", text)
-    if split := sum(
-        int(np.isnan(p.majority[p.sizes > 0]).sum()) for p in human_ratings if p.is_yes_no
-    ):
+    if split := sum(int(np.isnan(p.majority[p.sizes > 0]).sum()) for p in humans if p.is_yes_no):
         text = f"Left out of accuracy and kappa: {counted(split, 'even split')} among people."
         yield Note.info("even_splits", text)

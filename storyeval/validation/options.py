@@ -1,15 +1,11 @@
 """The options of `validate`, `calibrate` and `annotate`."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from storyeval.core import InputError, option
 from storyeval.stats.options import DEFAULT_RESAMPLES, check_resamples
-
-if TYPE_CHECKING:
-    from storyeval.judges.rubric import RubricLike
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,17 +46,16 @@ class CalibrateOptions(_TableOptions):
 @dataclass(frozen=True, kw_only=True)
 class AnnotateOptions:
     pairwise: bool = False
-    criteria: Sequence[str] | Mapping[str, str] = ()
-    """Names, or names with the question to ask."""
-    rubric: "RubricLike | None" = None
+    criteria: Mapping[str, str] = field(default_factory=dict)
+    """The question to ask on each criterion, or "" for the default question."""
+    rubric: str | None = None
     """Supplies a judge's own questions and scale."""
-    scale: str | tuple[float, float] | None = None
+    scale: str | None = None
     sample: int = 200
     """At most this many stories or pairs are drawn, evenly over the systems."""
 
     def __post_init__(self) -> None:
-        has_questions = isinstance(self.criteria, Mapping) and any(self.criteria.values())
-        if self.rubric is not None and has_questions:
+        if self.rubric is not None and any(self.criteria.values()):
             raise InputError(
                 "A rubric has its own questions. Give --criterion NAME, with no question."
             )

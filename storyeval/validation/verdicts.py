@@ -13,7 +13,7 @@ from storyeval.labels.join import JudgeLabels
 from storyeval.stats.judge_tests import AltTest, alternative_annotator_test
 from storyeval.stats.measure import Statistic
 from storyeval.validation.agreement import PairedLabels
-from storyeval.validation.baselines import BaselineTest, baseline_tests, is_inverted, reverse_labels
+from storyeval.validation.baselines import BaselineTest, baseline_tests, oriented
 from storyeval.validation.options import ValidateOptions
 from storyeval.validation.result import Verdict
 
@@ -37,13 +37,9 @@ _SUGGESTED_ITEMS = 50
 def verdict_on(judge: JudgeLabels, paired: PairedLabels, options: ValidateOptions) -> Verdict:
     name, metric, human, n = judge.name, judge.metric, paired.human, int(paired.shared.sum())
     failures = judge.failures_on(human.criterion)
-    inverted = metric and is_inverted(paired, paired.values, paired.shared)
-    values = reverse_labels(paired, paired.values) if inverted else paired.values
-    tests = baseline_tests(paired, values)
-    chance, length = (
-        next((t for t in tests if t.against == a), None) for a in ("chance", "length")
-    )
-    assert chance is not None
+    tested = oriented(paired) if metric else paired
+    inverted, tests = tested is not paired, baseline_tests(tested)
+    chance, length = tests[0], next((test for test in tests if test.against == "length"), None)
     alt = None
     if paired.on_scale or (human.are_pairs and not metric):
         alt = alternative_annotator_test(
@@ -67,13 +63,13 @@ def verdict_on(judge: JudgeLabels, paired: PairedLabels, options: ValidateOption
     sentences = [
         f"{name} {HEADLINES[code]} on {human.criterion}.",
         "Its lower values are read as better." if inverted else "",
-        *_describe_agreement(paired, tests),
+        _describe_agreement(paired, tests),
         f"Yet labels given at random do as well {chance.p_value:.0%} of the time."
         if chance.leads and not chance.is_significant
         else "",
         f"Left out: {counted(failures, 'failure')}." if failures else "",
         _describe_system_order(systems),
-        _describe_alt_test(alt, code, metric=metric or not (paired.on_scale or human.are_pairs)),
+        _describe_alt_test(alt, code, applies=not metric and (paired.on_scale or human.are_pairs)),
         f"This is not settled: about {counted(more, f'more labelled {noun}')} would settle it."
         if more
         else "",
@@ -133,38 +129,31 @@ def _with_interval(measure: Statistic, form: str) -> str:
     return f"{measure.value:{form}}{span}"
 
 
-def _describe_agreement(paired: PairedLabels, tests: list[BaselineTest]) -> list[str]:
-    found = {(test.against, test.method): test for test in tests}
+def _describe_agreement(paired: PairedLabels, tests: list[BaselineTest]) -> str:
+    are_pairs, main = paired.human.are_pairs, tests[0].judge
     if _people_never_vary(paired):
-        return [
-            "People's mean score is the same for every story, so there is nothing to agree with."
-        ]
-    if math.isnan(tests[0].judge.value):
-        undecided = (
-            "People chose a side on no pair" if paired.human.are_pairs else "Its labels never vary"
-        )
-        return [f"{undecided}, so agreement is undefined."]
-    if paired.human.are_pairs:
-        openings = {"accuracy": "With ties", "accuracy_without_ties": "Without ties"}
-        if len({found["chance", method].judge.n for method in openings}) == 1:
-            openings = {"accuracy": "With or without ties (there are none)"}
-        said = [
-            f"{opening} it agrees with people on {_with_interval(test.judge, '.0%')} of "
-            f"{counted(test.judge.n, 'pair')}; chance gives {test.baseline.value:.0%}"
-            + (f" and “the longer story wins” {longer.baseline.value:.0%}." if longer else ".")
-            for method, opening in openings.items()
-            for test, longer in [(found["chance", method], found.get(("length", method)))]
-            if test.judge.n
-        ]
-    else:
-        own, longer = tests[0].judge, found.get(("length", "kendall"))
-        said = [
-            f"Over {counted(own.n, 'story')} its tau with people is {_with_interval(own, 'z.2f')}"
-            + (f"; length alone reaches {longer.baseline.value:.2f}." if longer else ".")
-        ]
-    if not any(test.against == "length" for test in tests):
-        said.append("There are no lengths to compare it with.")
-    return said
+        return "People's mean score is the same for every story, so there is nothing to agree with."
+    if math.isnan(main.value):
+        undecided = "People chose a side on no pair" if are_pairs else "Its labels never vary"
+        return f"{undecided}, so agreement is undefined."
+    chance = {test.method: test for test in tests if test.against == "chance"}
+    length = {test.method: test.baseline.value for test in tests if test.against == "length"}
+    no_lengths = "" if length else " There are no lengths to compare it with."
+    if not are_pairs:
+        tau = _with_interval(main, "z.2f")
+        rival = f"; length alone reaches {length['kendall']:.2f}" if length else ""
+        return f"Over {counted(main.n, 'story')} its tau with people is {tau}{rival}.{no_lengths}"
+    openings = {"accuracy": "With ties", "accuracy_without_ties": "Without ties"}
+    if len({chance[method].judge.n for method in openings}) == 1:
+        openings = {"accuracy": "With or without ties (there are none)"}
+    sentences = [
+        f"{opening} it agrees with people on {_with_interval(test.judge, '.0%')} of "
+        f"{counted(test.judge.n, 'pair')}; chance gives {test.baseline.value:.0%}"
+        + (f" and “the longer story wins” {length[method]:.0%}." if length else ".")
+        for method, opening in openings.items()
+        if (test := chance[method]).judge.n
+    ]
+    return " ".join(sentences) + no_lengths
 
 
 def _describe_system_order(systems: Statistic | None) -> str:
@@ -173,9 +162,9 @@ def _describe_system_order(systems: Statistic | None) -> str:
     return f"Its order of the {systems.n} systems has a tau of {_with_interval(systems, 'z.2f')}."
 
 
-def _describe_alt_test(alt: AltTest | None, code: str, *, metric: bool) -> str:
+def _describe_alt_test(alt: AltTest | None, code: str, *, applies: bool) -> str:
     if alt is None:
-        return "" if metric else "The alternative annotator test needs three raters on 30 items."
+        return "The alternative annotator test needs three raters on 30 items." if applies else ""
     matched = f"matching {round(alt.winning_rate * alt.raters)} of {alt.raters} raters"
     said = f"It {'passes' if alt.passed else 'fails'} the alternative annotator test, {matched}"
     if alt.passed and code not in ("can_replace_rater", "untested"):

@@ -36,10 +36,7 @@ def williams_tests(judges: Mapping[JudgeLabels, PairedLabels]) -> Iterator[Willi
 
 
 def _correlation(judge: JudgeLabels, paired: PairedLabels) -> float:
-    rows, human = paired.shared, paired.human
-    r = float(
-        np.nan_to_num(pearson(paired.values[rows], human.mean[rows], human.sample[rows]).value)
-    )
+    r = float(np.nan_to_num(pearson(*paired.observations).value))
     return abs(r) if judge.metric else r
 
 
@@ -52,7 +49,7 @@ def _test(
         x, y, people = first.values[rows], second.values[rows], human.mean[rows]
         one, two, both = (pearson(p, q, sample) for p, q in ((x, people), (y, people), (x, y)))
     else:
-        ours, theirs = (_restricted_to(paired, rows).systems for paired in (first, second))
+        ours, theirs = (paired.restricted_to(rows).systems for paired in (first, second))
         if ours is None or theirs is None:
             return None
         sides = (ours, theirs, (ours[0][:, :1], theirs[0][:, :1]))
@@ -69,9 +66,3 @@ def _test(
         return None
     figures = (high.value, low.value, between, both.n, t, p, p)
     return WilliamsTest(better, worse, human.criterion, level, *figures, *(high - low).limits)
-
-
-def _restricted_to(paired: PairedLabels, rows: np.ndarray) -> PairedLabels:
-    if (paired.shared == rows).all():
-        return paired
-    return replace(paired, values=np.where(rows, paired.values, np.nan))

@@ -1,6 +1,5 @@
 """`annotate`: a page on which people rate or compare a random sample of stories."""
 
-import os
 import random
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain, combinations, islice, zip_longest
@@ -14,7 +13,7 @@ from storyeval.judges.rubric import load_rubric
 from storyeval.labels.prepare import Labels
 from storyeval.labels.reader import load_labels
 from storyeval.labels.scales import parse_scale
-from storyeval.validation.annotate.page import AnnotationQuestion, render
+from storyeval.validation.annotate.page import render
 from storyeval.validation.annotate.result import AnnotateResult
 from storyeval.validation.options import AnnotateOptions
 
@@ -23,22 +22,23 @@ Item = tuple[Story, ...]
 
 def annotate(
     corpus: Source,
-    out: str | os.PathLike[str],
+    page: Path,
     options: AnnotateOptions,
     context: Context,
     *,
     pairs_from: Labels | None = None,
 ) -> AnnotateResult:
-    """Write the page to `out`. Its export is a table that `rank` and `validate` read.
+    """Write the page. Its export is a table that `rank` and `validate` read.
 
     With `pairs_from`, a table of votes, only the pairs in that table are sampled.
     """
-    page, stories, rng = Path(out), load(corpus), random.Random(context.seed)
+    stories, rng = load(corpus), random.Random(context.seed)
     if page.is_dir() or page.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"{page}: name the page with .html at the end, as in annotate.html.")
     files.refuse_overwrite(page, stories.files)
     pairwise = options.pairwise or pairs_from is not None
-    criteria, scale = options.criteria, options.scale
+    criteria = options.criteria
+    scale: str | tuple[float, float] | None = options.scale
     if pairwise and scale:
         raise InputError("Pairs are compared, not rated. Leave out --scale.")
     if options.rubric is not None:
@@ -74,7 +74,7 @@ def annotate(
     return AnnotateResult(
         page=page,
         pairwise=pairwise,
-        criteria=tuple(question.criterion for question in questions),
+        criteria=tuple(questions),
         items=tuple(tuple(story.id for story in item) for item in items),
         notes=tuple(notes),
         failures=failures,
@@ -88,21 +88,19 @@ def _scale_points(scale: str | tuple[float, float]) -> list[int]:
     return list(range(int(limits.low), int(limits.high) + 1))
 
 
-def _questions(
-    criteria: Sequence[str] | Mapping[str, str], points: Sequence[int]
-) -> list[AnnotationQuestion]:
-    asked = dict(criteria) if isinstance(criteria, Mapping) else dict.fromkeys(criteria, "")
-    questions = []
-    for name, text in (asked or {DEFAULT_CRITERION: ""}).items():
+def _questions(criteria: Mapping[str, str], points: list[int]) -> dict[str, str]:
+    """Each criterion's question, with a default for those that have none."""
+    questions = {}
+    for name, text in (criteria or {DEFAULT_CRITERION: ""}).items():
         if not name.strip():
             raise InputError("A criterion has no name. Give NAME, or NAME=QUESTION.")
         topic = name if name == DEFAULT_CRITERION else f"for {name}"
         usual = f"Which story is better {topic}?"
-        if list(points) == [0, 1]:
+        if points == [0, 1]:
             usual = f"Does the story pass {topic}?"
         elif points:
             usual = f"How good is the story {topic}? {points[0]} is worst and {points[-1]} best."
-        questions.append(AnnotationQuestion(name.strip(), text.strip() or usual))
+        questions[name.strip()] = text.strip() or usual
     return questions
 
 
@@ -118,11 +116,7 @@ def _pairs(stories: Sequence[Story], rng: random.Random) -> list[list[Item]]:
     mixed = rng.sample(stories, len(stories))
     systems = [_group_by(own, "prompt_id") for own in _group_by(mixed, "system").values()]
     return [
-        [
-            pair
-            for prompt, own in first.items()
-            for pair in zip(own, second.get(prompt, ()), strict=False)
-        ]
+        [pair for key in first for pair in zip(first[key], second.get(key, ()), strict=False)]
         for first, second in combinations(systems, 2)
     ]
 

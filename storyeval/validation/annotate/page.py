@@ -3,9 +3,8 @@
 import base64
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from importlib import resources
-from typing import NamedTuple
 
 import jinja2
 
@@ -17,14 +16,9 @@ FORMAT_VERSION = 1
 """Of the answers that a browser keeps."""
 
 
-class AnnotationQuestion(NamedTuple):
-    criterion: str
-    text: str
-
-
 def render(
     items: Sequence[tuple[Story, ...]],
-    questions: Sequence[AnnotationQuestion],
+    questions: Mapping[str, str],
     points: Sequence[int],
     seed: int,
 ) -> str:
@@ -37,7 +31,7 @@ def render(
         "version": FORMAT_VERSION,
         "seed": seed,
         "points": list(points),
-        "questions": [question._asdict() for question in questions],
+        "questions": [{"criterion": name, "text": text} for name, text in questions.items()],
         "stories": [{"prompt": s.prompt, "text": s.prose.strip()} for s in stories],
         "items": [sorted(place[story.id] for story in item) for item in items],
         # The export must name the systems; encoded, a search of the page does not turn them up.
@@ -48,14 +42,11 @@ def render(
         folder.joinpath(name).read_text(encoding="utf-8")
         for name in ("page.html", "page.js", "page.css")
     )
-    return (
-        jinja2.Environment(autoescape=True)
-        .from_string(template)
-        .render(
-            task=task | {"id": digest(task)},
-            pairwise=not points,
-            script=script,
-            style=style,
-            script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
-        )
+    page = jinja2.Environment(autoescape=True).from_string(template)
+    return page.render(
+        task=task | {"id": digest(task)},
+        pairwise=not points,
+        script=script,
+        style=style,
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )

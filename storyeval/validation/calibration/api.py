@@ -53,23 +53,22 @@ def fit_calibration(
     )
     if name in ("length", *(each.name for each in joined.judges)):
         raise InputError(f"An input or baseline is named {name!r} already. Give another --name.")
-    human_ratings = ratings_by_criterion(
-        joined.people, joined.scales, Resampling("prompts", options.resamples, seed)
-    )
+    resampling = Resampling("prompts", options.resamples, seed)
+    humans = ratings_by_criterion(joined.people, joined.scales, resampling)
     notes, fits = [*joined.notes, *joined.join_notes], []
-    for done, ratings in enumerate(human_ratings, start=1):
+    for done, ratings in enumerate(humans, start=1):
         if fit := fit_criterion(ratings, joined.judges, seed):
             fits.append(fit)
         else:
             text = f"Not fitted: {ratings.criterion} has under {MIN_EXAMPLES} labelled items."
             notes.append(Note.info("not_fitted", text))
-        context.progress("calibrate", done, len(human_ratings))
+        context.progress("calibrate", done, len(humans))
     if not fits:
         raise InputError(
             f"{people.source}: a predictor needs {MIN_EXAMPLES} items that both people and "
             "the judges labelled. Label more."
         )
-    if not human_ratings[0].by_prompt:
+    if not humans[0].by_prompt:
         text = "with so few prompts the folds split items, and say nothing of other prompts."
         notes.append(Note.warning("folds_by_item", text))
     signature = Signature.of(
@@ -78,7 +77,7 @@ def fit_calibration(
         storyeval=__version__,
         model="ridge",
         folds=MAX_FOLDS,
-        by="prompt" if human_ratings[0].by_prompt else "item",
+        by="prompt" if humans[0].by_prompt else "item",
         without=",".join(options.exclude_systems) or None,
         seed=seed,
     )
@@ -91,10 +90,6 @@ def fit_calibration(
     if predictions:
         files.write_table(predictions, result.ratings)
     return result
-
-
-def calibrate(human: Labels, judge: Labels, **options: Any) -> CalibrateResult:
-    return fit_calibration(human, judge, CalibrateOptions(**options), Context())
 
 
 def apply_calibration(

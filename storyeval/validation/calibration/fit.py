@@ -8,12 +8,11 @@ import numpy as np
 from storyeval.core import Note, counted
 from storyeval.labels.join import JudgeLabels
 from storyeval.labels.joined import JoinedLabels
-from storyeval.stats.arrays import Floats
 from storyeval.stats.correlation import kendall
 from storyeval.stats.measure import mean_of
 from storyeval.stats.predictor import TrainingSet
 from storyeval.validation import agreement
-from storyeval.validation.agreement import Figures, PairedLabels
+from storyeval.validation.agreement import Figures, PairedLabels, figures_by_criterion
 from storyeval.validation.calibration.file import Calibration, Formula, formula_of
 from storyeval.validation.calibration.predict import rating_rows
 from storyeval.validation.calibration.result import CalibrateResult
@@ -53,7 +52,7 @@ def evaluate_fits(
     joined: JoinedLabels,
     notes: Sequence[Note],
 ) -> CalibrateResult:
-    """The out-of-fold agreement with people, on_same_items the baselines'."""
+    """The out-of-fold agreement with people, and the baselines' on the same items."""
     name, stories = calibration.name, joined.people.items
     figures = {name: {fit.formula.criterion: fit.held_out.figures for fit in fits}}
     baselines = _baselines([fit.held_out for fit in fits], joined.judges)
@@ -84,29 +83,21 @@ def _baselines(
 ) -> dict[str, dict[str, Figures]]:
     """The best single input over all criteria, and length, on the items that were predicted."""
 
-    def on_same_items(each: PairedLabels, values: Floats | None) -> PairedLabels:
-        return PairedLabels(
-            each.human, np.where(each.shared, np.nan if values is None else values, np.nan)
-        )
+    def labels_of(judge: JudgeLabels) -> list[PairedLabels]:
+        return [
+            PairedLabels(each.human, values).restricted_to(each.shared)
+            for each in held_out
+            if (values := judge.on(each.human.criterion)) is not None
+        ]
 
     def size_of_tau(judge: JudgeLabels) -> float:
-        own = [on_same_items(each, judge.on(each.human.criterion)) for each in held_out]
-        taus = [
-            kendall(p.values[p.shared], p.human.mean[p.shared], p.human.sample[p.shared]).value
-            for p in own
-        ]
+        taus = [kendall(*each.observations).value for each in labels_of(judge)]
         return abs(float(np.nansum(taus)))
 
     best = max(judges, key=size_of_tau)
-    rivals = {
-        best.name: [on_same_items(each, best.on(each.human.criterion)) for each in held_out],
-        "length": [on_same_items(each, each.human.length) for each in held_out],
-    }
-    found = {
-        n: {p.human.criterion: p.figures for p in own if p.shared.any()}
-        for n, own in rivals.items()
-    }
-    return {name: figures for name, figures in found.items() if figures}
+    lengths = [PairedLabels(p.human, p.human.length).restricted_to(p.shared) for p in held_out]
+    rivals = {best.name: labels_of(best), "length": lengths}
+    return {name: found for name, own in rivals.items() if (found := figures_by_criterion(own))}
 
 
 def _summary(
