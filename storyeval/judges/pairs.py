@@ -4,6 +4,7 @@ import os
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 from storyeval.core import Failure, InputError, LabelTable, Note, Story, listed, option
@@ -78,9 +79,8 @@ def find_pairs(table: LabelTable, stories: Sequence[Story]) -> tuple[list[_Pair]
             left, right = (finder.subject(cells, side) for side in _SIDES)
         except LookupError as error:
             names = sorted(cells.get(f"{side}_id", cells[side]) for side in _SIDES)
-            name = " vs ".join(names) + (
-                f" on {cells['prompt_id']}" if "prompt_id" in cells else ""
-            )
+            prompt = f" on {cells['prompt_id']}" if "prompt_id" in cells else ""
+            name = " vs ".join(names) + prompt
             failures.setdefault(name, Failure(name, "judge", str(error)))
         else:
             pairs.setdefault(frozenset((left, right)), (left, right))
@@ -121,17 +121,14 @@ class _StoryFinder:
         for story in stories:
             for prompt in {None, story.prompt_id, story.prompt and prompt_id_of(story.prompt)}:
                 self._by_system[story.system, prompt].append(story)
-        self._subjects: dict[Story, Subject] = {}
+        self._subject_of = cache(Subject)
 
     def subject(self, cells: _Cells, side: str) -> Subject:
         story = self._story(cells, side)
         if reason := story.unreadable:
             raise LookupError(f"{story.id}: {reason}")
         # The table's own id for the prompt lets the judge's votes join back to it.
-        story = replace(story, prompt_id=cells.get("prompt_id", story.prompt_id))
-        if story not in self._subjects:
-            self._subjects[story] = Subject(story)
-        return self._subjects[story]
+        return self._subject_of(replace(story, prompt_id=cells.get("prompt_id", story.prompt_id)))
 
     def _story(self, cells: _Cells, side: str) -> Story:
         system, story_id, prompt = cells[side], cells.get(f"{side}_id"), cells.get("prompt_id")

@@ -1,5 +1,6 @@
 """The judges of a run: one model, several, or a panel file."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -52,10 +53,10 @@ def open_panel(
     members: list[ModelLike] = []
     file_repeats = 1
     for each in given:
-        table = read_toml(Path(str(each)).expanduser()) if is_model_file(each) else {}
-        if "judges" in table:
+        path = Path(str(each)).expanduser() if is_model_file(each) else None
+        if path and "judges" in (table := read_toml(path)):
             file = validated(_PanelFile, table, each)
-            members += [_member(entry, Path(str(each)).expanduser()) for entry in file.judges]
+            members += [_member(entry, path) for entry in file.judges]
             file_repeats = max(file_repeats, file.repeats)
         else:
             members.append(each)
@@ -89,7 +90,5 @@ def _is_small(judge: Model) -> bool:
     sizes = _SIZE_IN_NAME.findall(judge.spec.full_name)
     # "1M" in a name is a length of context.
     billions = [float(n) / (1000 if unit in "mM" else 1) for n, unit in sizes]
-    largest = max((size for size in billions if size > 0.01), default=None)
-    return FILLED_FORM in judge.changes or (
-        largest is not None and largest <= _MAX_SMALL_MODEL_BILLIONS
-    )
+    largest = max((size for size in billions if size > 0.01), default=math.inf)
+    return FILLED_FORM in judge.changes or largest <= _MAX_SMALL_MODEL_BILLIONS

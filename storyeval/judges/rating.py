@@ -9,7 +9,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import accumulate, combinations
+from itertools import accumulate, combinations, product
 from statistics import fmean
 
 from storyeval.judges.passages import Passage, Subject
@@ -107,13 +107,10 @@ class RatingTask(JudgeTask):
         return RatingReply(scores, winner)
 
     def rows(self, answers: Sequence[RatingReply]) -> JudgeRows:
-        ratings = [
-            self._row(
-                subject, name, [a.scores[index][name] for a in answers if name in a.scores[0]]
-            )
-            for index, subject in enumerate(self.subjects)
-            for name in self.criteria
-        ]
+        ratings = []
+        for (index, subject), name in product(enumerate(self.subjects), self.criteria):
+            scores = [each.scores[index][name] for each in answers if name in each.scores[index]]
+            ratings.append(self._row(subject, name, scores))
         return JudgeRows(ratings, list(self._votes(answers)))
 
     def _row(self, subject: Subject, criterion: str, scores: Sequence[PassageScore]) -> RatingRow:

@@ -115,16 +115,17 @@ class PanelRun:
         costs: list[float] = []
         for calls in prompts:
             if self.session.is_capped:
-                quoted = (
-                    s.judge.most_cost(q.prompt(), **self._ask_options(s, q)) for s, q in calls
-                )
-                added = [cost for cost in quoted if cost is not None]
+                added = [cost for cost in map(self._max_cost, calls) if cost is not None]
                 costs += added
                 if group and not self.session.affords(len(costs), sum(costs)):
                     yield group
                     group, costs = [], added
             group += calls
         yield group
+
+    def _max_cost(self, call: _Call) -> float | None:
+        assignment, question = call
+        return assignment.judge.most_cost(question.prompt(), **self._ask_options(*call))
 
     def _ask_options(self, assignment: _Assignment, question: Question) -> AskOptions:
         asking = AskOptions(
@@ -140,9 +141,7 @@ class PanelRun:
     def _ask(self, call: _Call) -> Any:
         assignment, question = call
         read = partial(assignment.task.read, question)
-        return assignment.judge.ask_parsed(
-            question.prompt(), read, **self._ask_options(assignment, question)
-        )
+        return assignment.judge.ask_parsed(question.prompt(), read, **self._ask_options(*call))
 
     def _record(self, prompt: str, answers: dict[_Assignment, list[Any]]) -> None:
         stops = [a for each in answers.values() for a in each if isinstance(a, Stopped)]

@@ -117,10 +117,8 @@ def _is_quoted(text: str, start: int, end: int, question: Question) -> bool:
     before = text[max(start - _NEARBY_CHARACTERS, 0) : start].rstrip()
     after = text[end : end + _NEARBY_CHARACTERS].lstrip()
     statement = "".join(text[start:end].split())
-    lead, trail = (
-        "".join(before.split())[-_ECHO_CHARACTERS:],
-        "".join(after.split())[:_ECHO_CHARACTERS],
-    )
+    lead = "".join(before.split())[-_ECHO_CHARACTERS:]
+    trail = "".join(after.split())[:_ECHO_CHARACTERS]
     in_marks = bool(before and after) and {before[-1], after[0]} <= set(_QUOTATION_MARKS)
     for passage in question.passages:
         story = passage.unspaced

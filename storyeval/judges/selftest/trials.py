@@ -1,5 +1,6 @@
 """The self-test's trials: a story against a perturbed or an identical copy of itself."""
 
+import itertools
 import random
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -40,12 +41,8 @@ class TrialDecision:
 def sample_stories(stories: Sequence[Story], count: int, seed: int) -> list[Story]:
     """Sample from each system in turn. Larger samples include smaller ones, to reuse replies."""
     ordered = sorted(stories, key=lambda story: random.Random(f"{seed}/{story.id}").random())
-    turns: dict[str, int] = defaultdict(int)
-    ranked = []
-    for story in ordered:
-        turns[story.system] += 1
-        ranked.append((turns[story.system], story))
-    return [story for _, story in sorted(ranked, key=lambda each: each[0])[:count]]
+    turns: dict[str, Iterator[int]] = defaultdict(itertools.count)
+    return sorted(ordered, key=lambda story: next(turns[story.system]))[:count]
 
 
 def make_trials(story: Story, seed: int) -> Iterator[Trial]:
@@ -56,14 +53,10 @@ def make_trials(story: Story, seed: int) -> Iterator[Trial]:
         return Subject(Story(name, text, story.system, story.id, story.prompt, extra=story.extra))
 
     original = version(story.id, text)
-    for perturbation in PERTURBATIONS:
-        perturbed = perturbation.apply(
-            text, random.Random(f"{seed}/{story.id}/{perturbation.name}")
-        )
+    for each in PERTURBATIONS:
+        perturbed = each.apply(text, random.Random(f"{seed}/{story.id}/{each.name}"))
         if perturbed is not None and perturbed != text:
-            yield Trial(
-                perturbation.name, original, version(f"{story.id} [{perturbation.name}]", perturbed)
-            )
+            yield Trial(each.name, original, version(f"{story.id} [{each.name}]", perturbed))
     yield Trial(IDENTICAL, original, version(f"{story.id} [{IDENTICAL}]", text))
 
 
@@ -88,7 +81,7 @@ def decide(trials: Sequence[Trial], rows: JudgeRows, rater: str) -> list[TrialDe
             lead, reason = means[0] - means[1], perturbed[0]["reason"]
         else:
             continue
-        preferred = _preference(lead)
+        preferred: Preference = "original" if lead > 0 else "copy" if lead < 0 else "tie"
         decisions.append(TrialDecision(original, trial.perturbation, preferred, positions, reason))
     return decisions
 
@@ -102,7 +95,3 @@ def _deciding_rows(rows: Sequence[_Row], rater: str) -> list[_Row]:
 def _position_chosen(votes: Sequence[VoteRow]) -> int:
     lead = sum(left_share(vote) - 0.5 for vote in votes)
     return (lead > 0) - (lead < 0)
-
-
-def _preference(lead: float) -> Preference:
-    return "original" if lead > 0 else "copy" if lead < 0 else "tie"
