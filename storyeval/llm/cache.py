@@ -12,6 +12,7 @@ from storyeval.llm.messages import Reply
 
 FORMAT = 1
 FILE_NAME = "replies.sqlite"
+_TABLE = "replies (key TEXT PRIMARY KEY, reply)"
 
 
 class ReplyCache:
@@ -45,7 +46,7 @@ class ReplyCache:
     def _run(self, statement: str, *values: str) -> list[tuple[str]]:
         with self._lock:
             try:
-                self._connection = self._connection or self._connect()
+                self._connection = self._connection or open_database(self._path, _TABLE, FORMAT)
                 return self._connection.execute(statement, values).fetchall()
             except (sqlite3.Error, OSError) as error:
                 code = getattr(error, "sqlite_errorname", "")
@@ -55,6 +56,3 @@ class ReplyCache:
                     f"{self._path}: cannot use this cache of replies ({error}). "
                     f"{remedy}, or choose another folder with {option('cache')}."
                 ) from None
-
-    def _connect(self) -> sqlite3.Connection:
-        return open_database(self._path, "replies (key TEXT PRIMARY KEY, reply)", FORMAT)

@@ -5,13 +5,12 @@ from contextlib import suppress
 from typing import Any
 
 from storyeval.core import option
-from storyeval.llm.errors import CallFailed, RetryableError, excerpt
-from storyeval.llm.messages import Reply, Request, TokenProbabilities, encodable
+from storyeval.llm.errors import BilledFailure, CallFailed, RetryableError, excerpt
+from storyeval.llm.messages import TOP_LOGPROBS, Reply, Request, TokenProbabilities, encodable
 from storyeval.llm.providers import Provider
 from storyeval.llm.replies import without_thinking
 from storyeval.llm.tokens import estimate_tokens
 
-_TOP_LOGPROBS = 20
 _BLOCKED_TEXTS = ("content blocked", "content filtered")
 _LENGTH_REASONS = ("length", "max_tokens", "model_length", "model_context_window_exceeded")
 # Gemini gives its own reasons, alone or as in "content_filter: RECITATION".
@@ -29,18 +28,10 @@ def request_body(
     """A parameter to omit is left out, since servers take `null` as a value."""
     optional: dict[str, Any] = {limit_name: request.max_tokens, "temperature": request.temperature}
     if request.logprobs and "logprobs" not in omit:
-        optional |= {"logprobs": True, "top_logprobs": _TOP_LOGPROBS}
+        optional |= {"logprobs": True, "top_logprobs": TOP_LOGPROBS}
     optional |= {**provider.parameters, **request.parameters}
     kept = {key: value for key, value in optional.items() if key not in omit}
     return {"model": name, "messages": list(request.messages), **kept}
-
-
-class BilledFailure(CallFailed):
-    """A completion that holds no answer, but is paid for all the same."""
-
-    def __init__(self, reason: str, kind: str, spent: Reply) -> None:
-        super().__init__(reason, kind, spent.text)
-        self.spent = spent
 
 
 def error_in(body: Any) -> Any:
@@ -68,11 +59,11 @@ def read_completion(body: dict[str, Any], request: Request) -> Reply:
     )
     if finish.startswith(_FILTER_REASONS) or message.get("refusal"):
         why = excerpt(encodable(str(message.get("refusal") or "the provider's content filter")))
-        raise BilledFailure(f"refused: {why}", "refused", reply)
+        raise BilledFailure(why, reply)
     if finish in _ABORT_REASONS:
         raise RetryableError("the server broke off the reply", may_be_billed=True)
     if not message:
-        raise BilledFailure("refused: the server sent no message, as filters do", "refused", reply)
+        raise BilledFailure("the server sent no message, as filters do", reply)
     return reply
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from storyeval.core import Failure
 from storyeval.core.formatting import truncate
-from storyeval.llm.messages import encodable
+from storyeval.llm.messages import Reply, encodable
 
 _EXCERPT_CHARACTERS = 200
 
@@ -60,6 +60,14 @@ class TooLong(CallFailed):
 
     def __init__(self, reason: str) -> None:
         super().__init__(reason, "too_long")
+
+
+class BilledFailure(CallFailed):
+    """A refusal, which holds no answer but is paid for all the same."""
+
+    def __init__(self, reason: str, spent: Reply) -> None:
+        super().__init__(f"refused: {reason}", "refused", spent.text)
+        self.spent = spent
 
 
 @dataclass(eq=False)

@@ -22,6 +22,7 @@ Small in-process models, which cannot keep to a format, fill it in. Others never
 TokenProbabilities = tuple[str, Mapping[str, float]]
 """A token of a reply, and the log-probability of each likely token in its place."""
 
+TOP_LOGPROBS = 20
 _TOKENS_PER_MESSAGE = 4
 
 
@@ -41,6 +42,10 @@ class Request:
         """The same on every machine. Batch files that users keep depend on how it is made."""
         settings = [self.max_tokens, float(self.temperature), self.sample, self.logprobs]
         return digest([self.model, self.messages, *settings, dict(self.parameters)], 32)
+
+    @property
+    def seed(self) -> int:
+        return int(self.id[:7], 16)
 
     @cached_property
     def text(self) -> str:

@@ -6,8 +6,7 @@ import threading
 import time
 
 from storyeval.llm.budget import Budget
-from storyeval.llm.completions import BilledFailure
-from storyeval.llm.errors import CallFailed, RetryableError, Stopped
+from storyeval.llm.errors import BilledFailure, CallFailed, RetryableError, Stopped
 from storyeval.llm.messages import Backend, Reply, Request
 from storyeval.llm.spec import ModelSpec
 from storyeval.llm.usage import Usage

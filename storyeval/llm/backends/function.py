@@ -25,7 +25,7 @@ class Function:
         offered = {
             "temperature": request.temperature,
             "max_tokens": request.max_tokens,
-            "seed": int(request.id[:7], 16),
+            "seed": request.seed,
         }
         settings = {name: value for name, value in offered.items() if name in self._wanted}
         try:

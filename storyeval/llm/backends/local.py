@@ -12,7 +12,7 @@ from typing import Any
 from storyeval.core import InputError
 from storyeval.core.signature import digest
 from storyeval.llm.errors import CallFailed, TooLong, excerpt
-from storyeval.llm.messages import Form, Reply, Request, TokenProbabilities
+from storyeval.llm.messages import TOP_LOGPROBS, Form, Reply, Request, TokenProbabilities
 from storyeval.llm.replies import without_thinking
 
 log = logging.getLogger(__name__)
@@ -20,7 +20,6 @@ log = logging.getLogger(__name__)
 FILLED_FORM = "forced choices"
 """In a reply's `changes`: the model only chose among the options of the request's form."""
 
-_TOP_LOGPROBS = 20
 _SMALL_MODEL_PARAMETERS = 2e9
 _MIN_REPLY_TOKENS = 256
 # One call at a time: each uses every core or the GPU, and seeds torch's one generator.
@@ -163,7 +162,7 @@ def _generate(tokenizer: Any, model: Any, prompt: list[int], request: Request, l
     extras = {name: value for name, value in request.parameters.items() if name in known}
     ids = torch.tensor([prompt], device=model.device)
     with torch.random.fork_rng():
-        torch.manual_seed(int(request.id[:7], 16))
+        torch.manual_seed(request.seed)
         output = model.generate(
             ids,
             attention_mask=torch.ones_like(ids),
@@ -176,7 +175,7 @@ def _generate(tokenizer: Any, model: Any, prompt: list[int], request: Request, l
     written = output.sequences[0, len(prompt) :].tolist()
     logprobs: list[TokenProbabilities] = []
     for token, logits in zip(written, output.logits or (), strict=False):
-        best = logits[0].float().log_softmax(-1).topk(_TOP_LOGPROBS)
+        best = logits[0].float().log_softmax(-1).topk(TOP_LOGPROBS)
         others = [tokenizer.decode([other]) for other in best.indices.tolist()]
         logprobs.append(
             (tokenizer.decode([token]), dict(zip(others, best.values.tolist(), strict=True)))
