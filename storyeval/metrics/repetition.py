@@ -6,7 +6,7 @@ from storyeval.core import NotApplicable
 from storyeval.metrics.metric import Metric, PooledValues, Value, share
 from storyeval.metrics.pool import HashPool
 from storyeval.metrics.sample import Sample
-from storyeval.text.ngrams import Hashes, found_in
+from storyeval.text.ngrams import found_in
 
 
 def intra_repetition(sample: Sample) -> Value:
@@ -17,10 +17,6 @@ def intra_repetition(sample: Sample) -> Value:
 def prompt_overlap(sample: Sample) -> Value:
     own = sample.distinct_trigrams
     return share(found_in(sample.prompt_trigrams, own).sum(), len(own), "trigrams")
-
-
-def distinct_trigrams(sample: Sample) -> Hashes:
-    return sample.distinct_trigrams
 
 
 def inter_repetition(pool: HashPool) -> PooledValues:
@@ -48,7 +44,7 @@ METRICS = (
     Metric(
         "inter_repetition",
         "Share of distinct trigrams found in another story by the same system",
-        distinct_trigrams,
+        lambda sample: sample.distinct_trigrams,
         "lower",
         scope="system",
         merge=inter_repetition,

@@ -58,12 +58,8 @@ class Sample:
         return ngrams.distinct(self.trigrams)
 
     @cached_property
-    def prompt_hashes(self) -> ngrams.Hashes:
-        return ngrams.word_hashes(self.story.prompt or "")
-
-    @cached_property
     def prompt_trigrams(self) -> ngrams.Hashes:
-        return ngrams.distinct(ngrams.trigrams(self.prompt_hashes))
+        return ngrams.distinct(ngrams.trigrams(ngrams.word_hashes(self.story.prompt or "")))
 
     @cached_property
     def paragraphs(self) -> list[Span]:
