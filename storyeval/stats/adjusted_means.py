@@ -47,7 +47,7 @@ class AdditiveModel:
 
     @property
     def groups(self) -> Ints:
-        """A number for each system; two share it if the data tell the gap between them."""
+        """A number for each system; two share it if the gap between them is estimable."""
         rows = self._unknown[: len(self.systems)]
         first = [np.abs(rows - row).max(axis=1, initial=0) < 1e-6 for row in rows]
         return np.unique(np.argmax(first, axis=1), return_inverse=True)[1]
@@ -57,7 +57,7 @@ class AdditiveModel:
         return bool(np.abs(self._unknown[-1]).max(initial=0) > 1e-6)
 
     def estimate(self, weights: Floats, scores: Floats | None = None) -> Estimate:
-        """Fit, and move the fit by each drawn unit's influence in place of fitting again."""
+        """Fit once. Each resample is approximated from its units' influence, not refitted."""
         y = self.ratings["score"].to_numpy(float) if scores is None else scores
         size, unit = len(self.systems), self.ratings["unit"].to_numpy()
         within = y - self._swept @ (self._swept.T @ y / self._sizes)

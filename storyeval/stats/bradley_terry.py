@@ -60,7 +60,7 @@ class PairwiseCounts(Choices):
 
     @property
     def control_is_confounded(self) -> bool:
-        """Whether the control says no more than which systems met."""
+        """Whether the control is collinear with the systems."""
         gram = (self.design.T @ (self.design * self.counts.sum(axis=1)[:, None])).toarray()
         explained = gram[-1, :-1] @ np.linalg.lstsq(gram[:-1, :-1], gram[:-1, -1], rcond=1e-10)[0]
         return bool(gram[-1, -1] - explained <= 1e-8 * gram[-1, -1])

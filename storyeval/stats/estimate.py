@@ -50,7 +50,7 @@ class Estimate:
 
     @property
     def unbounded(self) -> Bools:
-        """The systems whose distance from the main body is set by the prior alone."""
+        """The systems whose distance from the largest tier is set by the prior alone."""
         if self.tier is None:
             return np.zeros(len(self.systems), dtype=bool)
         sizes = np.bincount(self.tier)

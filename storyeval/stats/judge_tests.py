@@ -43,7 +43,7 @@ def alternative_annotator_test(
     """Calderon, Reichart and Dror (2025). None without three raters of 30 items each.
 
     People's labels are rows of `item`, `rater` and `value`; `judge` has a label for each item.
-    Each rater is left out in turn, and vies with the judge for closeness to the others.
+    Each rater is left out in turn, and compared with the judge on closeness to the others.
     """
     usable = ~np.isnan(judge[item])
     sizes = np.bincount(item[usable], minlength=len(judge))

@@ -107,19 +107,19 @@ def control_is_unbounded(data: Choices, fit: Estimate) -> bool:
 def covariance(data: Choices, point: Floats, prior: float) -> Floats:
     """The covariance of the centred parameters, were all results independent."""
     information = data.moments(point[:, None], data.counts.sum(axis=1)[:, None])[1][0]
-    centre = np.eye(len(point)) - _level(data)
+    centre = np.eye(len(point)) - _common_shift(data)
     inverse: Floats = centre @ np.linalg.inv(information + _ridge(data, prior)) @ centre
     return inverse
 
 
-def _level(data: Choices) -> Floats:
-    """The projection on the one direction that no result can tell: all strengths rising alike."""
+def _common_shift(data: Choices) -> Floats:
+    """The projection on the unidentified direction, in which all strengths rise alike."""
     is_system = np.arange(data.wins.shape[0]) < len(data.systems)
     return np.outer(is_system, is_system) / len(data.systems)
 
 
 def _ridge(data: Choices, prior: float) -> Floats:
-    return _level(data) + 2 * prior * np.eye(data.wins.shape[0])
+    return _common_shift(data) + 2 * prior * np.eye(data.wins.shape[0])
 
 
 def _maximise(
@@ -142,7 +142,7 @@ def _maximise(
             return params
         if not unsettled.all():
             moving, counts, wins = moving[unsettled], counts[:, unsettled], wins[:, unsettled]
-    raise ArithmeticError(f"the strengths did not settle in {_MAX_STEPS} Newton steps")
+    raise ArithmeticError(f"the strengths did not converge in {_MAX_STEPS} Newton steps")
 
 
 def _refit(data: Choices, point: Floats, weights: Floats) -> Iterator[Floats]:
@@ -151,24 +151,24 @@ def _refit(data: Choices, point: Floats, weights: Floats) -> Iterator[Floats]:
         part = np.ascontiguousarray(weights[:, first : first + batch])
         # Newton's error after a step is about that step squared, so this leaves 1e-4.
         draws = _maximise(data, point, part, PRIOR, tolerance=1e-2)
-        placed = _placed(data, data.counts @ part)
+        connected = _connected(data, data.counts @ part)
         # Centre on the systems that are there, or one's absence would shift all the others.
-        shift = ((draws[:size] - point[:size, None]) * placed).sum(axis=0)
-        shift /= np.maximum(placed.sum(axis=0), 1)
-        draws[:size] = np.where(placed, draws[:size] - shift, np.nan)
+        shift = ((draws[:size] - point[:size, None]) * connected).sum(axis=0)
+        shift /= np.maximum(connected.sum(axis=0), 1)
+        draws[:size] = np.where(connected, draws[:size] - shift, np.nan)
         yield draws
 
 
-def _placed(data: Choices, counts: Floats) -> Bools:
+def _connected(data: Choices, counts: Floats) -> Bools:
     """Which systems each resample connects to its busiest one."""
     games = data.members.T @ counts
-    placed: Bools = (np.arange(len(games))[:, None] == games.argmax(axis=0)) & (games > 0)
-    while not placed.all():
-        reached = data.members.T @ ((data.members @ placed) * counts) > 0
-        if (reached == placed).all():
+    connected: Bools = (np.arange(len(games))[:, None] == games.argmax(axis=0)) & (games > 0)
+    while not connected.all():
+        reached = data.members.T @ ((data.members @ connected) * counts) > 0
+        if (reached == connected).all():
             break
-        placed = reached
-    return placed
+        connected = reached
+    return connected
 
 
 def tiers(data: Choices) -> tuple[Ints | None, Floats | None]:

@@ -1,4 +1,4 @@
-"""A figure of agreement, with its value in each resample."""
+"""An agreement statistic, with its value in each bootstrap resample."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -38,7 +38,7 @@ class Statistic:
         return finite(self.value), *self.limits, self.n
 
     def constant(self, level: float) -> "Statistic":
-        """A fixed level, such as chance, to set against this figure."""
+        """A fixed level, such as chance, to compare this statistic with."""
         return Statistic(level, np.full_like(self.draws, level), self.n, self.units, level, level)
 
     def __sub__(self, other: "Statistic") -> "Statistic":

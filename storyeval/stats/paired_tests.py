@@ -36,7 +36,7 @@ class PairedTests:
     """The standard error; NaN where the test is a sign test."""
     units: Floats
     p: Floats
-    of_prior: Bools
+    due_to_prior: Bools
     """Gaps so small that the prior alone may have made them. Their `p` is 1."""
     by_sign_test: Bools
     """Gaps whose `p` comes from the two systems' own meetings."""
@@ -54,10 +54,10 @@ class PairedTests:
         return matrix
 
     def rank_ranges(self) -> tuple[Ints, Ints]:
-        """Each system's best and worst rank: it is placed against those it differs from at 5%.
+        """Each system's best and worst rank, from its uncorrected tests at 5%.
 
         Correcting these tests too would leave ranges that span most of a large board. But a
-        range always takes in the place of a neighbour that the corrected test cannot part it from.
+        range always includes the rank of a neighbour that the corrected test does not separate.
         """
         differs, size = self.p < ALPHA, len(self.p)
         best = 1 + (differs & (self.difference < 0)).sum(axis=1)
@@ -75,7 +75,7 @@ class PairedTests:
         """The further prompts that give an 80% chance to show the gap, if it is as it looks."""
         gap, error, units = (m[row, column] for m in (self.difference, self.error, self.units))
         level = ALPHA / max(int((~np.isnan(self.p)).sum()) // 2, 1)
-        if np.isnan(self.p[row, column]) or gap == 0 or not units or self.of_prior[row, column]:
+        if np.isnan(self.p[row, column]) or gap == 0 or not units or self.due_to_prior[row, column]:
             return np.nan
         needed = np.log2(2 / level)
         critical = special.ndtri(1 - level / 2)
@@ -92,7 +92,7 @@ class PairedTests:
 def paired_tests(fit: Estimate) -> PairedTests:
     """Student's test of each gap, with the spread that the gap has across resamples.
 
-    Where every prompt went the same way the spread says nothing, and the sign test stands in.
+    Where every prompt went the same way the spread says nothing, and the sign test is used.
     """
     difference = fit.strength[:, None] - fit.strength
     difference[np.abs(difference) < 1e-12 * fit.scale] = 0
@@ -101,24 +101,26 @@ def paired_tests(fit: Estimate) -> PairedTests:
     error = _spread_of_gaps(fit) * np.sqrt(ratio(units, units - 1))
     testable &= ~np.isnan(error)
     one_way = error < NO_SPREAD * fit.scale
-    of_prior = np.abs(difference) * units < _PRIOR_REACH * fit.prior * np.abs(fit.strength).max()
+    due_to_prior = (
+        np.abs(difference) * units < _PRIOR_REACH * fit.prior * np.abs(fit.strength).max()
+    )
     if fit.tier is not None and fit.sweeps is not None:
         across = fit.tier[:, None] != fit.tier
         units = np.where(across, np.where(difference > 0, fit.sweeps, fit.sweeps.T), units)
         one_way |= across
-        of_prior &= ~across
+        due_to_prior &= ~across
     # Such a gap may hardly vary between resamples, and so look certain.
-    of_prior &= np.abs(difference) > error
-    error = np.where(one_way | of_prior | ~testable, np.nan, error)
+    due_to_prior &= np.abs(difference) > error
+    error = np.where(one_way | due_to_prior | ~testable, np.nan, error)
     student = 2 * special.stdtr(units - 1, -np.abs(difference) / error)
     signs = np.where(difference == 0, 1, np.minimum(2 * 0.5**units, 1))
-    p = np.select([~testable, of_prior, one_way], [np.nan, 1, signs], student)
+    p = np.select([~testable, due_to_prior, one_way], [np.nan, 1, signs], student)
     exact = _lopsided_sign_test(fit, difference)
     by_sign_test = exact < p
     # An interval that takes in zero would contradict the test.
     error = np.where(by_sign_test & (p >= ALPHA), np.nan, error)
     return PairedTests(
-        difference, error, units, np.where(by_sign_test, exact, p), of_prior, by_sign_test
+        difference, error, units, np.where(by_sign_test, exact, p), due_to_prior, by_sign_test
     )
 
 

@@ -1,8 +1,8 @@
 """Adaptive pairing: spend the next comparisons where the ranking is least sure.
 
-The votes so far give a Gaussian belief about the Bradley-Terry strengths. Each pick is the pair
+The votes so far give a Gaussian posterior on the Bradley-Terry strengths. Each pick is the pair
 whose result should most reduce the expected number of systems in the wrong order. A pick
-sharpens the belief before the next is made, so that a batch does not ask one thing many times.
+updates the posterior before the next is made, so that a batch does not ask one thing many times.
 """
 
 from collections import Counter
@@ -57,7 +57,7 @@ def next_comparisons(
         wins[index[right], index[left]] += 1 - share
         seen.update([(left, prompt), (right, prompt)])
     np.fill_diagonal(wins, 0)
-    belief = _Belief(wins)
+    posterior = _Posterior(wins)
     games = (wins + wins.T).sum(axis=1)
     pairs = list(waiting)
     first, second = np.array(pairs).T
@@ -72,7 +72,7 @@ def next_comparisons(
         # A system seen on fewer prompts than this would get no interval, however clear its rank.
         fewest = np.minimum(np.minimum(games[first], games[second]), MIN_PROMPTS)
         eligible = is_open & (fewest == fewest[is_open].min())
-        pick = int(np.argmax(np.where(eligible, belief.gains()[first, second], -np.inf)))
+        pick = int(np.argmax(np.where(eligible, posterior.gains()[first, second], -np.inf)))
         queue = waiting[pairs[pick]]
         # The prompt that these two have met least, so that no few prompts decide the ranking.
         position = min(queue, key=times_used)
@@ -81,12 +81,12 @@ def next_comparisons(
         left, right, prompt = available[position]
         seen.update([(left, prompt), (right, prompt)])
         games[list(pairs[pick])] += 1
-        belief.expect(*pairs[pick])
+        posterior.expect(*pairs[pick])
         chosen.append(position)
     return chosen
 
 
-class _Belief:
+class _Posterior:
     """The Laplace approximation to the strengths' posterior."""
 
     def __init__(self, wins: Floats) -> None:
@@ -117,7 +117,7 @@ class _Belief:
         return gain
 
     def expect(self, a: int, b: int) -> None:
-        """Sharpen the belief as one result between `a` and `b` will, whichever way it goes."""
+        """Sharpen the posterior as one result between `a` and `b` will, whichever way it goes."""
         reach = self._covariance[a] - self._covariance[b]
         reach /= np.sqrt(1 / self._information[a, b] + reach[a] - reach[b])
         pull = self._stakes @ reach

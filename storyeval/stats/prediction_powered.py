@@ -1,7 +1,7 @@
 """Prediction-powered estimates (Angelopoulos et al., 2023, with the power tuning of PPI++).
 
-People label a random part of what a judge has labelled. The judge's verdict on everything, less
-its verdict on that part, shows how unrepresentative the part is. That difference averages zero
+People label a random part of what a judge has labelled. The judge's estimate on everything, less
+its estimate on that part, shows how unrepresentative the part is. That difference averages zero
 however biased the judge is, so adding it to people's estimate removes noise and adds no bias.
 """
 
@@ -25,17 +25,19 @@ class Correction:
     draws: Floats
 
 
-def corrected(people: Estimate, correction: Correction, most: float) -> tuple[Estimate, float]:
+def corrected(
+    people: Estimate, correction: Correction, max_weight: float
+) -> tuple[Estimate, float]:
     """People's estimate plus the multiple of the correction that makes it least variable.
 
-    That multiple is returned too: near 0 for a useless judge, and never beyond `most`.
+    That multiple is returned too: near 0 for a useless judge, and never beyond `max_weight`.
     """
     noise = np.nan_to_num(people.draws - people.strength[:, None])
     signal = np.nan_to_num(correction.draws - correction.value[:, None])
-    power = float((signal**2).sum()) * most**2
+    power = float((signal**2).sum()) * max_weight**2
     if power <= 1e-9 * float((noise**2).sum()) or power == 0:
         return people, 0.0
-    weight = float(np.clip(-(noise * signal).sum() / (signal**2).sum(), -most, most))
+    weight = float(np.clip(-(noise * signal).sum() / (signal**2).sum(), -max_weight, max_weight))
     shift = weight * correction.value
     fit = replace(
         people,
@@ -65,7 +67,7 @@ def correction_of_strengths(
     judge = luce.estimate(whole, weights[:, :0], prior=luce.PRIOR)
     names = pd.Index(judge.systems)
 
-    def surprise(votes: pd.DataFrame) -> Floats:
+    def residual_wins(votes: pd.DataFrame) -> Floats:
         """Each system's wins beyond those expected, in each unit."""
         left, right = (names.get_indexer(votes[side]) for side in ("left", "right"))
         sides = indicator(left, len(names)) - indicator(right, len(names))
@@ -77,7 +79,7 @@ def correction_of_strengths(
     rows = names.get_indexer(people.systems)
     # Systems are seen unevenly in a small sample, so each has its own share of labelled votes.
     share = _games(part, names)[rows] / _games(everything, names)[rows]
-    missed = surprise(everything)[rows] * share[:, None] - surprise(part)[rows]
+    missed = residual_wins(everything)[rows] * share[:, None] - residual_wins(part)[rows]
     steps = (
         luce.covariance(pairwise_counts(part, len(weights)), people.strength, luce.PRIOR) @ missed
     )

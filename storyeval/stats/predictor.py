@@ -15,7 +15,7 @@ _TAIL_PERCENT = 1.0
 
 @dataclass(frozen=True, eq=False)
 class Predictor:
-    """intercept + sum of weight × (input, held between low and high, - centre) / spread."""
+    """intercept + sum of weight × (input, clipped to low and high, - centre) / spread."""
 
     low: Floats
     high: Floats
@@ -61,9 +61,9 @@ class TrainingSet:
         low, high = np.nanpercentile(
             seen, [_TAIL_PERCENT, 100 - _TAIL_PERCENT], axis=0, method="nearest"
         )
-        held = np.clip(seen, low, high)
-        spread = np.where(high > low, np.nanstd(held, axis=0), 1)
-        scaling = low, high, np.nanmean(held, axis=0), spread
+        clipped = np.clip(seen, low, high)
+        spread = np.where(high > low, np.nanstd(clipped, axis=0), 1)
+        scaling = low, high, np.nanmean(clipped, axis=0), spread
         x, y = Predictor(*scaling, weight=0 * low).standardised(self.inputs), self.target
         if self.sides is not None:
             x, y = x[self.sides[0]] - x[self.sides[1]], y - 0.5
