@@ -7,12 +7,12 @@ import click
 
 from storyeval.cli import console, labels
 from storyeval.cli.options import CommonFlags, column_option, common_options
+from storyeval.cli.tables import show_table
 from storyeval.validation.options import CalibrateOptions
 
 if TYPE_CHECKING:
     from storyeval.validation.calibration.result import CalibrateResult
 
-_MAX_INPUTS_SHOWN = 3
 _file = click.Path(path_type=Path)
 
 
@@ -69,33 +69,12 @@ def command(
 
 
 def show(result: "CalibrateResult") -> None:
+    from storyeval.reports.validation import calibration_table
+
     console.paragraph(result.summary, bold=True)
-    method = result.method
-    cells = {
-        (row.judge, row.criterion): row
-        for row in (*result.baselines, *result.results)
-        if (row.level, row.method) == ("pooled", method)
-    }
-    rivals = list(dict.fromkeys(row.judge for row in result.baselines))
-    lines = []
-    for formula in result.calibration.criteria if result.results else ():
-        own = cells[result.calibration.name, formula.criterion]
-        beside = [cells.get((name, formula.criterion)) for name in rivals]
-        heaviest = sorted(formula.inputs, key=lambda each: -abs(each.weight))[:_MAX_INPUTS_SHOWN]
-        lines.append(
-            [
-                formula.criterion,
-                ", ".join(each.name for each in heaviest),
-                console.number(own.value),
-                console.span(own.low, own.high),
-                *(console.number(row.value if row else None) for row in beside),
-            ]
-        )
-    if method:
+    if result.method:
         console.say()
-        console.table(
-            ["criterion", "heaviest inputs", method, "95% interval", *rivals], lines, left=2
-        )
+        show_table(calibration_table(result))
     if result.notes:
         console.say()
     for line in result.notes:

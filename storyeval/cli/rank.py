@@ -1,7 +1,5 @@
 """`storyeval rank`."""
 
-import math
-from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -9,12 +7,12 @@ import click
 
 from storyeval.cli import console, labels
 from storyeval.cli.options import CommonFlags, column_option, common_options
+from storyeval.cli.tables import show_table
 from storyeval.core import counted
-from storyeval.core.formatting import percent
 from storyeval.ranking.options import RankOptions
 
 if TYPE_CHECKING:
-    from storyeval.ranking.result import Board, RankResult, Standing
+    from storyeval.ranking.result import Board, RankResult
 
 _MAX_FULL_BOARDS = 6
 
@@ -54,11 +52,13 @@ def command(
 
 
 def show(result: "RankResult") -> None:
+    from storyeval.reports.ranking import board_title
+
     main = result.main_boards
     in_full = main if len(main) <= _MAX_FULL_BOARDS else main[:1]
     if len(main) > 1:
         for board in main:
-            console.paragraph(f"{_title(board)}: {board.summary}", bullet="- ")
+            console.paragraph(f"{board_title(board)}: {board.summary}", bullet="- ")
     for board in in_full:
         if len(main) > 1:
             console.say()
@@ -74,22 +74,16 @@ def show(result: "RankResult") -> None:
         console.paragraph(line)
 
 
-def _title(board: "Board") -> str:
-    group = f", group {board.group}" if board.group else ""
-    return board.criterion + group + (", corrected by people" if board.control == "human" else "")
-
-
 def _show_board(board: "Board", result: "RankResult") -> None:
-    from storyeval.reports.ranking import METHODS
+    from storyeval.reports.ranking import METHODS, board_title, leaderboard
 
-    console.paragraph(f"{_title(board)}: {board.summary}", bold=True)
+    console.paragraph(f"{board_title(board)}: {board.summary}", bold=True)
     method = METHODS[board.method]
     units = counted(board.units, board.resampled[:-1])
-    has_intervals = any(standing.rank_low for standing in board.systems)
-    basis = f"; intervals resample {units}" if has_intervals else f" on {units}"
+    basis = f"; intervals resample {units}" if board.has_intervals else f" on {units}"
     console.paragraph(f"{method.measure}s from {counted(board.n, method.label)}{basis}.")
     console.say()
-    _show_table(board, result.beside(board))
+    show_table(leaderboard(result, board))
     effects = [
         f"{'Uncorrected. ' if board.control else ''}{each.summary}"
         for each in result.controls_of(board)
@@ -99,46 +93,3 @@ def _show_board(board: "Board", result: "RankResult") -> None:
         console.say()
     for line in (*board.notes, *effects):
         console.paragraph(line, bullet="- ")
-
-
-def _show_table(board: "Board", beside: Sequence["Board"]) -> None:
-    standings = board.systems
-    largest = max(abs(standing.strength) for standing in standings)
-    digits = 2
-    if board.method == "adjusted-mean" and largest > 0:
-        digits = min(max(2 - math.floor(math.log10(largest)), 0), 6)
-    columns = {
-        "#": [str(each.rank) for each in standings],
-        "system": [each.system for each in standings],
-        "strength": [console.number(each.strength, digits) for each in standings],
-        "95% interval": [console.span(each.low, each.high, digits) for each in standings],
-        "ranks": [_ranks(each) for each in standings],
-        **_plain_columns(standings, digits),
-    }
-    for other in beside:
-        cells = {s.system: f"{console.number(s.strength, digits)} #{s.rank}" for s in other.systems}
-        header = f"net of {other.control}" if other.control else "uncorrected"
-        columns[header] = [cells.get(each.system, "–") for each in standings]
-    if any(each.failures for each in standings):
-        columns["failed"] = [f"{each.failures:,}" for each in standings]
-    shown = {name: cells for name, cells in columns.items() if set(cells) != {"–"}}
-    console.table(list(shown), zip(*shown.values(), strict=True), left=2)
-
-
-def _ranks(standing: "Standing") -> str:
-    low, high = standing.rank_low, standing.rank_high
-    return "–" if low is None else str(low) if low == high else f"{low}–{high}"
-
-
-def _plain_columns(standings: Sequence["Standing"], digits: int) -> dict[str, list[str]]:
-    if standings[0].mean is not None:
-        return {
-            "mean": [console.number(each.mean, digits) for each in standings],
-            "worst 10%": [console.number(each.worst_tenth, digits) for each in standings],
-        }
-
-    return {
-        "mean rank": [console.number(each.mean_rank, 3) for each in standings],
-        "won": [percent(each.win_rate) for each in standings],
-        "worst 10%": [percent(each.worst_tenth) for each in standings],
-    }

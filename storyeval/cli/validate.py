@@ -9,27 +9,20 @@ import click
 
 from storyeval.cli import console, labels
 from storyeval.cli.options import CommonFlags, column_option, common_options
+from storyeval.cli.tables import show_table
 from storyeval.core import counted, listed
-from storyeval.core.formatting import RELIABILITY_NAMES, truncate
+from storyeval.core.formatting import truncate
 from storyeval.validation.options import ValidateOptions
 
 if TYPE_CHECKING:
-    from storyeval.reports.validation import AgreementTable
-    from storyeval.validation.result import Reliability, ValidateResult, Verdict
+    from storyeval.reports.validation import ValidationView
+    from storyeval.validation.result import ValidateResult, Verdict
 
 _MAX_IN_FULL = 6
 _MAX_NAMED = 12
 _MAX_LINES = 5
 _MAX_REASON_CHARS = 240
 _CHOSE = {0.0: "chose the second", 1.0: "chose the first"}
-_HEADERS = {
-    ("pooled", "accuracy"): "accuracy",
-    ("pooled", "balanced_accuracy"): "balanced",
-    ("pooled", "kappa"): "kappa",
-    ("pooled", "kendall"): "tau",
-    ("within_prompt", "kendall"): "in prompt",
-    ("system", "kendall"): "by system",
-}
 
 
 @click.command()
@@ -63,17 +56,15 @@ def command(
 
 
 def show(result: "ValidateResult") -> None:
-    from storyeval.reports.validation import agreement_table
+    from storyeval.reports.validation import validation_view
 
+    view = validation_view(result)
     console.paragraph(result.summary, bold=True)
-    table = agreement_table(result.to_dict())
-    _show_agreement(table, result)
-    _show_reliability(result)
-    verdicts = [v for rater in table.raters for v in result.verdicts_of(rater.name)]
+    _show_tables(view)
+    verdicts = [each for rater in view.raters for each in result.verdicts_of(rater)]
     _section("Verdicts", _verdict_lines(verdicts))
-    judges = [rater.name for rater in table.raters if rater.kind == "judge"]
-    _section("Biases", _bias_lines(result, judges))
-    _section("Worst disagreements", _disagreement_lines(result, judges[:1]))
+    _section("Biases", _bias_lines(result, view.judges))
+    _section("Worst disagreements", _disagreement_lines(result, view.judges[:1]))
     _section("Notes", result.notes)
 
 
@@ -85,47 +76,20 @@ def _section(title: str, lines: Iterable[str]) -> None:
         console.paragraph(line, bullet="- ")
 
 
-def _show_agreement(table: "AgreementTable", result: "ValidateResult") -> None:
-    if not table.columns:
-        return
-    lines = []
-    for rater in table.raters:
-        cells = [rater.cells.get(column, {}) for column in table.columns]
-        first, *rest = (console.number(cell.get("value")) for cell in cells)
-        name = f"({rater.name})" if rater.kind == "baseline" else rater.name
-        lines.append([name, first, console.span(cells[0].get("low"), cells[0].get("high")), *rest])
-    first, *rest = (_HEADERS[column] for column in table.columns)
-    over = ", over all criteria" if table.is_across_criteria else ""
-    key = "tau is Kendall's; " if any(method == "kendall" for _, method in table.columns) else ""
-    basis = f"intervals resample {result.units:,} {result.resampled}"
-    console.say()
-    console.paragraph(f"Agreement with people{over} ({key}{basis})")
-    console.table(["judge", first, "95% interval", *rest], lines)
-    if table.metrics_left_out:
-        console.say(f"and {counted(table.metrics_left_out, 'more metric')}, which --json has.")
-
-
-def _show_reliability(result: "ValidateResult") -> None:
-    cells: dict[str, dict[str, Reliability]] = {}
-    for row in result.reliability:
-        cells.setdefault(row.criterion, {})[row.method] = row
-    for row in result.reliability_across_criteria:
-        cells.setdefault(f"({row.criterion})", {})[row.method] = row
-    if not cells:
-        return
-    methods = [
-        method for method in RELIABILITY_NAMES if any(method in own for own in cells.values())
-    ]
-    lines = []
-    for criterion, own in cells.items():
-        values = [
-            console.number(own[method].value if method in own else None) for method in methods
-        ]
-        alpha = own["krippendorff_alpha"]
-        lines.append([criterion, values[0], console.span(alpha.low, alpha.high), *values[1:]])
-    names = [RELIABILITY_NAMES[method] for method in methods]
-    console.say()
-    console.table(["people with each other", names[0], "95% interval", *names[1:]], lines)
+def _show_tables(view: "ValidationView") -> None:
+    result = view.result
+    if view.agreement.columns:
+        over = ", over all criteria" if result.across_criteria else ""
+        basis = f"intervals resample {result.units:,} {result.resampled}"
+        console.say()
+        console.paragraph(f"Agreement with people{over} ({basis})")
+        show_table(view.agreement)
+        if view.metrics_left_out:
+            console.say(f"and {counted(view.metrics_left_out, 'more metric')}, which --json has.")
+    if view.reliability.columns:
+        console.say()
+        console.say("People with each other")
+        show_table(view.reliability)
 
 
 def _verdict_lines(verdicts: Sequence["Verdict"]) -> Iterable[str]:

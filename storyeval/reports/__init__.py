@@ -1,1 +1,37 @@
-"""Turn a run folder into HTML, plots and tables."""
+"""Tables, plots and pages, drawn from typed results.
+
+Text and tables, which the terminal also prints, and so load neither matplotlib nor jinja:
+
+    run                    Run: a run's manifest, its stories and each stage's result
+    table, table_formats   Table, and writing one as CSV, Markdown or LaTeX
+    tables                 a run's tables for a paper or a spreadsheet
+    ranking, validation    the leaderboard and agreement tables
+    summary, methods       a run's answer in sentences, and its paragraph of methods
+    signatures             a signature's settings, by key
+
+Pages, whose markup is in templates/:
+
+    page, plots            rendering a template, and plots as SVG and PDF
+    run_report             a run's report, with sections from comparison, scores, continuity
+                           and stories
+    gym, authorship        those commands' reports
+
+To add a table:
+
+1. In `tables`, write a function that returns a Table:
+
+       def _endings(score: ScoreResult) -> Table:
+           cut = Counter(story.system for story in score.cut_off_stories)
+           sizes = {each.system: each.stories for each in score.system_scores}
+           column = Column("Cut off", {name: Cell(cut[name]) for name in sizes}, better="lower")
+           return Table("system", sizes, [column], "Stories that stop in mid-sentence.")
+
+2. Name it in `all_tables`. `storyeval report RUN --export DIR` now writes it in every format.
+
+       if run.score:
+           tables["endings"] = _endings(run.score)
+
+3. To show it on the page, add a line to templates/report.html.j2:
+
+       {% if "endings" in tables %}{{ parts.table(tables.endings) }}{% endif %}
+"""

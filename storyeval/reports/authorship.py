@@ -1,5 +1,7 @@
 """The authorship report."""
 
+from typing import Any
+
 import numpy as np
 from markupsafe import Markup
 from matplotlib.patches import Rectangle
@@ -15,7 +17,6 @@ from storyeval.reports.plots import (
     short_labels,
     to_svg,
 )
-from storyeval.runs.folder import Document
 
 _CELL_INCHES = 0.3
 _MAX_CLASSES = 40
@@ -25,14 +26,6 @@ def authorship_page(result: AuthorshipResult) -> str:
     return render(
         "authorship", result=result, scores_plot=_scores_plot, confusion_plot=_confusion_plot
     )
-
-
-def stored_authorship_page(document: Document) -> str:
-    return authorship_page(AuthorshipResult.model_validate(document))
-
-
-def task_name(task: Document) -> str:
-    return f"{task['task']}{' (spliced)' if task['spliced'] else ''}"
 
 
 def _scores_plot(task: ScoredTask) -> Markup:
@@ -56,7 +49,7 @@ def _confusion_plot(task: ScoredTask) -> Markup | None:
             axes.add_patch(Rectangle(corner, 1, 1, facecolor=colour, alpha=depth, linewidth=0))
             label = f"{100 * share:.0f}" if share > 0.005 else "<1"
             axes.text(column, row, label, ha="center", va="center", fontsize=8)
-        slant: Document = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
+        slant: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
         axes.set_xticks(range(size), names, **(slant if is_crowded else {}))
         axes.set_yticks(range(size), names)
         axes.set(xlim=(-0.5, size - 0.5), ylim=(size - 0.5, -0.5), xlabel="guessed", ylabel="true")

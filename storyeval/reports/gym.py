@@ -17,7 +17,6 @@ from storyeval.gym.transcript import EpisodeMessage, Override, StepOutcome
 from storyeval.reports.page import render
 from storyeval.reports.plots import PlotPoint, interval_plot
 from storyeval.reports.validation import validation_view
-from storyeval.runs.folder import Document
 
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
 _HEAD = (
@@ -89,12 +88,8 @@ def episodes_page(result: GymResult) -> str:
         anchors={each.id: f"episode-{n}" for n, each in enumerate(result.episodes, start=1)},
         turns_of=_turns,
         plots=dict(_plots(result)),
-        validation=result.validation and validation_view(result.validation.to_dict()),
+        validation=result.validation and validation_view(result.validation),
     )
-
-
-def stored_episodes_page(document: Document) -> str:
-    return episodes_page(GymResult.model_validate(document))
 
 
 def _plots(result: GymResult) -> Iterator[tuple[str, str]]:

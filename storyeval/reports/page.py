@@ -13,7 +13,8 @@ from markupsafe import Markup
 from storyeval.core import counted, listed
 from storyeval.core.formatting import figure, percent
 from storyeval.core.version import __version__
-from storyeval.reports.numbers import decimals, fixed
+from storyeval.reports.ranking import METHODS, board_title, leaderboard
+from storyeval.reports.table import decimals, fixed
 
 
 def render(template: str, *, assets: Sequence[str] = (), **values: Any) -> str:
@@ -43,5 +44,6 @@ def _environment() -> Environment:
     )
     environment.filters.update(counted=counted, listed=listed, figure=figure, percent=percent)
     environment.filters.update(decimals=decimals, fixed=fixed)
-    environment.globals.update(version=__version__)
+    environment.globals.update(version=__version__, ranking_methods=METHODS)
+    environment.globals.update(leaderboard=leaderboard, board_title=board_title)
     return environment

@@ -1,104 +1,97 @@
-"""The part of a report that comes from `judge` and `rank`.
+"""Leaderboards as tables, and whose labels a run ranks."""
 
-Which of `rank`'s boards speak for a run.
-"""
-
-from collections import defaultdict
-from typing import NamedTuple
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
 
 from storyeval.core import listed
-from storyeval.reports.plots import PlotPoint, interval_plot
-from storyeval.runs.folder import Document, StoredRun
+from storyeval.ranking.result import Board, RankResult, Standing
+from storyeval.reports.table import Cell, Column, Table, decimals
+
+if TYPE_CHECKING:
+    from storyeval.judges.summary import SystemMeanRow
+    from storyeval.reports.run import Run
 
 
-class Method(NamedTuple):
+class RankingMethod(NamedTuple):
     measure: str
     label: str
     """What it is fitted to, in the singular."""
 
 
 METHODS = {
-    "bradley-terry": Method("Bradley-Terry log-strength", "vote"),
-    "plackett-luce": Method("Plackett-Luce log-strength", "ranking"),
-    "adjusted-mean": Method("Adjusted mean", "rating"),
+    "bradley-terry": RankingMethod("Bradley-Terry log-strength", "vote"),
+    "plackett-luce": RankingMethod("Plackett-Luce log-strength", "ranking"),
+    "adjusted-mean": RankingMethod("Adjusted mean", "rating"),
 }
+_CONTROL_TITLES = {None: "Uncorrected", "human": "Corrected by people"}
 
 
-def raters(run: StoredRun) -> dict[str, str]:
-    """Whose labels each stage ranks."""
-    judges = listed(run.documents.get("judge", {}).get("judges", ["the judge"]), 3)
-    return {"rank_human": "people", "rank": judges}
+@dataclass(frozen=True, slots=True)
+class RunRanking:
+    source: str
+    """`people` or `judge`."""
+    rater: str
+    """`people`, or the judges' names."""
+    result: RankResult
 
 
-def main_boards(run: StoredRun, control: str | None = None) -> list[tuple[str, Document]]:
-    """Who ranked, and their board on the broadest criterion: one for each group of systems."""
-    return [
-        (rater, board)
-        for stage, rater in raters(run).items()
-        if (document := run.documents.get(stage))
-        for board in document["boards"]
-        if (board["criterion"], board["control"]) == (broadest_criterion(document), control)
-    ]
+def rankings_of(run: "Run") -> list[RunRanking]:
+    """People's first, then the judge's."""
+    both = ("people", "people", run.rank_human), ("judge", judge_names(run), run.rank)
+    return [RunRanking(source, rater, result) for source, rater, result in both if result]
 
 
-def raw_boards(document: Document) -> list[Document]:
-    """The broadest first."""
-    broadest = broadest_criterion(document)
-    raw = (board for board in document["boards"] if board["control"] is None)
-    return sorted(raw, key=lambda board: board["criterion"] != broadest)
+def judge_names(run: "Run") -> str:
+    return listed(run.judge.judges, 3) if run.judge else "the judge"
 
 
-def broadest_criterion(document: Document) -> str | None:
-    criteria = [board["criterion"] for board in document["boards"]]
-    general = (name for name in criteria if name.casefold() in ("overall", "total"))
-    return next(general, criteria[0] if criteria else None)
+def unranked_means(run: "Run") -> dict[str, dict[str, "SystemMeanRow"]]:
+    """The judge's means by criterion and system, if no leaderboard shows its verdicts."""
+    return run.judge.means if run.judge and not run.rank else {}
 
 
-_LARGEST_MATRIX = 20
+def board_title(board: Board) -> str:
+    group = f", group {board.group}" if board.group else ""
+    return board.criterion + group + (", corrected by people" if board.control == "human" else "")
 
 
-def quality_view(run: StoredRun) -> Document | None:
-    rankings = [
-        {
-            "rater": rater,
-            "boards": [_board_view(board, document, rater) for board in raw_boards(document)],
-            "notes": document["notes"],
-        }
-        for stage, rater in raters(run).items()
-        if (document := run.documents.get(stage))
-    ]
-    judge = run.documents.get("judge", {})
-    means = judge_means(run)
-    if not (rankings or means):
-        return None
-    # The warnings are at the top of the page.
-    notes = [note for note in judge.get("notes", ()) if not note.startswith("Warning")]
-    return {"rankings": rankings, "judge": raters(run)["rank"], "means": means, "notes": notes}
+def leaderboard(result: RankResult, board: Board) -> Table:
+    """Each system's strength and rank, its strength under each control, and its raw figures."""
+    rows = {each.system: each for each in board.systems}
+    places = decimals(each.strength for each in board.systems)
 
+    def raw(name: str, field: str, *, is_percent: bool = False) -> Column:
+        cells = {system: Cell(getattr(each, field)) for system, each in rows.items()}
+        return Column(name, cells, places=places, is_percent=is_percent)
 
-def judge_means(run: StoredRun) -> dict[str, dict[str, Document]]:
-    """By criterion and system, where no leaderboard shows the verdicts, as with one system."""
-    means: dict[str, dict[str, Document]] = defaultdict(dict)
-    if "rank" not in run.documents:
-        for row in run.documents.get("judge", {}).get("systems", ()):
-            means[row["criterion"]][row["system"]] = row
-    return dict(means)
+    def controlled(control: str | None) -> Column:
+        others = result.standings(board.criterion, control).items()
+        cells = {name: Cell.of(s.strength, s, f"#{s.rank}") for name, s in others if name in rows}
+        return Column(_CONTROL_TITLES.get(control, f"Net of {control}"), cells, places=places)
 
-
-def _board_view(board: Document, document: Document, rater: str) -> Document:
-    rows, criterion = board["systems"], board["criterion"]
-    beside: dict[str, Document] = defaultdict(dict)
-    for other in document["boards"]:
-        if other["control"] and other["criterion"] == criterion:
-            beside[other["control"]] |= {row["system"]: row for row in other["systems"]}
-    own = (criterion, board["group"])
-    estimates = [PlotPoint(row["system"], row["strength"], row["low"], row["high"]) for row in rows]
-    title = f"Strength on {criterion}, judged by {rater}"
-    return board | {
-        "is_main": criterion == broadest_criterion(document),
-        "method": METHODS[board["method"]],
-        "beside": dict(beside),
-        "controls": [c for c in document["controls"] if (c["criterion"], c["group"]) == own],
-        "plot": interval_plot(estimates, title, width=3.7, row_height=0.4),
-        "chances": [row[:_LARGEST_MATRIX] for row in board["win_probability"][:_LARGEST_MATRIX]],
+    is_rated = board.systems[0].mean is not None
+    counts = {
+        system: Cell(each.n, note=f"{each.failures:,} failed" if each.failures else "")
+        for system, each in rows.items()
     }
+    columns = [
+        strength_column("Strength", board),
+        Column("Rank", {name: Cell(s.rank, note=_rank_range(s)) for name, s in rows.items()}),
+        *map(controlled, dict.fromkeys(other.control for other in result.beside(board))),
+        raw("Mean", "mean") if is_rated else raw("Won", "win_rate", is_percent=True),
+        raw("Worst tenth", "worst_tenth", is_percent=not is_rated),
+        Column("Mean rank", {name: Cell(s.mean_rank) for name, s in rows.items()}, places=3),
+        Column(f"{METHODS[board.method].label.capitalize()}s", counts),
+    ]
+    flags = {system: ", ".join(each.flags).replace("_", " ") for system, each in rows.items()}
+    filled = [column for column in columns if not column.is_empty]
+    return Table("system", dict.fromkeys(rows), filled, row_notes=flags)
+
+
+def strength_column(name: str, board: Board) -> Column:
+    return Column(name, {s.system: Cell.of(s.strength, s) for s in board.systems}, "higher")
+
+
+def _rank_range(standing: Standing) -> str:
+    low, high = standing.rank_low, standing.rank_high
+    return "" if low == high else f"{low} to {high}"

@@ -1,66 +1,64 @@
-"""A run's report: one HTML file, drawn from the stored documents alone."""
+"""A run's report: one HTML file."""
 
 import base64
 from collections.abc import Iterator
 
-from storyeval.reports.authorship import stored_authorship_page
+from storyeval.reports.authorship import authorship_page
 from storyeval.reports.comparison import comparison_view
 from storyeval.reports.continuity import continuity_view
-from storyeval.reports.gym import stored_episodes_page
+from storyeval.reports.gym import episodes_page
 from storyeval.reports.methods import methods_paragraph
 from storyeval.reports.page import render
-from storyeval.reports.ranking import main_boards, quality_view
-from storyeval.reports.scores import score_view
+from storyeval.reports.ranking import judge_names, rankings_of, unranked_means
+from storyeval.reports.run import Run
+from storyeval.reports.scores import ScoreView
 from storyeval.reports.stories import story_list
 from storyeval.reports.summary import summarise
 from storyeval.reports.table_formats import FORMATS
-from storyeval.reports.tables import main_table
+from storyeval.reports.tables import all_tables, main_table
 from storyeval.reports.validation import validation_view
-from storyeval.runs.folder import Document, StoredRun
-
-_ASSETS = ("story.css", "story_figures.js", "story_page.js", "story_list.js")
-_OWN_PAGES = {"gym": stored_episodes_page, "authorship": stored_authorship_page}
 
 
-def run_report(run: StoredRun, *, all_texts: bool = False) -> str:
-    for stage, page in _OWN_PAGES.items():
-        if stage in run.documents:
-            return page(run.documents[stage])
-    texts = {story["id"]: story["text"] for story in run.stories}
-    documents = run.documents
-    ranked = [row["system"] for _, board in main_boards(run) for row in board["systems"]]
-    views: Document = {"quality": quality_view(run)}
-    if "compare" in documents:
-        views["compare"] = comparison_view(documents["compare"], documents.get("check"))
-    if "validate" in documents:
-        views["validate"] = validation_view(documents["validate"])
-    if "score" in documents:
-        views["score"] = score_view(documents["score"], texts, list(dict.fromkeys(ranked)))
-    if "check" in documents:
-        views["check"] = continuity_view(documents["check"], texts)
-    views |= {"stories": story_list(run, all_texts=all_texts), "unread": _unread(run)}
-    methods = methods_paragraph(run)
+def run_report(run: Run, *, all_texts: bool = False) -> str:
+    if run.gym:
+        return episodes_page(run.gym)
+    if run.authorship:
+        return authorship_page(run.authorship)
+    texts = {story.id: story.text for story in run.stories}
+    rankings, methods = rankings_of(run), methods_paragraph(run)
+    boards = (board for each in rankings for board in each.result.broadest_boards())
+    ranked = [row.system for board in boards for row in board.systems]
     return render(
         "report",
-        assets=_ASSETS,
+        assets=("story.css", "story_figures.js", "story_page.js", "story_list.js"),
         run=run,
         summary=summarise(run),
-        views=views,
+        tables=all_tables(run),
+        compare=run.compare and comparison_view(run.compare, run.check),
+        rankings=rankings,
+        judge_names=judge_names(run),
+        judge_means=unranked_means(run),
+        validate=run.validate and validation_view(run.validate),
+        score=run.score and ScoreView(run.score, texts, ranked),
+        check=run.check and continuity_view(run.check, texts),
+        story_list=story_list(run, all_texts=all_texts),
+        unread=_unread(run),
         methods=methods,
         downloads=list(_downloads(run, methods)),
     )
 
 
-def _unread(run: StoredRun) -> dict[tuple[str, str], float]:
+def _unread(run: Run) -> dict[tuple[str, str], float]:
     """The share read, by story and stage, wherever it is less than all."""
-    judge = run.documents.get("judge", {})
-    rows = [(row["id"], "check", row) for row in run.documents.get("check", {}).get("stories", ())]
-    rows += [(row["story_id"], "judge", row) for row in judge.get("ratings", ())]
-    shares = (((name, stage), row.get("read_share")) for name, stage, row in rows)
-    return {place: share for place, share in shares if share is not None and share < 1}
+    shares = {(s.id, "check"): s.read_share for s in (run.check.stories if run.check else ())}
+    for row in run.judge.ratings if run.judge else ():
+        if (share := row.get("read_share", 1)) < 1:
+            shares[row["story_id"], "judge"] = share
+    return {place: share for place, share in shares.items() if share < 1}
 
 
-def _downloads(run: StoredRun, methods: str) -> Iterator[tuple[str, str, str]]:
+def _downloads(run: Run, methods: str) -> Iterator[tuple[str, str, str]]:
+    """Each format's title, file name and data URL."""
     for name, form in FORMATS.items():
         text = form.write(main_table(run, every=name == "csv"), methods)
         encoded = base64.b64encode(text.encode(errors="replace")).decode("ascii")

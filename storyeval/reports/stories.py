@@ -1,102 +1,26 @@
-"""The report's list of stories, with their pages, packed so that a large run opens quickly.
+"""The report's list of stories and their pages, packed so that a large run opens quickly.
 
-What the report holds of each story, for the browser to draw on demand.
+The browser draws both on demand, from JSON whose keys templates/story_*.js read.
 """
 
 import base64
 import gzip
 import json
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass
 from statistics import fmean
+from typing import NamedTuple
 
+from storyeval.continuity.llm.outcome import Unread
 from storyeval.core import Segment, Story
 from storyeval.core.story import SKIPPED_KINDS
+from storyeval.judges.result import JudgeResult
+from storyeval.judges.rows import RatingRow, VoteRow
+from storyeval.metrics.result import QuotedSpan
 from storyeval.reports.continuity import shown_finding
-from storyeval.reports.scores import is_looping
-from storyeval.reports.verdicts import story_verdicts
-from storyeval.runs.folder import Document, StoredRun
+from storyeval.reports.run import Run
 from storyeval.text.scenes import split_scenes
-
-_OUTCOMES = {
-    "left": {"left": "won", "right": "lost", "tie": "tied"},
-    "right": {"left": "lost", "right": "won", "tie": "tied"},
-}
-
-
-class StoryPages:
-    """Each stage's rows, by story. All offsets count code points, as the documents' do."""
-
-    def __init__(self, run: StoredRun) -> None:
-        self.scored, self.checked = (
-            {row["id"]: row for row in run.documents.get(stage, {}).get("stories", ())}
-            for stage in ("score", "check")
-        )
-        self._verdicts: dict[str, list[Document]] = defaultdict(list)
-        for story_id, verdict in _verdicts(run.documents.get("judge", {})):
-            self._verdicts[story_id].append(verdict)
-        self._criticisms: dict[str, list[Document]] = defaultdict(list)
-        for each in run.documents.get("judge", {}).get("criticisms", ()):
-            title = f"{each['category']}: {each['comment']}"
-            mark = {"start": each["start"], "end": each["end"], "title": title}
-            self._criticisms[each["story_id"]].append(mark)
-        self.failures: dict[str, list[str]] = defaultdict(list)
-        for failure in run.failures:
-            self.failures[failure["id"]].append(f"{failure['stage']}: {failure['reason']}")
-
-    def size(self, row: Document) -> int:
-        """About how many characters `page` adds with the text."""
-        reasons = sum(len(each["reason"]) for each in self._verdicts.get(row["id"], ()))
-        return len(row["text"]) + len(row.get("prompt") or "") + reasons
-
-    def page(self, row: Document, *, with_text: bool) -> Document:
-        """Findings and failures are always there, so that a story left out hides no fault."""
-        text, checked = row["text"], self.checked.get(row["id"], {})
-        page = {
-            "findings": [shown_finding(f, row["id"], text) for f in checked.get("findings") or ()],
-            "failures": self.failures.get(row["id"], []),
-            "read_share": checked.get("read_share"),
-            "unverified": len(checked.get("unverified", ())),
-        }
-        if not with_text:
-            return page
-        segments = tuple(Segment(**each) for each in row.get("segments") or ())
-        scenes = split_scenes(Story(row["id"], text, segments=segments))
-        evidence = self.scored.get(row["id"], {}).get("evidence", {})
-        # The cast's scene numbers would mislead if scenes are now cut otherwise than they were.
-        is_cut_alike = checked.get("scenes") == len(scenes)
-        return page | {
-            "text": text,
-            "prompt": row.get("prompt"),
-            "scenes": [[each.start, each.end, each.words, each.title] for each in scenes],
-            "loops": _spans(evidence.get("repeated_share", ())),
-            "criticisms": self._criticisms.get(row["id"], []),
-            "unread": _spans(checked.get("unread", ())),
-            "skipped": _spans(asdict(each) for each in segments if each.kind in SKIPPED_KINDS),
-            "cast": (checked.get("cast") or []) if is_cut_alike else [],
-            "ties": checked.get("ties") or [],
-            "verdicts": self._verdicts.get(row["id"], []),
-        }
-
-
-def _spans(located: Iterable[Document]) -> list[list[int]]:
-    return [[each["start"], each["end"]] for each in located]
-
-
-def _verdicts(judge: Document) -> Iterator[tuple[str, Document]]:
-    def said(row: Document, verdict: str) -> Document:
-        rater = f" ({row['rater']})" if len(judge["judges"]) > 1 else ""
-        reason = row.get("reason") or ""
-        return {"criterion": row["criterion"] + rater, "verdict": verdict, "reason": reason}
-
-    for rating in judge.get("ratings", ()):
-        yield rating["story_id"], said(rating, f"{rating['score']:.3g}")
-    for vote in judge.get("votes", ()):
-        for side, rival, letter in (("left", "right", "A"), ("right", "left", "B")):
-            outcome = _OUTCOMES[side][vote["winner"]]
-            yield vote[f"{side}_id"], said(vote, f"{outcome} as {letter} against {vote[rival]}")
-
 
 MAX_CHARACTERS = 30_000_000
 """Of text in one report. Packed, that is about 20 MB."""
@@ -104,103 +28,182 @@ MAX_CHARACTERS = 30_000_000
 _PACK_CHARACTERS = 500_000
 _FIRST_METRICS = ("words", "repeated_share", "cut_off")
 
-Column = tuple[str, str, dict[str, float | None]]
-"""A heading, its meaning, and a value by story id."""
+
+@dataclass(frozen=True, slots=True)
+class StoryList:
+    index: str
+    """The list's columns and rows, packed. A row says which of `packs` has its page."""
+    packs: Sequence[str]
+    count: int
+    left_out: int
+    """How many stories have a page with no text."""
 
 
-def story_list(run: StoredRun, *, all_texts: bool = False) -> Document:
-    pages = StoryPages(run)
-    kept = {row["id"] for row in run.stories} if all_texts else _fitting(run.stories, pages)
-    columns = [*_judge_column(run), *_check_column(pages), *_metric_columns(run, pages)]
-    packs: list[list[Document]] = [[]]
+class _ListColumn(NamedTuple):
+    heading: str
+    meaning: str
+    values: Mapping[str, float | None]
+    """By story id."""
+
+
+@dataclass(frozen=True, slots=True)
+class _ShownVerdict:
+    criterion: str
+    verdict: str
+    reason: str
+
+
+def story_list(run: Run, *, all_texts: bool = False) -> StoryList:
+    pages = _StoryPages(run)
+    kept = {story.id for story in run.stories} if all_texts else _texts_to_keep(run.stories, pages)
+    columns = list(_columns(run))
+    packs: list[list[object]] = [[]]
     rows, filled = [], 0
     for story in run.stories:
-        name = story["id"]
         if filled > _PACK_CHARACTERS:
             packs.append([])
             filled = 0
+        values = (column.values.get(story.id) for column in columns)
         rows.append(
             {
-                "id": name,
-                "system": story["system"],
-                "prompt": story.get("prompt_id"),
-                "flags": _flags(name, pages),
-                "values": [_rounded(values.get(name)) for _, _, values in columns],
+                "id": story.id,
+                "system": story.system,
+                "prompt": story.prompt_id,
+                "flags": pages.faults(story),
+                "values": [None if value is None else round(value, 6) for value in values],
                 "at": [len(packs) - 1, len(packs[-1])],
             }
         )
-        packs[-1].append(pages.page(story, with_text=name in kept))
-        filled += pages.size(story) if name in kept else 0
-    return {
-        "index": _packed({"columns": [column[:2] for column in columns], "rows": rows}),
-        "packs": [_packed(pack) for pack in packs],
-        "count": len(rows),
-        "left_out": len(rows) - len(kept),
-    }
+        packs[-1].append(pages.page(story, with_text=story.id in kept))
+        filled += pages.size(story) if story.id in kept else 0
+    index = _pack({"columns": [(each.heading, each.meaning) for each in columns], "rows": rows})
+    return StoryList(index, list(map(_pack, packs)), len(rows), len(rows) - len(kept))
 
 
-def _fitting(stories: Sequence[Document], pages: StoryPages) -> set[str]:
-    """Stories with a fault come first, and the systems take turns."""
+class _StoryPages:
+    """What each stage says of each story. All offsets count code points."""
+
+    def __init__(self, run: Run) -> None:
+        self._scored = {each.id: each for each in run.score.story_scores} if run.score else {}
+        self._checked = {each.id: each for each in run.check.stories} if run.check else {}
+        self._verdicts = _verdicts(run.judge) if run.judge else {}
+        self._criticisms: dict[str, list[object]] = defaultdict(list)
+        for each in run.judge.criticisms if run.judge else ():
+            title = f"{each['category']}: {each['comment']}"
+            mark = {"start": each["start"], "end": each["end"], "title": title}
+            self._criticisms[each["story_id"]].append(mark)
+        self._failures: dict[str, list[str]] = defaultdict(list)
+        for failure in run.failures:
+            self._failures[failure.id].append(f"{failure.stage}: {failure.reason}")
+
+    def faults(self, story: Story) -> list[str]:
+        scored, checked = self._scored.get(story.id), self._checked.get(story.id)
+        faults = {
+            "contradiction": checked and checked.findings,
+            "loops": scored and scored.is_looping,
+            "cut off": scored and scored.is_cut_off,
+            "failed": story.id in self._failures,
+        }
+        return [name for name, is_there in faults.items() if is_there]
+
+    def size(self, story: Story) -> int:
+        """About how many characters `page` adds with the text."""
+        reasons = sum(len(each.reason) for each in self._verdicts.get(story.id, ()))
+        return len(story.text) + len(story.prompt or "") + reasons
+
+    def page(self, story: Story, *, with_text: bool) -> dict[str, object]:
+        """Findings and failures are always there, so that a story left out hides no fault."""
+        scored, checked = self._scored.get(story.id), self._checked.get(story.id)
+        findings = checked.findings if checked else None
+        page: dict[str, object] = {
+            "findings": [shown_finding(each, story.id, story.text) for each in findings or ()],
+            "failures": self._failures.get(story.id, []),
+            "read_share": checked.read_share if checked else None,
+            "unverified": len(checked.unverified) if checked else 0,
+        }
+        if not with_text:
+            return page
+        scenes = split_scenes(story)
+        return page | {
+            "text": story.text,
+            "prompt": story.prompt,
+            "scenes": [[each.start, each.end, each.words, each.title] for each in scenes],
+            "loops": _spans(scored.evidence.get("repeated_share", ()) if scored else ()),
+            "criticisms": self._criticisms.get(story.id, []),
+            "unread": _spans(checked.unread if checked else ()),
+            "skipped": _spans(each for each in story.segments if each.kind in SKIPPED_KINDS),
+            # The cast's scene numbers would mislead if scenes are now split differently.
+            "cast": checked.cast if checked and checked.scenes == len(scenes) else [],
+            "ties": checked.ties if checked else [],
+            "verdicts": self._verdicts.get(story.id, []),
+        }
+
+
+def _spans(located: Iterable[QuotedSpan | Unread | Segment]) -> list[tuple[int, int]]:
+    return [(each.start, each.end) for each in located]
+
+
+def _verdicts(judge: JudgeResult) -> dict[str, list[_ShownVerdict]]:
+    verdicts = defaultdict(list)
+
+    def add(story_id: str, row: RatingRow | VoteRow, verdict: str) -> None:
+        criterion = row["criterion"] + (f" ({row['rater']})" if len(judge.judges) > 1 else "")
+        verdicts[story_id].append(_ShownVerdict(criterion, verdict, row.get("reason", "")))
+
+    for rating in judge.ratings:
+        add(rating["story_id"], rating, f"{rating['score']:.3g}")
+    outcomes = {"left": ("won", "lost"), "right": ("lost", "won"), "tie": ("tied", "tied")}
+    for vote in judge.votes:
+        left, right = outcomes[str(vote["winner"])]
+        add(vote["left_id"], vote, f"{left} as A against {vote['right']}")
+        add(vote["right_id"], vote, f"{right} as B against {vote['left']}")
+    return verdicts
+
+
+def _texts_to_keep(stories: Sequence[Story], pages: _StoryPages) -> set[str]:
+    """The ids of as many as fit. Stories with a fault come first, and the systems take turns."""
     turns: Counter[tuple[bool, str]] = Counter()
     queue = []
     for place, story in enumerate(stories):
-        is_plain = not _flags(story["id"], pages)
-        turns[is_plain, story["system"]] += 1
-        queue.append((is_plain, turns[is_plain, story["system"]], place))
+        is_plain = not pages.faults(story)
+        turns[is_plain, story.system] += 1
+        queue.append((is_plain, turns[is_plain, story.system], place))
     kept, room = set(), MAX_CHARACTERS
     for *_, place in sorted(queue):
         if (size := pages.size(stories[place])) <= room:
-            kept.add(stories[place]["id"])
+            kept.add(stories[place].id)
             room -= size
     return kept
 
 
-def _flags(story_id: str, pages: StoryPages) -> list[str]:
-    scored = pages.scored.get(story_id, {})
-    faults = {
-        "contradiction": pages.checked.get(story_id, {}).get("findings"),
-        "loops": is_looping(scored),
-        "cut off": scored.get("cut_off") == 1,
-        "failed": story_id in pages.failures,
-    }
-    return [name for name, is_there in faults.items() if is_there]
+def _columns(run: Run) -> Iterator[_ListColumn]:
+    if run.judge and run.judge.has_verdicts:
+        yield _judge_column(run.judge)
+    if run.check:
+        counts = {each.id: each.finding_count for each in run.check.stories_read}
+        yield _ListColumn("findings", "Contradictions that the continuity check reports", counts)
+    if run.score:
+        for metric in sorted(run.score.metrics, key=lambda each: each.name not in _FIRST_METRICS):
+            values = {each.id: each.values[metric.name] for each in run.score.story_scores}
+            if any(value is not None for value in values.values()):
+                yield _ListColumn(metric.name.replace("_", " "), metric.meaning, values)
 
 
-def _judge_column(run: StoredRun) -> Iterable[Column]:
-    verdicts = story_verdicts(run.documents.get("judge", {}))
-    if not verdicts:
-        return
-    overall = [each for each in verdicts if each.criterion.casefold() == "overall"]
+def _judge_column(judge: JudgeResult) -> _ListColumn:
+    judgments = judge.story_judgments()
+    overall = [each for each in judgments if each.criterion.casefold() == "overall"]
     values = defaultdict(list)
-    for each in overall or [each for each in verdicts if not each.is_composite]:
+    for each in overall or [each for each in judgments if not each.is_composite]:
         values[each.story_id].append(each.value)
+    means = {name: fmean(own) for name, own in values.items()}
     scope = "overall" if overall else "over all criteria"
-    heading, meaning = ("won", "Share of its pairs that it won")
-    if verdicts[0].rival is None:
-        heading, meaning = ("rating", "The judge's mean rating")
-    yield heading, f"{meaning}, {scope}", {name: fmean(own) for name, own in values.items()}
+    if judge.kind == "votes":
+        return _ListColumn("won", f"Share of its pairs that it won, {scope}", means)
+    return _ListColumn("rating", f"The judge's mean rating, {scope}", means)
 
 
-def _check_column(pages: StoryPages) -> Iterable[Column]:
-    if pages.checked:
-        found = {name: row["findings"] for name, row in pages.checked.items()}
-        counts: Document = {name: len(own) for name, own in found.items() if own is not None}
-        yield "findings", "Contradictions that the continuity check reports", counts
-
-
-def _metric_columns(run: StoredRun, pages: StoryPages) -> Iterable[Column]:
-    metrics = run.documents.get("score", {}).get("metrics", ())
-    for metric in sorted(metrics, key=lambda each: each["name"] not in _FIRST_METRICS):
-        values = {name: row[metric["name"]] for name, row in pages.scored.items()}
-        if any(value is not None for value in values.values()):
-            yield metric["name"].replace("_", " "), metric["meaning"], values
-
-
-def _rounded(value: float | None) -> float | None:
-    return None if value is None else round(value, 6)
-
-
-def _packed(value: object) -> str:
+def _pack(value: object) -> str:
     """Base64 has no `<`, so nothing in a story can end the element that holds it."""
-    encoded = json.dumps(value, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")
-    return base64.b64encode(gzip.compress(encoded, 6, mtime=0)).decode("ascii")
+    text = json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=asdict)
+    packed = gzip.compress(text.encode(errors="replace"), 6, mtime=0)
+    return base64.b64encode(packed).decode("ascii")

@@ -3,98 +3,95 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from storyeval.continuity.result import CheckResult
 from storyeval.core import counted, listed
-from storyeval.reports.continuity import is_fully_checked
-from storyeval.reports.ranking import judge_means, main_boards, raters
-from storyeval.reports.scores import LOOPING_SHARE, looping_stories
-from storyeval.runs.folder import Document, StoredRun
+from storyeval.judges.result import JudgeResult
+from storyeval.metrics.result import LOOPING_SHARE, ScoreResult, StoryScores
+from storyeval.ranking.result import Board
+from storyeval.reports.ranking import judge_names, rankings_of
+from storyeval.reports.run import Run
 
 
-def summarise(run: StoredRun) -> list[str]:
-    documents = run.documents
-    if alone := documents.get("gym") or documents.get("authorship"):
-        return list(alone["summary"])
-    sentences = [*_rankings(run), *_ratings(run)]
-    judge_notes = documents.get("judge", {}).get("notes", ())
-    sentences += [note for note in judge_notes if note.startswith("Warning")]
-    if validate := documents.get("validate"):
-        sentences.append(f"Checked against people's labels: {validate['summary']}")
-    if "score" in documents and (faults := " ".join(_faults(documents["score"]))):
+def summarise(run: Run) -> list[str]:
+    if alone := run.gym or run.authorship:
+        return list(alone.summary)
+    sentences = list(_rankings(run))
+    if run.judge:
+        if not run.rank:
+            sentences += _lone_system(run.judge, judge_names(run))
+        sentences += [note for note in run.judge.notes if note.is_warning]
+    if run.validate:
+        sentences.append(f"Checked against people's labels: {run.validate.summary}")
+    if run.score and (faults := " ".join(_faults(run.score))):
         sentences.append(faults)
-    if "check" in documents:
-        sentences.append(_continuity(documents["check"]))
-    if not main_boards(run):
+    if run.check:
+        sentences.append(_continuity(run.check))
+    if not rankings_of(run):
         sentences.append(f"Quality has not been ranked: {_why_unranked(run)}.")
     if run.pending:
         awaited = counted(run.pending, "batch reply")
         sentences.insert(0, f"The run is not finished: it awaits {awaited}.")
-    if failed := len({failure["id"] for failure in run.failures}):
+    if failed := len({failure.id for failure in run.failures}):
         them = "them" if failed > 1 else "it"
         sentences.append(f"{counted(failed, 'item')} failed; no figure includes {them}.")
-    return sentences + list(run.manifest["caveats"])
+    return [*sentences, *run.manifest.caveats]
 
 
-def _rankings(run: StoredRun) -> Iterator[str]:
+def _rankings(run: Run) -> Iterator[str]:
     for control, aside in ((None, ""), ("human", " and corrected by people's labels")):
-        for rater, board in main_boards(run, control):
-            name = board["criterion"]
-            about = {"overall": "", "total": ", over all criteria"}.get(name, f", on {name}")
-            if board["group"]:
-                about += f" (group {board['group']}, which met no other)"
-            yield f"Judged by {rater}{aside}{about}: {_outcome(board)}"
+        for ranking in rankings_of(run):
+            for board in ranking.result.broadest_boards(control):
+                name = board.criterion
+                about = {"overall": "", "total": ", over all criteria"}.get(name, f", on {name}")
+                if board.group:
+                    about += f" (group {board.group}, which met no other)"
+                yield f"Judged by {ranking.rater}{aside}{about}: {_outcome(board)}"
 
 
-def _outcome(board: Document) -> str:
-    (first, *others) = board["systems"]
-    if others or first["mean"] is None:
-        return str(board["summary"])
-    interval = "" if first["low"] is None else f" ({first['low']:.3g} to {first['high']:.3g})"
-    return f"{first['system']} averages {first['strength']:.3g}{interval}."
+def _outcome(board: Board) -> str:
+    (first, *others) = board.systems
+    if others or first.mean is None:
+        return board.summary
+    interval = "" if first.low is None else f" ({first.low:.3g} to {first.high:.3g})"
+    return f"{first.system} averages {first.strength:.3g}{interval}."
 
 
-def _ratings(run: StoredRun) -> Iterator[str]:
+def _lone_system(judge: JudgeResult, rater: str) -> Iterator[str]:
     """A lone system has no rank, so its means are the answer."""
-    rows = [row for own in judge_means(run).values() for row in own.values()]
-    if len({row["system"] for row in rows}) != 1:
+    rows, scale = judge.systems, judge.rubric.scale
+    means = [f"{round(r['mean'], 2):,g} on {r['criterion']}" for r in rows if r["mean"] is not None]
+    if not means or len({row["system"] for row in rows}) != 1:
         return
-    judge = run.documents["judge"]
-    means = [
-        f"{round(row['mean'], 2):,g} on {row['criterion']}"
-        for row in rows
-        if row["mean"] is not None
-    ]
-    scale, rater = judge["rubric"]["scale"], raters(run)["rank"]
-    if means and judge["rubric"]["kind"] == "editor":
+    if judge.rubric.kind == "editor":
         yield f"Criticisms per 10,000 words, by {rater}: {listed(means, 6)}."
-    elif means:
+    else:
         rated = f"Rated from {scale[0]} to {scale[1]}" if scale else "Rated"
         yield f"{rated} by {rater}, {rows[0]['system']} averages {listed(means, 6)}."
 
 
-def _why_unranked(run: StoredRun) -> str:
-    if len({story["system"] for story in run.stories}) == 1:
-        has_labels = run.documents.keys() & {"judge", "validate"}
+def _why_unranked(run: Run) -> str:
+    has_labels = run.judge or run.validate
+    if len({story.system for story in run.stories}) == 1:
         return "that takes two systems" + ("" if has_labels else ", and a judge or human labels")
-    if (judge := run.documents.get("judge")) and not (judge["ratings"] or judge["votes"]):
+    if run.judge and not run.judge.has_verdicts:
         return "the judge has given no usable verdict"
-    if judge or run.documents.keys() & {"rank", "validate"}:
+    if has_labels:
         return "this run has no leaderboard"
     return "with no judge and no human labels, the systems are compared on metrics only"
 
 
-def _faults(score: Document) -> Iterator[str]:
-    stories, has_rivals = score["stories"], len(score["systems"]) > 1
-    if looping := looping_stories(stories):
-        who = _whose(looping) if has_rivals else ""
-        where = counted(len(looping), "story")
-        yield f"Loops fill {LOOPING_SHARE:.0%} or more of the text in {where}{who}."
-    if cut := [story for story in stories if story.get("cut_off") == 1]:
-        who = _whose(cut) if has_rivals else ""
-        yield f"The ending is cut off in {counted(len(cut), 'story')}{who}."
+def _faults(score: ScoreResult) -> Iterator[str]:
+    for fault, stories in (
+        (f"Loops fill {LOOPING_SHARE:.0%} or more of the text", score.looping_stories),
+        ("The ending is cut off", score.cut_off_stories),
+    ):
+        if stories:
+            whose = _whose(stories) if len(score.system_scores) > 1 else ""
+            yield f"{fault} in {counted(len(stories), 'story')}{whose}."
 
 
-def _whose(stories: Sequence[Document]) -> str:
-    (worst, most), *others = Counter(story["system"] for story in stories).most_common()
+def _whose(stories: Sequence[StoryScores]) -> str:
+    (worst, most), *others = Counter(story.system for story in stories).most_common()
     if not others:
         return f", {'all ' if most > 1 else ''}by {worst}"
     level = [worst, *(system for system, count in others if count == most)]
@@ -103,13 +100,12 @@ def _whose(stories: Sequence[Document]) -> str:
     return f", {most:,} each by {listed(level, 4)}"
 
 
-def _continuity(check: Document) -> str:
-    read = [story for story in check["stories"] if story["findings"] is not None]
+def _continuity(check: CheckResult) -> str:
+    read, count = check.stories_read, check.finding_count
     if not read:
         return "The continuity check has read no story."
-    partly = sum(not is_fully_checked(story) for story in check["stories"])
-    count = sum(len(story["findings"]) for story in read)
-    flawed = sum(bool(story["findings"]) for story in read)
+    partly = sum(not story.is_complete for story in check.stories)
+    flawed = sum(bool(story.findings) for story in read)
     where = f"{flawed:,} of {counted(len(read), 'story')}" if count else counted(len(read), "story")
     found = counted(count, "contradiction") if count else "no contradiction"
     doubt = f", and {counted(partly, 'story')} could not be checked in full" if partly else ""

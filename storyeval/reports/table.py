@@ -1,11 +1,39 @@
-"""A table of figures with their intervals, in no format yet."""
+"""A table of figures with their intervals. The terminal, the pages and the exports all draw it."""
 
+import math
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Protocol
 
 from storyeval.core import listed
-from storyeval.runs.folder import Document
+from storyeval.core.formatting import percent
+
+_MAX_DECIMALS = 6
+
+
+def decimals(values: Iterable[float | None]) -> int:
+    """How many decimals show about three digits of the largest value. Counts have none."""
+    known = [value for value in values if value is not None]
+    largest = max(map(abs, known), default=0)
+    if largest >= 100 or all(isinstance(value, int) for value in known):
+        return 0
+    if 0 < largest < 0.01:
+        return min(1 - math.floor(math.log10(largest)), _MAX_DECIMALS)
+    return 1 if largest >= 10 else 2 if largest >= 1 else 3
+
+
+def fixed(value: float | None, places: int, minus: str = "−") -> str:
+    return "–" if value is None else f"{value:z,.{places}f}".replace("-", minus)
+
+
+class _Interval(Protocol):
+    @property
+    def low(self) -> float | None: ...
+    @property
+    def high(self) -> float | None: ...
+    @property
+    def n(self) -> int: ...
 
 
 @dataclass(frozen=True, slots=True)
@@ -14,38 +42,64 @@ class Cell:
     low: float | None = None
     high: float | None = None
     n: int | None = None
+    """The sample's size, which only exports give."""
+    note: str = ""
+    """A few words beside the figure, on a page and in the terminal."""
 
     @classmethod
-    def of(cls, row: Document, value: str) -> "Cell":
-        """From a document's row, which has `low`, `high` and `n` beside the value.
-
-        Values that are all alike resample to an interval of no width, which is no certainty.
-        """
-        if row["low"] == row["high"]:
-            return cls(row[value], n=row["n"])
-        return cls(row[value], row["low"], row["high"], row["n"])
+    def of(cls, value: float | None, interval: _Interval, note: str = "") -> "Cell":
+        """An interval of no width is left out: it comes from equal values, and is no certainty."""
+        if interval.low == interval.high:
+            return cls(value, n=interval.n, note=note)
+        return cls(value, interval.low, interval.high, interval.n, note)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Column:
     name: str
     cells: Mapping[str, Cell]
+    """By the row's name."""
     better: str | None = None
     meaning: str = ""
     """For the caption, where the name does not say enough."""
     alias: str | None = None
+    """Another name by which a user may choose it."""
+    places: int | None = None
+    """Its decimals. By default they suit its values."""
+    is_percent: bool = False
+
+    @property
+    def is_empty(self) -> bool:
+        return all(cell.value is None for cell in self.cells.values())
 
     def cell(self, row: str) -> Cell:
         return self.cells.get(row, Cell())
+
+    def format(self, value: float | None, minus: str = "−") -> str:
+        """A column's figures share their decimals, so that they line up."""
+        if self.is_percent:
+            return percent(value)
+        suited = decimals(cell.value for cell in self.cells.values())
+        return fixed(value, suited if self.places is None else self.places, minus)
+
+    def plot(self, title: str, **layout: Any) -> str:
+        """Its values and intervals as inline SVG. `layout` goes to `interval_plot`."""
+        from storyeval.reports.plots import PlotPoint, interval_plot
+
+        points = [PlotPoint(row, c.value, c.low, c.high) for row, c in self.cells.items()]
+        return interval_plot(points, title, **layout)
 
 
 @dataclass(frozen=True, slots=True)
 class Table:
     heading: str
+    """What a row is, such as `system`."""
     rows: Mapping[str, int | None]
     """Each row's name, and its number of stories where that applies."""
     columns: Sequence[Column]
-    remarks: str
+    remarks: str = ""
+    row_notes: Mapping[str, str] = field(default_factory=dict)
+    """A few words beside a row's name, on a page and in the terminal."""
 
     @property
     def caption(self) -> str:

@@ -5,12 +5,11 @@ import io
 import re
 import unicodedata
 from collections.abc import Callable, Iterator
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from itertools import groupby
 
 from storyeval.core.files import unguard_cell
-from storyeval.reports.numbers import decimals, fixed
-from storyeval.reports.table import Table
+from storyeval.reports.table import Table, fixed
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 # An underscore inside a word is no emphasis, and metrics' names are full of them.
@@ -60,7 +59,8 @@ def _csv(table: Table, methods: str) -> str:
     sized = _has_sizes(table)
     writer.writerow([table.heading, *["n"] * sized, *names])
     for row, size in table.rows.items():
-        figures = (part for column in table.columns for part in astuple(column.cell(row)))
+        cells = (column.cell(row) for column in table.columns)
+        figures = (part for c in cells for part in (c.value, c.low, c.high, c.n))
         writer.writerow([text(row), *[size] * sized, *figures])
     return sheet.getvalue()
 
@@ -76,12 +76,11 @@ def _grid(
     sized = _has_sizes(table)
     names = (escape(column.name) + arrows.get(column.better, "") for column in table.columns)
     yield [table.heading.capitalize(), *["n"] * sized, *names]
-    places = [decimals(cell.value for cell in each.cells.values()) for each in table.columns]
     for row, size in table.rows.items():
         line = [escape(row), *[fixed(size, 0)] * sized]
-        for column, own in zip(table.columns, places, strict=True):
+        for column in table.columns:
             cell = column.cell(row)
-            value, low, high = (fixed(each, own, minus) for each in astuple(cell)[:3])
+            value, low, high = (column.format(x, minus) for x in (cell.value, cell.low, cell.high))
             extras = [] if cell.low is None else [f"[{low}, {high}]"]
             if cell.value is not None and cell.n not in (size, None):
                 extras.append(f"n={cell.n:,}")

@@ -1,136 +1,135 @@
-"""The part of a report that comes from `validate`.
-
-Which of `validate`'s figures stand in its one table, in the report and in the terminal.
-"""
+"""Tables of agreement: judges with people, people with each other, and a fitted predictor."""
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 from storyeval.core.formatting import RELIABILITY_NAMES
-from storyeval.reports.plots import PlotPoint, interval_plot
-from storyeval.runs.folder import Document
+from storyeval.reports.table import Cell, Column, Table
+from storyeval.validation.result import Agreement, ValidateResult
 
-Figure = tuple[str, str]
+if TYPE_CHECKING:
+    from storyeval.validation.calibration.result import CalibrateResult
+
+_Statistic = tuple[str, str]
 """A level and a method."""
 
-TAU, BALANCED, _KAPPA = (("pooled", each) for each in ("kendall", "balanced_accuracy", "kappa"))
-TITLES: dict[Figure, str] = {
-    TAU: "Kendall, pooled",
+_TAU, _BALANCED, _KAPPA = (("pooled", each) for each in ("kendall", "balanced_accuracy", "kappa"))
+_TITLES: dict[_Statistic, str] = {
+    _TAU: "Kendall, pooled",
     ("pooled", "accuracy"): "Accuracy",
-    BALANCED: "Balanced accuracy",
+    _BALANCED: "Balanced accuracy",
     _KAPPA: "Kappa",
     ("within_prompt", "kendall"): "Kendall, within prompt",
     ("system", "kendall"): "Kendall, by system",
 }
+_CHANCE = {"kendall": 0, "kappa": 0, "balanced_accuracy": 0.5}
 _MAX_METRICS = 8
+_MAX_INPUTS = 3
 
 
 @dataclass(frozen=True, slots=True)
-class Rater:
-    name: str
-    kind: str
-    """`judge`, `metric` or `baseline`."""
-    cells: Mapping[Figure, Document]
+class ValidationView:
+    """What the page and the terminal show of a validation."""
 
-
-@dataclass(frozen=True, slots=True)
-class AgreementTable:
-    columns: Sequence[Figure]
-    """The first is the one that the raters are ordered by. Empty if nothing could be measured."""
-    raters: Sequence[Rater]
-    """Every judge, best first, then the best metrics, then the baselines."""
+    result: ValidateResult
+    raters: Mapping[str, str]
+    """Each rater's kind: every `judge`, best first, then the best of `metric`, then `baseline`."""
+    agreement: Table
+    """The raters are ordered by its first column. It has none if nothing could be measured."""
+    chance: float | None
+    """What chance scores in that column."""
     metrics_left_out: int
-    is_across_criteria: bool
+
+    @property
+    def judges(self) -> list[str]:
+        return [name for name, kind in self.raters.items() if kind == "judge"]
+
+    @property
+    def reliability(self) -> Table:
+        """People's agreement with each other, by criterion."""
+        named = [(row.criterion, row) for row in self.result.reliability]
+        named += [(f"({row.criterion})", row) for row in self.result.reliability_across_criteria]
+        known = [(name, row) for name, row in named if row.value is not None]
+        columns = [
+            Column(title, cells, places=3)
+            for method, title in RELIABILITY_NAMES.items()
+            if (cells := {name: Cell.of(r.value, r) for name, r in known if r.method == method})
+        ]
+        return Table("criterion", {name: None for name, _ in known}, columns)
+
+    def headline(self, rater: str) -> str:
+        """The rater's verdict, or on how many criteria it got each."""
+        verdicts = self.result.verdicts_of(rater)
+        counts = Counter(each.headline for each in verdicts).most_common()
+        said = "; ".join(f"{headline} on {count}" for headline, count in counts)
+        return f"{said} of {len(verdicts)} criteria" if len(verdicts) > 1 else counts[0][0]
 
 
-def agreement_table(validate: Document) -> AgreementTable:
-    across = validate["across_criteria"]
-    cells: dict[str, dict[Figure, Document]] = {}
+def validation_view(result: ValidateResult) -> ValidationView:
+    across = result.across_criteria
+    figures: dict[str, dict[_Statistic, Cell]] = defaultdict(dict)
     # A figure pooled over criteria comes after its mean, and so takes its place.
-    for row in across or [*validate["results"], *validate["baselines"]]:
-        if (figure := (row["level"], row["method"])) in TITLES and row["value"] is not None:
-            cells.setdefault(row["judge"], {})[figure] = row
-    kinds = {v["judge"]: "metric" if v["metric"] else "judge" for v in validate["verdicts"]}
-    tested = [Rater(name, kind, cells.get(name, {})) for name, kind in kinds.items()]
-    baselines = [Rater(name, "baseline", own) for name, own in cells.items() if name not in kinds]
-    columns = _columns(tested, baselines)
-    tested.sort(key=lambda rater: -_merit(rater, columns[0]) if columns else 0)
-    judges, metrics = ([r for r in tested if r.kind == kind] for kind in ("judge", "metric"))
-    shown = [*judges, *metrics[:_MAX_METRICS], *baselines]
-    return AgreementTable(columns, shown, len(metrics[_MAX_METRICS:]), bool(across))
+    for row in across or (*result.results, *result.baselines):
+        if (row.level, row.method) in _TITLES and row.value is not None:
+            figures[row.judge][row.level, row.method] = _agreement_cell(row, bool(across))
+    kinds = {each.judge: "metric" if each.metric else "judge" for each in result.verdicts}
+    baselines = {name: "baseline" for name in figures if name not in kinds}
+    statistics = _statistics(figures, list(kinds))
+    tested = sorted(kinds, key=lambda name: -_merit(figures[name], kinds[name], statistics[:1]))
+    judges, metrics = ([n for n in tested if kinds[n] == kind] for kind in ("judge", "metric"))
+    raters = {name: kinds[name] for name in (*judges, *metrics[:_MAX_METRICS])} | baselines
+    columns = [
+        Column(_TITLES[key], {n: figures[n][key] for n in raters if key in figures[n]}, places=3)
+        for key in statistics
+    ]
+    left_out = len(metrics[_MAX_METRICS:])
+    scope = ", over all criteria" if across else ""
+    remarks = f"Agreement with people{scope}. Brackets hold 95% intervals."
+    if left_out:
+        remarks += " Only the most telling metrics are shown."
+    table = Table("rater", dict.fromkeys(raters), columns, remarks, raters)
+    chance = _CHANCE.get(statistics[0][1]) if statistics else None
+    return ValidationView(result, raters, table, chance, left_out)
 
 
-def _columns(tested: Sequence[Rater], baselines: Sequence[Rater]) -> list[Figure]:
-    """The figure that most raters have leads, so that like is compared with like."""
-    used = [each for each in TITLES if any(each in r.cells for r in (*tested, *baselines))]
+def _agreement_cell(row: Agreement, is_across_criteria: bool) -> Cell:
+    cell = Cell.of(row.value, row)
+    # A mean over criteria counts criteria, which would pass for the size of the sample.
+    return replace(cell, n=None) if is_across_criteria and row.criterion == "mean" else cell
+
+
+def _statistics(
+    figures: Mapping[str, Mapping[_Statistic, Cell]], tested: Sequence[str]
+) -> list[_Statistic]:
+    """Those in use. The one that most raters have leads, so that like is compared with like."""
+    used = [each for each in _TITLES if any(each in own for own in figures.values())]
     # Only yes-or-no labels have both, and balanced accuracy is what is published for those.
-    preferred = [BALANCED, *used] if {TAU, BALANCED} <= set(used) else used
-    lead = max(preferred, key=lambda each: sum(each in r.cells for r in tested), default=None)
+    preferred = [_BALANCED, *used] if {_TAU, _BALANCED} <= set(used) else used
+    raters_with = Counter(each for name in tested for each in figures.get(name, ()))
+    lead = max(preferred, key=lambda each: raters_with[each], default=None)
     return sorted(used, key=lambda each: each != lead)
 
 
-def _merit(rater: Rater, lead: Figure) -> float:
+def _merit(figures: Mapping[_Statistic, Cell], kind: str, lead: Sequence[_Statistic]) -> float:
     """A metric may run the other way or tie often, so it goes by the size of its tau or kappa."""
-    figures = [TAU, _KAPPA, lead] if rater.kind == "metric" else [lead]
-    values: list[float] = [rater.cells[each]["value"] for each in figures if each in rater.cells]
-    if not values:
-        return float("-inf")
-    return abs(values[0]) if rater.kind == "metric" else values[0]
+    for statistic in [_TAU, _KAPPA, *lead] if kind == "metric" else lead:
+        if (value := figures.get(statistic, Cell()).value) is not None:
+            return abs(value) if kind == "metric" else value
+    return float("-inf")
 
 
-_MAX_DISAGREEMENTS = 10
-
-
-def validation_view(validate: Document) -> Document:
-    table, verdicts = agreement_table(validate), _by_judge(validate)
-    judges = [rater.name for rater in table.raters if rater.kind == "judge"]
-    disagreements = [each for each in validate["disagreements"] if each["judge"] in judges]
-    disagreements.sort(key=lambda each: -abs(each["human"] - each["judge_value"]))
-    people: dict[str, Document] = defaultdict(dict)
-    for row in validate["reliability"]:
-        if row["value"] is not None:
-            people[row["criterion"]][row["method"]] = row
-    measured = {method for row in people.values() for method in row}
-    return validate | {
-        "judges": judges,
-        "table": table,
-        "titles": TITLES,
-        "plot": _plot(table) if table.columns else None,
-        "verdicts": [
-            (rater, _reach(verdicts[rater.name]), verdicts[rater.name])
-            for rater in table.raters
-            if rater.kind != "baseline"
-        ],
-        "biases": [b for b in validate["biases"] if b["clear"] and b["judge"] in judges],
-        "people": dict(people),
-        "reliability_names": {
-            key: name for key, name in RELIABILITY_NAMES.items() if key in measured
-        },
-        "worst": disagreements[:_MAX_DISAGREEMENTS],
-    }
-
-
-def _by_judge(validate: Document) -> dict[str, list[Document]]:
-    verdicts = defaultdict(list)
-    for verdict in validate["verdicts"]:
-        verdicts[verdict["judge"]].append(verdict)
-    return verdicts
-
-
-def _reach(verdicts: Sequence[Document]) -> str:
-    counts = Counter(each["headline"] for each in verdicts).most_common()
-    said = "; ".join(f"{headline} on {count}" for headline, count in counts)
-    return f"{said} of {len(verdicts)} criteria" if len(verdicts) > 1 else str(counts[0][0])
-
-
-def _plot(table: AgreementTable) -> str:
-    lead = table.columns[0]
-    estimates = [
-        PlotPoint(rater.name, cell["value"], cell["low"], cell["high"])
-        for rater in table.raters
-        if (cell := rater.cells.get(lead))
-    ]
-    chance = {"kendall": 0, "kappa": 0, "balanced_accuracy": 0.5}.get(lead[1])
-    title = f"Agreement with people: {TITLES[lead]}"
-    return interval_plot(estimates, title, width=3.4, row_height=0.34, baseline=chance)
+def calibration_table(result: "CalibrateResult") -> Table:
+    """A predictor's agreement with people on each criterion, beside its baselines'."""
+    cells: dict[str, dict[str, Cell]] = defaultdict(dict)
+    for row in (*result.results, *result.baselines):
+        if (row.level, row.method) == ("pooled", result.method):
+            cells[row.judge][row.criterion] = Cell.of(row.value, row)
+    own = Column(str(result.method), cells.pop(result.calibration.name, {}), places=3)
+    heaviest = {}
+    for formula in result.calibration.criteria:
+        inputs = sorted(formula.inputs, key=lambda each: -abs(each.weight))
+        heaviest[formula.criterion] = ", ".join(each.name for each in inputs[:_MAX_INPUTS])
+    columns = [own, *(Column(name, theirs, places=3) for name, theirs in cells.items())]
+    return Table("criterion (heaviest inputs)", dict.fromkeys(own.cells), columns, "", heaviest)
