@@ -1,18 +1,19 @@
 import pytest
 
+from storyeval.core import Span
 from storyeval.reports.continuity import in_context, place_of
 
 
 def test_context_stops_at_a_blank_line():
     text = "Before.\n\nShe had blue eyes then.\n\nAfter."
-    shown = in_context(text, {"start": 17, "end": 26})
-    assert shown == {"before": "She had ", "quote": "blue eyes", "after": " then."}
+    shown = in_context(text, Span(17, 26))
+    assert shown == ("She had ", "blue eyes", " then.")
 
 
 def test_a_script_without_spaces_keeps_its_quote_and_context():
     text = "雨" * 200 + "雪" * 500 + "風" * 200
-    assert in_context(text, {"start": 200, "end": 700})["quote"] == "雪" * 420
-    assert in_context(text, {"start": 200, "end": 210})["before"] == "… " + "雨" * 110
+    assert in_context(text, Span(200, 700))[1] == "雪" * 420
+    assert in_context(text, Span(200, 210))[0] == "… " + "雨" * 110
 
 
 @pytest.mark.parametrize(
@@ -26,4 +27,4 @@ def test_a_script_without_spaces_keeps_its_quote_and_context():
     ],
 )
 def test_a_place_names_no_folder(where, shown):
-    assert place_of({"where": where, "line": 7}, "team/ann") == shown
+    assert place_of(where, 7, "team/ann") == shown

@@ -6,8 +6,8 @@ import pytest
 import storyeval
 from storyeval.pipeline.demo import DATA
 from storyeval.reports import continuity
+from storyeval.reports.run import Run
 from storyeval.reports.run_report import run_report
-from storyeval.runs.folder import StoredRun, read_run
 
 HOSTILE = {
     "careful": "<script>alert(1)</script>",
@@ -111,8 +111,8 @@ def test_a_phone_shows_the_end_of_a_long_name(opened):
     assert cells.evaluate_all("all => all.every(cell => cell.scrollWidth <= cell.clientWidth)")
 
 
-def test_it_suggests_the_flags_that_run_has(opened):
-    assert "read it with --check-model MODEL" in opened.inner_text("#continuity")
+def test_it_suggests_the_options_that_run_has(opened):
+    assert "read it with check_model='MODEL'" in opened.inner_text("#continuity")
 
 
 def test_finding_nothing_is_not_shown_as_certainty(tmp_path, cli):
@@ -189,15 +189,15 @@ def test_the_methods_are_a_paragraph_and_the_table_can_be_saved(opened):
 
 def test_a_link_lists_the_stories_past_those_shown(report_folder, page, tmp_path, monkeypatch):
     monkeypatch.setattr(continuity, "MAX_LISTED", 2)
-    run = read_run(report_folder)
-    found = [f for story in run.documents["check"]["stories"] for f in story["findings"] or ()]
-    only_check = StoredRun(run.manifest, run.stories, {"check": run.documents["check"]})
+    run = Run.read(report_folder)
+    found = [f for story in run.check.stories for f in story.findings or ()]
+    only_check = Run(run.manifest, run.stories, check=run.check)
     (tmp_path / "r.html").write_text(run_report(only_check), encoding="utf-8")
     page.goto((tmp_path / "r.html").as_uri())
     page.wait_for_selector("#story-rows tr")
-    surest = sorted(found, key=lambda each: -each["confidence"])[:2]
-    assert page.locator("#findings code").all_inner_texts() == [each["id"] for each in surest]
+    surest = sorted(found, key=lambda each: -each.confidence)[:2]
+    assert page.locator("#findings code").all_inner_texts() == [each.id for each in surest]
     assert f"These are 2 of the {len(found)}." in page.inner_text("#continuity")
     page.get_by_role("link", name="list the stories with a finding").click()
-    flawed = sum(bool(story["findings"]) for story in run.documents["check"]["stories"])
+    flawed = sum(bool(story.findings) for story in run.check.stories)
     assert page.inner_text("#story-count") == f"{flawed} of 31"

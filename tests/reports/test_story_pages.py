@@ -1,12 +1,16 @@
-"""A story's page, drawn from documents that are written out here."""
+"""A story's page, drawn from results that are written out here."""
 
 import pytest
 
-from storyeval.core import Story
+from storyeval.continuity.findings import Coverage
+from storyeval.continuity.result import CheckResult
+from storyeval.core import Failure, Story
 from storyeval.reports import stories as story_list
+from storyeval.reports.run import FailedStage, Run
 from storyeval.reports.run_report import run_report
-from storyeval.runs.folder import describe_run
+from storyeval.runs.folder import Manifest
 
+MANIFEST = Manifest(stages={}, files=())
 TEXT = (
     "🙂🙂 Ann's hat is red. </script><img src=x> Bo waved.\r\n\r\n* * *\r\n\r\n"
     "Ann met Cy 🙂. Ann's hat is blue.\r\n\r\n* * *\r\n\r\nAnn left Bo."
@@ -24,9 +28,18 @@ def span(quote):
 
 
 def checked(**changes):
-    evidence = [span(q) | {"quote": q, "line": 1, "scene": n} for n, q in enumerate(QUOTES, 1)]
-    finding = {"id": "f", "kind": "object", "message": "Red, then blue.", "confidence": 0.9}
-    story = {"id": "hat", "scenes": 3, "read_share": 1, "unverified": [], "cast": CAST}
+    evidence = [
+        span(q) | {"quote": q, "line": 1, "scene": n, "where": "hat:1"}
+        for n, q in enumerate(QUOTES, 1)
+    ]
+    finding = {
+        "id": "f",
+        "kind": "object",
+        "entity": "hat",
+        "message": "Red, then blue.",
+        "confidence": 0.9,
+    }
+    story = {"id": "hat", "words": 20, "scenes": 3, "read_share": 1, "unverified": [], "cast": CAST}
     story |= {"ties": [{"a": "<b>Bo", "b": "Cy", "relation": "sibling"}]}
     return story | {"findings": [finding | {"evidence": evidence}]} | changes
 
@@ -34,17 +47,10 @@ def checked(**changes):
 @pytest.fixture
 def show(page, tmp_path):
     def open_story(story, others=(), name="hat", **options):
-        documents = {"check": {"signature": "rules|v:1", "stories": [story]}}
-        documents["check"] |= {
-            "summary": "",
-            "coverage": {"recall": None},
-            "systems": [],
-            "notes": [],
-            "failures": [],
-            "pending": 0,
-        }
-        stories = [*others, Story("hat", TEXT)]
-        run = describe_run(stories, documents, [], title="T", corpus="C", caveats=[])
+        coverage = Coverage("offline", (), (), None, None, None)
+        about = {"signature": "rules|v:1", "summary": "", "min_confidence": 0, "systems": ()}
+        check = CheckResult(stories=[story], coverage=coverage, **about)
+        run = Run(MANIFEST, [*others, Story("hat", TEXT)], check=check)
         path = tmp_path / f"{len(list(tmp_path.iterdir()))}.html"
         path.write_text(run_report(run, **options), encoding="utf-8")
         page.goto(f"{path.as_uri()}#story={name}")
@@ -55,7 +61,9 @@ def show(page, tmp_path):
 
 
 def test_the_text_is_whole_and_marks_hold_past_emoji_and_overlaps(show):
-    page = show(checked(read_share=0.8, unread=[span("is blue.\r\n\r\n* * *\r\n\r\nAnn left")]))
+    gap = span("is blue.\r\n\r\n* * *\r\n\r\nAnn left")
+    gap |= {"first_scene": 2, "last_scene": 3, "reading": "facts", "reason": "No reply."}
+    page = show(checked(read_share=0.8, unread=[gap]))
     assert page.text_content(".text") == TEXT
     assert page.locator(".text .clash").all_text_contents() == [QUOTES[0], "Ann's hat ", "is blue."]
     assert page.locator(".text .clash.gap").all_text_contents() == ["is blue."]
@@ -65,7 +73,7 @@ def test_the_text_is_whole_and_marks_hold_past_emoji_and_overlaps(show):
 
 
 def test_a_story_with_an_open_claim_does_not_pass_for_clean(show):
-    claim = checked()["findings"][0] | {"confidence": None}
+    claim = checked()["findings"][0] | {"confidence": None, "reason": "No reply."}
     page = show(checked(findings=[], unverified=[claim]))
     assert "left 1 claim about this story unverified" in page.inner_text("#reader .warning")
     assert "missed some, and 1 story could not be checked in full" in page.text_content(".answer")
@@ -94,7 +102,7 @@ def test_the_graph_and_the_timeline_show_who_is_in_which_scene(show):
     assert "Ann met Cy" in page.inner_text(".reached")
 
 
-@pytest.mark.parametrize("change", [{"cast": None, "ties": None}, {"scenes": 7}])
+@pytest.mark.parametrize("change", [{"cast": (), "ties": ()}, {"scenes": 7}])
 def test_no_graph_without_a_cast_that_fits_the_scenes(show, change):
     page = show(checked(**change))
     assert page.locator(".graph").count() == 0
@@ -113,9 +121,10 @@ def test_past_the_limit_faulty_stories_keep_their_text_and_the_page_says_so(show
 
 
 def test_a_long_table_gets_a_filter(page, tmp_path):
-    failures = [{"id": f"s{n}", "stage": "gym", "reason": f"Fault {n % 5}."} for n in range(30)]
-    documents = {"generate": {"failures": failures, "pending": 0}}
-    run = describe_run([Story("hat", TEXT)], documents, [], title="T", corpus="C", caveats=[])
+    failures = [Failure(f"s{n}", "rank", f"Fault {n % 5}.") for n in range(30)]
+    run = Run(
+        MANIFEST, [Story("hat", TEXT)], failed={"rank_failed": FailedStage(failures=failures)}
+    )
     (tmp_path / "r.html").write_text(run_report(run), encoding="utf-8")
     page.goto((tmp_path / "r.html").as_uri())
     assert page.locator("#failures tbody tr:visible").count() == 20

@@ -2,17 +2,29 @@
 
 import csv
 import io
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 
 import storyeval
-from storyeval.reports.numbers import decimals
+from storyeval.authorship.result import AuthorshipResult, MethodScore, ScoredTask, UnscoredTask
+from storyeval.cli.tables import show_table
+from storyeval.gym.result import GymResult, StorytellerTotals
+from storyeval.reports.page import _environment
+from storyeval.reports.ranking import leaderboard
+from storyeval.reports.run import Run
+from storyeval.reports.table import Cell, Column, Table, decimals
 from storyeval.reports.table_formats import FORMATS
 from storyeval.reports.tables import all_tables, main_table
-from storyeval.reports.validation import agreement_table
-from storyeval.runs.folder import StoredRun
+from storyeval.reports.validation import validation_view
+from storyeval.stats.means import Mean
+from storyeval.validation.result import Agreement, ValidateResult, Verdict
 from tests.support.judging import judging_by
 from tests.support.scripted import Scripted
+
+STORED = Path(__file__).parents[1] / "fixtures" / "run-v1"
 
 
 def lines_of(table):
@@ -44,13 +56,12 @@ def test_an_editors_criticisms_are_counted_and_marked_in_the_text(tmp_path, page
 
 
 def test_a_gym_run_has_a_row_a_model_and_no_score_for_a_failed_one():
-    rated = {"UX": {"mean": 4.25, "low": 3.5, "high": 4.9, "n": 7}}
     models = [
-        {"system": "kind", "episodes": 8, "scores": rated},
-        {"system": "mute", "episodes": 8, "scores": {}},
+        StorytellerTotals.model_construct(system=system, episodes=8, scores=scores)
+        for system, scores in (("kind", {"UX": Mean(4.25, 3.5, 4.9, 7)}), ("mute", {}))
     ]
-    gym = {"models": models, "composites": ["StoryQ", "UX"], "dimensions": []}
-    assert lines_of(main_table(StoredRun({}, [], {"gym": gym})))[:4] == [
+    gym = GymResult.model_construct(models=models, composites=["StoryQ", "UX"], dimensions=[])
+    assert lines_of(main_table(Run(None, [], gym=gym)))[:4] == [
         "| System | n | UX ↑ |",
         "| :-- | --: | --: |",
         "| kind | 8 | 4.25 [3.50, 4.90] n=7 |",
@@ -59,40 +70,39 @@ def test_a_gym_run_has_a_row_a_model_and_no_score_for_a_failed_one():
 
 
 def test_an_authorship_run_has_a_row_a_method():
-    svm = {"method": "svm", "macro_f1": 0.9, "low": 0.8, "high": 0.95}
-    task = {"task": "count", "spliced": True, "n": 40, "chance": 0.2, "methods": [svm]}
-    tasks = [task, task | {"task": "detection", "methods": []}]
-    table = main_table(StoredRun({}, [], {"authorship": {"tasks": tasks}}))
+    svm = MethodScore(method="svm", macro_f1=0.9, low=0.8, high=0.95, confusion=())
+    tasks = [
+        ScoredTask.model_construct(task="count", spliced=True, n=40, chance=0.2, methods=[svm]),
+        UnscoredTask(task="detection", spliced=False, reason="too few stories"),
+    ]
+    table = main_table(Run(None, [], authorship=AuthorshipResult.model_construct(tasks=tasks)))
     assert lines_of(table)[0] == "| Method | count (spliced) ↑ |"
     assert lines_of(table)[2:4] == ["| svm | 0.900 [0.800, 0.950] n=40 |", "| chance | 0.200 |"]
 
 
-def validation(method, values, criterion="mean"):
-    shared = {
-        "criterion": criterion,
-        "level": "pooled",
-        "method": method,
-        "low": None,
-        "high": None,
-    }
-    return {
-        "across_criteria": [shared | {"judge": j, "value": v, "n": 6} for j, v in values.items()],
-        "verdicts": [{"judge": name, "metric": name != "referee"} for name in values],
-    }
+def validation(values_by_method, criterion="mean"):
+    rows = [
+        Agreement(judge, criterion, "pooled", method, value, None, None, 6)
+        for method, values in values_by_method.items()
+        for judge, value in values.items()
+    ]
+    verdicts = [
+        Verdict(judge, criterion, "", "", "", judge != "referee", 6, 0, None, (), None)
+        for judge in dict.fromkeys(row.judge for row in rows)
+    ]
+    return ValidateResult.model_construct(across_criteria=rows, verdicts=verdicts)
 
 
 @pytest.mark.parametrize("method", ["kappa", "kendall"])
 def test_a_metric_that_runs_the_other_way_is_among_the_most_telling(method):
-    document = validation("accuracy", {"weak": 0.6, "reversed": 0.1, "referee": 0.5})
-    sizes = validation(method, {"weak": 0.2, "reversed": -0.7})
-    document["across_criteria"] += sizes["across_criteria"]
-    raters = agreement_table(document).raters
-    assert [each.name for each in raters] == ["referee", "reversed", "weak"]
+    accuracy = {"weak": 0.6, "reversed": 0.1, "referee": 0.5}
+    result = validation({"accuracy": accuracy, method: {"weak": 0.2, "reversed": -0.7}})
+    assert list(validation_view(result).agreement.rows) == ["referee", "reversed", "weak"]
 
 
 @pytest.mark.parametrize(("criterion", "shown"), [("mean", "0.300"), ("pooled", "0.300 n=6")])
 def test_a_count_of_criteria_is_not_given_as_the_samples_size(criterion, shown):
-    run = StoredRun({}, [], {"validate": validation("kendall", {"referee": 0.3}, criterion)})
+    run = Run(None, [], validate=validation({"kendall": {"referee": 0.3}}, criterion))
     assert lines_of(all_tables(run)["agreement"])[2] == f"| referee | {shown} |"
 
 
@@ -102,3 +112,38 @@ def test_a_count_of_criteria_is_not_given_as_the_samples_size(criterion, shown):
 )
 def test_a_column_shares_its_decimals(values, places):
     assert decimals(values) == places
+
+
+def test_the_terminal_and_the_page_draw_the_same_figures(capsys):
+    score = Column("Score", {"<a>": Cell(1.5, -0.25, 2.0), "b": Cell(0.5, note="2 failed")})
+    won = Column("Won", {"<a>": Cell(0.75)}, is_percent=True)
+    table = Table("system", {"<a>": None, "b": None}, [score, won], row_notes={"b": "winless"})
+    show_table(table)
+    assert [" ".join(line.split()) for line in capsys.readouterr().out.splitlines()] == [
+        "System Score 95% interval Won",
+        "<a> 1.50 -0.25 to 2.00 75%",
+        "b (winless) 0.50 (2 failed) – –",
+    ]
+    html = _environment().get_template("parts.html.j2").module.table(table)
+    assert "<a>" not in html
+    assert html.striptags() == "SystemScoreWon <a> 1.50[−0.25, 2.00] 75% bwinless 0.502 failed –"
+
+
+def test_a_leaderboard_has_each_control_beside_the_strength():
+    result = Run.read(STORED).rank
+    board = result.raw_boards[0]
+    columns = {column.name: column for column in leaderboard(result, board).columns}
+    corrected = result.standings(board.criterion, "human")
+    for row in board.systems:
+        assert columns["Strength"].cell(row.system).value == row.strength
+        assert (
+            columns["Corrected by people"].cell(row.system).value == corrected[row.system].strength
+        )
+
+
+def test_text_and_tables_load_no_plots_or_templates():
+    program = (
+        "import sys; from storyeval.reports import methods, summary, table_formats, tables; "
+        "assert not {'matplotlib', 'jinja2'} & sys.modules.keys()"
+    )
+    subprocess.run([sys.executable, "-c", program], check=True, timeout=120)
