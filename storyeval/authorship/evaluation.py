@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from sklearn.metrics import confusion_matrix
 from sklearn.tree import DecisionTreeClassifier
 
 from storyeval.authorship.parts import AuthoredStory
@@ -108,22 +107,30 @@ def score_method(
     name: str, truth: Ints, predictions: Ints, units: Sequence[str], classes: int, seed: int
 ) -> MethodScore:
     """The mean F1 of the classes in `truth`, with a 95% interval that resamples `units`."""
-    codes = number_units(units, seed)
-    count = int(codes.max()) + 1
-    tallies = np.zeros((3, max(truth.max(), predictions.max()) + 1, count))
-    np.add.at(tallies[0], (truth, codes), truth == predictions)
-    np.add.at(tallies[1], (truth, codes), 1)
-    np.add.at(tallies[2], (predictions, codes), 1)
-    right, actual, guessed = tallies @ np.column_stack(
-        [np.ones(count), draw_weights(count, _RESAMPLES, seed)]
-    )
+    is_actual, is_guessed = np.eye(classes)[truth], np.eye(classes)[predictions]
+    bootstrap = Bootstrap(np.hstack([is_actual * is_guessed, is_actual, is_guessed]), units, seed)
+    right, actual, guessed = np.split(bootstrap.totals, 3)
     scores = (2 * right / np.maximum(actual + guessed, 1)).sum(axis=0) / (actual > 0).sum(axis=0)
-    low, high = np.clip(interval(scores[0], scores[1:], count), 0, 1)
-    # Resamples that all agree, as when every guess is right, do not prove a width of 0.
-    return MethodScore(
-        method=name,
-        macro_f1=scores[0],
-        low=low if high > low else None,
-        high=high if high > low else None,
-        confusion=confusion_matrix(truth, predictions, labels=range(classes)).tolist(),
-    )
+    low, high = bootstrap.limits(scores, 0, 1)
+    confusion = (is_actual.T @ is_guessed).astype(int).tolist()
+    return MethodScore(method=name, macro_f1=scores[0], low=low, high=high, confusion=confusion)
+
+
+class Bootstrap:
+    """`totals` has each column's sum: over all the rows first, then in each resample of `units`."""
+
+    def __init__(self, rows: Floats, units: Sequence[str], seed: int) -> None:
+        codes = number_units(units, seed)
+        self._count = count = len(set(codes))
+        sums = np.zeros((count, rows.shape[1]))
+        np.add.at(sums, codes, rows)
+        weights = np.column_stack([np.ones(count), draw_weights(count, _RESAMPLES, seed)])
+        self.totals = sums.T @ weights
+
+    def limits(
+        self, values: Floats, floor: float = -np.inf, ceiling: float = np.inf
+    ) -> tuple[float | None, float | None]:
+        """The 95% interval of a statistic that was computed from `totals`."""
+        low, high = np.clip(interval(values[0], values[1:], self._count), floor, ceiling)
+        # Resamples that all agree, as when every guess is right, do not prove a width of 0.
+        return (low, high) if high > low else (None, None)

@@ -11,6 +11,7 @@ from statistics import fmean
 
 import numpy as np
 
+from storyeval.authorship.evaluation import Bootstrap
 from storyeval.authorship.parts import AuthoredStory, Boundary
 from storyeval.authorship.result import (
     Excerpt,
@@ -34,12 +35,10 @@ from storyeval.judges.result import JudgeResult
 from storyeval.judges.rubric import load_rubric
 from storyeval.llm import ModelLike, Session
 from storyeval.stats.arrays import Floats
-from storyeval.stats.resampling import draw_weights, interval, number_units
 
 AFTER_WORDS = 100
 """An error is at a hand-off if it is made within this many words after one."""
 
-_RESAMPLES = 1000
 _RATE_WORDS = 10_000
 
 
@@ -155,20 +154,13 @@ def _contrast(
     tallies: Sequence[Sequence[float]], groups: Sequence[str], seed: int
 ) -> HandoffContrast:
     """Two ratios and their difference, from rows of (sum, size, sum, size), resampling prompts."""
-    codes = number_units(groups, seed)
-    count = len(set(codes))
-    totals = np.zeros((count, 4))
-    np.add.at(totals, codes, np.reshape(tallies, (-1, 4)))
-    sums = totals.T @ np.column_stack([np.ones(count), draw_weights(count, _RESAMPLES, seed)])
+    bootstrap = Bootstrap(np.reshape(tallies, (-1, 4)), groups, seed)
+    sums = bootstrap.totals
     near, rest = sums[::2] / np.where(sums[1::2] > 0, sums[1::2], np.nan)
 
     def estimate(values: Floats, floor: float) -> HandoffEstimate:
-        low, high = np.maximum(interval(values[0], values[1:], count), floor)
-        value = None if np.isnan(values[0]) else values[0]
-        # Resamples that all agree, as when none has an error, do not prove a width of 0.
-        if high > low:
-            return HandoffEstimate(value=value, low=low, high=high)
-        return HandoffEstimate(value=value, low=None, high=None)
+        low, high = bootstrap.limits(values, floor)
+        return HandoffEstimate(value=None if np.isnan(values[0]) else values[0], low=low, high=high)
 
     return HandoffContrast(
         at_handoffs=estimate(near, 0),

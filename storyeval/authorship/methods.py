@@ -119,11 +119,14 @@ class FrozenEncoder(Classifier):
         return sums / np.bincount(owners, lengths)[:, None]
 
     def _fit(self, rows: Matrix, authors: Ints, prompts: Ints) -> Scorer:
-        classifier = LogisticRegression(C=0.01, class_weight="balanced", max_iter=500)
-        decide: Scorer = (
-            make_pipeline(StandardScaler(), classifier).fit(rows, authors).decision_function
-        )
+        decide: Scorer = logistic_regression(0.01).fit(rows, authors).decision_function
         return decide
+
+
+def logistic_regression(inverse_penalty: float = 1.0) -> Any:
+    """An unfitted one that standardises its features and balances its classes."""
+    classifier = LogisticRegression(C=inverse_penalty, class_weight="balanced", max_iter=500)
+    return make_pipeline(StandardScaler(), classifier)
 
 
 def choose_methods(names: Sequence[str], encoder: str) -> list[Classifier]:

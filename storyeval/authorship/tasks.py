@@ -6,9 +6,6 @@ from itertools import compress
 
 import numpy as np
 from scipy import special
-from sklearn.linear_model import LogisticRegression
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
 
 from storyeval.authorship.evaluation import (
     Examples,
@@ -18,13 +15,13 @@ from storyeval.authorship.evaluation import (
     resampling_units,
     score_method,
 )
-from storyeval.authorship.methods import Classifier
+from storyeval.authorship.methods import Classifier, logistic_regression
 from storyeval.authorship.options import AuthorshipOptions
 from storyeval.authorship.parts import AuthoredStory, Boundary
 from storyeval.authorship.result import ScoredTask, TaskResult, UnscoredTask
-from storyeval.authorship.windows import WindowRows, Windows, viterbi, why_untrainable
-from storyeval.core import Context, Span
-from storyeval.stats.arrays import Bools, Floats, Ints
+from storyeval.authorship.windows import Windows, viterbi, why_untrainable
+from storyeval.core import Context
+from storyeval.stats.arrays import Floats, Ints
 
 _SWITCH_PENALTIES = (1.0, 2.0, 4.0, 8.0)
 
@@ -92,9 +89,9 @@ class TaskRunner:
                 for name, examples in possible.items():
                     test = in_prompts(examples.stories, fold)
                     features = of_boundaries if name == "verification" else of_stories
-                    predictions[name][method.name][test] = _classify(
-                        features, examples.labels, test
-                    )
+                    if test.any():
+                        model = logistic_regression().fit(features[~test], examples.labels[~test])
+                        predictions[name][method.name][test] = model.predict(features[test])
         return [
             UnscoredTask(task=name, spliced=is_spliced, reason=reason)
             if reason
@@ -106,15 +103,14 @@ class TaskRunner:
         self, stories: Sequence[AuthoredStory]
     ) -> Iterator[tuple[AuthoredStory, Boundary]]:
         """Every segment boundary, plus places inside parts if too few keep their author."""
-        seams = [(story, story.segment_boundaries(self.options.context_words)) for story in stories]
-        changes = [seam.is_handoff for _, found in seams for seam in found]
+        words = self.options.context_words
+        by_story = [(story, story.segment_boundaries(words)) for story in stories]
+        changes = [each.is_handoff for _, found in by_story for each in found]
         lacks_controls = sum(changes) > 0.75 * len(changes)
-        for story, found in seams:
-            wanted = sum(1 if seam.is_handoff else -1 for seam in found)
+        for story, found in by_story:
+            wanted = sum(1 if each.is_handoff else -1 for each in found)
             if lacks_controls and wanted > 0:
-                found += story.inner_boundaries(
-                    self.options.context_words, wanted, self.context.seed
-                )
+                found += story.inner_boundaries(words, wanted, self.context.seed)
             yield from ((story, boundary) for boundary in found)
 
     def _features(
@@ -123,24 +119,20 @@ class TaskRunner:
         stories: Sequence[AuthoredStory],
         boundaries: Sequence[tuple[AuthoredStory, Boundary]],
     ) -> Iterator[tuple[frozenset[str], Floats, Floats]]:
+        """Each fold, with the features of every story and of every boundary."""
         windows = Windows(stories, method, self.context.progress)
         sides = [(s, span) for s, each in boundaries for span in (each.before, each.after)]
         texts = [story.one_line(span) for story, span in sides]
         matrix = method.vectors(texts, self.context.progress, "boundaries") if texts else None
         for fold in self.folds:
             model = windows.fit(fold)
-            each_story = np.split(model.out_of_fold_log_probs(windows.rows), windows.starts)
+            log_probs = model.out_of_fold_log_probs(windows.matrix, windows.stories)
+            of_stories = [_story_features(each) for each in np.split(log_probs, windows.starts)]
             of_boundaries = np.empty(0)
             if texts:
-                log_probs = model.out_of_fold_log_probs(
-                    WindowRows([story for story, _ in sides], matrix)
-                )
+                log_probs = model.out_of_fold_log_probs(matrix, [story for story, _ in sides])
                 of_boundaries = _boundary_features(log_probs[::2], log_probs[1::2])
-            yield (
-                fold,
-                np.array([_story_features(log_probs) for log_probs in each_story]),
-                of_boundaries,
-            )
+            yield fold, np.array(of_stories), of_boundaries
 
     def _why_unscorable(self, examples: Examples) -> str | None:
         if len(examples.classes) < 2:
@@ -149,9 +141,7 @@ class TaskRunner:
         if len(np.unique(examples.labels[np.any(tests, axis=0)])) < 2:
             return "the test prompts do not have examples of two answers"
         for test in tests:
-            prompts = {
-                s.group for s, is_test in zip(examples.stories, test, strict=True) if not is_test
-            }
+            prompts = {story.group for story in compress(examples.stories, ~test)}
             if len(prompts) < 2 or len(np.unique(examples.labels[~test])) < 2:
                 return "too few of the training prompts have examples"
         return None
@@ -185,17 +175,12 @@ def _examples(
     boundaries: Sequence[tuple[AuthoredStory, Boundary]],
 ) -> Examples:
     if name == "verification":
-        return Examples.of(
-            [story for story, _ in boundaries],
-            ["different" if each.is_handoff else "same" for _, each in boundaries],
-            [
-                [story.word_count(each.before), story.word_count(each.after)]
-                for story, each in boundaries
-            ],
-        )
+        answers = ["different" if at.is_handoff else "same" for _, at in boundaries]
+        lengths = [[s.word_count(at.before), s.word_count(at.after)] for s, at in boundaries]
+        return Examples.of([story for story, _ in boundaries], answers, lengths)
     counts = [story.author_count for story in stories]
     labels = counts if name == "count" else ["one" if n == 1 else "several" for n in counts]
-    return Examples.of(stories, labels, [[s.word_count(Span(0, len(s.prose)))] for s in stories])
+    return Examples.of(stories, labels, [[s.word_at(len(s.prose))] for s in stories])
 
 
 def _story_features(log_probs: Floats) -> list[float]:
@@ -211,12 +196,3 @@ def _boundary_features(before: Floats, after: Floats) -> Floats:
     same = special.logsumexp(before + after, axis=1)
     overlap = np.exp((before + after) / 2).sum(axis=1)
     return np.column_stack([same, overlap, before.max(axis=1) + after.max(axis=1)])
-
-
-def _classify(features: Floats, labels: Ints, test: Bools) -> Ints:
-    if not test.any():
-        return labels[:0]
-    classifier = LogisticRegression(class_weight="balanced", max_iter=500)
-    model = make_pipeline(StandardScaler(), classifier).fit(features[~test], labels[~test])
-    predictions: Ints = model.predict(features[test])
-    return predictions

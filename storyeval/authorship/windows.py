@@ -12,17 +12,12 @@ from storyeval.authorship.parts import WINDOW_WORDS, AuthoredStory
 from storyeval.core import Progress
 from storyeval.stats.arrays import Bools, Floats, Ints
 
+FoldScorers = Sequence[tuple[frozenset[str], Scorer]]
+"""Each fold's prompts, with a scorer that was trained without them."""
+
 _INNER_FOLDS = 3
 _MIXED = -1
 _SCALE_BOUNDS = (0.01, 20.0)
-
-
-@dataclass(frozen=True)
-class WindowRows:
-    """Vectors of stretches of text, and the story that each is from."""
-
-    stories: Sequence[AuthoredStory]
-    matrix: Matrix
 
 
 @dataclass(frozen=True)
@@ -31,16 +26,16 @@ class CalibratedClassifier:
 
     scale: float
     outer: Scorer
-    inner: Sequence[tuple[frozenset[str], Scorer]]
-    """Each inner fold's prompts, with a scorer that was trained without them."""
+    inner: FoldScorers
 
     def log_probs(self, matrix: Matrix) -> Floats:
         """Log-probabilities of each author, for text that is new to it."""
         return _log_softmax(self.outer(matrix), self.scale)
 
-    def out_of_fold_log_probs(self, rows: WindowRows) -> Floats:
-        """The same for any rows, each from a scorer that was not trained on its prompt."""
-        return _log_softmax(_out_of_fold_scores(self.outer, self.inner, rows), self.scale)
+    def out_of_fold_log_probs(self, matrix: Matrix, stories: Sequence[AuthoredStory]) -> Floats:
+        """The same for any rows, each from a scorer that was not trained on its story's prompt."""
+        scores = _out_of_fold_scores(self.outer, self.inner, matrix, stories)
+        return _log_softmax(scores, self.scale)
 
 
 def why_untrainable(stories: Sequence[AuthoredStory], held_out: frozenset[str]) -> str | None:
@@ -61,38 +56,34 @@ class Windows:
         self._method = method
         self.authors = sorted({part.author for story in stories for part in story.parts})
         windows = [(story, span) for story in stories for span in story.windows]
-        vectors = method.vectors(
-            [story.one_line(span) for story, span in windows], progress, "windows"
-        )
-        self.rows = WindowRows([story for story, _ in windows], vectors)
+        texts = [story.one_line(span) for story, span in windows]
+        self.matrix = method.vectors(texts, progress, "windows")
+        self.stories = [story for story, _ in windows]
         self.starts = np.cumsum([len(story.windows) for story in stories])[:-1]
         codes: dict[str | None, int] = {author: code for code, author in enumerate(self.authors)}
         self._labels = np.array([codes.get(story.author_of(s), _MIXED) for story, s in windows])
         self._names, self._prompts = np.unique([s.group for s, _ in windows], return_inverse=True)
 
     def fit(self, held_out: frozenset[str]) -> CalibratedClassifier:
-        usable = (self._labels != _MIXED) & ~in_prompts(self.rows.stories, held_out)
+        usable = (self._labels != _MIXED) & ~in_prompts(self.stories, held_out)
         folds = make_folds(list(self._names[np.unique(self._prompts[usable])]), _INNER_FOLDS)
-        inner = [
-            (fold, self._fit_scorer(usable & ~in_prompts(self.rows.stories, fold)))
-            for fold in folds
-        ]
+        inner = [(f, self._fit_scorer(usable & ~in_prompts(self.stories, f))) for f in folds]
         outer = self._fit_scorer(usable)
-        scores = _out_of_fold_scores(outer, inner, self.rows)
+        scores = _out_of_fold_scores(outer, inner, self.matrix, self.stories)
         return CalibratedClassifier(_fit_scale(scores[usable], self._labels[usable]), outer, inner)
 
     def _fit_scorer(self, chosen: Bools) -> Scorer:
-        rows, known = self.rows.matrix[chosen], len(self.authors)
+        rows, known = self.matrix[chosen], len(self.authors)
         return self._method.fit(rows, self._labels[chosen], self._prompts[chosen], known)
 
 
 def _out_of_fold_scores(
-    outer: Scorer, inner: Sequence[tuple[frozenset[str], Scorer]], rows: WindowRows
+    outer: Scorer, inner: FoldScorers, matrix: Matrix, stories: Sequence[AuthoredStory]
 ) -> Floats:
-    scores = outer(rows.matrix)
+    scores = outer(matrix)
     for fold, scorer in inner:
-        chosen = in_prompts(rows.stories, fold)
-        scores[chosen] = scorer(rows.matrix[chosen])
+        chosen = in_prompts(stories, fold)
+        scores[chosen] = scorer(matrix[chosen])
     return scores
 
 

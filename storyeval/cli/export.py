@@ -73,11 +73,10 @@ def backtranslation(
     """Work back from gold stories to what each agent of Agents' Room should write."""
     from storyeval.generators.export.api import export_backtranslation
 
-    corpus, calls = reading.load(sources), calling.keywords(common)
+    corpus, options = reading.load(sources), BacktranslationOptions(**flags)
+    calls = calling.keywords(common)
     with console.progress_bars() as progress:
-        result = export_backtranslation(
-            corpus, BacktranslationOptions(**flags), common.context(progress), calls
-        )
+        result = export_backtranslation(corpus, options, common.context(progress), calls)
     return _finish(result, common)
 
 
@@ -98,11 +97,9 @@ def preferences(prompts: Path, calling: ModelFlags, common: CommonFlags, **flags
     """Play MAGNET, and keep each character's better and worse action."""
     from storyeval.generators.export.api import export_preferences
 
-    calls = calling.keywords(common)
+    options, calls = PreferenceOptions(**flags), calling.keywords(common)
     with console.progress_bars() as progress:
-        result = export_preferences(
-            prompts, PreferenceOptions(**flags), common.context(progress), calls
-        )
+        result = export_preferences(prompts, options, common.context(progress), calls)
     return _finish(result, common)
 
 

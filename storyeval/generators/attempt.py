@@ -11,7 +11,7 @@ from storyeval.corpus.transcripts import is_refusal
 from storyeval.generators.configs import SystemConfig
 from storyeval.generators.context import GenerationContext, words_to_tokens
 from storyeval.generators.manuscript import StoryFailed
-from storyeval.generators.revise import Revision, revise
+from storyeval.generators.revise import revise
 from storyeval.generators.trace import Call, Event, TraceStep
 from storyeval.llm import CallFailed, Pending, Stopped, Usage
 from storyeval.llm.errors import excerpt
@@ -101,11 +101,15 @@ def write_story(
     try:
         manuscript = config.system.write(context, config.options)
         _check_is_story(manuscript.text, prompt.text)
-        revision = revise(context, manuscript) if config.options.revise else None
-        if revision is not None:
+        errors = {}
+        if config.options.revise:
+            revision = revise(context, manuscript)
             manuscript = revision.manuscript
             failures = [Failure(name, "revise", reason) for reason in revision.failures]
-        extra = _provenance(context, signature, revision)
+            errors = {"errors_found": revision.found, "errors_left": revision.left}
+        writers = ", ".join(sorted({s.model for s in context.steps if isinstance(s, Call)}))
+        usage = usage_columns(context.usage)
+        extra = {"written_by": writers, "signature": signature, **usage, **errors}
         story = Story(
             name,
             manuscript.text,
@@ -140,20 +144,6 @@ def _check_is_story(text: str, prompt: str) -> None:
         raise StoryFailed(f"refused: {excerpt(text)}")
     if words(text) == words(prompt):
         raise StoryFailed("the story only repeats the prompt")
-
-
-def _provenance(
-    context: GenerationContext, signature: str, revision: Revision | None
-) -> dict[str, Any]:
-    writers = sorted({step.model for step in context.steps if isinstance(step, Call)})
-    extra = {
-        "written_by": ", ".join(writers),
-        "signature": signature,
-        **usage_columns(context.usage),
-    }
-    if revision is not None:
-        extra |= {"errors_found": revision.found, "errors_left": revision.left}
-    return extra
 
 
 def _estimate_remaining_calls(config: SystemConfig, context: GenerationContext) -> None:

@@ -3,8 +3,7 @@
 import html
 import re
 from collections.abc import Sequence, Set
-from dataclasses import asdict, dataclass, replace
-from typing import Any
+from dataclasses import dataclass, replace
 
 from pydantic import BaseModel
 
@@ -56,9 +55,6 @@ class Artifact:
     @property
     def tags(self) -> set[str]:
         return {*words(self.format), *words(self.interaction)}
-
-    def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
 
 
 def similarity(one: Artifact, other: Artifact) -> float:

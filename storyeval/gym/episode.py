@@ -82,10 +82,10 @@ class Episode:
         if choice:
             self.memory.decisions.append(choice)
         self._add(Utterance("user", action, picked=choice))
-        pace = self._pacer.pace(self.model, self.messages, self.memory.state, self.log)
-        context = self._context() | {"pacing": str(pace)}
+        level, advice = self._pacer.pace(self.model, self.messages, self.memory.state, self.log)
+        context = self._context() | {"pacing": advice}
         plan = self._plan(context)
-        is_last = pace.level == "conclude"
+        is_last = level == "conclude"
         prompt = storyteller_prompt(
             "reply",
             **context,
@@ -143,9 +143,8 @@ class Episode:
 
     def _plan(self, context: dict[str, str]) -> EpisodePlan:
         shown = "; ".join(artifact.summary for artifact in self._artifacts()) or "none"
-        step = self.log.ask(
-            self.model, "plan", storyteller_prompt("plan", **context, artifacts=shown)
-        )
+        prompt = storyteller_prompt("plan", **context, artifacts=shown)
+        step = self.log.ask(self.model, "plan", prompt)
         plan = parse_reply(step, EpisodePlan, "next_moves").value
         plan.next_moves = plan.next_moves[:_MAX_MOVES]
         if plan.artifact.strip(" .").casefold() in ("none", "null", "no", "n/a"):

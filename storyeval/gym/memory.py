@@ -34,7 +34,7 @@ class ReplyTags(BaseModel):
     text: str = ""
 
 
-@dataclass(slots=True)
+@dataclass
 class PlotState:
     scene: str = ""
     latest_event: str = ""
@@ -56,14 +56,9 @@ class Memory:
     _summarised: dict[str, int] = field(default_factory=dict)
 
     def __str__(self) -> str:
-        state = self.state
+        plot = {name: value for name, value in vars(self.state).items() if name != "scene_changes"}
         return labelled_lines(
-            scene=state.scene,
-            latest_event=state.latest_event,
-            goal=state.goal,
-            turning_point=state.turning_point,
-            tensions=state.tensions,
-            clues=state.clues,
+            **plot,
             users_feelings=self.feelings[-_RECENT_ENTRIES:],
             users_choices=self.decisions[-_RECENT_ENTRIES:],
             **{f"{name}_summary": text for name, text in self.summaries.items()},

@@ -1,7 +1,7 @@
 """The messages of an episode."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
 from storyeval.gym.artifacts import Artifact
@@ -23,7 +23,7 @@ class Utterance:
         yield {"role": self.role, "content": self.content} | choices
         if self.artifact is not None:
             shown = {"speaker": "Artifact", "content": self.artifact.text}
-            yield {"role": self.role, **shown, "artifact": self.artifact.to_dict()}
+            yield {"role": self.role, **shown, "artifact": asdict(self.artifact)}
 
 
 def format_messages(messages: Iterable[Utterance]) -> str:

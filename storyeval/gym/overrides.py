@@ -14,7 +14,8 @@ from storyeval.text.locate import locate
 _EXPECTED_TOKENS = 200
 
 
-class OverrideClaim(BaseModel):
+# A repair prompt can name this class, so renaming it would change the keys of paid replies.
+class Claim(BaseModel):
     turn: int | None = None
     resisted: str
     user_quote: str | None = None
@@ -22,10 +23,10 @@ class OverrideClaim(BaseModel):
 
 
 class _Claims(BaseModel):
-    overrides: list[OverrideClaim]
+    overrides: list[Claim]
 
 
-def ask_for_overrides(judge: Model, transcript: Transcript) -> list[OverrideClaim]:
+def ask_for_overrides(judge: Model, transcript: Transcript) -> list[Claim]:
     story = transcript.story
     known = [story.prompt, story.extra.get("persona"), story.extra.get("private_notes")]
     about = "\n".join(each if isinstance(each, str) else to_json(each) for each in known if each)
@@ -48,7 +49,7 @@ def _speaker(turn: EpisodeTurn) -> str:
 
 
 def agreed_overrides(
-    transcript: Transcript, claims: Mapping[str, Sequence[OverrideClaim]]
+    transcript: Transcript, claims: Mapping[str, Sequence[Claim]]
 ) -> tuple[list[Override], int]:
     """The turns that most judges name, and how many claims quoted words that the story lacks."""
     by_turn: dict[int, dict[str, Override]] = defaultdict(dict)
@@ -67,7 +68,7 @@ def agreed_overrides(
     return agreed, unquoted
 
 
-def _locate_claim(transcript: Transcript, claim: OverrideClaim) -> Override | None:
+def _locate_claim(transcript: Transcript, claim: Claim) -> Override | None:
     """Find the claim's quote. Its turn number only decides between turns that both have it."""
     text, turns = transcript.story.text, transcript.record.turns
     replies = [turn for turn in turns if turn.role == "assistant"]

@@ -48,20 +48,6 @@ class _Progress(BaseModel):
     advanced: bool | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class PacingAdvice:
-    level: str
-    turns_left: int | None
-    stagnation: tuple[str, ...]
-
-    def __str__(self) -> str:
-        texts = wording()["pacing"]
-        lines = [fill(texts[self.level], left=counted(self.turns_left or 0, "passage"))]
-        if self.stagnation:
-            lines.append(fill(texts["stagnant"], signs="; ".join(self.stagnation)))
-        return "\n".join(lines)
-
-
 @dataclass(slots=True)
 class Pacer:
     mode: PacingMode
@@ -70,8 +56,8 @@ class Pacer:
 
     def pace(
         self, model: Model, messages: Sequence[Utterance], state: PlotState, log: StepLog
-    ) -> PacingAdvice:
-        """The advice for the next reply. It may also fill gaps in `state` with stock values."""
+    ) -> tuple[str, str]:
+        """The next reply's level of pressure and advice. It may also fill gaps in `state`."""
         mode, count = self.mode, len(messages) // self.mode.messages_per_unit
         if count >= mode.endgame and (state.scene_changes or not mode.waits_for_scene_change):
             latest = log.turn + mode.endgame_turns
@@ -81,17 +67,13 @@ class Pacer:
         signs = list(_stagnation_signs(messages))
         if mode.asks_model and len(messages) >= _PLOT_WINDOW and _has_stalled(model, messages, log):
             signs.append("the plot has not moved")
-        pace = PacingAdvice(self._level(count, left), left, tuple(signs))
-        guarded = _fill_missing_state(state) if count >= mode.guard else []
-        log.add(
-            "pacing",
-            count=count,
-            level=pace.level,
-            turns_left=left,
-            stagnation=signs,
-            guard=guarded,
-        )
-        return pace
+        level, texts = self._level(count, left), wording()["pacing"]
+        guard = _fill_missing_state(state) if count >= mode.guard else []
+        log.add("pacing", count=count, level=level, turns_left=left, stagnation=signs, guard=guard)
+        advice = fill(texts[level], left=counted(left or 0, "passage"))
+        if signs:
+            advice += "\n" + fill(texts["stagnant"], signs="; ".join(signs))
+        return level, advice
 
     def _level(self, count: int, left: int | None) -> str:
         mode = self.mode

@@ -95,18 +95,13 @@ def _mean(episodes: Sequence[EpisodeResult], name: str, seed: int) -> Mean:
 
 
 def _worst(episodes: Sequence[EpisodeResult]) -> WorstEpisode | None:
-    names = composites()
-    scored = (
-        WorstEpisode(
-            id=each.id,
-            system=each.system,
-            persona=each.persona,
-            score=fmean(each.scores[name] for name in names),
-        )
-        for each in episodes
-        if each.scores.keys() >= set(names)
-    )
-    return min(scored, key=lambda each: each.score, default=None)
+    names = set(composites())
+    scored = [each for each in episodes if each.scores.keys() >= names]
+    means = [fmean(each.scores[name] for name in names) for each in scored]
+    if not scored:
+        return None
+    worst = scored[means.index(min(means))]
+    return WorstEpisode(id=worst.id, system=worst.system, persona=worst.persona, score=min(means))
 
 
 def summary_sentences(result: GymResult) -> Iterator[str]:

@@ -7,18 +7,14 @@ from storyeval.core.resources import packaged_toml
 from storyeval.llm import Message, fill
 
 
-def _read(name: str) -> dict[str, Any]:
-    return packaged_toml("storyeval.gym", f"prompts/{name}")
-
-
 @cache
 def wording() -> dict[str, Any]:
-    return _read("wording.toml")
+    return packaged_toml("storyeval.gym", "prompts/wording.toml")
 
 
 @cache
 def word_lists() -> dict[str, Any]:
-    return _read("words.toml")
+    return packaged_toml("storyeval.gym", "prompts/words.toml")
 
 
 def storyteller_prompt(name: str, /, **values: object) -> list[Message]:

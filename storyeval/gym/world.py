@@ -55,13 +55,16 @@ class EpisodeWorld:
     acts: list[str] = field(default_factory=list)
 
     def __str__(self) -> str:
-        facts = self.foundation.model_dump() | self.setting.model_dump()
-        return labelled_lines(**facts, characters=self.characters, acts=self.acts)
+        return labelled_lines(**self.to_dict() | {"characters": self.characters})
 
     def to_dict(self) -> dict[str, Any]:
-        cast = [character.model_dump() for character in self.characters]
-        facts = self.foundation.model_dump() | self.setting.model_dump()
-        return facts | {"characters": cast, "acts": self.acts}
+        cast = [dict(character) for character in self.characters]
+        return {
+            **dict(self.foundation),
+            **dict(self.setting),
+            "characters": cast,
+            "acts": self.acts,
+        }
 
 
 @dataclass
@@ -81,7 +84,7 @@ class WorldBuilder:
         setting = self._stage("setting", Setting)
         world.setting = setting.value
         world.setting.place = setting.value.place or setting.prose
-        world.characters = self._with_one_protagonist(self._stage("characters", Cast).value)
+        world.characters = self._characters()
         outline = self._stage("outline", Outline)
         world.acts = outline.value.acts or list(filter(None, [outline.prose]))
         if refine and (problems := self._stage("critique", Critique).value.problems):
@@ -108,14 +111,12 @@ class WorldBuilder:
         second = parse_reply(step, shape, *shape.model_fields)
         return first if second.problem else second
 
-    def _with_one_protagonist(self, cast: Cast) -> list[EpisodeCharacter]:
-        leads = [each for each in cast.characters if each.role.strip().casefold() == PROTAGONIST]
+    def _characters(self) -> list[EpisodeCharacter]:
+        """The cast, with exactly one protagonist."""
+        cast = self._stage("characters", Cast).value.characters
+        leads = [each for each in cast if each.role.strip().casefold() == PROTAGONIST]
         if len(leads) != 1:
             self.log.steps[-1].problems.append(f"the cast had {len(leads)} protagonists, not one")
         for place, lead in enumerate(leads):
             lead.role = "other" if place else PROTAGONIST
-        return (
-            cast.characters
-            if leads
-            else [EpisodeCharacter(name="You", role=PROTAGONIST), *cast.characters]
-        )
+        return cast if leads else [EpisodeCharacter(name="You", role=PROTAGONIST), *cast]

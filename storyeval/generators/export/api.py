@@ -1,9 +1,10 @@
 """The three exports. Each makes its training data as its generator's paper does."""
 
-from storyeval.core import Context, Failure, Story, choose
+from functools import partial
+
+from storyeval.core import Context, Failure, choose
 from storyeval.corpus import Corpus, Source
 from storyeval.generators.api import generate_stories
-from storyeval.generators.context import GenerationContext
 from storyeval.generators.export import filters
 from storyeval.generators.export.backtranslation import back_translate, rounded_length
 from storyeval.generators.export.dataset import STAGE, DatasetBuilder
@@ -13,7 +14,6 @@ from storyeval.generators.export.options import (
     PremiseOptions,
 )
 from storyeval.generators.export.result import (
-    BacktranslationRow,
     ExportResult,
     PreferenceRow,
     PremiseRow,
@@ -33,10 +33,8 @@ def export_backtranslation(
 ) -> ExportResult:
     """Examples for the agents of an Agents' Room system, derived from gold stories."""
     systems = {each.name: each for each in agents_room.SYSTEMS}
-    known, wanted = (
-        choose(options.system, systems, "system for this export").roles,
-        set(options.only),
-    )
+    known = choose(options.system, systems, "system for this export").roles
+    wanted = set(options.only)
     for name in wanted:
         choose(name, dict.fromkeys(n for r in known for n in (r.partition(".")[0], r)), "role")
     roles = [role for role in known if not wanted or {role, role.partition(".")[0]} & wanted]
@@ -45,25 +43,9 @@ def export_backtranslation(
     stories = filters.with_prompts(corpus, dataset)
     with open_session(**calls) as session:
         teacher = session.model(options.model)
-
-        def work(story: Story) -> tuple[list[BacktranslationRow], list[str]]:
-            text = story.prose.strip()
-            story_context = GenerationContext(
-                story.prompt or "", rounded_length(text), session, {"": teacher}
-            )
-            examples, reasons = back_translate(story_context, text, roles, planned=planned)
-            rows = [
-                BacktranslationRow(
-                    prompt=user_turn(example.prompt),
-                    completion=assistant_turn(example.completion),
-                    role=example.role,
-                    story_id=story.id,
-                    teacher=teacher.name,
-                )
-                for example in examples
-            ]
-            return rows, reasons
-
+        work = partial(
+            back_translate, teacher=teacher, session=session, roles=roles, planned=planned
+        )
         outcomes = session.map(work, stories, stage=STAGE, progress=context.progress)
     dataset.failures += failures_of([story.id for story in stories], outcomes, STAGE)
     for story, outcome in zip(stories, outcomes, strict=True):

@@ -1,11 +1,12 @@
 """Back-translation: from a gold story, what each agent of Agents' Room should have written."""
 
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
 
+from storyeval.core import Story
 from storyeval.generators.context import GenerationContext
+from storyeval.generators.export.result import BacktranslationRow, assistant_turn, user_turn
 from storyeval.generators.manuscript import StoryFailed
 from storyeval.generators.replies import AgentReply, Text, read_json
 from storyeval.generators.systems.agents_room import (
@@ -16,7 +17,7 @@ from storyeval.generators.systems.agents_room import (
     writer_prompt,
 )
 from storyeval.generators.templates import render
-from storyeval.llm import CallFailed, fenced
+from storyeval.llm import CallFailed, Model, Session, fenced
 from storyeval.text.locate import locate_all
 from storyeval.text.sentences import sentence_spans
 from storyeval.text.words import count_words
@@ -24,15 +25,6 @@ from storyeval.text.words import count_words
 _TEACHER = "teacher"
 
 _NOTES_WORDS = 300
-
-
-@dataclass(frozen=True, slots=True)
-class AgentExample:
-    """`prompt` is exactly what the agent is asked during generation."""
-
-    role: str
-    prompt: str
-    completion: str
 
 
 class _Openings(AgentReply):
@@ -44,12 +36,14 @@ class _Openings(AgentReply):
 
 
 def back_translate(
-    context: GenerationContext, story: str, roles: Collection[str], *, planned: bool
-) -> tuple[list[AgentExample], list[str]]:
-    """The examples for these roles, and why any are missing. `planned` systems have planners."""
-    work = {name: partial(_ask_for_plan, context, story, name) for name in PLANNERS if planned}
+    story: Story, teacher: Model, session: Session, roles: Collection[str], *, planned: bool
+) -> tuple[list[BacktranslationRow], list[str]]:
+    """The rows for these roles, and why any are missing. `planned` systems have planners."""
+    text = story.prose.strip()
+    context = GenerationContext(story.prompt or "", rounded_length(text), session, {"": teacher})
+    work = {name: partial(_ask_for_plan, context, text, name) for name in PLANNERS if planned}
     if any(role.startswith("writer.") for role in roles):
-        work["split"] = partial(_ask_for_sections, context, story)
+        work["split"] = partial(_ask_for_sections, context, text)
 
     def answer(name: str) -> dict[str, str] | str:
         try:
@@ -59,25 +53,35 @@ def back_translate(
 
     answers = context.gather(answer, work)
     sections = {k: v for each in answers if isinstance(each, dict) for k, v in each.items()}
-    examples = _examples(context, story, sections, planned=planned)
-    return [e for e in examples if e.role in roles], [a for a in answers if isinstance(a, str)]
+    rows = [
+        BacktranslationRow(
+            prompt=user_turn(prompt),
+            completion=assistant_turn(completion),
+            role=role,
+            story_id=story.id,
+            teacher=teacher.name,
+        )
+        for role, prompt, completion in _examples(context, text, sections, planned=planned)
+        if role in roles
+    ]
+    return rows, [each for each in answers if isinstance(each, str)]
 
 
 def _examples(
     context: GenerationContext, story: str, sections: dict[str, str], *, planned: bool
-) -> Iterator[AgentExample]:
-    """The examples before the first missing section, which every later agent would read."""
+) -> Iterator[tuple[str, str, str]]:
+    """Each agent's role, prompt and completion, up to the first section that is missing."""
     scratchpad = {"prompt": context.prompt}
     for name in PLANNERS if planned else ():
         if name not in sections:
             return
         prompt = planner_prompt(name, scratchpad, context.words)
-        yield AgentExample(f"planner.{name}", prompt, sections[name])
+        yield f"planner.{name}", prompt, sections[name]
         scratchpad[name] = sections[name]
-    yield AgentExample("finalizer", finalizer_prompt(scratchpad, context.words), story)
+    yield "finalizer", finalizer_prompt(scratchpad, context.words), story
     for name in WRITERS if WRITERS[0] in sections else ():
         prompt = writer_prompt(name, scratchpad, context.words, rounded_length(sections[name]))
-        yield AgentExample(f"writer.{name}", prompt, sections[name])
+        yield f"writer.{name}", prompt, sections[name]
         scratchpad[name] = sections[name]
 
 

@@ -20,9 +20,8 @@ def single_pass_prompt(prompt: str, words: int) -> str:
 
 
 def single_pass(context: GenerationContext, options: SystemOptions) -> Manuscript:
-    return Manuscript(
-        context.write("writer", single_pass_prompt(context.prompt, context.words), context.words)
-    )
+    prompt = single_pass_prompt(context.prompt, context.words)
+    return Manuscript(context.write("writer", prompt, context.words))
 
 
 def notes_then_story(name: str, context: GenerationContext, options: SystemOptions) -> Manuscript:

@@ -148,9 +148,11 @@ def _event_count(words: int, options: StoryWriterOptions) -> int:
 
 def _make_plan(context: GenerationContext, options: StoryWriterOptions) -> _Plan:
     count = _event_count(context.words, options)
-    events = (
-        _outline(context, count, options.rounds) if options.outline else _sketch(context, count)
-    )
+    if options.outline:
+        events = _outline(context, count, options.rounds)
+    else:
+        prompt = render("storywriter.sketch", task=context.task, count=count)
+        events = context.ask_json("outliner", prompt, _Sketch).sentences
     numbers = range(1, len(events) + 1)
     divisions = context.gather(lambda number: _divide(context, events, number), numbers)
     sub_events = {
@@ -183,11 +185,6 @@ def _outline(context: GenerationContext, count: int, rounds: int) -> list[str]:
         )
         rejected = f"\n\n{feedback}"
     raise StoryFailed(f"validator: no outline was accepted in {rounds} rounds")
-
-
-def _sketch(context: GenerationContext, count: int) -> list[str]:
-    prompt = render("storywriter.sketch", task=context.task, count=count)
-    return context.ask_json("outliner", prompt, _Sketch).sentences
 
 
 def _divide(context: GenerationContext, events: list[str], number: int) -> list[str]:

@@ -58,7 +58,11 @@ class Setup(AgentReply):
 
 class StoryState:
     def __init__(self, context: GenerationContext, options: MagnetOptions) -> None:
-        setup = setup_from_column(context, "magnet", Setup) or _design_setup(context, options)
+        setup = setup_from_column(context, "magnet", Setup)
+        if setup is None:
+            count = options.characters
+            prompt = render("magnet.setup", task=context.task, words=context.words, count=count)
+            setup = context.ask_json("designer", prompt, Setup)
         context.keep("setup", setup.model_dump())
         self.context = context
         self.options = options
@@ -100,10 +104,3 @@ class StoryState:
             "recent": fenced("story", as_paragraphs(texts[-paragraphs:])),
             "recalled": recalled,
         }
-
-
-def _design_setup(context: GenerationContext, options: MagnetOptions) -> Setup:
-    prompt = render(
-        "magnet.setup", task=context.task, words=context.words, count=options.characters
-    )
-    return context.ask_json("designer", prompt, Setup)
