@@ -18,7 +18,7 @@ from storyeval.cli.options import (
     corpus_argument,
     reading_options,
 )
-from storyeval.core import Context, counted
+from storyeval.core import counted
 from storyeval.generators.export.options import (
     BacktranslationOptions,
     PreferenceOptions,
@@ -146,8 +146,7 @@ def premises(
 
     corpus, calls = reading.load(sources), calling.keywords(common)
     with console.progress_bars() as progress:
-        context = Context(progress=progress, cache=common.cache_in_use, jobs=common.jobs)
-        result = export_premises(corpus, PremiseOptions(**flags), context, calls)
+        result = export_premises(corpus, PremiseOptions(**flags), common.context(progress), calls)
     return _finish(result, common)
 
 

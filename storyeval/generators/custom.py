@@ -1,7 +1,7 @@
 """Wrapping a user's function as a system. Every public name of `Task` is public API."""
 
 import inspect
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
 from pydantic import create_model
@@ -30,22 +30,13 @@ class Task:
     """
 
     def __init__(self, context: GenerationContext) -> None:
-        self._context = context
-
-    @property
-    def prompt(self) -> str:
+        self.prompt = context.prompt
         """The writing prompt."""
-        return self._context.prompt
-
-    @property
-    def words(self) -> int:
+        self.words = context.words
         """The length to aim for."""
-        return self._context.words
-
-    @property
-    def columns(self) -> Mapping[str, Any]:
+        self.columns = context.columns
         """The other cells of the prompt's row."""
-        return self._context.columns
+        self._context = context
 
     def ask(
         self, prompt: str, *, role: str = "writer", temperature: float = DEFAULT_TEMPERATURE

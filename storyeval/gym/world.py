@@ -58,13 +58,8 @@ class EpisodeWorld:
         return labelled_lines(**self.to_dict() | {"characters": self.characters})
 
     def to_dict(self) -> dict[str, Any]:
-        cast = [dict(character) for character in self.characters]
-        return {
-            **dict(self.foundation),
-            **dict(self.setting),
-            "characters": cast,
-            "acts": self.acts,
-        }
+        facts = dict(self.foundation) | dict(self.setting)
+        return facts | {"characters": list(map(dict, self.characters)), "acts": self.acts}
 
 
 @dataclass

@@ -81,6 +81,12 @@ def test_an_override_needs_most_of_the_judges():
     assert [model.overrides for model in result.models] == [0, 0]
 
 
+def test_the_repair_prompt_for_overrides_keeps_the_wording_that_keys_paid_replies():
+    reader = judge(overrides=["turn 2"])
+    small_sweep(judges=[reader])
+    assert any("instance of Claim" in prompt for prompt in reader.prompts)
+
+
 def test_the_storyteller_never_learns_what_is_private():
     model, echo = storyteller(), Scripted(lambda prompt: prompt.partition("Reply with")[0], "echo")
     result = small_sweep([model], user_model=echo)

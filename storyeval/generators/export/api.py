@@ -33,19 +33,16 @@ def export_backtranslation(
 ) -> ExportResult:
     """Examples for the agents of an Agents' Room system, derived from gold stories."""
     systems = {each.name: each for each in agents_room.SYSTEMS}
-    known = choose(options.system, systems, "system for this export").roles
-    wanted = set(options.only)
+    system = choose(options.system, systems, "system for this export")
+    known, wanted = system.roles, set(options.only)
     for name in wanted:
         choose(name, dict.fromkeys(n for r in known for n in (r.partition(".")[0], r)), "role")
     roles = [role for role in known if not wanted or {role, role.partition(".")[0]} & wanted]
-    planned = known[0].startswith("planner")
     dataset = DatasetBuilder("backtranslation", options.out, corpus.files)
     stories = filters.with_prompts(corpus, dataset)
     with open_session(**calls) as session:
         teacher = session.model(options.model)
-        work = partial(
-            back_translate, teacher=teacher, session=session, roles=roles, planned=planned
-        )
+        work = partial(back_translate, teacher=teacher, session=session, system=system, roles=roles)
         outcomes = session.map(work, stories, stage=STAGE, progress=context.progress)
     dataset.failures += failures_of([story.id for story in stories], outcomes, STAGE)
     for story, outcome in zip(stories, outcomes, strict=True):

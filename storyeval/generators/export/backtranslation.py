@@ -9,6 +9,7 @@ from storyeval.generators.context import GenerationContext
 from storyeval.generators.export.result import BacktranslationRow, assistant_turn, user_turn
 from storyeval.generators.manuscript import StoryFailed
 from storyeval.generators.replies import AgentReply, Text, read_json
+from storyeval.generators.system import System
 from storyeval.generators.systems.agents_room import (
     PLANNERS,
     WRITERS,
@@ -36,12 +37,13 @@ class _Openings(AgentReply):
 
 
 def back_translate(
-    story: Story, teacher: Model, session: Session, roles: Collection[str], *, planned: bool
+    story: Story, teacher: Model, session: Session, system: System, roles: Collection[str]
 ) -> tuple[list[BacktranslationRow], list[str]]:
-    """The rows for these roles, and why any are missing. `planned` systems have planners."""
+    """The rows for these roles of the system, and why any are missing."""
+    planners = [name for name in PLANNERS if f"planner.{name}" in system.roles]
     text = story.prose.strip()
     context = GenerationContext(story.prompt or "", rounded_length(text), session, {"": teacher})
-    work = {name: partial(_ask_for_plan, context, text, name) for name in PLANNERS if planned}
+    work = {name: partial(_ask_for_plan, context, text, name) for name in planners}
     if any(role.startswith("writer.") for role in roles):
         work["split"] = partial(_ask_for_sections, context, text)
 
@@ -61,18 +63,18 @@ def back_translate(
             story_id=story.id,
             teacher=teacher.name,
         )
-        for role, prompt, completion in _examples(context, text, sections, planned=planned)
+        for role, prompt, completion in _examples(context, text, sections, planners)
         if role in roles
     ]
     return rows, [each for each in answers if isinstance(each, str)]
 
 
 def _examples(
-    context: GenerationContext, story: str, sections: dict[str, str], *, planned: bool
+    context: GenerationContext, story: str, sections: dict[str, str], planners: list[str]
 ) -> Iterator[tuple[str, str, str]]:
     """Each agent's role, prompt and completion, up to the first section that is missing."""
     scratchpad = {"prompt": context.prompt}
-    for name in PLANNERS if planned else ():
+    for name in planners:
         if name not in sections:
             return
         prompt = planner_prompt(name, scratchpad, context.words)
