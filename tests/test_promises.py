@@ -16,6 +16,7 @@ import click
 import storyeval
 from storyeval.cli import app, execute
 from storyeval.llm import CallOptions
+from storyeval.reports.run import MODELS
 from tests.support.examples import ROOT, lay_out_files, use_stand_ins
 
 RECORDS = Path(__file__).parent / "fixtures" / "promises"
@@ -120,6 +121,12 @@ def gather_keys(value, path, found):
             gather_keys(item, f"{path}.{name}", found)
 
 
+def stage_documents(command, document):
+    """The documents in a command's output that a run folder may store."""
+    held = document if command in ("run", "compare", "report") else {command: document}
+    return {stage: each for stage, each in held.items() if stage in MODELS}
+
+
 def test_json_keys(tmp_path, monkeypatch, capsys):
     use_stand_ins(tmp_path, monkeypatch)
     lay_out_files()
@@ -131,4 +138,6 @@ def test_json_keys(tmp_path, monkeypatch, capsys):
         document = json.loads(out)
         assert {"failures", "pending"} <= document.keys(), arguments
         gather_keys(document, arguments[0], found)
+        for stage, stored in stage_documents(arguments[0], document).items():
+            assert MODELS[stage].model_validate(stored).to_dict() == stored, (arguments, stage)
     hold_to_record("json", found)

@@ -1,6 +1,6 @@
-"""The command line: arguments, progress bars and printing. The logic is in `pipeline`.
+"""The command line: arguments, progress bars and printing. The logic is in the other packages.
 
-A command's module imports the pipeline inside the command, which keeps `--help` quick.
+A command's module imports them inside the command, which keeps `--help` quick.
 """
 
 import os
@@ -26,7 +26,7 @@ COMMANDS = (
 """In the order that `--help` lists them. Each is the `command` of the module of its name."""
 
 _INTERRUPTED = 130
-_LONGEST_SUMMARY = 200
+_MAX_SUMMARY_CHARACTERS = 200
 
 
 class _Commands(click.Group):
@@ -48,7 +48,7 @@ class _Commands(click.Group):
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         """Each summary whole, where click would cut it at the terminal's edge."""
         commands = filter(None, (self.get_command(ctx, name) for name in COMMANDS))
-        summaries = (each.get_short_help_str(_LONGEST_SUMMARY) for each in commands)
+        summaries = (each.get_short_help_str(_MAX_SUMMARY_CHARACTERS) for each in commands)
         with formatter.section("Commands"):
             formatter.write_dl(list(zip(COMMANDS, summaries, strict=True)))
 

@@ -31,7 +31,7 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 
 
 @dataclass(frozen=True)
-class Checking:
+class RunCheckFlags:
     """The options under the names that `run` and `compare` give them."""
 
     check_model: str | None
@@ -41,17 +41,18 @@ class Checking:
     ignore: Path | None
     bible: Path | None
 
-    def keywords(self) -> dict[str, Any]:
-        """For `check`, all but the model."""
-        given = {name.removeprefix("check_"): value for name, value in vars(self).items()}
-        return {name: value for name, value in given.items() if name != "model"}
+    def options(self) -> CheckOptions:
+        from storyeval.pipeline.options import naming_check_options
+
+        with naming_check_options():
+            return CheckOptions(**{k.removeprefix("check_"): v for k, v in vars(self).items()})
 
 
 def checking_options(prefix: str = "") -> Decorator:
     """`run` gives the prefix `check-` to the options whose plain names its judge has."""
     return bundle(
         "checking",
-        Checking if prefix else CheckOptions,
+        RunCheckFlags if prefix else CheckOptions,
         click.option(
             f"--{prefix}model",
             metavar="MODEL",

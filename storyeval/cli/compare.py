@@ -1,14 +1,13 @@
 """`storyeval compare`."""
 
 from pathlib import Path
-from typing import Any
 
 import click
 
 from storyeval.cli import console
-from storyeval.cli.check import Checking, checking_options
-from storyeval.cli.generate import Generating, generating_options
-from storyeval.cli.judge import Judging, judging_options
+from storyeval.cli.check import RunCheckFlags, checking_options
+from storyeval.cli.generate import generating_options
+from storyeval.cli.judge import judging_options
 from storyeval.cli.model_options import ModelFlags, model_options
 from storyeval.cli.options import (
     CommonFlags,
@@ -19,7 +18,10 @@ from storyeval.cli.options import (
     scheduler_option,
 )
 from storyeval.cli.run import finish
-from storyeval.cli.score import Scoring, scoring_options
+from storyeval.cli.score import scoring_options
+from storyeval.generators.options import GenerateOptions
+from storyeval.judges.options import JudgeOptions
+from storyeval.metrics.options import ScoreOptions
 
 
 @click.command("compare")
@@ -64,11 +66,11 @@ def command(
     model: str,
     judge: tuple[str, ...],
     corpus: tuple[Path, ...],
-    generating: Generating,
+    generating: GenerateOptions,
     skip: tuple[str, ...],
-    scoring: Scoring,
-    checking: Checking,
-    judging: Judging,
+    scoring: ScoreOptions,
+    checking: RunCheckFlags,
+    judging: JudgeOptions,
     calling: ModelFlags,
     columns: dict[str, str],
     scheduler: str | None,
@@ -76,27 +78,22 @@ def command(
 ) -> int:
     """Generate with several systems, then score, check, judge and rank them."""
     from storyeval.pipeline.compare import compare
+    from storyeval.pipeline.options import RunOptions
 
-    keywords: dict[str, Any] = {**generating.keywords(), **calling.keywords(common)}
+    options = RunOptions(
+        panel=judge or None, skip=skip, score=scoring, check=checking.options(), judge=judging
+    )
     with console.progress_bars() as progress:
+        context, calls = common.context(progress, scheduler), calling.keywords(common)
         result = compare(
             prompts,
             out,
-            model=model,
-            judge=judge or None,
+            model,
+            generating,
+            options,
+            context,
+            calls,
             corpus=corpus or None,
             columns=columns,
-            check_model=checking.check_model,
-            skip=skip,
-            options={
-                "score": vars(scoring),
-                "check": checking.keywords(),
-                "judge": judging.keywords(),
-            },
-            seed=common.seed,
-            jobs=common.jobs,
-            scheduler=scheduler,
-            progress=progress,
-            **keywords,
         )
     return finish(result, common)

@@ -6,13 +6,13 @@ import shutil
 import sys
 import textwrap
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 import click
 
-from storyeval.core import Progress, Result, counted
+from storyeval.core import Failure, Progress, Result, counted
 from storyeval.core.files import to_json
 
 DONE, GATE_FAILED, BAD_INPUT, INCOMPLETE = range(4)
@@ -89,12 +89,11 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]], *, left: int 
 
 def finish(result: Result, show: Callable[[], None], *, as_json: bool) -> int:
     """Print a result, as JSON or through `show`, then what failed. Returns the exit status."""
-    document = result.to_dict()
     if as_json:
-        click.echo(to_json(document, ascii_only=True))
+        click.echo(to_json(result.to_dict(), ascii_only=True))
     else:
         show()
-    failures, pending = document["failures"], document["pending"]
+    failures, pending = result.failures, result.pending
     if failures:
         _note_failures(failures)
     if pending:
@@ -102,11 +101,11 @@ def finish(result: Result, show: Callable[[], None], *, as_json: bool) -> int:
     return INCOMPLETE if failures or pending else DONE
 
 
-def _note_failures(failures: Sequence[Mapping[str, str]]) -> None:
+def _note_failures(failures: Sequence[Failure]) -> None:
     """A line for each distinct reason, since a refusing server gives one to every call."""
     ids: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
     for failure in failures:
-        ids[failure["stage"], failure["reason"]].append(failure["id"])
+        ids[failure.stage, failure.reason].append(failure.id)
     groups = list(ids.items())
     note(f"{counted(len(failures), 'failure')}, left out of every figure:")
     for (stage, reason), names in groups[:_FAILURES_SHOWN]:

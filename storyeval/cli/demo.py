@@ -7,6 +7,7 @@ import click
 from storyeval.cli import console
 from storyeval.cli.options import CommonFlags, common_options
 from storyeval.cli.run import finish
+from storyeval.core import Context
 
 
 @click.command("demo")
@@ -24,5 +25,5 @@ def command(out: Path, common: CommonFlags) -> int:
     from storyeval.pipeline.demo import demo
 
     with console.progress_bars() as progress:
-        result = demo(out, seed=common.seed, jobs=common.jobs, progress=progress)
+        result = demo(out, Context(seed=common.seed, jobs=common.jobs, progress=progress))
     return finish(result, common)

@@ -23,9 +23,6 @@ if TYPE_CHECKING:
     from storyeval.generators.result import GenerateResult
 
 
-Generating = GenerateOptions
-
-
 def _parse_roles(
     ctx: click.Context, option: click.Parameter, values: tuple[str, ...]
 ) -> dict[str, str]:

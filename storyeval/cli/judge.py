@@ -27,9 +27,6 @@ if TYPE_CHECKING:
 
 _MAX_SYSTEM_COLUMNS = 6
 
-
-Judging = JudgeOptions
-
 _COUNT: dict[str, Any] = {"type": click.IntRange(min=1), "metavar": "N"}
 
 judges_option = click.option(

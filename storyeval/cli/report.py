@@ -59,5 +59,5 @@ def command(
     if export or all_texts:
         raise click.UsageError("--table draws no page. Give --export or --all-texts without it.")
     made = report_table(run, table, columns=columns, out=out)
-    shown = f"Table: {out}" if out else made.text.removesuffix("\n")
+    shown = f"Table: {out}" if out else made.table.removesuffix("\n")
     return console.finish(made, lambda: console.say(shown), as_json=common.as_json)

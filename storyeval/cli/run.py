@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
 from storyeval.cli import console, labels
-from storyeval.cli.check import Checking, checking_options
-from storyeval.cli.judge import Judging, judging_options
+from storyeval.cli.check import RunCheckFlags, checking_options
+from storyeval.cli.judge import judging_options
 from storyeval.cli.model_options import ModelFlags, model_options
 from storyeval.cli.options import (
     CommonFlags,
@@ -21,14 +21,19 @@ from storyeval.cli.options import (
     reading_options,
     scheduler_option,
 )
-from storyeval.cli.score import Scoring, scoring_options
+from storyeval.cli.score import scoring_options
+from storyeval.corpus.story_rows import STORY_COLUMNS
+from storyeval.judges.options import JudgeOptions
+from storyeval.metrics.options import ScoreOptions
+from storyeval.ranking.options import RankOptions
+from storyeval.validation.options import ValidateOptions
 
 if TYPE_CHECKING:
     from storyeval.pipeline.run import RunResult
 
 
 @dataclass(frozen=True)
-class _Ranking:
+class _LabelFlags:
     exclude_systems: tuple[str, ...]
     scale: str | None
     as_rankings: bool
@@ -37,13 +42,18 @@ class _Ranking:
     own_systems: dict[str, str]
     epsilon: float
 
-    def keywords(self, *own: str) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in ("exclude_systems", "resamples", *own)}
+    def rank_options(self) -> RankOptions:
+        names = ("exclude_systems", "resamples", "as_rankings", "resample")
+        return RankOptions(**{name: getattr(self, name) for name in names})
+
+    def validate_options(self, columns: dict[str, str]) -> ValidateOptions:
+        names = ("exclude_systems", "resamples", "scale", "own_systems", "epsilon")
+        return ValidateOptions(columns=columns, **{name: getattr(self, name) for name in names})
 
 
 _ranking_options = bundle(
     "ranking",
-    _Ranking,
+    _LabelFlags,
     labels.exclude_option,
     labels.scale_option,
     labels.as_rankings_option,
@@ -89,45 +99,41 @@ def command(
     judge: tuple[str, ...],
     human: list[Path] | None,
     skip: tuple[str, ...],
-    scoring: Scoring,
-    checking: Checking,
-    judging: Judging,
-    ranking: _Ranking,
+    scoring: ScoreOptions,
+    checking: RunCheckFlags,
+    judging: JudgeOptions,
+    ranking: _LabelFlags,
     calling: ModelFlags,
     reading: CorpusFlags,
     scheduler: str | None,
     common: CommonFlags,
 ) -> int:
     """Score, check, judge, rank and validate a corpus, and write a report."""
-    from storyeval.pipeline.run import run
-    from storyeval.pipeline.stages import describes_labels
+    from storyeval.pipeline.options import RunOptions
+    from storyeval.pipeline.run import run_corpus
 
-    theirs = {k: v for k, v in reading.columns.items() if human and describes_labels(k, v)}
-    ours = {k: v for k, v in reading.columns.items() if k not in theirs}
-    corpus = replace(reading, columns=ours).load(sources)
+    of_labels = {k: v for k, v in reading.columns.items() if human and _describes_labels(k, v)}
+    of_stories = {k: v for k, v in reading.columns.items() if k not in of_labels}
+    options = RunOptions(
+        panel=judge or None,
+        human=human,
+        skip=skip,
+        score=scoring,
+        check=checking.options(),
+        judge=judging,
+        rank=ranking.rank_options(),
+        validate=ranking.validate_options(of_labels),
+    )
+    corpus = replace(reading, columns=of_stories).load(sources)
     with console.progress_bars() as progress:
-        result = run(
-            corpus,
-            out,
-            judge=judge or None,
-            check_model=checking.check_model,
-            human=human,
-            skip=skip,
-            options={
-                "score": vars(scoring),
-                "check": checking.keywords(),
-                "judge": judging.keywords(),
-                "rank": ranking.keywords("as_rankings", "resample"),
-                "validate": ranking.keywords("scale", "own_systems", "epsilon")
-                | {"columns": theirs},
-            },
-            seed=common.seed,
-            jobs=common.jobs,
-            scheduler=scheduler,
-            progress=progress,
-            **calling.keywords(common),
-        )
+        context, calls = common.context(progress, scheduler), calling.keywords(common)
+        result = run_corpus(corpus, out.expanduser(), options, context, calls)
     return finish(result, common)
+
+
+def _describes_labels(name: str, column: str) -> bool:
+    """Whether a `--column` can only mean people's labels, as score=Stars and system=A,B do."""
+    return name not in STORY_COLUMNS or (name == "system" and "," in column)
 
 
 def finish(result: "RunResult", common: CommonFlags) -> int:

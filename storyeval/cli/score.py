@@ -28,8 +28,6 @@ if TYPE_CHECKING:
 _SYSTEMS_PER_TABLE = 3
 _HABITS_SHOWN_PER_METRIC = 2
 
-Scoring = ScoreOptions
-
 scoring_options = bundle(
     "scoring",
     ScoreOptions,

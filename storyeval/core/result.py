@@ -1,13 +1,23 @@
-"""The interface of every command's result."""
+"""The interface of every command's result, for code that must not load pydantic."""
 
 from abc import ABC, abstractmethod
 from typing import TYPE_CHECKING, Any
+
+from storyeval.core.failure import Failure
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
 class Result(ABC):
+    if TYPE_CHECKING:
+
+        @property
+        def failures(self) -> tuple[Failure, ...]: ...
+
+        @property
+        def pending(self) -> int: ...
+
     @abstractmethod
     def to_dict(self) -> dict[str, Any]:
         """The document that `--json` prints. It always has `failures` and `pending`."""

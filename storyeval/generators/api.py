@@ -18,7 +18,7 @@ from storyeval.generators.result import GenerateResult, SystemSummary, notes_on_
 from storyeval.generators.revise import REVISER
 from storyeval.llm import CallOptions, ModelLike, open_session
 
-__all__ = ["DEFAULT_WORDS", "GenerateResult", "generate", "generate_stories"]
+__all__ = ["GenerateResult", "generate", "generate_stories"]
 
 
 def generate(

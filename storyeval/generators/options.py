@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from storyeval.core import InputError, option
 
@@ -25,6 +25,3 @@ class GenerateOptions:
             raise InputError(
                 f"{option('words')} must be a whole number of 1 or more, got {self.words!r}."
             )
-
-    def keywords(self) -> dict[str, Any]:
-        return dict(vars(self))

@@ -7,9 +7,9 @@ from storyeval.core import Context, InputError, Note, Progress, Story, option, s
 from storyeval.corpus import Source, load
 from storyeval.judges.options import JudgeOptions
 from storyeval.judges.panel import PanelLike, open_panel
-from storyeval.judges.planner import TaskPlanner, resolve_rubric
+from storyeval.judges.planner import TaskPlanner
 from storyeval.judges.result import JudgeResult, RubricSummary
-from storyeval.judges.rubric import Rubric, RubricLike
+from storyeval.judges.rubric import RubricLike
 from storyeval.judges.runner import PanelRun
 from storyeval.judges.summary import (
     composite_scores,
@@ -165,7 +165,3 @@ def _build_result(run: PanelRun, options: JudgeOptions, notes: Sequence[Note]) -
         failed_rows=failed,
         pending_rows=run.pending_rows,
     )
-
-
-def settle_rubric(rubric: RubricLike | None, criteria: Sequence[str] = ()) -> Rubric:
-    return resolve_rubric(JudgeOptions(rubric=rubric, criteria=criteria))

@@ -55,9 +55,6 @@ class JudgeOptions:
         given = [n for n in ("baseline", "budget", "pairs") if getattr(self, n) is not None]
         return ["pairwise", *given] if self.pairwise else given
 
-    def keywords(self) -> dict[str, Any]:
-        return dict(vars(self))
-
 
 @dataclass(frozen=True, kw_only=True)
 class SelftestOptions:

@@ -4,7 +4,7 @@ import logging
 import os
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any, Literal
+from typing import Literal
 
 from storyeval.core import Context, Progress, option, silent
 from storyeval.corpus import Corpus, Source, load
@@ -99,17 +99,3 @@ def load_models(metrics: Iterable[Metric]) -> None:
     for metric in metrics:
         if metric.load:
             metric.load()
-
-
-class Scorer:
-    """`score` in steps, for a run that checks every stage before it starts the first."""
-
-    def __init__(self, corpus: Corpus, **keywords: Any):
-        self._corpus, self._options = corpus, ScoreOptions(**keywords)
-        self.metrics = metrics_for(corpus, self._options)
-
-    def load_models(self) -> None:
-        load_models(self.metrics)
-
-    def run(self, context: Context) -> ScoreResult:
-        return score_corpus(self._corpus, self._options, context)

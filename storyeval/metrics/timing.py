@@ -45,27 +45,3 @@ def bertscore_advice(stories: Sequence[Story], metrics: Sequence[Metric]) -> str
 
 def _bertscore_model(metrics: Sequence[Metric]) -> str | None:
     return next((str(m.settings["model"]) for m in metrics if m.name == "bertscore"), None)
-
-
-_CHECKED_WORDS_PER_SECOND = 4_000
-
-
-def run_forecast(
-    stories: Sequence[Story], metrics: Sequence[Metric], *, jobs: int, checks: bool, calls: bool
-) -> str:
-    """How long a run should take, and what would make it quicker."""
-    words = estimate_words(story.text for story in stories) / min(jobs, len(stories))
-    checking = words / _CHECKED_WORDS_PER_SECOND if checks else 0
-    embedding = bertscore_seconds(stories, metrics)
-    seconds = checking + embedding + (words / SCORED_WORDS_PER_SECOND if metrics else 0)
-    quicker = []
-    if checking > MIN_SECONDS_FOR_ADVICE:
-        quicker += [option("skip", ["check"]), f"more {option('jobs')}"]
-    if embedding > MIN_SECONDS_FOR_ADVICE:
-        smaller = f"a smaller {option('bertscore_model')}"
-        quicker += ["a GPU", smaller, option("metrics", ["-bertscore"])]
-    if calls:
-        quicker += [f"more {option('concurrency')}"]
-    besides = f", besides the model calls, which {option('dry_run', True)} counts" if calls else ""
-    advice = f" What makes it quicker: {', '.join(quicker)}." if quicker else ""
-    return f"This should take {duration(seconds)}{besides}.{advice}"

@@ -1,1 +1,8 @@
-"""What chains stages: `run`, `compare`, `report`, `diff`, `inspect`, `reward` and `demo`."""
+"""The commands that chain stages, or read what a chain saved.
+
+options, stages, run   what a run is asked to do; its stages in order; saving it
+compare, demo          a run on stories generated first; a run on the bundled stories
+report, diff           a stored run drawn again; two stored runs compared
+inspect, confounds     how an input was read, and what in it would bias a comparison
+reward, plugins        a reward function for training; users' own Python files
+"""

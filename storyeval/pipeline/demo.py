@@ -2,30 +2,35 @@
 
 from pathlib import Path
 
-from storyeval.core import Progress
+from storyeval.core import Context, Note
 from storyeval.corpus import load
 from storyeval.metrics.bertscore import SMALL_MODEL
-from storyeval.pipeline.plan import RunOptions
-from storyeval.pipeline.run import RunResult, carry_out
+from storyeval.metrics.options import ScoreOptions
+from storyeval.pipeline.options import RunOptions
+from storyeval.pipeline.run import RunResult, run_corpus
 
 DATA = Path(__file__).parent / "demo_data"
 
 _CAVEATS = (
-    "The stories and references are model-written, with some errors put in on purpose.",
-    "The verdicts are replayed from a Claude model's recorded replies; no judge is called.",
+    Note.info(
+        "model_written",
+        "The stories and references are model-written, with some errors put in on purpose.",
+    ),
+    Note.info(
+        "replayed",
+        "The verdicts are replayed from a Claude model's recorded replies; no judge is called.",
+    ),
 )
 
 
-def demo(out: Path, *, seed: int, jobs: int, progress: Progress) -> RunResult:
+def demo(out: Path, context: Context) -> RunResult:
     corpus = load(DATA / "stories.jsonl", references=DATA / "references.jsonl")
-    options = {"score": {"bertscore_model": SMALL_MODEL}}
-    plan = RunOptions(
-        judge="anthropic:claude", options=options, seed=seed, jobs=jobs, progress=progress
-    )
-    return carry_out(
-        plan,
+    options = RunOptions(panel="anthropic:claude", score=ScoreOptions(bertscore_model=SMALL_MODEL))
+    return run_corpus(
         corpus,
         out,
+        options,
+        context,
         {"replay": DATA / "replies"},
         title="The storyeval demo",
         caveats=_CAVEATS,

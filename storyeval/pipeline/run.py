@@ -1,57 +1,58 @@
 """`run`: every stage over one corpus, kept in a folder with its report."""
 
-import logging
 import os
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Any, Self, Unpack
 
-from storyeval.core import Failure, Progress, Result, listed, silent
-from storyeval.core.files import without_folders, write_text
+from pydantic import Field
+
+from storyeval.core import Context, LabelTable, Note, Progress, listed, silent
+from storyeval.core.files import without_folders, write_table, write_text
+from storyeval.core.records import ResultModel
 from storyeval.corpus import Corpus, Source, load
 from storyeval.judges.panel import PanelLike
 from storyeval.judges.rubric import RubricLike
 from storyeval.labels.prepare import Labels
+from storyeval.labels.select import unlabelled_rows
 from storyeval.llm import CallOptions, ModelLike, open_session
+from storyeval.metrics.result import RATING_COLUMNS, as_ratings
 from storyeval.pipeline.confounds import confound_warnings
-from storyeval.pipeline.plan import RunOptions
-from storyeval.pipeline.stages import Stages
+from storyeval.pipeline.options import RunOptions
+from storyeval.pipeline.stages import Results, Stages
+from storyeval.reports.run import Run, distinct_failures, failure_rows
 from storyeval.reports.run_report import run_report
 from storyeval.reports.summary import summarise
 from storyeval.runs import folder
-from storyeval.runs.folder import Document, StoredRun
 
 if TYPE_CHECKING:
     import pandas as pd
 
-log = logging.getLogger(__name__)
+HUMAN_LABELS = "human.csv"
 
 
-@dataclass(frozen=True)
-class RunResult(Result):
+class RunResult(ResultModel):
     """`folder` and `report` are None where nothing was written, as in a dry run."""
 
-    folder: Path | None
-    report: Path | None
+    folder: Path | None = None
+    report: Path | None = None
     summary: tuple[str, ...]
-    stages: Mapping[str, Result] = field(repr=False)
-    """Each stage's own result, by name."""
-    _stored: StoredRun = field(repr=False)
+    stages: Mapping[str, ResultModel] = Field(repr=False, exclude=True)
+    """Each stage's own result, by name. In JSON each is a key of its own."""
 
-    @property
-    def failures(self) -> tuple[Failure, ...]:
-        return tuple(Failure(**failure) for failure in self._stored.failures)
+    @classmethod
+    def of(cls, stages: Results, summary: Iterable[str], **paths: Path | None) -> Self:
+        return cls(
+            **paths,
+            summary=tuple(summary),
+            stages=stages,
+            failures=distinct_failures(stages.values()),
+            pending=sum(each.pending for each in stages.values()),
+        )
 
     def to_dict(self) -> dict[str, Any]:
-        return {
-            "folder": self.folder and str(self.folder),
-            "report": self.report and str(self.report),
-            "summary": list(self.summary),
-            **self._stored.documents,
-            "failures": self._stored.failures,
-            "pending": self._stored.pending,
-        }
+        documents = {name: each.to_dict() for name, each in self.stages.items()}
+        return super().to_dict() | documents | {"failures": failure_rows(self.stages.values())}
 
     def to_frame(self) -> "pd.DataFrame":
         """The leaderboards if there are any, and else the first stage's table."""
@@ -99,71 +100,85 @@ def run(
         progress: Called with a stage's name, the items done and the items in all.
         **calls: How models are called, as for `judge`: `base_url`, `batch`, `cache` and so on.
     """
-    plan = RunOptions(
-        judge=judge,
-        rubric=rubric,
-        check_model=check_model,
-        human=human,
-        skip=(skip,) if isinstance(skip, str) else tuple(skip),
-        options=options or {},
-        seed=seed,
-        jobs=jobs,
-        progress=progress,
-        scheduler=scheduler,
+    context = Context(
+        seed=seed, progress=progress, cache=calls.get("cache"), jobs=jobs, scheduler=scheduler
     )
-    return carry_out(plan, load(corpus), Path(out).expanduser(), calls)
+    settings = RunOptions.from_keywords(
+        judge=judge, rubric=rubric, check_model=check_model, human=human, skip=skip, options=options
+    )
+    return run_corpus(load(corpus), Path(out).expanduser(), settings, context, calls)
 
 
-def carry_out(
-    plan: RunOptions,
+def run_corpus(
     corpus: Corpus,
     out: Path,
+    options: RunOptions,
+    context: Context,
     calls: CallOptions,
     *,
     title: str | None = None,
-    caveats: Iterable[str] = (),
-    extend: Callable[[Mapping[str, Result]], Mapping[str, Result]] | None = None,
-    write_more: Callable[[Path], None] | None = None,
+    caveats: Iterable[Note] = (),
 ) -> RunResult:
-    """Run the stages and save the run.
-
-    `extend` adds results of the caller's own, worked out from those of the stages. `write_more`
-    is given a folder for further files, which move in with the rest.
-    """
-    stages = Stages(plan, corpus)
-    inputs = [*corpus.files, *plan.files]
-    is_dry = calls.get("dry_run", False)
-    if not is_dry:
-        folder.claim(out, inputs)
-    log.info(stages.forecast(replays=bool(calls.get("replay"))))
+    """Run the stages and save the run in `out`."""
+    stages = Stages(corpus, options, context)
+    if not calls.get("dry_run"):
+        folder.claim(out, [*corpus.files, *options.files])
     with open_session(**calls) as session:
-        results = stages.run(session, calls.get("cache"))
-    if extend is not None:
-        results |= extend(results)
-    documents = {name: result.to_dict() for name, result in results.items()}
-    warnings = [note for note in corpus.notes if note.startswith("Warning")]
-    warnings += confound_warnings(corpus)
-    about: Document = {
-        "title": title or _title(corpus),
-        "corpus": corpus.describe(),
-        "caveats": [*caveats, *(without_folders(each, inputs) for each in warnings)],
-    }
-    stored = folder.describe_run(corpus, documents, inputs, **about)
-    if is_dry:
-        return RunResult(
-            None, None, (f"This would take {session.usage.describe()}.",), results, stored
-        )
-    summary = tuple(summarise(stored))
+        results = stages.run(session, replays=bool(calls.get("replay")))
+    if session.dry_run:
+        return RunResult.of(results, [f"This would take {session.usage.describe()}."])
+    return save_run(out, stages, results, title or _title(corpus), caveats)
+
+
+def save_run(
+    out: Path, stages: Stages, results: Results, title: str, caveats: Iterable[Note]
+) -> RunResult:
+    """Write the results, their tables and the report into a folder that has been claimed."""
+    corpus, options = stages.corpus, stages.options
+    inputs = [*corpus.files, *options.files]
+    warnings = [*(note for note in corpus.notes if note.is_warning), *confound_warnings(corpus)]
+    stored = folder.describe_run(
+        corpus,
+        {name: result.to_dict() for name, result in results.items()},
+        inputs,
+        title=title,
+        corpus=corpus.describe(),
+        caveats=[*caveats, *(each.with_text(without_folders(each, inputs)) for each in warnings)],
+    )
+    made = Run.of(stored.manifest, corpus, results)
+    summary = summarise(made.stored)
     if folder.would_lose_finished(out, stored):
-        return RunResult(None, None, summary, results, stored)
+        return RunResult.of(results, summary)
     with folder.writing(out, stored) as staging:
-        stages.write_tables(staging)
-        if write_more:
-            write_more(staging)
-        if plan.wants("report"):
-            write_text(staging / folder.REPORT, run_report(stored))
-    report = out / folder.REPORT if plan.wants("report") else None
-    return RunResult(out, report, summary, results, stored)
+        write_tables(made, staging)
+        if stages.human:
+            _write_human(stages.human, staging / HUMAN_LABELS)
+        if options.runs("report"):
+            write_text(staging / folder.REPORT, run_report(made.stored))
+    report = out / folder.REPORT if options.runs("report") else None
+    return RunResult.of(results, summary, folder=out, report=report)
+
+
+def write_tables(run: Run, target: Path) -> None:
+    """The plain tables that a run folder keeps beside its documents."""
+    if run.score:
+        write_table(target / "scores.csv", as_ratings(run.score), RATING_COLUMNS)
+    if run.judge and run.judge.has_rows:
+        run.judge.write(target / f"{run.judge.kind}.csv")
+    if run.check:
+        findings = run.check.to_frame()
+        write_table(target / "findings.csv", findings.to_dict("records"), list(findings))
+    if run.generate:
+        write_table(target / "traces.jsonl", [each.trace() for each in run.generate.attempts])
+
+
+def _write_human(human: LabelTable, path: Path) -> None:
+    """Blank labels are kept, so that whoever reads the file again meets the same failures."""
+    reasons = {failure.id: failure.reason for failure in human.failures}
+    blank = unlabelled_rows(human)
+    parts = human.frame, blank.assign(failure=blank["failure_id"].map(reasons))
+    kept = (part.drop(columns=["outcome", "failure_id"], errors="ignore") for part in parts)
+    write_table(path, [row for part in kept for row in part.to_dict("records")])
 
 
 def _title(corpus: Corpus) -> str:

@@ -1,148 +1,166 @@
-"""The stages of a run: which apply, in what order, and what each hands to the next.
+"""The stages of a run: which apply, in what order, and what each hands to the next."""
 
-The last stages of a run, which work on labels: `rank` and `validate`.
-"""
-
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+import logging
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import cache, partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from storyeval.continuity.api import CheckResult, check
-from storyeval.core import Context, Failure, InputError, LabelTable, Result
-from storyeval.core.files import without_folders, write_table
-from storyeval.corpus import Corpus
-from storyeval.corpus.story_rows import STORY_COLUMNS
-from storyeval.judges.api import JudgeResult, judge
+from storyeval.continuity.api import check_corpus
+from storyeval.continuity.drafts import read_earlier_check
+from storyeval.core import Context, Failure, InputError, LabelTable, option
+from storyeval.core.files import without_folders
+from storyeval.core.formatting import duration
+from storyeval.core.options import renaming_options
+from storyeval.core.records import ResultModel
+from storyeval.corpus import Corpus, load
+from storyeval.judges.api import judge_corpus
 from storyeval.labels.prepare import as_sources, prepare_all
 from storyeval.labels.scales import parse_scale
 from storyeval.labels.select import as_names, check_names, systems_in, unlabelled_rows
 from storyeval.llm import Session
 from storyeval.metrics import timing
-from storyeval.metrics.api import Scorer
-from storyeval.metrics.result import RATING_COLUMNS, ScoreResult, as_ratings
-from storyeval.pipeline.plan import RunOptions, files_among
-from storyeval.ranking.api import RankResult, rank
-from storyeval.stats.resampling import Resampling
-from storyeval.validation.api import validate
+from storyeval.metrics.api import load_models, metrics_for, score_corpus
+from storyeval.pipeline.options import RunOptions, files_among, naming_check_options
+from storyeval.ranking.api import rank_systems
+from storyeval.reports.run import FailedStage
+from storyeval.validation.api import validate_judges
 
 if TYPE_CHECKING:
     import pandas as pd
 
+log = logging.getLogger(__name__)
 
-@dataclass(frozen=True)
-class Unfinished(Result):
-    """Stands for a late stage that could not be done, so that the earlier ones are still saved."""
+Results = dict[str, ResultModel]
 
-    failure: Failure
-
-    def to_dict(self) -> dict[str, Any]:
-        return {"failures": [self.failure.to_dict()], "pending": 0}
-
-    def to_frame(self) -> "pd.DataFrame":
-        import pandas as pd
-
-        return pd.DataFrame([self.failure.to_dict()])
+_CHECKED_WORDS_PER_SECOND = 4_000
 
 
-@dataclass
-class LabelStages:
-    """Making one reads people's labels and checks the options that describe them."""
+class Stages:
+    """Making one checks all that can be checked quickly, so that a mistake costs no long wait."""
 
-    plan: RunOptions
-    corpus: Corpus
-    human: LabelTable | None = field(init=False)
+    def __init__(self, corpus: Corpus, options: RunOptions, context: Context) -> None:
+        self.corpus, self.options, self._context = corpus, options, context
+        parse_scale(options.validate.scale)
+        self.human = _read_human(as_sources(options.human), options.validate.columns)
+        known = {*corpus.systems, *(systems_in(self.human) if self.human else ())}
+        for excluded in (options.rank.exclude_systems, options.validate.exclude_systems):
+            check_names(as_names(excluded), known, "system")
+        self._metrics = metrics_for(corpus, options.score) if options.runs("score") else []
 
-    def __post_init__(self) -> None:
-        validating = self.plan.keywords("validate")
-        parse_scale(validating.get("scale"))
-        self.human = _read_human(as_sources(self.plan.human), validating.get("columns"))
-        known = {*self.corpus.systems, *(systems_in(self.human) if self.human else ())}
-        for stage in ("rank", "validate"):
-            check_names(self._excluded(stage), known, "system")
-            Resampling(count=self.plan.keywords(stage).get("resamples", 0))
+    def run(self, session: Session, *, replays: bool = False) -> Results:
+        """Model calls go first: they are the likeliest to be refused, and none is ever lost."""
+        corpus, options, context = self.corpus, self.options, self._context
+        log.info(self._forecast(replays=replays))
+        if not (session.dry_run or context.scheduler):
+            load_models(self._metrics)
+        results: Results = {}
+        verdicts = scores = None
+        if options.panel and options.runs("judge"):
+            with renaming_options(model="judge"):
+                judged = judge_corpus(
+                    corpus, options.panel, options.judge, context, session=session
+                )
+            results["judge"], verdicts = judged, next(iter(judged.tables), None)
+        if options.runs("check") and (options.check.model or not session.dry_run):
+            since = options.since
+            earlier = None if since is None else read_earlier_check(since) or load(since)
+            with naming_check_options():
+                checked = check_corpus(corpus, options.check, context, session.stage(), earlier)
+            results["check"] = checked
+        if session.dry_run:
+            return results
+        if options.runs("score"):
+            results["score"] = scored = score_corpus(corpus, options.score, context)
+            scores = next(iter(scored.tables), None) if options.runs("validate") else None
+        return results | self._run_on_labels(verdicts, scores)
 
-    def run(self, verdicts: LabelTable | None, metrics: LabelTable | None) -> dict[str, Result]:
-        plan, human = self.plan, self.human
-        results: dict[str, Result] = {}
-        scale = (
-            plan.keywords("validate").get("scale") if human and human.kind == "ratings" else None
-        )
-        if plan.wants("rank") and human:
-            results |= _attempt("rank_human", partial(self._rank, human, scale=scale))
-        if plan.wants("rank") and verdicts and len(self.corpus.systems) > 1:
-            ways = [partial(self._rank, verdicts)]
-            if human and human.kind == verdicts.kind and self._can_correct():
-                ways.insert(0, partial(self._rank, verdicts, human=human, scale=scale))
-            results |= _attempt("rank", *ways)
-        if plan.wants("validate") and human:
-            choices = [[verdicts, metrics], [metrics]] if verdicts else [[metrics]]
+    def _run_on_labels(self, verdicts: LabelTable | None, scores: LabelTable | None) -> Results:
+        options, human = self.options, self.human
+        results: Results = {}
+        scale = options.validate.scale if human and human.kind == "ratings" else None
+        if options.runs("rank") and human:
+            results |= _first_success("rank_human", [partial(self._rank, human, scale)])
+        if options.runs("rank") and verdicts and len(self.corpus.systems) > 1:
+            attempts = [partial(self._rank, verdicts)]
+            if human and human.kind == verdicts.kind and options.rank.allows_correction:
+                attempts.insert(0, partial(self._rank, verdicts, scale, human))
+            with renaming_options(raters="judge"):
+                results |= _first_success("rank", attempts)
+        if options.runs("validate") and human:
+            choices = [[verdicts, scores], [scores]] if verdicts else [[scores]]
             tries = (partial(self._validate, human, list(filter(None, each))) for each in choices)
-            results |= _attempt("validate", *tries)
+            results |= _first_success("validate", tries)
         return results
 
-    def write_human(self, path: Path) -> None:
-        """Blank labels are kept, so that whoever reads the file again meets the same failures."""
-        if self.human:
-            reasons = {failure.id: failure.reason for failure in self.human.failures}
-            blank = unlabelled_rows(self.human)
-            parts = self.human.frame, blank.assign(failure=blank["failure_id"].map(reasons))
-            kept = (part.drop(columns=["outcome", "failure_id"], errors="ignore") for part in parts)
-            write_table(path, [row for part in kept for row in part.to_dict("records")])
+    def _rank(
+        self,
+        table: LabelTable,
+        scale: str | tuple[float, float] | None = None,
+        human: LabelTable | None = None,
+    ) -> ResultModel:
+        given = self.options.rank
+        options = replace(
+            given,
+            columns=None,
+            exclude_systems=self._present(given.exclude_systems, [table]),
+            scale=given.scale or scale,
+            total=given.total or (self.options.auto_total and _needs_total(table)),
+            as_rankings=given.as_rankings and table.kind == "ratings",
+        )
+        return rank_systems(table, options, self._context, human=human, stories=self.corpus)
 
-    def _excluded(self, stage: str) -> list[str]:
-        return as_names(self.plan.keywords(stage).get("exclude_systems", ()))
+    def _validate(self, human: LabelTable, tables: Sequence[LabelTable]) -> ResultModel:
+        excluded = self._present(self.options.validate.exclude_systems, [human, *tables])
+        options = replace(self.options.validate, columns=None, exclude_systems=excluded)
+        return validate_judges(human, tables or None, options, self._context, stories=self.corpus)
 
-    def _keywords(self, stage: str, tables: Sequence[LabelTable]) -> dict[str, Any]:
+    def _present(self, systems: Sequence[str], tables: Sequence[LabelTable]) -> list[str]:
         """People may have rated a system that is not in the corpus, and the other way round."""
         present = systems_in(*prepare_all(tables, self.corpus, None))
-        excluded = [name for name in self._excluded(stage) if name in present]
-        given = {"stories": self.corpus, "columns": None, "exclude_systems": excluded}
-        return self.plan.keywords(stage) | given
+        return [name for name in as_names(systems) if name in present]
 
-    def _can_correct(self) -> bool:
-        ranking = self.plan.keywords("rank")
-        return not ranking.get("as_rankings") and ranking.get("resample") != "raters"
-
-    def _rank(self, table: LabelTable, **own: Any) -> RankResult:
-        keywords: dict[str, Any] = {
-            "total": _needs_total(table),
-            **own,
-            **self._keywords("rank", [table]),
-        }
-        if table.kind != "ratings":
-            keywords.pop("as_rankings", None)
-        return rank(table, **keywords)
-
-    def _validate(self, human: LabelTable, tables: Sequence[LabelTable]) -> Result:
-        return validate(human, tables or None, **self._keywords("validate", [human, *tables]))
-
-
-def describes_labels(name: str, column: str) -> bool:
-    """Whether a `--column` can only mean people's labels, as score=Stars and system=A,B do."""
-    return name not in STORY_COLUMNS or (name == "system" and "," in column)
+    def _forecast(self, *, replays: bool) -> str:
+        """How long the run should take, and what would make it quicker."""
+        options, processes = self.options, min(self._context.jobs, len(self.corpus))
+        words = timing.estimate_words(story.text for story in self.corpus) / processes
+        checking = words / _CHECKED_WORDS_PER_SECOND if options.runs("check") else 0
+        scoring = words / timing.SCORED_WORDS_PER_SECOND if self._metrics else 0
+        embedding = timing.bertscore_seconds(self.corpus, self._metrics)
+        quicker, besides = [], ""
+        if checking > timing.MIN_SECONDS_FOR_ADVICE:
+            quicker += [option("skip", ["check"]), f"more {option('jobs')}"]
+        if embedding > timing.MIN_SECONDS_FOR_ADVICE:
+            smaller = f"a smaller {option('bertscore_model')}"
+            quicker += ["a GPU", smaller, option("metrics", ["-bertscore"])]
+        if not replays and (
+            options.runs("judge") or (options.runs("check") and options.check.model)
+        ):
+            quicker += [f"more {option('concurrency')}"]
+            besides = f", besides the model calls, which {option('dry_run', True)} counts"
+        advice = f" What makes it quicker: {', '.join(quicker)}." if quicker else ""
+        return f"This should take {duration(checking + scoring + embedding)}{besides}.{advice}"
 
 
 def _read_human(sources: Sequence[Any], columns: Mapping[str, str] | None) -> LabelTable | None:
     """One table, which names none of the user's folders: a run is made to be shared."""
     if not sources:
         return None
-    bare = cache(partial(without_folders, paths=files_among(sources)))
+    shorten = cache(partial(without_folders, paths=files_among(sources)))
 
-    def bared(rows: "pd.DataFrame") -> "pd.DataFrame":
+    def shorten_paths(rows: "pd.DataFrame") -> "pd.DataFrame":
         # A file that names no rater stands for one.
         named = [name for name in ("rater", "failure_id") if name in rows]
-        return rows.assign(**{name: rows[name].map(bare, na_action="ignore") for name in named})
+        return rows.assign(**{name: rows[name].map(shorten, na_action="ignore") for name in named})
 
     (table,) = prepare_all([list(sources)], None, columns)
     return replace(
         table,
-        frame=bared(table.frame),
-        source=bare(table.source),
-        notes=tuple(map(bare, table.notes)),
-        failures=tuple(Failure(bare(f.id), f.stage, bare(f.reason)) for f in table.failures),
-        unlabelled=bared(unlabelled_rows(table)),
+        frame=shorten_paths(table.frame),
+        source=shorten(table.source),
+        notes=tuple(note.with_text(shorten(note)) for note in table.notes),
+        failures=tuple(Failure(shorten(f.id), f.stage, shorten(f.reason)) for f in table.failures),
+        unlabelled=shorten_paths(unlabelled_rows(table)),
     )
 
 
@@ -152,76 +170,13 @@ def _needs_total(table: LabelTable) -> bool:
     return table.kind == "ratings" and len(criteria) > 1 and not criteria & {"overall", "total"}
 
 
-def _attempt(stage: str, *ways: Callable[[], Result]) -> dict[str, Result]:
-    """Keep the first way that works. The first that does not is a failure of the run."""
-    results: dict[str, Result] = {}
-    for work in ways:
+def _first_success(stage: str, attempts: Iterable[Callable[[], ResultModel]]) -> Results:
+    """The result of the first attempt that works. The first that does not is kept as a failure."""
+    results: Results = {}
+    for attempt in attempts:
         try:
-            return results | {stage: work()}
+            return results | {stage: attempt()}
         except InputError as error:
             failure = Failure("the labels", stage, str(error))
-            results.setdefault(f"{stage}_failed", Unfinished(failure))
+            results.setdefault(f"{stage}_failed", FailedStage(failures=(failure,)))
     return results
-
-
-class Stages:
-    """Making one checks all that can be checked quickly, so that a mistake costs no long wait."""
-
-    def __init__(self, plan: RunOptions, corpus: Corpus) -> None:
-        self.plan, self.corpus = plan, corpus
-        self.results: dict[str, Result] = {}
-        self._labels = LabelStages(plan, corpus)
-        scoring = plan.options.get("score", {})
-        self._scorer = Scorer(corpus, **scoring) if plan.wants("score") else None
-
-    def forecast(self, *, replays: bool) -> str:
-        plan = self.plan
-        calls = plan.wants("judge") or (plan.wants("check") and bool(plan.check_model))
-        return timing.run_forecast(
-            self.corpus,
-            self._scorer.metrics if self._scorer else [],
-            jobs=plan.jobs,
-            checks=plan.wants("check"),
-            calls=calls and not replays,
-        )
-
-    def run(self, session: Session, cache: Any) -> dict[str, Result]:
-        """Model calls go first: they are the likeliest to be refused, and none is ever lost."""
-        plan, results = self.plan, self.results
-        spreading: dict[str, Any] = {"jobs": plan.jobs, "scheduler": plan.scheduler, "cache": cache}
-        if self._scorer and not (session.dry_run or plan.scheduler):
-            self._scorer.load_models()
-        if plan.judge and plan.wants("judge"):
-            keywords: dict[str, Any] = {"rubric": plan.rubric} | plan.keywords("judge")
-            results["judge"] = judge(self.corpus, model=plan.judge, session=session, **keywords)
-        if plan.wants("check") and (plan.check_model or not session.dry_run):
-            results["check"] = check(
-                self.corpus,
-                model=plan.check_model,
-                session=session,
-                **spreading,
-                **plan.keywords("check"),
-            )
-        if session.dry_run:
-            return results
-        if self._scorer:
-            context = Context(**spreading, seed=plan.seed, progress=plan.progress)
-            results["score"] = self._scorer.run(context)
-        metrics = self._table("score") if plan.wants("validate") else None
-        return results | self._labels.run(self._table("judge"), metrics)
-
-    def _table(self, stage: str) -> LabelTable | None:
-        result = self.results.get(stage)
-        tables = result.tables if isinstance(result, ScoreResult | JudgeResult) else ()
-        return tables[0] if tables else None
-
-    def write_tables(self, folder: Path) -> None:
-        self._labels.write_human(folder / "human.csv")
-        for result in self.results.values():
-            if isinstance(result, ScoreResult):
-                write_table(folder / "scores.csv", as_ratings(result), RATING_COLUMNS)
-            elif isinstance(result, JudgeResult) and result.has_rows:
-                result.write(folder / f"{result.kind}.csv")
-            elif isinstance(result, CheckResult):
-                table = result.to_frame()
-                write_table(folder / "findings.csv", table.to_dict("records"), list(table))

@@ -1,6 +1,6 @@
 """A run, typed: all that a report is drawn from, whether just made or read from its folder."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -18,7 +18,7 @@ from storyeval.judges.result import JudgeResult
 from storyeval.metrics.result import ScoreResult
 from storyeval.ranking.result import RankResult
 from storyeval.runs import folder
-from storyeval.runs.folder import Manifest
+from storyeval.runs.folder import Document, Manifest
 from storyeval.validation.result import ValidateResult
 
 if TYPE_CHECKING:
@@ -98,12 +98,26 @@ class Run:
 
     @property
     def failures(self) -> tuple[Failure, ...]:
-        """Each once, though several stages may report it."""
-        return tuple(dict.fromkeys(f for each in self.results.values() for f in each.failures))
+        return distinct_failures(self.results.values())
+
+    @property
+    def stored(self) -> folder.StoredRun:
+        documents = {name: each.to_dict() for name, each in self.results.items()}
+        return folder.StoredRun(self.manifest, [s.to_dict() for s in self.stories], documents)
 
     @property
     def pending(self) -> int:
         return sum(each.pending for each in self.results.values())
+
+
+def failure_rows(results: Iterable[ResultModel]) -> list[Document]:
+    """The failures as JSON has them, in which a judge's also hold its name and its reply."""
+    keys = {"failures", "failure_details"}
+    return folder.failures_in(each.model_dump(mode="json", include=keys) for each in results)
+
+
+def distinct_failures(results: Iterable[ResultModel]) -> tuple[Failure, ...]:
+    return tuple(Failure(row["id"], row["stage"], row["reason"]) for row in failure_rows(results))
 
 
 def _story_fields(row: Mapping[str, Any]) -> dict[str, Any]:

@@ -93,12 +93,17 @@ class StoredRun:
 
     @property
     def failures(self) -> list[Document]:
-        every = (failure for each in self.documents.values() for failure in each["failures"])
-        return list({tuple(failure.values()): failure for failure in every}.values())
+        return failures_in(self.documents.values())
 
     @property
     def pending(self) -> int:
         return sum(document["pending"] for document in self.documents.values())
+
+
+def failures_in(documents: Iterable[Document]) -> list[Document]:
+    """Each failure once, though several stages may report it."""
+    every = (failure for each in documents for failure in each["failures"])
+    return list({tuple(failure.values()): failure for failure in every}.values())
 
 
 def describe_run(

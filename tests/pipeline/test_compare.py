@@ -2,10 +2,12 @@ import json
 
 import pytest
 
-from storyeval.core import InputError
+from storyeval.core import Context, InputError
+from storyeval.generators.options import GenerateOptions
 from storyeval.judges.rubric import load_rubric
 from storyeval.llm import ModelSpec
-from storyeval.pipeline.compare import compare
+from storyeval.pipeline import compare as comparing
+from storyeval.pipeline.options import RunOptions
 from storyeval.pipeline.report import report
 from tests.generators.troupe import Troupe, prose
 from tests.support.scripted import Scripted, answer_batch
@@ -13,6 +15,15 @@ from tests.support.scripted import Scripted, answer_batch
 PROMPTS = [f"A tale of {number} keys." for number in range(5)]
 MINE = "_<b>$mine$"
 QUICK = {"options": {"score": {"metrics": ["words"]}}, "words": 50}
+
+
+def compare(prompts, out, *, model, systems="single-pass,magnet", words=50, corpus=None, **given):
+    names = given.keys() & {"judge", "rubric", "skip", "options"}
+    options = RunOptions.from_keywords(**{name: given.pop(name) for name in names})
+    generating = GenerateOptions(systems=systems, words=words)
+    return comparing.compare(
+        prompts, out, model, generating, options, Context(), given, corpus=corpus
+    )
 
 
 def verdict(prompt):

@@ -98,7 +98,7 @@ def test_a_system_that_stops_writing_is_worse(made):
     broken = [row | {"text": ""} if n else row for n, row in enumerate(stories(1))]
     result = diff(made(stories(0)), made(broken))
     assert verdicts(result) == {("writer", "empty"): "worse"}
-    assert "Not tested, with fewer than 5 prompts" in result.notes[0]
+    assert result.notes[0].code == "too_few_prompts"
 
 
 def test_a_renamed_system_is_followed_and_reworded_prompts_are_left_out(made):
@@ -107,11 +107,8 @@ def test_a_renamed_system_is_followed_and_reworded_prompts_are_left_out(made):
     result = diff(made(stories(0, "v1")), made(later))
     assert verdicts(result)["v2", "repeated_share"] == "worse"
     assert {each.prompts for each in result.changes} == {11}
-    assert result.notes == (
-        "Took v2 to be the later form of v1.",
-        "Left out 1 prompt answered in one run only.",
-        "Left out 1 prompt whose text changed.",
-    )
+    codes = [note.code for note in result.notes]
+    assert codes == ["renamed_system", "unshared_prompts", "reworded_prompts"]
 
 
 def test_peoples_ratings_are_compared_without_those_off_the_scale(made):

@@ -6,7 +6,7 @@ import pytest
 import storyeval
 from storyeval.labels.reader import load_labels
 from storyeval.pipeline.demo import DATA
-from storyeval.runs.folder import read_run
+from storyeval.reports.run import Run
 
 STORIES = DATA / "stories.jsonl"
 
@@ -35,9 +35,9 @@ def test_with_no_judge_quality_is_not_ranked_and_a_bad_story_loses_nothing(cli, 
     assert "Quality has not been ranked" in outcome.out
     assert outcome.out.rstrip().endswith("report.html")
     assert outcome.err.index("This should take") < outcome.err.index("score: ")
-    run = read_run(tmp_path / "run")
-    assert [failure["id"] for failure in run.failures] == ["blank"]
-    assert sum(story["words"] is not None for story in run.documents["score"]["stories"]) == 30
+    run = Run.read(tmp_path / "run")
+    assert [failure.id for failure in run.failures] == ["blank"]
+    assert sum(story["words"] is not None for story in run.score.stories) == 30
     assert [each.name for each in run.manifest.inputs] == ["stories.jsonl", "broken.jsonl"]
 
 
@@ -57,10 +57,10 @@ def test_a_batch_run_waits_then_goes_on(cli, tmp_path):
 def test_a_run_that_waits_leaves_a_finished_one_in_place(cli, tmp_path):
     arguments = ("run", STORIES, "--out", tmp_path / "run", "--skip", "check", "--no-cache")
     cli(*arguments)
-    before = read_run(tmp_path / "run")
+    before = Run.read(tmp_path / "run")
     waiting = cli(*arguments, "--judge", "openai:x", "--batch", tmp_path / "batch")
     assert (waiting.status, "keeps its earlier run" in waiting.err) == (3, True)
-    assert read_run(tmp_path / "run") == before
+    assert Run.read(tmp_path / "run") == before
 
 
 def test_a_dry_run_writes_nothing(cli, tmp_path):
@@ -192,7 +192,7 @@ def test_a_run_in_the_folder_of_its_stories_is_not_read_as_stories(write, tmp_pa
     write("stories.jsonl", [{"text": "The lamp was lit."}, {"text": "Nobody came."}])
     for _ in range(2):
         storyeval.run(tmp_path, tmp_path / "run", skip=["check", "report"])
-        assert len(read_run(tmp_path / "run").stories) == 2
+        assert len(Run.read(tmp_path / "run").stories) == 2
 
 
 def test_sheets_with_blanks_and_unlike_headers_read_back_the_same(write, tmp_path, monkeypatch):
@@ -208,7 +208,7 @@ def test_sheets_with_blanks_and_unlike_headers_read_back_the_same(write, tmp_pat
     assert (len(again.frame), len(again.failures), len(result.failures)) == (50, 10, 10)
     assert set(again.frame["rater"]) == {"a.jsonl", "b.jsonl"}
     assert not [each.name for each in out.iterdir() if str(tmp_path) in each.read_text("utf-8")]
-    assert "a.jsonl" in [each.name for each in read_run(out).manifest.inputs]
+    assert "a.jsonl" in [each.name for each in Run.read(out).manifest.inputs]
     with pytest.raises(storyeval.InputError, match="given twice"):
         storyeval.run(STORIES, out, human=[sheets[1]] * 2, skip=skip)
 
@@ -220,6 +220,37 @@ def test_a_workbooks_sheet_is_an_input_and_its_folder_stays_private(tmp_path):
     pd.DataFrame(rows).to_excel(tmp_path / "h.xlsx", sheet_name="One", index=False)
     out, skip = tmp_path / "run", ["score", "check", "validate", "report"]
     storyeval.run(STORIES, out, human=f"{tmp_path}/h.xlsx#One", skip=skip)
-    run = read_run(out)
-    assert run.failures[0]["id"] == "h.xlsx, row 2"
+    run = Run.read(out)
+    assert run.failures[0].id == "h.xlsx, row 2"
     assert run.manifest.inputs[-1].name == "h.xlsx"
+
+
+def test_a_judges_failures_keep_their_replies_and_count_once_for_each_judge(tmp_path):
+    panel = [storyeval.ModelSpec(model=name, function=lambda _: "No.") for name in "ab"]
+    skip = ["score", "check", "report"]
+    result = storyeval.run(["It rained."], tmp_path, judge=panel, rubric="hanna", skip=skip)
+    rows = result.to_dict()["failures"]
+    assert [(row["rater"], row["reply"]) for row in rows] == [("a", "No."), ("b", "No.")]
+    assert len(result.failures) == 2
+    assert Run.read(tmp_path).failures == result.failures
+
+
+def test_hints_name_the_options_of_run(cli, write, tmp_path):
+    story, out = write("story.txt", "The lamp was lit, and nobody came."), tmp_path / "run"
+    summary = cli("run", story, "--out", out, "--skip", "score", "--json").json["check"]["summary"]
+    assert "--check-model MODEL" in summary
+    refusal = cli("run", story, "--out", out, "--check-method", "direct").err
+    assert "--check-method is for a check by a model. Add --check-model MODEL" in refusal
+    with pytest.raises(storyeval.InputError, match="Add check_model="):
+        storyeval.run(story, out, options={"check": {"method": "direct"}})
+    with pytest.raises(storyeval.InputError, match="Add judge="):
+        storyeval.run(story, out, rubric="hanna")
+
+
+def test_a_stage_that_failed_is_saved_and_reads_back(tmp_path):
+    labels = [{"story_id": f"elsewhere-{n}", "score": n % 3} for n in range(6)]
+    result = storyeval.run(STORIES, tmp_path, human=labels, skip=["score", "check", "validate"])
+    run = Run.read(tmp_path)
+    assert (run.rank_human, list(run.failed)) == (None, ["rank_human_failed"])
+    assert [each.stage for each in run.failures] == ["rank_human"]
+    assert run.failures == result.failures

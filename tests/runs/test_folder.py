@@ -1,10 +1,14 @@
 import json
+import shutil
 from pathlib import Path
 
 import pytest
 
 from storyeval import InputError, Story, load
-from storyeval.runs import folder
+from storyeval.core import Note
+from storyeval.formats.decoding import file_encoding
+from storyeval.reports.run import Run
+from storyeval.runs import folder, migration
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 
@@ -106,3 +110,42 @@ def test_every_format_version_opens_whole(cli, tmp_path, version):
     html = page.read_text(encoding="utf-8")
     for section in ("quality", "validation", "metrics", "loops", "continuity", "failures"):
         assert f'<section id="{section}">' in html
+
+
+def test_caveats_keep_their_codes_and_files_are_utf8_whatever_the_input_was(tmp_path):
+    caveat = Note.warning("confounds", "a naïve story.")
+    run = folder.describe_run([Story("é", "Là.")], stored("score").documents, [], caveats=[caveat])
+    save(tmp_path, run)
+    with file_encoding("cp1252"):
+        again = folder.read_run(tmp_path)
+    (read,) = again.manifest.caveats
+    assert (read, read.code, read.level) == (caveat, "confounds", "warning")
+    assert again.stories == run.stories
+
+
+def test_version_1_gains_codes_and_the_flags_of_run_and_stays_as_it_is(cli, tmp_path):
+    old = shutil.copytree(FIXTURES / "run-v1", tmp_path / "old")
+    assert cli("report", old).status == 3
+    run = Run.read(old)
+    assert (run.manifest.format_version, "report.html" in run.manifest.files) == (1, True)
+    assert [(each.code, each.level) for each in run.manifest.caveats] == [("uncoded", "info")]
+    assert "group_relative_rank" in [note.code for note in run.check.notes]
+    assert ("--check-model" in run.check.summary, " --model" in run.check.summary) == (True, False)
+
+
+def test_the_levels_of_version_1_reach_nested_notes():
+    ranked = {"notes": ["So."], "boards": [{"notes": ["Warning: few."]}]}
+    upgraded = migration.upgrade("gym", {"notes": [], "leaderboards": ranked})["leaderboards"]
+    assert upgraded["note_codes"] == [{"code": "uncoded", "level": "info"}]
+    assert upgraded["boards"][0]["note_codes"] == [{"code": "uncoded", "level": "warning"}]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [("score.json", '{"failures": [], "pending": 0}'), ("stories.jsonl", '{"id": "s"}\n[]')],
+)
+def test_a_file_of_the_wrong_shape_is_named(tmp_path, name, text):
+    copy = shutil.copytree(FIXTURES / "run-v2", tmp_path / "run")
+    (copy / name).write_text(text)
+    with pytest.raises(InputError, match=f"{name} is missing or damaged"):
+        Run.read(copy)

@@ -10,7 +10,7 @@ from storyeval.continuity.graph.export import to_graphml, world_to_dict
 from storyeval.continuity.graph.schema import NodeType
 from storyeval.continuity.graph.world import World
 from storyeval.continuity.places import Places
-from storyeval.core import InputError, Note, Result, Story, counted, listed
+from storyeval.core import Failure, InputError, Note, Result, Story, counted, listed
 from storyeval.core.files import check_writable, write_json, write_text
 from storyeval.core.records import codes_of
 from storyeval.corpus import Corpus, Source, load
@@ -26,6 +26,8 @@ GRAPH_SUFFIXES = (".json", ".graphml")
 class GraphResult(Result):
     world: World = field(compare=False)
     notes: tuple[Note, ...] = ()
+    failures: tuple[Failure, ...] = ()
+    pending: int = 0
 
     def describe(self) -> str:
         world = self.world

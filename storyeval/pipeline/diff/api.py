@@ -1,7 +1,4 @@
-"""`diff`: what changed between two runs, beyond noise.
-
-Whether a mean of paired differences is more than noise.
-"""
+"""`diff`: what changed between two runs, beyond noise."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -10,12 +7,11 @@ from pathlib import Path
 import numpy as np
 from scipy import special
 
-from storyeval.core import Failure, InputError, Signature, counted, listed
+from storyeval.core import Failure, InputError, Note, Signature, counted, listed
 from storyeval.pipeline.diff.matching import Matching
-from storyeval.pipeline.diff.measures import Measure, measures_of, people_measures, unlike
+from storyeval.pipeline.diff.measures import Measure, measures_of, signature_differences
 from storyeval.pipeline.diff.result import Change, DiffResult
-from storyeval.pipeline.report import reading_documents
-from storyeval.runs.folder import StoredRun, read_run
+from storyeval.reports.run import Run
 from storyeval.stats.arrays import Floats
 from storyeval.stats.means import MIN_PROMPTS
 from storyeval.stats.paired_tests import holm
@@ -26,14 +22,14 @@ _STEPS = 120
 
 
 @dataclass(frozen=True, slots=True)
-class Tested:
+class PairedTest:
     low: float | None = None
     high: float | None = None
     p: float | None = None
     """None where there is nothing to test: too few prompts, or none that moved."""
 
 
-def paired_test(differences: Floats) -> Tested:
+def paired_test(differences: Floats) -> PairedTest:
     """The paired t-test, two-sided, with its 95% interval.
 
     Wins, yeses and small counts take few values, and there t is too sure of itself: five
@@ -43,7 +39,7 @@ def paired_test(differences: Floats) -> Tested:
     count, mean = len(differences), float(differences.mean())
     moved = differences[differences != 0]
     if count < MIN_PROMPTS or not len(moved):
-        return Tested()
+        return PairedTest()
     error = float(differences.std(ddof=1) / np.sqrt(count))
     p = float(2 * special.stdtr(count - 1, -abs(mean) / error)) if error else 0.0
     steps = np.rint(moved / np.abs(moved).max() * _STEPS).astype(int)
@@ -51,7 +47,7 @@ def paired_test(differences: Floats) -> Tested:
     if is_coarse and len(moved) <= _MAX_COUNTED:
         p = max(p, _sign_flip(steps))
     half = float(special.stdtrit(count - 1, 0.975)) * error
-    return Tested(mean - half, mean + half, p) if half else Tested(p=p)
+    return PairedTest(mean - half, mean + half, p) if half else PairedTest(p=p)
 
 
 def _sign_flip(steps: np.ndarray) -> float:
@@ -78,16 +74,16 @@ def diff(before: str | Path, after: str | Path, *, measures: Iterable[str] = ())
     of those (`judge:plot`); naming fewer makes each test keener. Unlike signatures are refused.
     """
     folders = [Path(before), Path(after)]
-    runs = [_finished(folder) for folder in folders]
-    with reading_documents(f"{before} or {after}"):
-        old, new = map(measures_of, runs, map(people_measures, folders, runs))
-        names, notes = _chosen(old, new, asked := list(measures))
-        _refuse_unlike(names, old, new)
-        matching = Matching(*runs)
+    runs = [_read_finished(folder) for folder in folders]
+    old, new = map(measures_of, runs, folders)
+    names, notes = _choose_measures(old, new, asked := list(measures))
+    _require_same_signatures(names, old, new)
+    matching = Matching(*runs)
     notes += matching.notes
     expected = [old[name] for name in (names if asked else old)]
     if not matching.is_same_size and (pooled := [name for name in names if new[name].is_pooled]):
-        notes.append(f"Left out {listed(pooled)}: the number of stories alone would move that.")
+        text = f"Left out {listed(pooled)}: the number of stories alone would move that."
+        notes.append(Note.info("pooled_measures", text))
         names = [name for name in names if name not in pooled]
         expected = [measure for measure in expected if measure.name not in pooled]
     changes = [each for name in names for each in _changes(old[name], new[name], matching)]
@@ -98,36 +94,42 @@ def diff(before: str | Path, after: str | Path, *, measures: Iterable[str] = ())
         )
     adjusted = holm(np.array([np.nan if each.p is None else each.p for each in changes]))
     changes = [
-        each if each.p is None else _decided(each, float(p), new[each.measure], matching)
+        each if each.p is None else _with_verdict(each, float(p), new[each.measure], matching)
         for each, p in zip(changes, adjusted, strict=True)
     ]
     signature = Signature.of(
         "diff", 1, pairs="prompt", test="t,sign-flip", tests="holm", alpha=ALPHA
     )
     notes += _cautions(changes, runs, matching)
-    lost = _lost(expected, changes, runs[1], matching)
-    return DiffResult(str(signature), tuple(changes), tuple(notes), tuple(lost))
+    lost = _lost_comparisons(expected, changes, runs[1], matching)
+    return DiffResult(
+        signature=str(signature), changes=tuple(changes), notes=tuple(notes), failures=tuple(lost)
+    )
 
 
-def _finished(path: Path) -> StoredRun:
-    run = read_run(path)
-    with reading_documents(path):
-        if pending := run.pending:
-            raise InputError(f"{path} awaits {counted(pending, 'batch reply')}. Finish it first.")
+def _read_finished(path: Path) -> Run:
+    run = Run.read(path)
+    if run.pending:
+        raise InputError(f"{path} awaits {counted(run.pending, 'batch reply')}. Finish it first.")
     if not run.manifest.finished:
         raise InputError(f"{path} is not finished. Repeat the command that started it.")
-    if not run.documents.keys() & {"score", "check", "judge", "rank_human", "validate"}:
+    if not (run.score or run.check or run.judge or run.rank_human or run.validate):
         raise InputError(f"{path} has no figures of stories. Name a run of `run` or `compare`.")
     return run
 
 
-def _chosen(old: Measures, new: Measures, asked: list[str]) -> tuple[list[str], list[str]]:
+def _choose_measures(
+    old: Measures, new: Measures, asked: list[str]
+) -> tuple[list[str], list[Note]]:
     shared = [name for name in new if name in old]
     if not asked:
         lone = [name for name in {**old, **new} if name not in shared]
         if lone and len(shared) == 1:
             raise InputError("The runs have no measure in common. Make both with the same stages.")
-        return shared, [f"Left out {listed(lone)}: measured in one run only."] if lone else []
+        if not lone:
+            return shared, []
+        text = f"Left out {listed(lone)}: measured in one run only."
+        return shared, [Note.info("unshared_measures", text)]
     names = []
     for wanted in asked:
         if not (own := [name for name in shared if wanted in (name, name.partition(":")[0])]):
@@ -136,9 +138,11 @@ def _chosen(old: Measures, new: Measures, asked: list[str]) -> tuple[list[str], 
     return list(dict.fromkeys(names)), []
 
 
-def _refuse_unlike(names: list[str], old: Measures, new: Measures) -> None:
+def _require_same_signatures(names: list[str], old: Measures, new: Measures) -> None:
     causes = {
-        name.partition(":")[0]: how for name in names if (how := unlike(old[name], new[name]))
+        name.partition(":")[0]: how
+        for name in names
+        if (how := signature_differences(old[name], new[name]))
     }
     if causes:
         said = listed((f"{name} ({', '.join(how)})" for name, how in causes.items()), 3)
@@ -168,7 +172,7 @@ def _changes(old: Measure, new: Measure, matching: Matching) -> Iterator[Change]
         )
 
 
-def _decided(change: Change, p: float, measure: Measure, matching: Matching) -> Change:
+def _with_verdict(change: Change, p: float, measure: Measure, matching: Matching) -> Change:
     # One system's wins are another's losses, and a system that wrote the same is no worse.
     if p >= ALPHA:
         verdict = "within_noise"
@@ -179,12 +183,12 @@ def _decided(change: Change, p: float, measure: Measure, matching: Matching) -> 
     return replace(change, p_adjusted=p, verdict=verdict)
 
 
-def _lost(
-    expected: list[Measure], changes: list[Change], later: StoredRun, matching: Matching
+def _lost_comparisons(
+    expected: list[Measure], changes: list[Change], later: Run, matching: Matching
 ) -> Iterator[Failure]:
     """Without these, a run whose judge never answered would pass for one that is no worse."""
     tested = {(e.system, e.measure) for e in changes if e.verdict != "too_few_prompts"}
-    failing = {stage for stage, document in later.documents.items() if document["failures"]}
+    failing = {stage for stage, result in later.results.items() if result.failures}
     for measure in (each for each in expected if each.stage in failing):
         for system, prompts in matching.prompts_before(measure).items():
             if prompts >= MIN_PROMPTS and (system, measure.name) not in tested:
@@ -192,17 +196,21 @@ def _lost(
                 yield Failure(f"{system} on {measure.name}", "diff", reason)
 
 
-def _cautions(changes: list[Change], runs: list[StoredRun], matching: Matching) -> Iterator[str]:
+def _cautions(changes: list[Change], runs: list[Run], matching: Matching) -> Iterator[Note]:
     if few := [f"{e.system} on {e.measure}" for e in changes if e.verdict == "too_few_prompts"]:
-        yield f"Not tested, with fewer than {MIN_PROMPTS} prompts: {listed(few, 3)}."
+        text = f"Not tested, with fewer than {MIN_PROMPTS} prompts: {listed(few, 3)}."
+        yield Note.info("too_few_prompts", text)
     moved = {each.system for each in changes if each.verdict == "changed"}
     if idle := sorted(moved - matching.rewritten):
-        yield (
+        yield Note.info(
+            "same_stories",
             f"The stories of {listed(idle)} are the same in both runs, so what moved there came "
-            "from the other systems, the references or the raters."
+            "from the other systems, the references or the raters.",
         )
     before, after = (len(run.failures) for run in runs)
     if before or after:
-        yield f"Failures, which no figure includes, went from {before:,} to {after:,}."
+        text = f"Failures, which no figure includes, went from {before:,} to {after:,}."
+        yield Note.info("failures", text)
     if any(e.measure.startswith("people:") and e.verdict in ("worse", "better") for e in changes):
-        yield "If other people labelled the later run, they may be what changed."
+        text = "If other people labelled the later run, they may be what changed."
+        yield Note.info("other_raters", text)

@@ -3,9 +3,9 @@
 from collections import Counter, defaultdict
 from statistics import fmean
 
-from storyeval.core import InputError, counted, listed
+from storyeval.core import InputError, Note, Story, counted, listed
 from storyeval.pipeline.diff.measures import Measure
-from storyeval.runs.folder import Document, StoredRun
+from storyeval.reports.run import Run
 
 Place = tuple[str, str]
 """A system, by its name in the later run, and a prompt."""
@@ -15,36 +15,40 @@ Pairs = dict[str, list[tuple[float, float]]]
 
 
 class Matching:
-    def __init__(self, before: StoredRun, after: StoredRun) -> None:
-        self.notes: list[str] = []
+    def __init__(self, before: Run, after: Run) -> None:
+        self.notes: list[Note] = []
         self._renamed = self._match_systems(before, after)
         old, new = _by_place(before, self._renamed), _by_place(after, {})
         systems = {system for system, _ in old} & {system for system, _ in new}
         shared = [place for place in new if place in old]
-        places = [place for place in shared if _asks_alike(old[place], new[place])]
+        places = [place for place in shared if _same_prompt_text(old[place], new[place])]
         if not places:
             raise InputError(
                 "No system answers the same prompt in both runs. Give the stories the same "
                 "system names and prompts in each."
             )
         if lone := {place[1] for place in old.keys() ^ new.keys() if place[0] in systems}:
-            self.notes.append(f"Left out {counted(len(lone), 'prompt')} answered in one run only.")
+            text = f"Left out {counted(len(lone), 'prompt')} answered in one run only."
+            self.notes.append(Note.info("unshared_prompts", text))
         if reworded := {prompt for _, prompt in set(shared).difference(places)}:
-            self.notes.append(f"Left out {counted(len(reworded), 'prompt')} whose text changed.")
-        self._places = [{s["id"]: at for at in places for s in run[at]} for run in (old, new)]
+            text = f"Left out {counted(len(reworded), 'prompt')} whose text changed."
+            self.notes.append(Note.info("reworded_prompts", text))
+        self._places = [{s.id: at for at in places for s in run[at]} for run in (old, new)]
         self.rewritten = {at[0] for at in places if _texts(old[at]) != _texts(new[at])}
         """The systems whose stories are not the very same in both runs."""
         self.is_same_size = _sizes(old) == _sizes(new)
 
-    def _match_systems(self, before: StoredRun, after: StoredRun) -> dict[str, str]:
-        old, new = ({story["system"] for story in run.stories} for run in (before, after))
-        gone, come = sorted(old - new), sorted(new - old)
+    def _match_systems(self, before: Run, after: Run) -> dict[str, str]:
+        old, new = ({story.system for story in run.stories} for run in (before, after))
+        removed, added = sorted(old - new), sorted(new - old)
         # A system is named after its file unless told otherwise, so v1.jsonl meets v2.jsonl.
-        if len(gone) == len(come) == 1:
-            self.notes.append(f"Took {come[0]} to be the later form of {gone[0]}.")
-            return {gone[0]: come[0]}
-        if gone or come:
-            self.notes.append(f"Left out {listed(gone + come)}: in one run only.")
+        if len(removed) == len(added) == 1:
+            text = f"Took {added[0]} to be the later form of {removed[0]}."
+            self.notes.append(Note.info("renamed_system", text))
+            return {removed[0]: added[0]}
+        if removed or added:
+            text = f"Left out {listed(removed + added)}: in one run only."
+            self.notes.append(Note.info("unshared_systems", text))
         return {}
 
     def pairs(self, before: Measure, after: Measure) -> Pairs:
@@ -74,23 +78,22 @@ class Matching:
         return {key: fmean(own) for key, own in values.items()}
 
 
-def _by_place(run: StoredRun, renamed: dict[str, str]) -> dict[Place, list[Document]]:
-    places: dict[Place, list[Document]] = defaultdict(list)
+def _by_place(run: Run, renamed: dict[str, str]) -> dict[Place, list[Story]]:
+    places: dict[Place, list[Story]] = defaultdict(list)
     for story in run.stories:
-        system: str = story["system"]
-        prompt = story.get("prompt_id") or story["id"].removeprefix(f"{system}/")
-        places[renamed.get(system, system), prompt].append(story)
+        prompt = story.prompt_id or story.id.removeprefix(f"{story.system}/")
+        places[renamed.get(story.system, story.system), prompt].append(story)
     return dict(places)
 
 
-def _asks_alike(old: list[Document], new: list[Document]) -> bool:
-    before, after = ((stories[0].get("prompt") or "").split() for stories in (old, new))
+def _same_prompt_text(old: list[Story], new: list[Story]) -> bool:
+    before, after = ((stories[0].prompt or "").split() for stories in (old, new))
     return before == after or not before or not after
 
 
-def _texts(stories: list[Document]) -> list[str]:
-    return sorted(story["text"] for story in stories)
+def _texts(stories: list[Story]) -> list[str]:
+    return sorted(story.text for story in stories)
 
 
-def _sizes(run: dict[Place, list[Document]]) -> dict[Place, int]:
+def _sizes(run: dict[Place, list[Story]]) -> dict[Place, int]:
     return {place: len(stories) for place, stories in run.items()}

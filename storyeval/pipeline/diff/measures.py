@@ -1,28 +1,27 @@
-"""The people's labels that a run keeps, as a value for each story.
-
-What a stored run says of each story, as the measures that two runs can be compared on.
-"""
+"""What a run says of each story, as the measures on which two runs can be compared."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from storyeval.core import Signature, Story
+from storyeval.continuity.result import CheckResult
+from storyeval.core import Signature
 from storyeval.corpus import Corpus
+from storyeval.judges.result import JudgeResult
 from storyeval.labels.prepare import prepare_all
 from storyeval.labels.scales import parse_scale, within_scale
 from storyeval.labels.select import is_metric
-from storyeval.reports.continuity import is_fully_checked
+from storyeval.metrics.result import ScoreResult
+from storyeval.pipeline.run import HUMAN_LABELS
+from storyeval.reports.run import Run
 from storyeval.reports.signatures import parts_of
-from storyeval.reports.verdicts import story_verdicts
-from storyeval.runs.folder import Document, StoredRun
 from storyeval.stats.votes import as_votes
 
 # These move a figure's noise or which pairs were sampled, but not what a figure means. A change
 # of storyeval that does alter a figure raises that figure's own `v`.
 _IMMATERIAL = ("storyeval", "seed", "resamples", "repeats", "budget", "pairs", "baseline")
-_PER = 10_000
+_RATE_WORDS = 10_000
 
 Observation = tuple[str, str | None, float]
 """A story's id, the system that it met if it was judged in a pair, and its value."""
@@ -40,24 +39,22 @@ class Measure:
     """A story's value depends on how many other stories the run holds."""
 
 
-def measures_of(run: StoredRun, people: Iterable[Measure]) -> dict[str, Measure]:
-    documents = run.documents
+def measures_of(run: Run, folder: Path) -> dict[str, Measure]:
     found = [
-        *people,
-        *(_judged(documents["judge"]) if "judge" in documents else ()),
-        *([_contradictions(documents["check"])] if "check" in documents else ()),
-        *(_metrics(documents["score"]) if "score" in documents else ()),
+        *(_human_measures(run, folder) if HUMAN_LABELS in run.manifest.files else ()),
+        *(_judge_measures(run.judge) if run.judge else ()),
+        *([_contradictions(run.check)] if run.check else ()),
+        *(_metric_measures(run.score) if run.score else ()),
     ]
     # A failure is no score, so without this a system that stopped writing would seem unchanged.
     empty: list[Observation] = [
-        (story["id"], None, float(not any(map(str.isalnum, story["text"]))))
-        for story in run.stories
+        (story.id, None, float(not any(map(str.isalnum, story.text)))) for story in run.stories
     ]
     found.append(Measure("empty", None, "lower", "empty", empty))
     return {measure.name: measure for measure in found if measure.observations}
 
 
-def unlike(one: Measure, other: Measure) -> list[str]:
+def signature_differences(one: Measure, other: Measure) -> list[str]:
     """How two signatures differ, in the parts that change what a figure means."""
     before, after = parts_of(one.signature), parts_of(other.signature)
     names = {"v": "version", "name": "method", "prompt": "prompt hash"}
@@ -68,46 +65,47 @@ def unlike(one: Measure, other: Measure) -> list[str]:
     ]
 
 
-def _judged(judge: Document) -> Iterator[Measure]:
+def _judge_measures(judge: JudgeResult) -> Iterator[Measure]:
     by_criterion: dict[str, list[Observation]] = defaultdict(list)
-    for each in story_verdicts(judge):
+    for each in judge.story_judgments():
         by_criterion[each.criterion].append((each.story_id, each.rival, each.value))
     for criterion, observations in by_criterion.items():
-        yield Measure(f"judge:{criterion}", "judge", "higher", judge["signature"], observations)
+        yield Measure(f"judge:{criterion}", "judge", "higher", judge.signature, observations)
 
 
-def _contradictions(check: Document) -> Measure:
+def _contradictions(check: CheckResult) -> Measure:
     rates: list[Observation] = [
-        (story["id"], None, _PER * len(story["findings"]) / story["words"])
-        for story in check["stories"]
-        if is_fully_checked(story) and story["words"]
+        (story.id, None, _RATE_WORDS * story.finding_count / story.words)
+        for story in check.stories
+        if story.is_complete and story.words
     ]
-    return Measure("contradictions", "check", "lower", check["signature"], rates)
+    return Measure("contradictions", "check", "lower", check.signature, rates)
 
 
-def _metrics(score: Document) -> Iterator[Measure]:
-    for metric in score["metrics"]:
-        name = metric["name"]
-        values = [(row["id"], None, row[name]) for row in score["stories"] if row[name] is not None]
-        is_pooled = metric["scope"] != "story"
-        yield Measure(name, "score", metric["better"], metric["signature"], list(values), is_pooled)
+def _metric_measures(score: ScoreResult) -> Iterator[Measure]:
+    for metric in score.metrics:
+        values: list[Observation] = [
+            (story.id, None, value)
+            for story in score.story_scores
+            if (value := story.values.get(metric.name)) is not None
+        ]
+        is_pooled = metric.scope != "story"
+        yield Measure(metric.name, "score", metric.better, metric.signature, values, is_pooled)
 
 
-_LABELS = "human.csv"
-_FACTS = ("id", "text", "system", "prompt_id", "prompt")
-
-
-def people_measures(folder: Path, run: StoredRun) -> Iterator[Measure]:
+def _human_measures(run: Run, folder: Path) -> Iterator[Measure]:
     """A rating, or the share of a pair won. Labels of stories outside the run are left out."""
-    if _LABELS not in run.manifest["files"]:
-        return
-    stories = (Story(**{key: row[key] for key in _FACTS if key in row}) for row in run.stories)
-    (table,) = prepare_all([folder / _LABELS], Corpus(tuple(stories)), None)
-    given, used = (_scale_of(run, stage) for stage in ("rank_human", "validate"))
+    (table,) = prepare_all([folder / HUMAN_LABELS], Corpus(tuple(run.stories)), None)
+    given, used = (
+        parts_of(each.signature).get("scale") if each else None
+        for each in (run.rank_human, run.validate)
+    )
     rows = within_scale(table, parse_scale(given or used), "diff", [])[0].frame
     rows = rows[~is_metric(rows)]
-    ids = {story["id"] for story in run.stories}
-    by_prompt = {(story["system"], story.get("prompt_id")): story["id"] for story in run.stories}
+    ids = {story.id for story in run.stories}
+    by_prompt: dict[tuple[str | None, str | None], str] = {
+        (story.system, story.prompt_id): story.id for story in run.stories
+    }
 
     def story_of(row: dict[str, str], id_column: str, system_column: str) -> str | None:
         if row.get(id_column) in ids:
@@ -131,7 +129,3 @@ def people_measures(folder: Path, run: StoredRun) -> Iterator[Measure]:
                 if vote[side] != vote[rival] and (story := story_of(vote, f"{side}_id", side))
             ]
         yield Measure(f"people:{criterion}", "rank_human", "higher", signature, found)
-
-
-def _scale_of(run: StoredRun, stage: str) -> str | None:
-    return parts_of(run.documents.get(stage, {}).get("signature", "")).get("scale")

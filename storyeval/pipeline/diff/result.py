@@ -1,9 +1,12 @@
 """What `diff` returns."""
 
-from dataclasses import asdict, dataclass, field, fields
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-from storyeval.core import Failure, Result, counted
+from pydantic import Field, computed_field
+
+from storyeval.core import counted
+from storyeval.core.records import NotedRecord, ResultModel
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -28,13 +31,11 @@ class Change:
     """`worse`, `better`, `changed`, `within_noise`, `same` or `too_few_prompts`."""
 
 
-@dataclass(frozen=True)
-class DiffResult(Result):
+class DiffResult(ResultModel, NotedRecord):
+    """Its `failures` are the comparisons that failures in the later run made impossible."""
+
     signature: str
-    changes: tuple[Change, ...] = field(repr=False)
-    notes: tuple[str, ...]
-    failures: tuple[Failure, ...]
-    """The comparisons that failures in the later run made impossible."""
+    changes: tuple[Change, ...] = Field(repr=False)
 
     @property
     def clear(self) -> list[Change]:
@@ -42,10 +43,12 @@ class DiffResult(Result):
         verdicts = ("worse", "better", "changed")
         return [each for verdict in verdicts for each in self.changes if each.verdict == verdict]
 
+    @computed_field  # type: ignore[prop-decorator]
     @property
     def regressed(self) -> bool:
         return any(each.verdict == "worse" for each in self.changes)
 
+    @computed_field  # type: ignore[prop-decorator]
     @property
     def summary(self) -> str:
         lost = f"{counted(len(self.failures), 'figure')} could not be compared. "
@@ -63,19 +66,7 @@ class DiffResult(Result):
             f"{worse:,} for the worse and {better:,} for the better."
         )
 
-    def to_dict(self) -> dict[str, Any]:
-        return {
-            "signature": self.signature,
-            "summary": self.summary,
-            "regressed": self.regressed,
-            "changes": [asdict(each) for each in self.changes],
-            "notes": list(self.notes),
-            "failures": [each.to_dict() for each in self.failures],
-            "pending": 0,
-        }
-
     def to_frame(self) -> "pd.DataFrame":
         import pandas as pd
 
-        columns = [each.name for each in fields(Change)]
-        return pd.DataFrame([asdict(each) for each in self.changes], columns=columns)
+        return pd.DataFrame(list(self.changes))

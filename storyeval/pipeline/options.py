@@ -1,0 +1,120 @@
+"""The options of `run`: which stages apply, and each stage's own options."""
+
+import os
+from collections.abc import Iterable, Mapping
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Any, Self
+
+from storyeval.continuity.options import CheckOptions
+from storyeval.core import InputError, choose, option
+from storyeval.core.options import option_style, renaming_options
+from storyeval.corpus.paths import as_path
+from storyeval.formats.workbooks import split_sheet_name
+from storyeval.judges.options import JudgeOptions
+from storyeval.judges.panel import PanelLike
+from storyeval.judges.rubric import RubricLike
+from storyeval.labels.prepare import Labels, as_sources
+from storyeval.llm import ModelLike
+from storyeval.metrics.options import ScoreOptions
+from storyeval.ranking.options import RankOptions
+from storyeval.validation.options import ValidateOptions
+
+_OPTION_CLASSES: dict[str, Any] = {
+    "score": ScoreOptions,
+    "check": CheckOptions,
+    "judge": JudgeOptions,
+    "rank": RankOptions,
+    "validate": ValidateOptions,
+}
+STAGES = (*_OPTION_CLASSES, "report")
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunOptions:
+    panel: PanelLike | None = None
+    """The judge, or several."""
+    human: Labels | None = None
+    skip: tuple[str, ...] = ()
+    score: ScoreOptions = field(default_factory=ScoreOptions)
+    check: CheckOptions = field(default_factory=CheckOptions)
+    judge: JudgeOptions = field(default_factory=JudgeOptions)
+    rank: RankOptions = field(default_factory=RankOptions)
+    validate: ValidateOptions = field(default_factory=ValidateOptions)
+    """Its `columns` and `scale` describe `human` for ranking too."""
+    since: Any = None
+    """An earlier draft for the check, as `check` takes it."""
+    auto_total: bool = True
+    """Whether ratings on several criteria, none of them overall, are also ranked by their sum."""
+
+    def __post_init__(self) -> None:
+        for name in self.skip:
+            choose(name, dict.fromkeys(STAGES), "stage")
+        if not self.panel and any(vars(self.judge).values()):
+            raise InputError(
+                f"The options for judging need a judge. Add {option('judge', 'MODEL')}."
+            )
+        ranks_people = self.human is not None and self.runs("rank")
+        if not (ranks_people or any(map(self.runs, ("score", "check", "judge", "validate")))):
+            raise InputError("Every stage that applies is skipped. Leave one in.")
+
+    @classmethod
+    def from_keywords(
+        cls,
+        *,
+        judge: PanelLike | None = None,
+        rubric: RubricLike | None = None,
+        check_model: ModelLike | None = None,
+        human: Labels | None = None,
+        skip: str | Iterable[str] = (),
+        options: Mapping[str, Mapping[str, Any]] | None = None,
+    ) -> Self:
+        """From the keywords of `storyeval.run`."""
+        given: dict[str, dict[str, Any]] = {stage: {} for stage in _OPTION_CLASSES}
+        for stage, keywords in (options or {}).items():
+            names = [
+                each.name for each in fields(choose(stage, _OPTION_CLASSES, "stage with options"))
+            ]
+            known = dict.fromkeys("since" if name == "model" else name for name in names)
+            for name in keywords:
+                choose(name, known, f"option of {stage}")
+            given[stage] |= keywords
+        since = given["check"].pop("since", None)
+        given["check"]["model"] = check_model
+        given["judge"].setdefault("rubric", rubric)
+        with naming_check_options():
+            check = CheckOptions(**given.pop("check"))
+        return cls(
+            panel=judge,
+            human=human,
+            skip=(skip,) if isinstance(skip, str) else tuple(skip),
+            check=check,
+            since=since,
+            auto_total="total" not in given["rank"],
+            **{stage: _OPTION_CLASSES[stage](**keywords) for stage, keywords in given.items()},
+        )
+
+    def runs(self, stage: str) -> bool:
+        """Whether the stage applies and is not skipped."""
+        applies = {"judge": bool(self.panel), "validate": self.human is not None}
+        return stage not in self.skip and applies.get(stage, True)
+
+    @property
+    def files(self) -> list[Path]:
+        """The files besides the corpus that the run reads, and so must not replace."""
+        named = self.check.ignore, self.check.bible, self.since, self.judge.rubric, self.judge.pairs
+        return files_among([*as_sources(self.human), *named])
+
+
+def naming_check_options() -> AbstractContextManager[None]:
+    """Within it, messages call the check's options what a run calls them."""
+    prefixed = ("model", "method", "part_words") if option_style().flags else ("model",)
+    return renaming_options(**{name: f"check_{name}" for name in prefixed})
+
+
+def files_among(given: Iterable[object]) -> list[Path]:
+    """The files that these name. `book.xlsx#Sheet` names the workbook."""
+    paths = (as_path(each) for each in given if isinstance(each, str | os.PathLike))
+    files = dict.fromkeys(split_sheet_name(path)[0] for path in paths)
+    return [path for path in files if path.is_file()]
