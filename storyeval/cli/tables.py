@@ -12,7 +12,7 @@ def show_table(table: "Table") -> None:
     """To fit a terminal, only the first column has its intervals."""
     lead = table.columns[0]
     has_intervals = any(cell.low is not None for cell in lead.cells.values())
-    lines = [[table.heading.capitalize(), *(column.name for column in table.columns)]]
+    lines = [[table.heading.capitalize(), *(c.short_name or c.name for c in table.columns)]]
     if has_intervals:
         lines[0].insert(2, "95% interval")
     for row in table.rows:

@@ -80,9 +80,11 @@ def _show_tables(view: "ValidationView") -> None:
     result = view.result
     if view.agreement.columns:
         over = ", over all criteria" if result.across_criteria else ""
+        has_tau = any(row.method == "kendall" for row in result.results)
+        key = "tau is Kendall's; " if has_tau else ""
         basis = f"intervals resample {result.units:,} {result.resampled}"
         console.say()
-        console.paragraph(f"Agreement with people{over} ({basis})")
+        console.paragraph(f"Agreement with people{over} ({key}{basis})")
         show_table(view.agreement)
         if view.metrics_left_out:
             console.say(f"and {counted(view.metrics_left_out, 'more metric')}, which --json has.")

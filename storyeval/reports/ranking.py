@@ -79,7 +79,7 @@ def leaderboard(result: RankResult, board: Board) -> Table:
         Column("Rank", {name: Cell(s.rank, note=_rank_range(s)) for name, s in rows.items()}),
         *map(controlled, dict.fromkeys(other.control for other in result.beside(board))),
         raw("Mean", "mean") if is_rated else raw("Won", "win_rate", is_percent=True),
-        raw("Worst tenth", "worst_tenth", is_percent=not is_rated),
+        raw("Worst 10%", "worst_tenth", is_percent=not is_rated),
         Column("Mean rank", {name: Cell(s.mean_rank) for name, s in rows.items()}, places=3),
         Column(f"{METHODS[board.method].label.capitalize()}s", counts),
     ]
@@ -94,4 +94,4 @@ def strength_column(name: str, board: Board) -> Column:
 
 def _rank_range(standing: Standing) -> str:
     low, high = standing.rank_low, standing.rank_high
-    return "" if low == high else f"{low} to {high}"
+    return "" if low == high else f"{low}–{high}"

@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Protocol
 
 from storyeval.core import listed
@@ -67,6 +68,8 @@ class Column:
     places: int | None = None
     """Its decimals. By default they suit its values."""
     is_percent: bool = False
+    short_name: str = ""
+    """For the terminal, where a heading cannot wrap."""
 
     @property
     def is_empty(self) -> bool:
@@ -76,11 +79,13 @@ class Column:
         return self.cells.get(row, Cell())
 
     def format(self, value: float | None, minus: str = "−") -> str:
+        return percent(value) if self.is_percent else fixed(value, self._places, minus)
+
+    @cached_property
+    def _places(self) -> int:
         """A column's figures share their decimals, so that they line up."""
-        if self.is_percent:
-            return percent(value)
         suited = decimals(cell.value for cell in self.cells.values())
-        return fixed(value, suited if self.places is None else self.places, minus)
+        return suited if self.places is None else self.places
 
     def plot(self, title: str, **layout: Any) -> str:
         """Its values and intervals as inline SVG. `layout` goes to `interval_plot`."""

@@ -16,14 +16,15 @@ _Statistic = tuple[str, str]
 """A level and a method."""
 
 _TAU, _BALANCED, _KAPPA = (("pooled", each) for each in ("kendall", "balanced_accuracy", "kappa"))
-_TITLES: dict[_Statistic, str] = {
-    _TAU: "Kendall, pooled",
-    ("pooled", "accuracy"): "Accuracy",
-    _BALANCED: "Balanced accuracy",
-    _KAPPA: "Kappa",
-    ("within_prompt", "kendall"): "Kendall, within prompt",
-    ("system", "kendall"): "Kendall, by system",
+_TITLES: dict[_Statistic, tuple[str, str]] = {
+    _TAU: ("Kendall, pooled", "Tau"),
+    ("pooled", "accuracy"): ("Accuracy", "Accuracy"),
+    _BALANCED: ("Balanced accuracy", "Balanced"),
+    _KAPPA: ("Kappa", "Kappa"),
+    ("within_prompt", "kendall"): ("Kendall, within prompt", "Tau in prompt"),
+    ("system", "kendall"): ("Kendall, by system", "Tau by system"),
 }
+"""Each in full and in short."""
 _CHANCE = {"kendall": 0, "kappa": 0, "balanced_accuracy": 0.5}
 _MAX_METRICS = 8
 _MAX_INPUTS = 3
@@ -80,10 +81,11 @@ def validation_view(result: ValidateResult) -> ValidationView:
     tested = sorted(kinds, key=lambda name: -_merit(figures[name], kinds[name], statistics[:1]))
     judges, metrics = ([n for n in tested if kinds[n] == kind] for kind in ("judge", "metric"))
     raters = {name: kinds[name] for name in (*judges, *metrics[:_MAX_METRICS])} | baselines
-    columns = [
-        Column(_TITLES[key], {n: figures[n][key] for n in raters if key in figures[n]}, places=3)
-        for key in statistics
-    ]
+    columns = []
+    for statistic in statistics:
+        cells = {name: figures[name][statistic] for name in raters if statistic in figures[name]}
+        title, short = _TITLES[statistic]
+        columns.append(Column(title, cells, places=3, short_name=short))
     left_out = len(metrics[_MAX_METRICS:])
     scope = ", over all criteria" if across else ""
     remarks = f"Agreement with people{scope}. Brackets hold 95% intervals."
