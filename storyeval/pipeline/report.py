@@ -66,7 +66,7 @@ def report(
     check_writable(page)
     files: dict[str, bytes] = {}
     with collecting() if export else nullcontext(files) as files:
-        html, summary = run_report(run.stored, all_texts=all_texts), summarise(run.stored)
+        html, summary = run_report(run, all_texts=all_texts), summarise(run)
         if export:
             files |= {name: text.encode(errors="replace") for name, text in _table_files(run)}
     if export:
@@ -84,8 +84,8 @@ def report_table(
     write = choose(form, FORMATS, "table format").write
     run = Run.read(source)
     table, methods = (
-        main_table(run.stored, columns, every=form == "csv"),
-        methods_paragraph(run.stored),
+        main_table(run, columns, every=form == "csv"),
+        methods_paragraph(run),
     )
     if not table.columns:
         raise InputError(f"{source} has no figures for a table. Its report says what it holds.")
@@ -107,9 +107,9 @@ def report_table(
 
 
 def _table_files(run: Run) -> Iterator[tuple[str, str]]:
-    for name, table in all_tables(run.stored).items():
+    for name, table in all_tables(run).items():
         for form in FORMATS.values():
-            methods = methods_paragraph(run.stored) if name == "systems" else ""
+            methods = methods_paragraph(run) if name == "systems" else ""
             yield name + form.suffix, form.write(table, methods)
 
 

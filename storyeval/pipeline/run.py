@@ -146,7 +146,7 @@ def save_run(
         caveats=[*caveats, *(each.with_text(without_folders(each, inputs)) for each in warnings)],
     )
     made = Run.of(stored.manifest, corpus, results)
-    summary = summarise(made.stored)
+    summary = summarise(made)
     if folder.would_lose_finished(out, stored):
         return RunResult.of(results, summary)
     with folder.writing(out, stored) as staging:
@@ -154,7 +154,7 @@ def save_run(
         if stages.human:
             _write_human(stages.human, staging / HUMAN_LABELS)
         if options.runs("report"):
-            write_text(staging / folder.REPORT, run_report(made.stored))
+            write_text(staging / folder.REPORT, run_report(made))
     report = out / folder.REPORT if options.runs("report") else None
     return RunResult.of(results, summary, folder=out, report=report)
 

@@ -101,11 +101,6 @@ class Run:
         return distinct_failures(self.results.values())
 
     @property
-    def stored(self) -> folder.StoredRun:
-        documents = {name: each.to_dict() for name, each in self.results.items()}
-        return folder.StoredRun(self.manifest, [s.to_dict() for s in self.stories], documents)
-
-    @property
     def pending(self) -> int:
         return sum(each.pending for each in self.results.values())
 

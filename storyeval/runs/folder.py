@@ -78,9 +78,6 @@ class Manifest(Record):
     def _join_codes(cls, document: Any) -> Any:
         return with_codes(document, "caveats", "caveat_codes")
 
-    def __getitem__(self, key: str) -> Any:
-        return getattr(self, key)
-
 
 @dataclass(frozen=True)
 class StoredRun:
@@ -90,14 +87,6 @@ class StoredRun:
     stories: Sequence[Document] = field(repr=False)
     documents: Mapping[str, Document] = field(repr=False)
     """What `--json` prints for each stage that ran."""
-
-    @property
-    def failures(self) -> list[Document]:
-        return failures_in(self.documents.values())
-
-    @property
-    def pending(self) -> int:
-        return sum(document["pending"] for document in self.documents.values())
 
 
 def failures_in(documents: Iterable[Document]) -> list[Document]:
@@ -157,7 +146,9 @@ def writing(folder: Path, run: StoredRun) -> Iterator[Path]:
     shutil.rmtree(staging, ignore_errors=True)
     try:
         write_table(staging / STORIES, run.stories)
-        write_table(staging / FAILURES, run.failures, ("id", "stage", "reason"))
+        write_table(
+            staging / FAILURES, failures_in(run.documents.values()), ("id", "stage", "reason")
+        )
         for stage, document in run.documents.items():
             write_json(staging / f"{stage}.json", document)
         yield staging
