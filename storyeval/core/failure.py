@@ -1,6 +1,6 @@
 """The two ways in which a number can be missing. Neither is ever a score."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 
 
 @dataclass(frozen=True, slots=True)
@@ -10,9 +10,6 @@ class Failure:
     id: str
     stage: str
     reason: str
-
-    def to_dict(self) -> dict[str, str]:
-        return asdict(self)
 
 
 @dataclass(frozen=True, slots=True)

@@ -47,7 +47,7 @@ class Usage:
         """Some of the token counts are ours, not a model's."""
         return self.estimated_calls > 0
 
-    def to_dict(self) -> dict[str, Any]:
+    def _serialize(self) -> dict[str, Any]:
         keys = ("calls", "cached", "input_tokens", "output_tokens", "cost", "estimated")
         return {key: getattr(self, key) for key in keys}
 
@@ -72,12 +72,12 @@ class Usage:
 
     @classmethod
     def __get_pydantic_core_schema__(cls, source: object, handler: object) -> Any:
-        """As a field of a record, it is saved as `to_dict()` and is read back from that."""
+        """As a field of a record, it is saved as its counts and cost, and read back from them."""
         from pydantic_core import core_schema
 
         return core_schema.no_info_plain_validator_function(
             cls._validate,
-            serialization=core_schema.plain_serializer_function_ser_schema(cls.to_dict),
+            serialization=core_schema.plain_serializer_function_ser_schema(cls._serialize),
         )
 
     def describe(self) -> str:
