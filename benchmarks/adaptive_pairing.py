@@ -13,7 +13,7 @@ from scipy import special, stats
 
 from storyeval.stats import luce
 from storyeval.stats.bradley_terry import pairwise_counts
-from storyeval.stats.pairing import Comparison, next_comparisons
+from storyeval.stats.pairing import PlannedComparison, next_comparisons
 
 SYSTEMS, PROMPTS, BUDGET, SHARE = 16, 40, 1200, 0.6
 
@@ -29,7 +29,9 @@ def trial(spread, seed):
     """Uniform on the share and on the whole budget, round robin on it, adaptive on the share."""
     rng = np.random.default_rng(seed)
     truth = {f"s{index}": value for index, value in enumerate(rng.normal(0, spread, SYSTEMS))}
-    every = [Comparison(*pair, str(p)) for p in range(PROMPTS) for pair in combinations(truth, 2)]
+    every = [
+        PlannedComparison(*pair, str(p)) for p in range(PROMPTS) for pair in combinations(truth, 2)
+    ]
     chances = special.expit([truth[each.left] - truth[each.right] for each in every])
     outcome = dict(zip(every, (rng.random(len(every)) < chances).astype(float), strict=True))
     votes, available, part = [], every, round(BUDGET * SHARE)

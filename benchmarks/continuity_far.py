@@ -12,7 +12,7 @@ from continuity_far_llm import DECOYS, ERRORS, MIN_GAP, NOVEL, planted
 from continuity_support import run_check, shown
 from support import data_folder
 
-from storyeval.corpus import load
+from storyeval.corpus.api import load
 
 
 def confidence(findings: list[dict], text: str, plant: tuple[str, ...]) -> float:

@@ -19,7 +19,7 @@ from support import data_folder
 
 from storyeval.continuity.llm import DEFAULT_CONFIDENCE, Examiner
 from storyeval.core import Story
-from storyeval.corpus import load
+from storyeval.corpus.api import load
 from storyeval.llm import Pending, open_session
 from storyeval.text.paragraphs import paragraph_spans
 from storyeval.text.words import word_spans

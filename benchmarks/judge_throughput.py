@@ -10,7 +10,7 @@ from support import ROOT
 
 sys.path.insert(0, str(ROOT))
 
-from storyeval.corpus import load
+from storyeval.corpus.api import load
 from storyeval.judges.api import judge
 from tests.support.loopback import Loopback
 

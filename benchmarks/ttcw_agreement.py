@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 from support import data_folder
 
-from storyeval.corpus import load
+from storyeval.corpus.api import load
 from storyeval.judges.api import judge
 from storyeval.stats.resampling import draw_weights, interval
 

@@ -12,7 +12,8 @@ from storyeval.core.version import __version__
 
 if TYPE_CHECKING:
     from storyeval.continuity.api import CheckResult, check
-    from storyeval.corpus import Corpus, load
+    from storyeval.corpus.api import load
+    from storyeval.corpus.collection import Corpus
     from storyeval.generators.api import GenerateResult, generate
     from storyeval.generators.registry import register_generator
     from storyeval.judges.api import JudgeResult, judge
@@ -27,7 +28,7 @@ if TYPE_CHECKING:
 
 _HOMES = {
     "CheckResult": "continuity.api",
-    "Corpus": "corpus",
+    "Corpus": "corpus.collection",
     "GenerateResult": "generators.api",
     "JudgeResult": "judges.api",
     "ModelSpec": "llm",
@@ -38,7 +39,7 @@ _HOMES = {
     "check": "continuity.api",
     "generate": "generators.api",
     "judge": "judges.api",
-    "load": "corpus",
+    "load": "corpus.api",
     "rank": "ranking.api",
     "register_generator": "generators.registry",
     "register_metric": "metrics.registry",

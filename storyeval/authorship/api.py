@@ -16,7 +16,8 @@ from storyeval.authorship.tasks import TaskRunner
 from storyeval.core import Context, Failure, InputError, Note, Signature, counted, listed
 from storyeval.core.files import write_text
 from storyeval.core.signature import digest
-from storyeval.corpus import Corpus, load
+from storyeval.corpus.api import load
+from storyeval.corpus.collection import Corpus
 from storyeval.llm import CallOptions, open_session
 from storyeval.runs import folder
 

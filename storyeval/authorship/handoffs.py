@@ -27,7 +27,7 @@ from storyeval.continuity.options import CheckOptions
 from storyeval.continuity.records import ReportedFinding
 from storyeval.continuity.result import CheckResult
 from storyeval.core import Context, InputError, Span, Story
-from storyeval.corpus import Corpus
+from storyeval.corpus.collection import Corpus
 from storyeval.judges.api import judge_corpus
 from storyeval.judges.options import JudgeOptions
 from storyeval.judges.panel import PanelLike

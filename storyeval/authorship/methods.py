@@ -99,9 +99,9 @@ class FrozenEncoder(Classifier):
     def _vectors(self, texts: Sequence[str]) -> Matrix:
         import torch
 
-        from storyeval.text.encoder import is_half_quicker, load_encoder
+        from storyeval.text.encoder import load_encoder, supports_bfloat16
 
-        encoder = load_encoder(self.encoder, half=is_half_quicker())
+        encoder = load_encoder(self.encoder, half=supports_bfloat16())
         # A text longer than the encoder's window overflows into further rows.
         rows = encoder.tokenizer(
             list(texts), truncation=True, max_length=encoder.window, return_overflowing_tokens=True

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from storyeval.core import choose
 
 if TYPE_CHECKING:
-    from storyeval.corpus import Source
+    from storyeval.corpus.sources import Source
     from storyeval.judges.panel import PanelLike
     from storyeval.llm import ModelLike
 

@@ -7,7 +7,7 @@ from pydantic import Field, computed_field
 from storyeval.authorship.options import TASKS
 from storyeval.continuity.records import ReportedFinding
 from storyeval.core import Span, counted
-from storyeval.core.records import NotedRecord, Record, ResultModel
+from storyeval.core.records import NotedRecord, Record, Result
 from storyeval.llm import Usage
 
 if TYPE_CHECKING:
@@ -214,7 +214,7 @@ class HandoffFlow(HandoffContrast):
         return sorted((each for each in self.joins if each.at_handoff), key=lambda each: each.score)
 
 
-class AuthorshipResult(ResultModel, NotedRecord):
+class AuthorshipResult(Result, NotedRecord):
     signature: str
     corpus: str
     test_prompts: tuple[tuple[str, ...], ...]

@@ -121,7 +121,7 @@ def command(
     common: CommonFlags,
 ) -> int:
     """Find continuity errors, each with its two passages."""
-    from storyeval.continuity.api import check_corpus, with_closing_notes
+    from storyeval.continuity.api import check_corpus
     from storyeval.continuity.drafts import read_earlier_check
     from storyeval.continuity.outputs import CheckOutputs
     from storyeval.llm import open_session
@@ -137,7 +137,6 @@ def command(
     with console.progress_bars() as progress, open_session(**calls) as session:
         context = common.context(progress, scheduler)
         result = check_corpus(corpus, checking, context, session, earlier)
-    result = with_closing_notes(result, session)
     status = console.finish(result, lambda: show(result), as_json=common.as_json)
     if common.as_json:
         for warning in (note for note in result.notes if note.is_warning):

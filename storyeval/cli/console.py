@@ -8,12 +8,16 @@ import textwrap
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from storyeval.core import Failure, Progress, Result, counted
+from storyeval.core import Failure, Progress, counted
 from storyeval.core.files import to_json
+
+if TYPE_CHECKING:
+    from storyeval.core.records import Result
+
 
 DONE, GATE_FAILED, BAD_INPUT, INCOMPLETE = range(4)
 
@@ -87,7 +91,7 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]], *, left: int 
         say("  ".join(cells).rstrip(), bold=line is lines[0])
 
 
-def finish(result: Result, show: Callable[[], None], *, as_json: bool) -> int:
+def finish(result: "Result", show: Callable[[], None], *, as_json: bool) -> int:
     """Print a result, as JSON or through `show`, then what failed. Returns the exit status."""
     if as_json:
         click.echo(to_json(result.to_dict(), ascii_only=True))

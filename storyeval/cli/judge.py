@@ -22,7 +22,7 @@ from storyeval.core.files import check_table_path, refuse_overwrite
 from storyeval.judges.options import JudgeOptions, bundled_rubrics
 
 if TYPE_CHECKING:
-    from storyeval.corpus import Corpus
+    from storyeval.corpus.collection import Corpus
     from storyeval.judges.result import JudgeResult
 
 _MAX_SYSTEM_COLUMNS = 6

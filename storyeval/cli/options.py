@@ -5,14 +5,18 @@ import os
 from collections.abc import Callable
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import click
 
 from storyeval.core.context import Context, Progress
 from storyeval.core.files import cache_folder
-from storyeval.corpus import Corpus, LoadOptions, load_corpus
+from storyeval.corpus.options import LoadOptions
 from storyeval.formats.decoding import file_encoding
+
+if TYPE_CHECKING:
+    from storyeval.corpus.collection import Corpus
+
 
 Command = Callable[..., Any]
 Decorator = Callable[[Command], Command]
@@ -136,7 +140,9 @@ column_option = click.option(
 
 
 class CorpusFlags(LoadOptions):
-    def load(self, sources: tuple[str, ...]) -> Corpus:
+    def load(self, sources: tuple[str, ...]) -> "Corpus":
+        from storyeval.corpus.api import load_corpus
+
         # As paths, since the library takes a list of strings to be the stories themselves.
         return load_corpus([Path(source) for source in sources], self)
 

@@ -16,12 +16,15 @@ from storyeval.continuity.result import CheckResult
 from storyeval.continuity.tiers import ModelTier, OfflineTier
 from storyeval.core import Context, InputError, Progress, Signature, silent
 from storyeval.core.signature import digest
-from storyeval.corpus import Corpus, Source, load
+from storyeval.corpus.api import load
+from storyeval.corpus.collection import Corpus
 from storyeval.corpus.paths import as_path
+from storyeval.corpus.sources import Source
+from storyeval.formats.decoding import file_encoding
 from storyeval.llm import CallOptions, ModelLike, Session, open_session
 from storyeval.llm.options import check_options
 
-__all__ = ["CheckResult", "check", "check_corpus", "with_closing_notes"]
+__all__ = ["CheckResult", "check", "check_corpus"]
 
 
 def check(
@@ -34,6 +37,7 @@ def check(
     ignore: Ignore | None = None,
     since: Source | CheckResult | None = None,
     bible: str | os.PathLike[str] | None = None,
+    encoding: str | None = None,
     seed: int = 0,
     jobs: int = 1,
     scheduler: str | None = None,
@@ -52,6 +56,7 @@ def check(
     since: an earlier draft, or the result or saved JSON of checking one. Findings are then new,
         still there or gone.
     bible: a Markdown, text or JSON file of canon that the stories must keep to.
+    encoding: The encoding of any file that is not Unicode, as for `load`.
     seed: of the resampling behind the systems' intervals.
     jobs, scheduler: the processes, or the Dask cluster's address, for an offline check.
     progress: called with a stage's name, the items done and the items in all.
@@ -71,11 +76,11 @@ def check(
     )
     check_options(calls)
     options.require_model_for(calls)
-    stories = load(corpus)
-    earlier = None if since is None else read_earlier_check(since) or load(since)
-    with open_session(**calls) as session:
-        result = check_corpus(stories, options, context, session, earlier)
-    return with_closing_notes(result, session)
+    with file_encoding(encoding):
+        stories = load(corpus)
+        earlier = None if since is None else read_earlier_check(since) or load(since)
+        with open_session(**calls) as session:
+            return check_corpus(stories, options, context, session, earlier)
 
 
 def check_corpus(
@@ -129,12 +134,6 @@ def check_corpus(
         pending=session.pending,
         dry_run=session.dry_run,
     )
-
-
-def with_closing_notes(result: CheckResult, session: Session) -> CheckResult:
-    """Add the notes on batch files, which a session has only once it is closed."""
-    late = [note for note in session.notes if result.usage and note not in result.notes]
-    return result.model_copy(update={"notes": (*result.notes, *late)})
 
 
 def _signature(

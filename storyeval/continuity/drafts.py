@@ -10,12 +10,12 @@ from pydantic import ValidationError
 
 from storyeval.continuity.records import CheckedStory, CitedClaim
 from storyeval.continuity.result import FORMAT
-from storyeval.core import InputError, Note, Result, listed
+from storyeval.core import InputError, Note, listed
 from storyeval.core.format_versions import check_format
-from storyeval.core.records import Record
+from storyeval.core.records import Record, Result
 from storyeval.corpus.paths import as_path
 from storyeval.formats.decoding import read_text, suffix_of
-from storyeval.formats.toml_files import first_problems
+from storyeval.formats.toml_files import describe_validation_error
 from storyeval.text.words import words
 
 
@@ -42,7 +42,7 @@ def read_earlier_check(since: Any) -> EarlierCheck | None:
         return EarlierCheck.model_validate(document)
     except ValidationError as error:
         raise InputError(
-            f"{name}: this is not the JSON of a check ({first_problems(error, 1)}). "
+            f"{name}: this is not the JSON of a check ({describe_validation_error(error, 1)}). "
             "Give that, or the earlier draft itself."
         ) from None
 

@@ -14,7 +14,7 @@ from storyeval.continuity.rates import SystemRates
 from storyeval.continuity.records import CheckedStory
 from storyeval.core import InputError, counted, option
 from storyeval.core.files import write_text
-from storyeval.core.records import NotedRecord, ResultModel
+from storyeval.core.records import NotedRecord, Result
 from storyeval.corpus.paths import as_path
 from storyeval.llm import Usage
 
@@ -27,7 +27,7 @@ _FINDING_COLUMNS = ("id", "kind", "entity", "message", "confidence", "status")
 _SIDE_COLUMNS = ("earlier", "later", "earlier_where", "later_where")
 
 
-class CheckResult(ResultModel, NotedRecord):
+class CheckResult(Result, NotedRecord):
     """What `check` found. `to_frame()` lists the findings, and `to_dict()` holds everything.
 
     A story with no findings may still have errors: see `complete`, `summary`, `notes` and

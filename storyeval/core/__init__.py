@@ -1,7 +1,7 @@
 """The types that every package shares. Importing them loads no heavy library.
 
 story, label_table           Story with its spans and segments; a table of ratings or votes
-result, records              what a command returns, and the pydantic models it is built of
+records                      what a command returns, and the pydantic models it is built of
 errors, failure, notes       bad input; a failed item; a remark on a result
 context, options             seed, progress, cache and workers; naming an option in a message
 signature, format_versions   the settings behind a number; the version of a stored file
@@ -16,7 +16,6 @@ from storyeval.core.formatting import counted, listed
 from storyeval.core.label_table import LabelTable
 from storyeval.core.notes import Note
 from storyeval.core.options import option
-from storyeval.core.result import Result
 from storyeval.core.signature import Signature
 from storyeval.core.story import Segment, Span, Story
 
@@ -28,7 +27,6 @@ __all__ = [
     "NotApplicable",
     "Note",
     "Progress",
-    "Result",
     "Segment",
     "Signature",
     "Span",

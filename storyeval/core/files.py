@@ -91,14 +91,14 @@ def without_folders(text: str, paths: Sequence[Path]) -> str:
     return text
 
 
-def plain(value: Any) -> Any:
+def to_json_value(value: Any) -> Any:
     """The value in strict JSON's types: NumPy values are converted, NaN and infinity are None."""
     if isinstance(value, Mapping):
-        return {str(key): plain(item) for key, item in value.items()}
+        return {str(key): to_json_value(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [plain(item) for item in value]
+        return [to_json_value(item) for item in value]
     if hasattr(value, "tolist"):
-        return plain(value.tolist())
+        return to_json_value(value.tolist())
     if isinstance(value, float):
         return value if math.isfinite(value) else None
     if value is None or isinstance(value, str | int):
@@ -107,7 +107,7 @@ def plain(value: Any) -> Any:
 
 
 def to_json(value: Any, *, indent: int | None = None, ascii_only: bool = False) -> str:
-    return json.dumps(plain(value), indent=indent, ensure_ascii=ascii_only, allow_nan=False)
+    return json.dumps(to_json_value(value), indent=indent, ensure_ascii=ascii_only, allow_nan=False)
 
 
 def write_json(path: Path, value: Any) -> None:
@@ -136,7 +136,7 @@ def write_table(path: Path, rows: Sequence[Mapping[str, Any]], columns: Sequence
         sheet = io.StringIO()
         writer = csv.writer(sheet, delimiter="\t" if suffix == ".tsv" else ",")
         writer.writerow(map(_cell, header))
-        writer.writerows([_cell(plain(row.get(name))) for name in header] for row in rows)
+        writer.writerows([_cell(to_json_value(row.get(name))) for name in header] for row in rows)
         write_text(path, sheet.getvalue())
 
 

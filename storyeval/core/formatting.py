@@ -3,12 +3,6 @@
 import re
 from collections.abc import Iterable
 
-RELIABILITY_NAMES = {
-    "krippendorff_alpha": "Krippendorff's alpha",
-    "fleiss_kappa": "Fleiss' kappa",
-    "icc1": "ICC(1,1)",
-}
-
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:
     """'1 story', '1,200 stories'."""

@@ -1,16 +1,19 @@
 """Typed records: one model for a result in memory, in `--json` and in a run folder."""
 
+from abc import abstractmethod
 from collections.abc import Iterable, Mapping
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, computed_field, model_validator
 from pydantic.functional_serializers import PlainSerializer
 from pydantic.functional_validators import PlainValidator
 
 from storyeval.core.failure import Failure
-from storyeval.core.files import plain
+from storyeval.core.files import to_json_value
 from storyeval.core.notes import Note
-from storyeval.core.result import Result
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 class Record(BaseModel):
@@ -30,7 +33,7 @@ class Record(BaseModel):
     )
 
     def to_dict(self) -> dict[str, Any]:
-        return self.model_dump(mode="json", fallback=plain)
+        return self.model_dump(mode="json", fallback=to_json_value)
 
 
 def _as_note(text: object) -> Note:
@@ -39,7 +42,8 @@ def _as_note(text: object) -> Note:
     return text if isinstance(text, Note) else Note.info("uncoded", text)
 
 
-Notes = tuple[Annotated[Note, PlainValidator(_as_note), PlainSerializer(str)], ...]
+NoteField = Annotated[Note, PlainValidator(_as_note), PlainSerializer(str)]
+Notes = tuple[NoteField, ...]
 
 
 def codes_of(notes: Iterable[Note]) -> list[dict[str, str]]:
@@ -71,7 +75,7 @@ class NotedRecord(Record):
         return with_codes(document, "notes", "note_codes")
 
 
-class ResultModel(Record, Result):
+class Result(Record):
     """What a command returns. `to_dict()` is the document that `--json` prints."""
 
     failures: tuple[Failure, ...] = ()
@@ -80,3 +84,10 @@ class ResultModel(Record, Result):
 
     def __str__(self) -> str:
         return repr(self)
+
+    @abstractmethod
+    def to_frame(self) -> "pd.DataFrame":
+        """The main table."""
+
+    def _repr_html_(self) -> str:
+        return str(self.to_frame().to_html(max_rows=30, max_cols=30, escape=True))

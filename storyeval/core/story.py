@@ -9,7 +9,7 @@ SEGMENT_KINDS = ("scene", "chapter", "file", "author", "user", "boilerplate")
 SKIPPED_KINDS = ("user", "boilerplate")
 
 LINE_END = re.compile(r"\r\n|\r|\n")
-UNSEEN = "\xad\u2060\ufeff"
+INVISIBLE_CHARACTERS = "\xad\u2060\ufeff"
 """Soft hyphens and word joiners, which typesetting leaves inside words."""
 
 

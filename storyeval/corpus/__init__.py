@@ -11,10 +11,3 @@
 To accept another name for a column, add it to `STORY_COLUMNS` in `story_rows`. To read another
 layout of table, write a function from Sheet to Sheet and call it in `SourceReader._read_sheet`.
 """
-
-from storyeval.corpus.api import load, load_corpus
-from storyeval.corpus.collection import Corpus
-from storyeval.corpus.options import LoadOptions
-from storyeval.corpus.sources import Source
-
-__all__ = ["Corpus", "LoadOptions", "Source", "load", "load_corpus"]

@@ -16,9 +16,9 @@ from storyeval.corpus.story_files import TEXT_SUFFIXES
 from storyeval.corpus.story_rows import STORY_COLUMNS, SYSTEM_HEADERS
 from storyeval.formats.decoding import encoding_notes, read_text, replace_surrogates, suffix_of
 from storyeval.formats.sheet import (
-    Column,
     Names,
     Sheet,
+    SheetColumn,
     as_name,
     check_chosen,
     is_blank,
@@ -31,7 +31,7 @@ log = logging.getLogger(__name__)
 
 PROMPT_COLUMNS: Names = {
     "prompt": STORY_COLUMNS["prompt"],
-    "prompt_id": Column(),
+    "prompt_id": SheetColumn(),
     "reference": STORY_COLUMNS["reference"],
 }
 

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from typing import Protocol, runtime_checkable
 
-from storyeval.core import InputError, LabelTable, Note, Result, Story, counted
+from storyeval.core import InputError, LabelTable, Note, Story, counted
+from storyeval.core.records import Result
 
 
 @runtime_checkable
@@ -25,7 +26,7 @@ def stories_of(result: Result, notes: list[Note]) -> Sequence[Story]:
         raise InputError(f"A {name} holds no stories. Pass the corpus that it was made from.")
     if not (stories := result.corpus):
         raise InputError(f"This {name} has no finished story. {_why_empty(result)}")
-    if failed := len(result.to_dict()["failures"]):
+    if failed := len(result.failures):
         notes.append(
             Note.warning(
                 "unfinished_stories",
@@ -45,9 +46,8 @@ def labels_of(result: Result) -> LabelTable:
 
 
 def _why_empty(result: Result) -> str:
-    document = result.to_dict()
-    if document["pending"]:
-        return f"It awaits {counted(document['pending'], 'batch reply')}: fetch them and run again."
-    if document["failures"]:
-        return f"The first of its failures: {document['failures'][0]['reason']}"
-    return "It was a dry run." if document.get("dry_run") else "Its notes may say why."
+    if result.pending:
+        return f"It awaits {counted(result.pending, 'batch reply')}: fetch them and run again."
+    if result.failures:
+        return f"The first of its failures: {result.failures[0].reason}"
+    return "It was a dry run." if getattr(result, "dry_run", False) else "Its notes may say why."

@@ -7,7 +7,8 @@ from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from storyeval.core import InputError, Note, Result, Story, counted, listed
+from storyeval.core import InputError, Note, Story, counted, listed
+from storyeval.core.records import Result
 from storyeval.core.spill_buffer import SpillBuffer
 from storyeval.corpus import story_files
 from storyeval.corpus.collabstory import convert_collabstory
@@ -24,7 +25,7 @@ from storyeval.corpus.story_rows import (
 )
 from storyeval.corpus.transcript_rows import convert_transcripts, single_transcript
 from storyeval.formats.decoding import suffix_of
-from storyeval.formats.sheet import Column, Sheet, known_headers
+from storyeval.formats.sheet import Sheet, SheetColumn, known_headers
 from storyeval.formats.tables import (
     TABLE_SUFFIXES,
     is_dataset,
@@ -39,7 +40,7 @@ Source: TypeAlias = str | os.PathLike[str] | Iterable[Any] | Story | Result
 
 CHARACTERS_IN_MEMORY = 30_000_000
 
-_LAYOUT_COLUMNS = {"messages": Column(), "author1": Column(("part1",))}
+_LAYOUT_COLUMNS = {"messages": SheetColumn(), "author1": SheetColumn(("part1",))}
 
 
 @dataclass

@@ -11,7 +11,7 @@ from storyeval.core.formatting import bare_name
 from storyeval.core.story import SEGMENT_KINDS
 from storyeval.corpus.raw_story import RawStory
 from storyeval.formats.decoding import replace_surrogates
-from storyeval.formats.sheet import Column, Names, Sheet, WrongColumnsError, as_name, is_blank
+from storyeval.formats.sheet import Names, Sheet, SheetColumn, WrongColumnsError, as_name, is_blank
 
 SYSTEM_HEADERS = ("system", "model", "model_name", "model_id", "system_name", "generator", "method")
 _MAX_METADATA_CHARACTERS = 300
@@ -19,26 +19,26 @@ _MAX_METADATA_CHARACTERS = 300
 _NO_VALUE = re.compile(r"NA|#?N/A|NaN|nan|None|NULL|null|<NA>|\\N|#(?:NAME\?|VALUE!|REF!|ERROR!)")
 
 STORY_COLUMNS: Names = {
-    "text": Column(
+    "text": SheetColumn(
         (
             *("story", "story_text", "output", "completion", "response", "generation"),
             *("generated_story", "generated_text", "llm_story", "prediction", "content", "body"),
         )
     ),
-    "id": Column(("story_id", "example_id", "uid")),
-    "system": Column(SYSTEM_HEADERS[1:], drop_if_blank=True),
-    "prompt_id": Column(),
-    "prompt": Column(
+    "id": SheetColumn(("story_id", "example_id", "uid")),
+    "system": SheetColumn(SYSTEM_HEADERS[1:], drop_if_blank=True),
+    "prompt_id": SheetColumn(),
+    "prompt": SheetColumn(
         ("inputs", "input", "premise", "writing_prompt", "prompt_text", "instruction"),
         prefer_filled=True,
     ),
-    "reference": Column(
+    "reference": SheetColumn(
         (
             *("targets", "target", "human_story", "reference_story", "reference_text"),
             *("gold_story", "gold", "human", "ref"),
         )
     ),
-    "segments": Column(),
+    "segments": SheetColumn(),
 }
 _TEXT_KEYS = frozenset(map(bare_name, STORY_COLUMNS["text"].aliases))
 

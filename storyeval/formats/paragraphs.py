@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from storyeval.core import Segment
 from storyeval.core.formatting import one_line
-from storyeval.core.story import UNSEEN
+from storyeval.core.story import INVISIBLE_CHARACTERS
 
 Book = tuple[str, tuple[Segment, ...]]
 
@@ -16,7 +16,7 @@ SPACES = re.compile(r"[ \t\r\n]+")
 
 _CONTENTS = re.compile(r"(?:table of )?contents", re.IGNORECASE)
 _PART = re.compile(r"(?:part|book|volume)\b", re.IGNORECASE)
-_UNSEEN = dict.fromkeys(map(ord, UNSEEN))
+_UNSEEN = dict.fromkeys(map(ord, INVISIBLE_CHARACTERS))
 
 
 @dataclass(frozen=True, slots=True)

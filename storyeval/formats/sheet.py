@@ -19,7 +19,7 @@ MAX_ROWS_ABOVE_HEADER = 10
 
 
 @dataclass(frozen=True)
-class Column:
+class SheetColumn:
     """How to find one standard column among a table's headers."""
 
     aliases: Sequence[str] = ()
@@ -29,7 +29,7 @@ class Column:
     drop_if_blank: bool = False
 
 
-Names = Mapping[str, Column]
+Names = Mapping[str, SheetColumn]
 """A kind of table's columns, by standard name."""
 
 

@@ -48,14 +48,14 @@ def validated(shape: type[D], table: Mapping[str, Any], source: object) -> D:
         unknown = [each["loc"] for each in error.errors() if each["type"] == "extra_forbidden"]
         if unknown and len(unknown[0]) == 1:
             raise unknown_key(unknown[0][0], shape.model_fields, source) from None
-        raise InputError(f"{source}: {first_problems(error)}.") from None
+        raise InputError(f"{source}: {describe_validation_error(error)}.") from None
 
 
 def unknown_key(key: object, known: Iterable[str], source: object) -> InputError:
     return InputError(f"{source}: unknown key {key!r}. Use: {', '.join(known)}.")
 
 
-def first_problems(error: ValidationError, most: int = 3) -> str:
+def describe_validation_error(error: ValidationError, most: int = 3) -> str:
     """pydantic's first errors on one line, with list items counted from 1 and no values."""
     problems = []
     for each in error.errors()[:most]:

@@ -6,14 +6,15 @@ from pathlib import Path
 from typing import Unpack
 
 from storyeval.core import Context, Note, Progress, silent
-from storyeval.corpus import Source
 from storyeval.corpus.paths import as_path
 from storyeval.corpus.prompts import WritingPrompt, load_prompts
+from storyeval.corpus.sources import Source
+from storyeval.formats.decoding import file_encoding
 from storyeval.generators.attempt import Attempt, write_story
-from storyeval.generators.configs import SystemConfig, choose_systems
+from storyeval.generators.configs import SystemConfig, parse_systems
 from storyeval.generators.context import GenerationContext
 from storyeval.generators.options import DEFAULT_SYSTEM, DEFAULT_WORDS, GenerateOptions
-from storyeval.generators.output import check_out, files_of, save
+from storyeval.generators.output import check_out, prompt_files, save
 from storyeval.generators.result import GenerateResult, SystemSummary, notes_on_systems
 from storyeval.generators.revise import REVISER
 from storyeval.llm import CallOptions, ModelLike, open_session
@@ -31,6 +32,7 @@ def generate(
     revise: bool = False,
     columns: Mapping[str, str] | None = None,
     out: str | os.PathLike[str] | None = None,
+    encoding: str | None = None,
     seed: int = 0,
     progress: Progress = silent,
     **calls: Unpack[CallOptions],
@@ -48,6 +50,7 @@ def generate(
         revise: Rewrite the sentences in which the offline continuity check finds an error.
         columns: Which column of a table is which, as in `{"prompt": "Premise"}`.
         out: A table to save the stories in. Their traces are saved beside it.
+        encoding: The encoding of any file that is not Unicode, as for `load`.
         seed: Another seed gives other stories.
         progress: Called with a stage's name, the stories done and the stories in all.
         calls: The options of every call to a model, such as `batch`, `max_cost` and `dry_run`.
@@ -55,7 +58,8 @@ def generate(
     options = GenerateOptions(systems=systems, words=words, roles=roles or {}, revise=revise)
     context = Context(seed=seed, progress=progress)
     path = None if out is None else as_path(out)
-    return generate_stories(prompts, model, options, context, calls, columns=columns, out=path)
+    with file_encoding(encoding):
+        return generate_stories(prompts, model, options, context, calls, columns=columns, out=path)
 
 
 def generate_stories(
@@ -69,9 +73,9 @@ def generate_stories(
     out: Path | None = None,
 ) -> GenerateResult:
     """The stage behind `generate`. To share another stage's budget, put its session in `calls`."""
-    configs = choose_systems(options.systems, options.roles, revise=options.revise)
+    configs = parse_systems(options.systems, options.roles, revise=options.revise)
     if out is not None:
-        check_out(out, files_of(prompts))
+        check_out(out, prompt_files(prompts))
     # By prompt, so that a budget that runs out leaves the systems with the same prompts done.
     tasks = [(p, config) for p in load_prompts(prompts, columns=columns) for config in configs]
     words, seed = options.words, context.seed
@@ -102,11 +106,11 @@ def generate_stories(
         summaries=summaries,
         usage=session.usage,
         dry_run=session.dry_run,
-        notes=(
+        notes=[
             *session.notes,
             *_notes_on_unused_roles(options.roles, attempts),
             *notes_on_systems(summaries, attempts, words),
-        ),
+        ],
         failures=tuple(failure for each in attempts for failure in each.failures),
         pending=session.pending,
         attempts=attempts,

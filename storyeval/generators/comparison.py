@@ -8,9 +8,9 @@ from pydantic import Field
 
 from storyeval.continuity.rates import SystemRates
 from storyeval.continuity.result import CheckResult
-from storyeval.core import Note, Result, Story
-from storyeval.core.records import NotedRecord, ResultModel
-from storyeval.corpus import Corpus
+from storyeval.core import Note, Story
+from storyeval.core.records import NotedRecord, Result
+from storyeval.corpus.collection import Corpus
 from storyeval.generators.attempt import USAGE_COLUMNS
 from storyeval.generators.result import GenerateResult, SystemSummary
 from storyeval.ranking.result import RankResult, Standing
@@ -37,7 +37,7 @@ class ComparedSystem(SystemSummary):
     findings_per_10k_high: float | None
 
 
-class CompareResult(NotedRecord, ResultModel):
+class CompareResult(NotedRecord, Result):
     criterion: str | None
     """None if the systems were not ranked on one scale."""
     systems: tuple[ComparedSystem, ...] = Field(repr=False)

@@ -56,7 +56,7 @@ class SystemConfig:
         return Signature.of(self.system.name, _VERSION, **(changed | settings))
 
 
-def choose_systems(
+def parse_systems(
     names: str | Iterable[str], roles: Iterable[str] = (), *, revise: bool = False
 ) -> list[SystemConfig]:
     """Parse names such as `magnet` or `storywriter:weave=off:events=4`."""

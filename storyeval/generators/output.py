@@ -12,8 +12,9 @@ from typing import Any
 from storyeval.core import InputError, counted, option
 from storyeval.core.files import check_table_path, refuse_overwrite, write_table, write_text
 from storyeval.core.signature import digest
-from storyeval.corpus import Corpus, Source
+from storyeval.corpus.collection import Corpus
 from storyeval.corpus.paths import as_path
+from storyeval.corpus.sources import Source
 from storyeval.formats.tables import read_table
 from storyeval.generators.result import GenerateResult
 
@@ -22,7 +23,7 @@ log = logging.getLogger(__name__)
 _FILE_NAME = re.compile(r"[\w-]+\.\w+")
 
 
-def files_of(prompts: Source) -> tuple[Path, ...]:
+def prompt_files(prompts: Source) -> tuple[Path, ...]:
     """The files that the prompts are read from, which must not be overwritten."""
     if isinstance(prompts, str | os.PathLike):
         return (as_path(prompts),)

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 from pydantic import Field, InstanceOf
 
 from storyeval.core import Note, counted
-from storyeval.core.records import NotedRecord, Record, ResultModel
-from storyeval.corpus import Corpus
+from storyeval.core.records import NotedRecord, NoteField, Record, Result
+from storyeval.corpus.collection import Corpus
 from storyeval.generators.attempt import Attempt, AttemptSummary, usage_columns
 from storyeval.llm import Usage
 from storyeval.text.words import count_words
@@ -72,7 +72,7 @@ class SystemSummary(Record):
         return self.input_tokens + self.output_tokens
 
 
-class GenerateResult(NotedRecord, ResultModel):
+class GenerateResult(NotedRecord, Result):
     """The stories that `generate` wrote. `score`, `check`, `judge` and `run` take it as it is."""
 
     model: str
@@ -84,6 +84,7 @@ class GenerateResult(NotedRecord, ResultModel):
     usage: Usage
     """What this run spent. A story's own figures also count replies from the cache."""
     dry_run: bool
+    notes: list[NoteField] = Field(default_factory=list)  # type: ignore[assignment]
     attempts: tuple[InstanceOf[Attempt], ...] = Field(default=(), exclude=True)
     """The stories with their traces. A result that was read from JSON has none."""
 

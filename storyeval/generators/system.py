@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from pydantic import ValidationError
 
-from storyeval.formats.toml_files import TomlModel, first_problems
+from storyeval.formats.toml_files import TomlModel, describe_validation_error
 from storyeval.generators.context import GenerationContext
 from storyeval.generators.manuscript import Manuscript, StoryFailed
 from storyeval.generators.replies import Shape
@@ -57,5 +57,9 @@ def setup_from_column(context: GenerationContext, column: str, shape: type[Shape
     try:
         return shape.model_validate(json.loads(cell) if isinstance(cell, str) else cell)
     except (ValueError, RecursionError) as error:
-        problem = first_problems(error) if isinstance(error, ValidationError) else "it is not JSON"
+        problem = (
+            describe_validation_error(error)
+            if isinstance(error, ValidationError)
+            else "it is not JSON"
+        )
         raise StoryFailed(f"the prompt's {column!r} column cannot be used: {problem}") from None

@@ -9,7 +9,7 @@ from typing import Any
 
 from storyeval.core import Context, Failure, InputError, Note, Signature, counted
 from storyeval.core.files import write_table, write_text
-from storyeval.corpus import load
+from storyeval.corpus.api import load
 from storyeval.gym.episode import VERSION, open_storytellers
 from storyeval.gym.judging import EpisodeReview, judge_episodes
 from storyeval.gym.options import ReviewOptions, SweepOptions

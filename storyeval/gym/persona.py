@@ -13,7 +13,7 @@ from storyeval.core import InputError, choose
 from storyeval.formats.toml_files import TomlModel, read_toml, validated
 from storyeval.gym.options import DEFAULT_TURNS
 from storyeval.gym.templates import labelled_lines
-from storyeval.judges.rubric import Words
+from storyeval.judges.rubric import NonEmptyText
 
 MAX_KEYWORDS = 4
 
@@ -34,12 +34,12 @@ class UserProfile:
 
 
 class Persona(TomlModel):
-    name: Words
-    about: Words
-    need: Words
-    style: Words
-    resists: tuple[Words, ...] = Field(min_length=1)
-    keywords: tuple[Words, ...] = Field(min_length=1, max_length=MAX_KEYWORDS)
+    name: NonEmptyText
+    about: NonEmptyText
+    need: NonEmptyText
+    style: NonEmptyText
+    resists: tuple[NonEmptyText, ...] = Field(min_length=1)
+    keywords: tuple[NonEmptyText, ...] = Field(min_length=1, max_length=MAX_KEYWORDS)
     private_notes: str = ""
     answers: dict[str, str] = Field(default_factory=dict)
     turns: PositiveInt = DEFAULT_TURNS

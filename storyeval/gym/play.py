@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Protocol
 
 from storyeval.core import Failure, InputError
 from storyeval.core.files import check_writable, write_json
-from storyeval.core.records import Record, ResultModel
+from storyeval.core.records import Record, Result
 from storyeval.corpus.ids import prompt_id_of
 from storyeval.gym.episode import Episode, open_storytellers
 from storyeval.gym.messages import Utterance
@@ -38,7 +38,7 @@ class PlayedEpisode(Record):
     scores: dict[str, int]
 
 
-class PlayResult(ResultModel):
+class PlayResult(Result):
     episodes: tuple[PlayedEpisode, ...]
     """In the order played."""
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from pydantic import Field
 
-from storyeval.core.records import NotedRecord, Record, ResultModel
+from storyeval.core.records import NotedRecord, Record, Result
 from storyeval.gym.ratings import EpisodeRatingRow
 from storyeval.gym.transcript import EpisodeMessage, Override, StepOutcome
 from storyeval.llm import Usage
@@ -72,7 +72,7 @@ class PersonaTotals(EpisodeTotals):
     persona: str
 
 
-class GymResult(ResultModel, NotedRecord):
+class GymResult(Result, NotedRecord):
     signature: str
     summary: tuple[str, ...] = ()
     composites: tuple[str, ...]

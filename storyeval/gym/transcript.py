@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from storyeval.core import InputError, Segment, Span, Story
 from storyeval.corpus.transcripts import EPISODE_FORMAT, format_transcript, read_messages
-from storyeval.formats.toml_files import first_problems
+from storyeval.formats.toml_files import describe_validation_error
 
 
 class EpisodeTurn(BaseModel):
@@ -113,7 +113,9 @@ class Transcript:
         try:
             record = EpisodeRecord.model_validate(given)
         except ValidationError as error:
-            raise InputError(f"{story.id}: {first_problems(error)}. Mend or remove it.") from None
+            raise InputError(
+                f"{story.id}: {describe_validation_error(error)}. Fix or remove it."
+            ) from None
         quoted = (e for o in record.overrides or () for e in (o.evidence, o.user_evidence) if e)
         if any(story.text[each.start : each.end] != each.quote for each in quoted):
             # The messages were edited since a judge looked.

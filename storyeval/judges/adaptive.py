@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from statistics import fmean
 
 from storyeval.core.label_table import DEFAULT_CRITERION
-from storyeval.judges.pairwise import outcomes_of
+from storyeval.judges.pairwise import pair_outcomes
 from storyeval.judges.rows import VoteRow
 from storyeval.judges.runner import PanelRun
 from storyeval.judges.tasks import JudgeTask
-from storyeval.stats.pairing import Comparison, next_comparisons
+from storyeval.stats.pairing import PlannedComparison, next_comparisons
 
 # In a batch each round may take a day, so a large budget gets larger rounds, not more of them.
 _MAX_ROUNDS = 10
@@ -27,7 +27,9 @@ def judge_adaptively(run: PanelRun, tasks: Sequence[JudgeTask], budget: int) -> 
     left = min(budget, len(waiting))
     while left:
         available = [
-            Comparison(task.subjects[0].story.system, task.subjects[1].story.system, task.prompt_id)
+            PlannedComparison(
+                task.subjects[0].story.system, task.subjects[1].story.system, task.prompt_id
+            )
             for task in waiting
         ]
         results = _left_shares(run.rows.votes)
@@ -39,12 +41,12 @@ def judge_adaptively(run: PanelRun, tasks: Sequence[JudgeTask], budget: int) -> 
         waiting = [task for index, task in enumerate(waiting) if index not in chosen]
 
 
-def _left_shares(votes: Sequence[VoteRow]) -> list[tuple[Comparison, float]]:
+def _left_shares(votes: Sequence[VoteRow]) -> list[tuple[PlannedComparison, float]]:
     """The left story's mean share of each pair, on `overall` if asked, or else on all criteria."""
     overall = [vote for vote in votes if vote["criterion"] == DEFAULT_CRITERION]
-    shares: dict[tuple[Comparison, str, str], list[float]] = defaultdict(list)
-    for outcome in outcomes_of(overall or votes):
+    shares: dict[tuple[PlannedComparison, str, str], list[float]] = defaultdict(list)
+    for outcome in pair_outcomes(overall or votes):
         vote = outcome.vote
-        comparison = Comparison(vote["left"], vote["right"], vote["prompt_id"])
+        comparison = PlannedComparison(vote["left"], vote["right"], vote["prompt_id"])
         shares[comparison, vote["left_id"], vote["right_id"]].append(outcome.share)
     return [(comparison, fmean(each)) for (comparison, _, _), each in shares.items()]

@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from typing import Any, Unpack
 
 from storyeval.core import Context, InputError, Note, Progress, Story, option, silent
-from storyeval.corpus import Source, load
+from storyeval.corpus.api import load
+from storyeval.corpus.sources import Source
+from storyeval.formats.decoding import file_encoding
 from storyeval.judges.options import JudgeOptions
 from storyeval.judges.panel import PanelLike, open_panel
 from storyeval.judges.planner import TaskPlanner
@@ -40,6 +42,7 @@ def judge(
     part_words: int | None = None,
     repeats: int | None = None,
     temperature: float | None = None,
+    encoding: str | None = None,
     seed: int = 0,
     progress: Progress = silent,
     **calls: Unpack[CallOptions],
@@ -65,10 +68,11 @@ def judge(
         part_words: Judge longer stories in parts of about this many words.
         repeats: Ask each judge this many times; by default once, or as a panel file says.
         temperature: Replaces that of the rubric and of every judge.
+        encoding: The encoding of any file that is not Unicode, as for `load`.
         seed: For the choice of pairs under `budget`, and the order under `side_by_side`.
         progress: Called with a stage's name, the calls done and the calls in all.
         **calls: `base_url`, `batch`, `cache`, `concurrency`, `context_tokens`, `dry_run`,
-            `max_calls`, `max_cost`, `max_tokens`, `price` and `timeout`, as in docs/models.md.
+            `max_calls`, `max_cost`, `max_tokens`, `price` and `timeout` (docs/reference/models.md).
     """
     options = JudgeOptions(
         rubric=rubric,
@@ -85,8 +89,9 @@ def judge(
         repeats=repeats,
         temperature=temperature,
     )
-    stories = None if corpus is None else load(corpus)
-    return judge_corpus(stories, model, options, Context(seed=seed, progress=progress), **calls)
+    with file_encoding(encoding):
+        stories = None if corpus is None else load(corpus)
+        return judge_corpus(stories, model, options, Context(seed=seed, progress=progress), **calls)
 
 
 def judge_corpus(

@@ -54,7 +54,7 @@ def left_share(vote: VoteRow) -> float:
     return 0.5 if vote["winner"] == "tie" else float(vote["winner"] == "left")
 
 
-def outcomes_of(votes: Iterable[VoteRow]) -> list[PairOutcome]:
+def pair_outcomes(votes: Iterable[VoteRow]) -> list[PairOutcome]:
     """A story wins only if it wins in both orders. Any disagreement is a tie."""
     pairs: dict[tuple[str, ...], list[VoteRow]] = defaultdict(list)
     for vote in votes:

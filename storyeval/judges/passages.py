@@ -19,7 +19,7 @@ MAX_CHAPTER_WORDS = 2000
 
 
 @dataclass(frozen=True)
-class Passage:
+class JudgedPassage:
     story: Story
     span: Span
     words: int
@@ -52,15 +52,15 @@ class Subject:
     def __init__(self, story: Story) -> None:
         self.story = story
         self.words = count_words(story.prose)
-        self._parts = {1: [Passage(story, Span(0, len(story.text)), self.words)]}
+        self._parts = {1: [JudgedPassage(story, Span(0, len(story.text)), self.words)]}
 
-    def parts(self, count: int) -> list[Passage]:
+    def parts(self, count: int) -> list[JudgedPassage]:
         """The whole story in `count` parts of about equal length, cut between sentences."""
         if count not in self._parts:
             self._parts[count] = self._divide(count)
         return self._parts[count]
 
-    def _divide(self, count: int) -> list[Passage]:
+    def _divide(self, count: int) -> list[JudgedPassage]:
         prose = self.story.prose
         words = [span.start for span in word_spans(prose)]
         sentences = [span.start for span in sentence_spans(prose)]
@@ -73,14 +73,14 @@ class Subject:
             cuts.append(nearest if abs(nearest - ideal) < slack else ideal)
         spans = [Span(*edges) for edges in pairwise([0, *cuts, len(prose)])]
         return [
-            Passage(self.story, span, count_words(span.of(prose)), part=(number, count))
+            JudgedPassage(self.story, span, count_words(span.of(prose)), part=(number, count))
             for number, span in enumerate(spans, start=1)
         ]
 
     @cached_property
-    def chapters(self) -> list[Passage]:
+    def chapters(self) -> list[JudgedPassage]:
         """Chapters, with a long one divided between scenes."""
-        chunks: list[Passage] = []
+        chunks: list[JudgedPassage] = []
         scenes = split_scenes(self.story, longest=MAX_CHAPTER_WORDS)
         for _, chapter in groupby(scenes, key=lambda scene: scene.chapter):
             first = len(chunks)
@@ -89,25 +89,25 @@ class Subject:
                 if len(chunks) > first and chunks[-1].words + words <= MAX_CHAPTER_WORDS:
                     last = chunks.pop()
                     span, words = Span(last.span.start, span.end), last.words + words
-                chunks.append(Passage(self.story, span, words, "chapter"))
+                chunks.append(JudgedPassage(self.story, span, words, "chapter"))
         return chunks
 
     @cached_property
-    def sentences(self) -> list[Passage]:
+    def sentences(self) -> list[JudgedPassage]:
         prose = self.story.prose
         return [
-            Passage(self.story, span, count_words(span.of(prose)), "sentence")
+            JudgedPassage(self.story, span, count_words(span.of(prose)), "sentence")
             for span in sentence_spans(prose)
         ]
 
 
-def _evenly_spaced(units: Sequence[Passage], count: int) -> list[Passage]:
+def _evenly_spaced(units: Sequence[JudgedPassage], count: int) -> list[JudgedPassage]:
     return [units[round(i * (len(units) - 1) / max(count - 1, 1))] for i in range(count)]
 
 
 def aligned_passages(
     subjects: Sequence[Subject], level: Level, part_words: int | None
-) -> list[tuple[Passage, ...]]:
+) -> list[tuple[JudgedPassage, ...]]:
     """For each question at this level, one passage of each story. None is shown twice."""
     if level == "story":
         sizes = [subject.words for subject in subjects]

@@ -7,7 +7,7 @@ from functools import cache
 
 from storyeval.core.files import to_json
 from storyeval.core.resources import packaged_toml
-from storyeval.judges.passages import Passage, Subject, aligned_passages
+from storyeval.judges.passages import JudgedPassage, Subject, aligned_passages
 from storyeval.judges.rubric import Criterion, Rubric
 from storyeval.llm import Form, fenced, fill
 
@@ -28,7 +28,7 @@ def wording() -> dict[str, str]:
 class Question:
     rubric: Rubric
     criteria: tuple[Criterion, ...]
-    passages: tuple[Passage, ...]
+    passages: tuple[JudgedPassage, ...]
 
     @property
     def labels(self) -> tuple[str, ...]:

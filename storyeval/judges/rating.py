@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from itertools import accumulate, combinations, product
 from statistics import fmean
 
-from storyeval.judges.passages import Passage, Subject
+from storyeval.judges.passages import JudgedPassage, Subject
 from storyeval.judges.questions import LABELS, Question
 from storyeval.judges.rows import (
     JudgeRows,
@@ -72,7 +72,7 @@ def _token_text(token: str) -> str:
 class PassageScore:
     """One criterion's score for one passage."""
 
-    passage: Passage
+    passage: JudgedPassage
     verdict: JudgeVerdict
     weighted: float | None
 

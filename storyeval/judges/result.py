@@ -11,8 +11,8 @@ from pydantic import AliasChoices, Field, InstanceOf, field_validator
 from storyeval.core import Failure, LabelTable, counted, listed
 from storyeval.core.files import write_table
 from storyeval.core.label_table import OPTIONAL_COLUMNS, REQUIRED_COLUMNS, LabelKind
-from storyeval.core.records import NotedRecord, Record, ResultModel
-from storyeval.judges.pairwise import outcomes_of
+from storyeval.core.records import NotedRecord, Record, Result
+from storyeval.judges.pairwise import pair_outcomes
 from storyeval.judges.rows import CriticismRow, FailureRow, JudgeRows, RatingRow, VoteRow
 from storyeval.judges.rubric import Rubric, RubricKind
 from storyeval.judges.summary import OrderEffect, SystemMeanRow
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-class PanelResult(NotedRecord, ResultModel):
+class PanelResult(NotedRecord, Result):
     """What the results of `judge` and `selftest` have in common."""
 
     signature: str
@@ -131,7 +131,7 @@ class JudgeResult(PanelResult):
             ]
         return [
             StoryJudgment(story_id, each.vote["criterion"], share, rival)
-            for each in outcomes_of(self.votes)
+            for each in pair_outcomes(self.votes)
             for story_id, share, rival in (
                 (each.vote["left_id"], each.share, each.vote["right"]),
                 (each.vote["right_id"], 1 - each.share, each.vote["left"]),

@@ -9,7 +9,7 @@ from typing import Literal, NotRequired
 from typing_extensions import TypedDict
 
 from storyeval.core.signature import digest
-from storyeval.judges.passages import Passage, Subject
+from storyeval.judges.passages import JudgedPassage, Subject
 from storyeval.judges.rubric import Level, Rubric
 from storyeval.text.locate import locate
 
@@ -140,7 +140,7 @@ def blank_rows(rubric: Rubric, subjects: Sequence[Subject]) -> JudgeRows:
     return JudgeRows(votes=[vote_row(*order, name) for name in names for order in orders])
 
 
-def find_quote(passage: Passage, quote: str) -> QuoteLocation | None:
+def find_quote(passage: JudgedPassage, quote: str) -> QuoteLocation | None:
     """Where a judge's quote is in the story, or None if it is not in the passage shown."""
     text = passage.story.text
     span = locate(passage.story.prose, quote, passage.span) if quote else None
@@ -155,7 +155,7 @@ def join_reasons(reasons: Sequence[str]) -> str:
     return " ".join(f"({number}) {each}" for number, each in enumerate(reasons, start=1) if each)
 
 
-def add_coverage(row: RatingRow, passages: Sequence[Passage]) -> None:
+def add_coverage(row: RatingRow, passages: Sequence[JudgedPassage]) -> None:
     """Record how much of the story the judge read."""
     row["parts"] = len(passages)
     row["read_share"] = min(1.0, sum(each.words for each in passages) / max(row["words"], 1))

@@ -14,7 +14,7 @@ from storyeval.judges.options import bundled_rubrics
 
 RubricKind = Literal["rating", "pairwise", "editor"]
 Level = Literal["story", "chapter", "sentence"]
-Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+NonEmptyText = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
 _MAX_SCALE_WIDTH = 1000
 
@@ -22,8 +22,8 @@ _MAX_SCALE_WIDTH = 1000
 class Criterion(TomlModel):
     """One `[[criteria]]` table of a rubric file."""
 
-    name: Words
-    question: Words
+    name: NonEmptyText
+    question: NonEmptyText
     level: Level = "story"
     """Whether it is asked of the whole story, or of a sample of its chapters or sentences."""
     values: tuple[int, ...] = ()
@@ -35,10 +35,10 @@ class Criterion(TomlModel):
 class Rubric(TomlModel):
     """A rubric file. Each field is one of its keys, and `name` defaults to the file's."""
 
-    name: Words
+    name: NonEmptyText
     kind: RubricKind = "rating"
     """Whether the judge scores a story, chooses between two, or lists criticisms of one."""
-    instructions: Words
+    instructions: NonEmptyText
     criteria: tuple[Criterion, ...] = Field(min_length=1)
     scale: tuple[int, int] | Literal["yes-no"] | None = None
     """The lowest and the highest score. A rating rubric needs it, and other kinds take none."""
@@ -53,9 +53,9 @@ class Rubric(TomlModel):
     temperature: NonNegativeFloat = 0.0
     averages: dict[str, tuple[str, ...]] = Field(default_factory=dict)
     """Composite scores: each one's name, and the criteria that it is the mean of."""
-    total: Words | None = None
+    total: NonEmptyText | None = None
     """The name of a composite score that is the sum of all the criteria."""
-    template: Words | None = None
+    template: NonEmptyText | None = None
     """Replaces the `template` in prompts/wording.toml."""
 
     @field_validator("scale", mode="wrap")

@@ -9,7 +9,7 @@ from typing_extensions import TypedDict
 
 from storyeval.core import Note, counted
 from storyeval.core.formatting import percent
-from storyeval.judges.pairwise import outcomes_of
+from storyeval.judges.pairwise import pair_outcomes
 from storyeval.judges.rows import JudgeRows, RatingRow, VoteRow
 from storyeval.judges.rubric import Rubric
 
@@ -40,7 +40,7 @@ def system_means(rubric: Rubric, rows: JudgeRows, failed_rows: JudgeRows) -> lis
     scores: dict[tuple[str, str], list[float]] = defaultdict(list)
     failed: Counter[tuple[str, str]] = Counter()
     if rubric.kind == "pairwise":
-        for outcome in outcomes_of(rows.votes):
+        for outcome in pair_outcomes(rows.votes):
             vote = outcome.vote
             scores[vote["left"], vote["criterion"]].append(outcome.share)
             scores[vote["right"], vote["criterion"]].append(1 - outcome.share)
@@ -88,7 +88,7 @@ def composite_scores(rubric: Rubric, ratings: Sequence[RatingRow]) -> Iterator[R
 
 def order_effects(votes: Sequence[VoteRow]) -> list[OrderEffect]:
     pairs: dict[tuple[str, str], list[bool]] = defaultdict(list)
-    for outcome in outcomes_of(votes):
+    for outcome in pair_outcomes(votes):
         pairs[outcome.vote["rater"], outcome.vote["criterion"]].append(outcome.disagreed)
     sides = Counter((vote["rater"], vote["criterion"], vote["winner"]) for vote in votes)
     return [

@@ -16,9 +16,9 @@ from storyeval.core.label_table import LabelKind
 from storyeval.corpus.paths import as_path
 from storyeval.corpus.story_rows import STORY_COLUMNS, SYSTEM_HEADERS
 from storyeval.formats.sheet import (
-    Column,
     Names,
     Sheet,
+    SheetColumn,
     UnnamedValuesError,
     check_chosen,
     known_headers,
@@ -26,16 +26,16 @@ from storyeval.formats.sheet import (
 from storyeval.formats.tables import read_table, table_in_memory
 
 _SHARED: Names = {
-    "prompt_id": Column(("question_id",)),
+    "prompt_id": SheetColumn(("question_id",)),
     "prompt": STORY_COLUMNS["prompt"],
-    "rater": Column(
+    "rater": SheetColumn(
         (
             *("rater_id", "worker", "worker_id", "annotator", "annotator_id", "judge"),
             *("participant", "participant_id", "expert", "evaluator", "reviewer"),
         )
     ),
-    "criterion": Column(("criteria", "dimension", "aspect")),
-    "kind": Column(),
+    "criterion": SheetColumn(("criteria", "dimension", "aspect")),
+    "kind": SheetColumn(),
 }
 
 
@@ -45,10 +45,10 @@ def _side(side: str, letter: str, digit: str) -> Names:
         return (*endings, *(f"{side}_{stem}" for stem in stems))
 
     return {
-        side: Column((*spelt("system", "model"), letter)),
-        f"{side}_id": Column((*spelt("id", "story_id"), f"story_{letter}_id", f"{letter}_id")),
-        f"{side}_text": Column(spelt("story", "text", "response", "output")),
-        f"{side}_words": Column(spelt("words")),
+        side: SheetColumn((*spelt("system", "model"), letter)),
+        f"{side}_id": SheetColumn((*spelt("id", "story_id"), f"story_{letter}_id", f"{letter}_id")),
+        f"{side}_text": SheetColumn(spelt("story", "text", "response", "output")),
+        f"{side}_words": SheetColumn(spelt("words")),
     }
 
 
@@ -56,23 +56,23 @@ LABEL_COLUMNS: dict[LabelKind, Names] = {
     "votes": {
         **_side("left", "a", "1"),
         **_side("right", "b", "2"),
-        "winner": Column(
+        "winner": SheetColumn(
             ("preference", "preferred", "choice", "vote", "verdict", "better", "label")
         ),
-        "pair_id": Column(),
+        "pair_id": SheetColumn(),
         **_SHARED,
     },
     "rankings": {
-        "group": Column(("group_id", "ranking_id")),
+        "group": SheetColumn(("group_id", "ranking_id")),
         "system": STORY_COLUMNS["system"],
-        "rank": Column(("ranking", "place")),
+        "rank": SheetColumn(("ranking", "place")),
         **_SHARED,
     },
     "ratings": {
-        "story_id": Column(("id", "example_id", "item_id", "item", "story")),
-        "score": Column(("rating", "value", "grade", "label")),
+        "story_id": SheetColumn(("id", "example_id", "item_id", "item", "story")),
+        "score": SheetColumn(("rating", "value", "grade", "label")),
         "system": STORY_COLUMNS["system"],
-        "words": Column(("word_count", "n_words", "num_words")),
+        "words": SheetColumn(("word_count", "n_words", "num_words")),
         **_SHARED,
     },
 }

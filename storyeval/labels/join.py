@@ -36,7 +36,7 @@ class Join:
     human_only_examples: tuple[str, ...]
 
 
-def describe(rows: pd.DataFrame) -> list[str]:
+def item_names(rows: pd.DataFrame) -> list[str]:
     """A name for each story or pair, by which the user can find it in their table."""
     if "left" not in rows:
         return list(rows["story_id"])
@@ -85,8 +85,8 @@ def _count_join(
         other_criteria=len(rows) - len(relevant),
         judge_only=len(stray),
         human_only=int((~covered).sum()),
-        judge_only_examples=tuple(dict.fromkeys(describe(stray.head(1000))))[:_MAX_EXAMPLES],
-        human_only_examples=tuple(describe(people.items[~covered].head(_MAX_EXAMPLES))),
+        judge_only_examples=tuple(dict.fromkeys(item_names(stray.head(1000))))[:_MAX_EXAMPLES],
+        human_only_examples=tuple(item_names(people.items[~covered].head(_MAX_EXAMPLES))),
     )
 
 

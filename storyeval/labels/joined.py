@@ -6,11 +6,16 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from storyeval.core import Failure, InputError, LabelTable, Note, counted, listed, option
-from storyeval.labels.join import JudgeLabels, describe, join
-from storyeval.labels.judge_tables import name_judges, on_scale
+from storyeval.labels.join import JudgeLabels, item_names, join
+from storyeval.labels.judge_tables import check_judge_scales, name_judges
 from storyeval.labels.matching import HumanLabels, from_ratings, from_votes, pairs_from_ratings
 from storyeval.labels.scales import Scale, scales_of, within_scale
-from storyeval.labels.select import failures_except, filter_rows, people_apart, without_systems
+from storyeval.labels.select import (
+    failures_except,
+    filter_rows,
+    separate_human_labels,
+    without_systems,
+)
 from storyeval.stats.votes import as_votes
 
 _MAX_JOIN_NOTES = 5
@@ -41,7 +46,7 @@ def join_labels(
 ) -> JoinedLabels:
     """Drop excluded and off-scale labels, then align each judge's labels with people's items."""
     notes = [note for table in (human, *tables) for note in table.notes]
-    every = people_apart(human, tables, notes)
+    every = separate_human_labels(human, tables, notes)
     human, *tables = without_systems(every, exclude_systems)
     named = list(name_judges(tables, list(human.frame["criterion"].unique()), notes))
     scales = scales_of(human, scale)
@@ -58,7 +63,9 @@ def join_labels(
     pairs = people if people.are_pairs else None
     judges: list[JudgeLabels] = []
     for table in sorted(named, key=lambda table: table.kind != "ratings"):
-        table, failed = on_scale(table, scales, stated=scale is not None, stage=stage, notes=notes)
+        table, failed = check_judge_scales(
+            table, scales, stated=scale is not None, stage=stage, notes=notes
+        )
         failures += failed
         if table.kind != "ratings" and pairs is None:
             pairs = pairs_from_ratings(people)
@@ -150,7 +157,7 @@ def _no_overlap_error(
             f"Name them alike.{raters if human.wide else ''}"
         )
     examples = [
-        listed(map(repr, dict.fromkeys(describe(frame.head(50)))), 1).partition(" and ")[0]
+        listed(map(repr, dict.fromkeys(item_names(frame.head(50)))), 1).partition(" and ")[0]
         for frame in (rows.assign(story_id=rows.get("story_id", rows.get("system"))), people.items)
     ]
     return InputError(

@@ -74,7 +74,7 @@ def _metric_names(rater: pd.Series, column: pd.Series, metric: pd.Series) -> pd.
     return column.astype(object).mask(column.isin(shared.index[shared]), rater + "/" + column)
 
 
-def on_scale(
+def check_judge_scales(
     table: JudgeTable, scales: dict[str, Scale], *, stated: bool, stage: str, notes: list[Note]
 ) -> tuple[JudgeTable, list[Failure]]:
     """Turn judges' ratings outside people's scale into failures.

@@ -8,8 +8,9 @@ from typing import Any, TypeAlias
 
 import pandas as pd
 
-from storyeval.core import InputError, LabelTable, Note, Result, counted, listed
-from storyeval.corpus import load
+from storyeval.core import InputError, LabelTable, Note, counted, listed
+from storyeval.core.records import Result
+from storyeval.corpus.api import load
 from storyeval.corpus.ids import prompt_id_of, text_key
 from storyeval.corpus.paths import as_path
 from storyeval.corpus.sources import Source
@@ -34,7 +35,7 @@ def as_sources(tables: Labels | None) -> list[Any]:
     return [] if tables is None else [tables]
 
 
-def prepare_all(
+def load_label_tables(
     sources: Sequence[Labels], stories: Source | None, columns: Mapping[str, str] | None
 ) -> list[LabelTable]:
     """Read tables and complete them from the stories. Votes gain `outcome`.

@@ -7,7 +7,7 @@ from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from storyeval.core import Failure, InputError, LabelTable, Note, Result, counted, listed, option
+from storyeval.core import Failure, InputError, LabelTable, Note, counted, listed, option
 from storyeval.core.files import unguard_cell
 from storyeval.core.formatting import bare_name
 from storyeval.core.label_table import (
@@ -16,6 +16,7 @@ from storyeval.core.label_table import (
     REQUIRED_COLUMNS,
     LabelKind,
 )
+from storyeval.core.records import Result
 from storyeval.corpus.ids import prompt_id_of, text_key
 from storyeval.corpus.results import labels_of
 from storyeval.corpus.spelling import canonical_spellings, describe_renamed, spelling_warnings

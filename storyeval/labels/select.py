@@ -74,7 +74,7 @@ def check_names(wanted: Iterable[str], known: Collection[str], what: str) -> Non
             raise InputError(f"The labels have no {what} named {name!r}. {choices}")
 
 
-def as_spelt_in(known: Collection[str], names: Iterable[str], what: str) -> list[str]:
+def resolve_names(known: Collection[str], names: Iterable[str], what: str) -> list[str]:
     """The user's names as the labels spell them: `plot logic` finds `Plot logic`."""
     spelling = {bare_name(name): name for name in sorted(known)}
     found = [name if name in known else spelling.get(bare_name(name), name) for name in names]
@@ -116,11 +116,11 @@ def filter_rows(table: LabelTable, column: str, names: Collection[str]) -> Label
     if not names:
         return table
     known = set(table.frame[column].dropna()) if column in table.frame else set()
-    wanted = as_spelt_in(known, names, column)
+    wanted = resolve_names(known, names, column)
     return _keep_rows(table, lambda rows: rows[rows[column].isin(wanted)])
 
 
-def people_apart(
+def separate_human_labels(
     human: LabelTable, tables: Sequence[LabelTable], notes: list[Note]
 ) -> list[LabelTable]:
     """People's table and then the judges', each without rows whose `kind` is the other's."""

@@ -9,7 +9,7 @@ from typing import Any, TypedDict, TypeVar, Unpack
 from pydantic import BaseModel, ValidationError
 
 from storyeval.core import InputError
-from storyeval.formats.toml_files import first_problems
+from storyeval.formats.toml_files import describe_validation_error
 from storyeval.llm.backends.local import Local
 from storyeval.llm.endpoint import Endpoint
 from storyeval.llm.errors import CallFailed, excerpt
@@ -164,7 +164,11 @@ class Model:
 
 
 def _describe_problem(error: ValueError) -> str:
-    return first_problems(error) if isinstance(error, ValidationError) else str(error).rstrip(".")
+    return (
+        describe_validation_error(error)
+        if isinstance(error, ValidationError)
+        else str(error).rstrip(".")
+    )
 
 
 @cache

@@ -20,7 +20,7 @@ from pydantic import (
 from pydantic_core import to_jsonable_python
 
 from storyeval.core import InputError, option
-from storyeval.formats.toml_files import first_problems, read_toml, unknown_key
+from storyeval.formats.toml_files import describe_validation_error, read_toml, unknown_key
 from storyeval.llm.providers import PROVIDERS
 
 SMALL_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -84,7 +84,7 @@ class ModelSpec:
             try:
                 object.__setattr__(self, name, validator.validate_python(getattr(self, name)))
             except ValidationError as error:
-                raise InputError(f"{name}: {first_problems(error)}.") from None
+                raise InputError(f"{name}: {describe_validation_error(error)}.") from None
         if not (self.function or (self.provider in (*PROVIDERS, "local") and self.served_name)):
             shown = "A URL" if "://" in self.model else repr(self.model)
             raise InputError(

@@ -7,7 +7,10 @@ from dataclasses import replace
 from typing import Literal
 
 from storyeval.core import Context, Progress, option, silent
-from storyeval.corpus import Corpus, Source, load
+from storyeval.corpus.api import load
+from storyeval.corpus.collection import Corpus
+from storyeval.corpus.sources import Source
+from storyeval.formats.decoding import file_encoding
 from storyeval.metrics.compute import measure
 from storyeval.metrics.metric import Metric
 from storyeval.metrics.options import ScoreOptions
@@ -30,6 +33,7 @@ def score(
     bertscore_verbatim: bool = False,
     fast: bool = False,
     rouge_stem: bool = False,
+    encoding: str | None = None,
     seed: int = 0,
     jobs: int = 1,
     scheduler: str | None = None,
@@ -52,6 +56,7 @@ def score(
             hard wraps, curly quotes and Unicode forms are normalised first.
         fast: Run the encoder in bfloat16 where that is quicker.
         rouge_stem: Stem words before ROUGE.
+        encoding: The encoding of any file that is not Unicode, as for `load`.
         seed: The seed of the intervals' resampling.
         jobs: The number of processes. 1 starts none.
         scheduler: The address of a Dask scheduler, whose workers then do the scoring.
@@ -68,7 +73,8 @@ def score(
         fast=fast,
         rouge_stem=rouge_stem,
     )
-    return score_corpus(load(corpus, references=references), options, context)
+    with file_encoding(encoding):
+        return score_corpus(load(corpus, references=references), options, context)
 
 
 def score_corpus(corpus: Corpus, options: ScoreOptions, context: Context) -> ScoreResult:

@@ -11,11 +11,11 @@ from storyeval.core import InputError, NotApplicable, option
 from storyeval.metrics.metric import Metric, Value
 from storyeval.metrics.options import ScoreOptions
 from storyeval.metrics.sample import Sample
-from storyeval.text.encoder import Encoder, is_half_quicker, load_encoder
+from storyeval.text.encoder import Encoder, load_encoder, supports_bfloat16
 from storyeval.text.typography import normalise_typography
 
 DEFAULT_MODEL = "roberta-large"
-SMALL_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
+SMALL_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 
 # `bert-score` knows these models by their old names, which lack the publisher.
 _PUBLISHERS = {
@@ -114,7 +114,7 @@ def bertscore_metric(model: str, options: ScoreOptions) -> Metric:
         model=model,
         layers=options.bertscore_layers,
         rescale=options.bertscore_rescale,
-        half=options.fast and is_half_quicker(),
+        half=options.fast and supports_bfloat16(),
         verbatim=options.bertscore_verbatim,
     )
     return Metric(

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from pydantic import BeforeValidator, Field, WrapSerializer
 
 from storyeval.core import Failure, LabelTable, counted
-from storyeval.core.records import NotedRecord, ResultModel
+from storyeval.core.records import NotedRecord, Result
 from storyeval.labels.reader import load_labels
 from storyeval.metrics.metric import Better, Habit, Scope
 
@@ -117,7 +117,7 @@ _Story = Annotated[StoryScores, _gather_metrics("values", STORY_KEYS), _spread_m
 _System = Annotated[SystemScores, _gather_metrics("means", SYSTEM_KEYS), _spread_metrics("means")]
 
 
-class ScoreResult(NotedRecord, ResultModel):
+class ScoreResult(NotedRecord, Result):
     """What `score` found.
 
     `stories` has a dict for each story, in the order given, and `systems` one for each system,

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from storyeval.core import Story, option
 from storyeval.core.formatting import duration
-from storyeval.metrics.bertscore import DEFAULT_MODEL, SMALL_MODEL
+from storyeval.metrics.bertscore import DEFAULT_MODEL, SMALL_ENCODER
 from storyeval.metrics.metric import Metric
 
 SCORED_WORDS_PER_SECOND = 300_000
@@ -36,7 +36,7 @@ def bertscore_advice(stories: Sequence[Story], metrics: Sequence[Metric]) -> str
     if seconds < MIN_SECONDS_FOR_ADVICE:
         return None
     is_default = _bertscore_model(metrics) == DEFAULT_MODEL
-    smaller = f"{option('bertscore_model', SMALL_MODEL)} is quicker; " if is_default else ""
+    smaller = f"{option('bertscore_model', SMALL_ENCODER)} is quicker; " if is_default else ""
     return (
         f"BERTScore should take {duration(seconds)} without a GPU. "
         f"{smaller}{option('metrics', ['-bertscore'])} leaves it out."

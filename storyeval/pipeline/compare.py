@@ -8,14 +8,16 @@ from pathlib import Path
 
 from storyeval.core import Context, InputError, Note, Story, choose, counted, listed
 from storyeval.core.options import renaming_options
-from storyeval.corpus import Corpus, Source, load
+from storyeval.corpus.api import load
+from storyeval.corpus.collection import Corpus
 from storyeval.corpus.ids import prompt_id_of
 from storyeval.corpus.prompts import PROMPT_COLUMNS, WritingPrompt, load_prompts
+from storyeval.corpus.sources import Source
 from storyeval.generators.api import generate_stories
 from storyeval.generators.comparison import CompareResult
-from storyeval.generators.configs import choose_systems
+from storyeval.generators.configs import parse_systems
 from storyeval.generators.options import GenerateOptions
-from storyeval.generators.output import files_of
+from storyeval.generators.output import prompt_files
 from storyeval.generators.result import GenerateResult
 from storyeval.judges.panel import open_panel
 from storyeval.judges.planner import resolve_rubric
@@ -48,10 +50,10 @@ def compare(
     `corpus` enters stories written elsewhere for the same prompts. To go on after an interruption
     or a batch round, call it again.
     """
-    configs = choose_systems(generating.systems, generating.roles, revise=generating.revise)
+    configs = parse_systems(generating.systems, generating.roles, revise=generating.revise)
     names = [each.name for each in configs]
     loaded, own = _read_inputs(prompts, corpus, columns or {}, names)
-    files = (*own.files, *files_of(prompts))
+    files = (*own.files, *prompt_files(prompts))
     if not calls.get("dry_run"):
         folder.claim(out, [*files, *options.files])
     # The later stages' settings are tried now, so that a mistake is not found after the writing.

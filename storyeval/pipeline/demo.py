@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from storyeval.core import Context, Note
-from storyeval.corpus import load
-from storyeval.metrics.bertscore import SMALL_MODEL
+from storyeval.corpus.api import load
+from storyeval.metrics.bertscore import SMALL_ENCODER
 from storyeval.metrics.options import ScoreOptions
 from storyeval.pipeline.options import RunOptions
 from storyeval.pipeline.run import RunResult, run_corpus
@@ -25,7 +25,9 @@ _CAVEATS = (
 
 def demo(out: Path, context: Context) -> RunResult:
     corpus = load(DATA / "stories.jsonl", references=DATA / "references.jsonl")
-    options = RunOptions(panel="anthropic:claude", score=ScoreOptions(bertscore_model=SMALL_MODEL))
+    options = RunOptions(
+        panel="anthropic:claude", score=ScoreOptions(bertscore_model=SMALL_ENCODER)
+    )
     return run_corpus(
         corpus,
         out,

@@ -11,9 +11,11 @@ from pydantic import Field
 
 from storyeval.core import LabelTable, Note, counted
 from storyeval.core.formatting import truncate
-from storyeval.core.records import NotedRecord, ResultModel
-from storyeval.corpus import Corpus, LoadOptions, load_corpus
+from storyeval.core.records import NotedRecord, Result
+from storyeval.corpus.api import load_corpus
+from storyeval.corpus.collection import Corpus
 from storyeval.corpus.ids import RepeatedIdError
+from storyeval.corpus.options import LoadOptions
 from storyeval.formats.sheet import WrongColumnsError
 from storyeval.formats.workbooks import split_sheet_name
 from storyeval.labels.reader import load_labels
@@ -44,7 +46,7 @@ class SystemLabels:
     rows: int
 
 
-class Inspection(ResultModel, NotedRecord):
+class Inspection(Result, NotedRecord):
     """Problems in the input are what was asked for, so they are `warnings` and not `failures`."""
 
     kind: Literal["stories", "ratings", "votes", "rankings"]

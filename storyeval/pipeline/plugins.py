@@ -17,5 +17,5 @@ def run_plugin(path: Path) -> None:
         lines = [f", line {frame.lineno}" for frame in frames if frame.filename == str(path)]
         raise InputError(
             f"{path}{lines[-1] if lines else ''}: {type(error).__name__}: {error}. "
-            "Mend the file, or leave out --plugin."
+            "Fix the file, or leave out --plugin."
         ) from None

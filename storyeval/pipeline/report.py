@@ -10,7 +10,7 @@ from pydantic import Field, InstanceOf
 
 from storyeval.core import InputError, choose
 from storyeval.core.files import check_writable, refuse_overwrite, write_text
-from storyeval.core.records import ResultModel
+from storyeval.core.records import Result
 from storyeval.pipeline.run import RunResult
 from storyeval.reports.methods import methods_paragraph
 from storyeval.reports.plots import collecting
@@ -29,7 +29,7 @@ _EXPORTED = ".storyeval-export"
 """Lists the files that an export wrote, which the next one may replace."""
 
 
-class TableResult(ResultModel):
+class TableResult(Result):
     table: str
     """In the format that was asked for."""
     methods: str

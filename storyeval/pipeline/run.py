@@ -9,8 +9,11 @@ from pydantic import Field
 
 from storyeval.core import Context, LabelTable, Note, Progress, listed, silent
 from storyeval.core.files import without_folders, write_table, write_text
-from storyeval.core.records import ResultModel
-from storyeval.corpus import Corpus, Source, load
+from storyeval.core.records import Result
+from storyeval.corpus.api import load
+from storyeval.corpus.collection import Corpus
+from storyeval.corpus.sources import Source
+from storyeval.formats.decoding import file_encoding
 from storyeval.judges.panel import PanelLike
 from storyeval.judges.rubric import RubricLike
 from storyeval.labels.prepare import Labels
@@ -31,13 +34,13 @@ if TYPE_CHECKING:
 HUMAN_LABELS = "human.csv"
 
 
-class RunResult(ResultModel):
+class RunResult(Result):
     """`folder` and `report` are None where nothing was written, as in a dry run."""
 
     folder: Path | None = None
     report: Path | None = None
     summary: tuple[str, ...]
-    stages: Mapping[str, ResultModel] = Field(repr=False, exclude=True)
+    stages: Mapping[str, Result] = Field(repr=False, exclude=True)
     """Each stage's own result, by name. In JSON each is a key of its own."""
 
     @classmethod
@@ -75,6 +78,7 @@ def run(
     human: Labels | None = None,
     skip: str | Iterable[str] = (),
     options: Mapping[str, Mapping[str, Any]] | None = None,
+    encoding: str | None = None,
     seed: int = 0,
     jobs: int = 1,
     scheduler: str | None = None,
@@ -94,6 +98,7 @@ def run(
         options: Further keywords for each stage's function, as in
             `{"score": {"metrics": ["words"]}}`. The `columns` and `scale` under `validate`
             describe `human` for ranking too.
+        encoding: The encoding of any file that is not Unicode, as for `load`.
         seed: The seed of all sampling.
         jobs: Processes that score and check.
         scheduler: The address of a Dask cluster on which to score and check.
@@ -106,7 +111,8 @@ def run(
     settings = RunOptions.from_keywords(
         judge=judge, rubric=rubric, check_model=check_model, human=human, skip=skip, options=options
     )
-    return run_corpus(load(corpus), Path(out).expanduser(), settings, context, calls)
+    with file_encoding(encoding):
+        return run_corpus(load(corpus), Path(out).expanduser(), settings, context, calls)
 
 
 def run_corpus(

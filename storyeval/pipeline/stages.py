@@ -12,10 +12,11 @@ from storyeval.core import Context, Failure, InputError, LabelTable, option
 from storyeval.core.files import without_folders
 from storyeval.core.formatting import duration
 from storyeval.core.options import renaming_options
-from storyeval.core.records import ResultModel
-from storyeval.corpus import Corpus, load
+from storyeval.core.records import Result
+from storyeval.corpus.api import load
+from storyeval.corpus.collection import Corpus
 from storyeval.judges.api import judge_corpus
-from storyeval.labels.prepare import as_sources, prepare_all
+from storyeval.labels.prepare import as_sources, load_label_tables
 from storyeval.labels.scales import parse_scale
 from storyeval.labels.select import as_names, check_names, systems_in, unlabelled_rows
 from storyeval.llm import Session
@@ -31,7 +32,7 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-Results = dict[str, ResultModel]
+Results = dict[str, Result]
 
 _CHECKED_WORDS_PER_SECOND = 4_000
 
@@ -98,7 +99,7 @@ class Stages:
         table: LabelTable,
         scale: str | tuple[float, float] | None = None,
         human: LabelTable | None = None,
-    ) -> ResultModel:
+    ) -> Result:
         given = self.options.rank
         options = replace(
             given,
@@ -110,14 +111,14 @@ class Stages:
         )
         return rank_systems(table, options, self._context, human=human, stories=self.corpus)
 
-    def _validate(self, human: LabelTable, tables: Sequence[LabelTable]) -> ResultModel:
+    def _validate(self, human: LabelTable, tables: Sequence[LabelTable]) -> Result:
         excluded = self._present(self.options.validate.exclude_systems, [human, *tables])
         options = replace(self.options.validate, columns=None, exclude_systems=excluded)
         return validate_judges(human, tables or None, options, self._context, stories=self.corpus)
 
     def _present(self, systems: Sequence[str], tables: Sequence[LabelTable]) -> list[str]:
         """People may have rated a system that is not in the corpus, and the other way round."""
-        present = systems_in(*prepare_all(tables, self.corpus, None))
+        present = systems_in(*load_label_tables(tables, self.corpus, None))
         return [name for name in as_names(systems) if name in present]
 
     def _forecast(self, *, replays: bool) -> str:
@@ -153,7 +154,7 @@ def _read_human(sources: Sequence[Any], columns: Mapping[str, str] | None) -> La
         named = [name for name in ("rater", "failure_id") if name in rows]
         return rows.assign(**{name: rows[name].map(shorten, na_action="ignore") for name in named})
 
-    (table,) = prepare_all([list(sources)], None, columns)
+    (table,) = load_label_tables([list(sources)], None, columns)
     return replace(
         table,
         frame=shorten_paths(table.frame),
@@ -170,7 +171,7 @@ def _needs_total(table: LabelTable) -> bool:
     return table.kind == "ratings" and len(criteria) > 1 and not criteria & {"overall", "total"}
 
 
-def _first_success(stage: str, attempts: Iterable[Callable[[], ResultModel]]) -> Results:
+def _first_success(stage: str, attempts: Iterable[Callable[[], Result]]) -> Results:
     """The result of the first attempt that works. The first that does not is kept as a failure."""
     results: Results = {}
     for attempt in attempts:

@@ -7,7 +7,8 @@ import pandas as pd
 from storyeval.core import Context, InputError, Note, Progress, Signature, listed, option, silent
 from storyeval.core.version import __version__
 from storyeval.corpus.sources import Source
-from storyeval.labels.prepare import Labels, prepare_all
+from storyeval.formats.decoding import file_encoding
+from storyeval.labels.prepare import Labels, load_label_tables
 from storyeval.labels.scales import parse_scale, within_scale
 from storyeval.labels.select import (
     as_names,
@@ -47,6 +48,7 @@ def rank(
     controls: bool = True,
     resample: str = RankOptions.resample,
     resamples: int = RankOptions.resamples,
+    encoding: str | None = None,
     seed: int = 0,
     progress: Progress = silent,
 ) -> RankResult:
@@ -67,6 +69,7 @@ def rank(
         controls: Add boards that control for length and for position.
         resample: What the intervals generalise over: `"prompts"`, `"raters"` or `"items"`.
         resamples: The number of bootstrap resamples; 0 gives no intervals.
+        encoding: The encoding of any file that is not Unicode, as for `load`.
         seed: The seed of the bootstrap.
         progress: Called with the stage, the steps done and their total.
     """
@@ -83,7 +86,8 @@ def rank(
         resamples=resamples,
     )
     context = Context(seed=seed, progress=progress)
-    return rank_systems(table, options, context, human=human, stories=stories)
+    with file_encoding(encoding):
+        return rank_systems(table, options, context, human=human, stories=stories)
 
 
 def rank_systems(
@@ -96,7 +100,9 @@ def rank_systems(
 ) -> RankResult:
     """The stage behind `rank`."""
     scale, excluded = parse_scale(options.scale), as_names(options.exclude_systems)
-    tables = prepare_all([table, *([] if human is None else [human])], stories, options.columns)
+    tables = load_label_tables(
+        [table, *([] if human is None else [human])], stories, options.columns
+    )
     labels, *people = without_systems(tables, excluded)
     if labels.kind != "ratings" and (options.total or options.as_rankings or scale):
         names = listed(map(option, ("scale", "total", "as_rankings")))

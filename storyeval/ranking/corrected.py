@@ -11,7 +11,7 @@ from storyeval.core import InputError, LabelTable, Note, counted, listed, option
 from storyeval.labels.join import JudgeLabels
 from storyeval.labels.joined import JoinedLabels, join_labels
 from storyeval.labels.scales import Scale
-from storyeval.labels.select import is_metric, people_apart, unlabelled_rows
+from storyeval.labels.select import is_metric, separate_human_labels, unlabelled_rows
 from storyeval.ranking.board import BoardSpec, build_board, split_groups
 from storyeval.ranking.ratings import add_factors, means_board
 from storyeval.ranking.raw_stats import rating_stats, vote_stats
@@ -29,7 +29,7 @@ def join_with_people(
     labels: LabelTable, human: LabelTable, scale: Scale | None, notes: list[Note]
 ) -> tuple[JoinedLabels, LabelTable, pd.DataFrame]:
     """The two tables joined, the judge's without its off-scale ratings, and those ratings."""
-    human, labels = people_apart(human, [labels], notes)
+    human, labels = separate_human_labels(human, [labels], notes)
     joined = join_labels(human, [_as_one_judge(labels)], stage="rank", scale=scale)
     judge, *others = joined.judges
     if others:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from pydantic import Field
 
 from storyeval.core import counted
-from storyeval.core.records import NotedRecord, ResultModel
+from storyeval.core.records import NotedRecord, Result
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -108,7 +108,7 @@ class Board(NotedRecord):
         return any(standing.low is not None for standing in self.systems)
 
 
-class RankResult(ResultModel, NotedRecord):
+class RankResult(Result, NotedRecord):
     """Leaderboards. The raw ones come first, then those with a control."""
 
     kind: str

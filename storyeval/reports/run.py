@@ -10,7 +10,7 @@ from pydantic import TypeAdapter
 from storyeval.authorship.result import AuthorshipResult
 from storyeval.continuity.result import CheckResult
 from storyeval.core import Failure, Story
-from storyeval.core.records import ResultModel
+from storyeval.core.records import Result
 from storyeval.generators.comparison import CompareResult
 from storyeval.generators.result import GenerateResult
 from storyeval.gym.result import GymResult
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-class FailedStage(ResultModel):
+class FailedStage(Result):
     """Stands for a late stage that could not be done, so that the earlier ones are still saved."""
 
     def to_frame(self) -> "pd.DataFrame":
@@ -34,7 +34,7 @@ class FailedStage(ResultModel):
         return pd.DataFrame(list(self.failures))
 
 
-MODELS: dict[str, type[ResultModel]] = {
+MODELS: dict[str, type[Result]] = {
     "score": ScoreResult,
     "check": CheckResult,
     "judge": JudgeResult,
@@ -67,7 +67,7 @@ class Run:
     compare: CompareResult | None = None
     gym: GymResult | None = None
     authorship: AuthorshipResult | None = None
-    failed: Mapping[str, ResultModel] = field(default_factory=dict)
+    failed: Mapping[str, Result] = field(default_factory=dict)
     """The stages that could not be done, under names such as `rank_failed`."""
 
     @classmethod
@@ -90,7 +90,7 @@ class Run:
         return cls.of(stored.manifest, stories, results)
 
     @property
-    def results(self) -> dict[str, ResultModel]:
+    def results(self) -> dict[str, Result]:
         """Every stage's result by name, failed ones too, in the order in which they ran."""
         every = {name: getattr(self, name) for name in MODELS} | dict(self.failed)
         order = dict.fromkeys([*self.manifest.stages, *every])
@@ -105,13 +105,13 @@ class Run:
         return sum(each.pending for each in self.results.values())
 
 
-def failure_rows(results: Iterable[ResultModel]) -> list[Document]:
+def failure_rows(results: Iterable[Result]) -> list[Document]:
     """The failures as JSON has them, in which a judge's also hold its name and its reply."""
     keys = {"failures", "failure_details"}
     return folder.failures_in(each.model_dump(mode="json", include=keys) for each in results)
 
 
-def distinct_failures(results: Iterable[ResultModel]) -> tuple[Failure, ...]:
+def distinct_failures(results: Iterable[Result]) -> tuple[Failure, ...]:
     return tuple(Failure(row["id"], row["stage"], row["reason"]) for row in failure_rows(results))
 
 

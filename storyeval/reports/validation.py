@@ -5,12 +5,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from storyeval.core.formatting import RELIABILITY_NAMES
 from storyeval.reports.table import Cell, Column, Table
 from storyeval.validation.result import Agreement, ValidateResult
 
 if TYPE_CHECKING:
     from storyeval.validation.calibration.result import CalibrateResult
+
 
 _Statistic = tuple[str, str]
 """A level and a method."""
@@ -135,3 +135,10 @@ def calibration_table(result: "CalibrateResult") -> Table:
         heaviest[formula.criterion] = ", ".join(each.name for each in inputs[:_MAX_INPUTS])
     columns = [own, *(Column(name, theirs, places=3) for name, theirs in cells.items())]
     return Table("criterion (heaviest inputs)", dict.fromkeys(own.cells), columns, "", heaviest)
+
+
+RELIABILITY_NAMES = {
+    "krippendorff_alpha": "Krippendorff's alpha",
+    "fleiss_kappa": "Fleiss' kappa",
+    "icc1": "ICC(1,1)",
+}

@@ -18,7 +18,7 @@ from storyeval.stats.means import MIN_PROMPTS
 _PRIOR_VARIANCE = 4.0
 
 
-class Comparison(NamedTuple):
+class PlannedComparison(NamedTuple):
     """Two systems' stories on one prompt."""
 
     left: str
@@ -27,8 +27,8 @@ class Comparison(NamedTuple):
 
 
 def next_comparisons(
-    votes: Iterable[tuple[Comparison, float]],
-    available: Sequence[Comparison],
+    votes: Iterable[tuple[PlannedComparison, float]],
+    available: Sequence[PlannedComparison],
     count: int,
     *,
     seed: int = 0,

@@ -64,7 +64,7 @@ def load_encoder(name: str, layers: int | None = None, *, half: bool = False) ->
         return _load_once(name, layers, half)
 
 
-def is_half_quicker() -> bool:
+def supports_bfloat16() -> bool:
     """Whether the hardware has bfloat16 instructions. Without them float32 is much quicker."""
     import torch
 

@@ -13,7 +13,7 @@ import regex
 from numpy.typing import NDArray
 
 from storyeval.core import Span
-from storyeval.core.story import UNSEEN
+from storyeval.core.story import INVISIBLE_CHARACTERS
 from storyeval.text.words import normalise
 
 Hashes = NDArray[np.uint64]
@@ -21,7 +21,13 @@ Offsets = NDArray[np.intp]
 
 BLOCK_CHARACTERS = 100_000
 
-_KINDS = (r"[\p{L}\p{N}]", rf"[\p{{M}}{UNSEEN}]", "['’‘]", r"[\p{Lu}\p{Lt}]", r"\p{N}")
+_KINDS = (
+    r"[\p{L}\p{N}]",
+    rf"[\p{{M}}{INVISIBLE_CHARACTERS}]",
+    "['’‘]",
+    r"[\p{Lu}\p{Lt}]",
+    r"\p{N}",
+)
 _LETTER, _MARK, _APOSTROPHE, _CAPITAL, _DIGIT, _KNOWN = (1 << bit for bit in range(6))
 
 # Odd, so that multiplying loses no bits, and unlike, so that order counts.

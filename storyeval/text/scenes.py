@@ -11,7 +11,7 @@ from storyeval.text.paragraphs import paragraph_spans
 from storyeval.text.sentences import sentence_spans
 from storyeval.text.words import count_words, word_spans
 
-LONGEST_SCENE = 2000
+MAX_SCENE_WORDS = 2000
 """In words."""
 _MIN_WORDS_BEFORE_SHIFT = 200
 _CHAPTER_SEGMENTS = ("chapter", "file")
@@ -55,7 +55,7 @@ class _Section:
     body_words: int = 0
 
 
-def split_scenes(story: Story | str, *, longest: int = LONGEST_SCENE) -> list[Scene]:
+def split_scenes(story: Story | str, *, longest: int = MAX_SCENE_WORDS) -> list[Scene]:
     """Every word of the story's prose, in order, in scenes of at most `longest` words.
 
     Known segments, headings and break marks always divide. So does a paragraph that opens with

@@ -5,16 +5,16 @@ import unicodedata
 import regex
 
 from storyeval.core import Span
-from storyeval.core.story import UNSEEN
+from storyeval.core.story import INVISIBLE_CHARACTERS
 
 # Combining marks belong to their letter: without them Hindi and Thai words fall apart.
-_RUN = rf"[\p{{L}}\p{{N}}][\p{{L}}\p{{N}}\p{{M}}{UNSEEN}]*"
+_RUN = rf"[\p{{L}}\p{{N}}][\p{{L}}\p{{N}}\p{{M}}{INVISIBLE_CHARACTERS}]*"
 WORD = regex.compile(rf"{_RUN}(?:['’‘ʼ]{_RUN})*")
 
 
 def normalise(text: str) -> str:
     """NFKC, straight apostrophes, case folded. Offsets do not survive this."""
-    for character in UNSEEN:
+    for character in INVISIBLE_CHARACTERS:
         text = text.replace(character, "")
     # With these two out of the way, most English is seen at a glance to be in NFKC already.
     text = unicodedata.normalize("NFKC", text.replace("…", "...").replace("\xa0", " "))

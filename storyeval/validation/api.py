@@ -5,10 +5,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from storyeval.core import Context, Progress, Signature, silent
 from storyeval.core.version import __version__
 from storyeval.corpus.sources import Source
+from storyeval.formats.decoding import file_encoding
 from storyeval.labels.join import JudgeLabels
 from storyeval.labels.joined import JoinedLabels, join_labels
 from storyeval.labels.matching import HumanLabels
-from storyeval.labels.prepare import Labels, as_sources, prepare_all
+from storyeval.labels.prepare import Labels, as_sources, load_label_tables
 from storyeval.labels.scales import parse_scale
 from storyeval.labels.select import as_names, check_names, systems_in
 from storyeval.stats.resampling import Resampling
@@ -40,6 +41,7 @@ def validate(
     own_systems: Mapping[str, str] | None = None,
     epsilon: float = ValidateOptions.epsilon,
     resamples: int = ValidateOptions.resamples,
+    encoding: str | None = None,
     seed: int = 0,
     progress: Progress = silent,
 ) -> ValidateResult:
@@ -58,6 +60,7 @@ def validate(
         own_systems: A judge's own system, where their names differ, as in `{"gpt4": "GPT-4o"}`.
         epsilon: The lead that a rater is allowed over a judge in the alternative annotator test.
         resamples: The number of bootstrap resamples; 0 gives no intervals and no verdicts.
+        encoding: The encoding of any file that is not Unicode, as for `load`.
         seed: The seed of the bootstrap.
         progress: Called with the stage, the steps done and their total.
     """
@@ -71,7 +74,8 @@ def validate(
         resamples=resamples,
     )
     context = Context(seed=seed, progress=progress)
-    return validate_judges(human, judge, options, context, stories=stories)
+    with file_encoding(encoding):
+        return validate_judges(human, judge, options, context, stories=stories)
 
 
 def validate_judges(
@@ -84,7 +88,7 @@ def validate_judges(
 ) -> ValidateResult:
     """The stage behind `validate`."""
     resampling = Resampling("prompts", options.resamples, context.seed)
-    people, *tables = prepare_all([human, *as_sources(judge)], stories, options.columns)
+    people, *tables = load_label_tables([human, *as_sources(judge)], stories, options.columns)
     joined = join_labels(
         people,
         tables,

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from storyeval.labels.join import JudgeLabels, describe
+from storyeval.labels.join import JudgeLabels, item_names
 from storyeval.stats.arrays import Bools, Floats, finite, ratio
 from storyeval.stats.correlation import spearman, standardised
 from storyeval.stats.measure import BootstrapSample, Statistic
@@ -189,7 +189,7 @@ def disagreements(judge: JudgeLabels, paired: PairedLabels) -> Iterator[Disagree
         said = judge.rows_on(human.criterion)
         said = said[said["item"].isin(worst) & said["reason"].notna() & (said["reason"] != "")]
         reasons = said.groupby("item")["reason"].first().map(str).to_dict()
-    for item, name in zip(worst.tolist(), describe(human.items.iloc[worst]), strict=True):
+    for item, name in zip(worst.tolist(), item_names(human.items.iloc[worst]), strict=True):
         values = float(human.mean[item]), float(paired.values[item])
         yield Disagreement(
             judge.name, human.criterion, name, human.are_pairs, *values, reasons.get(item)

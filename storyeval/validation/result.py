@@ -6,7 +6,7 @@ from dataclasses import dataclass, fields
 import pandas as pd
 
 from storyeval.core import counted
-from storyeval.core.records import NotedRecord, ResultModel
+from storyeval.core.records import NotedRecord, Result
 from storyeval.labels.join import Join
 from storyeval.stats.judge_tests import AltTest
 
@@ -139,7 +139,7 @@ class Disagreement:
     reason: str | None
 
 
-class ValidateResult(ResultModel, NotedRecord):
+class ValidateResult(Result, NotedRecord):
     """How far judges and metrics agree with people, and what each may be trusted with."""
 
     kind: str

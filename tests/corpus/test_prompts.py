@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 from storyeval.core import InputError
-from storyeval.corpus import load
+from storyeval.corpus.api import load
 from storyeval.corpus.prompts import load_prompts
 
 TEXTS = ["A café, at “dawn”.", "Two, then three"]

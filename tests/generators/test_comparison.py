@@ -1,7 +1,7 @@
 import json
 
 import storyeval
-from storyeval.corpus import load
+from storyeval.corpus.api import load
 from storyeval.generators.comparison import CompareResult
 from tests.generators.troupe import PROMPT, Troupe
 

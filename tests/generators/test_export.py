@@ -5,7 +5,7 @@ import pytest
 
 from storyeval.cli import execute
 from storyeval.core import Context, InputError
-from storyeval.corpus import load
+from storyeval.corpus.api import load
 from storyeval.generators.export import api
 from storyeval.generators.export.backtranslation import split_sections
 from storyeval.generators.export.options import (

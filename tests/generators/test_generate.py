@@ -8,7 +8,7 @@ import pytest
 from pydantic import BaseModel
 
 from storyeval.core import InputError
-from storyeval.corpus import load
+from storyeval.corpus.api import load
 from storyeval.generators import registry
 from storyeval.generators.api import GenerateResult, generate
 from storyeval.generators.registry import known_systems, register_generator

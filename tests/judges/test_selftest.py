@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from storyeval.core import Context
-from storyeval.corpus import load
+from storyeval.corpus.api import load
 from storyeval.judges.options import JudgeOptions, SelftestOptions
 from storyeval.judges.selftest import perturbations
 from storyeval.judges.selftest.api import selftest

@@ -3,7 +3,7 @@ import ast
 import pytest
 
 from storyeval import InputError, load, rank
-from storyeval.labels.prepare import prepare_all
+from storyeval.labels.prepare import load_label_tables
 from storyeval.labels.reader import load_labels
 
 BY_SYSTEM = "prompt_id,mine,theirs\np,5,1\nq,4,2\n"
@@ -107,10 +107,10 @@ def test_lists_that_do_not_fit_are_refused(write, text, columns, message):
 def test_each_table_takes_the_listed_columns_that_it_has(write):
     texts = ["id,Ann,Bo\na,1,2", "id,Cy\na,3", "id,rater,score\na,judge,4"]
     paths = [write(f"{number}.csv", text) for number, text in enumerate(texts)]
-    tables = prepare_all(paths, None, {"rater": "Ann,Bo,Cy"})
+    tables = load_label_tables(paths, None, {"rater": "Ann,Bo,Cy"})
     assert [list(each.frame["rater"]) for each in tables] == [["Ann", "Bo"], ["Cy"], ["judge"]]
     with pytest.raises(InputError, match="no column 'Di'"):
-        prepare_all(paths, None, {"rater": "Ann,Di"})
+        load_label_tables(paths, None, {"rater": "Ann,Di"})
 
 
 def test_a_row_with_no_label_at_all_is_counted_as_failures(write):

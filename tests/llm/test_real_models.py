@@ -3,7 +3,7 @@
 import pytest
 
 from storyeval.core import Context, InputError
-from storyeval.corpus import load
+from storyeval.corpus.api import load
 from storyeval.judges.api import judge
 from storyeval.judges.options import JudgeOptions, SelftestOptions
 from storyeval.judges.selftest.api import selftest

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import pytest
 
 from storyeval import InputError, load, score
-from storyeval.metrics.bertscore import SMALL_MODEL
+from storyeval.metrics.bertscore import SMALL_ENCODER
 from storyeval.text.encoder import Encoder, window_length
 
 PLAIN = '  The keeper lit the lamp,  and [SEP] the ships came home.\n\n"At last," she said.\nBed.'
@@ -13,14 +13,14 @@ TYPESET = "The keeper of the cafe\u0301 lit the lamp, and the\r\nships came home
 REFERENCE = "Boats returned to the harbour once the lighthouse was shining."
 
 
-def bertscores(pairs, model=SMALL_MODEL, **options):
+def bertscores(pairs, model=SMALL_ENCODER, **options):
     rows = [{"text": text, "reference": reference} for text, reference in pairs]
     result = score(rows, metrics=["bertscore"], bertscore_model=model, **options)
     return [story["bertscore"] for story in result.stories]
 
 
 @pytest.mark.parametrize(
-    ("model", "layers", "rescale"), [(SMALL_MODEL, 6, False), ("distilroberta-base", None, True)]
+    ("model", "layers", "rescale"), [(SMALL_ENCODER, 6, False), ("distilroberta-base", None, True)]
 )
 def test_equals_bert_score_on_plain_text_and_verbatim_on_any(model, layers, rescale):
     import bert_score

@@ -4,9 +4,9 @@ from itertools import combinations
 import numpy as np
 
 from benchmarks import adaptive_pairing
-from storyeval.stats.pairing import Comparison, next_comparisons
+from storyeval.stats.pairing import PlannedComparison, next_comparisons
 
-EVERY = [Comparison(*pair, f"p{p}") for p in range(30) for pair in combinations("abcd", 2)]
+EVERY = [PlannedComparison(*pair, f"p{p}") for p in range(30) for pair in combinations("abcd", 2)]
 
 
 def test_picks_are_distinct_seeded_and_end_when_none_is_left():

@@ -1,6 +1,6 @@
 import pytest
 
-from storyeval.corpus import load
+from storyeval.corpus.api import load
 from storyeval.text.language import looks_english
 
 

@@ -15,7 +15,7 @@ from storyeval.core.format_versions import check_format
 from storyeval.core.formatting import one_line
 from storyeval.core.story import LINE_END
 from storyeval.formats.decoding import read_text, suffix_of
-from storyeval.formats.toml_files import first_problems
+from storyeval.formats.toml_files import describe_validation_error
 
 _Line = Annotated[str, AfterValidator(one_line), Field(min_length=1)]
 
@@ -74,7 +74,7 @@ def _parse_json(text: str, path: Path) -> Iterator[Statement]:
         bible = _Bible.model_validate(document)
     except ValidationError as error:
         raise InputError(
-            f"{path}: {first_problems(error, 1)}. A bible looks like "
+            f"{path}: {describe_validation_error(error, 1)}. A bible looks like "
             '{"entities": [{"name": "Mara", "facts": {"eye colour": "green"}}]}.'
         ) from None
     text = LINE_END.sub("\n", text)

@@ -1,19 +1,22 @@
 """One story's scene graphs."""
 
 from collections import Counter, defaultdict
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+from pydantic import Field
 
 from storyeval.continuity import offline
 from storyeval.continuity.graph.export import to_graphml, world_to_dict
 from storyeval.continuity.graph.schema import NodeType
 from storyeval.continuity.graph.world import World
 from storyeval.continuity.places import Places
-from storyeval.core import Failure, InputError, Note, Result, Story, counted, listed
+from storyeval.core import InputError, Note, Story, counted, listed
 from storyeval.core.files import check_writable, write_json, write_text
-from storyeval.core.records import codes_of
-from storyeval.corpus import Corpus, Source, load
+from storyeval.core.records import NotedRecord, Result
+from storyeval.corpus.api import load
+from storyeval.corpus.collection import Corpus
+from storyeval.corpus.sources import Source
 from storyeval.text.language import looks_english
 
 if TYPE_CHECKING:
@@ -22,12 +25,9 @@ if TYPE_CHECKING:
 GRAPH_SUFFIXES = (".json", ".graphml")
 
 
-@dataclass(frozen=True, repr=False)
-class GraphResult(Result):
-    world: World = field(compare=False)
-    notes: tuple[Note, ...] = ()
-    failures: tuple[Failure, ...] = ()
-    pending: int = 0
+class GraphResult(NotedRecord, Result):
+    signature: str
+    world: World = Field(exclude=True)
 
     def describe(self) -> str:
         world = self.world
@@ -40,13 +40,7 @@ class GraphResult(Result):
         return listed(counted(size, noun) for noun, size in sizes.items())
 
     def to_dict(self) -> dict[str, Any]:
-        return world_to_dict(self.world) | {
-            "signature": str(offline.SIGNATURE),
-            "notes": list(map(str, self.notes)),
-            "note_codes": codes_of(self.notes),
-            "failures": [],
-            "pending": 0,
-        }
+        return world_to_dict(self.world) | super().to_dict()
 
     def to_frame(self) -> "pd.DataFrame":
         """A row for each relation, with its passage."""
@@ -91,7 +85,9 @@ def graph(corpus: Source, *, story_id: str | None = None) -> GraphResult:
         raise InputError(f"{story.path or story.id}: {reason}, so it has no graph. Name another.")
     warning = f"{story.id} does not seem to be in English, so only its scenes are reliable."
     notes = () if looks_english(story.prose) else (Note.warning("not_english", warning),)
-    return GraphResult(offline.analyse(story).world, notes)
+    return GraphResult(
+        signature=str(offline.SIGNATURE), world=offline.analyse(story).world, notes=notes
+    )
 
 
 def _chosen(corpus: Corpus, story_id: str | None) -> Story:

@@ -24,7 +24,7 @@ from storyeval.continuity.llm.replies import Ledger
 from storyeval.continuity.llm.verify import grouped, verify
 from storyeval.core import Progress, Story, silent
 from storyeval.llm import Model, NoReply, Pending, Session, TooLong
-from storyeval.text.scenes import LONGEST_SCENE, split_scenes
+from storyeval.text.scenes import MAX_SCENE_WORDS, split_scenes
 
 Item = TypeVar("Item")
 T = TypeVar("T")
@@ -65,7 +65,7 @@ class _Rounds:
         self.allowance, self.reply = sizes.allowance, sizes.reply
         self.world = World(story)
         scenes = self.world.scenes
-        if sizes.words < LONGEST_SCENE:
+        if sizes.words < MAX_SCENE_WORDS:
             scenes = tuple(split_scenes(story, longest=sizes.words))
         self.parts = split_parts(story.prose, scenes, sizes.words)
         self.later_parts = [p for p in self.parts[1:] if p.span.end > examiner.recall_from]

@@ -22,7 +22,7 @@ _RELATED_SHOWN = 6
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Note:
+class RecalledFact:
     """One line for the model to check a text against. `heading` names its entity."""
 
     heading: str
@@ -37,7 +37,7 @@ class Note:
 class Notes:
     """`left_out` counts the notes that concerned the part and did not fit."""
 
-    chosen: tuple[Note, ...] = ()
+    chosen: tuple[RecalledFact, ...] = ()
     left_out: int = 0
 
     def source(self, number: int) -> Evidence | Statement | None:
@@ -69,7 +69,7 @@ class FactIndex:
         self._world = world
         self._facts: defaultdict[str, list[Fact]] = defaultdict(list)
         self._by_scene: defaultdict[int, list[Fact]] = defaultdict(list)
-        self._notes: defaultdict[str, list[tuple[int, Note]]] = defaultdict(list)
+        self._notes: defaultdict[str, list[tuple[int, RecalledFact]]] = defaultdict(list)
         seen = set()
         for fact in sorted(world.facts, key=lambda each: each.evidence):
             self._facts[fact.entity].append(fact)
@@ -89,7 +89,7 @@ class FactIndex:
         """
         present = {word.removesuffix("'s") for word in words(part.text)}
         in_text = frozenset(map(_stem, present))
-        worth: dict[Note, tuple[bool, float]] = {}
+        worth: dict[RecalledFact, tuple[bool, float]] = {}
         for entity in self._world.entities:
             is_named = bool(self._names[entity.id] & present)
             is_here = entity.id in listed or entity.is_narrator or is_named
@@ -101,7 +101,7 @@ class FactIndex:
         left_out = sum(is_here for note, (is_here, _) in worth.items() if note not in kept)
         return Notes(tuple(note for note in worth if note in kept), left_out)
 
-    def _echo(self, note: Note, in_text: frozenset[str]) -> float:
+    def _echo(self, note: RecalledFact, in_text: frozenset[str]) -> float:
         """The share of a note's words that a text has, with rare words counting for more."""
         whole = math.fsum(self._weights[stem] for stem in note.stems)
         return math.fsum(self._weights[stem] for stem in note.stems & in_text) / (whole or 1)
@@ -129,7 +129,7 @@ class FactIndex:
         best = sorted(scores, key=lambda each: -scores[each])[:_RELATED_SHOWN]
         return sorted(each for each in best if scores[each])
 
-    def _note(self, fact: Fact) -> Note:
+    def _note(self, fact: Fact) -> RecalledFact:
         registry = self._world.entities
         entity = registry[fact.entity]
         others = sorted(entity.aliases - {entity.name})[:6] + ["narrates"] * entity.is_narrator
@@ -140,16 +140,18 @@ class FactIndex:
             marks.append(f"says {registry[fact.asserted_by].name if is_known else 'someone'}")
         said = f"{fact.attribute}: {fact.value}"
         rank = len(self._notes[fact.entity])
-        return Note(heading, f"{said} ({', '.join(marks)})", fact.evidence, stems(said), rank)
+        return RecalledFact(
+            heading, f"{said} ({', '.join(marks)})", fact.evidence, stems(said), rank
+        )
 
 
 def canon_sheets(statements: Sequence[Statement], allowance: int) -> list[Notes]:
     """The whole canon, in as many sheets as it takes."""
-    sheets: list[list[Note]] = []
+    sheets: list[list[RecalledFact]] = []
     room = 0
     for statement in statements:
         heading = _heading(statement.entity, statement.aliases)
-        note = Note(heading, statement.quote, statement, frozenset())
+        note = RecalledFact(heading, statement.quote, statement, frozenset())
         if not sheets or _cost(note) > room:
             sheets.append([])
             room = allowance
@@ -158,7 +160,7 @@ def canon_sheets(statements: Sequence[Statement], allowance: int) -> list[Notes]
     return [Notes(tuple(sheet)) for sheet in sheets]
 
 
-def _within(best_first: list[Note], allowance: int) -> set[Note]:
+def _within(best_first: list[RecalledFact], allowance: int) -> set[RecalledFact]:
     kept, headings = set(), set()
     for note in best_first:
         allowance -= _cost(note) + (note.heading not in headings) * estimate_tokens(note.heading)
@@ -177,7 +179,7 @@ def _heading(name: str, others: Sequence[str]) -> str:
     return f"{name} ({'; '.join(others)})" if others else name
 
 
-def _cost(note: Note) -> int:
+def _cost(note: RecalledFact) -> int:
     return estimate_tokens(note.line) + _NUMBER_TOKENS
 
 

@@ -3,7 +3,8 @@
 from functools import partial
 
 from storyeval.core import Context, Failure, choose
-from storyeval.corpus import Corpus, Source
+from storyeval.corpus.collection import Corpus
+from storyeval.corpus.sources import Source
 from storyeval.generators.api import generate_stories
 from storyeval.generators.export import filters
 from storyeval.generators.export.backtranslation import back_translate, rounded_length
@@ -21,7 +22,7 @@ from storyeval.generators.export.result import (
     user_turn,
 )
 from storyeval.generators.options import GenerateOptions
-from storyeval.generators.output import files_of
+from storyeval.generators.output import prompt_files
 from storyeval.generators.systems import agents_room
 from storyeval.generators.systems.baselines import single_pass_prompt
 from storyeval.judges.rubric import load_rubric
@@ -57,7 +58,7 @@ def export_preferences(
 ) -> ExportResult:
     """Pairs of a character's better and worse action, from running MAGNET on each prompt."""
     choose(options.system.partition(":")[0], {"magnet": None}, "system for this export")
-    dataset = DatasetBuilder("preferences", options.out, files_of(prompts))
+    dataset = DatasetBuilder("preferences", options.out, prompt_files(prompts))
     magnet = GenerateOptions(
         systems=[f"{options.system}:preferences=on"],
         words=options.words,

@@ -8,7 +8,7 @@ from statistics import fmean
 from storyeval.continuity.api import check_corpus
 from storyeval.continuity.options import CheckOptions
 from storyeval.core import Context, Failure, InputError, Story, listed
-from storyeval.corpus import Corpus
+from storyeval.corpus.collection import Corpus
 from storyeval.corpus.transcripts import is_refusal
 from storyeval.generators.export.dataset import STAGE, DatasetBuilder
 from storyeval.generators.export.options import PremiseOptions

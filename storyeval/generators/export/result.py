@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Literal
 
 from pydantic import Field
 
-from storyeval.core.records import NotedRecord, Record, ResultModel
+from storyeval.core.records import NotedRecord, Record, Result
 from storyeval.llm import Usage
 
 if TYPE_CHECKING:
@@ -68,7 +68,7 @@ class LeftOutItem(Record):
     reason: str
 
 
-class ExportResult(NotedRecord, ResultModel):
+class ExportResult(NotedRecord, Result):
     kind: ExportKind
     rows: tuple[TrainingRow, ...] = Field(repr=False)
     left_out: tuple[LeftOutItem, ...] = Field(repr=False)

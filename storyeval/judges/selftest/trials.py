@@ -11,7 +11,7 @@ from typing import Literal, TypeVar
 from storyeval.core import Span, Story
 from storyeval.core.label_table import DEFAULT_CRITERION
 from storyeval.judges.pairwise import left_share
-from storyeval.judges.passages import Passage, Subject
+from storyeval.judges.passages import JudgedPassage, Subject
 from storyeval.judges.rows import JudgeRows, RatingRow, VoteRow
 from storyeval.judges.selftest.perturbations import PERTURBATIONS
 
@@ -46,7 +46,7 @@ def sample_stories(stories: Sequence[Story], count: int, seed: int) -> list[Stor
 
 
 def make_trials(story: Story, seed: int) -> Iterator[Trial]:
-    text = Passage(story, Span(0, len(story.text)), 0).shown()
+    text = JudgedPassage(story, Span(0, len(story.text)), 0).shown()
 
     def version(name: str, text: str) -> Subject:
         # Its own id as the prompt's keeps a story's trials together when a budget runs out.

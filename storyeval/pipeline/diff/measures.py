@@ -7,9 +7,9 @@ from pathlib import Path
 
 from storyeval.continuity.result import CheckResult
 from storyeval.core import Signature
-from storyeval.corpus import Corpus
+from storyeval.corpus.collection import Corpus
 from storyeval.judges.result import JudgeResult
-from storyeval.labels.prepare import prepare_all
+from storyeval.labels.prepare import load_label_tables
 from storyeval.labels.scales import parse_scale, within_scale
 from storyeval.labels.select import is_metric
 from storyeval.metrics.result import ScoreResult
@@ -95,7 +95,7 @@ def _metric_measures(score: ScoreResult) -> Iterator[Measure]:
 
 def _human_measures(run: Run, folder: Path) -> Iterator[Measure]:
     """A rating, or the share of a pair won. Labels of stories outside the run are left out."""
-    (table,) = prepare_all([folder / HUMAN_LABELS], Corpus(tuple(run.stories)), None)
+    (table,) = load_label_tables([folder / HUMAN_LABELS], Corpus(tuple(run.stories)), None)
     given, used = (
         parts_of(each.signature).get("scale") if each else None
         for each in (run.rank_human, run.validate)

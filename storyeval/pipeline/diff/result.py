@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from pydantic import Field, computed_field
 
 from storyeval.core import counted
-from storyeval.core.records import NotedRecord, ResultModel
+from storyeval.core.records import NotedRecord, Result
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -31,7 +31,7 @@ class Change:
     """`worse`, `better`, `changed`, `within_noise`, `same` or `too_few_prompts`."""
 
 
-class DiffResult(ResultModel, NotedRecord):
+class DiffResult(Result, NotedRecord):
     """Its `failures` are the comparisons that failures in the later run made impossible."""
 
     signature: str

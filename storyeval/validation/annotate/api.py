@@ -7,7 +7,7 @@ from pathlib import Path
 
 from storyeval.core import Context, Failure, InputError, Note, Story, counted, files
 from storyeval.core.label_table import DEFAULT_CRITERION
-from storyeval.corpus import load
+from storyeval.corpus.api import load
 from storyeval.corpus.sources import Source
 from storyeval.judges.rubric import load_rubric
 from storyeval.labels.prepare import Labels

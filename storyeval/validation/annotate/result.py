@@ -5,10 +5,10 @@ from pathlib import Path
 import pandas as pd
 from pydantic import Field
 
-from storyeval.core.records import NotedRecord, ResultModel
+from storyeval.core.records import NotedRecord, Result
 
 
-class AnnotateResult(ResultModel, NotedRecord):
+class AnnotateResult(Result, NotedRecord):
     page: Path
     pairwise: bool
     criteria: tuple[str, ...]

@@ -9,9 +9,9 @@ from storyeval.core import Context, InputError, LabelTable, Note, Signature, fil
 from storyeval.core.version import __version__
 from storyeval.corpus.sources import Source
 from storyeval.labels.joined import join_labels
-from storyeval.labels.prepare import Labels, as_sources, prepare_all
+from storyeval.labels.prepare import Labels, as_sources, load_label_tables
 from storyeval.labels.scales import parse_scale
-from storyeval.labels.select import as_spelt_in, without_systems
+from storyeval.labels.select import resolve_names, without_systems
 from storyeval.stats.predictor import MAX_FOLDS
 from storyeval.stats.resampling import Resampling
 from storyeval.validation.calibration.file import Calibration, read_calibration
@@ -37,7 +37,7 @@ def fit_calibration(
     name, seed = options.name or "calibrated", context.seed
     out, predictions = options.out, options.predictions
     _check_outputs([human, judge, stories], predictor=out, table=predictions)
-    people, *tables = prepare_all([human, *as_sources(judge)], stories, options.columns)
+    people, *tables = load_label_tables([human, *as_sources(judge)], stories, options.columns)
     if predictions and people.kind != "ratings":
         raise InputError(
             f"{people.source} holds {people.kind}, so the fit predicts winners and not ratings. "
@@ -99,9 +99,9 @@ def apply_calibration(
     _check_outputs([path, judge, stories], table=options.out)
     saved = read_calibration(path)
     fitted = [each.criterion for each in saved.criteria]
-    wanted = as_spelt_in(fitted, options.criteria, "criterion")
+    wanted = resolve_names(fitted, options.criteria, "criterion")
     formulas = tuple(each for each in saved.criteria if each.criterion in wanted or not wanted)
-    tables = _require_ratings(prepare_all(as_sources(judge), stories, options.columns))
+    tables = _require_ratings(load_label_tables(as_sources(judge), stories, options.columns))
     result = rate_stories(
         saved.model_copy(update={"criteria": formulas, "name": options.name or saved.name}),
         without_systems(tables, options.exclude_systems),

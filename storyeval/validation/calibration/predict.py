@@ -7,7 +7,7 @@ import pandas as pd
 
 from storyeval.core import Failure, InputError, LabelTable, Note, counted, listed
 from storyeval.labels.join import JudgeLabels, join
-from storyeval.labels.judge_tables import name_judges, on_scale
+from storyeval.labels.judge_tables import check_judge_scales, name_judges
 from storyeval.labels.matching import STORY_KEY, HumanLabels, match_stories
 from storyeval.labels.scales import Scale
 from storyeval.stats.arrays import Floats
@@ -28,7 +28,9 @@ def rate_stories(
     scales = dict.fromkeys(fitted, stated) if stated else scales
     judges: list[JudgeLabels] = []
     for table in name_judges(tables, fitted, notes):
-        table, failed = on_scale(table, scales, stated=bool(stated), stage="calibrate", notes=notes)
+        table, failed = check_judge_scales(
+            table, scales, stated=bool(stated), stage="calibrate", notes=notes
+        )
         judges += join(table, stories)
         failures += failed
     ratings: list[PredictedRating] = []

@@ -4,7 +4,7 @@ import pandas as pd
 from pydantic import Field, computed_field
 from typing_extensions import TypedDict
 
-from storyeval.core.records import NotedRecord, ResultModel
+from storyeval.core.records import NotedRecord, Result
 from storyeval.validation.calibration.file import Calibration
 from storyeval.validation.result import Agreement
 
@@ -22,7 +22,7 @@ class PredictedRating(TypedDict, total=False):
     kind: str
 
 
-class CalibrateResult(ResultModel, NotedRecord):
+class CalibrateResult(Result, NotedRecord):
     """After a fit, `ratings` and `results` are out of fold. Applying gives only `ratings`."""
 
     summary: str
