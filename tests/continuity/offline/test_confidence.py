@@ -13,4 +13,4 @@ def test_a_cast_has_no_passing_strangers_but_keeps_the_unnamed_whom_the_story_fo
         "Hester opened the gate. A thin figure stood in the lane. He waved. He bowed. He smiled. | "
         "The stout widow nodded. She sat down. She poured the tea. She sighed."
     ).world
-    assert {each["name"] for each in cast_of(world)["cast"]} == {"Hester", "the widow"}
+    assert {each.name for each in cast_of(world)[0]} == {"Hester", "the widow"}
