@@ -4,7 +4,7 @@ By rule, with no model:
 
     words, ngrams               words as strings, and as arrays of hashes
     lines, paragraphs           lines with hard wraps undone, and paragraphs
-    sentences, dialogue         sentences and quoted speech
+    sentences, dialogue, script sentences, quoted speech, and speech that follows a cue
     scenes, headings            chapters and scenes, and the marks that divide them
     locate                      finding a model's quote in a story
     typography, language        normalising quotes and line ends; detecting English

@@ -8,8 +8,10 @@ point into the unchanged text.
 import re
 import sys
 import unicodedata
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
+from itertools import pairwise, starmap
 from typing import TYPE_CHECKING, Any
 
 from storyeval.core import Span
@@ -17,6 +19,7 @@ from storyeval.text.dialogue import dialogue_spans
 from storyeval.text.english_model import load_english
 from storyeval.text.lemmas import lemma
 from storyeval.text.paragraphs import paragraph_spans
+from storyeval.text.script import Speech, find_speeches
 from storyeval.text.sentences import sentence_spans
 from storyeval.text.syntax import Parse, Sentence, Token
 
@@ -42,15 +45,29 @@ def parse(text: str) -> Parse:
     """Words, sentences and quotations. Memory grows by a few hundred bytes a word."""
     text = _composed(text)
     paragraphs = paragraph_spans(text)
+    speeches = find_speeches(text, paragraphs)
     result = Parse([], [], dialogue_spans(text, paragraphs))
     quoted = bytearray(len(text))
-    for span in result.quotations:
+    for span in (*result.quotations, *(speech.words for speech in speeches)):
         quoted[span.start : span.end] = b"\1" * (span.end - span.start)
-    for batch in _batches(_pieces(text, paragraphs)):
+    for batch in _batches(_pieces(text, _cut_at_cues(paragraphs, speeches))):
         docs = load_english().pipe([doc for _, doc, _ in batch], batch_size=len(batch))
         for (paragraph, _, offsets), doc in zip(batch, docs, strict=True):
             _append(result, doc, paragraph, offsets, quoted)
+    cues = {speech.cue.start for speech in speeches}
+    for sentence in result.sentences:
+        sentence.is_cue = sentence.tokens[0].start in cues
     return result
+
+
+def _cut_at_cues(paragraphs: Sequence[Span], speeches: Sequence[Speech]) -> list[Span]:
+    """Left in its line, a cue would be parsed as a part of the speech."""
+    cuts = [at for each in speeches for at in (each.cue.start, each.cue.end, each.words.start)]
+    blocks = []
+    for whole in paragraphs:
+        inside = cuts[bisect_right(cuts, whole.start) : bisect_left(cuts, whole.end)]
+        blocks += starmap(Span, pairwise([whole.start, *inside, whole.end]))
+    return blocks
 
 
 def _composed(text: str) -> str:

@@ -76,9 +76,12 @@ class Token:
 
 @dataclass(slots=True, eq=False, repr=False)
 class Sentence:
+    """In a script, a cue is a sentence and a paragraph of its own, and its speech is quoted."""
+
     index: int
     paragraph: int
     tokens: list[Token]
+    is_cue: bool = False
 
     def __repr__(self) -> str:
         return " ".join(token.text for token in self.tokens)

@@ -1,0 +1,19 @@
+"""The offline extractor: spaCy parses a story, and these modules read the parse into a graph.
+
+names, name_types, cast, gender     who and what is named
+coreference, speakers, referents    whom each pronoun means, and who speaks
+reading                             all of that, as the readers of statements see it
+name_uses                           how each name is used
+grammar, lexicon                    questions about a sentence, and word lists
+"""
+
+from storyeval.continuity.extract.reading import Reading
+from storyeval.continuity.graph.world import World
+from storyeval.core import Story
+from storyeval.text.parsing import parse
+
+
+def extract(story: Story) -> World:
+    """Read the whole story. Raises InputError if spaCy's English model cannot be had."""
+    reading = Reading(World(story), parse(story.prose))
+    return reading.graph

@@ -1,0 +1,56 @@
+"""Each use of a name, with what the rules on names need to know of its setting."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from storyeval.core import Span
+
+
+class Role(StrEnum):
+    ACTS = "acts"
+    """Speaks, nods or has a face: the narration shows someone who is there."""
+    SUBJECT = "subject"
+    """Any other subject or possessor."""
+    ADDRESSED = "addressed"
+    MODIFIER = "modifier"
+    """As in "the Orr estate"."""
+    OTHER = "other"
+
+
+@dataclass(frozen=True, slots=True)
+class NameUse:
+    """`position` counts words and marks from the start of the story."""
+
+    titles: tuple[str, ...]
+    words: tuple[str, ...]
+    written: str
+    passage: Span
+    position: int
+    sentence: int
+    paragraph: int
+    role: Role
+    is_spoken: bool
+    speaker: str | None
+    """The entity that says it, if it is spoken and the speaker is known."""
+    gender: str
+    labels: frozenset[str]
+    """What it is given as: "ship", "Ann's sister", "road to"."""
+    topics: frozenset[str]
+    """The uncommon words of its sentence."""
+    has_article: bool
+    is_listed: bool
+    is_introduced: bool
+    """Presented as new: "a man named Orr", "this is Orr"."""
+    is_alias: bool
+    """Said to be a nickname, a false name or a new one."""
+    is_near_kin: bool
+    """Family is spoken of in this sentence or one beside it."""
+    ordinary: frozenset[str]
+    """Those of its words that the story also uses in lower case."""
+    is_in_dictionary: bool
+    is_given_name: bool
+    """It begins with a common given name."""
+
+    @property
+    def text(self) -> str:
+        return " ".join(self.words)

@@ -1,0 +1,60 @@
+"""Speech that follows a cue and has no quotation marks, as in screenplays, plays and chats."""
+
+import re
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from storyeval.core import Span
+
+_WORD = r"[^\W\d_][\w'’.-]{0,20}+"
+_DIRECTION = r"\([^()\n]{0,80}\)"
+_CUE = re.compile(
+    r"^[ \t>*_@]*+(?:\[[^\]\n]{1,30}\][ *_]*+)?"  # a chat's time stamp
+    rf"(?P<name>{_WORD}(?: {_WORD}){{0,3}})(?:[ *_]*+{_DIRECTION})*[ *_]*+"
+    rf"(?:(?P<colon>:)|(?=[\r\n]))[\s*_]*+(?:{_DIRECTION}[\s*_]*+)?(?=\S)",
+    re.MULTILINE,
+)
+_DIRECTIONS = re.compile(r"(?:INT|EXT|FADE|CUT|DISSOLVE|SUPER|ACT|SCENE|CHAPTER|END|THE END)\b")
+_PERSONAL = re.compile(r"\?|\b(?:I|[Yy]our?|[Ww]e|[Mm][ey])\b")
+
+
+@dataclass(frozen=True, slots=True)
+class Speech:
+    """`cue` is the speaker's name, without any time stamp or direction beside it."""
+
+    cue: Span
+    words: Span
+
+
+def find_speeches(text: str, paragraphs: Sequence[Span]) -> list[Speech]:
+    """Labels are cues where at least two of them recur and talk as people do.
+
+    That tells a cast from the fields of a form. In a script, a label used once is a cue too.
+    """
+    cues = [match for match in _CUE.finditer(text) if _may_be_cue(match)]
+    starts = [paragraph.start for paragraph in paragraphs]
+    speeches = []
+    for cue, limit in zip(cues, [*(each.start() for each in cues), len(text)][1:], strict=True):
+        end = min(limit, paragraphs[bisect_right(starts, cue.end()) - 1].end)
+        if cue.end() < end:
+            speeches.append(Speech(Span(*cue.span("name")), Span(cue.end(), end)))
+    turns = Counter(speech.cue.of(text) for speech in speeches)
+    talkers = {each.cue.of(text) for each in speeches if _PERSONAL.search(each.words.of(text))}
+    speakers = {name for name in talkers if turns[name] > 1}
+    if len(speakers) < 2:
+        return []
+    first, *_, last = (at for at, each in enumerate(speeches) if each.cue.of(text) in speakers)
+    return [
+        speech
+        for at, speech in enumerate(speeches)
+        if first <= at <= last or speech.cue.of(text) in talkers
+    ]
+
+
+def _may_be_cue(match: re.Match[str]) -> bool:
+    name = match["name"]
+    if _DIRECTIONS.match(name) or name.endswith("."):
+        return False
+    return all(word[0].isupper() for word in name.split()) if match["colon"] else name.isupper()
