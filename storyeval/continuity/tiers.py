@@ -15,7 +15,7 @@ from storyeval.continuity.bible.canon import Statement
 from storyeval.continuity.bible.check import check_canon
 from storyeval.continuity.findings import Coverage, Finding
 from storyeval.continuity.graph.cast import cast_of
-from storyeval.continuity.graph.world import World
+from storyeval.continuity.graph.story_graph import StoryGraph
 from storyeval.continuity.options import CheckOptions
 from storyeval.continuity.places import Places
 from storyeval.continuity.records import CheckedStory, ReportedFinding, UnverifiedClaim
@@ -200,7 +200,7 @@ def _unchecked(story: Story) -> CheckedStory:
 
 
 def _with_findings(
-    checked: CheckedStory, world: World, findings: Sequence[Finding] | None
+    checked: CheckedStory, world: StoryGraph, findings: Sequence[Finding] | None
 ) -> CheckedStory:
     places = Places(world.story)
     cast, ties = cast_of(world)

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from storyeval.continuity.graph.api import graph
 from storyeval.continuity.graph.export import to_graphml, world_to_dict
 from storyeval.continuity.graph.schema import NodeType
-from storyeval.continuity.graph.world import World
+from storyeval.continuity.graph.story_graph import StoryGraph
 from storyeval.core import Span, Story
 
 STORY = "Hester Orr opened her satchel in the kitchen.\n\n***\n\nHester <b>&\x0c smiled at Bernard."
@@ -83,7 +83,7 @@ def test_another_language_is_warned_of(cli, write):
 @given(st.text(st.sampled_from("a<>&\"' \n\r\x00\x1b\x85\u2028\ud800\uffff]é"), min_size=1))
 def test_any_name_stays_text_in_graphml(name):
     name = f'{name}]]></data><node id="forged"/>'
-    world = World(Story(name, name))
+    world = StoryGraph(Story(name, name))
     ann, key = (world.entities.add(kind, name) for kind in (NodeType.CHARACTER, NodeType.OBJECT))
     world.relate(ann, "uses", key, world.evidence(Span(0, len(name))))
     loaded = nx.parse_graphml(to_graphml(world_to_dict(world)))

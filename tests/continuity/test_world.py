@@ -1,9 +1,10 @@
+import networkx as nx
 import pytest
 
 from storyeval.continuity.findings import Finding, distinct
 from storyeval.continuity.graph.entities import Registry
 from storyeval.continuity.graph.schema import RELATIONS, NodeType, fitting_relation
-from storyeval.continuity.graph.world import World
+from storyeval.continuity.graph.story_graph import StoryGraph
 from storyeval.core import Span, Story
 
 TEXT = "One.\r\nTwo.\r\n\r\n***\r\n\r\nThree.\rFour."
@@ -11,7 +12,7 @@ TEXT = "One.\r\nTwo.\r\n\r\n***\r\n\r\nThree.\rFour."
 
 @pytest.fixture
 def world():
-    return World(Story("s", TEXT))
+    return StoryGraph(Story("s", TEXT))
 
 
 def passage(world, word):
@@ -47,11 +48,11 @@ def test_an_edge_is_kept_once_a_scene(world):
     for word in ("One", "Two", "Three"):
         assert world.relate(ann, "possesses", key, passage(world, word))
     assert not world.relate(key, "kinship_with", ann, passage(world, "One"))
-    assert [evidence.scene for *_, evidence in world.graph.edges(data="evidence")] == [1, 2]
+    assert [each.scene for each in world.relations] == [1, 2]
 
 
 def test_the_registry_merges_aliases_and_keeps_namesakes_apart():
-    registry = Registry()
+    registry = Registry(nx.MultiDiGraph())
     ann = registry.ensure(NodeType.CHARACTER, "Ann Orr", ["Ann"])
     assert registry.ensure(NodeType.CHARACTER, "Dr. Orr", ["ANN"]) is ann
     assert registry.find("dr orr") is ann

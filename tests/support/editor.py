@@ -132,10 +132,10 @@ def verdicts(*entries):
 def without_rules(monkeypatch, findings=lambda world: ()):
     """Stand in for the offline tier, which is slow to load and has tests of its own."""
     from storyeval.continuity import offline
-    from storyeval.continuity.graph.world import World
+    from storyeval.continuity.graph.story_graph import StoryGraph
 
     def analyse(story):
-        world = World(story)
+        world = StoryGraph(story)
         return offline.Analysis(world, tuple(findings(world)))
 
     monkeypatch.setattr(offline, "analyse", analyse)
@@ -152,7 +152,7 @@ def by_rule(world):
     for said in _FACT.finditer(world.story.prose):
         entity = world.entities.ensure(NodeType.CHARACTER, said[1])
         fact = Fact(entity.id, said[2], said[3], world.evidence(Span(*said.span())))
-        world.facts.append(fact)
+        world.add(fact)
         earlier = first.setdefault(said.group(1, 2), fact)
         if earlier.value != fact.value:
             message = f"{said[1]}'s {said[2]} is {earlier.value}, then {fact.value}."

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from storyeval.continuity.graph.facts import NARRATOR, UNKNOWN_SPEAKER, Fact
 from storyeval.continuity.graph.schema import NodeType
-from storyeval.continuity.graph.world import World
+from storyeval.continuity.graph.story_graph import StoryGraph
 from storyeval.continuity.places import Passage, Places
 from storyeval.core.records import Record
 
@@ -44,7 +44,7 @@ class Bible(Record):
     entities: tuple[BibleEntity, ...]
 
 
-def build_bible(world: World) -> Bible:
+def build_bible(world: StoryGraph) -> Bible:
     """Each entity's facts, with characters first and the most mentioned first."""
     places = Places(world.story)
     grouped: defaultdict[str, dict[object, list[Fact]]] = defaultdict(dict)
@@ -67,7 +67,7 @@ def build_bible(world: World) -> Bible:
     return Bible(story=world.story.id, entities=tuple(entries))
 
 
-def _name_facts(world: World) -> Iterator[Fact]:
+def _name_facts(world: StoryGraph) -> Iterator[Fact]:
     """The name of each recurring character who has no other fact, so that it is canon too."""
     described = {fact.entity for fact in world.facts}
     for entity in world.entities:
@@ -78,7 +78,7 @@ def _name_facts(world: World) -> Iterator[Fact]:
                 yield Fact(entity.id, "name", entity.name, world.evidence(first))
 
 
-def _merge(repeats: list[Fact], world: World, places: Places) -> BibleFact:
+def _merge(repeats: list[Fact], world: StoryGraph, places: Places) -> BibleFact:
     """One entry for all the statements of a fact."""
     speakers = {fact.evidence: _speaker(fact, world) for fact in repeats}
     first = repeats[0]
@@ -92,6 +92,6 @@ def _merge(repeats: list[Fact], world: World, places: Places) -> BibleFact:
     )
 
 
-def _speaker(fact: Fact, world: World) -> str:
+def _speaker(fact: Fact, world: StoryGraph) -> str:
     is_named = fact.asserted_by not in (NARRATOR, UNKNOWN_SPEAKER)
     return world.entities[fact.asserted_by].name if is_named else fact.asserted_by

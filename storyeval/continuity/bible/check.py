@@ -12,7 +12,7 @@ from itertools import accumulate, groupby
 from storyeval.continuity import offline
 from storyeval.continuity.bible.canon import CanonFinding, Statement, canon_wording
 from storyeval.continuity.findings import Finding
-from storyeval.continuity.graph.world import World
+from storyeval.continuity.graph.story_graph import StoryGraph
 from storyeval.core import Span, Story
 from storyeval.llm import fill
 
@@ -39,7 +39,7 @@ def _replaces(breach: Finding, own: Finding) -> bool:
     )
 
 
-def _breaches(canon: Sequence[Statement], world: World) -> Iterator[CanonFinding]:
+def _breaches(canon: Sequence[Statement], world: StoryGraph) -> Iterator[CanonFinding]:
     sentences, sources = zip(*_preface(canon), strict=True)
     ends = list(accumulate(map(len, sentences)))
     preface = "".join(sentences) + "\n\n* * *\n\n"

@@ -8,12 +8,12 @@ grammar, lexicon                    questions about a sentence, and word lists
 """
 
 from storyeval.continuity.extract.reading import Reading
-from storyeval.continuity.graph.world import World
+from storyeval.continuity.graph.story_graph import StoryGraph
 from storyeval.core import Story
 from storyeval.text.parsing import parse
 
 
-def extract(story: Story) -> World:
+def extract(story: Story) -> StoryGraph:
     """Read the whole story. Raises InputError if spaCy's English model cannot be had."""
-    reading = Reading(World(story), parse(story.prose))
+    reading = Reading(StoryGraph(story), parse(story.prose))
     return reading.graph

@@ -11,7 +11,7 @@ from storyeval.continuity.extract.referents import find_referents
 from storyeval.continuity.graph.entities import Entity
 from storyeval.continuity.graph.facts import NARRATOR, UNKNOWN_SPEAKER, Evidence
 from storyeval.continuity.graph.schema import NodeType
-from storyeval.continuity.graph.world import World
+from storyeval.continuity.graph.story_graph import StoryGraph
 from storyeval.core import Span
 from storyeval.text.syntax import Parse, Token
 
@@ -23,7 +23,7 @@ _RIVALS_WITHIN = 60
 class Reading:
     """Making one adds everyone and everything that has a name to the graph, with its mentions."""
 
-    def __init__(self, graph: World, parse: Parse) -> None:
+    def __init__(self, graph: StoryGraph, parse: Parse) -> None:
         self.graph = graph
         self.tokens = parse.tokens
         self.sentences = parse.sentences

@@ -9,7 +9,7 @@ from pydantic import Field
 from storyeval.continuity import offline
 from storyeval.continuity.graph.export import to_graphml, world_to_dict
 from storyeval.continuity.graph.schema import NodeType
-from storyeval.continuity.graph.world import World
+from storyeval.continuity.graph.story_graph import StoryGraph
 from storyeval.continuity.places import Places
 from storyeval.core import InputError, Note, Story, counted, listed
 from storyeval.core.files import check_writable, write_json, write_text
@@ -27,14 +27,14 @@ GRAPH_SUFFIXES = (".json", ".graphml")
 
 class GraphResult(NotedRecord, Result):
     signature: str
-    world: World = Field(exclude=True)
+    world: StoryGraph = Field(exclude=True)
 
     def describe(self) -> str:
         world = self.world
         sizes = {
             "scene": len(world.scenes),
             "node": len(world.entities),
-            "relation": world.graph.number_of_edges(),
+            "relation": len(world.relations),
             "fact": len(world.facts),
         }
         return listed(counted(size, noun) for noun, size in sizes.items())

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from storyeval.continuity.graph.entities import Entity
 from storyeval.continuity.graph.schema import NodeType
-from storyeval.continuity.graph.world import World
+from storyeval.continuity.graph.story_graph import StoryGraph
 
 MAX_CHARACTERS = 12
 _MIN_MENTIONS_UNNAMED = 3
@@ -27,7 +27,7 @@ class Tie:
     relation: str
 
 
-def cast_of(world: World) -> tuple[tuple[CastMember, ...], tuple[Tie, ...]]:
+def cast_of(world: StoryGraph) -> tuple[tuple[CastMember, ...], tuple[Tie, ...]]:
     """The most mentioned characters, and the ties among them."""
     characters = [each for each in world.entities if _is_cast(each)]
     characters.sort(key=lambda each: -len(each.mentions))
@@ -38,7 +38,7 @@ def cast_of(world: World) -> tuple[tuple[CastMember, ...], tuple[Tie, ...]]:
             names[each.id] = each.name
             scenes = sorted({world.scene_at(mention.start) for mention in each.mentions})
             cast.append(CastMember(each.name, len(each.mentions), tuple(scenes)))
-    edges = world.graph.edges(data="relation")
+    edges = [(each.entity, each.node, each.relation) for each in world.relations]
     ties = {(*sorted((names[a], names[b])), how) for a, b, how in edges if {a, b} <= names.keys()}
     return tuple(cast), tuple(Tie(*each) for each in sorted(ties))
 

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from itertools import count
 from typing import Any
 
+import networkx as nx
+
 from storyeval.continuity.graph.schema import NodeType
 from storyeval.core import Span
 from storyeval.text.words import words
@@ -20,6 +22,8 @@ class Entity:
     name: str
     aliases: set[str] = field(default_factory=set)
     titles: set[str] = field(default_factory=set)
+    key: str = ""
+    """The word that stands for it in a finding's id: a person's usual name, or a thing's noun."""
     is_narrator: bool = False
     mentions: list[Span] = field(default_factory=list, repr=False)
 
@@ -35,20 +39,21 @@ class Entity:
 
 
 class Registry:
-    """Entities by id, in the order added, and by any of their names."""
+    """A network's entity nodes: by id, in the order added, and by any of their names."""
 
-    def __init__(self) -> None:
-        self._by_id: dict[str, Entity] = {}
+    def __init__(self, network: nx.MultiDiGraph) -> None:
+        self._network = network
         self._by_name: defaultdict[str, list[Entity]] = defaultdict(list)
 
     def __iter__(self) -> Iterator[Entity]:
-        return iter(self._by_id.values())
+        return (entity for _, entity in self._network.nodes(data="entity") if entity)
 
     def __len__(self) -> int:
-        return len(self._by_id)
+        return sum(1 for _ in self)
 
     def __getitem__(self, entity_id: str) -> Entity:
-        return self._by_id[entity_id]
+        entity: Entity = self._network.nodes[entity_id]["entity"]
+        return entity
 
     @property
     def narrator(self) -> Entity | None:
@@ -61,8 +66,9 @@ class Registry:
         """A new entity, even if another has this name. Its id is made from `key`, or the name."""
         base = f"{kind.lower()}:{_plain(key or name).replace(' ', '-')}"
         ids = (base if number == 1 else f"{base}~{number}" for number in count(1))
-        entity = Entity(next(each for each in ids if each not in self._by_id), kind, name)
-        self._by_id[entity.id] = entity
+        free = next(each for each in ids if each not in self._network)
+        entity = Entity(free, kind, name, key=key or name)
+        self._network.add_node(entity.id, entity=entity)
         self.add_aliases(entity, [name, *aliases])
         return entity
 

@@ -7,13 +7,13 @@ from typing import Any
 import networkx as nx
 
 from storyeval.continuity.graph.entities import Entity
-from storyeval.continuity.graph.world import World
+from storyeval.continuity.graph.story_graph import StoryGraph
 from storyeval.continuity.places import Places
 
 _NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
-def world_to_dict(world: World) -> dict[str, Any]:
+def world_to_dict(world: StoryGraph) -> dict[str, Any]:
     """`nx.node_link_graph` reads this back as a graph."""
     places = Places(world.story)
     return {
@@ -24,13 +24,13 @@ def world_to_dict(world: World) -> dict[str, Any]:
         "nodes": [_node(world, entity, places) for entity in world.entities],
         "edges": [
             {
-                "source": source,
-                "target": target,
-                "relation": data["relation"],
-                "scene": data["evidence"].scene,
-                "evidence": places.cite(data["evidence"]).to_dict(),
+                "source": fact.entity,
+                "target": fact.target,
+                "relation": fact.relation,
+                "scene": fact.scene,
+                "evidence": places.cite(fact.evidence).to_dict(),
             }
-            for source, target, data in world.graph.edges(data=True)
+            for fact in world.relations
         ],
         "facts": [
             fact.to_dict() | {"evidence": places.cite(fact.evidence).to_dict()}
@@ -39,7 +39,7 @@ def world_to_dict(world: World) -> dict[str, Any]:
     }
 
 
-def _node(world: World, entity: Entity, places: Places) -> dict[str, Any]:
+def _node(world: StoryGraph, entity: Entity, places: Places) -> dict[str, Any]:
     scenes = sorted({world.scene_at(span.start) for span in entity.mentions})
     first = places.cite(world.evidence(min(entity.mentions))).to_dict() if entity.mentions else None
     return entity.to_dict() | {

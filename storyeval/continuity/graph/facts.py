@@ -3,10 +3,14 @@
 from dataclasses import asdict, dataclass, fields
 from typing import Any
 
+from storyeval.continuity.graph.schema import RELATIONS
+from storyeval.continuity.graph.vocabulary import KIN
 from storyeval.core import Span
 
 NARRATOR = "narrator"
 UNKNOWN_SPEAKER = "unknown speaker"
+STORY = "story"
+"""The source of a change that touches everyone: time passing."""
 
 
 @dataclass(frozen=True, slots=True, order=True)
@@ -56,7 +60,10 @@ STANCES = tuple(each.name for each in fields(Stance))
 
 @dataclass(frozen=True, slots=True)
 class Fact:
-    """`entity` is an id. `asserted_by` is NARRATOR, a character's id, or UNKNOWN_SPEAKER."""
+    """One statement, and one edge of the graph. `attribute` may name a relation of the schema.
+
+    `entity` is an id. `asserted_by` is NARRATOR, a character's id, or UNKNOWN_SPEAKER.
+    """
 
     entity: str
     attribute: str
@@ -64,6 +71,32 @@ class Fact:
     evidence: Evidence
     asserted_by: str = NARRATOR
     stance: Stance = Stance()
+    target: str | None = None
+    """The id of the entity that `value` names: a relative, a place, a thing held."""
+    sureness: float = 1.0
+    """How likely it is that the extractor tied the statement to the right entity."""
+    is_change: bool = False
+    """The story tells that the attribute changes here; `value` is the new one, or empty."""
+    time: str = ""
+    """The occasion for which it is said to hold, where the story names one."""
+
+    @property
+    def node(self) -> str:
+        """The node at which the edge ends."""
+        return self.target or f"{self.attribute}={self.value.casefold()}"
+
+    @property
+    def is_attribute(self) -> bool:
+        return not self.is_change and self.attribute not in RELATIONS
+
+    @property
+    def relation(self) -> str:
+        """The schema's name for an edge between entities, and "" for any other."""
+        if self.is_change or self.target is None:
+            return ""
+        if self.attribute in KIN:
+            return "kinship_with"
+        return self.attribute if self.attribute in RELATIONS else ""
 
     @property
     def scene(self) -> int:

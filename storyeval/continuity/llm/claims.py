@@ -8,7 +8,7 @@ from itertools import chain
 from storyeval.continuity.bible.canon import CanonFinding, Statement
 from storyeval.continuity.findings import Finding
 from storyeval.continuity.graph.facts import Evidence
-from storyeval.continuity.graph.world import World
+from storyeval.continuity.graph.story_graph import StoryGraph
 from storyeval.continuity.llm.replies import Allegation, Conflict
 from storyeval.core import Span
 from storyeval.core.signature import digest
@@ -49,7 +49,7 @@ class Candidate:
 class QuoteLocator:
     """Turns a model's quotes into evidence. A quote that is not in the text gives None."""
 
-    def __init__(self, world: World) -> None:
+    def __init__(self, world: StoryGraph) -> None:
         self._world = world
         self._prose = world.story.prose
         self._sentences = sentence_spans(self._prose)

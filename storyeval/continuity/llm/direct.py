@@ -3,7 +3,7 @@
 import math
 
 from storyeval.continuity.findings import Finding
-from storyeval.continuity.graph.world import World
+from storyeval.continuity.graph.story_graph import StoryGraph
 from storyeval.continuity.llm import prompts
 from storyeval.continuity.llm.claims import QuoteLocator
 from storyeval.continuity.llm.outcome import Audit, Examination, Quoting, Unread
@@ -17,7 +17,7 @@ _EXPECTED_TOKENS = 1_000
 
 def judge_directly(story: Story, model: Model) -> Examination:
     """Quotes are located, but no claim is verified. A story that does not fit raises TooLong."""
-    world = World(story)
+    world = StoryGraph(story)
     [whole] = split_parts(story.prose, world.scenes, math.inf)
     reply = model.ask_json(
         prompts.direct(whole),

@@ -13,7 +13,7 @@ from typing import TypeVar
 
 from storyeval.continuity.bible.canon import Statement
 from storyeval.continuity.findings import Finding
-from storyeval.continuity.graph.world import World
+from storyeval.continuity.graph.story_graph import StoryGraph
 from storyeval.continuity.llm import ledger, prompts
 from storyeval.continuity.llm.claims import Candidate, QuoteLocator, merged, without_repeats
 from storyeval.continuity.llm.outcome import Audit, Examination, Unverified
@@ -63,7 +63,7 @@ class _Rounds:
     def __init__(self, examiner: Examiner, story: Story, sizes: Sizes) -> None:
         self.examiner, self.model = examiner, examiner.model
         self.allowance, self.reply = sizes.allowance, sizes.reply
-        self.world = World(story)
+        self.world = StoryGraph(story)
         scenes = self.world.scenes
         if sizes.words < MAX_SCENE_WORDS:
             scenes = tuple(split_scenes(story, longest=sizes.words))

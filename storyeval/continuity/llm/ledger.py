@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from storyeval.continuity.graph.entities import Entity
 from storyeval.continuity.graph.facts import NARRATOR, STANCES, UNKNOWN_SPEAKER, Fact, Stance
 from storyeval.continuity.graph.schema import NodeType
-from storyeval.continuity.graph.world import World
+from storyeval.continuity.graph.story_graph import StoryGraph
 from storyeval.continuity.llm.claims import QuoteLocator
 from storyeval.continuity.llm.outcome import Quoting
 from storyeval.continuity.llm.parts import StoryPart
@@ -22,7 +22,7 @@ class Entered:
     facts: Quoting
 
 
-def enter(ledger: Ledger, part: StoryPart, world: World, locator: QuoteLocator) -> Entered:
+def enter(ledger: Ledger, part: StoryPart, world: StoryGraph, locator: QuoteLocator) -> Entered:
     """Add what has a real quote."""
     cast = _Cast(world, part)
     for listed in filter(None, ledger.entities):
@@ -33,7 +33,7 @@ def enter(ledger: Ledger, part: StoryPart, world: World, locator: QuoteLocator) 
             entity = cast.named(entry.entity) or cast.add(EntityEntry(name=entry.entity, type=""))
             stance = Stance(**{name: name in (entry.stance or "").lower() for name in STANCES})
             attribute, speaker = entry.attribute.lower(), cast.speaker(entry)
-            world.facts.append(Fact(entity.id, attribute, entry.value, evidence, speaker, stance))
+            world.add(Fact(entity.id, attribute, entry.value, evidence, speaker, stance))
     for edge in filter(None, ledger.relations):
         source, target = cast.named(edge.source), cast.named(edge.target)
         evidence = locator.passage(edge.quote, part.shown)
@@ -45,7 +45,7 @@ def enter(ledger: Ledger, part: StoryPart, world: World, locator: QuoteLocator) 
 class _Cast:
     """The entities of one part, joined to those of earlier parts by name."""
 
-    def __init__(self, world: World, part: StoryPart) -> None:
+    def __init__(self, world: StoryGraph, part: StoryPart) -> None:
         self.members: list[Entity] = []
         self._world = world
         self._part = part

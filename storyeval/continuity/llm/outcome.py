@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from storyeval.continuity.findings import Finding
-from storyeval.continuity.graph.world import World
+from storyeval.continuity.graph.story_graph import StoryGraph
 from storyeval.continuity.llm.parts import StoryPart
 from storyeval.core import counted
 
@@ -78,7 +78,7 @@ class Examination:
     A reading whose quotes are mostly void counts only by the share of them that is real.
     """
 
-    world: World
+    world: StoryGraph
     findings: tuple[Finding, ...]
     read_share: float
     audit: Audit

@@ -9,7 +9,7 @@ from functools import lru_cache
 from storyeval.continuity.bible.canon import Statement
 from storyeval.continuity.graph.entities import Entity
 from storyeval.continuity.graph.facts import NARRATOR, UNKNOWN_SPEAKER, Evidence, Fact
-from storyeval.continuity.graph.world import World
+from storyeval.continuity.graph.story_graph import StoryGraph
 from storyeval.continuity.llm.parts import StoryPart
 from storyeval.llm import estimate_tokens
 from storyeval.text.words import words
@@ -65,7 +65,7 @@ def _stem(word: str) -> str:
 class FactIndex:
     """A filled world's facts, by entity."""
 
-    def __init__(self, world: World) -> None:
+    def __init__(self, world: StoryGraph) -> None:
         self._world = world
         self._facts: defaultdict[str, list[Fact]] = defaultdict(list)
         self._by_scene: defaultdict[int, list[Fact]] = defaultdict(list)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from storyeval.continuity.findings import Coverage, Finding, distinct
-from storyeval.continuity.graph.world import World
+from storyeval.continuity.graph.story_graph import StoryGraph
 from storyeval.continuity.offline import confidence
 from storyeval.continuity.offline.checks import (
     ages,
@@ -70,19 +70,18 @@ _CHECKS = (
 
 @dataclass(frozen=True, slots=True)
 class Analysis:
-    world: World
+    world: StoryGraph
     findings: tuple[Finding, ...]
     """Every candidate, the doubtful ones too, in the story's order."""
 
 
 def analyse(story: Story) -> Analysis:
     """Read the whole story. Raises InputError if spaCy's English model cannot be had."""
-    reading = Reading(World(story), parse(story.prose))
+    reading = Reading(StoryGraph(story), parse(story.prose))
     fill_graph(reading)
     found = [
         confidence.capped(finding, check.__name__.rpartition(".")[2])
         for check in _CHECKS
         for finding in check.find(reading)
     ]
-    reading.world.facts.sort(key=lambda fact: fact.evidence.start)
     return Analysis(reading.world, distinct(each for each in found if each.confidence >= _FLOOR))

@@ -8,7 +8,7 @@ from storyeval.continuity.findings import Finding
 from storyeval.continuity.graph.entities import Entity
 from storyeval.continuity.graph.facts import NARRATOR, UNKNOWN_SPEAKER, Evidence, Fact, Stance
 from storyeval.continuity.graph.schema import NodeType
-from storyeval.continuity.graph.world import World
+from storyeval.continuity.graph.story_graph import StoryGraph
 from storyeval.continuity.offline import lexicon
 from storyeval.continuity.offline.reader.cast import Person
 from storyeval.continuity.offline.reader.coreference import FIRST_PERSON, SECOND_PERSON
@@ -32,7 +32,7 @@ _LARGE_CAST = 60
 
 
 class Reading:
-    def __init__(self, world: World, parse: Parse) -> None:
+    def __init__(self, world: StoryGraph, parse: Parse) -> None:
         self.world = world
         self.tokens = parse.tokens
         self.sentences = parse.sentences
@@ -152,9 +152,7 @@ class Reading:
         source = NARRATOR
         if turn := self.referents.turn_at.get(token.index):
             source = self.entity_of(turn.speaker).id if turn.speaker else UNKNOWN_SPEAKER
-        self.world.facts.append(
-            Fact(entity.id, attribute, value, self.passage(token), source, stance)
-        )
+        self.world.add(Fact(entity.id, attribute, value, self.passage(token), source, stance))
 
     def passage(self, token: Token) -> Evidence:
         """The word's sentence, or as much of a long one as stands nearest to the word."""

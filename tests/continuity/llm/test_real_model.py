@@ -1,7 +1,7 @@
 """The smallest chat model cannot keep a ledger. What it says must never pass for a result."""
 
 from storyeval.continuity.api import check
-from storyeval.continuity.graph.world import World
+from storyeval.continuity.graph.story_graph import StoryGraph
 from storyeval.continuity.llm.claims import Candidate
 from storyeval.continuity.llm.outcome import Unverified
 from storyeval.continuity.llm.verify import ClaimGroup, verify
@@ -23,7 +23,7 @@ def test_a_real_model_that_cannot_finish_leaves_the_story_unread(monkeypatch):
 
 
 def test_a_real_model_gives_a_verdict():
-    world = World(Story("story", TEXT))
+    world = StoryGraph(Story("story", TEXT))
     passages = world.evidence(Span(0, 17)), world.evidence(Span(18, 36))
     claim = Candidate("object", "Ann", "The hat is red, then blue.", *passages)
     group = ClaimGroup(None, [(claim, f"{claim.message}\n{TEXT}")])

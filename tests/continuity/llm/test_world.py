@@ -55,7 +55,9 @@ def test_a_ledger_fills_the_story_world():
     [age] = world.facts
     assert (age.entity, age.attribute, age.value, age.asserted_by) == (ann.id, "age", "9", ann.id)
     assert age.stance.dreamt
-    assert list(world.graph.edges(data="relation")) == [(ann.id, "object:lamp", "possesses")]
+    assert [(each.entity, each.target, each.relation) for each in world.relations] == [
+        (ann.id, "object:lamp", "possesses")
+    ]
 
 
 def test_parts_share_one_registry_but_a_shared_surname_joins_nobody():

@@ -1,7 +1,7 @@
 import pytest
 
 from storyeval.continuity import offline
-from storyeval.continuity.graph.world import World
+from storyeval.continuity.graph.story_graph import StoryGraph
 from storyeval.continuity.offline.reading import Reading
 from storyeval.core import Story
 from storyeval.text.parsing import parse
@@ -22,7 +22,7 @@ def story_of(passages):
 def read():
     def reading_of(passages):
         story = story_of(passages)
-        return Reading(World(story), parse(story.prose))
+        return Reading(StoryGraph(story), parse(story.prose))
 
     return reading_of
 

@@ -109,7 +109,7 @@ def test_facts_say_who_asserts_them(analysis):
 
 def test_the_graph_keeps_to_the_schema(analysis):
     world = analysis.world
-    edges = list(world.graph.edges(data="relation"))
+    edges = [(each.entity, each.target, each.relation) for each in world.relations]
     assert all(
         (world.entities[a].type, world.entities[b].type) in RELATIONS[r] for a, b, r in edges
     )

@@ -1,0 +1,38 @@
+"""Rules find conflicts in a story's graph. They never see its text, so they serve any extractor."""
+
+from storyeval.continuity.findings import Finding, distinct
+from storyeval.continuity.graph.story_graph import StoryGraph
+from storyeval.continuity.rules import attributes, relations
+from storyeval.continuity.rules.rule import Rule
+
+RULES = tuple(
+    each
+    for module in (attributes, relations)
+    for each in vars(module).values()
+    if isinstance(each, Rule)
+)
+
+_POOL_WEIGHT = 5
+"""The pooled share counts for this many of a rule's own findings."""
+
+
+def confidence(rule: Rule) -> float:
+    """The real share of its findings in unedited text, shrunk towards that of all rules."""
+    pooled = (sum(each.real for each in RULES) + 1) / (sum(each.total for each in RULES) + 2)
+    return (rule.real + _POOL_WEIGHT * pooled) / (rule.total + _POOL_WEIGHT)
+
+
+def find(graph: StoryGraph) -> tuple[Finding, ...]:
+    """Every rule's findings, in the story's order."""
+    return distinct(
+        Finding.of(
+            conflict.kind or rule.kind,
+            conflict.entity,
+            conflict.message,
+            confidence(rule),
+            conflict.passages,
+            about=conflict.about,
+        )
+        for rule in RULES
+        for conflict in rule.search(graph)
+    )

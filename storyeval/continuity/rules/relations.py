@@ -1,0 +1,91 @@
+"""Conflicts between relations: kinship, who holds what, where someone is, order, life and death."""
+
+from collections.abc import Iterator
+
+import networkx as nx
+
+from storyeval.continuity.graph.facts import Fact
+from storyeval.continuity.graph.story_graph import StoryGraph
+from storyeval.continuity.graph.vocabulary import KIN
+from storyeval.continuity.rules.rule import Conflict, asserted, changes, rule, sentence
+
+
+@rule(kind="kinship", example="Tom is Ann's brother, and later her cousin.", real=0, total=0)
+def two_kinships(graph: StoryGraph) -> Iterator[Conflict]:
+    first: dict[frozenset[str], Fact] = {}
+    for later in (each for each in asserted(graph, *KIN) if each.target):
+        pair = frozenset((later.entity, later.node))
+        earlier = first.setdefault(pair, later)
+        fitting = (earlier.attribute,) if earlier.entity == later.entity else KIN[earlier.attribute]
+        if later.attribute in fitting or any(changes(graph, e, earlier, later, *KIN) for e in pair):
+            continue
+        was, now = (
+            f"{each.value} is {graph.entities[each.entity].name}'s {each.attribute}"
+            for each in (earlier, later)
+        )
+        about = (graph.entities[later.node].key, earlier.attribute, later.attribute)
+        yield _conflict(later.value, f"{was}, but later {now}", earlier, later, about)
+
+
+@rule(kind="possession", example="The key is lost, and later Ann uses it.", real=0, total=0)
+def gone_but_held(graph: StoryGraph) -> Iterator[Conflict]:
+    holdings = asserted(graph, "possesses", "uses")
+    for gone in asserted(graph, "fate"):
+        later = (each for each in holdings if each.target == gone.entity and _follows(gone, each))
+        held = next(later, None)
+        if held and not changes(graph, gone.entity, gone, held, "fate"):
+            thing, holder = graph.entities[gone.entity], graph.entities[held.entity]
+            told = f"{thing.name} is {gone.value}, and later {holder.name} has it"
+            yield _conflict(thing.name, told, gone, held, (thing.key, gone.value))
+
+
+@rule(kind="place", example="That night Ann is in Leeds, and also in York.", real=0, total=0)
+def two_places(graph: StoryGraph) -> Iterator[Conflict]:
+    within = nx.DiGraph((each.entity, each.node) for each in asserted(graph, "part_of"))
+    first: dict[tuple[str, str], Fact] = {}
+    for later in (each for each in asserted(graph, "located_at") if each.time):
+        earlier = first.setdefault((later.entity, later.time), later)
+        one, other = earlier.node, later.node
+        if not (_reaches(within, one, other) or _reaches(within, other, one)):
+            who = graph.entities[later.entity]
+            told = f"{who.name} is at {earlier.value} and at {later.value} at once ({later.time})"
+            yield _conflict(who.name, told, earlier, later, (who.key, earlier.value, later.value))
+
+
+@rule(kind="event", example="The fire precedes the sale, and later follows it.", real=0, total=0)
+def circular_order(graph: StoryGraph) -> Iterator[Conflict]:
+    order = nx.DiGraph()
+    for fact in asserted(graph, "precedes", "causes", "occurs_after"):
+        ends = fact.entity, fact.node
+        before, after = reversed(ends) if fact.attribute == "occurs_after" else ends
+        if not _reaches(order, after, before):
+            order.add_edge(before, after, fact=fact)
+            continue
+        earlier = order.edges[nx.shortest_path(order, after, before)[:2]]["fact"]
+        one, other = graph.entities[after].name, graph.entities[before].name
+        told = f'"{one}" comes before "{other}", and later after it'
+        yield _conflict(one, told, earlier, fact, (one, other))
+
+
+@rule(kind="life_status", example="Tom is buried, and later pours the tea.", real=0, total=0)
+def dead_but_acting(graph: StoryGraph) -> Iterator[Conflict]:
+    for death in (each for each in asserted(graph, "life") if each.value == "dead"):
+        signs = asserted(graph, "life", "performs", entity=death.entity)
+        act = next((each for each in signs if each.value != "dead" and _follows(death, each)), None)
+        if act and not changes(graph, death.entity, death, act, "life"):
+            who = graph.entities[death.entity]
+            told = f"{who.name} is dead, and later acts as if alive"
+            yield _conflict(who.name, told, death, act, (who.key,))
+
+
+def _follows(earlier: Fact, later: Fact) -> bool:
+    """In a later scene, since the same one may still be telling how it happened."""
+    return later.scene > earlier.scene and later.stance.is_plain
+
+
+def _reaches(edges: nx.DiGraph, start: str, end: str) -> bool:
+    return start == end or (start in edges and end in edges and nx.has_path(edges, start, end))
+
+
+def _conflict(name: str, told: str, earlier: Fact, later: Fact, about: tuple[str, ...]) -> Conflict:
+    return Conflict(name, sentence(told), (earlier.evidence, later.evidence), about)

@@ -1,0 +1,73 @@
+"""What a rule is, and the queries that rules share."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+from storyeval.continuity.graph.facts import STORY, Evidence, Fact
+from storyeval.continuity.graph.story_graph import StoryGraph
+from storyeval.continuity.graph.vocabulary import TIME_PASSES
+
+MIN_SURENESS = 0.8
+
+
+@dataclass(frozen=True, slots=True)
+class Conflict:
+    """Two passages that cannot both be true. `about` makes the id, as in `Finding.of`."""
+
+    entity: str
+    message: str
+    passages: tuple[Evidence, Evidence]
+    about: tuple[str, ...]
+    kind: str | None = None
+    """Set only where it is not the rule's."""
+
+
+Search = Callable[[StoryGraph], Iterable[Conflict]]
+
+
+@dataclass(frozen=True, slots=True)
+class Rule:
+    """Of the `total` findings that it made in unedited stories, `real` were errors."""
+
+    name: str
+    kind: str
+    example: str
+    real: int
+    total: int
+    search: Search
+
+
+def rule(*, kind: str, example: str, real: int, total: int) -> Callable[[Search], Rule]:
+    """Declare a function as a rule, under the function's name."""
+    return lambda search: Rule(search.__name__, kind, example, real, total, search)
+
+
+def asserted(graph: StoryGraph, *attributes: str, entity: str | None = None) -> list[Fact]:
+    """The statements that are meant as true and surely tied to their entity, in order."""
+    return [
+        fact
+        for fact in graph.statements(*attributes, entity=entity)
+        if fact.stance.is_real and fact.sureness >= MIN_SURENESS and not fact.is_change
+    ]
+
+
+def changes(graph: StoryGraph, entity: str, earlier: Fact, later: Fact, *topics: str) -> list[Fact]:
+    """The entity's told changes, from the earlier statement to the end of the later one's scene.
+
+    The search runs on because an explanation often follows the surprise.
+    """
+    return [
+        fact
+        for fact in graph.statements(*topics, entity=entity)
+        if fact.is_change
+        and fact.evidence.end > earlier.evidence.start
+        and fact.scene <= later.scene
+    ]
+
+
+def years_between(graph: StoryGraph, earlier: Fact, later: Fact) -> float:
+    return sum(float(each.value) for each in changes(graph, STORY, earlier, later, TIME_PASSES))
+
+
+def sentence(text: str) -> str:
+    return f"{text[:1].upper()}{text[1:]}."
