@@ -4,7 +4,7 @@ import os
 from dataclasses import replace
 from typing import Unpack
 
-from storyeval.continuity import llm, offline
+from storyeval.continuity import linter, llm
 from storyeval.continuity.bible.canon import Statement
 from storyeval.continuity.bible.reader import read_canon
 from storyeval.continuity.drafts import EarlierCheck, compare_drafts, read_earlier_check
@@ -102,7 +102,7 @@ def check_corpus(
     )
     threshold = options.min_confidence
     if threshold is None:
-        threshold = (offline if model is None else llm).DEFAULT_CONFIDENCE
+        threshold = (linter if model is None else llm).DEFAULT_CONFIDENCE
 
     output = tier.check(corpus)
     stories = filter_findings(output.stories, threshold, ignored)

@@ -76,20 +76,43 @@ def _position(finding: Finding) -> tuple[int, int, str]:
 
 @dataclass(frozen=True, slots=True)
 class Coverage:
-    """What a tier looks for, and its precision and recall on the benchmark."""
+    """What a tier looks for, how often it is wrong, and how much it misses. None is unmeasured."""
 
     tier: str
     looks_for: tuple[str, ...]
     cannot_see: tuple[str, ...]
     precision: float | None
+    """The share of its findings that were real. Offline, that is in unedited stories."""
     recall: float | None
-    """The share of all known errors that the tier found; None until it has been measured."""
+    """The share of all known errors that it found."""
     recall_stated: float | None
     """The same, for planted errors in which the text gives both values outright."""
+    findings_judged: int | None = None
+    """How many findings `precision` rests on."""
+    measured_with: str | None = None
+    """The model behind these figures, if it was not a strong one."""
 
-    def describe_recall(self) -> str:
-        """A clause to go with any count of findings, so that it is not read as one of errors."""
-        if self.recall is None:
-            return "the share of known errors that it finds has not been measured"
-        who = "it" if self.tier == "offline" else "this method, with a strong model,"
-        return f"on a model-labelled benchmark {who} found {self.recall:.0%} of known errors"
+    @property
+    def why_unrated(self) -> str | None:
+        """Why this tier's findings give systems no rate or rank; None if they do."""
+        if self.tier != "offline":
+            return None
+        return (
+            "The offline check finds too few of a story's errors to rate or rank systems by. "
+            "A check by a model gives rates."
+        )
+
+    def describe(self) -> str:
+        """A sentence to go wherever findings are shown, so that they are not read as errors."""
+        is_offline = self.tier == "offline"
+        false = "how often its findings are false has not been measured"
+        # A stored offline check with no count has a precision on planted errors, which flatters it.
+        if self.precision is not None and (self.findings_judged or not is_offline):
+            number = f"{self.findings_judged:,} " if self.findings_judged else ""
+            where = " in unedited stories" if is_offline else ""
+            false = f"{1 - self.precision:.0%} of its {number}findings{where} were false"
+        missed = "the share of known errors that it misses has not been measured"
+        if self.recall is not None:
+            missed = f"it missed {1 - self.recall:.0%} of known errors"
+        model = "" if is_offline else f" with {self.measured_with or 'a strong model'}"
+        return f"In model-labelled tests of this check{model}, {false}, and {missed}."

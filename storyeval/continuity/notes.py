@@ -13,7 +13,7 @@ from storyeval.stats.means import MIN_PROMPTS
 
 
 def summary(coverage: Coverage, model: str | None, min_confidence: float) -> str:
-    """What the check looks for, how much of that it finds, and how to find more."""
+    """What the check looks for, how far to trust it, and how to find more."""
     deeper = {
         "offline": f"have a model read it with {option('model', 'MODEL')}",
         "direct": f"have it read several ways with {option('method', 'atlas')}",
@@ -23,8 +23,8 @@ def summary(coverage: Coverage, model: str | None, min_confidence: float) -> str
         deeper += f", or see the doubtful findings with {option('min_confidence', 0)}"
     subjects = listed(coverage.looks_for, len(coverage.looks_for))
     return (
-        f"{model or 'The offline check'} looks for contradictions in {subjects}; "
-        f"{coverage.describe_recall()}, so a story with no findings may still have errors. "
+        f"{model or 'The offline check'} looks for contradictions in {subjects}. "
+        f"{coverage.describe()} A story with no findings may still have errors. "
         f"To look deeper, {deeper}."
     )
 

@@ -9,7 +9,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from storyeval.continuity import llm, offline
+from storyeval.continuity import linter, llm
 from storyeval.continuity.bible.build import build_bible
 from storyeval.continuity.bible.canon import Statement
 from storyeval.continuity.bible.check import check_canon
@@ -58,10 +58,10 @@ class OfflineTier:
 
     @property
     def coverage(self) -> Coverage:
-        return offline.COVERAGE
+        return linter.COVERAGE
 
     def signature(self) -> Signature:
-        return offline.SIGNATURE
+        return linter.SIGNATURE
 
     def check(self, stories: Sequence[Story]) -> TierOutput:
         context, with_bible = self.context, len(stories) == 1
@@ -81,7 +81,7 @@ class OfflineTier:
         return output
 
     def _memo(self, folder: Path, with_bible: bool) -> Memo[CheckedStory]:
-        code = f"{offline.SIGNATURE} {code_version('continuity')} {version('spacy')}"
+        code = f"{linter.SIGNATURE} {code_version('continuity')} {version('spacy')}"
         signature = f"{code} {with_bible} {digest(list(map(astuple, self.canon)))}"
         # A bible names its story and file. All else holds for the same text under any name.
         return Memo(folder, signature, ("id", "path") if with_bible else (), _to_cache, _from_cache)
@@ -104,7 +104,7 @@ class ModelTier:
         return llm.signature(
             self.options.tier,
             model=self.model.spec.full_name,
-            rules=offline.SIGNATURE.version if self.options.tier == "atlas" else None,
+            rules=linter.SIGNATURE.version if self.options.tier == "atlas" else None,
             part_words=self.options.part_words,
             context=self.model.spec.context_tokens,
             changes=",".join(self.model.changes) or None,
@@ -177,8 +177,8 @@ class _OfflineCandidates:
             return outcome.findings
 
 
-def _analyse(story: Story, canon: Sequence[Statement]) -> offline.Analysis:
-    analysis = offline.analyse(story)
+def _analyse(story: Story, canon: Sequence[Statement]) -> linter.Analysis:
+    analysis = linter.analyse(story)
     return replace(analysis, findings=check_canon(canon, analysis)) if canon else analysis
 
 
@@ -186,7 +186,7 @@ def _check_offline(story: Story, canon: Sequence[Statement], with_bible: bool) -
     if not looks_english(story.prose):
         return _unchecked(story)
     analysis = _analyse(story, canon)
-    world = analysis.world
+    world = analysis.graph
     checked = CheckedStory.of(story, count_words(story.prose), len(world.scenes))
     return _with_findings(checked, world, analysis.findings).replace(
         read_share=1.0, bible=build_bible(world) if with_bible else None

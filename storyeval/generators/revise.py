@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from storyeval.continuity import offline
+from storyeval.continuity import linter
 from storyeval.continuity.findings import Finding
 from storyeval.core import Span, Story
 from storyeval.corpus.transcripts import is_refusal
@@ -80,8 +80,8 @@ def revise(context: GenerationContext, manuscript: Manuscript) -> Revision:
 
 def _check(manuscript: Manuscript) -> list[Finding]:
     with _CHECK_LOCK:
-        analysis = offline.analyse(Story("draft", manuscript.text, segments=manuscript.segments))
-    return [each for each in analysis.findings if each.confidence >= offline.DEFAULT_CONFIDENCE]
+        analysis = linter.analyse(Story("draft", manuscript.text, segments=manuscript.segments))
+    return [each for each in analysis.findings if each.confidence >= linter.DEFAULT_CONFIDENCE]
 
 
 def _is_fixed(

@@ -133,8 +133,9 @@ def _validating(validate: ValidateResult) -> str:
 def _checking(check: CheckResult) -> str:
     parts = parts_of(check.signature)
     means = _CHECKS.get(parts["name"], parts["name"]).replace("{model}", parts.get("model", ""))
-    recall = check.coverage.describe_recall()
-    return f"Continuity was checked by {means}{_aside(parts, ['model'])}; {recall}."
+    return (
+        f"Continuity was checked by {means}{_aside(parts, ['model'])}. {check.coverage.describe()}"
+    )
 
 
 def _scoring(score: ScoreResult) -> Iterator[str]:

@@ -117,7 +117,7 @@ def _contradictions_column(check: CheckResult) -> Column:
         )
         for row in check.systems
     }
-    meaning = f"the check's findings per 10,000 words; {check.coverage.describe_recall()}"
+    meaning = f"the check's findings per 10,000 words. {check.coverage.describe().rstrip('.')}"
     return Column("contradictions", cells, "lower", meaning)
 
 

@@ -37,7 +37,7 @@ def test_the_cache_keeps_a_result_for_its_own_canon(write, tmp_path, monkeypatch
 
     blue, red = run("blue"), run("red")
     assert (len(blue[0].findings), red[0].findings) == (1, ())
-    monkeypatch.delattr("storyeval.continuity.offline.analyse")
+    monkeypatch.delattr("storyeval.continuity.linter.analyse")
     assert run("blue") == blue
 
 
@@ -51,7 +51,7 @@ def test_a_cached_result_takes_the_name_of_the_story_that_is_checked(tmp_path, m
 
     expected = run("renamed", cache=False)
     run("first", cache=tmp_path)
-    monkeypatch.delattr("storyeval.continuity.offline.analyse")
+    monkeypatch.delattr("storyeval.continuity.linter.analyse")
     assert run("renamed", cache=tmp_path) == expected
 
 

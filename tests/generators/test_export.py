@@ -218,5 +218,5 @@ def test_a_dry_run_counts_the_judge_though_a_model_has_yet_to_check():
 def test_a_second_export_checks_no_story_again(tmp_path, monkeypatch):
     corpus = [{"prompt": PROMPT, "text": FLAWED}]
     first = export_premises(corpus, cache=tmp_path).to_dict()
-    monkeypatch.delattr("storyeval.continuity.offline.analyse")
+    monkeypatch.delattr("storyeval.continuity.linter.analyse")
     assert export_premises(corpus, cache=tmp_path).to_dict() == first

@@ -61,7 +61,7 @@ def test_a_cached_check_is_the_same_and_reads_nothing(tmp_path, monkeypatch):
     expected = storyeval.check(STORIES[10:14], cache=tmp_path).to_dict()
     assert all(story["cast"] and story["scenes"] for story in expected["stories"])
     assert any(story["findings"] for story in expected["stories"])
-    monkeypatch.delattr("storyeval.continuity.offline.analyse")
+    monkeypatch.delattr("storyeval.continuity.linter.analyse")
     assert storyeval.check(STORIES[10:14], cache=tmp_path).to_dict() == expected
 
 

@@ -131,14 +131,14 @@ def verdicts(*entries):
 
 def without_rules(monkeypatch, findings=lambda world: ()):
     """Stand in for the offline tier, which is slow to load and has tests of its own."""
-    from storyeval.continuity import offline
+    from storyeval.continuity import linter
     from storyeval.continuity.graph.story_graph import StoryGraph
 
     def analyse(story):
         world = StoryGraph(story)
-        return offline.Analysis(world, tuple(findings(world)))
+        return linter.Analysis(world, tuple(findings(world)))
 
-    monkeypatch.setattr(offline, "analyse", analyse)
+    monkeypatch.setattr(linter, "analyse", analyse)
 
 
 def by_rule(world):

@@ -9,7 +9,7 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, groupby
 
-from storyeval.continuity import offline
+from storyeval.continuity import linter
 from storyeval.continuity.bible.canon import CanonFinding, Statement, canon_wording
 from storyeval.continuity.findings import Finding
 from storyeval.continuity.graph.story_graph import StoryGraph
@@ -20,9 +20,9 @@ from storyeval.llm import fill
 _TEMPLATE_WORDS = re.compile(r"^an? |\s+(years? old|eyes|hair|beard)$")
 
 
-def check_canon(canon: Sequence[Statement], analysis: offline.Analysis) -> tuple[Finding, ...]:
+def check_canon(canon: Sequence[Statement], analysis: linter.Analysis) -> tuple[Finding, ...]:
     """The story's own findings, and those against the canon, in the story's order."""
-    breaches = list(_breaches(canon, analysis.world))
+    breaches = list(_breaches(canon, analysis.graph))
     own = [each for each in analysis.findings if not any(_replaces(b, each) for b in breaches)]
     breaches = [each for each in breaches if not any(_is_same_error(each, other) for other in own)]
     return tuple(sorted([*own, *breaches], key=lambda each: each.evidence[-1].start))
@@ -35,7 +35,7 @@ def _is_same_error(breach: Finding, own: Finding) -> bool:
 def _replaces(breach: Finding, own: Finding) -> bool:
     """Of two findings of one error, the one against canon says which side is wrong."""
     return _is_same_error(breach, own) and breach.confidence >= min(
-        own.confidence, offline.DEFAULT_CONFIDENCE
+        own.confidence, linter.DEFAULT_CONFIDENCE
     )
 
 
@@ -44,7 +44,7 @@ def _breaches(canon: Sequence[Statement], world: StoryGraph) -> Iterator[CanonFi
     ends = list(accumulate(map(len, sentences)))
     preface = "".join(sentences) + "\n\n* * *\n\n"
     shift = len(preface)
-    for finding in offline.analyse(Story(world.story.id, preface + world.story.prose)).findings:
+    for finding in linter.analyse(Story(world.story.id, preface + world.story.prose)).findings:
         earlier, later = finding.evidence[:2]
         if earlier.start < ends[-1] and later.start >= shift:
             statement = sources[bisect_right(ends, min(earlier.end, ends[-1]) - 1)]

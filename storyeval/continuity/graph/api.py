@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import Field
 
-from storyeval.continuity import offline
+from storyeval.continuity import linter
 from storyeval.continuity.graph.export import to_graphml, world_to_dict
 from storyeval.continuity.graph.schema import NodeType
 from storyeval.continuity.graph.story_graph import StoryGraph
@@ -86,7 +86,7 @@ def graph(corpus: Source, *, story_id: str | None = None) -> GraphResult:
     warning = f"{story.id} does not seem to be in English, so only its scenes are reliable."
     notes = () if looks_english(story.prose) else (Note.warning("not_english", warning),)
     return GraphResult(
-        signature=str(offline.SIGNATURE), world=offline.analyse(story).world, notes=notes
+        signature=str(linter.SIGNATURE), world=linter.analyse(story).graph, notes=notes
     )
 
 

@@ -1,0 +1,43 @@
+"""The offline tier: spaCy's extractor fills a story's graph, and the rules query it."""
+
+from dataclasses import dataclass
+
+from storyeval.continuity import offline
+from storyeval.continuity.findings import Coverage, Finding
+from storyeval.continuity.graph.story_graph import StoryGraph
+from storyeval.core import Signature, Story
+from storyeval.text import english_model
+
+SIGNATURE = Signature.of("atlas-offline", 4, parser=english_model.NAME)
+
+DEFAULT_CONFIDENCE = 0.5
+"""A finding is shown by default if it is more likely real than not."""
+
+COVERAGE = Coverage(
+    tier="offline",
+    looks_for=(
+        *("names", "ages", "kinship", "appearance", "what things look like"),
+        *("the dead who act", "lost things that come back"),
+    ),
+    cannot_see=(
+        *("who knows what", "abilities", "events retold differently", "where people are"),
+        *("a world's rules", "most errors that take an inference"),
+    ),
+    precision=None,
+    findings_judged=None,
+    recall=None,
+    recall_stated=None,
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Analysis:
+    graph: StoryGraph
+    findings: tuple[Finding, ...]
+    """The doubtful ones too, in the story's order."""
+
+
+def analyse(story: Story) -> Analysis:
+    """Read the whole story. Raises InputError if spaCy's English model cannot be had."""
+    analysis = offline.analyse(story)
+    return Analysis(analysis.world, analysis.findings)
