@@ -47,7 +47,11 @@ def _prices(
 model_options = bundle(
     "calling",
     ModelFlags,
-    click.option("--base-url", metavar="URL", help="Any OpenAI-compatible server."),
+    click.option(
+        "--base-url",
+        metavar="URL",
+        help="Any OpenAI-compatible server. It gets no hosted provider's key.",
+    ),
     click.option(
         "--batch",
         type=click.Path(file_okay=False, path_type=Path),

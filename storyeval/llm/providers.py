@@ -12,7 +12,8 @@ SAMPLING_PARAMETERS = ("temperature", "top_p", "logprobs")
 class Provider:
     base_url: str
     key_variables: tuple[str, ...] = ()
-    needs_key: bool = True
+    is_hosted: bool = True
+    """False for software that users run themselves, at any address and with any key or none."""
     limit_name: str = "max_tokens"
     parameters: Mapping[str, Any] = field(default_factory=dict)
     fixed_sampling: re.Pattern[str] | None = None
@@ -45,19 +46,19 @@ PROVIDERS = {
     "ollama": Provider(
         "http://localhost:11434/v1",
         ("OLLAMA_API_KEY",),
-        needs_key=False,
+        is_hosted=False,
         context_advice="Raise OLLAMA_CONTEXT_LENGTH, or num_ctx in a Modelfile.",
     ),
     "vllm": Provider(
         "http://localhost:8000/v1",
         ("VLLM_API_KEY",),
-        needs_key=False,
+        is_hosted=False,
         context_advice="Raise the server's --max-model-len.",
     ),
     "llamacpp": Provider(
         "http://localhost:8080/v1",
         ("LLAMA_API_KEY",),
-        needs_key=False,
+        is_hosted=False,
         context_advice="Raise the server's --ctx-size, which --parallel divides among its slots.",
     ),
 }

@@ -2,11 +2,13 @@
 
 import logging
 from base64 import b64encode
+from dataclasses import replace
 
 import pytest
 
 from storyeval.core import InputError
 from storyeval.llm import ModelSpec, open_session
+from storyeval.llm.backends.credentials import Credentials
 from storyeval.llm.providers import PROVIDERS
 from tests.support.judging import graded_corpus
 from tests.support.loopback import Loopback, Response, error
@@ -23,11 +25,40 @@ def ask(server, model="openai:m", **options):
 
 
 @pytest.mark.parametrize("provider", PROVIDERS)
-def test_each_provider_sends_its_own_key_and_no_file_holds_it(provider, monkeypatch, tmp_path):
-    monkeypatch.setenv("OPENAI_API_KEY", "sk-not-for-others")
-    monkeypatch.setenv(PROVIDERS[provider].key_variables[0], KEY)
+def test_a_base_url_gets_no_hosted_providers_key(provider, monkeypatch):
+    monkeypatch.setenv("OPENAI_ORG_ID", KEY)
+    for each in PROVIDERS.values():
+        for name in each.key_variables:
+            monkeypatch.setenv(name, KEY if each.is_hosted else "my-servers-key")
     with Loopback(str.upper) as server:
-        ask(server, model=f"{provider}:maker/m:8b", cache=tmp_path)
+        ask(server, f"{provider}:m")
+        ask(server, ModelSpec(f"{provider}:n", base_url=server.url), base_url=None)
+    assert not any(KEY in str(headers) for headers in server.headers)
+    assert ("my-servers-key" in str(server.headers[0])) != PROVIDERS[provider].is_hosted
+
+
+@pytest.mark.parametrize(
+    ("url", "is_sent"),
+    [
+        (None, True),
+        ("https://eu.api.openai.com/v1/", True),
+        ("http://api.openai.com/v1", False),
+        ("https://api.openai.com.example/v1", False),
+        ("https://myapi.openai.com/v1", False),
+    ],
+)
+def test_a_providers_key_is_for_its_own_addresses(monkeypatch, url, is_sent):
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    assert (KEY in Credentials(ModelSpec("openai:m", base_url=url)).authorization()) is is_sent
+
+
+@pytest.mark.parametrize("provider", PROVIDERS)
+def test_a_key_named_with_its_address_is_sent_and_no_file_holds_it(provider, monkeypatch, tmp_path):
+    variable = PROVIDERS[provider].key_variables[0]
+    monkeypatch.setenv(variable, KEY)
+    with Loopback(str.upper) as server:
+        spec = ModelSpec(f"{provider}:maker/m:8b", base_url=server.url, key_variable=variable)
+        ask(server, spec, cache=tmp_path)
     assert server.headers[0]["Authorization"] == f"Bearer {KEY}"
     assert server.bodies[0]["model"] == "maker/m:8b"
     assert not any(KEY.encode() in file.read_bytes() for file in tmp_path.iterdir())
@@ -35,9 +66,13 @@ def test_each_provider_sends_its_own_key_and_no_file_holds_it(provider, monkeypa
 
 def test_a_rejected_key_is_bad_input_and_is_not_echoed(monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", KEY)
-    server = Loopback(lambda prompt: error(401, f"Incorrect key {KEY}"))
-    with server, pytest.raises(InputError, match=r"key \[key\]\. Check OPENAI_API_KEY"):
-        ask(server)
+    with Loopback(lambda prompt: error(401, f"Incorrect key {KEY}")) as server:
+        with pytest.raises(InputError, match=r"No key was sent.*key_variable"):
+            ask(server)
+        monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+        with pytest.raises(InputError, match=r"key \[key\]\. Check OPENAI_API_KEY"):
+            ask(server, base_url=None)
+    assert [KEY in str(headers) for headers in server.headers] == [False, True]
 
 
 def test_a_missing_key_is_named_before_anything_is_sent():
@@ -93,6 +128,7 @@ def test_openais_headers_go_to_no_other_provider(monkeypatch):
     monkeypatch.setenv("OPENAI_ORG_ID", KEY)
     monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", f"X-Gateway: {KEY}\nauthorization: Bearer {KEY}")
     with Loopback(str.upper) as server:
+        monkeypatch.setenv("OPENAI_BASE_URL", server.url)
         ask(server, "vllm:m")
         ask(server, "openai:m")
     assert [KEY in str(headers) for headers in server.headers] == [False, True]
@@ -102,6 +138,7 @@ def test_geminis_400_for_a_wrong_key_names_the_variable_that_was_used(monkeypatc
     monkeypatch.setenv("GOOGLE_API_KEY", KEY)
     refusal = Response(400, [{"error": {"code": 400, "message": "API key not valid."}}])
     server = Loopback(lambda prompt: refusal)
+    monkeypatch.setitem(PROVIDERS, "gemini", replace(PROVIDERS["gemini"], base_url=server.url))
     with server, pytest.raises(InputError, match="Check GOOGLE_API_KEY"):
         ask(server, "gemini:m")
 

@@ -32,19 +32,25 @@ class Credentials(logging.Filter):
         path = parts.path.rstrip("/").removesuffix("/chat/completions")
         self.url = f"{parts.scheme}://{self.host}{path}"
         self.query = dict(parse_qsl(parts.query, keep_blank_values=True))
-        self.is_preset = self.url == provider.base_url.rstrip("/")
+        self.is_hosted = provider.is_hosted and _is_within(parts, urlsplit(provider.base_url))
+        """The address is the provider's own."""
+        # OPENAI_BASE_URL and OPENAI_API_KEY are set as a pair, so they name a key and its address.
+        is_paired = (from_environment or "").strip().rstrip("/") == parts.geturl().rstrip("/")
+        is_providers = self.is_hosted or is_paired
         variables = (spec.key_variable,) if spec.key_variable else provider.key_variables
         keys = {name: os.environ.get(name, "").strip() for name in variables}
         self.key_variable = next(filter(keys.get, keys), variables[0])
-        self._key = keys[self.key_variable]
-        self._needs_key = bool(spec.key_variable) or (provider.needs_key and self.is_preset)
+        key = keys[self.key_variable]
+        self._is_withheld = provider.is_hosted and not (is_providers or spec.key_variable)
+        self._key = "" if self._is_withheld else key
+        self._needs_key = bool(spec.key_variable) or self.is_hosted
         self._model = spec.full_name
-        self._is_openai = spec.provider == "openai"
+        self._is_openai = spec.provider == "openai" and not self._is_withheld
         user, _, password = login.partition(":")
         self._login = login and b64encode(unquote(f"{user}:{password}").encode()).decode()
         in_url = [password or user, *re.findall(r"=([^&]+)", parts.query)]
         in_url += [piece for piece in path.split("/") if len(piece) >= MIN_KEY_CHARACTERS]
-        secrets = {self._key, self._login, *in_url, *map(unquote, in_url), *self.query.values()}
+        secrets = {key, self._login, *in_url, *map(unquote, in_url), *self.query.values()}
         self._secrets = sorted(secrets, key=len, reverse=True)
 
     def authorization(self) -> str:
@@ -59,8 +65,18 @@ class Credentials(logging.Filter):
             raise InputError(f"{self.key_variable} holds odd characters. Set it again.")
         return f"Bearer {self._key or 'none'}"
 
+    @property
+    def advice(self) -> str:
+        """What to do when the server refuses the key."""
+        if not self._is_withheld or self._login:
+            return f"Check {self.key_variable}."
+        return (
+            f"No key was sent, since {self.key_variable} is for its provider alone. "
+            "To send a key to this server, set base_url and key_variable in a judge file."
+        )
+
     def withheld_headers(self) -> list[str]:
-        """Those that the SDK takes from OpenAI's variables, which are not for other providers."""
+        """Those that the SDK takes from OpenAI's variables, which go only where its key does."""
         if self._is_openai:
             return []
         lines = os.environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines()
@@ -92,6 +108,12 @@ def without_provider_keys(text: str) -> str:
 def invalid_url_error() -> InputError:
     """It does not repeat the address, which may hold a key."""
     return InputError("The base URL is not an address. Write it like http://localhost:8000/v1.")
+
+
+def _is_within(address: SplitResult, provider: SplitResult) -> bool:
+    """A provider's regions are subdomains, such as eu.api.openai.com."""
+    is_host = f".{address.hostname}".endswith(f".{provider.hostname}")
+    return is_host and address.scheme == provider.scheme and address.port in (provider.port, 443)
 
 
 def _split(address: str) -> SplitResult:

@@ -39,7 +39,7 @@ class Server:
         self._spec = spec
         self._provider = PROVIDERS[spec.provider]
         self._timeout = min(timeout, _MAX_TIMEOUT_SECONDS)
-        self._first_limit = self._provider.limit_name if credentials.is_preset else "max_tokens"
+        self._first_limit = self._provider.limit_name if credentials.is_hosted else "max_tokens"
         self._limit_name = self._first_limit
         self._dropped: frozenset[str] = frozenset()
         self._has_answered = False
@@ -129,8 +129,8 @@ class Server:
             raise RetryableError(str(error), retry_after(headers), rate_limit=error.status == 429)
         if (error.is_about_key or error.status == 404) and not self._has_answered:
             credentials = self._credentials
-            check = credentials.key_variable if error.is_about_key else "the name and the base URL"
-            raise InputError(f"{name} at {credentials.host}: {error}. Check {check}.")
+            advice = credentials.advice if error.is_about_key else "Check the name and the address."
+            raise InputError(f"{name} at {credentials.host}: {error}. {advice}")
         if not error.is_too_long and self._adapt(error, body):
             raise RetryableError(str(error), adapted=True)
         raise error.failure(self._provider.context_advice)
