@@ -23,6 +23,7 @@ A call passes through these modules:
 
     session, options, scheduler    a run's models, its keyword options and its threads
     model, spec                    `ask` and its variants; which model, with which settings
+    schemas                        the JSON Schema that a server holds a reply to
     endpoint                       looks in `cache` and `batch` before making a live call
     retries, budget, usage         a live call's retries, spending limits and accounting
     backends                       an OpenAI-compatible server, a local model or a function
@@ -36,6 +37,7 @@ from storyeval.llm.messages import Form, Message, Prompt, Reply, Request
 from storyeval.llm.model import Model
 from storyeval.llm.options import CallOptions
 from storyeval.llm.replies import final_json
+from storyeval.llm.schemas import Schema, object_schema, schema_of
 from storyeval.llm.session import Session, open_session
 from storyeval.llm.spec import ModelLike, ModelSpec
 from storyeval.llm.templates import fenced, fill
@@ -55,6 +57,7 @@ __all__ = [
     "Prompt",
     "Reply",
     "Request",
+    "Schema",
     "Session",
     "Stopped",
     "TooLong",
@@ -64,5 +67,7 @@ __all__ = [
     "fenced",
     "fill",
     "final_json",
+    "object_schema",
     "open_session",
+    "schema_of",
 ]

@@ -6,7 +6,7 @@ import re
 import threading
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -19,6 +19,7 @@ from storyeval.llm.completions import error_in, read_completion, request_body
 from storyeval.llm.errors import ApiError, CallFailed, RetryableError, excerpt
 from storyeval.llm.messages import Request, encodable
 from storyeval.llm.providers import PROVIDERS, SAMPLING_PARAMETERS
+from storyeval.llm.schemas import is_strict
 from storyeval.llm.spec import ModelSpec
 
 log = logging.getLogger(__name__)
@@ -77,6 +78,9 @@ class BatchFolder:
     def add(self, spec: ModelSpec, request: Request) -> None:
         provider = PROVIDERS[spec.provider]
         omit = {*spec.omit, *omitted_in_batch(spec, request)}
+        if request.schema and not is_strict(request.schema):
+            # If the service refused it, the whole batch would fail.
+            request = replace(request, schema=None)
         body = request_body(request, spec.served_name, provider, provider.limit_name, omit)
         row = {"custom_id": request.id, "method": "POST", "url": "/v1/chat/completions"}
         line = json.dumps(row | {"body": body}) + "\n"

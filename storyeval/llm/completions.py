@@ -9,6 +9,7 @@ from storyeval.llm.errors import BilledFailure, CallFailed, RetryableError, exce
 from storyeval.llm.messages import TOP_LOGPROBS, Reply, Request, TokenProbabilities, encodable
 from storyeval.llm.providers import Provider
 from storyeval.llm.replies import without_thinking
+from storyeval.llm.schemas import response_format
 from storyeval.llm.tokens import estimate_tokens
 
 _BLOCKED_TEXTS = ("content blocked", "content filtered")
@@ -29,6 +30,8 @@ def request_body(
     optional: dict[str, Any] = {limit_name: request.max_tokens, "temperature": request.temperature}
     if request.logprobs and "logprobs" not in omit:
         optional |= {"logprobs": True, "top_logprobs": TOP_LOGPROBS}
+    if request.schema and provider.enforces_schema:
+        optional["response_format"] = response_format(request.schema)
     optional |= {**provider.parameters, **request.parameters}
     kept = {key: value for key, value in optional.items() if key not in omit}
     return {"model": name, "messages": list(request.messages), **kept}

@@ -20,6 +20,7 @@ _NO_CREDIT = re.compile(r"insufficient_quota|credit balance|billing_hard_limit",
 _BAD_KEY = re.compile(r"valid api.key|api.key (?:not valid|expired)", re.IGNORECASE)
 _MODERATED = re.compile(r"moderat|content[_ ](?:filter|policy|management)|flagged", re.IGNORECASE)
 _TOO_LARGE = re.compile(r"too large|at most|less than|maximum|exceed", re.IGNORECASE)
+_SCHEMA = re.compile(r"response_format|schema|grammar|guided|structured output", re.IGNORECASE)
 _TRANSIENT_STATUSES = (200, 408, 409, 425, 429)
 
 
@@ -141,6 +142,10 @@ class ApiError:
     @property
     def is_about_size(self) -> bool:
         return self._matches(_TOO_LARGE)
+
+    @property
+    def is_about_schema(self) -> bool:
+        return self._matches(_SCHEMA)
 
     @property
     def is_about_key(self) -> bool:

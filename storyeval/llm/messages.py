@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any, Protocol
 
 from storyeval.core.signature import digest
+from storyeval.llm.schemas import Schema
 from storyeval.llm.tokens import estimate_tokens
 
 Message = Mapping[str, str]
@@ -36,6 +37,8 @@ class Request:
     logprobs: bool = False
     parameters: Mapping[str, Any] = field(default_factory=dict)
     form: Form | None = None
+    schema: Schema | None = None
+    """It only enforces what the prompt asks for, so it is no part of the id."""
 
     @cached_property
     def id(self) -> str:

@@ -16,6 +16,7 @@ from storyeval.llm.errors import CallFailed, excerpt
 from storyeval.llm.messages import Form, Prompt, Reply, Request, as_messages
 from storyeval.llm.replies import final_json
 from storyeval.llm.retries import worst_case_cost
+from storyeval.llm.schemas import Schema, schema_of
 from storyeval.llm.spec import ModelSpec
 from storyeval.llm.templates import fill
 from storyeval.llm.usage import Usage
@@ -42,6 +43,8 @@ class AskOptions(TypedDict, total=False):
     parameters: Mapping[str, Any]
     """More fields of the request, such as `top_p`. One that the server refuses is dropped."""
     form: Form
+    schema: Schema
+    """Sent to servers that enforce one. Others do not, so the prompt must still give the format."""
 
 
 class _UnparsedError(CallFailed):
@@ -101,6 +104,7 @@ class Model:
 
     def ask_json(self, prompt: Prompt, shape: type[Shape], **asking: Unpack[AskOptions]) -> Shape:
         """The reply's last JSON object, validated. The prompt itself must describe the format."""
+        asking.setdefault("schema", schema_of(shape))
         return self.ask_parsed(
             prompt, lambda reply: shape.model_validate(final_json(reply.text)), **asking
         )
@@ -152,6 +156,7 @@ class Model:
             asking.get("logprobs", False),
             {**asking.get("parameters", {}), **spec.parameters},
             asking.get("form"),
+            asking.get("schema"),
         )
 
     def _answer(self, request: Request, asking: AskOptions) -> Reply:

@@ -16,6 +16,7 @@ class Provider:
     """False for software that users run themselves, at any address and with any key or none."""
     limit_name: str = "max_tokens"
     parameters: Mapping[str, Any] = field(default_factory=dict)
+    enforces_schema: bool = True
     fixed_sampling: re.Pattern[str] | None = None
     """Models that may refuse SAMPLING_PARAMETERS. A batch cannot find out, so it sends none."""
     context_advice: str = "Use a model with a longer context, or raise the server's."
@@ -31,15 +32,18 @@ PROVIDERS = {
     "anthropic": Provider(
         "https://api.anthropic.com/v1/",
         ("ANTHROPIC_API_KEY",),
+        enforces_schema=False,
         fixed_sampling=re.compile(r"(?!claude-3)"),
     ),
     "gemini": Provider(
         "https://generativelanguage.googleapis.com/v1beta/openai/",
         ("GEMINI_API_KEY", "GOOGLE_API_KEY"),
+        enforces_schema=False,
     ),
     "openrouter": Provider(
         "https://openrouter.ai/api/v1",
         ("OPENROUTER_API_KEY",),
+        enforces_schema=False,
         # Left on, this plugin removes the middle of a long story without a word.
         parameters={"plugins": [{"id": "context-compression", "enabled": False}]},
     ),

@@ -16,7 +16,7 @@ from storyeval.llm.backends.credentials import MIN_KEY_CHARACTERS, Credentials, 
 from storyeval.llm.completions import error_in, read_completion, request_body
 from storyeval.llm.errors import ApiError, RetryableError, Stopped
 from storyeval.llm.messages import Reply, Request
-from storyeval.llm.providers import PROVIDERS
+from storyeval.llm.providers import PROVIDERS, SAMPLING_PARAMETERS
 from storyeval.llm.spec import ModelSpec
 
 if TYPE_CHECKING:
@@ -61,7 +61,9 @@ class Server:
             message = self._credentials.masked(error.message)
             self._raise(replace(error, message=message), body, headers)
         self._has_answered = True
-        changes = [f"no {name}" for name in sorted(dropped)]
+        changes = [
+            f"no {name}" for name in sorted(dropped & {*request.parameters, *SAMPLING_PARAMETERS})
+        ]
         return replace(read_completion(document, request), changes=changes)
 
     def close(self) -> None:
@@ -125,7 +127,8 @@ class Server:
         name = self._spec.full_name
         if error.is_out_of_credit:
             raise Stopped(f"{name} is out of credit ({error}). Add some, and run this again.")
-        if error.is_transient:
+        # llama.cpp answers a schema that it cannot compile with a 500.
+        if error.is_transient and not ("response_format" in body and error.is_about_schema):
             raise RetryableError(str(error), retry_after(headers), rate_limit=error.status == 429)
         if (error.is_about_key or error.status == 404) and not self._has_answered:
             credentials = self._credentials
@@ -142,6 +145,8 @@ class Server:
         is_forbidden = error.status == 403 and error.failure("").kind != "refused"
         if "logprobs" in body and (is_forbidden or error.mentions("top_logprobs")):
             refused = ["logprobs"]
+        if "response_format" in body and error.is_about_schema:
+            refused = ["response_format"]
         with self._lock:
             if refused:
                 if refused[0] not in self._dropped:
