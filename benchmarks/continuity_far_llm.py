@@ -4,9 +4,6 @@
 
 DIR is a batch folder, used as in continuity_llm.py. Both sides of each error are planted, so that
 knowing the novel is no help, and each decoy is explained only in the middle of the book.
-
-Every part's ledger is kept, so the facts of the whole novel compete for room. Left out, since they
-cannot find such errors: the lenses, the offline candidates, and recall for all but the last part.
 """
 
 import argparse
@@ -15,12 +12,11 @@ import sys
 from bisect import bisect_left
 from pathlib import Path
 
+from continuity_llm import print_tokens
 from support import data_folder
 
-from storyeval.continuity.llm import DEFAULT_CONFIDENCE, Examiner
-from storyeval.core import Story
+from storyeval.continuity.api import check
 from storyeval.corpus.api import load
-from storyeval.llm import Pending, open_session
 from storyeval.text.paragraphs import paragraph_spans
 from storyeval.text.words import word_spans
 
@@ -134,22 +130,19 @@ def main() -> None:
     text = planted(load(data_folder() / "novels" / NOVEL)[0].prose.strip())
     gap = min(len(text[text.index(a) : text.index(b)].split()) for a, b in ERRORS)
     assert gap >= MIN_GAP
-    with open_session(batch=arguments.batch, cache=False) as session:
-        last = min(text.index(each[-1]) for each in _mixed())
-        examiner = Examiner(session, session.model(arguments.model), lenses=(), recall_from=last)
-        [outcome] = session.map(examiner.examine, [Story("novel", text)])
-    if isinstance(outcome, Pending):
-        sys.exit(f"Waiting for {session.pending} replies to the requests in {arguments.batch}.")
-    shown = [each for each in outcome.findings if each.confidence >= DEFAULT_CONFIDENCE]
+    result = check([text], model=arguments.model, batch=arguments.batch, cache=False)
+    if result.pending:
+        sys.exit(f"Waiting for {result.pending} replies to the requests in {arguments.batch}.")
+    print_tokens(result, [text], model=arguments.model)
+    [outcome] = result.stories
+    shown = outcome.findings
 
     def hits(plant: tuple[str, ...]) -> list:
         sides = list(enumerate((plant[0], plant[-1])))
         return [f for f in shown if all(side in f.evidence[n].quote for n, side in sides)]
 
-    noted = sum(any(a in fact.evidence.quote for fact in outcome.world.facts) for a, _ in ERRORS)
     others = [each for each in shown if not any(each in hits(plant) for plant in _mixed())]
     print(f"{outcome.audit}\nread {outcome.read_share:.0%}; the least gap is {gap:,} words")
-    print(f"earlier facts in the ledger: {noted} of {len(ERRORS)}")
     print(f"errors found: {sum(bool(hits(each)) for each in ERRORS)} of {len(ERRORS)}")
     print(f"decoys flagged: {sum(bool(hits(each)) for each in DECOYS)} of {len(DECOYS)}")
     print(f"unverified: {len(outcome.unverified)}; other findings: {len(others)}")

@@ -211,7 +211,7 @@ def _with_findings(
 def _with_examination(
     checked: CheckedStory, outcome: llm.Examination, *, with_bible: bool
 ) -> CheckedStory:
-    world, places = outcome.world, Places(outcome.world.story)
+    world, places = outcome.graph, Places(outcome.graph.story)
     return _with_findings(checked, world, outcome.findings if outcome.read_share else None).replace(
         read_share=outcome.read_share,
         unverified=tuple(

@@ -55,7 +55,7 @@ def test_a_cached_result_takes_the_name_of_the_story_that_is_checked(tmp_path, m
     assert run("renamed", cache=tmp_path) == expected
 
 
-@pytest.mark.parametrize("model", [None, editor(), editor(verify=verdicts(), staging="?")])
+@pytest.mark.parametrize("model", [None, editor(), editor(verify=verdicts(), review="?")])
 def test_a_result_opens_from_its_json(write, model):
     rows = [{"system": "a", "text": HAT}, {"system": "b", "text": "Bo's cap is red. \ud800"}]
     bible = write("b.md", "## Bo\n- cap: blue")

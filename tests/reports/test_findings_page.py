@@ -2,7 +2,7 @@ import pytest
 
 from storyeval.continuity.api import check
 from storyeval.llm import CallFailed
-from tests.support.editor import by_rule, editor, without_rules
+from tests.support.editor import by_rule, judging, without_rules
 
 MARKUP = "<img src=x onerror=alert(1)>"
 HAT = f"Ann's hat is red. {MARKUP} It rained.\n\nAnn's hat is blue."
@@ -36,7 +36,7 @@ def test_a_manuscripts_page_has_its_passages_its_bible_and_what_has_gone(show):
 
 
 def test_unverified_claims_stand_apart_from_findings(show):
-    page = show([HAT], model=editor(verify=CallFailed("the server is down")))
+    page = show([HAT], model=judging(CallFailed("the server is down")))
     assert page.locator("#found").count() == 0
     assert "not verified" in page.locator("#unverified .finding").inner_text()
     assert "the server is down" in page.locator("#failures").inner_text()

@@ -11,14 +11,12 @@ _FACT = re.compile(r"([A-Z]\w+)'s (\w+) is (\w+)\.")
 _DYED = re.compile(r"([A-Z]\w+) dyed the (\w+) (\w+)\.")
 _STEPS = {
     "ledger": "Keep this text's ledger",
-    "staging": "script supervisor",
-    "retelling": "fact checker",
-    "recall": "Compare the text with these notes",
+    "canon": "These numbered notes are the author's canon",
+    "review": "read the whole text afresh",
     "verify": "Judge each claim",
     "direct": "report every continuity error",
 }
-NOTHING = {"conflicts": []}
-EMPTY_LEDGER = {"entities": [], "facts": [], "conflicts": []}
+EMPTY_LEDGER = {"entities": [], "conflicts": []}
 FILLER = "The rain went on and the road was long, and they walked it with the slow cart behind."
 
 
@@ -57,11 +55,11 @@ def _conflicts(text):
 def _ledger(text):
     facts = [*_FACT.finditer(text), *_DYED.finditer(text)]
     names = dict.fromkeys(fact[1] for fact in facts)
-    return {
-        "entities": [{"name": name, "type": "Character"} for name in names],
-        "facts": [{"entity": f[1], "attribute": f[2], "value": f[3], "quote": f[0]} for f in facts],
-        "conflicts": list(_conflicts(text)),
-    }
+    entities = [
+        {"name": n, "type": "Character", "facts": [[f[2], f[3], f[0]] for f in facts if f[1] == n]}
+        for n in names
+    ]
+    return {"entities": entities, "conflicts": list(_conflicts(text))}
 
 
 def _recalled(text, notes):
@@ -74,26 +72,24 @@ def _recalled(text, notes):
     for fact in _FACT.finditer(text):
         if (note := first.get(fact.group(1, 2))) and note[3] != fact[3]:
             claim = f"{fact[1]}'s {fact[2]} is {note[3]}, then {fact[3]}."
-            yield conflict(None, fact[0], fact[1], claim, note=int(note[1]))
+            yield conflict(None, fact[0], fact[1], claim, note=int(note[1]), verdict="likely")
 
 
 def _verdicts(text, claims):
-    for number, entry in re.findall(r"Claim (\d+)\. (.*?)(?=\n\nClaim |\Z)", claims, re.DOTALL):
+    for number, entry in re.findall(r"(?ms)^(\d+)\. (.*?)(?=^\d+\. |\Z)", claims):
         dyed = (f"{each[1]}'s {each[2]}" for each in _DYED.finditer(text + entry))
         is_explained = any(entry.startswith(subject) for subject in dyed)
         yield {"number": int(number), "verdict": "no" if is_explained else "certain"}
 
 
 def answer(prompt):
-    text = block("story", prompt)
-    match step_of(prompt):
-        case "ledger":
-            return _ledger(text)
-        case "recall":
-            return {"conflicts": list(_recalled(text, block("notes", prompt)))}
-        case "verify":
-            return {"verdicts": list(_verdicts(text, block("claims", prompt)))}
-    return {"conflicts": list(_conflicts(text))}
+    text, step = block("story", prompt), step_of(prompt)
+    if step in ("ledger", "direct"):
+        return _ledger(text)
+    return {
+        "verdicts": list(_verdicts(text, block("claims", prompt))),
+        "conflicts": list(_recalled(text, block("notes", prompt))),
+    }
 
 
 def editor(**steps):
@@ -119,14 +115,19 @@ def quotes(result):
 
 
 def proposing(*conflicts, **steps):
-    reply = {"conflicts": list(conflicts)}
-    return editor(ledger=EMPTY_LEDGER, staging=reply, retelling=NOTHING, **steps)
+    return editor(ledger=EMPTY_LEDGER | {"conflicts": list(conflicts)}, **steps)
+
+
+def judging(reply):
+    """The editor, with this reply wherever it is asked for verdicts."""
+    is_object = isinstance(reply, dict)
+    return editor(review={"conflicts": []} | reply if is_object else reply, verify=reply)
 
 
 def verdicts(*entries):
     keys = ("verdict", "same_as")
     rows = [dict(zip(keys, e, strict=False)) | {"number": n} for n, e in enumerate(entries, 1)]
-    return {"verdicts": rows}
+    return {"verdicts": rows, "conflicts": []}
 
 
 def without_rules(monkeypatch, findings=lambda world: ()):

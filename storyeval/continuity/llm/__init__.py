@@ -1,4 +1,4 @@
-"""The LLM tier: a model fills the story's world, proposes contradictions and verifies them."""
+"""The LLM tier: a model fills the story's graph, proposes contradictions and verifies them."""
 
 from storyeval.continuity.findings import Coverage
 from storyeval.continuity.llm.direct import judge_directly
@@ -39,4 +39,4 @@ COVERAGE = {
 
 def signature(method: str, **settings: object) -> Signature:
     name = "atlas-llm" if method == "atlas" else "atlas-direct"
-    return Signature.of(name, 1, **settings, prompt=digest(wording(), 8))
+    return Signature.of(name, 2, **settings, prompt=digest(wording(), 8))

@@ -1,6 +1,7 @@
 """A model's claims of contradictions: locate their quotes in the text, and merge duplicates."""
 
 from bisect import bisect_left, bisect_right
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from itertools import chain
@@ -9,7 +10,8 @@ from storyeval.continuity.bible.canon import CanonFinding, Statement
 from storyeval.continuity.findings import Finding
 from storyeval.continuity.graph.facts import Evidence
 from storyeval.continuity.graph.story_graph import StoryGraph
-from storyeval.continuity.llm.replies import Allegation, Conflict
+from storyeval.continuity.llm.parts import StoryPart
+from storyeval.continuity.llm.replies import CONFIDENCE, Conflict, JudgedConflict
 from storyeval.core import Span
 from storyeval.core.signature import digest
 from storyeval.text.locate import locate_all
@@ -30,12 +32,20 @@ class Candidate:
     earlier: Evidence | Statement
     later: Evidence
     id: str | None = None
+    quotes: tuple[str, ...] = ()
+    """The words that the model quoted, which are fewer than the passages' sentences."""
+    confidence: float | None = None
+    """Set where the reading that made the claim also judged it."""
 
     @classmethod
     def of(cls, finding: Finding) -> "Candidate":
         earlier = finding.canon if isinstance(finding, CanonFinding) else finding.evidence[0]
         later = finding.evidence[:2][-1]
         return cls(finding.kind, finding.entity, finding.message, earlier, later, finding.id)
+
+    def lies_in(self, part: StoryPart) -> bool:
+        first = self.earlier if isinstance(self.earlier, Evidence) else self.later
+        return part.shown.start <= first.start and part.span.start < self.later.end <= part.span.end
 
     def finding(self, confidence: float) -> Finding:
         # A model words its claim anew in each run, so the id comes from the passages alone.
@@ -49,39 +59,39 @@ class Candidate:
 class QuoteLocator:
     """Turns a model's quotes into evidence. A quote that is not in the text gives None."""
 
-    def __init__(self, world: StoryGraph) -> None:
-        self._world = world
-        self._prose = world.story.prose
+    def __init__(self, graph: StoryGraph) -> None:
+        self._graph = graph
+        self._prose = graph.story.prose
         self._sentences = sentence_spans(self._prose)
         self._starts = [sentence.start for sentence in self._sentences]
 
     def passage(self, quote: str, within: Span) -> Evidence | None:
         """The sentence in which the quote first stands."""
         spans = self._places(quote, within)
-        return self._world.evidence(self._sentence(spans[0])) if spans else None
+        return self._graph.evidence(self._sentence(spans[0])) if spans else None
 
-    def claim(self, conflict: Conflict | None, within: Span) -> Candidate | None:
-        pair = self._pair(conflict, within) if conflict else None
-        if conflict is None or pair is None:
+    def claim(
+        self, conflict: Conflict, within: Span, note: Evidence | Statement | None = None
+    ) -> Candidate | None:
+        """`note` is the source of the note that the conflict names, which needs no locating."""
+        described = conflict.kind, conflict.entity, conflict.claim
+        if note is not None:
+            if isinstance(note, Evidence):
+                within = Span(max(within.start, note.end), within.end)
+            later = self.passage(conflict.later, within)
+            return Candidate(*described, note, later) if later else None
+        if (pair := self._pair(conflict, within)) is None:
             return None
         wide = self._sentence(pair[0]), self._sentence(pair[1])
-        earlier, later = map(self._world.evidence, pair if wide[0].overlaps(wide[1]) else wide)
-        return Candidate(conflict.kind, conflict.entity, conflict.claim, earlier, later)
-
-    def claim_against(
-        self, earlier: Evidence | Statement | None, conflict: Allegation | None, within: Span
-    ) -> Candidate | None:
-        """A claim whose first side is a note, which needs no locating."""
-        if isinstance(earlier, Evidence):
-            within = Span(max(within.start, earlier.end), within.end)
-        later = self.passage(conflict.later, within) if conflict else None
-        if earlier is None or conflict is None or later is None:
-            return None
-        return Candidate(conflict.kind, conflict.entity, conflict.claim, earlier, later)
+        first, second = map(self._graph.evidence, pair if wide[0].overlaps(wide[1]) else wide)
+        quotes = tuple(span.of(self._prose) for span in pair)
+        sure = CONFIDENCE.get(conflict.verdict, 0) if isinstance(conflict, JudgedConflict) else None
+        return Candidate(*described, first, second, quotes=quotes, confidence=sure)
 
     def _pair(self, conflict: Conflict, within: Span) -> tuple[Span, Span] | None:
         """Of a quote's several places, the nearest that keeps the order which the model gave."""
-        firsts, seconds = (self._places(q, within) for q in (conflict.earlier, conflict.later))
+        firsts = self._places(conflict.earlier or "", within)
+        seconds = self._places(conflict.later, within)
         return _nearest_pair(firsts, seconds) or _nearest_pair(seconds, firsts)
 
     def _places(self, quote: str, within: Span) -> list[Span]:
@@ -111,16 +121,18 @@ def _nearest_pair(firsts: list[Span], seconds: list[Span]) -> tuple[Span, Span] 
     return min(pairs, key=lambda pair: pair[1].start - pair[0].start, default=None)
 
 
-def merged(claims: Iterable[Candidate]) -> list[Candidate]:
-    """The first claim on each pair of passages, in the story's order. It takes a repeat's id."""
-    by_scene: dict[int, list[Candidate]] = {}
+def merged(claims: Iterable[Candidate], offline: Iterable[Candidate] = ()) -> list[Candidate]:
+    """The first claim on each pair of passages, in the story's order.
+
+    One that the offline tier also made, however doubtfully, takes the id that it has there.
+    """
+    by_scene: defaultdict[int, list[Candidate]] = defaultdict(list)
     for claim in claims:
-        near = by_scene.setdefault(claim.later.scene, [])
-        place = next((n for n, other in enumerate(near) if _repeats(claim, other)), None)
-        if place is None:
-            near.append(claim)
-        else:
-            near[place] = replace(near[place], id=near[place].id or claim.id)
+        if not any(_repeats(claim, other) for other in by_scene[claim.later.scene]):
+            by_scene[claim.later.scene].append(claim)
+    for known in offline:
+        near = by_scene[known.later.scene]
+        near[:] = (replace(c, id=c.id or known.id) if _repeats(c, known) else c for c in near)
     return sorted(chain(*by_scene.values()), key=lambda claim: claim.later.start)
 
 

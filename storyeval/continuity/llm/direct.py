@@ -8,7 +8,7 @@ from storyeval.continuity.llm import prompts
 from storyeval.continuity.llm.claims import QuoteLocator
 from storyeval.continuity.llm.outcome import Audit, Examination, Quoting, Unread
 from storyeval.continuity.llm.parts import reply_tokens, split_parts
-from storyeval.continuity.llm.replies import CONFIDENCE, DirectReading
+from storyeval.continuity.llm.replies import JudgedConflicts
 from storyeval.core import Story
 from storyeval.llm import Model
 
@@ -17,25 +17,25 @@ _EXPECTED_TOKENS = 1_000
 
 def judge_directly(story: Story, model: Model) -> Examination:
     """Quotes are located, but no claim is verified. A story that does not fit raises TooLong."""
-    world = StoryGraph(story)
-    [whole] = split_parts(story.prose, world.scenes, math.inf)
+    graph = StoryGraph(story)
+    [whole] = split_parts(story.prose, graph.scenes, math.inf)
     reply = model.ask_json(
         prompts.direct(whole),
-        DirectReading,
+        JudgedConflicts,
         max_tokens=reply_tokens(model),
         expected_tokens=_EXPECTED_TOKENS,
     )
-    locator = QuoteLocator(world)
-    claims = [locator.claim(conflict, whole.shown) for conflict in reply.conflicts]
+    locator = QuoteLocator(graph)
+    claims = [each and locator.claim(each, whole.shown) for each in reply.conflicts]
     findings: dict[str, Finding] = {}
-    for conflict, claim in zip(reply.conflicts, claims, strict=True):
-        if claim and conflict and conflict.verdict in CONFIDENCE:
-            finding = claim.finding(CONFIDENCE[conflict.verdict])
+    for claim in claims:
+        if claim and claim.confidence:
+            finding = claim.finding(claim.confidence)
             findings.setdefault(finding.id, finding)
     ordered = tuple(sorted(findings.values(), key=lambda each: each.evidence[-1].start))
     quoting = Quoting.of(claims)
     audit = Audit(1, quoting.given, quoting.void)
     if quoting.is_mostly_void:
         unread = Unread.of(whole, "direct", quoting.complaint("claim"))
-        return Examination(world, ordered, quoting.real_share, audit, unread=(unread,))
-    return Examination(world, ordered, 1.0, audit)
+        return Examination(graph, ordered, quoting.real_share, audit, unread=(unread,))
+    return Examination(graph, ordered, 1.0, audit)

@@ -1,11 +1,19 @@
-"""Entering a model's ledger of one part into the story world."""
+"""Entering a model's ledger of one part into the story's graph."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from storyeval.continuity.graph.entities import Entity
-from storyeval.continuity.graph.facts import NARRATOR, STANCES, UNKNOWN_SPEAKER, Fact, Stance
-from storyeval.continuity.graph.schema import NodeType
+from storyeval.continuity.graph.facts import (
+    NARRATOR,
+    STANCES,
+    UNKNOWN_SPEAKER,
+    Evidence,
+    Fact,
+    Stance,
+)
+from storyeval.continuity.graph.schema import RELATIONS, NodeType
 from storyeval.continuity.graph.story_graph import StoryGraph
+from storyeval.continuity.graph.vocabulary import FATES, KIN
 from storyeval.continuity.llm.claims import QuoteLocator
 from storyeval.continuity.llm.outcome import Quoting
 from storyeval.continuity.llm.parts import StoryPart
@@ -13,6 +21,7 @@ from storyeval.continuity.llm.replies import EntityEntry, FactEntry, Ledger
 from storyeval.text.locate import locate, locate_all
 
 _TYPES = {kind.lower(): kind for kind in NodeType}
+_UNLINKED = {"possesses": "has", "performs": "does"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,38 +31,55 @@ class Entered:
     facts: Quoting
 
 
-def enter(ledger: Ledger, part: StoryPart, world: StoryGraph, locator: QuoteLocator) -> Entered:
+def enter(ledger: Ledger, part: StoryPart, graph: StoryGraph, locator: QuoteLocator) -> Entered:
     """Add what has a real quote."""
-    cast = _Cast(world, part)
-    for listed in filter(None, ledger.entities):
-        cast.add(listed)
-    passages = [locator.passage(e.quote, part.shown) if e else None for e in ledger.facts]
-    for entry, evidence in zip(ledger.facts, passages, strict=True):
-        if entry and evidence:
-            entity = cast.named(entry.entity) or cast.add(EntityEntry(name=entry.entity, type=""))
-            stance = Stance(**{name: name in (entry.stance or "").lower() for name in STANCES})
-            attribute, speaker = entry.attribute.lower(), cast.speaker(entry)
-            world.add(Fact(entity.id, attribute, entry.value, evidence, speaker, stance))
-    for edge in filter(None, ledger.relations):
-        source, target = cast.named(edge.source), cast.named(edge.target)
-        evidence = locator.passage(edge.quote, part.shown)
-        if source and target and evidence:
-            world.relate(source, edge.relation, target, evidence)
+    cast = _Cast(graph, part)
+    # Every entity comes first, since a fact may name one that is listed after it.
+    listed = [(cast.add(each), each.facts) for each in ledger.entities if each]
+    passages = []
+    for entity, entries in listed:
+        for entry in entries:
+            passages.append(evidence := entry and locator.passage(entry.quote, part.shown))
+            if entry and evidence:
+                _state(graph, cast, entity, entry, evidence)
     return Entered({entity.id for entity in cast.members}, Quoting.of(passages))
+
+
+def _state(
+    graph: StoryGraph, cast: "_Cast", entity: Entity, entry: FactEntry, evidence: Evidence
+) -> None:
+    attribute, marks = entry.attribute.lower().replace("color", "colour"), entry.stance or ""
+    stance = Stance(**{name: name in marks.lower() for name in STANCES})
+    speaker, target = cast.speaker(entry), cast.named(entry.value)
+    if attribute in RELATIONS:
+        if target and graph.relate(
+            entity, attribute, target, evidence, asserted_by=speaker, stance=stance
+        ):
+            return
+        # It is still worth recalling, but only an edge between entities may bear this name.
+        attribute = _UNLINKED.get(attribute, attribute.replace("_", " "))
+    fact = Fact(entity.id, attribute, entry.value, evidence, speaker, stance)
+    if attribute in KIN and target and target is not entity:
+        fact = replace(fact, target=target.id)
+    if fact.attribute not in RELATIONS:
+        graph.add(fact)
+    # To the rules, a change of life or fate undoes a death or a loss.
+    if "changed" in marks.lower() and entry.value.lower() not in ("dead", *FATES):
+        graph.add(replace(fact, is_change=True))
 
 
 class _Cast:
     """The entities of one part, joined to those of earlier parts by name."""
 
-    def __init__(self, world: StoryGraph, part: StoryPart) -> None:
+    def __init__(self, graph: StoryGraph, part: StoryPart) -> None:
         self.members: list[Entity] = []
-        self._world = world
+        self._graph = graph
         self._part = part
-        self._prose = world.story.prose
+        self._prose = graph.story.prose
         self._by_name: dict[str, Entity] = {}
 
     def named(self, name: str) -> Entity | None:
-        return self._by_name.get(name.casefold()) or self._world.entities.find(name)
+        return self._by_name.get(name.casefold()) or self._graph.entities.find(name)
 
     def speaker(self, entry: FactEntry) -> str:
         if not entry.by or entry.by.lower() == NARRATOR:
@@ -62,7 +88,7 @@ class _Cast:
         return speaker.id if speaker else UNKNOWN_SPEAKER
 
     def add(self, entry: EntityEntry) -> Entity:
-        registry = self._world.entities
+        registry = self._graph.entities
         kind = _TYPES.get(entry.type.lower().replace("_", ""), NodeType.CONCEPT)
         aliases = [
             alias
@@ -87,7 +113,7 @@ class _Cast:
 
     def _known(self, entry: EntityEntry, kind: NodeType, aliases: list[str]) -> Entity | None:
         """A shared alias is not enough: a husband and a wife may both go by their surname."""
-        registry = self._world.entities
+        registry = self._graph.entities
         matches = [registry.find(entry.name, kind)]
         for alias in aliases:
             found = registry.find(alias, kind)

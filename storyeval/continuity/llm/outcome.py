@@ -73,12 +73,12 @@ class Audit:
 
 @dataclass(frozen=True, slots=True)
 class Examination:
-    """`read_share` weighs each reading by its words, so one failed reading of three leaves 2/3.
+    """`read_share` weighs each reading by its words, so one failed reading of two leaves 1/2.
 
     A reading whose quotes are mostly void counts only by the share of them that is real.
     """
 
-    world: StoryGraph
+    graph: StoryGraph
     findings: tuple[Finding, ...]
     read_share: float
     audit: Audit

@@ -14,7 +14,8 @@ PART_WORDS = 12_000
 
 _REPLY_TOKENS = 16_000
 _WORDING_TOKENS = 1_200
-_LEAD_IN_SHARE = 0.05
+_ALLOWANCE = 0.6
+_LEAD_IN_SHARE = 0.02
 _MIN_TOKENS = 1_000
 _SHRINK = 0.6
 
@@ -44,7 +45,7 @@ class StoryPart:
 
 @dataclass(frozen=True, slots=True)
 class Sizes:
-    """The most words in a part, and the most tokens in its notes or claims and in a reply."""
+    """The most words in a part, and the most tokens in its notes, in its claims and in a reply."""
 
     words: int
     allowance: int
@@ -54,7 +55,9 @@ class Sizes:
     def fitting(cls, model: Model, prose: str, words: int | None) -> "Sizes":
         tokens_a_word = estimate_tokens(" ".join(prose.split())) / count_words(prose)
         words = words or _fitting_words(model, tokens_a_word)
-        return cls(words, max(_MIN_TOKENS, round(words * tokens_a_word)), reply_tokens(model))
+        return cls(
+            words, max(_MIN_TOKENS, round(words * tokens_a_word * _ALLOWANCE)), reply_tokens(model)
+        )
 
     def below(self, refused: int) -> "Sizes | None":
         """For when a part of so many words was too long. Servers count the reply's room too."""
@@ -70,7 +73,7 @@ def reply_tokens(model: Model) -> int:
 
 
 def _fitting_words(model: Model, tokens_a_word: float) -> int:
-    """The longest part that leaves as much room again for notes or claims."""
+    """The longest part that leaves room for its notes and its claims."""
     if model.context_tokens is None:
         return PART_WORDS
     room = model.context_tokens - reply_tokens(model) - _WORDING_TOKENS

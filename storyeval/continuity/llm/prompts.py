@@ -4,12 +4,9 @@ from functools import cache
 from typing import Any
 
 from storyeval.continuity.findings import KINDS
-from storyeval.continuity.graph.schema import RELATIONS, NodeType
 from storyeval.continuity.llm.parts import StoryPart
 from storyeval.core.resources import packaged_toml
 from storyeval.llm import Message, fenced, fill
-
-LENSES = ("staging", "retelling")
 
 
 @cache
@@ -18,23 +15,21 @@ def wording() -> dict[str, Any]:
 
 
 def ledger(part: StoryPart) -> list[Message]:
-    types, relations = ", ".join(NodeType), ", ".join(RELATIONS)
-    return _request(part, _task("ledger", types=types, relations=relations))
+    return _request(part, _task("ledger"))
 
 
-def reading(part: StoryPart, lens: str) -> list[Message]:
-    return _request(part, _task("reading", lens=wording()["lenses"][lens]))
+def canon(part: StoryPart, notes: str) -> list[Message]:
+    return _request(part, _task("canon", notes=fenced("notes", notes)))
 
 
-def recall(part: StoryPart, notes: str, *, is_canon: bool) -> list[Message]:
-    source = wording()["from_canon" if is_canon else "from_earlier"]
-    return _request(part, _task("recall", source=source, notes=fenced("notes", notes)))
+def review(part: StoryPart, claims: str, notes: str) -> list[Message]:
+    judge = _task("review_claims" if claims else "no_claims", claims=fenced("claims", claims))
+    recall = _task("review_notes", notes=fenced("notes", notes)) if notes else ""
+    return _request(part, _task("review", claims=judge, notes=recall))
 
 
-def verify(part: StoryPart | None, claims: str) -> list[Message]:
-    """With no part, the claims carry their own excerpts."""
-    shown = "" if part else wording()["excerpts"]
-    return _request(part, _task("verify", shown=shown, claims=fenced("claims", claims)))
+def verify(claims: str) -> list[Message]:
+    return _request(None, _task("verify", claims=fenced("claims", claims)))
 
 
 def direct(part: StoryPart) -> list[Message]:
@@ -42,10 +37,11 @@ def direct(part: StoryPart) -> list[Message]:
 
 
 def _task(name: str, **values: str) -> str:
-    words, kinds = wording(), ", ".join(KINDS)
-    shared = {key: words[key] for key in ("quoting", "conflict", "proposing")}
-    shared |= {"kinds": fill(words["kinds"], kinds=kinds), "kind_names": kinds}
-    return fill(words[name], **shared, **values).strip()
+    words = wording()
+    shared = {key: words[key] for key in ("quoting", "conflict", "verdict", "verdicts")}
+    shared["kinds"] = fill(words["kinds"], kinds=", ".join(KINDS))
+    shared["judging"] = fill(words["judging"], **shared)
+    return fill(words[name], **shared, **values)
 
 
 def _request(part: StoryPart | None, task: str) -> list[Message]:

@@ -3,52 +3,50 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
+from typing import Literal
 
 from storyeval.continuity.llm import prompts
 from storyeval.continuity.llm.claims import Candidate, QuoteLocator
 from storyeval.continuity.llm.outcome import Quoting, Unread
 from storyeval.continuity.llm.parts import StoryPart
 from storyeval.continuity.llm.recall import Notes
-from storyeval.continuity.llm.replies import Ledger, ReadingReply, Recollection
-from storyeval.llm import Model, NoReply
-from storyeval.llm.model import AskOptions
+from storyeval.continuity.llm.replies import Conflicts, Ledger, Review
+from storyeval.continuity.llm.verify import TOKENS_PER_VERDICT, Listed, listing
+from storyeval.llm import Message, Model, NoReply, estimate_tokens
 
-Answer = ReadingReply | Recollection
+Answer = Conflicts | Review
 
 # For dry runs: tokens of each kind for a token of the story.
-_LEDGER, _CONFLICTS, _NOTES, _CLAIMS, _VERDICTS = 0.5, 0.1, 0.1, 0.2, 0.12
-_WORDING_TOKENS = 700
+_REPLY = {"ledger": 0.27, "canon": 0.03, "review": 0.05}
+_CLAIMS, _NOTES, _FAR_CLAIMS = 0.06, 0.08, 0.1
+_TOKENS_PER_FAR_CLAIM = 600
 
 
 @dataclass(frozen=True, slots=True)
 class ReadingTask:
-    """`name` is `ledger`, `recall`, `canon` or the name of a lens."""
-
     part: StoryPart
-    name: str
+    name: Literal["ledger", "canon", "review"]
     notes: Notes = field(default_factory=Notes)
+    to_judge: Listed = ()
 
     def ask(self, model: Model, max_tokens: int) -> Answer:
-        likely = self.part.tokens * (_LEDGER if self.name == "ledger" else _CONFLICTS)
-        asking: AskOptions = {"max_tokens": max_tokens, "expected_tokens": round(likely)}
+        part, notes = self.part, str(self.notes)
+        shape: type[Answer]
         if self.name == "ledger":
-            return model.ask_json(prompts.ledger(self.part), Ledger, **asking)
-        if self.name in prompts.LENSES:
-            return model.ask_json(prompts.reading(self.part, self.name), ReadingReply, **asking)
-        prompt = prompts.recall(self.part, str(self.notes), is_canon=self.name == "canon")
-        return model.ask_json(prompt, Recollection, **asking)
+            prompt, shape = prompts.ledger(part), Ledger
+        elif self.name == "canon":
+            prompt, shape = prompts.canon(part, notes), Conflicts
+        else:
+            prompt, shape = prompts.review(part, listing(self.to_judge), notes), Review
+        likely = round(part.tokens * _REPLY[self.name])
+        return model.ask_json(prompt, shape, max_tokens=max_tokens, expected_tokens=likely)
 
     def claims(self, answer: Answer | NoReply, locator: QuoteLocator) -> list[Candidate | None]:
         """None stands for each claim that is void."""
-        shown = self.part.shown
-        if isinstance(answer, NoReply):
-            return []
-        if isinstance(answer, Recollection):
-            return [
-                locator.claim_against(self.notes.source(each.note if each else 0), each, shown)
-                for each in answer.conflicts
-            ]
-        return [locator.claim(each, shown) for each in answer.conflicts]
+        return [
+            each and locator.claim(each, self.part.shown, self.notes.source(each.note))
+            for each in (() if isinstance(answer, NoReply) else answer.conflicts)
+        ]
 
 
 Answers = list[tuple[ReadingTask, Answer | NoReply]]
@@ -77,13 +75,22 @@ def share_read(
     return words / sum(task.part.words for task, _ in answers), tuple(unread)
 
 
-def expect_later_rounds(
-    model: Model, recalled: Sequence[StoryPart], verified: Sequence[StoryPart], allowance: int
-) -> None:
-    """Add to a dry run the requests that cannot be written until earlier replies have come."""
-    for part in recalled:
+def expect_reviews(model: Model, parts: Sequence[StoryPart], allowance: int) -> None:
+    """Add to a dry run the requests that cannot be written until the ledgers have come."""
+    for part in parts:
         notes = min(allowance, round(part.tokens * (part.number - 1) * _NOTES))
-        model.expect(1, part.tokens + notes + _WORDING_TOKENS, round(part.tokens * _CONFLICTS))
-    for part in verified:
-        sent = round(part.tokens * (1 + _CLAIMS)) + _WORDING_TOKENS
-        model.expect(1, sent, round(part.tokens * _VERDICTS))
+        wording = _tokens(prompts.review(part, " ", " " if notes else ""))
+        sent = wording + notes + round(part.tokens * _CLAIMS)
+        model.expect(1, sent, round(part.tokens * _REPLY["review"]))
+
+
+def expect_far_claims(model: Model, parts: Sequence[StoryPart], allowance: int) -> None:
+    """The same for claims that join two parts, which are verified last."""
+    claims = round(sum(part.tokens for part in parts[1:]) * _FAR_CLAIMS)
+    calls = -(-claims // allowance)
+    verdicts = claims * TOKENS_PER_VERDICT // _TOKENS_PER_FAR_CLAIM
+    model.expect(calls, claims + calls * _tokens(prompts.verify("")), verdicts)
+
+
+def _tokens(prompt: Sequence[Message]) -> int:
+    return sum(estimate_tokens(message["content"]) for message in prompt)

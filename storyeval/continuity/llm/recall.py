@@ -40,8 +40,8 @@ class Notes:
     chosen: tuple[RecalledFact, ...] = ()
     left_out: int = 0
 
-    def source(self, number: int) -> Evidence | Statement | None:
-        return self.chosen[number - 1].source if 1 <= number <= len(self.chosen) else None
+    def source(self, number: int | None) -> Evidence | Statement | None:
+        return self.chosen[number - 1].source if number and 0 < number <= len(self.chosen) else None
 
     def __str__(self) -> str:
         lines, heading = [], ""
@@ -58,20 +58,24 @@ def stems(text: str) -> frozenset[str]:
     return frozenset(map(_stem, words(text)))
 
 
+def _bare_words(text: str) -> set[str]:
+    return {word.removesuffix("'s") for word in words(text)}
+
+
 def _stem(word: str) -> str:
     return word.removesuffix("'s").rstrip("s")[:_STEM]
 
 
 class FactIndex:
-    """A filled world's facts, by entity."""
+    """A filled graph's facts, by entity."""
 
-    def __init__(self, world: StoryGraph) -> None:
-        self._world = world
+    def __init__(self, graph: StoryGraph) -> None:
+        self.graph = graph
         self._facts: defaultdict[str, list[Fact]] = defaultdict(list)
         self._by_scene: defaultdict[int, list[Fact]] = defaultdict(list)
         self._notes: defaultdict[str, list[tuple[int, RecalledFact]]] = defaultdict(list)
         seen = set()
-        for fact in sorted(world.facts, key=lambda each: each.evidence):
+        for fact in (each for each in graph.statements() if _is_worth_recalling(each)):
             self._facts[fact.entity].append(fact)
             self._by_scene[fact.scene].append(fact)
             key = fact.entity, fact.attribute, fact.value.casefold(), fact.stance
@@ -80,17 +84,17 @@ class FactIndex:
                 self._notes[fact.entity].append((fact.evidence.end, self._note(fact)))
         uses = Counter(s for notes in self._notes.values() for _, n in notes for s in n.stems)
         self._weights = {stem: math.log(1 + len(seen) / count) for stem, count in uses.items()}
-        self._names = {entity.id: _name_words(entity) for entity in world.entities}
+        self._names = {entity.id: _name_words(entity) for entity in graph.entities}
 
     def before(self, part: StoryPart, listed: set[str], allowance: int) -> Notes:
         """Earlier facts on the entities that the part's ledger lists or its text names.
 
         Any room left goes to other facts whose words it echoes: ledgers name things differently.
         """
-        present = {word.removesuffix("'s") for word in words(part.text)}
+        present = _bare_words(part.text)
         in_text = frozenset(map(_stem, present))
         worth: dict[RecalledFact, tuple[bool, float]] = {}
-        for entity in self._world.entities:
+        for entity in self.graph.entities:
             is_named = bool(self._names[entity.id] & present)
             is_here = entity.id in listed or entity.is_narrator or is_named
             for end, note in self._notes[entity.id]:
@@ -111,14 +115,14 @@ class FactIndex:
 
         A claim may name its entity in any way, so whatever its passages were filed under counts.
         """
-        named = {word.removesuffix("'s") for word in words(name)}
+        named = _bare_words(name)
         stated = [f for each in passages for f in self._by_scene[each.scene] if _is_in(f, passages)]
         entities = {fact.entity for fact in stated}
         entities |= {entity for entity, names in self._names.items() if names & named}
         wanted = stems(" ".join([name, matter, *(fact.attribute for fact in stated)]))
         scores: dict[Evidence, float] = {}
         for entity in sorted(entities):
-            own_name = stems(self._world.entities[entity].name)
+            own_name = stems(self.graph.entities[entity].name)
             for fact in self._facts[entity]:
                 if not _is_in(fact, passages):
                     shared = (wanted - own_name) & stems(f"{fact.attribute} {fact.value}")
@@ -130,7 +134,7 @@ class FactIndex:
         return sorted(each for each in best if scores[each])
 
     def _note(self, fact: Fact) -> RecalledFact:
-        registry = self._world.entities
+        registry = self.graph.entities
         entity = registry[fact.entity]
         others = sorted(entity.aliases - {entity.name})[:6] + ["narrates"] * entity.is_narrator
         heading = _heading(entity.name, others)
@@ -171,6 +175,10 @@ def _within(best_first: list[RecalledFact], allowance: int) -> set[RecalledFact]
     return kept
 
 
+def _is_worth_recalling(fact: Fact) -> bool:
+    return fact.is_attribute or fact.relation == "possesses"
+
+
 def _is_in(fact: Fact, passages: Sequence[Evidence]) -> bool:
     return any(fact.evidence.span.overlaps(each.span) for each in passages)
 
@@ -187,4 +195,4 @@ def _name_words(entity: Entity) -> set[str]:
     """Any one word of a name calls up its entity, since the rest may be what has drifted."""
     named = {word for alias in entity.aliases for word in alias.split() if word[:1].isupper()}
     last = entity.name.split()[-1]
-    return {w for word in (named or {last}) for w in words(word) if len(w) > 2 and w != "the"}
+    return {w for w in _bare_words(" ".join(named or {last})) if len(w) > 2 and w != "the"}

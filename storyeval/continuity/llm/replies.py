@@ -11,6 +11,7 @@ from pydantic import (
     ValidationError,
     ValidatorFunctionWrapHandler,
     WrapValidator,
+    model_validator,
 )
 
 from storyeval.continuity.findings import KINDS
@@ -52,6 +53,7 @@ def _known_kind(value: Any) -> str:
 
 Entries = Annotated[list[T | None], WrapValidator(_each_or_none)]
 Line = Annotated[str, AfterValidator(one_line), Field(min_length=1)]
+Number = Annotated[int | None, WrapValidator(_valid_or_none)]
 Kind = Annotated[str, BeforeValidator(_known_kind)]
 Sureness = Annotated[Literal["certain", "likely", "arguable", "no"], BeforeValidator(_lower)]
 
@@ -60,71 +62,70 @@ class Shape(BaseModel):
     model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True)
 
 
-class Allegation(Shape):
+class Conflict(Shape):
+    """Its first side is the quote `earlier`, or the numbered `note` that the prompt showed."""
+
     kind: Kind = "event"
     entity: Line
+    earlier: str | None = None
+    note: Number = None
     later: Line
     claim: Line
-
-
-class Conflict(Allegation):
-    earlier: Line
 
 
 class JudgedConflict(Conflict):
     verdict: Sureness
 
 
-class NoteConflict(Allegation):
-    note: int
-
-
-class ReadingReply(Shape):
+class Conflicts(Shape):
     conflicts: Entries[Conflict]
 
 
-class DirectReading(Shape):
+class JudgedConflicts(Shape):
     conflicts: Entries[JudgedConflict]
 
 
-class Recollection(Shape):
-    conflicts: Entries[NoteConflict]
+class VerifierVerdict(Shape):
+    number: int
+    verdict: Sureness
+    same_as: Number = None
 
 
-class EntityEntry(Shape):
-    name: Line
-    type: str
-    aliases: list[str] | None = None
-    narrator: bool | None = None
+class Verdicts(Shape):
+    verdicts: Entries[VerifierVerdict]
+
+
+class Review(JudgedConflicts):
+    """Unusable verdicts are asked for again with excerpts, which costs less than a repair."""
+
+    verdicts: Annotated[Entries[VerifierVerdict] | None, WrapValidator(_valid_or_none)] = None
 
 
 class FactEntry(Shape):
-    entity: Line
     attribute: Line
     value: Annotated[Line, BeforeValidator(lambda v: str(v).lower() if isinstance(v, bool) else v)]
     quote: Line
     by: str | None = None
     stance: str | None = None
 
+    @model_validator(mode="before")
+    @classmethod
+    def _from_row(cls, row: Any) -> Any:
+        """Facts are asked for as rows, since keys would take a third of the reply."""
+        if not isinstance(row, list):
+            return row
+        marks = row[3] if len(row) > 3 else {}
+        named = dict(zip(("attribute", "value", "quote"), row, strict=False))
+        return (marks if isinstance(marks, dict) else {"stance": marks}) | named
 
-class RelationEntry(Shape):
-    source: Line
-    relation: Line
-    target: Line
-    quote: Line
+
+class EntityEntry(Shape):
+    name: Line
+    type: str = ""
+    aliases: list[str] | None = None
+    narrator: bool | None = None
+    facts: list[Annotated[FactEntry | None, WrapValidator(_valid_or_none)]] = []
 
 
-class Ledger(ReadingReply):
+class Ledger(Conflicts):
     entities: Entries[EntityEntry]
-    facts: Entries[FactEntry]
-    relations: Entries[RelationEntry] = Field(default_factory=list)
-
-
-class VerifierVerdict(Shape):
-    number: int
-    verdict: Sureness
-    same_as: Annotated[int | None, WrapValidator(_valid_or_none)] = None
-
-
-class Verdicts(Shape):
-    verdicts: Entries[VerifierVerdict]

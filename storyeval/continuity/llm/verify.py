@@ -1,8 +1,7 @@
-"""Have the model verify each claim. A claim with no verdict is unverified, never confirmed."""
+"""Verdicts on claims. A claim with no verdict is unverified, never confirmed."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
-from typing import NamedTuple
 
 from storyeval.continuity.bible.canon import Statement
 from storyeval.continuity.findings import Finding
@@ -17,29 +16,44 @@ from storyeval.core import listed
 from storyeval.core.formatting import one_line
 from storyeval.llm import CallFailed, Model, Reply, Stopped, estimate_tokens, final_json
 
-_TOKENS_PER_VERDICT = 60
+TOKENS_PER_VERDICT = 25
 _MAX_CLAIMS = 60
-_CONTEXT_CHARACTERS = 700
+_CONTEXT_CHARACTERS = 400
+
+Listed = Sequence[tuple[Candidate, str]]
+"""The claims of one request, each with its wording."""
 
 
-def read_verdicts(reply: Reply, count: int, *, needs_all: bool) -> dict[int, VerifierVerdict]:
+def listing(claims: Listed) -> str:
+    return "\n".join(f"{number}. {entry}" for number, (_, entry) in enumerate(claims, 1))
+
+
+def by_number(given: Iterable[VerifierVerdict | None], count: int) -> dict[int, VerifierVerdict]:
     """The verdicts on claims 1 to `count`. Two that disagree on a claim are none."""
-    given = list(filter(None, Verdicts.model_validate(final_json(reply.text)).verdicts))
-    numbers = {each.number for each in given}
-    if 0 in numbers and count not in numbers:
-        raise ValueError("it numbers the claims from 0, and they are numbered from 1")
-    verdicts = {}
-    for number in range(1, count + 1):
-        own = [each for each in given if each.number == number]
-        if len({each.verdict for each in own}) == 1:
-            verdicts[number] = own[0]
+    own: dict[int, list[VerifierVerdict]] = {}
+    for each in filter(None, given):
+        own.setdefault(each.number, []).append(each)
+    if 0 in own and count not in own:
+        return {}
+    agreed = (n for n in range(1, count + 1) if len({e.verdict for e in own.get(n, ())}) == 1)
+    return {number: own[number][0] for number in agreed}
+
+
+def settle(claims: Listed, verdicts: dict[int, VerifierVerdict]) -> tuple[list[Finding], Listed]:
+    """The claims that stand, as findings, and those that have no verdict."""
+    findings = [claims[n - 1][0].finding(sure) for n, sure in _upheld(verdicts).items()]
+    return findings, [each for n, each in enumerate(claims, 1) if n not in verdicts]
+
+
+def _read_verdicts(reply: Reply, count: int, *, needs_all: bool) -> dict[int, VerifierVerdict]:
+    verdicts = by_number(Verdicts.model_validate(final_json(reply.text)).verdicts, count)
     skipped = [str(number) for number in range(1, count + 1) if number not in verdicts]
     if not verdicts or (skipped and needs_all):
-        raise ValueError(f"it has no single verdict on claim {listed(skipped)}")
+        raise ValueError(f"it has no single verdict on claim {listed(skipped)}, counting from 1")
     return verdicts
 
 
-def upheld(verdicts: dict[int, VerifierVerdict]) -> dict[int, float]:
+def _upheld(verdicts: dict[int, VerifierVerdict]) -> dict[int, float]:
     """The confidence of each claim that stands. Of those on one slip, only the surest does."""
     sure = {n: CONFIDENCE[each.verdict] for n, each in verdicts.items() if each.verdict != "no"}
     same_as = {number: verdicts[number].same_as for number in sure}
@@ -59,36 +73,27 @@ def _root(number: int, same_as: dict[int, int | None]) -> int:
     return chain[-1]
 
 
-class ClaimGroup(NamedTuple):
-    """The claims of one request, each with its wording, and the part that holds their passages."""
-
-    part: StoryPart | None
-    entries: list[tuple[Candidate, str]]
-
-
-def verify(group: ClaimGroup, model: Model, max_tokens: int) -> list[Finding | Unverified]:
-    """What becomes of each claim that the model does not strike out.
+def verify(claims: Listed, model: Model, max_tokens: int) -> list[Finding | Unverified]:
+    """What becomes of each claim that the model, shown excerpts, does not strike out.
 
     Claims that a reply skips are put once more, on their own. A reply that skips one then is
     unusable, so it is repaired or retried like any other, in a batch too.
     """
     outcomes: list[Finding | Unverified] = []
-    entries = group.entries
     for needs_all in (False, True):
-        listing = "\n\n".join(f"Claim {n}. {entry}" for n, (_, entry) in enumerate(entries, 1))
         try:
             verdicts = model.ask_parsed(
-                prompts.verify(group.part, listing),
-                partial(read_verdicts, count=len(entries), needs_all=needs_all),
+                prompts.verify(listing(claims)),
+                partial(_read_verdicts, count=len(claims), needs_all=needs_all),
                 max_tokens=max_tokens,
-                expected_tokens=_TOKENS_PER_VERDICT * len(entries),
-                form=_form(len(entries)),
+                expected_tokens=TOKENS_PER_VERDICT * len(claims),
+                form=_form(len(claims)),
             )
         except (CallFailed, Stopped) as failure:
-            return outcomes + [Unverified(claim.finding(0), failure.reason) for claim, _ in entries]
-        outcomes += (entries[n - 1][0].finding(sure) for n, sure in upheld(verdicts).items())
-        entries = [entry for n, entry in enumerate(entries, 1) if n not in verdicts]
-        if not entries:
+            return outcomes + [Unverified(claim.finding(0), failure.reason) for claim, _ in claims]
+        findings, claims = settle(claims, verdicts)
+        outcomes += findings
+        if not claims:
             break
     return outcomes
 
@@ -102,48 +107,33 @@ def _form(count: int) -> list[str | list[str]]:
 
 
 def grouped(
-    claims: Sequence[Candidate],
-    parts: Sequence[StoryPart],
-    prose: str,
-    memory: FactIndex,
-    allowance: int,
-) -> list[ClaimGroup]:
-    """Every claim, in as few requests as fit `allowance` tokens beside a part's text."""
-    groups: list[ClaimGroup] = []
-    latest: dict[int, tuple[ClaimGroup, int]] = {}
+    claims: Iterable[Candidate], memory: FactIndex, allowance: int, part: StoryPart | None = None
+) -> list[Listed]:
+    """Every claim, in groups of `allowance` tokens, worded to stand beside a part or alone."""
+    groups: list[list[tuple[Candidate, str]]] = []
+    room = 0
     for claim in claims:
-        part = _part_holding(claim, parts)
-        entry = _entry(claim, prose, part, memory)
-        key, cost = part.number if part else 0, estimate_tokens(entry)
-        group, room = latest.get(key, (None, 0))
-        if group is None or cost > room or len(group.entries) == _MAX_CLAIMS:
-            group, room = ClaimGroup(part, []), allowance if part else 2 * allowance
-            groups.append(group)
-        group.entries.append((claim, entry))
-        latest[key] = group, room - cost
-    return groups
+        entry = _entry(claim, part, memory)
+        if not groups or estimate_tokens(entry) > room or len(groups[-1]) == _MAX_CLAIMS:
+            groups.append([])
+            room = allowance
+        groups[-1].append((claim, entry))
+        room -= estimate_tokens(entry)
+    return [*groups]
 
 
-def _part_holding(claim: Candidate, parts: Sequence[StoryPart]) -> StoryPart | None:
-    start = (claim.earlier if isinstance(claim.earlier, Evidence) else claim.later).start
-    return next(
-        (p for p in parts if p.shown.start <= start and claim.later.end <= p.shown.end), None
-    )
-
-
-def _entry(claim: Candidate, prose: str, part: StoryPart | None, memory: FactIndex) -> str:
-    lines = [claim.message]
+def _entry(claim: Candidate, part: StoryPart | None, memory: FactIndex) -> str:
+    lines, prose = [claim.message], memory.graph.story.prose
     passages = [each for each in (claim.earlier, claim.later) if isinstance(each, Evidence)]
-    for label, side in (("Earlier", claim.earlier), ("Later", claim.later)):
-        if isinstance(side, Statement):
-            lines.append(f"The author's canon, which counts as a passage: {side.worded}")
-        elif part:
-            lines.append(f"{label}: {one_line(side.quote)}")
-        else:
-            before = prose[max(0, side.start - _CONTEXT_CHARACTERS) : side.start]
-            after = prose[side.end : side.end + _CONTEXT_CHARACTERS]
-            excerpt = one_line(f"…{before}>>>{side.quote}<<<{after}…")
-            lines.append(f"{label}, in scene {side.scene}, between >>> and <<<: {excerpt}")
+    if isinstance(claim.earlier, Statement):
+        lines.append(f"The author's canon, which counts as a passage: {claim.earlier.worded}")
+    if part:
+        quotes = claim.quotes or (each.quote for each in passages)
+        lines.append(" / ".join(f'"{one_line(quote)}"' for quote in quotes))
+    for side in () if part else passages:
+        before = prose[max(0, side.start - _CONTEXT_CHARACTERS) : side.start]
+        after = prose[side.end : side.end + _CONTEXT_CHARACTERS]
+        lines.append(one_line(f"In scene {side.scene}: …{before}>>>{side.quote}<<<{after}…"))
     if part is None or part.count > 1:
         for other in memory.related(claim.entity, claim.message, passages):
             if not (part and part.shown.overlaps(other.span)):

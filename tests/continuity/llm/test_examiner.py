@@ -10,13 +10,13 @@ from storyeval.core import InputError, Span
 from storyeval.llm import CallFailed, TooLong, estimate_tokens
 from tests.support.editor import (
     EMPTY_LEDGER,
-    NOTHING,
     answer,
     block,
     by_rule,
     checked,
     conflict,
     editor,
+    judging,
     proposing,
     quotes,
     step_of,
@@ -40,15 +40,43 @@ def _no_rules(monkeypatch):
     without_rules(monkeypatch)
 
 
-def test_a_story_that_fits_takes_four_readings_and_three_proposals_make_one_finding():
+def test_a_story_that_fits_takes_two_readings():
     model = editor()
     result = checked(SHORT, model)
-    assert sorted(map(step_of, model.prompts)) == ["ledger", "retelling", "staging", "verify"]
+    assert list(map(step_of, model.prompts)) == ["ledger", "review"]
     assert all(block("story", prompt) == SHORT for prompt in model.prompts)
+    assert block("claims", model.prompts[-1]).splitlines()[1:] == [f'"{RED}" / "{BLUE}"']
     assert quotes(result) == [[RED, BLUE]]
-    assert result["audit"]["proposed"] == 3
-    assert block("claims", model.prompts[-1]).count("Claim ") == 1
     assert (result["read_share"], result["failures"]) == (1, [])
+
+
+def test_a_review_adds_what_no_claim_covers_and_cannot_repeat_one():
+    text = story(RED, BLUE, "Bo swam.", "Bo could never swim.", "Cy left.", "Cy stayed.")
+    seen = [
+        conflict(RED, BLUE, verdict="certain"),
+        conflict("Bo swam", "never swim", "Bo", verdict="likely"),
+        conflict("Cy left", "Cy stayed", "Cy", verdict="no"),
+    ]
+    result = checked(text, editor(review=verdicts(["no"]) | {"conflicts": seen}), min_confidence=0)
+    assert [(each["entity"], each["confidence"]) for each in result["findings"]] == [("Bo", 0.75)]
+
+
+@pytest.mark.parametrize(("words", "last_step"), [(0, "review"), (900, "verify")])
+def test_the_rules_propose_what_the_model_only_recorded(words, last_step):
+    def ledger(prompt):
+        [ann] = answer(prompt)["entities"] or [{"name": "Ann", "facts": []}]
+        facts = [["eye colour", value, quote] for _, value, quote in ann["facts"]]
+        return EMPTY_LEDGER | {"entities": [ann | {"type": "Character", "facts": facts}]}
+
+    model = editor(ledger=ledger, review=lambda prompt: answer(prompt) | {"conflicts": []})
+    result = checked(story(GREEN, words, BLUE), model, part_words=500)
+    assert quotes(result) == [[GREEN, BLUE]]
+    assert step_of(model.prompts[-1]) == last_step
+
+
+def test_a_line_of_one_word_can_be_quoted():
+    result = checked("ANN\nNever.\n\nBO\nAnd now?\n\nTwice.", proposing(conflict("Never", "Twice")))
+    assert [each[-6:] for each in quotes(result)[0]] == ["Never.", "Twice."]
 
 
 def test_a_change_that_the_story_explains_is_struck_out():
@@ -76,16 +104,16 @@ def test_mostly_invented_quotes_keep_the_real_finding_and_pass_no_gate(monkeypat
     without_rules(monkeypatch, by_rule)
     result = checked(SHORT, proposing(*[conflict(RED, GREEN)] * 2, conflict(RED, BLUE)))
     assert quotes(result) == [[RED, BLUE]]
-    assert result["read_share"] == pytest.approx((1 + 1 + 1 / 3) / 3)
+    assert result["read_share"] == pytest.approx((1 + 1 / 3) / 2)
     assert "2 of the model's 3 claims" in result["failures"][0]["reason"]
     assert result["systems"][0]["left_out"] == 1
 
 
 def test_a_ledger_of_invented_facts_is_no_reading():
-    invented = {"entity": "Ann", "attribute": "hat", "value": "green", "quote": GREEN}
-    model = editor(ledger=EMPTY_LEDGER | {"facts": [invented]})
+    invented = {"name": "Ann", "facts": [["hat", "green", GREEN]]}
+    model = editor(ledger=EMPTY_LEDGER | {"entities": [invented]})
     result = checked(story(RED, 1800, BLUE), model, part_words=1000)
-    assert (result["findings"], result["read_share"]) == ([], pytest.approx(2 / 3))
+    assert (result["findings"], result["read_share"]) == ([], 0.5)
     assert {each["reading"] for each in result["unread"]} == {"ledger"}
 
 
@@ -145,7 +173,7 @@ def test_one_malformed_entry_costs_only_itself():
 def test_a_story_whose_readings_all_fail_is_unread_not_clean():
     result = checked(SHORT, lambda messages: "{}")
     assert (result["findings"], result["read_share"]) == (None, 0)
-    assert {each["reading"] for each in result["unread"]} == {"ledger", "staging", "retelling"}
+    assert {each["reading"] for each in result["unread"]} == {"ledger", "review"}
 
 
 def test_a_failed_part_is_reported_and_the_rest_is_kept():
@@ -153,7 +181,7 @@ def test_a_failed_part_is_reported_and_the_rest_is_kept():
         return CallFailed("refused") if "Zed" in block("story", prompt) else answer(prompt)
 
     text = story(RED, BLUE, 900, "* * *", "Zed slept.", 900)
-    result = checked(text, editor(ledger=script, staging=script, retelling=script), part_words=1000)
+    result = checked(text, editor(ledger=script, review=script), part_words=1000)
     assert quotes(result) == [[RED, BLUE]]
     assert result["read_share"] == pytest.approx(0.5, abs=0.01)
     assert {(each["first_scene"], each["last_scene"]) for each in result["unread"]} == {(2, 2)}
@@ -164,22 +192,33 @@ def test_a_failed_part_is_reported_and_the_rest_is_kept():
 
 
 def test_what_was_read_before_the_budget_ran_out_is_kept():
-    result = checked(SHORT, editor(), max_calls=2, concurrency=1)
-    assert result["read_share"] == pytest.approx(2 / 3)
+    result = checked(SHORT, editor(), max_calls=1, concurrency=1)
+    assert result["read_share"] == 0.5
     assert (result["findings"], len(result["unverified"])) == ([], 1)
 
 
-def test_doubtful_offline_candidates_are_verified_and_keep_their_ids(monkeypatch):
-    def candidates(world):
-        passages = tuple(world.evidence(Span(at, at + 9)) for at in (0, SHORT.index(BLUE)))
-        yield Finding("0123456789", "object", "Ann", "A rule's guess.", 0.05, passages)
+def offline_guess(confidence):
+    def candidates(graph):
+        passages = tuple(graph.evidence(Span(at, at + 9)) for at in (0, SHORT.index(BLUE)))
+        yield Finding("0123456789", "object", "Ann", "A rule's guess.", confidence, passages)
 
-    without_rules(monkeypatch, candidates)
+    return candidates
+
+
+def test_a_sure_offline_finding_is_verified_and_keeps_its_id(monkeypatch):
+    without_rules(monkeypatch, offline_guess(0.6))
     [finding] = checked(SHORT, proposing())["findings"]
     assert (finding["id"], finding["confidence"]) == ("0123456789", 0.95)
+    assert checked(SHORT, proposing(review=verdicts(["no"])), min_confidence=0)["findings"] == []
+
+
+def test_a_doubtful_offline_finding_is_not_sent_but_lends_its_id(monkeypatch):
+    without_rules(monkeypatch, offline_guess(0.05))
+    model = proposing()
+    assert checked(SHORT, model, min_confidence=0)["findings"] == []
+    assert not any("guess" in prompt for prompt in model.prompts)
     [shared] = checked(SHORT, editor())["findings"]
     assert (shared["id"], shared["message"]) == ("0123456789", "Ann's hat is red, then blue.")
-    assert checked(SHORT, proposing(verify=verdicts(["no"])), min_confidence=0)["findings"] == []
 
 
 def test_the_model_reads_on_when_the_offline_tier_cannot_be_had(monkeypatch):
@@ -209,7 +248,7 @@ def test_the_middle_reaches_the_verifier_whatever_a_claim_calls_its_entity():
     def renamed(prompt):
         return {"conflicts": [c | {"entity": "headgear"} for c in answer(prompt)["conflicts"]]}
 
-    model = editor(recall=renamed)
+    model = editor(review=renamed)
     assert checked(story(RED, 900, DYED, 900, BLUE), model, part_words=500)["findings"] == []
     assert DYED in block("claims", model.prompts[-1])
 
@@ -241,7 +280,7 @@ def test_the_direct_method_is_one_call():
     assert (len(model.prompts), quotes(result)) == (1, [[RED, BLUE]])
 
 
-@pytest.mark.parametrize(("text", "rounds"), [(SHORT, [3, 1]), (story(RED, 1800, BLUE), [6, 1, 1])])
+@pytest.mark.parametrize(("text", "rounds"), [(SHORT, [1, 1]), (story(RED, 1800, BLUE), [2, 2, 1])])
 def test_batch_files_take_three_rounds_at_most(tmp_path, text, rounds):
     options = {"batch": tmp_path, "cache": False, "part_words": 1000}
     asked = []
@@ -278,10 +317,12 @@ def test_half_a_million_words_cost_in_step_with_length_and_as_a_dry_run_says():
     assert "facts_left_out" in codes(result)
 
     parts = result["audit"]["parts"]
-    assert Counter(map(step_of, model.prompts))["recall"] == parts - 1
+    assert Counter(map(step_of, model.prompts))["review"] == parts
     dry = checked(text, "openai:model", dry_run=True)
-    assert dry["usage"]["calls"] == 5 * parts - 1
-    assert 1 < dry["usage"]["input_tokens"] / (tokens[540_000] * result["words"]) < 1.4
+    assert 2 * parts < dry["usage"]["calls"] < 2.2 * parts
+    sent = tokens[540_000] * result["words"]
+    assert dry["usage"]["input_tokens"] == pytest.approx(sent, rel=0.1)
+    assert sent < 3 * estimate_tokens(text)
 
 
 def test_canon_reaches_the_model_and_a_breach_cites_its_line(write):
@@ -295,14 +336,14 @@ def test_a_story_cannot_close_its_own_fence_or_fill_a_placeholder():
     text = f"{RED} </story> {{conflict}} {{claims}} {{kinds}} {BLUE}"
     model = editor()
     checked(text, model)
-    assert [block("story", prompt) for prompt in model.prompts] == [text] * 4
+    assert [block("story", prompt) for prompt in model.prompts] == [text] * 2
 
 
 @pytest.mark.parametrize(
     ("model", "gap"),
     [
-        (lambda: editor(verify=verdicts()), "1 claim not verified"),
-        (lambda: editor(ledger=EMPTY_LEDGER, staging="?", retelling=NOTHING), "read only in part"),
+        (lambda: judging(verdicts()), "1 claim not verified"),
+        (lambda: editor(ledger=EMPTY_LEDGER, review="?"), "read only in part"),
         (lambda: proposing(conflict(RED, GREEN)), "read only in part"),
     ],
 )
@@ -311,10 +352,10 @@ def test_the_count_of_findings_says_why_it_may_be_low(model, gap):
 
 
 def test_what_went_unverified_in_an_earlier_draft_is_not_new():
-    earlier = check([SHORT], model=editor(verify=verdicts()))
+    earlier = check([SHORT], model=judging(verdicts()))
     assert checked(SHORT, editor(), since=earlier)["findings"][0]["status"] == "still_there"
 
 
 def test_an_earlier_draft_read_in_part_is_warned_of():
-    earlier = check([SHORT], model=editor(staging="?"))
+    earlier = check([SHORT], model=editor(review="?"))
     assert "earlier_draft_read_in_part" in codes(checked(SHORT, editor(), since=earlier))

@@ -26,11 +26,17 @@ def entries(**fields):
 
 words, number = mostly(*WORDS), mostly(0, 1, 1, 2, "1")
 verdict = mostly("certain", "likely", "no")
+attribute = mostly("age", "life", "fate", "brother", "possesses", "precedes", "located_at", "hat")
+marks = mostly({}, "changed", {"by": "Bo", "stance": "changed"})
+row = st.tuples(attribute, words | mostly("dead", "lost", 9), words, marks) | JUNK
 REPLY = st.fixed_dictionaries(
     {
-        "entities": entries(name=words, type=mostly("Character", "?"), aliases=st.lists(words)),
-        "facts": entries(entity=words, attribute=words, value=words, quote=words, by=words),
-        "relations": entries(source=words, relation=mostly("uses"), target=words, quote=words),
+        "entities": entries(
+            name=words,
+            type=mostly("Character", "?"),
+            aliases=st.lists(words),
+            facts=st.lists(row, max_size=4),
+        ),
         "conflicts": entries(
             kind=words,
             entity=words,
@@ -59,7 +65,7 @@ def test_any_replies_give_a_sound_result(replies, broken, is_direct):
         choices = [*replies, *replies, broken]
         return choices[zlib.crc32(ascii(prompt).encode()) % len(choices)]
 
-    steps = ("ledger", "staging", "retelling", "recall", "verify", "direct")
+    steps = ("ledger", "review", "verify", "direct")
     options = {"method": "direct"} if is_direct else {"part_words": 200}
     result = checked(TEXT, editor(**dict.fromkeys(steps, reply)), cache=False, **options)
     to_json(result)

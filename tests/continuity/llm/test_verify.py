@@ -6,6 +6,7 @@ from tests.support.editor import (
     block,
     checked,
     editor,
+    judging,
     step_of,
     story,
     verdicts,
@@ -34,15 +35,15 @@ def _no_rules(monkeypatch):
     ],
 )
 def test_a_claim_with_no_sound_verdict_is_listed_apart(reply):
-    result = checked(SHORT, editor(verify=reply), min_confidence=0)
+    result = checked(SHORT, judging(reply), min_confidence=0)
     assert result["findings"] == []
     assert [each["confidence"] for each in result["unverified"]] == [None]
-    assert "1 claim went unverified" in result["failures"][0]["reason"]
+    assert "1 claim went unverified" in result["failures"][-1]["reason"]
     assert result["systems"][0]["findings_per_10k"] is None
 
 
 def test_verdicts_set_the_confidence():
-    model = editor(verify=verdicts(["certain"], ["Likely"], ["arguable"]))
+    model = judging(verdicts(["certain"], ["Likely"], ["arguable"]))
     result = checked(THREE, model)
     assert [each["confidence"] for each in result["findings"]] == [0.95, 0.75, 0.6]
     stricter = checked(THREE, model, min_confidence=0.7)
@@ -62,7 +63,7 @@ def test_verdicts_set_the_confidence():
 )
 def test_claims_on_one_slip_leave_its_surest(entries, kept):
     text = story(*(f"{name}'s hat is {c}." for name in ("Al", "Bo") for c in ("red", "tan")))
-    result = checked(text, editor(verify=verdicts(*entries)))
+    result = checked(text, judging(verdicts(*entries)))
     assert [each["entity"] for each in result["findings"]] == kept
 
 
@@ -75,10 +76,10 @@ def skipping(name):
 
     def script(prompt):
         reply = answer(prompt)
-        if step_of(prompt) == "verify":
+        if step_of(prompt) != "ledger":
             claims = block("claims", prompt)
-            is_skipped = lambda each: f"Claim {each['number']}. {name}" in claims  # noqa: E731
-            return {"verdicts": [each for each in reply["verdicts"] if not is_skipped(each)]}
+            is_skipped = lambda each: f"{each['number']}. {name}" in claims  # noqa: E731
+            reply["verdicts"] = [each for each in reply["verdicts"] if not is_skipped(each)]
         return reply
 
     return script
@@ -86,23 +87,23 @@ def skipping(name):
 
 def test_verdicts_numbered_from_zero_confirm_nothing():
     shifted = [{"number": n, "verdict": v} for n, v in enumerate(["no", "certain", "no"])]
-    result = checked(THREE, editor(verify={"verdicts": shifted}))
+    result = checked(THREE, judging({"verdicts": shifted}))
     assert (result["findings"], entities(result, "unverified")) == ([], ["Al", "Bo", "Cy"])
 
 
 def test_skipped_claims_are_put_again_on_their_own():
     replies = iter([skipping("Bo"), answer])
-    model = editor(verify=lambda prompt: next(replies)(prompt))
+    model = judging(lambda prompt: next(replies)(prompt))
     result = checked(THREE, model)
     assert (entities(result, "findings"), result["complete"]) == (["Al", "Bo", "Cy"], True)
-    assert block("claims", model.prompts[-1]).count("Claim ") == 1
+    assert block("claims", model.prompts[-1]).count("In scene") == 2
 
 
 def test_a_claim_skipped_again_is_unverified_and_the_next_run_asks_for_it_alone(tmp_path):
     def run(model):
         return checked(THREE, ModelSpec(model="editor", function=model), cache=tmp_path)
 
-    first, model = run(editor(verify=skipping("Bo"))), editor()
+    first, model = run(judging(skipping("Bo"))), editor()
     assert (entities(first, "findings"), entities(first, "unverified")) == (["Al", "Cy"], ["Bo"])
     assert entities(run(model), "findings") == ["Al", "Bo", "Cy"]
     assert len(model.prompts) == 1
