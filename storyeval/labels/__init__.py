@@ -3,6 +3,7 @@
 - `reader`: `load_labels` reads one table. `columns` has the headers that it accepts, `cells`
   parses scores and winners, and `wide` handles a column for each rater, criterion or system.
 - `prepare`: `prepare_all` reads several tables, and fills in details from the stories.
+  `copies` drops copied rows, and `signatures` keeps unlike labels from being pooled.
 - `select`, `scales`: filter rows, and turn scores outside the scale into failures.
 - `joined`: `join_labels` aligns judges' labels with people's. `judge_tables` names the judges,
   `matching` finds the same story or pair in two tables, and `join` joins one table.

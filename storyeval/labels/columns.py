@@ -66,6 +66,7 @@ LABEL_COLUMNS: dict[LabelKind, Names] = {
         "group": SheetColumn(("group_id", "ranking_id")),
         "system": STORY_COLUMNS["system"],
         "rank": SheetColumn(("ranking", "place")),
+        "text": SheetColumn(),
         **_SHARED,
     },
     "ratings": {
@@ -73,6 +74,7 @@ LABEL_COLUMNS: dict[LabelKind, Names] = {
         "score": SheetColumn(("rating", "value", "grade", "label")),
         "system": STORY_COLUMNS["system"],
         "words": SheetColumn(("word_count", "n_words", "num_words")),
+        "text": SheetColumn(),
         **_SHARED,
     },
 }

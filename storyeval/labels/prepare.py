@@ -2,22 +2,31 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, TypeAlias
 
 import pandas as pd
 
-from storyeval.core import InputError, LabelTable, Note, counted, listed
+from storyeval.core import InputError, LabelTable, Note, counted, listed, option
 from storyeval.core.records import Result
 from storyeval.corpus.api import load
 from storyeval.corpus.ids import prompt_id_of, text_key
 from storyeval.corpus.paths import as_path
 from storyeval.corpus.sources import Source
 from storyeval.corpus.spelling import name_key
-from storyeval.labels.columns import ID_COLUMN, NAME_COLUMNS, choices_by_sheet, read_sheet
-from storyeval.labels.reader import load_labels
-from storyeval.labels.select import unlabelled_rows
+from storyeval.formats.sheet import Sheet, WrongColumnsError
+from storyeval.labels.columns import (
+    ID_COLUMN,
+    LABEL,
+    NAME_COLUMNS,
+    ColumnChoices,
+    choices_by_sheet,
+    read_sheet,
+)
+from storyeval.labels.copies import without_copies
+from storyeval.labels.reader import labels_in, load_labels
+from storyeval.labels.select import as_names, mixes_people_and_machines, unlabelled_rows
 from storyeval.stats.votes import OUTCOMES
 from storyeval.text.words import count_words
 
@@ -36,11 +45,16 @@ def as_sources(tables: Labels | None) -> list[Any]:
 
 
 def load_label_tables(
-    sources: Sequence[Labels], stories: Source | None, columns: Mapping[str, str] | None
+    sources: Sequence[Labels],
+    stories: Source | None,
+    columns: Mapping[str, str] | None,
+    *,
+    people: int | None = None,
 ) -> list[LabelTable]:
     """Read tables and complete them from the stories. Votes gain `outcome`.
 
-    A source that is a list of tables becomes one table.
+    A source that is a list of tables becomes one table, without copied rows. `people` is the
+    position of people's source, where the others are to be compared with it.
     """
     facts = None if stories is None else _story_table(stories)
     parts = [as_sources(source) or [source] for source in sources]
@@ -48,7 +62,8 @@ def load_label_tables(
         paths = Counter(as_path(p).resolve() for p in each if isinstance(p, str | os.PathLike))
         if twice := [path.name for path, count in paths.items() if count > 1]:
             raise InputError(f"{twice[0]} is given twice, and would count double. Give it once.")
-    loaded = _load_all([part for each in parts for part in each], columns or {})
+    is_human = [index == people for index, each in enumerate(parts) for _ in each]
+    loaded = _load_all([part for each in parts for part in each], columns or {}, is_human)
     tables = iter(unify_spellings(loaded, () if facts is None else facts["system"]))
     return [
         _fill_story_details(_concatenate([_prepare(next(tables), facts) for _ in each]))
@@ -127,15 +142,15 @@ def _fill_story_details(table: LabelTable) -> LabelTable:
 def _concatenate(tables: Sequence[LabelTable]) -> LabelTable:
     """Several raters' files as one table. A file that names no rater is one rater."""
     first = tables[0]
-    if len(tables) == 1:
-        return first
     for table in tables:
         if table.kind != first.kind:
             raise InputError(
                 f"{first.source} holds {first.kind} and {table.source} holds {table.kind}. "
                 "Give one kind of label at a time."
             )
-
+    tables = without_copies(tables)
+    if len(tables) == 1:
+        return tables[0]
     raters = [table.source for table in tables]
     if len(set(raters)) < len(raters):
         raters = [f"{source} {number}" for number, source in enumerate(raters, start=1)]
@@ -156,18 +171,71 @@ def _concatenate(tables: Sequence[LabelTable]) -> LabelTable:
     )
 
 
-def _load_all(sources: Sequence[Any], columns: Mapping[str, str]) -> list[LabelTable]:
-    """Read each table with the chosen columns that it has."""
-    if not columns or len(sources) == 1:
-        return [load_labels(source, columns=columns) for source in sources]
-    sources = [list(each) if isinstance(each, Iterator) else each for each in sources]
+def _load_all(
+    sources: Sequence[Any], columns: Mapping[str, str], is_human: Sequence[bool]
+) -> list[LabelTable]:
+    """Read each table with the chosen columns that it has, but people's labels only as theirs."""
+    if len(sources) == 1:
+        return [load_labels(sources[0], columns=columns)]
     sheets = {
         index: read_sheet(each, columns)
         for index, each in enumerate(sources)
         if not isinstance(each, LabelTable | Result)
     }
     shares = dict(zip(sheets, choices_by_sheet(columns, list(sheets.values())), strict=True))
-    return [load_labels(each, columns=shares.get(index)) for index, each in enumerate(sources)]
+    paths = [as_path(s).resolve() if isinstance(s, str | os.PathLike) else None for s in sources]
+    people = [index for index in sheets if is_human[index]]
+
+    def load_one(index: int) -> LabelTable:
+        if index not in sheets:
+            return load_labels(sources[index])
+        sheet, share = sheets[index], shares[index]
+        rivals = [] if is_human[index] else people
+        # People's labels beside a judge's, in a column that was chosen for people's table.
+        theirs = [
+            name
+            for name, chosen in share.items()
+            if (name in LABEL.values() or isinstance(chosen, list))
+            and any(shares[i].get(name) == chosen and _same_rows(sheets[i], sheet) for i in rivals)
+        ]
+        if theirs and not sheet.find("kind"):
+            return _without_choices(sheet, share, theirs)
+        table = labels_in(sheet, share)
+        is_same = bool(theirs) or (paths[index] and paths[index] in [paths[i] for i in rivals])
+        if is_same and not mixes_people_and_machines(table.frame):
+            raise _against_themselves(sheet)
+        return table
+
+    return [load_one(index) for index in range(len(sources))]
+
+
+def _same_rows(one: Sheet, other: Sheet) -> bool:
+    """Whether one holds all the rows of the other, in the columns that both have."""
+    shared = [header for header in one.columns if header in other.columns]
+    first, second = (
+        Counter(zip(*(map(str, sheet.columns[header]) for header in shared), strict=True))
+        for sheet in (one, other)
+    )
+    return first <= second or second <= first
+
+
+def _without_choices(sheet: Sheet, share: ColumnChoices, names: Sequence[str]) -> LabelTable:
+    headers = [header for name in names for header in as_names(share[name])]
+    rest = replace(sheet, columns={h: c for h, c in sheet.columns.items() if h not in headers})
+    try:
+        table = labels_in(rest, {name: each for name, each in share.items() if name not in names})
+    except WrongColumnsError:
+        raise _against_themselves(sheet) from None
+    text = f"{sheet.name}: {listed(map(repr, headers))} is read only as people's labels."
+    return replace(table, notes=(*table.notes, Note.warning("column_left_to_people", text)))
+
+
+def _against_themselves(sheet: Sheet) -> InputError:
+    return InputError(
+        f"{sheet.name} would set people's labels against themselves. Give the judge's labels in "
+        "another table, or mark the rows human and judge in a 'kind' column, or name people's "
+        f"column, as in {option('columns', {'score': 'human'})}."
+    )
 
 
 def _prepare(table: LabelTable, facts: pd.DataFrame | None) -> LabelTable:
@@ -175,10 +243,6 @@ def _prepare(table: LabelTable, facts: pd.DataFrame | None) -> LabelTable:
     notes = [note for note in table.notes if note.is_warning]
     if table.kind == "votes":
         frame["outcome"] = frame["winner"].map(OUTCOMES).astype(float)
-        for side in ("left", "right"):
-            if f"{side}_text" in frame and f"{side}_words" not in frame:
-                texts = frame[f"{side}_text"]
-                frame[f"{side}_words"] = texts.map({t: count_words(t) for t in texts.dropna()})
     if facts is not None:
         sides = ("left", "right") if table.kind == "votes" else ("",)
         unknown = {name for side in sides for name in _fill_from_corpus(frame, facts, side)}
@@ -192,6 +256,10 @@ def _prepare(table: LabelTable, facts: pd.DataFrame | None) -> LabelTable:
                     f"given ({listed(sorted(unknown), 3)}).",
                 )
             )
+    for side in ("left_", "right_", ""):
+        if (texts := frame.get(f"{side}text")) is not None:
+            counts = texts.map({t: count_words(str(t)) for t in texts.dropna().unique()})
+            frame[f"{side}words"] = frame.get(f"{side}words", counts).fillna(counts).astype(float)
     return replace(table, frame=frame, notes=tuple(notes), unlabelled=blank)
 
 

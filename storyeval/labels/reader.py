@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
+from statistics import median
 from typing import TYPE_CHECKING, Any
 
 from storyeval.core import Failure, InputError, LabelTable, Note, counted, listed, option
@@ -20,7 +21,8 @@ from storyeval.core.records import Result
 from storyeval.corpus.ids import prompt_id_of, text_key
 from storyeval.corpus.results import labels_of
 from storyeval.corpus.spelling import canonical_spellings, describe_renamed, spelling_warnings
-from storyeval.formats.sheet import Sheet, WrongColumnsError, as_name
+from storyeval.corpus.story_rows import STORY_COLUMNS
+from storyeval.formats.sheet import Sheet, WrongColumnsError, as_name, is_blank
 from storyeval.labels.cells import NUMBERED_ANSWERS_HINT, Sides, read_numbers, read_winners
 from storyeval.labels.columns import (
     LABEL,
@@ -51,6 +53,7 @@ Columns = dict[str, list[Any]]
 
 _TOTALS = frozenset({"total", "totals", "grandtotal", "sum", "mean", "average", "median"})
 _CLOSING_ROWS = 3
+_MIN_TEXT_CHARACTERS = 80
 
 log = logging.getLogger(__name__)
 
@@ -61,9 +64,17 @@ def load_labels(source: Any, *, columns: ColumnChoices | None = None) -> LabelTa
         return source
     if isinstance(source, Result):
         return labels_of(source)
-    sheet = read_sheet(source, columns or {})
-    chosen, wide = choices_for(sheet, columns or {})
+    return labels_in(read_sheet(source, columns or {}), columns or {})
+
+
+def labels_in(sheet: Sheet, columns: ColumnChoices) -> LabelTable:
+    chosen, wide = choices_for(sheet, columns)
     kind, taken = _detect_wide_kind(sheet, chosen, wide) if wide else _detect_kind(sheet, chosen)
+    if kind != "votes":
+        text = _text_header(sheet, taken)
+        taken.pop("text", None)
+        if text and not (wide and wide.role == "system"):
+            taken["text"] = text
     table = _build(sheet, kind, taken, wide)
     for line in table.notes:
         log.info(line)
@@ -122,6 +133,17 @@ def _detect_wide_kind(
     elif kind == "ratings" and taken.keys().isdisjoint(("story_id", "system")):
         raise _wrong_columns(sheet, "no column says which story was rated")
     return kind, taken
+
+
+def _text_header(sheet: Sheet, taken: Mapping[str, str]) -> str | None:
+    """The column with the rated texts. `story` may hold titles, and `content` a criterion."""
+    if "text" in taken:
+        return None if score_headers(sheet, [taken["text"]]) else taken["text"]
+    for header in filter(None, map(sheet.find, STORY_COLUMNS["text"].aliases)):
+        sizes = [len(str(cell)) for cell in sheet.columns[header] if not is_blank(cell)]
+        if sizes and median(sizes) >= _MIN_TEXT_CHARACTERS:
+            return header
+    return None
 
 
 def _has_sides(votes: Mapping[str, str]) -> bool:
@@ -255,7 +277,12 @@ def _build(
     sheet.note_renamed(taken)
     columns = read_columns(sheet, kind, taken)
     # A column with a standard name that was not taken, such as a blank `system`, would mislead.
-    used = {*taken.values(), *columns, *LABEL_COLUMNS[kind], *chain(*NAME_COLUMNS)}
+    used = {
+        *taken.values(),
+        *columns,
+        *LABEL_COLUMNS[kind].keys() - {"text"},
+        *chain(*NAME_COLUMNS),
+    }
     others = {
         header: [unguard_cell(cell) if isinstance(cell, str) else cell for cell in cells]
         for header, cells in sheet.columns.items()

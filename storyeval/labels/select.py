@@ -7,7 +7,7 @@ import pandas as pd
 
 from storyeval.core import Failure, InputError, LabelTable, Note, counted, listed
 from storyeval.core.formatting import bare_name
-from storyeval.core.label_table import DEFAULT_CRITERION
+from storyeval.core.label_table import DEFAULT_CRITERION, REQUIRED_COLUMNS
 from storyeval.labels.columns import ID_COLUMN
 
 _PAIR = ("pair_id", "rater", "criterion")
@@ -143,7 +143,22 @@ def separate_human_labels(
         _without_kinds(table, "human") if mixes_people_and_machines(table.frame) else table
         for table in tables
     )
-    return [human, *judges]
+    return [human, *(_without_people(table, human, notes) for table in judges)]
+
+
+def _without_people(table: LabelTable, human: LabelTable, notes: list[Note]) -> LabelTable:
+    """A table of everyone's labels, less the raters whose labels are all among people's."""
+    columns = [*REQUIRED_COLUMNS[table.kind], "rater", "criterion"]
+    if table.kind != human.kind or not all("rater" in each.frame for each in (table, human)):
+        return table
+    rows, theirs = (pd.MultiIndex.from_frame(each.frame[columns]) for each in (table, human))
+    is_person = pd.Series(rows.isin(theirs)).groupby(table.frame["rater"].to_numpy()).all()
+    if is_person.all() or not is_person.any():
+        return table
+    people = list(is_person.index[is_person])
+    text = f"{table.source}: left out {listed(people)}, whose labels are people's own."
+    notes.append(Note.info("people_among_judges", text))
+    return _keep_rows(table, lambda rows: rows[~rows["rater"].isin(people)])
 
 
 def _without_kinds(table: LabelTable, *kinds: str) -> LabelTable:

@@ -12,6 +12,7 @@ from storyeval.labels.matching import HumanLabels
 from storyeval.labels.prepare import Labels, as_sources, load_label_tables
 from storyeval.labels.scales import parse_scale
 from storyeval.labels.select import as_names, check_names, systems_in
+from storyeval.labels.signatures import split_by_signature
 from storyeval.stats.resampling import Resampling
 from storyeval.validation import agreement
 from storyeval.validation.agreement import Figures, PairedLabels, one_rater, rows_of
@@ -88,7 +89,8 @@ def validate_judges(
 ) -> ValidateResult:
     """The stage behind `validate`."""
     resampling = Resampling("prompts", options.resamples, context.seed)
-    people, *tables = load_label_tables([human, *as_sources(judge)], stories, options.columns)
+    loaded = load_label_tables([human, *as_sources(judge)], stories, options.columns, people=0)
+    people, *tables = map(split_by_signature, loaded)
     joined = join_labels(
         people,
         tables,

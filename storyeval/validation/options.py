@@ -22,6 +22,7 @@ class ValidateOptions(_TableOptions):
     """Each field is described under `storyeval.validate`."""
 
     own_systems: Mapping[str, str] | None = None
+    lower_is_better: Sequence[str] = ()
     epsilon: float = 0.1
 
     def __post_init__(self) -> None:

@@ -474,7 +474,8 @@ def test_a_sheet_that_spells_out_its_prompts_joins_through_the_stories(stories):
 
 def test_labels_that_are_merged_are_owned_up_to(stories, rng):
     people = rated(stories, rng, "a", 0.5)
-    assert codes(validate([people, people.head(3)], resamples=0))[0] == "repeats_averaged"
+    again = people.head(3).assign(score=1.5)
+    assert codes(validate([people, again], resamples=0))[0] == "repeats_averaged"
     votes = pairs_of(stories)[["system_a", "system_b", "winner"]]
     assert codes(validate(votes, resamples=0))[0] == "no_prompts"
 

@@ -12,6 +12,7 @@ from storyeval.labels.joined import join_labels
 from storyeval.labels.prepare import Labels, as_sources, load_label_tables
 from storyeval.labels.scales import parse_scale
 from storyeval.labels.select import resolve_names, without_systems
+from storyeval.labels.signatures import check_signatures
 from storyeval.stats.predictor import MAX_FOLDS
 from storyeval.stats.resampling import Resampling
 from storyeval.validation.calibration.file import Calibration, read_calibration
@@ -37,7 +38,8 @@ def fit_calibration(
     name, seed = options.name or "calibrated", context.seed
     out, predictions = options.out, options.predictions
     _check_outputs([human, judge, stories], predictor=out, table=predictions)
-    people, *tables = load_label_tables([human, *as_sources(judge)], stories, options.columns)
+    sources = [human, *as_sources(judge)]
+    people, *tables = load_label_tables(sources, stories, options.columns, people=0)
     if predictions and people.kind != "ratings":
         raise InputError(
             f"{people.source} holds {people.kind}, so the fit predicts winners and not ratings. "
@@ -136,4 +138,5 @@ def _require_ratings(tables: list[LabelTable]) -> list[LabelTable]:
                 f"{table.source} holds {table.kind}, and a predictor's inputs are scores of "
                 "single stories. Give tables from `score` or `judge --rubric`."
             )
+        check_signatures(table, [])
     return tables
