@@ -74,6 +74,13 @@ criterion_option = click.option(
     metavar="A,B",
     help="Only these criteria.",
 )
+lower_is_better_option = click.option(
+    "--lower-is-better",
+    multiple=True,
+    callback=comma_list,
+    metavar="A,B",
+    help="Criteria or metrics on which less is better.",
+)
 scale_option = click.option(
     "--scale", metavar="LOW-HIGH", help="Ratings outside it are failures, as in 1-5."
 )

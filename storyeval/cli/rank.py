@@ -27,6 +27,7 @@ _MAX_FULL_BOARDS = 6
 @click.option("--rater", "raters", multiple=True, metavar="NAME", help="Only this rater's labels.")
 @labels.exclude_option
 @labels.scale_option
+@labels.lower_is_better_option
 @click.option("--total", is_flag=True, help="Also rank by the sum of the ratings over criteria.")
 @labels.as_rankings_option
 @labels.resample_option

@@ -43,6 +43,7 @@ def rank(
     raters: Sequence[str] = (),
     exclude_systems: Sequence[str] = (),
     scale: str | tuple[float, float] | None = None,
+    lower_is_better: Sequence[str] = (),
     total: bool = False,
     as_rankings: bool = False,
     controls: bool = True,
@@ -64,6 +65,7 @@ def rank(
         raters: Only these raters' labels.
         exclude_systems: Systems whose stories are left out.
         scale: As in `"1-5"`; ratings outside it are failures.
+        lower_is_better: Criteria or metrics on which less is better.
         total: Add a board of each rater's sum over the criteria.
         as_rankings: Read ratings only for each rater's order of the systems on each prompt.
         controls: Add boards that control for length and for position.
@@ -79,6 +81,7 @@ def rank(
         raters=raters,
         exclude_systems=exclude_systems,
         scale=scale,
+        lower_is_better=lower_is_better,
         total=total,
         as_rankings=as_rankings,
         controls=controls,

@@ -16,6 +16,7 @@ class RankOptions:
     raters: Sequence[str] = ()
     exclude_systems: Sequence[str] = ()
     scale: str | tuple[float, float] | None = None
+    lower_is_better: Sequence[str] = ()
     total: bool = False
     as_rankings: bool = False
     controls: bool = True
