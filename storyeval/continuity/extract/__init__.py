@@ -8,6 +8,7 @@ grammar, lexicon                    questions about a sentence, and word lists
 """
 
 from storyeval.continuity.extract.reading import Reading
+from storyeval.continuity.extract.statements import add_statements
 from storyeval.continuity.graph.story_graph import StoryGraph
 from storyeval.core import Story
 from storyeval.text.parsing import parse
@@ -16,4 +17,5 @@ from storyeval.text.parsing import parse
 def extract(story: Story) -> StoryGraph:
     """Read the whole story. Raises InputError if spaCy's English model cannot be had."""
     reading = Reading(StoryGraph(story), parse(story.prose))
+    add_statements(reading)
     return reading.graph

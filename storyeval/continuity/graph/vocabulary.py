@@ -1,13 +1,17 @@
 """The attributes that both extractors state and that rules compare, each declared once."""
 
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
 
+from storyeval.core.resources import packaged_toml
 from storyeval.text.words import words
 
 TIME_PASSES = "time passes"
 """The attribute of a change of `facts.STORY`. Its value is a number of years."""
+NONE = "none"
+"""The value of `children`, `siblings` or `spouse` for someone who is said to have none."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -15,10 +19,10 @@ class Attribute:
     name: str
     kind: str
     """The kind of finding that a clash makes."""
-    scale: Mapping[str, str] = field(default_factory=dict)
-    """Classes of value that exclude each other, each with its other words. A word may be in two.
+    scale: str = ""
+    """The table of scales.toml that has its values, or a number's units.
 
-    Without a scale, two values exclude each other if they share no word.
+    Without one, two values exclude each other if they share no word.
     """
     is_lasting: bool = True
     """If not, it changes without a word, so only values for one occasion can clash."""
@@ -27,67 +31,48 @@ class Attribute:
     years_to_change: float | None = None
     """So much time passing accounts for any difference."""
 
+    @property
+    def words(self) -> dict[str, frozenset[str]]:
+        """Each word of the scale, with the classes that it belongs to."""
+        return _classes_by_word(self.scale)
+
     def classes(self, value: str) -> frozenset[str]:
         """What a value is compatible with. It is empty if the value is not on the scale."""
-        if self.is_number:
-            return frozenset(re.findall(r"\d+", value)[:1])
-        said = frozenset(words(value))
+        said = words(value.replace("-", " "))
         if not self.scale:
-            return said - {"a", "an", "the", "of"}
-        return frozenset(name for name, like in self.scale.items() if said & {name, *like.split()})
+            return frozenset(said) - {"a", "an", "the", "of"}
+        return frozenset(name for word in said for name in self.words.get(word, ()))
 
     def excludes(self, one: str, other: str) -> bool:
+        if self.has_many:
+            return False
         first, second = self.classes(one), self.classes(other)
-        return bool(first and second) and not self.has_many and first.isdisjoint(second)
+        if self.is_number:
+            return (first == second or not self.scale) and _are_apart(one, other)
+        return bool(first and second) and first.isdisjoint(second)
 
 
-_COLOURS = {
-    "black": "ebony jet raven onyx obsidian inky charcoal sable",
-    "white": "ivory cream snowy pearl alabaster",
-    "grey": "gray silver slate charcoal ashen pewter gunmetal silvery",
-    "red": "crimson scarlet ruby maroon burgundy vermilion cherry reddish",
-    "pink": "magenta fuchsia rosy",
-    "orange": "amber tangerine",
-    "yellow": "gold golden mustard amber",
-    "green": "emerald jade olive lime teal turquoise hazel",
-    "blue": "navy azure sapphire cobalt indigo cerulean teal turquoise cyan",
-    "purple": "violet lavender lilac indigo plum mauve magenta",
-    "brown": "tan chestnut chocolate beige khaki hazel amber russet",
-}
-_HAIR_COLOURS = {
-    "black": "ebony jet raven dark inky",
-    "brown": "chestnut brunette dark auburn mousy chocolate",
-    "red": "ginger auburn copper crimson scarlet strawberry russet reddish coppery redhead",
-    "blond": "blonde golden gold fair flaxen yellow sandy platinum honey strawberry",
-    "grey": "gray white silver silvery grizzled snowy platinum",
-}
-_EYE_COLOURS = {
-    "blue": "azure sapphire cobalt cerulean",
-    "grey": "gray silver slate",
-    "green": "emerald jade hazel",
-    "brown": "dark chocolate hazel amber black",
-    "amber": "gold golden yellow",
-    "violet": "purple",
-}
-_MATERIALS = {
-    "wood": "wooden oak oaken pine mahogany walnut cedar teak maple birch rosewood bamboo",
-    "iron": "steel metal metallic",
-    "tin": "metal metallic aluminium aluminum pewter",
-    "brass": "bronze metal metallic",
-    "copper": "bronze metal metallic",
-    "silver": "metal metallic chrome platinum",
-    "gold": "golden metal metallic gilt",
-    "stone": "marble granite soapstone limestone sandstone slate basalt obsidian jade",
-    "glass": "crystal crystalline",
-    "china": "porcelain ceramic clay earthenware terracotta",
-    "plastic": "vinyl acrylic",
-    "paper": "cardboard parchment",
-    "leather": "suede calfskin",
-    "wool": "woollen woolen tweed cashmere cloth fabric flannel",
-    "cotton": "linen canvas denim cloth fabric flannel muslin burlap",
-    "silk": "silken satin velvet cloth fabric",
-    "bone": "ivory",
-}
+def bounds(value: str) -> tuple[float, float] | None:
+    """The least and the greatest number in a value such as "43" or "40 to 49"."""
+    numbers = [float(each) for each in re.findall(r"\d+(?:\.\d+)?", value.replace(",", ""))]
+    return (min(numbers), max(numbers)) if numbers else None
+
+
+def _are_apart(one: str, other: str) -> bool:
+    """By more than 1, since people round, and have birthdays."""
+    first, second = bounds(one), bounds(other)
+    return bool(first and second and max(first[0] - second[1], second[0] - first[1]) > 1)
+
+
+@cache
+def _classes_by_word(scale: str) -> dict[str, frozenset[str]]:
+    tables: dict[str, Any] = packaged_toml("storyeval.continuity.graph", "scales.toml")
+    found: dict[str, frozenset[str]] = {}
+    for name, alike in tables.get(scale, {}).items():
+        for word in (name, *alike.split()):
+            found[word] = found.get(word, frozenset()) | {name}
+    return found
+
 
 KIN = {
     **dict.fromkeys(("mother", "father"), ("daughter", "son")),
@@ -98,30 +83,47 @@ KIN = {
     **dict.fromkeys(("niece", "nephew"), ("aunt", "uncle")),
     **dict.fromkeys(("grandmother", "grandfather"), ("granddaughter", "grandson")),
     **dict.fromkeys(("granddaughter", "grandson"), ("grandmother", "grandfather")),
+    **dict.fromkeys(("girlfriend", "boyfriend"), ("girlfriend", "boyfriend")),
     "cousin": ("cousin",),
 }
 """If B is A's (key), A is one of these to B. The edge runs from A to B."""
+
+MARKS = ("scar", "tattoo", "birthmark", "injury", "loss")
+"""Their values are parts of the body, such as "left cheek"."""
+
+HOMES = ("place of origin", "home state", "home country", "home region", "childhood home")
 
 FATES = ("destroyed", "thrown away", "lost", "given up")
 
 ATTRIBUTES = {
     each.name: each
     for each in (
-        Attribute("eye colour", "appearance", _EYE_COLOURS),
-        Attribute("hair colour", "appearance", _HAIR_COLOURS, years_to_change=1),
-        Attribute("beard colour", "appearance", _HAIR_COLOURS, years_to_change=1),
-        Attribute("hair length", "appearance", {"long": "", "short": ""}, years_to_change=0.25),
-        Attribute("hair texture", "appearance", {"straight": "", "curly": ""}, years_to_change=1),
-        Attribute("height", "appearance", {"tall": "", "short": ""}, years_to_change=2),
-        Attribute("build", "appearance", {"thin": "slim", "fat": "stout"}, years_to_change=0.5),
-        Attribute("age", "age", is_number=True, years_to_change=0.5),
-        Attribute("trade", "occupation", years_to_change=1),
-        Attribute("rank", "occupation", years_to_change=1),
-        Attribute("place of origin", "place"),
-        Attribute("colour", "object", _COLOURS),
-        Attribute("material", "object", _MATERIALS),
-        Attribute("life", "life_status", {"alive": "living", "dead": ""}, is_lasting=False),
+        Attribute("eye colour", "appearance", "eye_colours"),
+        Attribute("hair colour", "appearance", "hair_colours", years_to_change=1),
+        Attribute("beard colour", "appearance", "hair_colours", years_to_change=1),
+        Attribute("hair length", "appearance", "hair_lengths", years_to_change=0.1),
+        Attribute("hair texture", "appearance", "hair_textures", years_to_change=1),
+        Attribute("height", "appearance", "heights", years_to_change=2),
+        Attribute("build", "appearance", "builds", years_to_change=0.5),
+        Attribute("better hand", "appearance", "sides"),
+        *(Attribute(mark, "appearance", "limbs", has_many=True) for mark in MARKS),
+        Attribute("age", "age", is_number=True, years_to_change=1),
+        Attribute("trade", "occupation", "trades", years_to_change=1),
+        Attribute("rank", "occupation", "ranks", years_to_change=1),
+        *(Attribute(home, "place") for home in HOMES),
+        Attribute("nationality", "place"),
+        Attribute("colour", "object", "colours"),
+        Attribute("material", "object", "materials"),
+        Attribute("shape", "object", "shapes"),
+        *(
+            Attribute(size, "quantity", "units", is_number=True)
+            for size in ("length", "width", "depth", "measured height")
+        ),
+        Attribute("life", "life_status", is_lasting=False),
         Attribute("fate", "possession", is_lasting=False, has_many=True),
+        Attribute("children", "kinship", has_many=True, years_to_change=0.5),
+        Attribute("spouse", "kinship", has_many=True, years_to_change=0.1),
+        Attribute("siblings", "kinship", has_many=True),
         *(Attribute(kin, "kinship", has_many=True) for kin in KIN),
     )
 }

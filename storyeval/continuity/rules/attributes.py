@@ -1,49 +1,106 @@
 """One entity, one attribute, and two values that exclude each other."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from storyeval.continuity.graph.facts import Fact
 from storyeval.continuity.graph.story_graph import StoryGraph
-from storyeval.continuity.graph.vocabulary import ATTRIBUTES, Attribute
-from storyeval.continuity.rules.rule import (
-    Conflict,
-    asserted,
-    changes,
-    rule,
-    sentence,
-    years_between,
-)
+from storyeval.continuity.graph.vocabulary import ATTRIBUTES, HOMES, MARKS
+from storyeval.continuity.rules.rule import Conflict, asserted, is_explained, rule, sentence
+
+_SIDES = ATTRIBUTES["better hand"]
 
 
 @rule(kind="appearance", example="Ann's eyes are green, and later brown.", real=0, total=0)
-def two_values(graph: StoryGraph) -> Iterator[Conflict]:
+def two_looks(graph: StoryGraph) -> Iterator[Conflict]:
+    return _two_values(graph, "appearance")
+
+
+@rule(kind="object", example="The lantern is brass, and later tin.", real=0, total=0)
+def two_descriptions(graph: StoryGraph) -> Iterator[Conflict]:
+    return _two_values(graph, "object")
+
+
+@rule(kind="occupation", example="Tom is the baker, and later the smith.", real=0, total=0)
+def two_trades(graph: StoryGraph) -> Iterator[Conflict]:
+    return _two_values(graph, "occupation")
+
+
+@rule(kind="place", example="Ann was born in Leeds, and later in York.", real=0, total=0)
+def two_origins(graph: StoryGraph) -> Iterator[Conflict]:
+    for earlier, later in _clashes(graph, "place"):
+        topic = HOMES[0] if later.attribute in HOMES else later.attribute
+        about = (graph.entities[later.entity].key, topic, earlier.value, later.value)
+        yield _conflict(graph, earlier, later, about)
+
+
+@rule(kind="age", example="Ann is 19, and later 26, though no years pass.", real=0, total=0)
+def two_ages(graph: StoryGraph) -> Iterator[Conflict]:
+    for earlier, later in _clashes(graph, "age"):
+        who = graph.entities[later.entity]
+        told = f"{who.name} is {earlier.value} years old, and later {later.value}"
+        yield _conflict(graph, earlier, later, (who.key, earlier.value, later.value), told)
+
+
+@rule(kind="quantity", example="The hall is 40 feet long, and later 90.", real=0, total=0)
+def two_sizes(graph: StoryGraph) -> Iterator[Conflict]:
+    for earlier, later in _clashes(graph, "quantity"):
+        unit = min(ATTRIBUTES[later.attribute].classes(later.value), default="")
+        yield _conflict(graph, earlier, later, (unit, earlier.value, later.value))
+
+
+@rule(kind="appearance", example="Tom limps on his left leg, then his right.", real=0, total=0)
+def two_sides(graph: StoryGraph) -> Iterator[Conflict]:
+    def limb(fact: Fact) -> str:
+        return min(ATTRIBUTES[fact.attribute].classes(fact.value), default="")
+
+    histories: defaultdict[tuple[str, str, str], list[Fact]] = defaultdict(list)
+    for fact in asserted(graph, *MARKS):
+        mark = "injury" if fact.attribute == "loss" else fact.attribute
+        if limb(fact) and _SIDES.classes(fact.value):
+            histories[fact.entity, mark, limb(fact)].append(fact)
+    for history in histories.values():
+        for earlier, later in _departures(graph, history, _SIDES.excludes):
+            who = graph.entities[later.entity]
+            told = f"{who.name}'s {later.attribute} is on the {earlier.value}, and later on the {later.value}"
+            about = (who.key, f"side of the {later.attribute} ({limb(later)})", "left", "right")
+            yield _conflict(graph, earlier, later, about, told)
+
+
+def _two_values(graph: StoryGraph, kind: str) -> Iterator[Conflict]:
+    for earlier, later in _clashes(graph, kind):
+        values = (min(ATTRIBUTES[later.attribute].classes(each.value)) for each in (earlier, later))
+        about = (graph.entities[later.entity].key, later.attribute, *values)
+        yield _conflict(graph, earlier, later, about)
+
+
+def _clashes(graph: StoryGraph, kind: str) -> Iterator[tuple[Fact, Fact]]:
     histories: defaultdict[tuple[str, str], list[Fact]] = defaultdict(list)
-    for later in asserted(graph, *ATTRIBUTES):
-        attribute, history = ATTRIBUTES[later.attribute], histories[later.entity, later.attribute]
-        if earlier := next((each for each in history if _clash(graph, each, later)), None):
-            entity = graph.entities[later.entity]
-            told = f"{entity.name}'s {attribute.name} is {earlier.value}, then {later.value}"
-            values = (min(attribute.classes(each.value)) for each in (earlier, later))
-            about = (entity.key, attribute.name, *values)
-            passages = (earlier.evidence, later.evidence)
-            yield Conflict(entity.name, sentence(told), passages, about, attribute.kind)
-        history.append(later)
+    for fact in asserted(graph, *(name for name, each in ATTRIBUTES.items() if each.kind == kind)):
+        is_past = fact.stance.remembered and ATTRIBUTES[fact.attribute].years_to_change is not None
+        if not is_past:
+            histories[fact.entity, fact.attribute].append(fact)
+    for (_, name), history in histories.items():
+        yield from _departures(graph, history, ATTRIBUTES[name].excludes)
 
 
-def _clash(graph: StoryGraph, earlier: Fact, later: Fact) -> bool:
-    attribute = ATTRIBUTES[later.attribute]
-    if earlier.evidence == later.evidence or not attribute.excludes(earlier.value, later.value):
-        return False
-    if earlier.time and earlier.time == later.time:
-        return True
-    return attribute.is_lasting and not _is_explained(graph, attribute, earlier, later)
+def _departures(
+    graph: StoryGraph, history: list[Fact], excludes: Callable[[str, str], bool]
+) -> Iterator[tuple[Fact, Fact]]:
+    """The first statement that agrees with none before it, and the latest of those."""
+    for place, later in enumerate(history[1:], 1):
+        if all(excludes(each.value, later.value) for each in history[:place]):
+            earlier = history[place - 1]
+            if not is_explained(graph, earlier, later):
+                yield earlier, later
+            return
 
 
-def _is_explained(graph: StoryGraph, attribute: Attribute, earlier: Fact, later: Fact) -> bool:
-    if changes(graph, later.entity, earlier, later, attribute.name):
-        return True
-    if attribute.years_to_change is None:
-        return False
-    is_another_time = any(each.stance.remembered or each.time for each in (earlier, later))
-    return is_another_time or years_between(graph, earlier, later) >= attribute.years_to_change
+def _conflict(
+    graph: StoryGraph, earlier: Fact, later: Fact, about: tuple[str, ...], told: str = ""
+) -> Conflict:
+    name = graph.entities[later.entity].name
+    if not told and ATTRIBUTES[later.attribute].kind in ("object", "quantity"):
+        told = f"the {later.attribute} of {name} is {earlier.value}, and later {later.value}"
+    told = told or f"{name}'s {later.attribute} is {earlier.value}, and later {later.value}"
+    return Conflict(name, sentence(told), (earlier.evidence, later.evidence), about)

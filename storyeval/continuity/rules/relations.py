@@ -6,8 +6,15 @@ import networkx as nx
 
 from storyeval.continuity.graph.facts import Fact
 from storyeval.continuity.graph.story_graph import StoryGraph
-from storyeval.continuity.graph.vocabulary import KIN
-from storyeval.continuity.rules.rule import Conflict, asserted, changes, rule, sentence
+from storyeval.continuity.graph.vocabulary import KIN, NONE
+from storyeval.continuity.rules.rule import (
+    Conflict,
+    asserted,
+    changes,
+    is_explained,
+    rule,
+    sentence,
+)
 
 
 @rule(kind="kinship", example="Tom is Ann's brother, and later her cousin.", real=0, total=0)
@@ -25,6 +32,24 @@ def two_kinships(graph: StoryGraph) -> Iterator[Conflict]:
         )
         about = (graph.entities[later.node].key, earlier.attribute, later.attribute)
         yield _conflict(later.value, f"{was}, but later {now}", earlier, later, about)
+
+
+@rule(kind="kinship", example="Ann has no children, and later a daughter.", real=0, total=0)
+def denied_relative(graph: StoryGraph) -> Iterator[Conflict]:
+    facts = asserted(graph, "children", "siblings", "spouse")
+    for denial in (each for each in facts if each.value == NONE):
+        for had in facts:
+            if (had.entity, had.attribute) != (
+                denial.entity,
+                denial.attribute,
+            ) or had.value == NONE:
+                continue
+            earlier, later = sorted((denial, had), key=lambda each: each.evidence)
+            if not is_explained(graph, earlier, later):
+                who = graph.entities[had.entity]
+                told = f"{who.name} has a {had.value}, and is also said to have no {had.attribute}"
+                yield _conflict(who.name, told, earlier, later, (who.key, had.value))
+            break
 
 
 @rule(kind="possession", example="The key is lost, and later Ann uses it.", real=0, total=0)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from storyeval.continuity.graph.facts import STORY, Evidence, Fact
 from storyeval.continuity.graph.story_graph import StoryGraph
-from storyeval.continuity.graph.vocabulary import TIME_PASSES
+from storyeval.continuity.graph.vocabulary import ATTRIBUTES, TIME_PASSES
 
 MIN_SURENESS = 0.8
 
@@ -65,8 +65,20 @@ def changes(graph: StoryGraph, entity: str, earlier: Fact, later: Fact, *topics:
     ]
 
 
-def years_between(graph: StoryGraph, earlier: Fact, later: Fact) -> float:
-    return sum(float(each.value) for each in changes(graph, STORY, earlier, later, TIME_PASSES))
+def is_explained(graph: StoryGraph, earlier: Fact, later: Fact) -> bool:
+    """The story accounts for a difference in this attribute, or the writer has both in view."""
+    attribute = ATTRIBUTES[later.attribute]
+    if earlier.evidence.end > later.evidence.start:
+        return True
+    if earlier.time and later.time and (earlier.time == later.time or not attribute.is_lasting):
+        return earlier.time != later.time
+    if not attribute.is_lasting or changes(graph, later.entity, earlier, later, attribute.name):
+        return True
+    if attribute.years_to_change is None:
+        return False
+    passing = changes(graph, STORY, earlier, later, TIME_PASSES)
+    years = sum(float(each.value) for each in passing)
+    return earlier.time != later.time or years >= attribute.years_to_change
 
 
 def sentence(text: str) -> str:

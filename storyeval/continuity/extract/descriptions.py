@@ -1,0 +1,150 @@
+"""The words that describe a noun, and the person whom a description is of."""
+
+from collections.abc import Iterable
+from itertools import groupby
+
+from storyeval.continuity.extract import lexicon
+from storyeval.continuity.extract.grammar import (
+    DASHES,
+    SUBJECTS,
+    conjuncts,
+    determiner,
+    equated,
+    first_conjunct,
+    is_hyphenated_to_next,
+    modifiers,
+    nearby,
+    objects_of,
+    possessor,
+    predicated_of,
+    subject_of,
+)
+from storyeval.continuity.extract.reading import Reading
+from storyeval.continuity.graph.vocabulary import ATTRIBUTES
+from storyeval.text.syntax import Token
+
+PAUSES = (",", ":", "(", *DASHES)
+
+_FILLERS = ("DT", "JJ", "RB", "VBG", "VBN", "HYPH")
+_FIGURES = ("frame", "figure", "build", "body", "form", "silhouette", "stature")
+_STAND_INS = ("orb", "pool", "shade", "colour", "color")
+_CAUSES = ("with", "from", "in", "under", "against", "for")
+
+
+def describers(noun: Token) -> list[Token]:
+    """Before it, after "is" or "made of", or set off behind it: "her eyes, a pale green,"."""
+    found = modifiers(noun)
+    verbs = [child for child in noun.children if child.dep in ("acl", "relcl")]
+    for verb in (*verbs, noun.head) if noun.dep in SUBJECTS else verbs:
+        if verb.lemma in lexicon.words("cues.linking") and subject_of(verb) is noun:
+            made_of = objects_of(verb, "of", *(() if verb.lemma == "be" else ("from", "in")))
+            for word in (
+                *(c for c in verb.children if c.dep in ("acomp", "attr", "oprd")),
+                *made_of,
+            ):
+                found += conjuncts(word)
+                if word.lemma in _STAND_INS:
+                    found += [*modifiers(word), *objects_of(word, "of")]
+    return list(dict.fromkeys([*found, *_set_off_after(noun)]))
+
+
+def _set_off_after(noun: Token) -> list[Token]:
+    """An adjective that follows a pause and belongs to no other noun."""
+    for word in nearby(noun, 0, 8)[2:] if noun.after.text in PAUSES else ():
+        is_last = word.after.lemma in (*_STAND_INS, "and", "as") or word.after.tag in (
+            ",",
+            ".",
+            ":",
+        )
+        if is_last and word.tag in ("JJ", "NN") and determiner(word) != "definite":
+            return [each for each in conjuncts(word) if not each.child("det", "poss")] or [word]
+        if word.tag not in _FILLERS:
+            break
+    return []
+
+
+def values_among(words: Iterable[Token], attribute: str) -> list[Token]:
+    """The words that give the attribute its value. In "dark blue", only the last does."""
+    known = ATTRIBUTES[attribute].words
+    return [
+        word
+        for word in words
+        if word.lower in known
+        and word.after.lower not in known
+        and not _is_passing(word)
+        and (
+            not is_hyphenated_to_next(word)
+            or word.neighbour(2).lower in (*known, *lexicon.words("cues.all_over"))
+        )
+    ]
+
+
+def _is_passing(word: Token) -> bool:
+    """A look that has a cause: "white with dust", "red from crying", "gold in the lamplight"."""
+    return word.after.lower in _CAUSES and word.dep != "amod"
+
+
+def is_taken_for_granted(word: Token) -> bool:
+    """As in "her green eyes", but not "her eyes were green" or "she had green eyes"."""
+    is_had = word.head.dep == "dobj" and word.head.head.lemma == "have"
+    return first_conjunct(word).dep not in ("acomp", "attr", "oprd") and not is_had
+
+
+def bearer_of(reading: Reading, token: Token) -> Token | None:
+    """The mention of whoever has this feature, or is described by this adjective."""
+    if token.is_noun and (owner := possessor(token)):
+        is_inherited = token.dep == "dobj" and token.head.lemma in ("have", "inherit")
+        return subject_of(token.head) if is_inherited and owner.is_noun else owner
+    token = first_conjunct(token)
+    head = token.head
+    if token.is_noun and (owner := possessor(token)):
+        return owner  # Ann's low voice and grey eyes
+    if token.dep == "amod" and head.lemma in _FIGURES:
+        return head.child("poss")
+    if token.dep == "pobj" and head.lower == "of":
+        return bearer_of(reading, head.head)  # a shock of red hair
+    if token.dep == "pobj" and head.lower == "with":
+        return described(reading, head.head)
+    if token.dep == "dobj" and head.lemma == "have":
+        return subject_of(head)
+    if token.dep in ("amod", "appos"):
+        return described(reading, head)
+    return predicated_of(token)
+
+
+def described(reading: Reading, word: Token) -> Token | None:
+    """The plainest mention of whoever a word such as "widow" or "tall" stands for or is said of."""
+    if word.lemma == "be":
+        return subject_of(word)
+    if word.tag == "JJ":
+        return predicated_of(word)
+    if reading.is_name(word):
+        return word
+    others = (*equated(word), predicated_of(word), name_beside(reading, word), word)
+    return next((each for each in others if reading.person(each)), None)
+
+
+def name_beside(reading: Reading, token: Token) -> Token | None:
+    """The name in a run of phrases set off by commas, which the parser seldom ties together.
+
+    In "Ann Orr, a widow, sixty years old, ..." and "a cook, a tall man named Orr", it is Orr.
+    """
+    runs = groupby(nearby(token, 24, 12), key=lambda word: word.text in PAUSES)
+    phrases = [list(words) for is_pause, words in runs if not is_pause]
+    place = next(at for at, phrase in enumerate(phrases) if token in phrase)
+    opening = [word for word in phrases[place] if word.index < token.index]
+    if _has_verb(opening) or phrases[place][0].tag in ("CC", "IN"):
+        return None
+    for phrase in reversed(phrases[max(0, place - 3) : place]):
+        if reading.is_name(phrase[-1]) and reading.person(phrase[-1]):
+            is_alone = all(word.text[0].isupper() or word.dep == "punct" for word in phrase)
+            return phrase[-1] if is_alone or phrase[-1].before.lower == "named" else None
+        if _has_verb(phrase):
+            break
+    following = phrases[place + 1] if place + 1 < len(phrases) else []
+    named = next((word.after for word in following if word.lower == "named"), None)
+    return named if named and following[0].lower in ("a", "an") else None
+
+
+def _has_verb(words: Iterable[Token]) -> bool:
+    return any(word.tag in ("VBD", "VBZ", "VBP", "MD") for word in words)

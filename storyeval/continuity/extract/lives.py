@@ -1,0 +1,134 @@
+"""The facts of a life: trade, rank, place of origin and death."""
+
+from collections.abc import Iterator
+
+from storyeval.continuity.extract import lexicon
+from storyeval.continuity.extract.claims import Claim
+from storyeval.continuity.extract.descriptions import described
+from storyeval.continuity.extract.grammar import (
+    conjuncts,
+    first_conjunct,
+    is_growing_up,
+    is_perfect,
+    nearby,
+    objects_of,
+    preposition_of,
+    subject_of,
+    verb_of,
+)
+from storyeval.continuity.extract.reading import Reading
+from storyeval.continuity.graph.vocabulary import ATTRIBUTES
+from storyeval.text.syntax import Token
+
+# A town may lie in the state or country that another passage names, so each is an attribute.
+_ORIGINS: dict[str | None, str] = {
+    "states": "home state",
+    "countries": "home country",
+    "regions": "home region",
+}
+
+
+def read_lives(reading: Reading) -> Iterator[Claim]:
+    yield from _trades(reading)
+    yield from _ranks(reading)
+    yield from _origins(reading)
+    yield from _deaths(reading)
+
+
+def _trades(reading: Reading) -> Iterator[Claim]:
+    trades = ATTRIBUTES["trade"].words
+    for noun in filter(_names_a_trade, reading.uses(trades)):
+        # "A doctor and a pilot" is one statement.
+        first = first_conjunct(noun)
+        joined = [each.lemma for each in conjuncts(first) if each.lemma in trades]
+        value = " and ".join(joined) if first.lemma in trades else noun.lemma
+        verb = verb_of(noun)
+        is_former = (verb is not None and is_perfect(verb) and noun.dep != "appos") or any(
+            word.lower in lexicon.words("lives.not_now") for word in nearby(noun, 4, 2)
+        )
+        mention = noun.after if reading.is_name(noun.after) else described(reading, noun)
+        if mention is not noun:
+            given = first.dep in ("appos", "compound")
+            yield Claim(mention, "trade", value, noun, given, is_past=is_former)
+
+
+def _names_a_trade(noun: Token) -> bool:
+    """Not a title, "the cook's hat", "a pilot light" or "the architect of her ruin"."""
+    is_singular = noun.tag in ("NN", "NNP") and noun.text.islower()
+    return is_singular and noun.after.tag not in ("POS", "NN", "NNS") and noun.after.lower != "of"
+
+
+def _ranks(reading: Reading) -> Iterator[Claim]:
+    ranks = ATTRIBUTES["rank"].words
+    for name in reading.referents.names:
+        if held := [title for title in name.titles if title in ranks]:
+            yield Claim(name.head, "rank", " ".join(held), name.head)
+
+
+def _origins(reading: Reading) -> Iterator[Claim]:
+    for name in reading.referents.names:
+        place = name.head
+        level, governor = lexicon.groups("places.known").get(name.text.lower()), place.head.head
+        is_raised = governor.lower in ("raised", "childhood") or is_growing_up(governor)
+        if level == "peoples" and place.dep in ("acomp", "attr"):
+            yield Claim(described(reading, place), "nationality", name.text, place, given=False)
+        elif is_raised and preposition_of(place) == "in":
+            mention = governor.child("poss") or subject_of(governor)
+            yield Claim(mention, "childhood home", name.text, place, given=False)
+        elif level != "peoples" and (mention := _native(place)):
+            yield Claim(mention, _ORIGINS.get(level, "place of origin"), name.text, place, False)
+
+
+def _native(place: Token) -> Token | None:
+    """Whoever "was born in" the place, "is from" it, or has it for a home town."""
+    if any(child.lower == "native" for child in place.children):
+        return place.child("poss")
+    governor = place.head.head if place.dep == "pobj" else place.head
+    if governor.lemma in lexicon.words("lives.homes"):
+        return governor.child("poss")
+    if preposition_of(place) == "in" and governor.lower == "born":
+        return subject_of(governor)
+    is_from = governor.lemma in ("be", "hail") or governor.lower in ("come", "comes")
+    return subject_of(governor) if preposition_of(place) == "from" and is_from else None
+
+
+def _deaths(reading: Reading) -> Iterator[Claim]:
+    """Each death, and the first thing that the narrator later shows that person doing."""
+    for word in reading.uses(lexicon.words("lives.death")):
+        mention = _deceased(word)
+        if mention and (person := reading.person(mention)):
+            yield Claim(mention, "life", "dead", word, given=word.is_noun)
+            later = (
+                each
+                for each in person.mentions
+                if each.sentence.paragraph > word.sentence.paragraph
+            )
+            if act := next((each for each in later if _acts(reading, each)), None):
+                yield Claim(act, "life", "alive", act.head, given=False)
+
+
+def _deceased(word: Token) -> Token | None:
+    if word.lemma in lexicon.words("lives.death.rites"):
+        is_head = word.is_noun and word.dep != "compound"
+        return (word.child("poss") or next(objects_of(word, "of"), None)) if is_head else None
+    if word.lemma == "dead":
+        is_idiom = word.after.tag in ("JJ", "VBN", "TO", "IN", "NN")  # dead tired, dead to me
+        is_stated = word.head.lemma in ("be", "lie", "fall", "drop", "find") and not is_idiom
+        return (word.head.child("dobj") or subject_of(word.head)) if is_stated else None
+    is_done = word.tag in ("VBD", "VBN") and word.before.lower not in ("almost", "nearly", "half")
+    if not is_done or word.child("prt") or word.after.lower in ("inside", "laughing"):
+        return None
+    is_killing = word.lemma in lexicon.words("lives.death.killing")
+    return word.child("nsubjpass", "dobj") if is_killing else subject_of(word)
+
+
+def _acts(reading: Reading, mention: Token) -> bool:
+    verb = first_conjunct(mention).head
+    return (
+        reading.is_name(mention)
+        and not mention.quoted
+        and (first_conjunct(mention).dep, verb.dep) == ("nsubj", "ROOT")
+        and verb.tag in ("VBD", "VBZ")
+        and verb.lemma in lexicon.words("verbs.living", "verbs.speech")
+        and not any(word.lower in ("always", "often") for word in verb.children)
+    )

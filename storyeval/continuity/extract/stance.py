@@ -1,0 +1,108 @@
+"""Whether a statement is negated, supposed, dreamt or remembered."""
+
+from collections.abc import Sequence
+
+from storyeval.continuity.extract import lexicon
+from storyeval.continuity.extract.grammar import determiner, nearby, verb_of
+from storyeval.continuity.graph.facts import Stance
+from storyeval.text.syntax import Sentence, Token
+
+_COMPLEMENTS = ("ccomp", "xcomp", "dobj", "pobj", "prep", "attr", "acomp", "oprd", "pcomp")
+_DREAM_SENTENCES = 4
+
+
+def stance_of(token: Token, sentences: Sequence[Sentence], *, given: bool = False) -> Stance:
+    """`given` is for what the sentence takes for granted.
+
+    In "she did not meet his blue eyes", the meeting is negated but the colour is not.
+    """
+    return Stance(
+        negated=_is_denied(token) or (not given and _is_negated(token)),
+        supposed=_is_compared(token) or (not given and _is_supposed(token)),
+        dreamt=_is_dreamt(token.sentence, sentences),
+        remembered=_is_of_another_time(token),
+    )
+
+
+def _is_denied(token: Token) -> bool:
+    noun = token.head if token.dep in ("amod", "compound", "nummod") else token
+    return token.before.lower in ("not", "no") or any(
+        child.lower in ("no", "not", "neither") for child in noun.children
+    )
+
+
+def _is_negated(token: Token) -> bool:
+    verb = verb_of(token)
+    while verb is not None:
+        if any(child.lemma in lexicon.words("cues.negation") for child in verb.children):
+            return True
+        verb = verb.head if verb.dep == "xcomp" else None
+    return False
+
+
+def _is_compared(token: Token) -> bool:
+    """In a simile: "like a priest", "as tall as a door"."""
+    for word in (token, *token.ancestors()):
+        if word.is_verb and word.dep != "amod":
+            return False
+        if word.dep == "pobj" and word.head.lower in ("like", "unlike", "than"):
+            return True
+        if word.dep == "pobj" and word.head.lower == "as" and determiner(word) == "indefinite":
+            return word.head.head.tag in ("JJ", "RB")
+    return False
+
+
+def _is_supposed(token: Token) -> bool:
+    deceit = lexicon.words("cues.deceit")
+    if _is_asked(token) or any({each.lemma, each.lower} & deceit for each in token.sentence.tokens):
+        return True
+    for word in (token, *token.ancestors()):
+        for child in word.children:
+            if _is_modal(child) and (word is verb_of(token) or child.lemma != "could"):
+                return True
+            if child.lower in lexicon.words("cues.doubt"):
+                return True
+            if child.dep == "mark" and child.lower in lexicon.words("cues.conditions"):
+                return child.lower != "though" or child.before.lower == "as"
+        if word.dep in _COMPLEMENTS and word.head.lemma in lexicon.words("cues.supposing"):
+            return True
+        if word.dep in ("relcl", "appos"):
+            break
+    return False
+
+
+def _is_modal(word: Token) -> bool:
+    """The tagger takes the "'d" of "she'd gone" for "would"."""
+    is_had = word.lower == "'d" and word.head.tag in ("VBN", "VBD") and word.after.lower != "have"
+    return word.tag == "MD" and not is_had
+
+
+def _is_asked(token: Token) -> bool:
+    rest = nearby(token, 0, len(token.sentence.tokens))
+    return next((each.text for each in rest if each.text in ("?", ".", "!", '"')), "") == "?"
+
+
+def _is_dreamt(sentence: Sentence, sentences: Sequence[Sentence]) -> bool:
+    """A dream that a paragraph has opened lasts until someone wakes."""
+    for each in reversed(sentences[max(0, sentence.index - _DREAM_SENTENCES) : sentence.index + 1]):
+        if each.paragraph != sentence.paragraph:
+            break
+        for token in reversed(each.tokens):
+            if token.lemma in ("wake", "awake") and each is not sentence:
+                return False
+            if token.lemma in lexicon.words("cues.dreaming") and (
+                token.is_verb or token.head.lower == "in" or token.dep == "nsubj"
+            ):
+                return True
+    return False
+
+
+def _is_of_another_time(token: Token) -> bool:
+    """Remembered, or seen in a picture."""
+    memories, pictures = lexicon.words("cues.remembering"), lexicon.words("cues.pictures")
+    return any(
+        word.lemma in memories
+        or (word.lower, word.after.lower) in (("used", "to"), ("younger", "self"))
+        or (word.lemma in pictures and (word.index < token.index or word.head.lower == "in"))
+        for word in token.sentence.tokens
+    )

@@ -1,0 +1,108 @@
+"""Put what the story says of its people and things into the graph."""
+
+from dataclasses import replace
+
+from storyeval.continuity.extract import lexicon
+from storyeval.continuity.extract.ages import read_ages
+from storyeval.continuity.extract.cast import Person
+from storyeval.continuity.extract.changes import add_changes, is_marked_as_new
+from storyeval.continuity.extract.claims import Claim, is_identified
+from storyeval.continuity.extract.descriptions import is_taken_for_granted
+from storyeval.continuity.extract.events import add_events
+from storyeval.continuity.extract.kinship import read_kinship
+from storyeval.continuity.extract.lives import read_lives
+from storyeval.continuity.extract.looks import read_looks
+from storyeval.continuity.extract.reading import Reading
+from storyeval.continuity.extract.stance import stance_of
+from storyeval.continuity.extract.things import Thing, find_things
+from storyeval.continuity.graph.entities import Entity
+from storyeval.continuity.graph.facts import Fact
+from storyeval.continuity.graph.schema import NodeType
+from storyeval.text.syntax import Token
+
+_NAMED_WITHIN = 200
+"""Tokens."""
+
+
+def add_statements(reading: Reading) -> None:
+    for read in (read_looks, read_ages, read_kinship, read_lives):
+        for claim in read(reading):
+            _add_claim(reading, claim)
+    things: dict[Token, Entity] = {}
+    for thing in find_things(reading):
+        is_followed = thing.noun in lexicon.words("things.nouns", "things.same")
+        if thing.looks or (is_followed and isinstance(thing.owner, Person)):
+            entity = _add_thing(reading, thing)
+            things |= {mention.token: entity for mention in thing.mentions}
+    add_changes(reading, things)
+    add_events(reading, things)
+
+
+def _add_claim(reading: Reading, claim: Claim) -> None:
+    person = reading.person(claim.mention)
+    if claim.mention is None or person is None:
+        return
+    sureness = reading.sureness(claim.mention)
+    if not is_identified(person):
+        person = _named_next(reading, person, claim.token)
+        if person is None:
+            return
+    stance = stance_of(claim.token, reading.sentences, given=claim.given)
+    fact = Fact(
+        reading.entity_of(person).id,
+        claim.attribute,
+        claim.value,
+        reading.passage(claim.token),
+        reading.speaker(claim.token),
+        replace(
+            stance,
+            negated=stance.negated and not claim.is_denial,
+            remembered=stance.remembered or claim.is_past,
+        ),
+        sureness=sureness,
+    )
+    if claim.other and (other := reading.entity(claim.other)):
+        sureness = min(sureness, reading.sureness(claim.other))
+        fact = replace(fact, value=other.name, target=other.id, sureness=sureness)
+    _add(reading, fact, claim.token)
+
+
+def _named_next(reading: Reading, person: Person, token: Token) -> Person | None:
+    """A newcomer is described first and named next: "A tall man came in. 'I am Orr.'" """
+    newcomers = [
+        each
+        for each in reading.referents.people
+        if each.names and 0 < each.names[0].first.index - token.index < _NAMED_WITHIN
+    ]
+    if token.quoted or len(newcomers) != 1 or person.gender not in ("", newcomers[0].gender):
+        return None
+    return None if newcomers[0].is_narrator else newcomers[0]
+
+
+def _add_thing(reading: Reading, thing: Thing) -> Entity:
+    owner = thing.owner if isinstance(thing.owner, Person) else None
+    holder = reading.entity_of(owner) if owner and (owner.names or owner.is_narrator) else None
+    noun = thing.mentions[0].token.lower
+    is_vehicle = thing.noun in lexicon.words("places.kinds.Vehicle")
+    entity = reading.graph.entities.add(
+        NodeType.VEHICLE if is_vehicle else NodeType.OBJECT,
+        f"{holder.name}'s {noun}" if holder else f"the {noun}",
+    )
+    entity.key = thing.noun
+    for mention in thing.mentions:
+        entity.mentions.append(reading.span_of(mention.token))
+        if holder and mention.is_owned:
+            reading.graph.relate(holder, "possesses", entity, reading.passage(mention.token))
+        for look in mention.looks:
+            given = is_taken_for_granted(look.token)
+            stance = stance_of(look.token, reading.sentences, given=given)
+            said = reading.passage(look.token), reading.speaker(look.token), stance
+            fact = Fact(entity.id, look.attribute, look.value, *said, sureness=mention.sureness)
+            _add(reading, fact, look.token)
+    return entity
+
+
+def _add(reading: Reading, fact: Fact, token: Token) -> None:
+    reading.graph.add(fact)
+    if is_marked_as_new(token):
+        reading.graph.add(replace(fact, is_change=True))
