@@ -4,6 +4,11 @@ names, name_types, cast, gender     who and what is named
 coreference, speakers, referents    whom each pronoun means, and who speaks
 reading                             all of that, as the readers of statements see it
 name_uses                           how each name is used
+looks, ages, kinship, lives         what is said of people, as claims
+things                              which thing is which, and what each is like
+stance, changes, events             how a statement is meant, what changes, what happens
+statements                          puts all of that into the graph
+descriptions, numbers               what describes what, and figures
 grammar, lexicon                    questions about a sentence, and word lists
 """
 

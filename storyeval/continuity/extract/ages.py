@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from storyeval.continuity.extract import lexicon
 from storyeval.continuity.extract.claims import Claim
-from storyeval.continuity.extract.descriptions import PAUSES, described, name_beside
+from storyeval.continuity.extract.descriptions import PAUSES, described, name_beside, subject_before
 from storyeval.continuity.extract.grammar import is_perfect, nearby, subject_of, verb_of
 from storyeval.continuity.extract.numbers import Number, find_numbers, next_word
 from storyeval.continuity.extract.reading import Reading
@@ -46,7 +46,9 @@ def _with_years(reading: Reading, number: Number) -> Token | None:
         noun = next((word for word in nearby(old, 0, 3)[1:] if not word.tag.startswith("JJ")), old)
         return described(reading, noun if noun.is_noun else old)
     if old.lower == "old" or (old.lower, old.after.lower) == ("of", "age"):
-        return _subject(number) or _set_beside(reading, number)
+        opens = number.first.before.text in ("", '"')
+        fragment = subject_before(reading, old) if opens else None
+        return _subject(number) or _set_beside(reading, number) or fragment
     owner = number.first.before
     return owner if owner.tag == "PRP$" and old.text in _ENDS and old.lower != "when" else None
 
@@ -97,13 +99,7 @@ def _is_past(token: Token) -> bool:
     if any(word.lower in lexicon.words("cues.back_then") for word in nearby(token, 8, 6)):
         return True
     verb = verb_of(token)
-    if verb is None or token.after.text == "-" and verb.lemma != "be":
+    if verb is None:
         return False
-    is_told = token.quoted and verb.tag == "VBD"
-    return (
-        is_told
-        or is_perfect(verb)
-        or verb.dep == "relcl"
-        and verb.child("nsubj") is not None
-        and verb.head.lemma in lexicon.words("cues.periods")
-    )
+    is_dated = verb.dep == "relcl" and verb.head.lemma in lexicon.words("cues.periods")
+    return is_dated or is_perfect(verb) or (token.quoted and verb.tag == "VBD")

@@ -34,7 +34,8 @@ def add_changes(reading: Reading, things: Mapping[Token, Entity]) -> None:
     for cue in reading.uses(topics):
         people = (reading.person(word) for word in reading.around(cue, 1, 0))
         in_view = [reading.entity_of(each) for each in people if each and is_identified(each)]
-        in_view += [things[word] for word in nearby(cue, 6, 6) if word in things]
+        if cue.dep != "amod":  # a faded coat has not changed within the story
+            in_view += [things[word] for word in nearby(cue, 6, 6) if word in things]
         for entity, attribute in product(in_view, sorted(topics[cue.lemma])):
             if (entity.id, attribute) in stated and not stance_of(cue, reading.sentences).negated:
                 passage = reading.passage(cue)

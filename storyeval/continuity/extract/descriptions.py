@@ -18,6 +18,7 @@ from storyeval.continuity.extract.grammar import (
     possessor,
     predicated_of,
     subject_of,
+    verb_of,
 )
 from storyeval.continuity.extract.reading import Reading
 from storyeval.continuity.graph.vocabulary import ATTRIBUTES
@@ -107,9 +108,11 @@ def bearer_of(reading: Reading, token: Token) -> Token | None:
         return described(reading, head.head)
     if token.dep == "dobj" and head.lemma == "have":
         return subject_of(head)
+    if token.dep == "dobj" and (head.tag, head.dep) == ("VBG", "conj"):
+        return bearer_of(reading, head)  # the parser's reading of "red hair and laughing eyes"
     if token.dep in ("amod", "appos"):
         return described(reading, head)
-    return predicated_of(token)
+    return predicated_of(token) or subject_before(reading, token)
 
 
 def described(reading: Reading, word: Token) -> Token | None:
@@ -120,8 +123,29 @@ def described(reading: Reading, word: Token) -> Token | None:
         return predicated_of(word)
     if reading.is_name(word):
         return word
-    others = (*equated(word), predicated_of(word), name_beside(reading, word), word)
+    others = (*equated(word), predicated_of(word), name_beside(reading, word), _trailed(word), word)
     return next((each for each in others if reading.person(each)), None)
+
+
+def _trailed(noun: Token) -> Token | None:
+    """The subject, in "Orr came last, a frail man with a stick"."""
+    article = noun.child("det")
+    is_set_off = article and article.lower in ("a", "an") and article.before.text in PAUSES
+    is_loose = noun.dep in ("npadvmod", "dep", "attr") or noun.head.lower.endswith("self")
+    verb = verb_of(noun)
+    return subject_of(verb) if verb and is_set_off and is_loose else None
+
+
+def subject_before(reading: Reading, token: Token) -> Token | None:
+    """A fragment goes on about the last sentence's subject: "Ann lived alone. No children." """
+    sentence = token.sentence
+    previous = reading.sentences[max(0, sentence.index - 1)]
+    if _has_verb(sentence.tokens) or previous.paragraph != sentence.paragraph:
+        return None
+    root = next(word for word in previous.tokens if word.head is word)
+    subject = subject_of(root)
+    people = {reading.person(word) for word in (*previous.tokens, *sentence.tokens)} - {None}
+    return subject if subject and len(people) == 1 and subject.quoted == token.quoted else None
 
 
 def name_beside(reading: Reading, token: Token) -> Token | None:
@@ -131,7 +155,9 @@ def name_beside(reading: Reading, token: Token) -> Token | None:
     """
     runs = groupby(nearby(token, 24, 12), key=lambda word: word.text in PAUSES)
     phrases = [list(words) for is_pause, words in runs if not is_pause]
-    place = next(at for at, phrase in enumerate(phrases) if token in phrase)
+    place = next((at for at, phrase in enumerate(phrases) if token in phrase), None)
+    if place is None:
+        return None
     opening = [word for word in phrases[place] if word.index < token.index]
     if _has_verb(opening) or phrases[place][0].tag in ("CC", "IN"):
         return None

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from storyeval.continuity.extract import lexicon
 from storyeval.continuity.extract.claims import Claim
-from storyeval.continuity.extract.descriptions import PAUSES, described
+from storyeval.continuity.extract.descriptions import PAUSES, described, subject_before
 from storyeval.continuity.extract.grammar import (
     conjuncts,
     equated,
@@ -65,9 +65,8 @@ def _relative(reading: Reading, token: Token, owner: Token) -> Token | None:
     for other in (*beside, *equated(token)):
         person = reading.person(other)
         if person and person is not reading.person(owner) and (person.names or person.is_narrator):
-            is_list = other.child("cc") or token.child("cc")
             fits = not gender or person.gender in ("", gender) or other is token.after
-            if fits and not is_list:
+            if fits and not (other.child("cc") or token.child("cc")):
                 return other
     return None
 
@@ -80,7 +79,7 @@ def _denials(reading: Reading) -> Iterator[Claim]:
             yield Claim(_only_child(reading, word), "siblings", NONE, word, given=False)
         elif word.lemma in lacking:
             yield Claim(described(reading, word), lacking[word.lemma], NONE, word, given=False)
-        elif _is_unqualified(word) and (subject := _without(word)):
+        elif _is_unqualified(word) and (subject := _without(reading, word)):
             for each in conjuncts(subject):
                 mention = each if each.tag == "PRP" else described(reading, each)
                 yield Claim(mention, groups[word.lemma], NONE, word, given=False, is_denial=True)
@@ -101,10 +100,12 @@ def _is_unqualified(word: Token) -> bool:
     return ends and not any(each.tag == "JJ" for each in modifiers(word))
 
 
-def _without(word: Token) -> Token | None:
+def _without(reading: Reading, word: Token) -> Token | None:
     if word.lemma == "marry":
         return subject_of(word) if word.before.lower == "never" else None
     had = first_conjunct(word)
     is_had = had.dep == "dobj" and had.head.lemma == "have"
     is_denied = word.before.lower == "no" or had.head.child("neg") is not None
-    return subject_of(had.head) if is_had and is_denied else None
+    if is_had:
+        return subject_of(had.head) if is_denied else None
+    return subject_before(reading, word) if word.before.lower == "no" else None

@@ -53,9 +53,13 @@ def _trades(reading: Reading) -> Iterator[Claim]:
 
 
 def _names_a_trade(noun: Token) -> bool:
-    """Not a title, "the cook's hat", "a pilot light" or "the architect of her ruin"."""
+    """Not a title, "the cook's hat", "a pilot light" or "he was the architect of it all"."""
     is_singular = noun.tag in ("NN", "NNP") and noun.text.islower()
-    return is_singular and noun.after.tag not in ("POS", "NN", "NNS") and noun.after.lower != "of"
+    is_figure = noun.after.lower == "of" or (noun.before.lower, noun.neighbour(-2).lemma) == (
+        "the",
+        "be",
+    )
+    return is_singular and noun.after.tag not in ("POS", "NN", "NNS") and not is_figure
 
 
 def _ranks(reading: Reading) -> Iterator[Claim]:

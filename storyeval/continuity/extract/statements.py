@@ -6,7 +6,7 @@ from storyeval.continuity.extract import lexicon
 from storyeval.continuity.extract.ages import read_ages
 from storyeval.continuity.extract.cast import Person
 from storyeval.continuity.extract.changes import add_changes, is_marked_as_new
-from storyeval.continuity.extract.claims import Claim, is_identified
+from storyeval.continuity.extract.claims import Claim, is_identified, sureness_of
 from storyeval.continuity.extract.descriptions import is_taken_for_granted
 from storyeval.continuity.extract.events import add_events
 from storyeval.continuity.extract.kinship import read_kinship
@@ -42,7 +42,7 @@ def _add_claim(reading: Reading, claim: Claim) -> None:
     person = reading.person(claim.mention)
     if claim.mention is None or person is None:
         return
-    sureness = reading.sureness(claim.mention)
+    sureness = sureness_of(reading, claim.mention)
     if not is_identified(person):
         person = _named_next(reading, person, claim.token)
         if person is None:

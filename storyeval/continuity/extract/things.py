@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 
 from storyeval.continuity.extract import lexicon
 from storyeval.continuity.extract.cast import Person
+from storyeval.continuity.extract.claims import sureness_of
 from storyeval.continuity.extract.descriptions import describers, values_among
 from storyeval.continuity.extract.grammar import (
     determiner,
@@ -25,6 +26,9 @@ from storyeval.continuity.extract.reading import Reading
 from storyeval.continuity.graph.vocabulary import ATTRIBUTES
 from storyeval.text.syntax import Token
 
+_QUALITIES = ("colour", "material")
+_MODIFYING = ("compound", "amod", "nmod")
+_ONE_OF_SEVERAL = 0.6
 _RIVALS = 20
 """How many of the latest things of one sort a mention may mean."""
 
@@ -79,18 +83,20 @@ def _mentions_by_noun(reading: Reading, sizes: dict[Token, list[Look]]) -> dict[
 
 
 def _heads_a_phrase(reading: Reading, token: Token) -> bool:
-    if token.lemma in lexicon.words(
-        "things.scenery", "people.body.parts", "looks.hair", "looks.eyes"
-    ):
+    lists = ("things.scenery", "people.body.parts", "looks.hair", "looks.eyes")
+    if token.lemma in lexicon.words(*lists) or is_person_noun(token) or reading.person(token):
         return False
-    if token.lemma in lexicon.words("things.nouns") and token.before.tag in ("JJ", "NN"):
-        # The tagger takes the noun of "the brass bell hung" for a verb, or the verb for a noun.
-        is_last = token.after.lemma not in lexicon.words("things.nouns")
-        if is_last and token.is_verb and determiner(token) != "bare":
-            return True
-    is_common = token.tag in ("NN", "NNS") or (token.is_noun and token.text.isupper())
-    is_modifier = token.after.tag[:2] in ("NN", "HY") and token.dep in ("compound", "amod", "nmod")
-    return is_common and not (is_modifier or is_person_noun(token) or reading.person(token))
+    # The tagger is often wrong about the last two words of "the brass bell hung".
+    is_listed = token.lower in lexicon.words("things.nouns", "things.same")
+    is_described = any(token.before.lower in ATTRIBUTES[each].words for each in _QUALITIES)
+    is_noun = token.tag in ("NN", "NNS") or (token.is_noun and token.text.isupper())
+    after = token.after
+    is_modifier = after.tag == "HYPH" or (
+        after.is_noun
+        and token.dep in _MODIFYING
+        and after.lower not in lexicon.words("things.verbs")
+    )
+    return (is_noun or (is_listed and is_described)) and not is_modifier
 
 
 def _is_a_prop(token: Token) -> bool:
@@ -154,28 +160,23 @@ def _place(
     ]
     owned = [thing for thing in fitting if owner and thing.owner == owner]
     alike = [thing for thing in fitting if thing.looks & classes]
-    if candidates := alike or owned or fitting:
-        thing = candidates[-1]
-        things.remove(thing)
-        sureness = _sureness(reading, thing, token, owner, candidates, bool(alike))
-    else:
-        thing, sureness = Thing(noun, owner), 1.0
+    candidates = alike or owned or fitting
+    if looks:
+        # Only a thing that has been described can be picked out by a description.
+        candidates = [thing for thing in candidates if thing.looks] or candidates
+    thing, sureness = Thing(noun, owner), 1.0
+    if candidates:
+        thing = things.pop(things.index(candidates[-1]))
+        # Where others have such a thing too, one with no known owner may be anyone's.
+        is_contested = owner and not thing.owner and any(each.owner for each in things)
+        sureness = 1.0 if alike or (len(candidates) == 1 and not is_contested) else _ONE_OF_SEVERAL
+    if not alike and (word := possessor(token)) and reading.person(word):
+        sureness = min(sureness, sureness_of(reading, word))
     thing.owner = thing.owner or owner
     thing.kind |= kind
     thing.looks |= classes
     thing.mentions.append(Mention(token, sureness, owner is not None, looks))
     things.append(thing)
-
-
-def _sureness(reading, thing, token, owner, candidates, alike) -> float:
-    if alike:
-        return 1.0
-    sureness = 1.0 if len(candidates) == 1 else 0.7
-    if owner and not thing.owner:
-        sureness *= 0.9
-    if (word := possessor(token)) and reading.person(word):
-        sureness *= reading.sureness(word)
-    return sureness
 
 
 def _is_known(token: Token) -> bool:
@@ -193,7 +194,7 @@ def _is_known(token: Token) -> bool:
 
 def _kind(token: Token) -> set[str]:
     """The nouns that tell one thing of a sort from another, as "music" does in "music box"."""
-    qualities = (*ATTRIBUTES["colour"].words, *ATTRIBUTES["material"].words)
+    qualities = {word for each in _QUALITIES for word in ATTRIBUTES[each].words}
     return {
         word.lemma
         for word in modifiers(token)

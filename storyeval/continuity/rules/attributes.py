@@ -62,7 +62,8 @@ def two_sides(graph: StoryGraph) -> Iterator[Conflict]:
     for history in histories.values():
         for earlier, later in _departures(graph, history, _SIDES.excludes):
             who = graph.entities[later.entity]
-            told = f"{who.name}'s {later.attribute} is on the {earlier.value}, and later on the {later.value}"
+            was, now = f"on the {earlier.value}", f"on the {later.value}"
+            told = f"{who.name}'s {later.attribute} is {was}, and later {now}"
             about = (who.key, f"side of the {later.attribute} ({limb(later)})", "left", "right")
             yield _conflict(graph, earlier, later, about, told)
 
