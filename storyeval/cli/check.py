@@ -137,7 +137,7 @@ def command(
     with console.progress_bars() as progress, open_session(**calls) as session:
         context = common.context(progress, scheduler)
         result = check_corpus(corpus, checking, context, session, earlier)
-    status = console.finish(result, lambda: show(result), as_json=common.as_json)
+    status = console.finish(result, lambda: show(result, checking.bible), as_json=common.as_json)
     if common.as_json:
         for warning in (note for note in result.notes if note.is_warning):
             console.note(warning)
@@ -150,21 +150,22 @@ def command(
     return status
 
 
-def show(result: "CheckResult") -> None:
+def show(result: "CheckResult", bible: object = None) -> None:
+    """`bible` is the path of the canon as it was given, which the result does not keep."""
     if result.dry_run and result.usage:
         console.say(f"This would take {result.usage.describe()}.")
         return
     for story in result.stories:
         for finding in story.findings or ():
-            _show_claim(finding, finding.status)
+            _show_claim(finding, bible, finding.status)
     if gone := [each for story in result.stories for each in story.gone or ()]:
         console.say("In the earlier draft only:\n")
         for finding in gone:
-            _show_claim(finding, finding.status)
+            _show_claim(finding, None, finding.status)
     if unverified := [each for story in result.stories for each in story.unverified]:
         console.say("Not verified:\n")
         for claim in unverified:
-            _show_claim(claim)
+            _show_claim(claim, bible)
     if len(result.systems) > 1:
         _show_systems(result.systems)
     console.say(f"{result.describe()}.", bold=True)
@@ -173,14 +174,17 @@ def show(result: "CheckResult") -> None:
         console.paragraph(note, bullet="- ")
 
 
-def _show_claim(claim: "CitedClaim", status: str | None = None) -> None:
+def _show_claim(claim: "CitedClaim", bible: object, status: str | None = None) -> None:
     label = f"[{status.replace('_', ' ')}] " if status else ""
     sure = "unverified" if claim.confidence is None else f"confidence {claim.confidence:.2f}"
     about = f"{claim.kind}, {sure}, id {claim.id}"
-    where = claim.sides[:2][-1].where
+    sides = [(passage.link, passage.quote) for passage in claim.evidence]
+    if canon := claim.canon:
+        sides.insert(0, (f"{bible}:{canon.line}" if bible else canon.where, canon.quote))
+    where, _ = sides[:2][-1]
     console.say(one_line(f"{where}: {label}{claim.message} ({about})"), bold=True)
-    for side in claim.sides:
-        console.say("  " + one_line(f"{side.where}: {side.quote}"))
+    for where, quote in sides:
+        console.say("  " + one_line(f"{where}: {quote}"))
     console.say()
 
 
@@ -194,6 +198,8 @@ def _show_systems(systems: "tuple[SystemRates, ...]") -> None:
         "subtypes_per_10k": "subtypes/10k words",
         "group_relative_rank": "relative rank",
     }
+    if systems[0].get("reason"):
+        rates = {}
     console.table(
         ["system", "stories", "left out", "findings", *rates.values()],
         (

@@ -48,7 +48,7 @@ def show(result: "DiffResult") -> None:
     rows = [
         (
             *(each.system, each.measure, each.verdict),
-            *(figure(each.before), figure(each.after), _gap(each.difference)),
+            *(figure(each.before), figure(each.after), _gap(each.difference or 0)),
             "–"
             if each.low is None or each.high is None
             else f"{_gap(each.low)} to {_gap(each.high)}",

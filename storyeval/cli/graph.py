@@ -6,13 +6,15 @@ from typing import TYPE_CHECKING
 import click
 
 from storyeval.cli import console
+from storyeval.cli.model_options import ModelFlags, model_options
 from storyeval.cli.options import CommonFlags, CorpusFlags, common_options, reading_options
+from storyeval.continuity.options import METHODS, CheckOptions
 from storyeval.core import listed
 from storyeval.core.files import refuse_overwrite
 from storyeval.core.formatting import one_line
 
 if TYPE_CHECKING:
-    from storyeval.continuity.graph.api import GraphResult
+    from storyeval.continuity.graph.result import GraphResult
 
 
 @click.command("graph")
@@ -24,39 +26,66 @@ if TYPE_CHECKING:
     metavar="FILE",
     help="Write the graph as FILE.json or FILE.graphml.",
 )
+@click.option(
+    "--model",
+    metavar="MODEL",
+    help="Have this model read the story: provider:name, local, or a judge file.",
+)
+@click.option(
+    "--method",
+    type=click.Choice([each for each in METHODS if each != "direct"]),
+    help="How the model reads, as for check.",
+)
+@click.option("--part-words", type=int, metavar="N", help="The most that the model reads at once.")
+@model_options
 @reading_options
 @common_options
 def command(
     sources: tuple[str, ...],
     story_id: str | None,
     out: Path | None,
+    model: str | None,
+    method: str | None,
+    part_words: int | None,
+    calling: ModelFlags,
     reading: CorpusFlags,
     common: CommonFlags,
 ) -> int:
     """Map one story's scenes, entities, relations and facts, as JSON or GraphML."""
-    from storyeval.continuity.graph.api import check_graph_path, graph
+    from storyeval.continuity.graph.api import graph_story
+    from storyeval.continuity.graph.result import check_graph_path
+    from storyeval.llm import open_session
 
+    options = CheckOptions(model=model, method=method, part_words=part_words)
+    calls = calling.keywords(common)
+    options.require_model_for(calls)
     corpus = reading.load(sources)
     if out:
         check_graph_path(out)
         refuse_overwrite(out, corpus.files)
-    result = graph(corpus, story_id=story_id)
-    if out:
+    with console.progress_bars() as progress, open_session(**calls) as session:
+        result = graph_story(corpus, story_id, options, common.context(progress), session)
+    # Until something has been read there is nothing to write, and an earlier file is kept.
+    if out and result.read_share:
         result.save(out)
-    status = console.finish(result, lambda: show(result), as_json=common.as_json)
+    status = console.finish(result, lambda: show(result, calling.dry_run), as_json=common.as_json)
     for note in result.notes:
         console.note(note)
-    if out:
+    if out and result.read_share:
         console.note(f"Wrote {out}.")
-    elif not common.as_json:
+    elif result.read_share and not common.as_json:
         console.note("For the graph itself, add --json, --out FILE.json or --out FILE.graphml.")
     return status
 
 
-def show(result: "GraphResult") -> None:
+def show(result: "GraphResult", dry_run: bool) -> None:
+    if dry_run and result.usage:
+        console.say(f"This would take {result.usage.describe()}.")
+    if not result.read_share:
+        return
     rows = [
-        (number, chapter, where, f"{words:,}", listed(names, most=3))
-        for number, chapter, where, words, names in result.scene_rows()
+        (scene.number, scene.chapter, where, f"{scene.words:,}", listed(names, most=3))
+        for scene, where, names in result.scene_rows()
     ]
     console.table(["scene", "chapter", "starts", "words", "characters"], rows, left=5)
-    console.say(f"\n{one_line(result.world.story.id)}: {result.describe()}.")
+    console.say(f"\n{one_line(result.id)}: {result.describe()}.")

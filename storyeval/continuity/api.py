@@ -44,7 +44,7 @@ def check(
     progress: Progress = silent,
     **calls: Unpack[CallOptions],
 ) -> CheckResult:
-    """Find the contradictions in each story, each with its two passages.
+    """Look for continuity errors in each story. Each finding has its two passages.
 
     corpus: the stories, in any form that `load` takes.
     model: `provider:name`, a judge file, a ModelSpec or a function. Without one the check is
@@ -119,8 +119,8 @@ def check_corpus(
     if earlier is not None:
         stories, draft_notes = compare_drafts(stories, earlier, signature)
         notes += draft_notes
-    systems = system_rates(stories, context.seed)
-    notes += [*ignore_notes(stories, ignored), *system_notes(systems)]
+    systems = system_rates(stories, context.seed, coverage.why_unrated)
+    notes += [*ignore_notes(stories, ignored), *system_notes(systems, coverage)]
     return CheckResult(
         signature=signature,
         summary=summary(coverage, model.name if model else None, threshold),

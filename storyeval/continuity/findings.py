@@ -16,7 +16,7 @@ KINDS = (
 
 @dataclass(frozen=True, slots=True)
 class Finding:
-    """A contradiction. `entity` is a display name. `evidence` has the earlier passage first."""
+    """A likely error. `entity` is a display name. `evidence` has the earlier passage first."""
 
     id: str
     kind: str

@@ -115,10 +115,13 @@ def ignore_notes(stories: Sequence[CheckedStory], ignored: frozenset[str]) -> It
         )
 
 
-def system_notes(systems: Sequence[SystemRates]) -> Iterator[Note]:
+def system_notes(systems: Sequence[SystemRates], coverage: Coverage) -> Iterator[Note]:
     """How to read the table of systems."""
     rated = [row for row in systems if row["stories"]]
     if len(rated) < 2:
+        return
+    if reason := coverage.why_unrated:
+        yield Note.info("no_rates", reason)
         return
     yield Note.info(
         "rates_of_findings",

@@ -1,11 +1,15 @@
 """A passage's location: `file:line`, or chapter and opening words in a book with no lines."""
 
 from bisect import bisect_right
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Annotated
+
+from pydantic import Field
 
 from storyeval.continuity.graph.facts import Evidence
 from storyeval.core import Span, Story
+from storyeval.core.files import shareable
 from storyeval.formats.books import BOOK_READERS
 from storyeval.text.scenes import Scene, split_scenes
 
@@ -17,6 +21,13 @@ class Passage(Evidence):
     """Evidence with its location, as results give it."""
 
     where: str
+    folder: Annotated[str, Field(exclude=True)] = field(default="", kw_only=True, compare=False)
+    """The start of the file's path, which `where` leaves out since results are shared."""
+
+    @property
+    def link(self) -> str:
+        """The location as a terminal can open it."""
+        return self.folder + self.where
 
 
 class Places:
@@ -28,13 +39,15 @@ class Places:
         self._first_lines: dict[int, int] = {}
 
     def cite(self, evidence: Evidence) -> Passage:
+        index = bisect_right(self._files, evidence.start, key=lambda file: file[0]) - 1
+        start, path = self._files[index] if index >= 0 else (0, self._story.path or "")
+        name = shareable(path)
+        where = self._where(evidence, start, name or self._story.id)
         position = evidence.start, evidence.end, evidence.line, evidence.scene
-        return Passage(*position, evidence.quote, self.of(evidence))
+        return Passage(*position, evidence.quote, where, folder=path.removesuffix(name))
 
-    def of(self, passage: Evidence) -> str:
+    def _where(self, passage: Evidence, start: int, name: str) -> str:
         """A passage's own `line` counts through the whole story, which may be many files joined."""
-        index = bisect_right(self._files, passage.start, key=lambda file: file[0]) - 1
-        start, name = self._files[index] if index >= 0 else (0, self._story.path or self._story.id)
         if name.lower().endswith(tuple(BOOK_READERS)):
             chapter = self._chapter(passage.start)
             titles = [chapter] if chapter and chapter != name else []

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from statistics import fmean
+from typing import NotRequired
 
 from typing_extensions import TypedDict
 
@@ -49,26 +50,41 @@ class SystemRates(TypedDict):
     group_relative_rank_low: float | None
     group_relative_rank_high: float | None
     ranked_prompts: int
+    reason: NotRequired[str | None]
+    """Why the tier gives no rates, if it gives none."""
 
 
-def system_rates(stories: Sequence[CheckedStory], seed: int) -> tuple[SystemRates, ...]:
-    """A row for each system, the lowest rate first. Intervals resample prompts."""
+def system_rates(
+    stories: Sequence[CheckedStory], seed: int, why_unrated: str | None
+) -> tuple[SystemRates, ...]:
+    """A row for each system, by rate and then by name. Intervals resample prompts."""
     rated: dict[str, list[CheckedStory]] = {each.system: [] for each in stories}
     for each in stories:
         if each.is_complete:
             rated[each.system].append(each)
     left_out = Counter(each.system for each in stories if not each.is_complete)
     ranks = _relative_ranks({system: own for system, own in rated.items() if own})
-    rows = [_row(name, own, left_out[name], ranks[name], seed) for name, own in rated.items()]
-    return tuple(sorted(rows, key=lambda r: (not r["stories"], r["findings_per_10k"], r["system"])))
+    rows = (
+        _row(name, own, left_out[name], {} if why_unrated else ranks[name], seed, why_unrated)
+        for name, own in rated.items()
+    )
+    return tuple(
+        sorted(rows, key=lambda r: (not r["stories"], r["findings_per_10k"] or 0, r["system"]))
+    )
 
 
 def _row(
-    system: str, stories: list[CheckedStory], left_out: int, ranks: dict[str, float], seed: int
+    system: str,
+    stories: list[CheckedStory],
+    left_out: int,
+    ranks: dict[str, float],
+    seed: int,
+    why_unrated: str | None,
 ) -> SystemRates:
-    prompts = [each.prompt_id or each.id for each in stories]
-    findings = _mean([each.findings_per_10k for each in stories], prompts, seed)
-    subtypes = _mean(list(map(_subtypes_per_10k, stories)), prompts, seed)
+    rated = [] if why_unrated else stories
+    prompts = [each.prompt_id or each.id for each in rated]
+    findings = _mean([each.findings_per_10k for each in rated], prompts, seed)
+    subtypes = _mean(list(map(_subtypes_per_10k, rated)), prompts, seed)
     rank = _mean(list(ranks.values()), list(ranks), seed)
     return SystemRates(
         system=system,
@@ -86,6 +102,7 @@ def _row(
         group_relative_rank_low=rank.low,
         group_relative_rank_high=rank.high,
         ranked_prompts=rank.n,
+        reason=why_unrated,
     )
 
 

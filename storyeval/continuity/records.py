@@ -9,9 +9,11 @@ from storyeval.continuity.bible.build import Bible
 from storyeval.continuity.bible.canon import CanonFinding
 from storyeval.continuity.findings import Finding
 from storyeval.continuity.graph.cast import CastMember, Tie
+from storyeval.continuity.graph.picture import Edge
 from storyeval.continuity.llm.outcome import Audit, Unread
 from storyeval.continuity.places import Passage, Places
 from storyeval.core import InputError, Story
+from storyeval.core.files import shareable
 from storyeval.core.records import Record
 
 RATE_WORDS = 10_000
@@ -45,7 +47,8 @@ class CitedClaim(Record):
         fields = finding.to_dict() | {"evidence": tuple(map(places.cite, finding.evidence))}
         if isinstance(finding, CanonFinding):
             canon = finding.canon
-            fields["canon"] = CanonQuote(f"{canon.file}:{canon.line}", canon.line, canon.worded)
+            where = f"{shareable(canon.file)}:{canon.line}"
+            fields["canon"] = CanonQuote(where, canon.line, canon.worded)
         return cls.model_validate(fields | more)
 
     @property
@@ -69,6 +72,8 @@ class ReportedFinding(CitedClaim):
     confidence: FiniteFloat
     status: Status | None = None
     """Set only in a comparison with an earlier draft."""
+    edges: tuple[Edge, ...] = ()
+    """What each passage states, as the story's page draws it."""
 
     def with_status(self, status: Status) -> Self:
         return self.model_copy(update={"status": status})
@@ -95,6 +100,8 @@ class CheckedStory(Record):
     """The findings that only the earlier draft had. None if that is not known."""
     cast: tuple[CastMember, ...] = ()
     ties: tuple[Tie, ...] = ()
+    graph: tuple[Edge, ...] = ()
+    """The edges that the story's page draws."""
     audit: Audit | None = None
 
     source: InstanceOf[Story] | None = Field(default=None, exclude=True, repr=False)

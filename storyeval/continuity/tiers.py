@@ -15,6 +15,7 @@ from storyeval.continuity.bible.canon import Statement
 from storyeval.continuity.bible.check import check_canon
 from storyeval.continuity.findings import Coverage, Finding
 from storyeval.continuity.graph.cast import cast_of
+from storyeval.continuity.graph.picture import Picture
 from storyeval.continuity.graph.story_graph import StoryGraph
 from storyeval.continuity.options import CheckOptions
 from storyeval.continuity.places import Places
@@ -24,6 +25,7 @@ from storyeval.core import (
     Failure,
     InputError,
     Note,
+    Progress,
     Signature,
     Story,
     counted,
@@ -134,9 +136,7 @@ class ModelTier:
         by_call = len(stories) == 1 and self.session.calls_models
         progress = self.context.progress
         of_calls, of_stories = (progress, silent) if by_call else (silent, progress)
-        examiner = llm.Examiner(
-            self.session, self.model, self.canon, self.options.part_words, of_calls
-        )
+        examiner = self._examiner(of_calls)
 
         def work(story: Story) -> llm.Examination:
             if self.options.tier == "direct":
@@ -144,6 +144,18 @@ class ModelTier:
             return examiner.examine(story, candidates.find)
 
         return self.session.map(work, stories, stage=self.model.name, progress=of_stories)
+
+    def extract(self, story: Story) -> tuple[StoryGraph, float, list[Failure]]:
+        """The story's graph as the model reads it, the share that it read, and what failed."""
+        progress = self.context.progress if self.session.calls_models else silent
+        [outcome] = self.session.map(self._examiner(progress).extract, [story])
+        if isinstance(outcome, NoReply):
+            return StoryGraph(story), 0.0, list(failures_of([story.id], [outcome], "graph"))
+        failures = [Failure(story.id, "graph", why) for why in _gaps(outcome)]
+        return outcome.graph, outcome.read_share, failures
+
+    def _examiner(self, progress: Progress) -> llm.Examiner:
+        return llm.Examiner(self.session, self.model, self.canon, self.options.part_words, progress)
 
 
 class _OfflineCandidates:
@@ -186,10 +198,10 @@ def _check_offline(story: Story, canon: Sequence[Statement], with_bible: bool) -
     if not looks_english(story.prose):
         return _unchecked(story)
     analysis = _analyse(story, canon)
-    world = analysis.graph
-    checked = CheckedStory.of(story, count_words(story.prose), len(world.scenes))
-    return _with_findings(checked, world, analysis.findings).replace(
-        read_share=1.0, bible=build_bible(world) if with_bible else None
+    graph = analysis.graph
+    checked = CheckedStory.of(story, count_words(story.prose), len(graph.scenes))
+    return _with_findings(checked, graph, analysis.findings).replace(
+        read_share=1.0, bible=build_bible(graph) if with_bible else None
     )
 
 
@@ -200,12 +212,17 @@ def _unchecked(story: Story) -> CheckedStory:
 
 
 def _with_findings(
-    checked: CheckedStory, world: StoryGraph, findings: Sequence[Finding] | None
+    checked: CheckedStory, graph: StoryGraph, findings: Sequence[Finding] | None
 ) -> CheckedStory:
-    places = Places(world.story)
-    cast, ties = cast_of(world)
-    reported = None if findings is None else tuple(ReportedFinding.of(f, places) for f in findings)
-    return checked.replace(findings=reported, cast=cast, ties=ties)
+    places, picture = Places(graph.story), Picture(graph)
+    cast, ties = cast_of(graph)
+    reported = (ReportedFinding.of(f, places, edges=picture.edges_of(f)) for f in findings or ())
+    return checked.replace(
+        findings=None if findings is None else tuple(reported),
+        cast=cast,
+        ties=ties,
+        graph=tuple(picture.scene_edges()),
+    )
 
 
 def _with_examination(

@@ -80,6 +80,12 @@ def check_writable(path: Path) -> None:
         raise _unwritable(path, error) from None
 
 
+def shareable(path: str) -> str:
+    """A path as it may be stored. One that leads out of the working folder keeps only its name."""
+    given = Path(path)
+    return given.name if given.is_absolute() or ".." in given.parts else path
+
+
 def without_folders(text: str, paths: Sequence[Path]) -> str:
     """Shorten each of `paths` in the text by removing the folder that they all share."""
     named = [path for path in paths if str(path) in text]

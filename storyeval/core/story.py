@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
+from storyeval.core.files import shareable
+
 SEGMENT_KINDS = ("scene", "chapter", "file", "author", "user", "boilerplate")
 SKIPPED_KINDS = ("user", "boilerplate")
 
@@ -39,6 +41,11 @@ class Segment:
     end: int
     kind: str
     label: str = ""
+
+    @property
+    def title(self) -> str:
+        """The label as it may be stored: a file's is its path."""
+        return shareable(self.label) if self.kind == "file" else self.label
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,7 +94,7 @@ class Story:
             "prompt": self.prompt,
             "text": self.text,
             "reference": self.reference,
-            "segments": [asdict(part) for part in self.segments] or None,
+            "segments": [asdict(part) | {"label": part.title} for part in self.segments] or None,
         }
         filled = {name: value for name, value in row.items() if value is not None}
         return filled | {name: value for name, value in self.extra.items() if name not in row}

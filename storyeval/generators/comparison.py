@@ -58,9 +58,10 @@ class CompareResult(NotedRecord, Result):
                 criterion = boards[0].criterion
                 raw, controlled = ranked.standings(criterion), ranked.standings(criterion, "length")
                 notes = list(_notes_on_length_control(ranked, criterion))
-        rates = (
-            {r["system"]: r for r in checked.systems} if isinstance(checked, CheckResult) else {}
-        )
+        rates = {}
+        if isinstance(checked, CheckResult):
+            rates = {row["system"]: row for row in checked.systems}
+            notes += [note for note in checked.notes if note.code == "no_rates"]
         rows = [
             ComparedSystem(
                 **dict(summary),

@@ -22,8 +22,8 @@ def reward(*, words: int = 500, continuity: float = 0.1) -> Callable[..., list[f
 
     Args:
         words: The length that earns 2/3. More earns ever less.
-        continuity: The largest share of the reward that continuity errors can take, from 0 to 1.
-            With 0, spaCy is not loaded.
+        continuity: The largest share of the reward that the offline check's findings can take,
+            from 0 to 1. It misses most errors, so keep this small. With 0, spaCy is not loaded.
     """
     if not (0 < words < math.inf and 0 <= continuity <= 1):
         raise InputError("A reward needs words above 0, and continuity from 0 to 1.")
@@ -58,7 +58,7 @@ class _Reward:
         return [rewards.get(story.id, 0.0) for story in stories]
 
     def _kept(self, stories: list[Story]) -> Sequence[float | None]:
-        """The share of its reward that each story's continuity errors leave it."""
+        """The share of its reward that each story's continuity findings leave it."""
         if not self._continuity or not stories:
             return [1.0] * len(stories)
         from storyeval.continuity.api import check

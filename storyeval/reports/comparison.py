@@ -31,6 +31,7 @@ class ComparisonView:
     plots: Mapping[str, Markup]
     """Any of `quality`, `controlled` and `errors`."""
     notes: Sequence[str]
+    has_rates: bool
 
 
 def comparison_view(compare: CompareResult, check: CheckResult | None) -> ComparisonView:
@@ -48,14 +49,15 @@ def comparison_view(compare: CompareResult, check: CheckResult | None) -> Compar
         for measure in ("quality", "controlled")
         if (drawn := [r for r in rows if r.system in costs and getattr(r, measure) is not None])
     }
-    if check and (complete := [each for each in check.stories if each.is_complete]):
+    has_rates = check is not None and not check.coverage.why_unrated
+    if check and has_rates and (complete := [each for each in check.stories if each.is_complete]):
         plots["errors"] = _against_length(complete, styles)
     notes: list[str] = list(compare.notes)
     if unknown := [row.system for row in rows if row.complete and row.system not in costs]:
         notes.append(f"The cost of {listed(unknown)} is not known, so no cost plot shows it.")
     if any(row.estimated for row in rows):
         notes.append("Where a model reported no token counts, they are estimated from the text.")
-    return ComparisonView(compare, plots, notes)
+    return ComparisonView(compare, plots, notes, has_rates)
 
 
 def _against_cost(

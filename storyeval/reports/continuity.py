@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from storyeval.continuity.graph.picture import Edge
 from storyeval.continuity.records import CanonQuote, CitedClaim, ReportedFinding
 from storyeval.continuity.result import CheckResult
 from storyeval.core import Span
@@ -11,6 +12,8 @@ from storyeval.reports.page import render
 
 MAX_LISTED = 200
 """The most findings that a run's report lists. Its story pages have them all."""
+
+GRAPH_ASSETS = ("graph.css", "graph.js")
 
 _CONTEXT_CHARACTERS = 110
 _MAX_QUOTE_CHARACTERS = 420
@@ -41,6 +44,7 @@ class ShownFinding:
     confidence: float | None
     canon: CanonQuote | None
     status: str | None
+    edges: Sequence[Edge]
     story: str
     passages: Sequence[ShownPassage]
 
@@ -54,10 +58,11 @@ class ContinuityView:
 
 
 def findings_page(check: CheckResult) -> str:
-    """One self-contained page. A single story also gets a map of its findings, and its bible."""
+    """One self-contained page. A single story also gets its graph and its bible."""
     texts = {each.id: each.story.text for each in check.stories}
     return render(
         "findings_page",
+        assets=GRAPH_ASSETS,
         check=check,
         found=_listing(check, "findings", texts),
         claims=_listing(check, "unverified", texts),
@@ -71,8 +76,10 @@ def findings_page(check: CheckResult) -> str:
 def continuity_view(check: CheckResult, texts: Mapping[str, str]) -> ContinuityView:
     """The most confident findings come first, since few readers get to the last."""
     found = sorted(_listing(check, "findings", texts), key=lambda each: -(each.confidence or 0))
-    # With nothing found, that rank orders the systems by length alone.
-    notes = [note for note in check.notes if found or note.code != "group_relative_rank"]
+    # The table gives the reason for no rates. With nothing found, the rank goes by length alone.
+    is_ranked = found and not check.coverage.why_unrated
+    hidden = ("no_rates",) if is_ranked else ("no_rates", "group_relative_rank")
+    notes = [note for note in check.notes if note.code not in hidden]
     return ContinuityView(check, found[:MAX_LISTED], _listing(check, "unverified", texts), notes)
 
 
@@ -91,9 +98,12 @@ def shown_finding(claim: CitedClaim, story_id: str, text: str | None) -> ShownFi
         words = ("", each.quote, "") if text is None else in_context(text, each.span)
         place = place_of(each.where, each.line, story_id)
         passages.append(ShownPassage(each.start, each.end, each.scene, place, *words))
-    status = claim.status if isinstance(claim, ReportedFinding) else None
-    described = claim.id, claim.message, claim.kind, claim.confidence, claim.canon
-    return ShownFinding(*described, status, story_id, passages)
+    status, edges = (
+        (claim.status, claim.edges) if isinstance(claim, ReportedFinding) else (None, ())
+    )
+    canon = claim.canon and replace(claim.canon, where=place_of(claim.canon.where, 0, None))
+    described = claim.id, claim.message, claim.kind, claim.confidence, canon
+    return ShownFinding(*described, status, edges, story_id, passages)
 
 
 def place_of(where: str, line: int, story_id: str | None) -> str:

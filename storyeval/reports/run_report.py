@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from storyeval.reports.authorship import authorship_page
 from storyeval.reports.comparison import comparison_view
-from storyeval.reports.continuity import continuity_view
+from storyeval.reports.continuity import GRAPH_ASSETS, continuity_view
 from storyeval.reports.gym import episodes_page
 from storyeval.reports.methods import methods_paragraph
 from storyeval.reports.page import render
@@ -30,7 +30,7 @@ def run_report(run: Run, *, all_texts: bool = False) -> str:
     ranked = [row.system for board in boards for row in board.systems]
     return render(
         "report",
-        assets=("story.css", "story_figures.js", "story_page.js", "story_list.js"),
+        assets=(*GRAPH_ASSETS, "story.css", "story_figures.js", "story_page.js", "story_list.js"),
         run=run,
         summary=summarise(run),
         tables=all_tables(run),

@@ -99,7 +99,7 @@ class _StoryPages:
     def faults(self, story: Story) -> list[str]:
         scored, checked = self._scored.get(story.id), self._checked.get(story.id)
         faults = {
-            "contradiction": checked and checked.findings,
+            "finding": checked and checked.findings,
             "loops": scored and scored.is_looping,
             "cut off": scored and scored.is_cut_off,
             "failed": story.id in self._failures,
@@ -134,6 +134,7 @@ class _StoryPages:
             "skipped": _spans(each for each in story.segments if each.kind in SKIPPED_KINDS),
             # The cast's scene numbers would mislead if scenes are now split differently.
             "cast": checked.cast if checked and checked.scenes == len(scenes) else [],
+            "graph": checked.graph if checked else [],
             "ties": checked.ties if checked else [],
             "verdicts": self._verdicts.get(story.id, []),
         }
@@ -181,7 +182,7 @@ def _columns(run: Run) -> Iterator[_ListColumn]:
         yield _judge_column(run.judge)
     if run.check:
         counts = {each.id: each.finding_count for each in run.check.stories_read}
-        yield _ListColumn("findings", "Contradictions that the continuity check reports", counts)
+        yield _ListColumn("findings", "Possible errors that the continuity check reports", counts)
     if run.score:
         for metric in sorted(run.score.metrics, key=lambda each: each.name not in _FIRST_METRICS):
             values = {each.id: each.values[metric.name] for each in run.score.story_scores}

@@ -40,7 +40,9 @@ def main_table(run: Run, names: Sequence[str] = (), *, every: bool = False) -> T
         return whole
     known = {column.name: column for column in whole.columns}
     aliases = {column.alias: column.name for column in whole.columns}
-    chosen = dict.fromkeys(aliases.get(name, name) for name in names) or _default_columns([*known])
+    chosen = dict.fromkeys(aliases.get(name, name) for name in names) or _default_columns(
+        [name for name, column in known.items() if not column.is_empty]
+    )
     return replace(whole, columns=[choose(name, known, "column") for name in chosen])
 
 
@@ -84,7 +86,9 @@ def _whole_table(run: Run) -> Table:
         columns += _metric_columns(run.score)
     rows = {system: sizes.get(system) for system in (*ranked, *sizes)}
     caption = f"{_BRACKETS} n counts a system's stories; {_OWN_N}"
-    return Table("system", rows, [each for each in columns if not each.is_empty], caption)
+    # A withheld rate keeps its column, whose meaning gives the reason.
+    kept = [each for each in columns if not each.is_empty or each.name == "contradictions"]
+    return Table("system", rows, kept, caption)
 
 
 def _strength_columns(ranking: RunRanking) -> Iterator[Column]:
@@ -108,6 +112,8 @@ def _judge_columns(run: Run) -> Iterator[Column]:
 
 
 def _contradictions_column(check: CheckResult) -> Column:
+    if reason := check.coverage.why_unrated:
+        return Column("contradictions", {}, "lower", f"not given. {reason.rstrip('.')}")
     cells = {
         row["system"]: Cell(
             row["findings_per_10k"],

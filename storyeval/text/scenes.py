@@ -79,7 +79,7 @@ def split_scenes(story: Story | str, *, longest: int = MAX_SCENE_WORDS) -> list[
 def _sections(story: Story, prose: str) -> list[_Section]:
     known = [part for part in story.segments if part.kind in ("scene", *_CHAPTER_SEGMENTS)]
     edges = sorted({0, len(prose)} | {at for part in known for at in (part.start, part.end)})
-    chapters = {part.start: part.label for part in known if part.kind in _CHAPTER_SEGMENTS}
+    chapters = {part.start: part.title for part in known if part.kind in _CHAPTER_SEGMENTS}
     find_shifts = not any(part.kind == "scene" for part in known)
     sections = [_Section("start", opens_chapter=True)]
 

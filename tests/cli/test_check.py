@@ -1,4 +1,7 @@
+import base64
+import gzip
 import json
+import re
 from pathlib import Path
 
 import docx
@@ -44,14 +47,49 @@ def test_a_finding_shows_both_passages_as_file_and_line(cli, write):
 def test_chapters_are_cited_by_their_own_files_and_lines(cli, write):
     one = write("book/1.txt", "It rained.\r\nAnn's hat is red.\r\n")
     two = write("book/2.txt", "\n\nAnn's hat is blue.")
-    [finding] = findings(cli("check", one.parent, "--chapters", "--json"))
-    assert [each["where"] for each in finding["evidence"]] == [f"{one}:2", f"{two}:3"]
+    shown = cli("check", one.parent, "--chapters").out.splitlines()
+    assert [line.split(": ")[0].strip() for line in shown[1:3]] == [f"{one}:2", f"{two}:3"]
+
+
+def test_a_path_within_the_working_folder_is_stored_as_given(cli, write, tmp_path, monkeypatch):
+    monkeypatch.chdir(write("book/1.txt", HAT).parents[1])
+    for given, stored in (
+        ("book/1.txt", "book/1.txt"),
+        (f"../{tmp_path.name}/book/1.txt", "1.txt"),
+    ):
+        [finding] = findings(cli("check", given, "--json"))
+        assert finding["evidence"][0]["where"] == f"{stored}:1"
+
+
+@pytest.mark.parametrize("flags", [[], ["--chapters"]])
+def test_nothing_that_is_stored_names_the_users_folders(cli, write, tmp_path, flags):
+    book = write("private/book/1.txt", HAT + CAP).parent
+    flags = [book, *flags, "--bible", write("private/canon.md", "## Bo\n- cap: pink")]
+    out = tmp_path / "out"
+    for bible in ("bible.md", "bible.json"):
+        saved = cli(
+            "check", *flags, "--json", "--out", out / "p.html", "--write-bible", out / bible
+        )
+    assert cli("run", *flags, "--metrics", "words", "--out", out / "run").status == 0
+    texts = [saved.out, cli("graph", *flags[:-2], "--json").out]
+    texts += [path.read_text(encoding="utf-8") for path in out.rglob("*") if path.is_file()]
+    packs = re.findall(r'application/gzip" id="[\w-]+">(.*?)<', "".join(texts))
+    texts += [gzip.decompress(base64.b64decode(pack)).decode() for pack in packs]
+    assert "canon.md:2" in texts[-1]
+    assert not [text for text in texts if "private" in text]
 
 
 def test_an_empty_list_does_not_read_as_a_clean_book(cli, write):
     outcome = cli("check", write("draft.txt", "Nothing happens."), "--strict")
     assert outcome.status == 0
-    for words in ("0 findings in 1 story", "looks for", "known errors", "may still", "--model"):
+    for words in (
+        "0 findings in 1 story",
+        "looks for",
+        "false",
+        "known errors",
+        "may still",
+        "--model",
+    ):
         assert words in prose(outcome)
 
 
@@ -145,8 +183,8 @@ def test_a_word_file_with_no_heading_styles_is_cited_by_chapter_and_phrase(cli, 
     document.save(path := tmp_path / "book.docx")
     [finding] = findings(cli("check", path, "--json"))
     assert [each["where"] for each in finding["evidence"]] == [
-        f"{path}, Chapter 1, at “Ann's hat is red.”",
-        f"{path}, Chapter 2: Either/Or, at “Ann's hat is blue.”",
+        "book.docx, Chapter 1, at “Ann's hat is red.”",
+        "book.docx, Chapter 2: Either/Or, at “Ann's hat is blue.”",
     ]
 
 
@@ -193,7 +231,7 @@ def test_a_written_bible_holds_a_sequel_to_its_facts(cli, write, tmp_path, name)
     book, bible = write("one.txt", "It rained.\nAnn's hat is red."), tmp_path / name
     for _ in range(2):
         assert cli("check", book, "--write-bible", bible).status == 0
-    assert f"{book}:2" in bible.read_text()
+    assert "one.txt:2" in bible.read_text()
     assert findings(cli("check", book, "--bible", bible, "--json")) == []
     sequel = write("two.txt", "Years passed.\n\nAnn's hat is blue.")
     [finding] = findings(cli("check", sequel, "--bible", bible, "--json"))
@@ -203,7 +241,7 @@ def test_a_written_bible_holds_a_sequel_to_its_facts(cli, write, tmp_path, name)
         (15, 3, "Ann's hat is blue.")
     ]
     assert (
-        f"  {finding['canon']['where']}: Ann: hat: red"
+        f"  {bible}:{finding['canon']['line']}: Ann: hat: red"
         in cli("check", sequel, "--bible", bible).out
     )
 
@@ -211,7 +249,7 @@ def test_a_written_bible_holds_a_sequel_to_its_facts(cli, write, tmp_path, name)
 def test_a_model_is_reached_through_batch_files(cli, write, tmp_path):
     page, batch = tmp_path / "page.html", tmp_path / "batch"
     arguments = ["check", write("draft.txt", HAT), "--model", "openai:model", "--out", page]
-    assert "This would take 4 calls" in cli(*arguments, "--dry-run").out
+    assert "This would take 2 calls" in cli(*arguments, "--dry-run").out
     for _ in range(2):
         assert cli(*arguments, "--batch", batch).status == 3
         assert not page.exists()

@@ -5,11 +5,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from storyeval.continuity.graph.api import graph
-from storyeval.continuity.graph.export import to_graphml, world_to_dict
+from storyeval.continuity.graph.export import to_graphml
+from storyeval.continuity.graph.result import GraphResult
 from storyeval.continuity.graph.schema import NodeType
 from storyeval.continuity.graph.story_graph import StoryGraph
 from storyeval.core import Span, Story
+from tests.support.editor import answer
+from tests.support.scripted import answer_batch
 
 STORY = "Hester Orr opened her satchel in the kitchen.\n\n***\n\nHester <b>&\x0c smiled at Bernard."
 
@@ -43,7 +45,7 @@ def test_graphml_and_json_files_hold_the_same_graph(cli, story, tmp_path):
     document = json.loads((tmp_path / "g.json").read_text(encoding="utf-8"))
     loaded = nx.read_graphml(tmp_path / "g.graphml", force_multigraph=True)
     assert set(loaded) == {node["id"] for node in document["nodes"]}
-    assert loaded.number_of_edges() == len(document["edges"]) == len(graph(story).to_frame())
+    assert loaded.number_of_edges() == len(document["edges"])
 
 
 def test_the_terminal_lists_the_scenes(cli, story):
@@ -71,7 +73,23 @@ def test_chapters_are_cited_by_their_own_files_and_lines(cli, write):
     write("book/1.txt", "It rained.\n\nIt went on.")
     second = write("book/2.txt", f"\n{STORY}")
     edge = cli("graph", second.parent, "--chapters", "--json").json["edges"][0]
-    assert edge["evidence"]["where"] == f"{second}:2"
+    assert edge["evidence"]["where"] == "2.txt:2"
+
+
+def test_a_models_graph_is_exported_once_its_replies_have_come(cli, write, tmp_path):
+    out, batch = tmp_path / "g.json", tmp_path / "batch"
+    arguments = ["graph", write("hat.txt", "Ann's hat is red."), "--out", out]
+    assert "Add --model" in cli(*arguments, "--batch", batch).err
+    arguments += ["--model", "openai:model"]
+    estimate = cli(*arguments, "--dry-run")
+    assert (estimate.status, estimate.out.startswith("This would take 1 call")) == (0, True)
+    assert (cli(*arguments, "--batch", batch).status, out.exists()) == (3, False)
+    answer_batch(batch, answer)
+    assert cli(*arguments, "--batch", batch).status == 0
+    document = json.loads(out.read_text(encoding="utf-8"))
+    [fact] = document["facts"]
+    assert (fact["entity"], fact["value"]) == (document["nodes"][0]["id"], "red")
+    assert "model:openai:model" in document["signature"]
 
 
 def test_another_language_is_warned_of(cli, write):
@@ -86,6 +104,7 @@ def test_any_name_stays_text_in_graphml(name):
     world = StoryGraph(Story(name, name))
     ann, key = (world.entities.add(kind, name) for kind in (NodeType.CHARACTER, NodeType.OBJECT))
     world.relate(ann, "uses", key, world.evidence(Span(0, len(name))))
-    loaded = nx.parse_graphml(to_graphml(world_to_dict(world)))
+    result = GraphResult.of(world, signature="", read_share=1)
+    loaded = nx.parse_graphml(to_graphml(name, result.nodes, result.edges))
     assert list(loaded) == [ann.id, key.id]
     assert loaded.nodes[ann.id]["name"].endswith('</data><node id="forged"/>')

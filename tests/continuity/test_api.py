@@ -1,5 +1,6 @@
 import json
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -7,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from storyeval.cli.check import show
+from storyeval.continuity import linter
 from storyeval.continuity.api import CheckResult, check
 from storyeval.continuity.filters import ignored_ids
 from storyeval.core import InputError
@@ -27,7 +29,7 @@ def test_the_frame_has_both_sides_and_where_they_stand(write):
     draft, bible = write("draft.txt", "Ann's hat is red."), write("b.md", "## Ann\n- hat: blue")
     [row] = check(draft, bible=bible).to_frame().to_dict("records")
     assert (row["earlier"], row["later"]) == ("Ann: hat: blue", "Ann's hat is red.")
-    assert (row["earlier_where"], row["later_where"]) == (f"{bible}:2", f"{draft}:1")
+    assert (row["earlier_where"], row["later_where"]) == ("b.md:2", "draft.txt:1")
 
 
 def test_the_cache_keeps_a_result_for_its_own_canon(write, tmp_path, monkeypatch):
@@ -63,11 +65,29 @@ def test_a_result_opens_from_its_json(write, model):
     assert CheckResult.model_validate(json.loads(json.dumps(document))).to_dict() == document
 
 
+def holds(new, old):
+    if isinstance(old, dict):
+        return all(holds(new[key], value) for key, value in old.items())
+    if isinstance(old, list):
+        return all(holds(*pair) for pair in zip(new, old, strict=True))
+    return new == old
+
+
 def test_the_check_of_a_version_1_run_opens_whole():
     document = json.loads((SAVED.parents[1] / "run-v1" / "check.json").read_text(encoding="utf-8"))
     result = CheckResult.model_validate(document)
     assert result.finding_count == sum(len(row["findings"] or ()) for row in document["stories"])
-    assert {key: result.to_dict()[key] for key in document} == document
+    assert holds(result.to_dict(), document)
+    assert (
+        "false has not been measured" in result.coverage.describe()
+    )  # its precision was on planted errors
+
+
+def test_a_notebook_says_how_often_findings_are_false_and_how_much_is_missed(monkeypatch):
+    measured = replace(linter.COVERAGE, precision=0.75, findings_judged=20, recall=0.1)
+    monkeypatch.setattr(linter, "COVERAGE", measured)
+    said = "25% of its 20 findings in unedited stories were false, and it missed 90% of known"
+    assert said in check([HAT])._repr_html_()
 
 
 def test_a_python_caller_is_told_of_keywords():

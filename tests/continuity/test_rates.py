@@ -2,8 +2,8 @@ import pytest
 
 from storyeval.continuity.api import check
 from storyeval.continuity.findings import KINDS
-from storyeval.continuity.rates import SUBTYPES
-from tests.support.editor import by_rule, without_rules
+from storyeval.continuity.rates import SUBTYPES, system_rates
+from tests.support.editor import by_rule, editor, without_rules
 
 
 @pytest.fixture(autouse=True)
@@ -17,7 +17,21 @@ def row(system, prompt, words, errors):
 
 
 def rates(*rows):
-    return {each["system"]: each for each in check(list(rows)).to_dict()["systems"]}
+    return {each["system"]: each for each in system_rates(check(list(rows)).stories, 0, None)}
+
+
+def test_only_a_model_rates_and_ranks_systems():
+    rows = [
+        row(name, f"p{n}", 100, errors) for n in range(5) for name, errors in (("a", 1), ("b", 0))
+    ]
+    offline, by_model = check(rows), check(rows, model=editor(), method="direct")
+    assert [(each["system"], each["findings"]) for each in offline.systems] == [("a", 5), ("b", 0)]
+    for each in offline.systems:
+        assert {v for k, v in each.items() if "per_10k" in k or "relative_rank" in k} == {None}
+        assert each["reason"] in offline.notes
+    best, worst = by_model.systems
+    assert (best["system"], best["group_relative_rank"], best["reason"]) == ("b", 1, None)
+    assert worst["findings_per_10k"] == 100
 
 
 def test_a_rate_is_the_mean_over_stories_and_subtypes_count_once():

@@ -10,6 +10,7 @@ from storyeval.pipeline import compare as comparing
 from storyeval.pipeline.options import RunOptions
 from storyeval.pipeline.report import report
 from tests.generators.troupe import Troupe, prose
+from tests.support.editor import editor
 from tests.support.scripted import Scripted, answer_batch
 
 PROMPTS = [f"A tale of {number} keys." for number in range(5)]
@@ -88,9 +89,20 @@ def test_the_report_plots_every_system_and_can_be_drawn_again(compared, page):
     page.goto(compared.report.as_uri())
     plots = page.locator("#comparison svg")
     assert plots.first.get_attribute("aria-label").startswith("Quality against cost")
-    assert plots.last.get_attribute("aria-label") == "Continuity errors found against words"
+    assert "Continuity errors" not in page.inner_text("#comparison")
+    assert "too few of a story's errors to rate" in page.inner_text("#comparison")
     assert all(MINE in text and "agents-room" in text for text in plots.all_text_contents())
     assert page.locator("#comparison tbody th").first.inner_text() == MINE
+
+
+def test_a_check_by_a_model_gives_rates_and_a_plot_of_errors(compared, tmp_path):
+    assert {row["findings_per_10k"] for row in compared.to_dict()["compare"]["systems"]} == {None}
+    options = RunOptions.from_keywords(check_model=editor(), options=QUICK["options"])
+    writer = ModelSpec(model="writer", function=Troupe(), price=(2, 8))
+    generating = GenerateOptions(systems="single-pass", words=50)
+    result = comparing.compare(PROMPTS, tmp_path, writer, generating, options, Context(), {})
+    assert result.to_dict()["compare"]["systems"][0]["findings_per_10k"] == 0
+    assert "Continuity errors found against words" in result.report.read_text(encoding="utf-8")
 
 
 def test_the_command_goes_on_round_by_round_and_judges_only_at_the_end(cli, write, tmp_path):

@@ -13,6 +13,7 @@ import storyeval
 from storyeval import InputError
 from storyeval.pipeline.demo import DATA
 from storyeval.pipeline.diff.api import diff, paired_test
+from tests.support.editor import by_rule, editor, without_rules
 from tests.support.judging import judging_by
 from tests.support.scripted import Scripted
 
@@ -62,6 +63,19 @@ def test_a_regression_fails_the_gate_and_noise_or_a_gain_does_not(made, cli):
     assert (noise.status, noise.json["regressed"]) == (0, False)
     assert noise.json["summary"].startswith("Nothing changed beyond noise")
     assert diff(first, first).summary == "Nothing changed in 4 figures."
+
+
+def test_only_a_models_findings_are_compared(made, cli, monkeypatch):
+    without_rules(monkeypatch, by_rule)
+    texts = ("It rained on the town.", "The hat is old. Ann's hat is red. Ann's hat is blue.")
+    drafts = [[row | {"text": text} for row in stories(0)] for text in texts]
+    offline = [made(rows, skip=["report"]) for rows in drafts]
+    outcome = cli("diff", *offline, "--measures", "contradictions", "--strict", "--json")
+    [change] = outcome.json["changes"]
+    assert (outcome.status, change["verdict"], change["after"]) == (0, "not_rated", None)
+    assert outcome.json["note_codes"] == [{"code": "no_rates", "level": "warning"}]
+    by_model = [made(rows, skip=["report"], check_model=editor()) for rows in drafts]
+    assert verdicts(diff(*by_model))["writer", "contradictions"] == "worse"
 
 
 def test_prompts_are_paired_whatever_their_order_and_tests_are_corrected(made):

@@ -31,6 +31,8 @@ def test_a_manuscripts_page_has_its_passages_its_bible_and_what_has_gone(show):
     assert "1 new, 0 still there, 1 gone" in page.locator(".answer").inner_text()
     assert "Bo's cap is pink." in page.locator("#gone").inner_text()
     assert page.locator("#bible dt").all_inner_texts() == ["hat: red", "hat: blue"]
+    page.get_by_role("button", name="Show in the graph").click()
+    assert page.locator("#graph .node.lit").all_inner_texts() == ["Ann", "red", "blue"]
     page.set_viewport_size({"width": 360, "height": 700})
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
 

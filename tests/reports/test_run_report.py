@@ -72,12 +72,12 @@ def test_tables_sort_filter_and_page(opened):
 
 
 def test_a_story_opens_from_the_list_and_gives_the_list_back(opened):
-    opened.select_option("#story-flag", "contradiction")
+    opened.select_option("#story-flag", "finding")
     names = opened.locator("#story-rows th").all_inner_texts()
     opened.locator("#story-rows a").first.click()
     assert opened.inner_text("#reader h1") == names[0]
     assert opened.locator("#reader .text mark.clash").count() >= 2
-    assert opened.locator("#reader .graph .person").count() >= 1
+    assert opened.locator("#reader .scene-graph .node").count() >= 1
     opened.click("#reader summary:has-text('What the judge said')")
     assert f"won as A against {HOSTILE['looping']}" in opened.inner_text("#reader")
     opened.get_by_role("link", name="Next").click()
@@ -130,7 +130,10 @@ def test_finding_nothing_is_not_shown_as_certainty(tmp_path, cli):
     assert "Group Relative Rank" not in page
     assert "[0.000, 0.000]" not in page + table
     assert "[0.00, 0.43]" in table  # Wilson's interval for none in five
-    assert table.count(r"\% of known errors") == 2  # in the caption and in the methods
+    assert "of known errors" in table
+    assert "per 10,000 words" not in page + table
+    asked = cli("report", tmp_path, "--table", "markdown", "--columns", "contradictions").out
+    assert "contradictions: not given. The offline check" in asked
 
 
 def assert_tables_fit_the_sheet(page):

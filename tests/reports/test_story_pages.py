@@ -1,5 +1,7 @@
 """A story's page, drawn from results that are written out here."""
 
+from itertools import combinations
+
 import pytest
 
 from storyeval.continuity.findings import Coverage
@@ -76,7 +78,7 @@ def test_a_story_with_an_open_claim_does_not_pass_for_clean(show):
     claim = checked()["findings"][0] | {"confidence": None, "reason": "No reply."}
     page = show(checked(findings=[], unverified=[claim]))
     assert "left 1 claim about this story unverified" in page.inner_text("#reader .warning")
-    assert "missed some, and 1 story could not be checked in full" in page.text_content(".answer")
+    assert "in 1 story, and 1 story could not be checked in full" in page.text_content(".answer")
 
 
 def test_a_findings_passages_are_side_by_side_and_lead_to_the_text(show):
@@ -90,16 +92,58 @@ def test_a_findings_passages_are_side_by_side_and_lead_to_the_text(show):
 
 def test_the_graph_and_the_timeline_show_who_is_in_which_scene(show):
     page = show(checked())
-    assert page.locator(".graph .link title").all_text_contents() == [
-        "<b>Bo and Ann share 2 scenes",
-        "Cy and Ann share 1 scene",
-        "Cy and <b>Bo share 0 scenes",
+    assert page.locator(".characters .graph").get_attribute("aria-label").split("; ") == [
+        "<b>Bo, sibling, Cy",
+        "Ann, 2 scenes, <b>Bo",
+        "Ann, 1 scene, Cy",
     ]
-    assert page.locator(".graph .shared").count() == 2
-    assert page.locator(".graph .relation").all_text_contents() == ["sibling"]
+    assert page.locator(".scene-graph").count() == 0
     assert page.locator(".timeline .scene").all_inner_texts() == ["1", "2", "3"]
     page.get_by_label("Cy in scene 2").click()
     assert "Ann met Cy" in page.inner_text(".reached")
+
+
+def test_someone_who_meets_nobody_is_not_drawn(show):
+    page = show(checked(cast=[*CAST, {"name": "Di", "mentions": 9, "scenes": []}]))
+    assert "Di" not in page.inner_text(".characters")
+
+
+def with_graph():
+    long = "W" * 60
+    edges = [[1, "Ann", "hat", "red"], [3, "Ann", "hat", "blue"]]
+    crowd = [[n, f"{k % 3}{long}", long, f"{k % 5} {long}"] for n in (1, 2) for k in range(8)]
+    story = checked(graph=[*crowd, edges[0]])
+    story["findings"][0]["edges"] = edges
+    return story
+
+
+def test_the_graph_goes_scene_by_scene_and_a_finding_lights_its_two_edges(show):
+    page = show(with_graph())
+    scenes, lit = page.locator(".panels .label"), page.locator(".scene-graph .node.lit")
+    assert (scenes.all_text_contents(), lit.count()) == (["Scene 1", "Scene 2"], 0)
+    page.get_by_role("button", name="Show in the graph").click()
+    assert scenes.all_text_contents() == ["Scene 1", "Scene 3"]
+    assert lit.all_inner_texts() == ["Ann", "red", "Ann", "blue"]
+    assert page.locator(".edge.lit").count() == 2
+    page.get_by_role("button", name="Later").click()
+    assert (scenes.all_text_contents(), lit.count()) == (["Scene 3"], 0)
+    assert "findings are false" in page.inner_text("#reader")
+
+
+@pytest.mark.parametrize("width", [360, 1280])
+def test_no_two_labels_overlap(show, width):
+    page = show(with_graph())
+    page.set_viewport_size({"width": width, "height": 800})
+    boxes = page.locator(".graph .node, .graph .edge > span").evaluate_all(
+        "labels => labels.map(label => label.getBoundingClientRect())"
+    )
+    assert len(boxes) > 30
+    for a, b in combinations(boxes, 2):
+        assert any(
+            min(a[end], b[end]) <= max(a[start], b[start])
+            for start, end in (("left", "right"), ("top", "bottom"))
+        )
+    assert page.evaluate("document.documentElement.scrollWidth") <= width
 
 
 @pytest.mark.parametrize("change", [{"cast": (), "ties": ()}, {"scenes": 7}])

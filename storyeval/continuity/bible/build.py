@@ -44,43 +44,43 @@ class Bible(Record):
     entities: tuple[BibleEntity, ...]
 
 
-def build_bible(world: StoryGraph) -> Bible:
+def build_bible(graph: StoryGraph) -> Bible:
     """Each entity's facts, with characters first and the most mentioned first."""
-    places = Places(world.story)
+    places = Places(graph.story)
     grouped: defaultdict[str, dict[object, list[Fact]]] = defaultdict(dict)
     for fact in sorted(
-        [*world.facts, *_name_facts(world)], key=lambda each: (each.attribute, each.evidence)
+        [*graph.facts, *_name_facts(graph)], key=lambda each: (each.attribute, each.evidence)
     ):
         key = fact.attribute, fact.value.casefold(), fact.stance
         grouped[fact.entity].setdefault(key, []).append(fact)
     entities = sorted(
-        (entity for entity in world.entities if entity.id in grouped),
+        (entity for entity in graph.entities if entity.id in grouped),
         key=lambda each: (list(NodeType).index(each.type), -len(each.mentions), each.name),
     )
     entries = (
         BibleEntity(
             **entity.to_dict(),
-            facts=tuple(_merge(repeats, world, places) for repeats in grouped[entity.id].values()),
+            facts=tuple(_merge(repeats, graph, places) for repeats in grouped[entity.id].values()),
         )
         for entity in entities
     )
-    return Bible(story=world.story.id, entities=tuple(entries))
+    return Bible(story=graph.story.id, entities=tuple(entries))
 
 
-def _name_facts(world: StoryGraph) -> Iterator[Fact]:
+def _name_facts(graph: StoryGraph) -> Iterator[Fact]:
     """The name of each recurring character who has no other fact, so that it is canon too."""
-    described = {fact.entity for fact in world.facts}
-    for entity in world.entities:
+    described = {fact.entity for fact in graph.facts}
+    for entity in graph.entities:
         is_bare = entity.type is NodeType.CHARACTER and entity.id not in described
         if is_bare and entity.name[:1].isupper() and len(entity.mentions) > 1:
-            named = (s for s in sorted(entity.mentions) if s.of(world.story.text) == entity.name)
+            named = (s for s in sorted(entity.mentions) if s.of(graph.story.text) == entity.name)
             if first := next(named, None):
-                yield Fact(entity.id, "name", entity.name, world.evidence(first))
+                yield Fact(entity.id, "name", entity.name, graph.evidence(first))
 
 
-def _merge(repeats: list[Fact], world: StoryGraph, places: Places) -> BibleFact:
+def _merge(repeats: list[Fact], graph: StoryGraph, places: Places) -> BibleFact:
     """One entry for all the statements of a fact."""
-    speakers = {fact.evidence: _speaker(fact, world) for fact in repeats}
+    speakers = {fact.evidence: _speaker(fact, graph) for fact in repeats}
     first = repeats[0]
     return BibleFact(
         attribute=first.attribute,
@@ -92,6 +92,6 @@ def _merge(repeats: list[Fact], world: StoryGraph, places: Places) -> BibleFact:
     )
 
 
-def _speaker(fact: Fact, world: StoryGraph) -> str:
+def _speaker(fact: Fact, graph: StoryGraph) -> str:
     is_named = fact.asserted_by not in (NARRATOR, UNKNOWN_SPEAKER)
-    return world.entities[fact.asserted_by].name if is_named else fact.asserted_by
+    return graph.entities[fact.asserted_by].name if is_named else fact.asserted_by

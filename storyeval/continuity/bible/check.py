@@ -39,16 +39,16 @@ def _replaces(breach: Finding, own: Finding) -> bool:
     )
 
 
-def _breaches(canon: Sequence[Statement], world: StoryGraph) -> Iterator[CanonFinding]:
+def _breaches(canon: Sequence[Statement], graph: StoryGraph) -> Iterator[CanonFinding]:
     sentences, sources = zip(*_preface(canon), strict=True)
     ends = list(accumulate(map(len, sentences)))
     preface = "".join(sentences) + "\n\n* * *\n\n"
     shift = len(preface)
-    for finding in linter.analyse(Story(world.story.id, preface + world.story.prose)).findings:
+    for finding in linter.analyse(Story(graph.story.id, preface + graph.story.prose)).findings:
         earlier, later = finding.evidence[:2]
         if earlier.start < ends[-1] and later.start >= shift:
             statement = sources[bisect_right(ends, min(earlier.end, ends[-1]) - 1)]
-            passage = world.evidence(Span(later.start - shift, later.end - shift))
+            passage = graph.evidence(Span(later.start - shift, later.end - shift))
             message = f"Against the canon: {finding.message}"
             described = finding.id, finding.kind, finding.entity, message, finding.confidence
             yield CanonFinding(*described, (passage,), statement)

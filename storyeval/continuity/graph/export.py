@@ -1,65 +1,100 @@
-"""A story world as JSON or GraphML."""
+"""A story's graph as it is exported: typed rows, which are also its JSON, and GraphML."""
 
 import re
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from typing import Any
 
 import networkx as nx
 
-from storyeval.continuity.graph.entities import Entity
 from storyeval.continuity.graph.story_graph import StoryGraph
-from storyeval.continuity.places import Places
+from storyeval.continuity.places import Passage, Places
+from storyeval.core.records import Record
 
 _NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
-def world_to_dict(world: StoryGraph) -> dict[str, Any]:
-    """`nx.node_link_graph` reads this back as a graph."""
-    places = Places(world.story)
-    return {
-        "id": world.story.id,
-        "directed": True,
-        "multigraph": True,
-        "scenes": [asdict(scene) for scene in world.scenes],
-        "nodes": [_node(world, entity, places) for entity in world.entities],
-        "edges": [
-            {
-                "source": fact.entity,
-                "target": fact.target,
-                "relation": fact.relation,
-                "scene": fact.scene,
-                "evidence": places.cite(fact.evidence).to_dict(),
-            }
-            for fact in world.relations
-        ],
-        "facts": [
-            fact.to_dict() | {"evidence": places.cite(fact.evidence).to_dict()}
-            for fact in world.facts
-        ],
-    }
+class NodeRow(Record):
+    id: str
+    type: str
+    name: str
+    aliases: tuple[str, ...]
+    titles: tuple[str, ...]
+    narrator: bool
+    mentions: int
+    scenes: tuple[int, ...]
+    evidence: Passage | None
+    """The first mention."""
 
 
-def _node(world: StoryGraph, entity: Entity, places: Places) -> dict[str, Any]:
-    scenes = sorted({world.scene_at(span.start) for span in entity.mentions})
-    first = places.cite(world.evidence(min(entity.mentions))).to_dict() if entity.mentions else None
-    return entity.to_dict() | {
-        "mentions": len(entity.mentions),
-        "scenes": scenes,
-        "evidence": first,
-    }
+class EdgeRow(Record):
+    source: str
+    target: str
+    relation: str
+    scene: int
+    evidence: Passage
 
 
-def to_graphml(document: dict[str, Any]) -> str:
-    """Nodes and edges of a `world_to_dict` document. GraphML has no lists, so those are joined."""
-    graph = nx.MultiDiGraph(story=_flat(document["id"]))
-    for node in document["nodes"]:
-        graph.add_node(node["id"], label=_flat(node["name"]), **_attributes(node))
-    for number, edge in enumerate(document["edges"]):
-        graph.add_edge(edge["source"], edge["target"], f"e{number}", **_attributes(edge))
+class FactRow(Record):
+    entity: str
+    attribute: str
+    value: str
+    scene: int
+    evidence: Passage
+    asserted_by: str
+    negated: bool
+    supposed: bool
+    dreamt: bool
+    remembered: bool
+
+
+def node_rows(graph: StoryGraph, places: Places) -> Iterator[NodeRow]:
+    for entity in graph.entities:
+        spans = entity.mentions
+        yield NodeRow(
+            **entity.to_dict(),
+            mentions=len(spans),
+            scenes=tuple(sorted({graph.scene_at(span.start) for span in spans})),
+            evidence=places.cite(graph.evidence(min(spans))) if spans else None,
+        )
+
+
+def edge_rows(graph: StoryGraph, places: Places) -> Iterator[EdgeRow]:
+    for fact in graph.relations:
+        yield EdgeRow(
+            source=fact.entity,
+            target=fact.node,
+            relation=fact.relation,
+            scene=fact.scene,
+            evidence=places.cite(fact.evidence),
+        )
+
+
+def fact_rows(graph: StoryGraph, places: Places) -> Iterator[FactRow]:
+    for fact in graph.facts:
+        yield FactRow(
+            entity=fact.entity,
+            attribute=fact.attribute,
+            value=fact.value,
+            scene=fact.scene,
+            evidence=places.cite(fact.evidence),
+            asserted_by=fact.asserted_by,
+            **asdict(fact.stance),
+        )
+
+
+def to_graphml(story_id: str, nodes: Sequence[NodeRow], edges: Sequence[EdgeRow]) -> str:
+    """GraphML has no lists, so those are joined."""
+    graph = nx.MultiDiGraph(story=_flat(story_id))
+    for node in nodes:
+        graph.add_node(node.id, label=_flat(node.name), **_attributes(node))
+    for number, edge in enumerate(edges):
+        graph.add_edge(edge.source, edge.target, f"e{number}", **_attributes(edge))
     return '<?xml version="1.0" encoding="utf-8"?>\n' + "\n".join(nx.generate_graphml(graph)) + "\n"
 
 
-def _attributes(item: dict[str, Any]) -> dict[str, Any]:
+def _attributes(row: Record) -> dict[str, Any]:
+    item = row.to_dict()
     merged = item | (item["evidence"] or {})
     skipped = ("id", "source", "target", "evidence")
     return {name: _flat(value) for name, value in merged.items() if name not in skipped}

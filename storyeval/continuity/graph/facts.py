@@ -101,14 +101,3 @@ class Fact:
     @property
     def scene(self) -> int:
         return self.evidence.scene
-
-    def to_dict(self) -> dict[str, Any]:
-        return {
-            "entity": self.entity,
-            "attribute": self.attribute,
-            "value": self.value,
-            "scene": self.scene,
-            "evidence": self.evidence.to_dict(),
-            "asserted_by": self.asserted_by,
-            **asdict(self.stance),
-        }

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Iterable
 from pathlib import Path
 
-from storyeval.core import Failure, InputError, counted
+from storyeval.core import Failure, InputError, Note, counted
 from storyeval.core.files import check_table_path, refuse_overwrite, to_json, write_table
 from storyeval.generators.export.result import ExportKind, ExportResult, LeftOutItem, TrainingRow
 from storyeval.llm import Session
@@ -24,6 +24,7 @@ class DatasetBuilder:
             refuse_overwrite(out, inputs)
         self.rows: list[TrainingRow] = []
         self.failures: list[Failure] = []
+        self.notes: list[Note] = []
         self._left_out: list[LeftOutItem] = []
         self._kind: ExportKind = kind
         self._out = out
@@ -42,7 +43,7 @@ class DatasetBuilder:
             usage=session.usage,
             pending=session.pending,
             dry_run=session.dry_run,
-            notes=tuple(session.notes),
+            notes=(*self.notes, *session.notes),
         )
 
     def _save(self, out: Path, *, is_unfinished: bool) -> None:

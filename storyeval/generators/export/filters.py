@@ -7,7 +7,7 @@ from statistics import fmean
 
 from storyeval.continuity.api import check_corpus
 from storyeval.continuity.options import CheckOptions
-from storyeval.core import Context, Failure, InputError, Story, listed
+from storyeval.core import Context, Failure, InputError, Note, Story, listed
 from storyeval.corpus.collection import Corpus
 from storyeval.corpus.transcripts import is_refusal
 from storyeval.generators.export.dataset import STAGE, DatasetBuilder
@@ -71,6 +71,8 @@ class StoryFilters:
         counts = {each.id: each.finding_count for each in result.stories if each.is_complete}
         faulty = [name for name, count in counts.items() if count > self.options.max_errors]
         checked = [story for story in stories if story.id in counts]
+        caveat = f"Stories are filtered by their continuity findings. {result.coverage.describe()}"
+        self.dataset.notes.append(Note.info("continuity_coverage", caveat))
         return self._without(checked, dict.fromkeys(faulty, "continuity errors"))
 
     def well_rated(

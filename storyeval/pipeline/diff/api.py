@@ -77,7 +77,12 @@ def diff(before: str | Path, after: str | Path, *, measures: Iterable[str] = ())
     runs = [_read_finished(folder) for folder in folders]
     old, new = map(measures_of, runs, folders)
     names, notes = _choose_measures(old, new, asked := list(measures))
-    _require_same_signatures(names, old, new)
+    unrated = {
+        name: why for name in names if (why := old[name].why_unrated or new[name].why_unrated)
+    }
+    _require_same_signatures([name for name in names if name not in unrated], old, new)
+    note = Note.warning if asked else Note.info
+    notes += [note("no_rates", f"{name} was not compared. {why}") for name, why in unrated.items()]
     matching = Matching(*runs)
     notes += matching.notes
     expected = [old[name] for name in (names if asked else old)]
@@ -87,7 +92,9 @@ def diff(before: str | Path, after: str | Path, *, measures: Iterable[str] = ())
         names = [name for name in names if name not in pooled]
         expected = [measure for measure in expected if measure.name not in pooled]
     changes = [each for name in names for each in _changes(old[name], new[name], matching)]
-    if all(each.verdict == "too_few_prompts" for each in changes):
+    if not (unrated and set(names) == set(unrated)) and not any(
+        each.is_compared for each in changes
+    ):
         raise InputError(
             f"No system has {MIN_PROMPTS} prompts with a comparable figure in both runs, so "
             "a change cannot be told from noise. Run both on the same prompts, and more of them."
@@ -154,6 +161,9 @@ def _require_same_signatures(names: list[str], old: Measures, new: Measures) -> 
 
 def _changes(old: Measure, new: Measure, matching: Matching) -> Iterator[Change]:
     for system, pairs in matching.pairs(old, new).items():
+        if old.why_unrated or new.why_unrated:
+            yield Change(system=system, measure=new.name, prompts=len(pairs), verdict="not_rated")
+            continue
         before, after = np.array(pairs).T
         differences = np.where(np.isclose(before, after, _ROUNDING, 1e-12), 0, after - before)
         tested = paired_test(differences)
@@ -167,7 +177,6 @@ def _changes(old: Measure, new: Measure, matching: Matching) -> Iterator[Change]
             high=tested.high,
             prompts=len(pairs),
             p=tested.p,
-            p_adjusted=None,
             verdict="too_few_prompts" if len(pairs) < MIN_PROMPTS else "same",
         )
 
@@ -179,7 +188,9 @@ def _with_verdict(change: Change, p: float, measure: Measure, matching: Matching
     elif measure.better is None or change.system not in matching.rewritten:
         verdict = "changed"
     else:
-        verdict = "better" if (change.difference > 0) == (measure.better == "higher") else "worse"
+        verdict = (
+            "better" if ((change.difference or 0) > 0) == (measure.better == "higher") else "worse"
+        )
     return replace(change, p_adjusted=p, verdict=verdict)
 
 

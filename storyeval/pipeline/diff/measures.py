@@ -21,7 +21,6 @@ from storyeval.stats.votes import as_votes
 # These move a figure's noise or which pairs were sampled, but not what a figure means. A change
 # of storyeval that does alter a figure raises that figure's own `v`.
 _IMMATERIAL = ("storyeval", "seed", "resamples", "repeats", "budget", "pairs", "baseline")
-_RATE_WORDS = 10_000
 
 Observation = tuple[str, str | None, float]
 """A story's id, the system that it met if it was judged in a pair, and its value."""
@@ -37,6 +36,8 @@ class Measure:
     observations: list[Observation]
     is_pooled: bool = False
     """A story's value depends on how many other stories the run holds."""
+    why_unrated: str | None = None
+    """Why these values give a system no figure, if they give none."""
 
 
 def measures_of(run: Run, folder: Path) -> dict[str, Measure]:
@@ -75,11 +76,12 @@ def _judge_measures(judge: JudgeResult) -> Iterator[Measure]:
 
 def _contradictions(check: CheckResult) -> Measure:
     rates: list[Observation] = [
-        (story.id, None, _RATE_WORDS * story.finding_count / story.words)
+        (story.id, None, story.findings_per_10k)
         for story in check.stories
         if story.is_complete and story.words
     ]
-    return Measure("contradictions", "check", "lower", check.signature, rates)
+    reason = check.coverage.why_unrated
+    return Measure("contradictions", "check", "lower", check.signature, rates, why_unrated=reason)
 
 
 def _metric_measures(score: ScoreResult) -> Iterator[Measure]:

@@ -12,23 +12,27 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Change:
     """One system on one measure, over the prompts that have a value in both runs."""
 
     system: str
     measure: str
-    before: float
-    after: float
-    difference: float
-    low: float | None
-    high: float | None
+    before: float | None = None
+    after: float | None = None
+    difference: float | None = None
+    low: float | None = None
+    high: float | None = None
     """A 95% interval of the difference, not corrected for the number of tests."""
     prompts: int
-    p: float | None
-    p_adjusted: float | None
+    p: float | None = None
+    p_adjusted: float | None = None
     verdict: str
-    """`worse`, `better`, `changed`, `within_noise`, `same` or `too_few_prompts`."""
+    """`worse`, `better`, `changed`, `within_noise`, `same`, `too_few_prompts` or `not_rated`."""
+
+    @property
+    def is_compared(self) -> bool:
+        return self.verdict not in ("too_few_prompts", "not_rated")
 
 
 class DiffResult(Result, NotedRecord):
@@ -55,7 +59,9 @@ class DiffResult(Result, NotedRecord):
         return lost * bool(self.failures) + self._outcome()
 
     def _outcome(self) -> str:
-        figures = counted(sum(e.verdict != "too_few_prompts" for e in self.changes), "figure")
+        if not (compared := sum(each.is_compared for each in self.changes)):
+            return "Nothing could be compared."
+        figures = counted(compared, "figure")
         if all(each.p is None for each in self.changes):
             return f"Nothing changed in {figures}."
         if not self.clear:

@@ -41,7 +41,7 @@ function markedText(page, letters, spans) {
   return text;
 }
 
-function findingCard({ message, kind, confidence, canon, passages }, at, goTo) {
+function findingCard({ message, kind, confidence, canon, passages, edges }, at, goTo, light) {
   const side = (label, { before, quote, after }) =>
     html("div", {}, html("p", { class: "label" }, label),
       html("blockquote", { dir: "auto" }, before, html("mark", {}, quote), after));
@@ -52,7 +52,8 @@ function findingCard({ message, kind, confidence, canon, passages }, at, goTo) {
   });
   return html("div", { class: "finding" },
     html("h4", {}, `${at + 1}. ${message}`),
-    html("p", { class: "quiet" }, `${kind.replaceAll("_", " ")} · confidence ${confidence.toFixed(2)}`),
+    html("p", { class: "quiet" }, `${kind.replaceAll("_", " ")} · confidence ${confidence.toFixed(2)}`,
+      light && edges.length > 0 && lightButton(() => light(at))),
     html("div", { class: "pair" }, canon && side(`Canon · line ${canon.line}`, canon), sides));
 }
 
@@ -76,7 +77,9 @@ function storyBody(page) {
     warnings.push("This story's text was left out to keep the file small. It is in the run's stories.jsonl.");
   }
   const warned = warnings.map((warning) => html("p", { class: "warning" }, warning));
-  if (!page.text) return [warned, page.findings.map((each, at) => findingCard(each, at, null))];
+  const coverage = page.read_share !== null &&
+    html("p", { class: "quiet" }, document.querySelector("[data-coverage]").dataset.coverage);
+  if (!page.text) return [warned, coverage, page.findings.map((each, at) => findingCard(each, at))];
 
   // Offsets count code points, and a JavaScript string counts an emoji as two.
   const letters = /[\ud800-\udfff]/.test(page.text) ? [...page.text] : page.text;
@@ -88,11 +91,14 @@ function storyBody(page) {
     piece?.classList.add("reached");
     piece?.scrollIntoView();
   };
+  const { figure, light } = sceneGraph(page.graph, page.findings);
   const key = Object.entries(MARKS).filter(([kind]) => spans.some((span) => span.kind === kind));
   return [
     page.prompt && html("p", { class: "prompt", dir: "auto" }, html("b", {}, "Prompt "), page.prompt),
     warned,
-    page.findings.map((each, at) => findingCard(each, at, goTo)),
+    coverage,
+    page.findings.map((each, at) => findingCard(each, at, goTo, light)),
+    figure,
     page.verdicts.length > 0 && verdictList(page.verdicts),
     html("div", { class: "reading" },
       html("aside", {}, timeline(page, letters.length, goTo), characterGraph(page)),
