@@ -59,68 +59,67 @@ def analyse_authorship(
         folds = split_prompts(prompts, options.test_prompts, options.folds, context.seed)
         notes += _corpus_warnings(stories)
     inputs, out = [*corpus.files, *unknown.files], None if is_dry else options.out
-    if out is not None:
-        folder.claim(out, inputs)
+    with folder.claim(out, inputs):
+        flow = continuity = located = None
+        with open_session(**calls) as session:
+            if options.judge:
+                flow, judged = measure_flow(
+                    in_turns, options.judge, options.context_words, context, session
+                )
+                notes += judged.notes
+                failures += judged.failures
+            if any(each.story.extra.get("errors_found") for each in in_turns):
+                notes.append(_REVISED)
+            if in_turns:
+                continuity, checked = measure_continuity(
+                    in_turns, options.check_model, context, session
+                )
+                notes += checked.notes
+                failures += checked.failures
 
-    flow = continuity = located = None
-    with open_session(**calls) as session:
-        if options.judge:
-            flow, judged = measure_flow(
-                in_turns, options.judge, options.context_words, context, session
-            )
-            notes += judged.notes
-            failures += judged.failures
-        if any(each.story.extra.get("errors_found") for each in in_turns):
-            notes.append(_REVISED)
-        if in_turns:
-            continuity, checked = measure_continuity(
-                in_turns, options.check_model, context, session
-            )
-            notes += checked.notes
-            failures += checked.failures
+        tasks: list[TaskResult] = []
+        if not is_dry:
+            needs_several = unknown or set(names) - {"attribution"}
+            lacks_several = all(story.author_count == 1 for story in stories)
+            spliced = splice(stories, context.seed) if needs_several and lacks_several else []
+            tasks = TaskRunner(methods, folds, options, context).run(stories, spliced)
+            if unknown:
+                located = locate_changes(
+                    _readable(unknown), stories, spliced, folds[0], context.progress
+                )
 
-    tasks: list[TaskResult] = []
-    if not is_dry:
-        needs_several = unknown or set(names) - {"attribution"}
-        lacks_several = all(story.author_count == 1 for story in stories)
-        spliced = splice(stories, context.seed) if needs_several and lacks_several else []
-        tasks = TaskRunner(methods, folds, options, context).run(stories, spliced)
-        if unknown:
-            located = locate_changes(
-                _readable(unknown), stories, spliced, folds[0], context.progress
-            )
-
-    signature = Signature.of(
-        "authorship",
-        VERSION,
-        encoder=options.encoder if names and any(m.name == "encoder" for m in methods) else None,
-        passage_words=options.passage_words,
-        context_words=options.context_words,
-        sample_prompts=options.sample_prompts,
-        split=digest([sorted(fold) for fold in folds], 8) if folds else None,
-        seed=context.seed,
-    )
-    result = AuthorshipResult(
-        signature=str(signature),
-        corpus=corpus.describe(),
-        test_prompts=tuple(tuple(sorted(fold)) for fold in folds),
-        tasks=tuple(tasks),
-        located=located,
-        continuity=continuity,
-        flow=flow,
-        usage=session.usage,
-        dry_run=is_dry,
-        pending=session.pending,
-        failures=tuple(failures),
-        notes=tuple(dict.fromkeys([*notes, *session.notes, *_caveats(tasks, located)])),
-    )
-    if out is not None:
-        about = {"title": "Authorship", "finished": not session.is_unfinished}
-        run = folder.describe_run(unknown, {"authorship": result.to_dict()}, inputs, **about)
-        if not folder.would_lose_finished(out, run):
-            with folder.writing(out, run) as staging:
-                write_text(staging / folder.REPORT, draw_page(result))
-            log.info("Wrote %s.", out / folder.REPORT)
+        signature = Signature.of(
+            "authorship",
+            VERSION,
+            encoder=options.encoder
+            if names and any(m.name == "encoder" for m in methods)
+            else None,
+            passage_words=options.passage_words,
+            context_words=options.context_words,
+            sample_prompts=options.sample_prompts,
+            split=digest([sorted(fold) for fold in folds], 8) if folds else None,
+            seed=context.seed,
+        )
+        result = AuthorshipResult(
+            signature=str(signature),
+            corpus=corpus.describe(),
+            test_prompts=tuple(tuple(sorted(fold)) for fold in folds),
+            tasks=tuple(tasks),
+            located=located,
+            continuity=continuity,
+            flow=flow,
+            usage=session.usage,
+            dry_run=is_dry,
+            pending=session.pending,
+            failures=tuple(failures),
+            notes=tuple(dict.fromkeys([*notes, *session.notes, *_caveats(tasks, located)])),
+        )
+        if out is not None:
+            about = {"title": "Authorship", "finished": not session.is_unfinished}
+            run = folder.describe_run(unknown, {"authorship": result.to_dict()}, inputs, **about)
+            page = draw_page(result)
+            place = folder.save(out, run, lambda staging: write_text(staging / folder.REPORT, page))
+            log.info("Wrote %s.", place / folder.REPORT)
     return result
 
 

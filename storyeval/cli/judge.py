@@ -142,7 +142,10 @@ def _load_corpus(sources: tuple[str, ...], reading: CorpusFlags) -> "Corpus":
 
 
 def _save(result: "JudgeResult", out: Path, pairs: str | None) -> None:
+    from storyeval.runs.outputs import Tally, destination, tally_labels
+
     if result.has_verdicts:
+        out = destination(out, Tally.of(result, len(getattr(result, result.kind))), tally_labels)
         result.write(out)
         people = f"To set it against people: storyeval validate --human {pairs} --judge {out}"
         board = f"For a leaderboard with intervals: storyeval rank {out}"

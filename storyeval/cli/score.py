@@ -82,6 +82,7 @@ def command(
     """Compute metrics for each story and each system."""
     from storyeval.metrics.api import score_corpus
     from storyeval.metrics.result import RATING_COLUMNS, as_ratings
+    from storyeval.runs.outputs import Tally, destination, tally_labels
 
     if out:
         check_table_path(out)
@@ -91,7 +92,10 @@ def command(
     with console.progress_bars() as progress:
         result = score_corpus(corpus, scoring, common.context(progress, scheduler))
     if out:
-        write_table(out, as_ratings(result), RATING_COLUMNS)
+        rows = as_ratings(result)
+        made = Tally.of(result, sum("failure" not in row for row in rows))
+        out = destination(out, made, tally_labels)
+        write_table(out, rows, RATING_COLUMNS)
         console.note(f"Saved the scores to {out}.")
     return console.finish(result, lambda: _show(result), as_json=common.as_json)
 

@@ -14,6 +14,15 @@ LINE_END = re.compile(r"\r\n|\r|\n")
 INVISIBLE_CHARACTERS = "\xad\u2060\ufeff"
 """Soft hyphens and word joiners, which typesetting leaves inside words."""
 
+_NOT_WRITTEN = "the story was not written"
+_NO_WORDS = "the story has no words"
+_EMPTY = "the story is empty"
+
+
+def blames_story(reason: str) -> bool:
+    """Whether a failure's reason is a `Story.unreadable`, which no second try would mend."""
+    return reason.endswith((_NO_WORDS, _EMPTY)) or f"{_NOT_WRITTEN}: " in reason
+
 
 @dataclass(frozen=True, slots=True, order=True)
 class Span:
@@ -82,8 +91,8 @@ class Story:
         if any(map(str.isalnum, prose)):
             return None
         if error := self.extra.get("error"):
-            return f"the story was not written: {error}"
-        return "the story has no words" if prose.strip() else "the story is empty"
+            return f"{_NOT_WRITTEN}: {error}"
+        return _NO_WORDS if prose.strip() else _EMPTY
 
     def to_dict(self) -> dict[str, Any]:
         """The story as a row that loads back as the same story."""

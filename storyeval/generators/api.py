@@ -116,7 +116,7 @@ def generate_stories(
         attempts=attempts,
     )
     if out is not None and not session.dry_run:
-        save(result, out, is_unfinished=session.is_unfinished)
+        save(result, out)
     return result
 
 

@@ -51,8 +51,6 @@ class Attempt:
     """Includes cached replies, so it is what the story would cost to write from scratch."""
     steps: tuple[TraceStep, ...] = field(repr=False)
     kept: Mapping[str, Any] = field(repr=False)
-    server_failed: bool = False
-    """The server failed, and not the model, so the same command may still finish the story."""
 
     @property
     def id(self) -> str:
@@ -97,7 +95,7 @@ def write_story(
     config: SystemConfig, prompt: WritingPrompt, context: GenerationContext, signature: str
 ) -> Attempt:
     name = f"{config.name}/{prompt.id}"
-    story, failures, server_failed = None, [], False
+    story, failures = None, []
     try:
         manuscript = config.system.write(context, config.options)
         _check_is_story(manuscript.text, prompt.text)
@@ -122,18 +120,10 @@ def write_story(
         )
     except (CallFailed, Stopped, StoryFailed) as failure:
         failures = [Failure(name, "generate", str(failure))]
-        server_failed = isinstance(failure, CallFailed) and failure.kind == "server"
     except Pending:
         _estimate_remaining_calls(config, context)
     return Attempt(
-        config.name,
-        prompt,
-        story,
-        tuple(failures),
-        context.usage,
-        context.steps,
-        context.kept,
-        server_failed,
+        config.name, prompt, story, tuple(failures), context.usage, context.steps, context.kept
     )
 
 

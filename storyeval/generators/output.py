@@ -6,17 +6,18 @@ import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from storyeval.core import InputError, counted, option
+from storyeval.core import counted
 from storyeval.core.files import check_table_path, refuse_overwrite, write_table, write_text
 from storyeval.core.signature import digest
 from storyeval.corpus.collection import Corpus
 from storyeval.corpus.paths import as_path
 from storyeval.corpus.sources import Source
-from storyeval.formats.tables import read_table
 from storyeval.generators.result import GenerateResult
+from storyeval.runs.outputs import UNKNOWN, Tally, destination, rows_in
 
 log = logging.getLogger(__name__)
 
@@ -36,16 +37,10 @@ def check_out(out: Path, inputs: Sequence[Path]) -> None:
     refuse_overwrite(_trace_path(out), inputs)
 
 
-def save(result: GenerateResult, out: Path, *, is_unfinished: bool) -> None:
+def save(result: GenerateResult, out: Path) -> None:
     """Write the finished stories to `out`, and the traces and kept files beside it."""
     corpus = result.corpus
-    is_unfinished = is_unfinished or any(each.server_failed for each in result.attempts)
-    if (is_unfinished or not corpus) and _holds_other_stories(out, corpus):
-        log.warning(
-            f"{out} and its traces still hold an earlier run, since this one is not finished. "
-            f"Repeat it, or give another {option('out')}."
-        )
-        return
+    out = destination(out, Tally.of(result, len(corpus)), partial(_tally_stories, corpus))
     traces = [each.trace() for each in result.attempts]
     earlier, files = _earlier_files(out), _kept_files(out, traces)
     for path, contents in files.items():
@@ -80,15 +75,15 @@ def _earlier_files(out: Path) -> set[Path]:
         return set()
 
 
-def _holds_other_stories(path: Path, corpus: Corpus) -> bool:
-    """Whether `path` has stories that `corpus` lacks. An earlier round of this run has none."""
-    if not path.exists():
-        return False
-    try:
-        earlier = read_table(path, {"text"}).columns["text"]
-    except (InputError, KeyError):
-        return True
-    return not set(map(str, earlier)) <= {story.text for story in corpus}
+def _tally_stories(new: Corpus, path: Path) -> Tally:
+    """The stories were finished if their traces say so, unless all of them are among the `new`."""
+    if (rows := rows_in(path, "text")) is None:
+        return UNKNOWN
+    is_included = {str(row["text"]) for row in rows} <= {story.text for story in new}
+    has_gaps = any(
+        row["status"] != "complete" for row in rows_in(_trace_path(path), "status") or ()
+    )
+    return Tally(len(rows), finished=not (is_included or has_gaps))
 
 
 def _trace_path(out: Path) -> Path:

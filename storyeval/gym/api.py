@@ -63,6 +63,16 @@ def run_episodes(
 
     Replies are cached, so the same call again resumes a sweep that was cut short.
     """
+    with folder.claim(None if calls.get("dry_run") else options.out, []):
+        review, session = _play_sweep(options, context, calls)
+        result = _build_result(review, context.seed, session)
+        out = None if session.dry_run else options.out
+        return _save(result, review.transcripts, out, [], draw_page)
+
+
+def _play_sweep(
+    options: SweepOptions, context: Context, calls: CallOptions
+) -> tuple[EpisodeReview, Session]:
     personas = load_personas(options.personas)
     with open_session(**calls) as session:
         tellers = open_storytellers(session, options.models)
@@ -77,9 +87,7 @@ def run_episodes(
         ]
         if session.dry_run:
             _estimate_usage(sweep, judges)
-            return _build_result(EpisodeReview([], [_ROUGH_ESTIMATE]), context.seed, session)
-        if options.out is not None:
-            folder.claim(options.out, [])
+            return EpisodeReview([], [_ROUGH_ESTIMATE]), session
         played = session.map(Simulation.play, sweep, stage="episodes", progress=context.progress)
         review = EpisodeReview(
             [Transcript.of_episode(row) for row in played if isinstance(row, dict)]
@@ -92,8 +100,7 @@ def run_episodes(
             f"{counted(len(turns), 'turn')}. Those turns may be out of character."
         )
         review.notes.append(Note.warning("malformed_user_replies", text))
-    result = _build_result(review, context.seed, session)
-    return _save(result, review.transcripts, options.out, [], draw_page)
+    return review, session
 
 
 def review_episodes(
@@ -109,12 +116,11 @@ def review_episodes(
     if isinstance(options.human, str | os.PathLike):
         inputs.append(Path(options.human))
     out = None if calls.get("dry_run") else options.out
-    if out is not None:
-        folder.claim(out, inputs)
-    with open_session(**calls) as session:
-        judge_episodes(review, options.judges, context, session)
-    result = _build_result(review, context.seed, session)
-    return _save(result, review.transcripts, out, inputs, draw_page)
+    with folder.claim(out, inputs):
+        with open_session(**calls) as session:
+            judge_episodes(review, options.judges, context, session)
+        result = _build_result(review, context.seed, session)
+        return _save(result, review.transcripts, out, inputs, draw_page)
 
 
 def _episodes_in(log: Any) -> Any:
@@ -236,16 +242,14 @@ def _save(
         replace(each.story, extra={n: v for n in shown if (v := each.story.extra.get(n))})
         for each in transcripts
     ]
-    # A server that was down throughout leaves failures and no score.
-    all_failed = bool(result.failures) and not result.ratings
-    about = {"title": "Interactive episodes", "finished": not (result.is_unfinished or all_failed)}
+    about = {"title": "Interactive episodes", "finished": not result.is_unfinished}
     run = folder.describe_run(stories, {"gym": result.to_dict()}, inputs, **about)
-    if folder.would_lose_finished(out, run):
-        return result
-    with folder.writing(out, run) as staging:
+
+    def add_files(staging: Path) -> None:
         write_table(staging / _EPISODES_FILE, [each.to_row() for each in transcripts])
         for kind, name in _RATING_FILES.items():
             if rows := [row for row in result.ratings if row["kind"] == kind]:
                 write_table(staging / name, rows)
         write_text(staging / folder.REPORT, draw_page(result))
-    return result.model_copy(update={"report": out / folder.REPORT})
+
+    return result.model_copy(update={"report": folder.save(out, run, add_files) / folder.REPORT})

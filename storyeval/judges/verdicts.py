@@ -1,7 +1,7 @@
 """Reading a judge's verdicts. The final one counts; if it is invalid, no earlier one does.
 
 Judges are asked for JSON. Those that answer in another usual way are understood too: `[[B]]`,
-a closing block of `Plot: A` lines, or a reply that opens with Yes or No.
+a closing block of `Plot: A` lines, or a reply that opens with Yes or No and stands by it.
 """
 
 import json
@@ -31,6 +31,23 @@ _LINK = re.compile(
     r"[ *]*[,/][ *]*|[^.!?:\n]{0,60}\b(?:or|and|nor|not|than|over|beats|versus|vs\.?)[ *]+", re.I
 )
 _OPENS_WITH_ANSWER = re.compile(r"[\s*_#]*(yes|no)[*_]*(?:  |\s*(?:[,.:;!\n–—(]|- |$))", re.I)
+# A Yes or No that stands alone, outside quotation marks.
+_YES_OR_NO = re.compile(
+    r"""(?<![\w"“‘'/-])(yes|no)[*_]*(?=[ \t]*(?:[,.;!\n–—(]|- |$)(?! ?\d))""", re.I
+)
+_CLOSES_WITH_ANSWER = re.compile(
+    r"(?:\n|\b(?:answer|verdict) (?:is|would be|must be):?)[ *_#\"“]*(yes|no)[\s*_.!\"”]*\Z", re.I
+)
+_TAKES_BACK = {
+    # "Yes, I have read the story" is no answer, and "Yes, it ends, but..." may be none.
+    "yes": re.compile(
+        r"\A\W*I(?:['’](?:ve|ll)| have| can| will| understand)\b"
+        r"|\A[^.!?\n]{0,300}\b(?:but|however)\b[^.!?\n]*+\W*\Z"
+        r"|\b(?:not|n['’]t) pass\b|\bfails (?:this|the) test\b",
+        re.I,
+    ),
+    "no": re.compile(r"\A\W*wait\b|\b(?:passes|does pass) (?:this|the) test\b", re.I),
+}
 _NUMBER = re.compile(r"(-?\d{1,9})(?:\.0+)?(?: ?\(?(?:/|out of) ?(\d+)\)?)?")
 _QUOTATION_MARKS = "\"'“”‘’«»"
 _ECHO_CHARACTERS = 12
@@ -52,6 +69,10 @@ def read_verdicts(text: str, question: Question) -> dict[str, JudgeVerdict]:
     lines = _labelled_lines(text, question, end)
     # After a statement, a line of a few words is a change of mind, and a longer one a comment.
     is_revised = any(len(each["answer"].split()) <= _MAX_ANSWER_WORDS for each in lines.values())
+    is_yes_or_no = question.rubric.scale == "yes-no" and len(question.criteria) == 1
+    closing = _CLOSES_WITH_ANSWER.search(text, end) if is_yes_or_no else None
+    if closing and not _is_quoted(text, *closing.span(1), question):
+        return _extract_verdicts(closing[1], question, text)
     if statement is not None and not is_revised:
         return _extract_verdicts(statement(), question, text)
     return _extract_verdicts(lines or _bare_answer(text, question), question, text)
@@ -149,8 +170,12 @@ def _labelled_lines(text: str, question: Question, start: int) -> dict[str, dict
 def _bare_answer(text: str, question: Question) -> str:
     is_single = len(question.criteria) == 1
     if is_single and (opening := _OPENS_WITH_ANSWER.match(text)):
+        answer, rest = opening[1].lower(), text[opening.end(1) :]
         if is_refusal(text[opening.end() :]):
             raise ValueError("it declines to answer")
+        others = {each.lower() for each in _YES_OR_NO.findall(rest)} - {answer}
+        if others or _TAKES_BACK[answer].search(rest):
+            raise ValueError(f"it opens with {opening[1]} and may not mean it")
         return opening[1]
     if is_single and len(text.split()) <= 2:
         return text

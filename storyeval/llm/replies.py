@@ -7,10 +7,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+from storyeval.core.reasoning import final_answer, find_reasoning
 from storyeval.llm.messages import encodable
 
-_THINKING_ENDS = re.compile(r"</think(?:ing)?>", re.IGNORECASE)
-_THINKING_STARTS = re.compile(r"^[^\S\n]*<think(?:ing)?>", re.IGNORECASE | re.MULTILINE)
 _JSON_STARTS = re.compile(r"""(?:\[\s*)?\{\s*(?:["'“}]|\w+\s*:)""")
 # An escaped quote opens no string, or an unclosed one would be scanned again from each.
 _STRING = r'(?<!\\)"(?:[^"\\]|\\.)*+"'
@@ -19,15 +18,13 @@ _STRING_OR_LAST_COMMA = re.compile(rf"({_STRING})|,(?=\s*[\]}}])", re.DOTALL)
 
 
 def without_thinking(text: str) -> str:
-    """What follows the reasoning. Its opening tag may be missing; if unclosed, nothing follows."""
-    ends = [match.end() for match in _THINKING_ENDS.finditer(text)]
-    # A judge's reason may mention the tag, as it stands in a story that leaks its reasoning.
-    for block in list(json_blocks(text))[-1:] if ends else ():
+    """The answer that follows any reasoning; empty if the reasoning never ends."""
+    # A judge's reason may mention a mark, as it stands in a story that leaks its reasoning.
+    for block in list(json_blocks(text))[-1:] if find_reasoning(text) else ():
         with suppress(ValueError):
             block.value()
-            ends = [end for end in ends if not block.start < end <= block.end]
-    answer = text[max(ends, default=0) :]
-    return "" if _THINKING_STARTS.search(answer) else answer.strip()
+            return final_answer(text, verbatim=range(block.start, block.end))
+    return final_answer(text)
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,6 +4,7 @@ import logging
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from storyeval.core import Context, InputError, Note, Story, choose, counted, listed
@@ -54,11 +55,10 @@ def compare(
     names = [each.name for each in configs]
     loaded, own = _read_inputs(prompts, corpus, columns or {}, names)
     files = (*own.files, *prompt_files(prompts))
-    if not calls.get("dry_run"):
-        folder.claim(out, [*files, *options.files])
     # The later stages' settings are tried now, so that a mistake is not found after the writing.
     Stages(Corpus(()), options, context)
-    with open_session(**calls) as session:
+    claim = folder.claim(None if calls.get("dry_run") else out, [*files, *options.files])
+    with claim, open_session(**calls) as session:
         if options.check.model is not None:
             session.model(options.check.model)
         judges = _open_judges(options, session, [*names, *own.systems])
@@ -180,11 +180,8 @@ def _save_unfinished(written: GenerateResult, stories: Corpus, out: Path) -> Run
     about = {"title": "An unfinished comparison", "corpus": stories.describe(), "caveats": summary}
     documents = {"generate": written.to_dict()}
     stored = folder.describe_run(stories, documents, stories.files, **about, finished=False)
-    if folder.would_lose_finished(out, stored):
-        return RunResult.of({"generate": written}, summary)
-    with folder.writing(out, stored) as staging:
-        write_tables(Run(stored.manifest, stories, generate=written), staging)
-    return RunResult.of({"generate": written}, summary, folder=out)
+    add_files = partial(write_tables, Run(stored.manifest, stories, generate=written))
+    return RunResult.of({"generate": written}, summary, folder=folder.save(out, stored, add_files))
 
 
 def _caveats(

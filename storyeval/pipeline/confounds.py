@@ -6,6 +6,7 @@ from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import dataclass
 
 from storyeval.core import Note, Span, Story, counted, listed
+from storyeval.core.reasoning import find_reasoning
 from storyeval.corpus.ids import text_key
 from storyeval.metrics.ending import cut_off
 from storyeval.metrics.metric import Located
@@ -23,9 +24,8 @@ _REFUSAL = re.compile(
     r"|fulfil|comply|continue)\w*|as an AI\b)|\A\W*content (?:blocked|filtered)",
     re.IGNORECASE,
 )
-_REASONING = re.compile(
-    r"</?(?:think|thinking|reasoning|scratchpad)>|<\|(?:channel|begin_of_thought)\|>"
-    r"|\A\W*(?:(?:okay|ok|alright|hmm|so|first),? )*(?:the user (?:wants|asked|is asking)"
+_PLANNING = re.compile(
+    r"\A\W*(?:(?:okay|ok|alright|hmm|so|first),? )*(?:the user (?:wants|asked|is asking)"
     r"|(?:I|we) need to (?:write|craft|create) (?:a|the)[\w ,-]{0,40} story|thinking process:)",
     re.IGNORECASE,
 )
@@ -88,6 +88,11 @@ def _matching(pattern: re.Pattern[str], max_characters: float = float("inf")) ->
     return check
 
 
+def _reasoning(story: Story) -> Span | None:
+    match = find_reasoning(story.prose) or _PLANNING.search(story.prose)
+    return Span(*match.span()) if match else None
+
+
 def _cut_off(story: Story) -> Span | None:
     value = cut_off(Sample(story))
     return value.spans[0] if isinstance(value, Located) else None
@@ -98,7 +103,7 @@ _CHECKS: dict[str, tuple[_Check, str]] = {
         _matching(_REFUSAL, _MAX_REFUSAL_CHARACTERS),
         "A refusal would be scored as a story.",
     ),
-    "leaked_reasoning": (_matching(_REASONING), "A model's reasoning would count as its prose."),
+    "leaked_reasoning": (_reasoning, "A model's reasoning would count as its prose."),
     "chatter": (_matching(_CHATTER), "Chat around a story would count as its prose."),
     "markup": (_matching(_MARKUP), "HTML, RTF or escapes such as \\n would count as prose."),
     "cut_off": (_cut_off, "A cut-off ending often shows a token limit, and not a worse writer."),

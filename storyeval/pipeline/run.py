@@ -127,13 +127,12 @@ def run_corpus(
 ) -> RunResult:
     """Run the stages and save the run in `out`."""
     stages = Stages(corpus, options, context)
-    if not calls.get("dry_run"):
-        folder.claim(out, [*corpus.files, *options.files])
-    with open_session(**calls) as session:
-        results = stages.run(session, replays=bool(calls.get("replay")))
-    if session.dry_run:
-        return RunResult.of(results, [f"This would take {session.usage.describe()}."])
-    return save_run(out, stages, results, title or _title(corpus), caveats)
+    with folder.claim(None if calls.get("dry_run") else out, [*corpus.files, *options.files]):
+        with open_session(**calls) as session:
+            results = stages.run(session, replays=bool(calls.get("replay")))
+        if session.dry_run:
+            return RunResult.of(results, [f"This would take {session.usage.describe()}."])
+        return save_run(out, stages, results, title or _title(corpus), caveats)
 
 
 def save_run(
@@ -152,17 +151,17 @@ def save_run(
         caveats=[*caveats, *(each.with_text(without_folders(each, inputs)) for each in warnings)],
     )
     made = Run.of(stored.manifest, corpus, results)
-    summary = summarise(made)
-    if folder.would_lose_finished(out, stored):
-        return RunResult.of(results, summary)
-    with folder.writing(out, stored) as staging:
+
+    def add_files(staging: Path) -> None:
         write_tables(made, staging)
         if stages.human:
             _write_human(stages.human, staging / HUMAN_LABELS)
         if options.runs("report"):
             write_text(staging / folder.REPORT, run_report(made))
-    report = out / folder.REPORT if options.runs("report") else None
-    return RunResult.of(results, summary, folder=out, report=report)
+
+    place = folder.save(out, stored, add_files)
+    report = place / folder.REPORT if options.runs("report") else None
+    return RunResult.of(results, summarise(made), folder=place, report=report)
 
 
 def write_tables(run: Run, target: Path) -> None:

@@ -1,1 +1,1 @@
-"""The run folder, and the map that takes a stage over a corpus."""
+"""The run folder, the rule for replacing an output, and the map of a stage over a corpus."""

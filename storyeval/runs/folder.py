@@ -2,25 +2,24 @@
 
 import hashlib
 import json
-import logging
 import shutil
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated, Any
 
+from filelock import FileLock, Timeout
 from pydantic import AfterValidator, Field, ValidationError, computed_field, model_validator
 
 from storyeval.core import InputError, Story
-from storyeval.core.files import write_json, write_table
+from storyeval.core.files import check_writable, write_json, write_table
 from storyeval.core.format_versions import RUN_FORMAT, check_format
 from storyeval.core.records import Notes, Record, codes_of, with_codes
 from storyeval.core.version import __version__
 from storyeval.runs import migration
-
-log = logging.getLogger(__name__)
+from storyeval.runs.outputs import Tally, first_free
 
 Document = dict[str, Any]
 
@@ -30,7 +29,9 @@ STORIES = "stories.jsonl"
 FAILURES = "failures.csv"
 REPORT = "report.html"
 
-_STAGING, _READY = ".staging", ".ready"
+_STAGING, _READY, _LOCK = ".staging", ".ready", ".lock"
+# The other stages only work on the results of these.
+_TALLIED = ("generate", "judge", "check", "score", "gym", "authorship")
 
 
 def _file_name(name: str) -> str:
@@ -112,31 +113,97 @@ def describe_run(
     return StoredRun(manifest, [story.to_dict() for story in stories], documents)
 
 
-def claim(folder: Path, inputs: Iterable[Path]) -> None:
-    """Make sure, before any work, that a run may be written here."""
+@contextmanager
+def claim(folder: Path | None, inputs: Iterable[Path]) -> Iterator[None]:
+    """Make sure, before any work, that a run may be written here, and keep other runs out."""
+    if folder is None:
+        yield
+        return
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file. Name a new folder for the run.")
-    if (folder / MANIFEST).exists():
-        _move_in(folder)
-        replaced = {(folder / name).resolve() for name in _read_manifest(folder).files}
-        if clash := next((path for path in inputs if path.resolve() in replaced), None):
-            raise InputError(f"{clash} is an input and would be overwritten. Use another --out.")
-    elif folder.exists() and any(not path.name.startswith(".") for path in folder.iterdir()):
-        raise InputError(f"{folder} holds other files and is not a run. Name a new folder.")
-    else:
-        write_json(folder / MANIFEST, Manifest(stages={}, files=()).to_dict())
-
-
-def would_lose_finished(folder: Path, run: StoredRun) -> bool:
-    """Whether `run` is unfinished and must leave the finished one in `folder` be. Warns if so."""
-    if run.manifest.finished or not _read_manifest(folder).finished:
-        return False
-    log.warning(f"{folder} keeps its earlier run until this one is finished.")
-    return True
+    with _locked(folder):
+        if (folder / MANIFEST).exists():
+            _move_in(folder)
+            replaced = {(folder / name).resolve() for name in _read_manifest(folder).files}
+            if clash := next((path for path in inputs if path.resolve() in replaced), None):
+                raise InputError(
+                    f"{clash} is an input and would be overwritten. Use another --out."
+                )
+        elif any(not path.name.startswith(".") for path in folder.iterdir()):
+            raise InputError(f"{folder} holds other files and is not a run. Name a new folder.")
+        else:
+            write_json(folder / MANIFEST, Manifest(stages={}, files=()).to_dict())
+        yield
 
 
 @contextmanager
-def writing(folder: Path, run: StoredRun) -> Iterator[Path]:
+def _locked(folder: Path) -> Iterator[None]:
+    """The system frees the lock when a process dies, so one that was killed blocks no other."""
+    check_writable(folder / _LOCK)
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = FileLock(folder / _LOCK).acquire(blocking=False)
+    except Timeout:
+        raise InputError(
+            f"Another command is writing to {folder}. Wait for it to end, or name another folder."
+        ) from None
+    with lock:
+        try:
+            yield
+        finally:
+            with suppress(OSError):
+                (folder / _LOCK).unlink()
+
+
+def save(folder: Path, run: StoredRun, add_files: Callable[[Path], None]) -> Path:
+    """Write a run into the claimed `folder`, or beside it if that holds a more complete one.
+
+    `add_files` writes further files into the folder that it is given. Returns where the run is.
+    """
+    made = _tallies(run)
+
+    def is_free(place: Path) -> bool:
+        try:
+            if not place.exists() or made[0].finished or not _read_manifest(place).stages:
+                return True
+            return all(map(Tally.may_replace, made, _tallies(read_run(place))))
+        except InputError:
+            # A damaged run may be replaced, and someone else's folder may not.
+            return place == folder
+
+    place = first_free(folder, is_free, is_folder=True)
+    with claim(None if place == folder else place, ()), _writing(place, run) as staging:
+        add_files(staging)
+    return place
+
+
+def _tallies(run: StoredRun) -> list[Tally]:
+    """For each of the `_TALLIED` stages, its results and whether the whole run is finished."""
+    stages = {
+        name: Tally.counting(
+            _count_results(name, document, len(run.stories)),
+            (each["reason"] for each in document["failures"]),
+        )
+        for name, document in run.documents.items()
+        if name in _TALLIED
+    }
+    finished = run.manifest.finished and all(each.finished for each in stages.values())
+    return [Tally(stages[name].done if name in stages else 0, finished) for name in _TALLIED]
+
+
+def _count_results(stage: str, document: Document, stories: int) -> int:
+    if stage == "judge":
+        return len(document["ratings"]) + len(document["votes"])
+    if stage == "generate":
+        return sum(each["complete"] for each in document["systems"])
+    if stage == "gym":
+        return sum(len(each["ratings"]) + (not each["error"]) for each in document["episodes"])
+    missing: int = len({each["id"] for each in document["failures"]}) + document["pending"]
+    return max(0, stories - missing)
+
+
+@contextmanager
+def _writing(folder: Path, run: StoredRun) -> Iterator[Path]:
     """Give a folder for further files, then move everything into place.
 
     An earlier run stays whole until every new file has been written. One rename then commits
@@ -171,7 +238,8 @@ def _move_in(folder: Path) -> None:
         for name in set(_read_manifest(folder).files).difference(names):
             (folder / name).unlink(missing_ok=True)
         for name in [*names, MANIFEST]:
-            if (ready / name).exists():
+            # A reader in another process may have moved it already.
+            with suppress(FileNotFoundError):
                 (ready / name).replace(folder / name)
     with suppress(OSError):
         ready.rmdir()

@@ -257,7 +257,8 @@ def test_an_unfinished_run_adds_to_its_own_stories_and_replaces_no_others(tmp_pa
     generate(prompts, **options)
     before = {path.name: path.read_bytes() for path in tmp_path.iterdir()}
     assert len(generate(prompts, max_calls=2, **options).corpus) == 2
-    assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == before
+    assert {name: (tmp_path / name).read_bytes() for name in before} == before
+    assert len(load(out.with_stem("s.partial"))) == 2
 
 
 def test_a_corpus_that_serves_as_the_prompts_is_not_overwritten(write):
@@ -305,8 +306,8 @@ def test_what_a_users_function_can_reach_is_just_what_the_manual_shows():
     assert attempt.trace()["steps"][1] == {"step": "planned", "details": {"step": ["fog"]}}
 
 
-@pytest.mark.parametrize(("reply", "left"), [(None, 2), ("I cannot help with that request.", 1)])
-def test_a_failing_server_replaces_no_stories_but_a_refusal_is_a_result(tmp_path, reply, left):
+@pytest.mark.parametrize("reply", [None, "I cannot help with that request."])
+def test_neither_a_failing_server_nor_a_refusal_replaces_finished_stories(tmp_path, reply):
     def model(messages):
         if "Two." not in messages[-1]["content"]:
             return "The lamp was lit."
@@ -317,7 +318,7 @@ def test_a_failing_server_replaces_no_stories_but_a_refusal_is_a_result(tmp_path
     prompts, out = ["One.", "Two."], tmp_path / "s.jsonl"
     generate(prompts, model=Troupe(), words=9, out=out)
     assert len(generate(prompts, model=model, words=9, out=out).failures) == 1
-    assert len(load(out)) == left
+    assert len(load(out)) == 2
 
 
 def test_the_files_of_replaced_stories_go_and_the_users_own_stay(write, tmp_path):

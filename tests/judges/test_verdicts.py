@@ -4,6 +4,7 @@ import math
 
 import pytest
 
+from storyeval import judge
 from storyeval.core import Story
 from storyeval.judges.passages import Subject
 from storyeval.judges.questions import build_questions
@@ -130,3 +131,26 @@ def test_a_score_is_weighted_at_its_own_token_in_the_final_answer():
     assert weighted_score(draft + final, ["a", "score"], "4", scale) == pytest.approx(4.25)
     assert weighted_score(draft + final, ["a", "score"], "3", scale) is None
     assert weighted_score([], ["a", "score"], "4", scale) is None
+
+
+@pytest.mark.parametrize(
+    ("reply", "scores"),
+    [
+        ("Yes. The ending is earned.", [1]),
+        ('Yes. When she says "no," no thread is left loose.', [1]),
+        ("No, there is no ending.", [0]),
+        ("Yes, I have read the story. The ending is abrupt.\n\n**No**", [0]),
+        ("Yes, it has an ending, but an unearned one. My answer is no.", [0]),
+        ("No, at first sight. On a second reading it works.\nYes", [1]),
+        ('{"answer": "yes"}\nOn reflection, my answer is no.', [0]),
+        ("Yes, it has an ending, but an abrupt one.", []),
+        ("Yes. It ends. Is that earned? On balance, no.", []),
+        ("Yes. It ends abruptly, so it does not pass this test.", []),
+        ("Yes, I have read it. The ending is abrupt.", []),
+    ],
+)
+def test_an_opening_yes_or_no_counts_only_if_the_judge_stands_by_it(reply, scores):
+    result = judge(
+        ["Nell left."], model=lambda messages: reply, rubric="ttcw", criteria=["Narrative Ending"]
+    )
+    assert [row["score"] for row in result.ratings] == scores

@@ -18,10 +18,9 @@ def stored(*stages):
     return folder.describe_run([Story("s", "Once\u2028more.")], documents, [])
 
 
-def save(path, run):
-    folder.claim(path, [])
-    with folder.writing(path, run):
-        pass
+def save(path, run, add_files=lambda staging: None, inputs=()):
+    with folder.claim(path, inputs):
+        return folder.save(path, run, add_files)
 
 
 def contents(path):
@@ -46,8 +45,12 @@ def test_a_new_run_replaces_the_old_ones_files_and_no_others(tmp_path):
 def test_an_interrupted_run_leaves_the_earlier_one_whole(tmp_path):
     save(tmp_path, stored("score"))
     before = contents(tmp_path)
-    with pytest.raises(KeyboardInterrupt), folder.writing(tmp_path, stored("check")):
+
+    def interrupt(staging):
         raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        save(tmp_path, stored("check"), interrupt)
     assert contents(tmp_path) == before
 
 
@@ -76,12 +79,12 @@ def test_a_run_stopped_while_moving_in_opens_whole(tmp_path, monkeypatch, moves)
 
 def test_other_folders_and_inputs_are_never_overwritten(tmp_path, write):
     with pytest.raises(InputError, match="is not a run"):
-        folder.claim(write("mine/draft.txt", "x").parent, [])
+        save(write("mine/draft.txt", "x").parent, stored("score"))
     with pytest.raises(InputError, match="is not a run"):
-        folder.claim(write("app/manifest.json", "{}").parent, [])
+        save(write("app/manifest.json", "{}").parent, stored("score"))
     save(tmp_path / "run", stored("score"))
     with pytest.raises(InputError, match="is an input"):
-        folder.claim(tmp_path / "run", [tmp_path / "run" / "stories.jsonl"])
+        save(tmp_path / "run", stored("score"), inputs=[tmp_path / "run" / "stories.jsonl"])
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ from storyeval.core import Failure, InputError, Note, counted
 from storyeval.core.files import check_table_path, refuse_overwrite, to_json, write_table
 from storyeval.generators.export.result import ExportKind, ExportResult, LeftOutItem, TrainingRow
 from storyeval.llm import Session
+from storyeval.runs.outputs import Tally, destination
 
 log = logging.getLogger(__name__)
 
@@ -33,9 +34,7 @@ class DatasetBuilder:
         self._left_out.append(LeftOutItem(id=name, reason=reason))
 
     def finish(self, session: Session) -> ExportResult:
-        if self._out is not None and not session.dry_run:
-            self._save(self._out, is_unfinished=session.is_unfinished)
-        return ExportResult(
+        result = ExportResult(
             kind=self._kind,
             rows=() if session.dry_run else tuple(self.rows),
             left_out=tuple(self._left_out),
@@ -45,19 +44,22 @@ class DatasetBuilder:
             dry_run=session.dry_run,
             notes=(*self.notes, *session.notes),
         )
-
-    def _save(self, out: Path, *, is_unfinished: bool) -> None:
-        rows = [row.to_dict() for row in self.rows]
-        if not rows:
-            log.info("There are no rows, so %s was not written.", out)
-        elif is_unfinished and _holds_other_rows(out, rows):
-            log.info("%s still holds an earlier run, since this one is not finished.", out)
-        else:
-            write_table(out, rows)
-            log.info("Wrote %s to %s.", counted(len(rows), "row"), out)
+        if self._out is not None and not session.dry_run:
+            _save(result, self._out)
+        return result
 
 
-def _holds_other_rows(path: Path, rows: Iterable[object]) -> bool:
-    """Whether `path` has a row that is not in `rows`. An earlier round of this run has none."""
+def _save(result: ExportResult, out: Path) -> None:
+    if not (rows := [row.to_dict() for row in result.rows]):
+        log.info("There are no rows, so %s was not written.", out)
+        return
     lines = {to_json(row).encode(errors="replace") for row in rows}
-    return path.exists() and not lines.issuperset(path.read_bytes().splitlines())
+
+    def tally(path: Path) -> Tally:
+        """Training data marks no gaps. An earlier round of this run has no row that it lacks."""
+        earlier = path.read_bytes().splitlines()
+        return Tally(len(earlier), finished=not lines.issuperset(earlier))
+
+    out = destination(out, Tally.of(result, len(rows)), tally)
+    write_table(out, rows)
+    log.info("Wrote %s to %s.", counted(len(rows), "row"), out)
