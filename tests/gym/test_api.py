@@ -310,7 +310,9 @@ def test_an_unfinished_sweep_leaves_a_finished_one_whole(tmp_path, trouble):
         "server": {"models": [storyteller(opening=OSError("down"))]},
         "judge": {"judges": Scripted(lambda prompt: OSError("down"))},
     }[trouble]
-    assert small_sweep(**{"judges": judge()} | options, out=out).report is None
+    assert (
+        small_sweep(**{"judges": judge()} | options, out=out).report.parent.name == "sweep.partial"
+    )
     assert {path.name: path.read_bytes() for path in out.iterdir()} == before
 
 

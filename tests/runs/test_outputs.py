@@ -17,7 +17,7 @@ COMMANDS = {
     "generate": ("generate {stories} --model vllm:m", "out.jsonl"),
     "compare": ("compare {stories} --model vllm:m --systems single-pass --skip check", "out"),
     "export": (
-        "export backtranslation {stories} --model vllm:m --only planner.conflict",
+        "export backtranslation {stories} --model vllm:m --only planner",
         "out.jsonl",
     ),
 }
