@@ -17,7 +17,7 @@ class ModelFlags:
     base_url: str | None
     batch: Path | None
     concurrency: int | None
-    price: dict[str, tuple[float, float]]
+    price: dict[str, tuple[float, ...]]
     max_cost: float | None
     max_calls: int | None
     dry_run: bool
@@ -32,15 +32,15 @@ class ModelFlags:
 
 def _prices(
     ctx: click.Context, option: click.Parameter, values: tuple[str, ...]
-) -> dict[str, tuple[float, float]]:
+) -> dict[str, tuple[float, ...]]:
     prices = {}
     for value in values:
         model, _, numbers = value.rpartition("=")
         try:
-            price_in, price_out = map(float, numbers.split(","))
+            price_in, price_out, *cache = map(float, numbers.split(","))
         except ValueError:
             raise click.BadParameter(f"{value!r} should look like 2,8 or MODEL=2,8.") from None
-        prices[model] = price_in, price_out
+        prices[model] = price_in, price_out, *cache
     return prices
 
 
@@ -69,7 +69,7 @@ model_options = bundle(
         multiple=True,
         callback=_prices,
         metavar="[MODEL=]IN,OUT",
-        help="The cost of a million tokens in and out.",
+        help="The cost of a million tokens in and out. Those of cache reads and writes may follow.",
     ),
     click.option(
         "--max-cost",
@@ -97,6 +97,6 @@ model_options = bundle(
         "--timeout",
         type=click.FloatRange(min=0, min_open=True),
         metavar="SECONDS",
-        help="How long to wait for a reply.  [default: 600]",
+        help="The deadline for each attempt at a server's reply.  [default: 600]",
     ),
 )

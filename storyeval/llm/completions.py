@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from contextlib import suppress
+from pathlib import PureWindowsPath
 from typing import Any
 
 from storyeval.core import option
@@ -33,6 +34,9 @@ def request_body(
     if request.schema and provider.enforces_schema:
         optional["response_format"] = response_format(request.schema)
     optional |= {**provider.parameters, **request.parameters}
+    for key, ours in provider.parameters.items():
+        if isinstance(ours, dict) and isinstance(optional[key], dict):
+            optional[key] = ours | optional[key]
     kept = {key: value for key, value in optional.items() if key not in omit}
     return {"model": name, "messages": list(request.messages), **kept}
 
@@ -51,7 +55,13 @@ def read_completion(body: dict[str, Any], request: Request) -> Reply:
     message = _as_dict(choice.get("message"))
     raw = _text_of(message.get("content"))
     finish = str(choice.get("finish_reason")).lower()
-    counted_in, counted_out = _token_counts(_as_dict(body.get("usage")))
+    usage = _as_dict(body.get("usage"))
+    details = _as_dict(usage.get("prompt_tokens_details"))
+    counted_in = _count(usage, "prompt", "input")
+    # Some servers bill thinking, yet count it only in the total.
+    beyond_prompt = _count(usage, "total") - counted_in if counted_in else 0
+    counted_out = max(_count(usage, "completion", "output"), beyond_prompt)
+    cached = min(_count(details, "cached"), counted_in)
     reply = Reply(
         without_thinking(raw),
         counted_in or request.input_tokens,
@@ -59,6 +69,9 @@ def read_completion(body: dict[str, Any], request: Request) -> Reply:
         finished=finish not in _LENGTH_REASONS,
         logprobs=_logprobs(choice) if request.logprobs else (),
         estimated=not counted_in,
+        cached_input_tokens=cached,
+        cache_write_tokens=min(_count(details, "cache_write"), counted_in - cached),
+        model=_served_by(body),
     )
     if finish.startswith(_FILTER_REASONS) or message.get("refusal"):
         why = excerpt(encodable(str(message.get("refusal") or "the provider's content filter")))
@@ -85,19 +98,21 @@ def check_answered(reply: Reply, request: Request, *, partial: bool) -> None:
         raise CallFailed(f"refused: {reply.text}", "refused", reply.text)
 
 
-def _token_counts(usage: dict[str, Any]) -> tuple[int, int]:
-    """Tokens in and out, 0 where not given."""
+def _count(usage: dict[str, Any], *names: str) -> int:
+    """The tokens under the first of these names that is given, or 0."""
+    for name in names:
+        with suppress(KeyError, TypeError, ValueError, OverflowError):
+            if 0 <= (tokens := int(usage[f"{name}_tokens"])) < _MAX_TOKENS:
+                return tokens
+    return 0
 
-    def count(*names: str) -> int:
-        for name in names:
-            with suppress(KeyError, TypeError, ValueError, OverflowError):
-                if 0 <= (tokens := int(usage[f"{name}_tokens"])) < _MAX_TOKENS:
-                    return tokens
-        return 0
 
-    read, written = count("prompt", "input"), count("completion", "output")
-    # Some servers bill thinking, yet count it only in the total.
-    return read, max(written, count("total") - read if read else 0)
+def _served_by(body: dict[str, Any]) -> str:
+    """OpenRouter also names the host. llama.cpp may give a path, whose folders are private."""
+    model, host = (excerpt(_text_of(body.get(key))) for key in ("model", "provider"))
+    if (path := PureWindowsPath(model)).anchor:
+        model = path.name
+    return f"{model} at {host}" if model and host else model
 
 
 def _as_dict(value: Any) -> dict[str, Any]:

@@ -1,9 +1,11 @@
 """Where one model's replies come from: batch files, the cache, or a live call."""
 
 import threading
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from weakref import WeakValueDictionary
 
+from storyeval.core import Note, listed, option
 from storyeval.core.signature import digest
 from storyeval.llm.batch import BatchFolder, BatchLine, omitted_in_batch
 from storyeval.llm.budget import Budget
@@ -12,7 +14,7 @@ from storyeval.llm.completions import check_answered, read_completion
 from storyeval.llm.errors import CallFailed, Pending, RetryableError, TooLong
 from storyeval.llm.messages import Backend, Reply, Request
 from storyeval.llm.providers import PROVIDERS, Provider
-from storyeval.llm.retries import RetryingCaller, usage_of, worst_case_cost
+from storyeval.llm.retries import RetryingCaller, usage_of, worst_case
 from storyeval.llm.spec import ModelSpec
 from storyeval.llm.tokens import looks_truncated
 from storyeval.llm.usage import Usage
@@ -43,7 +45,8 @@ class Endpoint:
         self.backend = backend
         self.state = state
         self.changes: set[str] = set()
-        self.undercounts_tokens = False
+        self.served: set[str] = set()
+        self._undercounts_tokens = False
         """The server's token counts are placeholders, so they cannot show a truncated prompt."""
         self._server = server
         self._cache = cache
@@ -66,10 +69,28 @@ class Endpoint:
         with request_lock:
             reply = self._find(request, partial, expected_tokens)
         self.changes.update(reply.changes)
+        self.served.update(filter(None, [reply.model]))
         if self._batch is None and self._undercounts(request, reply):
-            self.undercounts_tokens = True
+            self._undercounts_tokens = True
         check_answered(reply, request, partial=partial)
         return reply
+
+    def notes(self) -> Iterator[Note]:
+        name, served = self.spec.full_name, sorted(self.served)
+        if self.changes:
+            text = f"Calls to {name} were made with {listed(sorted(self.changes))}."
+            yield Note.info("parameters_changed", text)
+        if len(served) > 1:
+            text = f"The replies of {name} came from more than one model or host: {listed(served)}."
+            yield Note.warning("served_model_changed", text)
+        elif served and served != [self.spec.served_name]:
+            yield Note.info("served_model", f"The replies of {name} came from {served[0]}.")
+        if self._undercounts_tokens:
+            yield Note.warning(
+                "tokens_underreported",
+                f"{name} reports implausibly few prompt tokens. The cost shown may be too low, "
+                f"and a truncated prompt would not be noticed. Set {option('context_tokens')}.",
+            )
 
     def is_cached(self, request: Request) -> bool:
         return self._cache.get(self._key(request)) is not None
@@ -149,7 +170,7 @@ class Endpoint:
             tokens = request.input_tokens, expected_tokens
             state.budget.record(Usage.of(1, tokens, self.spec.price, estimated=True))
         elif self._batch is not None:
-            cost = worst_case_cost(self.spec, request)
+            cost = worst_case(self.spec, request).priced_cost
             state.budget.reserve(cost)
             state.budget.settle(cost, cost)
             self._batch.add(self.spec, request)

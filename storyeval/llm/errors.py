@@ -1,8 +1,10 @@
 """The ways in which a call ends without an answer, and the meaning of a server's error."""
 
+import json
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from typing import Any
 
 from storyeval.core import Failure
@@ -16,11 +18,16 @@ _TOO_LONG = re.compile(
     r"|(?:prompt|input) is too long|input token count.*exceeds|request too large",
     re.IGNORECASE,
 )
-_NO_CREDIT = re.compile(r"insufficient_quota|credit balance|billing_hard_limit", re.IGNORECASE)
+_NO_CREDIT = re.compile(
+    r"insufficient_quota|credit[ _]balance|billing_(?:hard_limit|not_active)"
+    r"|(?:spend|usage)_limit_(?:exceeded|reached)|reached your specified .*usage limits",
+    re.IGNORECASE,
+)
 _BAD_KEY = re.compile(r"valid api.key|api.key (?:not valid|expired)", re.IGNORECASE)
 _MODERATED = re.compile(r"moderat|content[_ ](?:filter|policy|management)|flagged", re.IGNORECASE)
 _TOO_LARGE = re.compile(r"too large|at most|less than|maximum|exceed", re.IGNORECASE)
 _SCHEMA = re.compile(r"response_format|schema|grammar|guided|structured output", re.IGNORECASE)
+_RETRY_DELAY = re.compile(r"retryDelay\W+(\d+(?:\.\d+)?)s")
 _TRANSIENT_STATUSES = (200, 408, 409, 425, 429)
 
 
@@ -110,6 +117,8 @@ class ApiError:
     message: str
     labels: str = ""
     """The error's `type`, `code` and `param`, where it has them."""
+    wait: float | None = None
+    """The pause that the body asks for, as Gemini's does."""
 
     @classmethod
     def read(cls, status: int, body: Any) -> "ApiError":
@@ -124,7 +133,17 @@ class ApiError:
         if status == 200 and isinstance(code, int):
             status = code
         labels = " ".join(str(body[key]) for key in ("type", "code", "param") if body.get(key))
-        return cls(status, encodable(str(body.get("message") or body)), labels)
+        metadata = body.get("metadata")
+        # OpenRouter's own message is "Provider returned error". The host's is inside.
+        if isinstance(metadata, dict) and (raw := metadata.get("raw")):
+            with suppress(TypeError, ValueError, RecursionError):
+                raw = json.loads(raw)
+            cause = cls.read(status, raw)
+            message = encodable(f"{metadata.get('provider_name') or 'its host'}: {cause.message}")
+            return replace(cause, message=message, labels=f"{labels} {cause.labels}")
+        delay = _RETRY_DELAY.search(str(body.get("details")))
+        message = encodable(str(body.get("message") or body))
+        return cls(status, message, labels, float(delay[1]) if delay else None)
 
     def __str__(self) -> str:
         return f"HTTP {self.status}: {excerpt(self.message).rstrip('.')}"
@@ -146,6 +165,11 @@ class ApiError:
     @property
     def is_about_schema(self) -> bool:
         return self._matches(_SCHEMA)
+
+    @property
+    def is_unroutable(self) -> bool:
+        """No host of OpenRouter's takes all the parameters. It does not say which is at fault."""
+        return self.status == 404 and "handle the requested parameters" in self.message
 
     @property
     def is_about_key(self) -> bool:

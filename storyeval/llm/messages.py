@@ -73,6 +73,11 @@ class Reply:
     """How the call differed from the request, as in `no temperature`."""
     estimated: bool = False
     """The model gave no token counts, so these are estimates."""
+    cached_input_tokens: int = 0
+    cache_write_tokens: int = 0
+    """These two are the parts of `input_tokens` read from and written to the provider's cache."""
+    model: str = ""
+    """The model that served it, as the server names it."""
 
 
 class Backend(Protocol):

@@ -15,7 +15,7 @@ from storyeval.llm.endpoint import Endpoint
 from storyeval.llm.errors import CallFailed, excerpt
 from storyeval.llm.messages import Form, Prompt, Reply, Request, as_messages
 from storyeval.llm.replies import final_json
-from storyeval.llm.retries import worst_case_cost
+from storyeval.llm.retries import worst_case
 from storyeval.llm.schemas import Schema, schema_of
 from storyeval.llm.spec import ModelSpec
 from storyeval.llm.templates import fill
@@ -78,6 +78,11 @@ class Model:
         """How its calls so far differed from what was asked, for signatures."""
         return tuple(sorted({*self._endpoint.changes, *(f"no {key}" for key in self.spec.omit)}))
 
+    @property
+    def served(self) -> tuple[str, ...]:
+        """The models that its replies so far came from, as the server names them."""
+        return tuple(sorted(self._endpoint.served))
+
     def traced(self, listener: Callable[[Request, Reply], None]) -> "Model":
         """The same model, calling `listener` with each reply, including cached ones and repairs."""
         return replace(self, _listener=listener)
@@ -112,7 +117,9 @@ class Model:
     def most_cost(self, prompt: Prompt, **asking: Unpack[AskOptions]) -> float | None:
         """The most that asking this could cost, or None if the reply is in the cache."""
         request = self._request(prompt, asking)
-        return None if self._endpoint.is_cached(request) else worst_case_cost(self.spec, request)
+        if self._endpoint.is_cached(request):
+            return None
+        return worst_case(self.spec, request).priced_cost
 
     def expect(self, calls: int, input_tokens: int, output_tokens: int) -> None:
         """Add to a dry run's estimate the later rounds, whose prompts depend on replies."""

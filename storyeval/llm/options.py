@@ -63,9 +63,12 @@ def check_options(options: CallOptions) -> None:
     if given.get("cache") is True:
         raise InputError("cache must be a folder, or False to keep nothing.")
     for price in _prices(options).values():
-        is_pair = isinstance(price, tuple | list) and len(price) == 2
-        if not (is_pair and all(_is_at_least(part, 0.0) for part in price)):
-            raise InputError("A price is two numbers, for a million tokens in and out, as in 2,8.")
+        is_price = isinstance(price, tuple | list) and 2 <= len(price) <= 4
+        if not (is_price and all(_is_at_least(part, 0.0) for part in price)):
+            raise InputError(
+                "A price is two numbers, for a million tokens in and out, as in 2,8. "
+                "The prices of reading and writing the provider's cache may follow."
+            )
 
 
 def with_options(spec: ModelSpec, options: CallOptions) -> ModelSpec:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-SAMPLING_PARAMETERS = ("temperature", "top_p", "logprobs")
+SAMPLING_PARAMETERS = ("temperature", "top_p", "logprobs", "frequency_penalty", "presence_penalty")
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,8 +44,12 @@ PROVIDERS = {
         "https://openrouter.ai/api/v1",
         ("OPENROUTER_API_KEY",),
         enforces_schema=False,
-        # Left on, this plugin removes the middle of a long story without a word.
-        parameters={"plugins": [{"id": "context-compression", "enabled": False}]},
+        parameters={
+            # Left on, this plugin removes the middle of a long story without a word.
+            "plugins": [{"id": "context-compression", "enabled": False}],
+            # Otherwise a host may ignore the temperature that the signature records.
+            "provider": {"require_parameters": True},
+        },
     ),
     "ollama": Provider(
         "http://localhost:11434/v1",

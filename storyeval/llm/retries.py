@@ -24,14 +24,18 @@ _SECONDS_BETWEEN_NOTICES = 5
 _ESTIMATE_MARGIN = 1.25
 
 
-def worst_case_cost(spec: ModelSpec, request: Request) -> float:
-    tokens = round(request.input_tokens * _ESTIMATE_MARGIN), request.max_tokens
-    return Usage.of(1, tokens, spec.price).priced_cost
+def worst_case(spec: ModelSpec, request: Request) -> Usage:
+    """The most that a call could use. Its whole prompt may be written to the provider's cache."""
+    prompt = round(request.input_tokens * _ESTIMATE_MARGIN)
+    tokens = prompt, request.max_tokens
+    cases = (Usage.of(1, tokens, spec.price, estimated=True, cache=(0, n)) for n in (0, prompt))
+    return max(cases, key=lambda usage: usage.priced_cost)
 
 
 def usage_of(spec: ModelSpec, reply: Reply) -> Usage:
     tokens = reply.input_tokens, reply.output_tokens
-    return Usage.of(1, tokens, spec.price, estimated=reply.estimated)
+    cache = reply.cached_input_tokens, reply.cache_write_tokens
+    return Usage.of(1, tokens, spec.price, estimated=reply.estimated, cache=cache)
 
 
 class RetryingCaller:
@@ -65,10 +69,10 @@ class RetryingCaller:
                 self._pause(error, attempts)
 
     def _attempt(self, request: Request) -> Reply:
-        reserved = worst_case_cost(self._spec, request)
-        used, unseen_cost = Usage.of(1, (0, 0), self._spec.price), 0.0
+        most = worst_case(self._spec, request)
+        used = Usage.of(1, (0, 0), self._spec.price)
         with self._slots:
-            self._budget.reserve(reserved)
+            self._budget.reserve(most.priced_cost)
             try:
                 reply = self._backend.send(request)
                 used = usage_of(self._spec, reply)
@@ -76,14 +80,14 @@ class RetryingCaller:
                 used = usage_of(self._spec, failure.spent)
                 raise
             except RetryableError as error:
-                unseen_cost = reserved if error.may_be_billed else 0.0
+                used = most if error.may_be_billed else used
                 raise
             except Stopped as stop:
                 self._budget.stop(stop.reason)
                 raise
             finally:
                 self._budget.record(used)
-                self._budget.settle(reserved, used.priced_cost + unseen_cost)
+                self._budget.settle(most.priced_cost, used.priced_cost)
         self._consecutive_failures = 0
         return reply
 

@@ -162,24 +162,7 @@ class Session:
     @property
     def notes(self) -> list[Note]:
         """Notes on the calls so far, for the result. A stage has none on the batch folder."""
-        notes = [
-            Note.info(
-                "parameters_changed",
-                f"Calls to {each.spec.full_name} were made with {listed(sorted(each.changes))}.",
-            )
-            for each in self._endpoints
-            if each.changes
-        ]
-        notes += [
-            Note.warning(
-                "tokens_underreported",
-                f"{each.spec.full_name} reports implausibly few prompt tokens. The cost shown may "
-                "be too low, and a truncated prompt would not be noticed. "
-                f"Set {option('context_tokens')}.",
-            )
-            for each in self._endpoints
-            if each.undercounts_tokens
-        ]
+        notes = [note for endpoint in self._endpoints for note in endpoint.notes()]
         if reason := self._state.budget.stop_reason:
             notes.append(Note.info("stopped_early", f"The run ended early: {reason}"))
         # A stage cannot tell which of the folder's replies a later stage will ask for.

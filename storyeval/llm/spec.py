@@ -54,7 +54,8 @@ class ModelSpec:
         name: What results call it; by default, `model`.
         base_url: Its server, in place of the provider's usual one.
         key_variable: The environment variable that holds its key, in place of the usual one.
-        price: The cost of a million tokens in, and of a million out.
+        price: The cost of a million tokens in, and of a million out. The costs of a million read
+            from the provider's cache, and written to it, may follow.
         temperature: Replaces the method's own.
         max_tokens: The longest reply, thinking included.
         context_tokens: Its context, so that nothing longer is sent.
@@ -69,7 +70,7 @@ class ModelSpec:
     # The repr leaves out the two that may hold a key.
     base_url: str | None = field(default=None, repr=False)
     key_variable: Annotated[str, Field(pattern=r"^[A-Z_][A-Z0-9_]*$")] | None = None
-    price: tuple[NonNegativeFloat, NonNegativeFloat] | None = None
+    price: Annotated[tuple[NonNegativeFloat, ...], Field(min_length=2, max_length=4)] | None = None
     temperature: NonNegativeFloat | None = None
     max_tokens: Annotated[PositiveInt, Field(lt=10**9)] | None = None
     context_tokens: PositiveInt | None = None

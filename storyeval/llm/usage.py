@@ -6,8 +6,13 @@ from typing import Any
 
 from storyeval.core import counted, option
 
-Price = tuple[float, float]
-"""For a million input tokens and a million output tokens, in the user's currency."""
+Price = tuple[float, ...]
+"""For a million tokens, in the user's currency: in and out, then perhaps cache read and write."""
+
+# What OpenAI and Anthropic charge to write a prompt to their caches, over the price of input.
+_CACHE_WRITE_FACTOR = 1.25
+_COUNTS = ("calls", "cached", "input_tokens", "output_tokens")
+_CACHE_COUNTS = ("cached_input_tokens", "cache_write_tokens")
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,14 +27,28 @@ class Usage:
     priced_cost: float = 0.0
     unpriced_calls: int = 0
     estimated_calls: int = 0
+    cached_input_tokens: int = 0
+    cache_write_tokens: int = 0
 
     @classmethod
     def of(
-        cls, calls: int, tokens: tuple[int, int], price: Price | None, *, estimated: bool = False
+        cls,
+        calls: int,
+        tokens: tuple[int, int],
+        price: Price | None,
+        *,
+        estimated: bool = False,
+        cache: tuple[int, int] = (0, 0),
     ) -> "Usage":
-        cost = (tokens[0] * price[0] + tokens[1] * price[1]) / 1e6 if price else 0.0
+        """`cache` is how many of the input tokens were read from, and written to, a provider's."""
+        cost = 0.0
+        if price:
+            defaults = (*price[:2], price[0], price[0] * _CACHE_WRITE_FACTOR)
+            rates = (*price, *defaults[len(price) :])
+            counts = (tokens[0] - sum(cache), tokens[1], *cache)
+            cost = sum(count * rate for count, rate in zip(counts, rates, strict=True)) / 1e6
         unpriced = 0 if price else calls
-        return cls(calls, 0, *tokens, cost, unpriced, calls if estimated else 0)
+        return cls(calls, 0, *tokens, cost, unpriced, calls if estimated else 0, *cache)
 
     def __add__(self, other: "Usage") -> "Usage":
         return Usage(*(getattr(self, name) + getattr(other, name) for name in self.__slots__))
@@ -48,7 +67,7 @@ class Usage:
         return self.estimated_calls > 0
 
     def _serialize(self) -> dict[str, Any]:
-        keys = ("calls", "cached", "input_tokens", "output_tokens", "cost", "estimated")
+        keys = (*_COUNTS, "cost", "estimated", *_CACHE_COUNTS)
         return {key: getattr(self, key) for key in keys}
 
     @classmethod
@@ -57,8 +76,7 @@ class Usage:
             return value
         if not isinstance(value, Mapping):
             raise ValueError("usage must be an object")
-        keys = ("calls", "cached", "input_tokens", "output_tokens")
-        counts = {key: value.get(key, 0) for key in keys}
+        counts = {key: value.get(key, 0) for key in (*_COUNTS, *_CACHE_COUNTS)}
         cost = value.get("cost")
         if not all(isinstance(number, int | float) for number in (*counts.values(), cost or 0)):
             raise ValueError("the counts and the cost of usage must be numbers")

@@ -1,11 +1,13 @@
+import json
 import logging
 import socket
 import time
 from email.utils import formatdate
 
 import pytest
+from pydantic import BaseModel
 
-from storyeval.llm import CallFailed, Stopped, TooLong, open_session, retries
+from storyeval.llm import CallFailed, ModelSpec, Stopped, TooLong, open_session, retries, schema_of
 from storyeval.llm.backends.server import retry_after
 from storyeval.llm.completions import request_body
 from storyeval.llm.messages import Request
@@ -147,7 +149,14 @@ def test_a_cut_off_reply_is_given_only_to_a_caller_who_asks_for_it():
 
 
 @pytest.mark.parametrize(
-    "response", [error(429, "Over quota", code="insufficient_quota"), error(402, "Pay", code=402)]
+    "response",
+    [
+        error(429, "Over quota", code="insufficient_quota"),
+        error(402, "Pay", code=402),
+        error(429, "None left", code="credit_balance_exhausted"),
+        error(429, "No", code="project_spend_limit_exceeded"),
+        error(400, "You have reached your specified API usage limits."),
+    ],
 )
 def test_running_out_of_credit_stops_the_run_and_keeps_its_work(response):
     with Loopback(in_turn("Kept", response)) as server:
@@ -253,8 +262,87 @@ def test_a_call_that_timed_out_counts_against_the_cost_since_it_may_be_billed():
         options = {"price": (0, 1e6), "max_tokens": 10, "max_cost": 25, "timeout": 0.02}
         (outcome,), session = ask(server, **options)
     assert (type(outcome), session.usage.calls) == (Stopped, 2)
+    assert (session.usage.cost, session.usage.estimated) == (20, True)
 
 
 def test_a_timeout_meant_as_never_is_accepted():
     with Loopback(str.upper) as server:
         assert ask(server, timeout=1e300)[0][0].text == "HELLO"
+
+
+def test_top_p_gives_way_to_the_temperature_in_just_the_calls_that_have_both():
+    refusal = error(400, "`temperature` and `top_p` cannot both be specified for this model.")
+    with refusing("top_p", refusal) as server, open_session(base_url=server.url) as session:
+        model = session.model("anthropic:m")
+        replies = [model.ask("a", parameters={"top_p": 0.9}), model.ask("b")]
+    assert [reply.changes for reply in replies] == [["no top_p"], []]
+    assert all("temperature" in body for body in server.bodies)
+
+
+def test_openrouters_hosts_must_take_every_parameter_and_their_errors_are_shown():
+    unroutable = error(404, "No endpoints found that can handle the requested parameters.")
+    cause = {"raw": json.dumps({"error": {"message": "No such voice"}}), "provider_name": "Acme"}
+    wrapped = error(400, "Provider returned error", metadata=cause)
+    spec = ModelSpec("openrouter:m", parameters={"provider": {"sort": "price"}})
+    with refusing("temperature", unroutable) as server:
+        server.script = in_turn("Fine", wrapped)
+        (reply, failure), _ = ask(server, "ab", spec)
+    assert (reply.changes, failure.reason) == (["no temperature"], "HTTP 400: Acme: No such voice")
+    assert server.bodies[-1]["provider"] == {"require_parameters": True, "sort": "price"}
+    assert "plugins" in server.bodies[-1]
+
+
+def test_geminis_delay_in_the_body_is_obeyed():
+    details = [{"@type": "type.googleapis.com/google.rpc.RetryInfo", "retryDelay": "0.3s"}]
+    limit = Response(429, [{"error": {"code": 429, "message": "Wait", "details": details}}])
+    times = []
+    with Loopback(in_turn(limit, "Fine"), screen=lambda body: times.append(time.time())) as server:
+        ask(server, model="gemini:m")
+    assert times[1] - times[0] >= 0.3
+
+
+@pytest.mark.parametrize(("price", "cost"), [((4, 0), 425), ((4, 0, 1), 275), ((4, 0, 1, 8), 350)])
+def test_tokens_read_from_and_written_to_a_providers_cache_have_their_prices(price, cost):
+    details = {"cached_tokens": 50, "cache_write_tokens": 25}
+    with answering(usage={"prompt_tokens": 100, "prompt_tokens_details": details}) as server:
+        usage = ask(server, price=tuple(rate * 1e6 for rate in price))[1].usage
+    assert (usage.cost, usage.cached_input_tokens, usage.cache_write_tokens) == (cost, 50, 25)
+
+
+def test_the_serving_model_is_recorded_and_a_change_is_a_warning_even_across_runs():
+    served = [{"model": "/home/me/m-1.gguf"}, {"model": "m-2", "provider": "Acme"}]
+    with Loopback(
+        in_turn(*(Response(200, completion("Fine") | each) for each in served))
+    ) as server:
+        (first,) = ask(server, "a")[1].notes
+        (second,) = ask(server, "ab")[1].notes
+    assert (first.code, second.code) == ("served_model", "served_model_changed")
+    assert second.endswith(": m-1.gguf and m-2 at Acme.")
+
+
+class Rating(BaseModel):
+    reason: str = ""
+    score: int
+
+
+@pytest.mark.parametrize("provider", PROVIDERS)
+def test_a_schema_goes_where_it_is_enforced_and_leaves_stored_replies_valid(provider):
+    with Loopback(lambda prompt: {"score": 4}) as server, open_session(base_url=server.url) as run:
+        model = run.model(f"{provider}:m")
+        model.ask("a")
+        assert [model.ask_json(prompt, Rating).score for prompt in "ab"] == [4, 4]
+    _, body = server.bodies
+    if provider in ("anthropic", "gemini", "openrouter"):
+        assert "response_format" not in body
+    else:
+        sent = body["response_format"]["json_schema"]
+        assert (sent["strict"], sent["schema"]["required"]) == (True, ["reason", "score"])
+
+
+@pytest.mark.parametrize(
+    "refusal", [error(400, "This response_format is unavailable"), error(500, "Bad grammar")]
+)
+def test_a_refused_schema_is_left_out(refusal):
+    with refusing("response_format", refusal) as server:
+        replies, session = ask(server, "ab", asking={"schema": schema_of(Rating)})
+    assert ([reply.text for reply in replies], session.usage.calls) == (["A", "B"], 3)

@@ -16,7 +16,7 @@ class Spent(Record):
 def test_usage_in_a_record_is_read_back_from_its_json(usage):
     document = Spent(usage=usage).to_dict()
     keys = ["calls", "cached", "input_tokens", "output_tokens", "cost", "estimated"]
-    assert list(document["usage"]) == keys
+    assert list(document["usage"]) == [*keys, "cached_input_tokens", "cache_write_tokens"]
     stored = Spent.model_validate(document)
     assert stored.to_dict() == document
     assert stored.usage.describe() == usage.describe()

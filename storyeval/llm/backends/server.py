@@ -16,7 +16,7 @@ from storyeval.llm.backends.credentials import MIN_KEY_CHARACTERS, Credentials, 
 from storyeval.llm.completions import error_in, read_completion, request_body
 from storyeval.llm.errors import ApiError, RetryableError, Stopped
 from storyeval.llm.messages import Reply, Request
-from storyeval.llm.providers import PROVIDERS, SAMPLING_PARAMETERS
+from storyeval.llm.providers import PROVIDERS
 from storyeval.llm.spec import ModelSpec
 
 if TYPE_CHECKING:
@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 _OTHER_LIMIT = {"max_tokens": "max_completion_tokens", "max_completion_tokens": "max_tokens"}
+_NEVER_DROPPED = ("model", "messages", "top_logprobs", "provider", *_OTHER_LIMIT)
+_ROUTER_PARAMETERS = PROVIDERS["openrouter"].parameters
 _CLIENT_LOGS = ("httpx", "httpx2", "openai._base_client")
 # Sockets overflow on a far longer one.
 _MAX_TIMEOUT_SECONDS = 1e6
@@ -61,9 +63,8 @@ class Server:
             message = self._credentials.masked(error.message)
             self._raise(replace(error, message=message), body, headers)
         self._has_answered = True
-        changes = [
-            f"no {name}" for name in sorted(dropped & {*request.parameters, *SAMPLING_PARAMETERS})
-        ]
+        asked = {"temperature", *request.parameters, *(["logprobs"] * request.logprobs)}
+        changes = [f"no {name}" for name in sorted(dropped & asked)]
         return replace(read_completion(document, request), changes=changes)
 
     def close(self) -> None:
@@ -129,8 +130,10 @@ class Server:
             raise Stopped(f"{name} is out of credit ({error}). Add some, and run this again.")
         # llama.cpp answers a schema that it cannot compile with a 500.
         if error.is_transient and not ("response_format" in body and error.is_about_schema):
-            raise RetryableError(str(error), retry_after(headers), rate_limit=error.status == 429)
-        if (error.is_about_key or error.status == 404) and not self._has_answered:
+            wait = retry_after(headers) if error.wait is None else error.wait
+            raise RetryableError(str(error), wait, rate_limit=error.status == 429)
+        is_missing = error.status == 404 and not error.is_unroutable
+        if (error.is_about_key or is_missing) and not self._has_answered:
             credentials = self._credentials
             advice = credentials.advice if error.is_about_key else "Check the name and the address."
             raise InputError(f"{name} at {credentials.host}: {error}. {advice}")
@@ -140,20 +143,11 @@ class Server:
 
     def _adapt(self, error: ApiError, body: dict[str, Any]) -> bool:
         """Rename or drop a parameter that the server refused, for this call and all later ones."""
-        fixed = ("model", "messages", "top_logprobs", *_OTHER_LIMIT)
-        refused = [name for name in body if name not in fixed and error.mentions(name)]
-        is_forbidden = error.status == 403 and error.failure("").kind != "refused"
-        if "logprobs" in body and (is_forbidden or error.mentions("top_logprobs")):
-            refused = ["logprobs"]
-        if "response_format" in body and error.is_about_schema:
-            refused = ["response_format"]
         with self._lock:
-            if refused:
-                if refused[0] not in self._dropped:
-                    log.info(
-                        "%s refuses %s; going on without it.", self._spec.full_name, refused[0]
-                    )
-                self._dropped |= {refused[0]}
+            if refused := _refused_parameter(error, body):
+                if refused not in self._dropped:
+                    log.info("%s refuses %s; going on without it.", self._spec.full_name, refused)
+                self._dropped |= {refused}
                 return True
             if self._first_limit in body and error.mentions(self._first_limit):
                 # A limit that is merely too large is wrong under either name, and a server that
@@ -163,6 +157,20 @@ class Server:
                 self._limit_name = _OTHER_LIMIT[self._first_limit]
                 return True
         return False
+
+
+def _refused_parameter(error: ApiError, body: dict[str, Any]) -> str | None:
+    is_forbidden = error.status == 403 and error.failure("").kind != "refused"
+    if "logprobs" in body and (is_forbidden or error.mentions("top_logprobs")):
+        return "logprobs"
+    if "response_format" in body and error.is_about_schema:
+        return "response_format"
+    optional = [name for name in body if name not in _NEVER_DROPPED]
+    suspects = [name for name in optional if error.mentions(name)]
+    if error.is_unroutable:
+        suspects = suspects or [name for name in optional if name not in _ROUTER_PARAMETERS]
+    # The temperature goes last: Claude takes it or top_p, and names both when given both.
+    return min(suspects, key=lambda name: name == "temperature", default=None)
 
 
 def retry_after(headers: Mapping[str, str]) -> float | None:
