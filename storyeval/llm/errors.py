@@ -28,6 +28,7 @@ _MODERATED = re.compile(r"moderat|content[_ ](?:filter|policy|management)|flagge
 _TOO_LARGE = re.compile(r"too large|at most|less than|maximum|exceed", re.IGNORECASE)
 _SCHEMA = re.compile(r"response_format|schema|grammar|guided|structured output", re.IGNORECASE)
 _RETRY_DELAY = re.compile(r"retryDelay\W+(\d+(?:\.\d+)?)s")
+_OUTAGE_STATUSES = (429, 502, 503, 504, 529)
 _TRANSIENT_STATUSES = (200, 408, 409, 425, 429)
 
 
@@ -85,7 +86,8 @@ class RetryableError(Exception):
     reason: str
     wait: float | None = None
     """The pause that the server asked for."""
-    rate_limit: bool = False
+    is_outage: bool = False
+    """The server is busy or out of reach, so the fault cannot lie with this request."""
     adapted: bool = False
     """A parameter was changed to suit the server, so there is nothing to wait for."""
     may_be_billed: bool = False
@@ -93,6 +95,10 @@ class RetryableError(Exception):
 
     def __str__(self) -> str:
         return self.reason
+
+
+class NeverReachedError(RetryableError):
+    """There has been no connection in this run, so the address is probably wrong."""
 
 
 def excerpt(text: str) -> str:
@@ -184,6 +190,10 @@ class ApiError:
     def is_transient(self) -> bool:
         is_retryable = self.status in _TRANSIENT_STATUSES or self.status >= 500
         return is_retryable and not self.is_too_long and not self._matches(_MODERATED)
+
+    @property
+    def is_outage(self) -> bool:
+        return self.status in _OUTAGE_STATUSES
 
     def failure(self, context_advice: str) -> CallFailed:
         if self.is_too_long:

@@ -1,12 +1,19 @@
 """One live call: within the budget and the limit on concurrency, with retries."""
 
 import logging
+import math
 import random
 import threading
 import time
 
 from storyeval.llm.budget import Budget
-from storyeval.llm.errors import BilledFailure, CallFailed, RetryableError, Stopped
+from storyeval.llm.errors import (
+    BilledFailure,
+    CallFailed,
+    NeverReachedError,
+    RetryableError,
+    Stopped,
+)
 from storyeval.llm.messages import Backend, Reply, Request
 from storyeval.llm.spec import ModelSpec
 from storyeval.llm.usage import Usage
@@ -14,11 +21,12 @@ from storyeval.llm.usage import Usage
 log = logging.getLogger(__name__)
 
 MAX_ATTEMPTS = 5
-MAX_RATE_LIMITED_ATTEMPTS = 8
-"""Rate limits are mostly set by the minute, and the pauses between so many add up to one."""
+OUTAGE_SECONDS = 360.0
+"""How long calls keep trying while the server answers none."""
 FIRST_PAUSE_SECONDS = 0.5
 MAX_PAUSE_SECONDS = 120.0
 
+_MAX_BACKOFF_FACTOR = 32
 _MAX_CONSECUTIVE_FAILURES = 8
 _SECONDS_BETWEEN_NOTICES = 5
 _ESTIMATE_MARGIN = 1.25
@@ -49,30 +57,44 @@ class RetryingCaller:
         self._consecutive_failures = 0
         self._last_error = ""
         self._next_notice = 0.0
+        self._failing_since: float | None = None
+        self._last_good_start = -math.inf
+        """When the latest attempt that was answered began."""
 
     def call(self, request: Request) -> Reply:
         # Without this, a thousand calls to a server that is down would each wait out its retries.
         if self._consecutive_failures >= _MAX_CONSECUTIVE_FAILURES:
             raise CallFailed(f"not sent, since the server keeps failing ({self._last_error})")
-        attempts = 0
+        failures: list[float] = []
         while True:
             try:
                 return self._attempt(request)
             except RetryableError as error:
                 if error.adapted:
                     continue
-                attempts += 1
-                if attempts >= (MAX_RATE_LIMITED_ATTEMPTS if error.rate_limit else MAX_ATTEMPTS):
+                failures.append(time.monotonic())
+                patience = self._patience(error, failures[0])
+                if len(failures) >= MAX_ATTEMPTS and patience <= 0:
                     self._last_error = str(error)
                     self._consecutive_failures += 1
-                    raise CallFailed(f"{error} (tried {attempts} times)") from None
-                self._pause(error, attempts)
+                    raise CallFailed(f"{error} (tried {len(failures)} times)") from None
+                self._pause(error, len(failures), patience)
+
+    def _patience(self, error: RetryableError, first_failure: float) -> float:
+        """The seconds for which it is still worth waiting for the server to recover."""
+        since = self._failing_since = self._failing_since or time.monotonic()
+        # If later calls are being answered, the fault lies with this request.
+        is_own_fault = not error.is_outage and self._last_good_start > first_failure
+        if is_own_fault or error.may_be_billed or isinstance(error, NeverReachedError):
+            return 0
+        return since + OUTAGE_SECONDS - time.monotonic()
 
     def _attempt(self, request: Request) -> Reply:
         most = worst_case(self._spec, request)
         used = Usage.of(1, (0, 0), self._spec.price)
         with self._slots:
             self._budget.reserve(most.priced_cost)
+            start = time.monotonic()
             try:
                 reply = self._backend.send(request)
                 used = usage_of(self._spec, reply)
@@ -88,13 +110,19 @@ class RetryingCaller:
             finally:
                 self._budget.record(used)
                 self._budget.settle(most.priced_cost, used.priced_cost)
-        self._consecutive_failures = 0
+        self._consecutive_failures, self._failing_since = 0, None
+        self._last_good_start = max(self._last_good_start, start)
         return reply
 
-    def _pause(self, error: RetryableError, attempts: int) -> None:
-        backoff = FIRST_PAUSE_SECONDS * 2 ** (attempts - 1) * random.uniform(0.75, 1.25)
-        seconds = min(backoff if error.wait is None else error.wait, MAX_PAUSE_SECONDS)
+    def _pause(self, error: RetryableError, attempts: int, patience: float) -> None:
+        factor = min(2 ** (attempts - 1), _MAX_BACKOFF_FACTOR)
+        backoff = FIRST_PAUSE_SECONDS * factor * random.uniform(0.75, 1.25)
+        # A server that keeps asking for no pause at all is not to be hammered for minutes.
+        is_obeyed = error.wait is not None and attempts < MAX_ATTEMPTS
+        seconds = min(max(error.wait or 0, 0 if is_obeyed else backoff), MAX_PAUSE_SECONDS)
         if time.monotonic() >= self._next_notice:
             self._next_notice = time.monotonic() + _SECONDS_BETWEEN_NOTICES
-            log.info("%s: %s. Trying again in %.1f s.", self._spec.full_name, error, seconds)
+            limit = f" Waiting up to {patience:.0f} s for it to recover." if patience >= 1 else ""
+            name = self._spec.full_name
+            log.info("%s: %s. Trying again in %.1f s.%s", name, error, seconds, limit)
         self._budget.halted.wait(seconds)

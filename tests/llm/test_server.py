@@ -346,3 +346,40 @@ def test_a_refused_schema_is_left_out(refusal):
     with refusing("response_format", refusal) as server:
         replies, session = ask(server, "ab", asking={"schema": schema_of(Rating)})
     assert ([reply.text for reply in replies], session.usage.calls) == (["A", "B"], 3)
+
+
+@pytest.mark.parametrize("fault", [FAULTS["dropped"], FAULTS["rate limit"], error(500, "Down")])
+def test_an_outage_is_ridden_out_visibly(fault, monkeypatch, caplog):
+    monkeypatch.setattr(retries, "OUTAGE_SECONDS", 60)
+    caplog.set_level(logging.INFO, "storyeval")
+    outage = range(4, 12 * retries.MAX_ATTEMPTS)
+    server = Loopback(str.upper, screen=lambda body: len(server.bodies) in outage and fault)
+    with server:
+        replies, _ = ask(server, "abcdef")
+    assert "".join(reply.text for reply in replies) == "ABCDEF"
+    assert "for it to recover" in caplog.text
+
+
+def test_an_outage_that_outlasts_the_wait_ends_the_run(monkeypatch):
+    monkeypatch.setattr(retries, "OUTAGE_SECONDS", 0.3)
+    with Loopback(lambda prompt: FAULTS["overloaded"]) as server:
+        outcomes, _ = ask(server, map(str, range(30)))
+    assert sum("not sent" in each.reason for each in outcomes) == 22
+
+
+def test_neither_one_bad_request_nor_a_wrong_address_is_taken_for_an_outage(monkeypatch):
+    monkeypatch.setattr(retries, "OUTAGE_SECONDS", 60)
+    start = time.monotonic()
+    with Loopback(lambda prompt: error(500, "Odd") if prompt == "0" else "Fine") as server:
+        with open_session(base_url=server.url, concurrency=2) as session:
+            failure, *_ = session.map(session.model("vllm:m").ask, map(str, range(20)))
+        server.script = lambda prompt: FAULTS["dropped"]
+        (unreached,), _ = ask(server)
+    assert (failure.kind, unreached.kind) == ("server", "server")
+    assert time.monotonic() - start < 30
+
+
+def test_the_timeout_is_a_deadline_that_a_trickle_does_not_extend():
+    with Loopback(lambda prompt: Response(200, completion("Late"), trickle=0.01)) as server:
+        (outcome,), _ = ask(server, timeout=0.1)
+    assert "within the timeout of 0.1 seconds" in outcome.reason

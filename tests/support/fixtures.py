@@ -31,6 +31,7 @@ def isolated_calls(monkeypatch, tmp_path_factory):
     monkeypatch.setattr("storyeval.llm.session.cache_folder", cache_folder)
     monkeypatch.setattr("storyeval.cli.options.cache_folder", cache_folder)
     monkeypatch.setattr(retries, "FIRST_PAUSE_SECONDS", 0.001)
+    monkeypatch.setattr(retries, "OUTAGE_SECONDS", 0)
 
 
 @dataclass

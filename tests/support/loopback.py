@@ -17,6 +17,8 @@ class Response:
     status: int
     body: object
     headers: dict = field(default_factory=dict)
+    trickle: float = 0.0
+    """Seconds between the bytes of the body."""
 
 
 def error(status, message, headers=None, **fields):
@@ -55,7 +57,8 @@ def faulty(script, share, seed=0):
 class Loopback(ThreadingHTTPServer):
     """Use in a `with`. `script(prompt)` gives a reply's text, JSON for it, or a whole Response.
 
-    `screen(body)` sees each request first, and may give a Response instead.
+    `screen(body)` sees each request first, and may give a Response instead. `pages` holds the
+    JSON that a GET of each path returns.
     """
 
     request_queue_size = 256
@@ -65,6 +68,7 @@ class Loopback(ThreadingHTTPServer):
         self.script, self.latency, self.screen = script, latency, screen
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.bodies, self.headers, self.paths = [], [], []
+        self.pages = {}
         self.in_flight = self.most_in_flight = 0
         self.lock = threading.Lock()
 
@@ -104,7 +108,15 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.paths.append(self.path)
-        response = self.server.respond(body, self.headers)
+        self._send(self.server.respond(body, self.headers))
+
+    def do_GET(self):
+        page = self.server.pages.get(self.path)
+        self._send(
+            page if isinstance(page, Response) else Response(200 if page else 404, page or {})
+        )
+
+    def _send(self, response):
         if response.body is None:
             self.close_connection = True
             return
@@ -114,7 +126,9 @@ class _Handler(BaseHTTPRequestHandler):
         for name, value in (headers | response.headers).items():
             self.send_header(name, str(value))
         self.end_headers()
-        self.wfile.write(payload)
+        for piece in map(bytes, zip(payload)) if response.trickle else [payload]:
+            self.wfile.write(piece)
+            time.sleep(response.trickle)
 
     def log_message(self, *arguments):
         pass

@@ -4,23 +4,26 @@ import json
 import logging
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import replace
 from email.utils import parsedate_to_datetime
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 from urllib.parse import urlencode
 
 from storyeval.core import InputError, option
 from storyeval.llm.backends.credentials import MIN_KEY_CHARACTERS, Credentials, invalid_url_error
 from storyeval.llm.completions import error_in, read_completion, request_body
-from storyeval.llm.errors import ApiError, RetryableError, Stopped
+from storyeval.llm.errors import ApiError, NeverReachedError, RetryableError, Stopped
 from storyeval.llm.messages import Reply, Request
 from storyeval.llm.providers import PROVIDERS
 from storyeval.llm.spec import ModelSpec
 
 if TYPE_CHECKING:
     from openai import OpenAI
+
+T = TypeVar("T")
 
 log = logging.getLogger(__name__)
 
@@ -30,6 +33,7 @@ _ROUTER_PARAMETERS = PROVIDERS["openrouter"].parameters
 _CLIENT_LOGS = ("httpx", "httpx2", "openai._base_client")
 # Sockets overflow on a far longer one.
 _MAX_TIMEOUT_SECONDS = 1e6
+_CONNECT_SECONDS = 20
 
 
 class Server:
@@ -44,7 +48,7 @@ class Server:
         self._first_limit = self._provider.limit_name if credentials.is_hosted else "max_tokens"
         self._limit_name = self._first_limit
         self._dropped: frozenset[str] = frozenset()
-        self._has_answered = False
+        self._was_reached = self._has_answered = False
         self._lock = threading.Lock()
         self._client: OpenAI | None = None
 
@@ -53,6 +57,7 @@ class Server:
         omit = {*self._spec.omit, *dropped}
         body = request_body(request, self._spec.served_name, self._provider, self._limit_name, omit)
         status, text, headers = self._post(body)
+        self._was_reached = True
         text = self._credentials.masked(text, MIN_KEY_CHARACTERS)
         try:
             document = json.loads(text)
@@ -77,21 +82,24 @@ class Server:
         import openai
 
         extras = {key: value for key, value in body.items() if key not in ("model", "messages")}
+        create = self._connect().chat.completions.with_raw_response.create
+        host = self._credentials.host
         try:
-            response = self._connect().chat.completions.with_raw_response.create(
-                model=body["model"], messages=body["messages"], extra_body=extras
+            response = _within(
+                self._timeout,
+                lambda: create(model=body["model"], messages=body["messages"], extra_body=extras),
             )
         except openai.APIStatusError as error:
             return error.status_code, error.response.text, error.response.headers
-        except openai.APITimeoutError:
-            reason = (
-                f"{self._credentials.host} gave no reply within the {option('timeout')} "
-                f"of {self._timeout:g} seconds"
-            )
-            raise RetryableError(reason, may_be_billed=True) from None
-        except openai.APIConnectionError:
-            reason = f"no connection to {self._credentials.host}; is the server running?"
-            raise RetryableError(reason) from None
+        except (TimeoutError, openai.APIConnectionError) as error:
+            is_late = isinstance(error, TimeoutError | openai.APITimeoutError)
+            # By name, since the SDK's versions use different HTTP libraries.
+            if is_late and type(error.__cause__).__name__ != "ConnectTimeout":
+                limit = f"{option('timeout')} of {self._timeout:g} seconds"
+                reason = f"{host} gave no reply within the {limit}"
+                raise RetryableError(reason, may_be_billed=True) from None
+            kind = RetryableError if self._was_reached else NeverReachedError
+            raise kind(f"no connection to {host}; is the server running?", is_outage=True) from None
         return 200, response.text, response.headers
 
     def _connect(self) -> "OpenAI":
@@ -103,7 +111,7 @@ class Server:
             return self._client
 
     def _new_client(self) -> "OpenAI":
-        from openai import Omit, OpenAI
+        from openai import Omit, OpenAI, Timeout
 
         credentials = self._credentials
         headers: dict[str, Any] = dict.fromkeys(credentials.withheld_headers(), Omit())
@@ -114,7 +122,7 @@ class Server:
                 api_key="given as a header",
                 default_headers=headers,
                 default_query=credentials.query,
-                timeout=self._timeout,
+                timeout=Timeout(self._timeout, connect=min(self._timeout, _CONNECT_SECONDS)),
                 # The SDK's own retries would multiply ours, and escape the budget.
                 max_retries=0,
             )
@@ -131,7 +139,7 @@ class Server:
         # llama.cpp answers a schema that it cannot compile with a 500.
         if error.is_transient and not ("response_format" in body and error.is_about_schema):
             wait = retry_after(headers) if error.wait is None else error.wait
-            raise RetryableError(str(error), wait, rate_limit=error.status == 429)
+            raise RetryableError(str(error), wait, is_outage=error.is_outage)
         is_missing = error.status == 404 and not error.is_unroutable
         if (error.is_about_key or is_missing) and not self._has_answered:
             credentials = self._credentials
@@ -157,6 +165,20 @@ class Server:
                 self._limit_name = _OTHER_LIMIT[self._first_limit]
                 return True
         return False
+
+
+def _within(seconds: float, call: Callable[[], T]) -> T:
+    """The client's own timeout starts again with each byte, and some servers trickle spaces."""
+    outcome: Future[T] = Future()
+
+    def run() -> None:
+        try:
+            outcome.set_result(call())
+        except Exception as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return outcome.result(seconds)
 
 
 def _refused_parameter(error: ApiError, body: dict[str, Any]) -> str | None:
