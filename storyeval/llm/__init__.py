@@ -25,6 +25,7 @@ A call passes through these modules:
     model, spec                    `ask` and its variants; which model, with which settings
     schemas                        the JSON Schema that a server holds a reply to
     endpoint                       looks in `cache` and `batch` before making a live call
+    thinking                       room for a model's thinking, beyond the limit on its answer
     retries, budget, usage         a live call's retries, spending limits and accounting
     backends                       an OpenAI-compatible server, a local model or a function
     completions, replies           reading a response's body, and the JSON in a reply's text

@@ -22,13 +22,15 @@ _FILTER_REASONS = (
 )
 _ABORT_REASONS = ("error", "abort", "insufficient_system_resource")
 _MAX_TOKENS = 10**9
+# Tokens that outnumber the text's bytes were spent unseen, unless they are as few as this.
+_MIN_THINKING_TOKENS = 32
 
 
 def request_body(
     request: Request, name: str, provider: Provider, limit_name: str, omit: Collection[str]
 ) -> dict[str, Any]:
     """A parameter to omit is left out, since servers take `null` as a value."""
-    optional: dict[str, Any] = {limit_name: request.max_tokens, "temperature": request.temperature}
+    optional: dict[str, Any] = {limit_name: request.limit, "temperature": request.temperature}
     if request.logprobs and "logprobs" not in omit:
         optional |= {"logprobs": True, "top_logprobs": TOP_LOGPROBS}
     if request.schema and provider.enforces_schema:
@@ -62,8 +64,15 @@ def read_completion(body: dict[str, Any], request: Request) -> Reply:
     beyond_prompt = _count(usage, "total") - counted_in if counted_in else 0
     counted_out = max(_count(usage, "completion", "output"), beyond_prompt)
     cached = min(_count(details, "cached"), counted_in)
+    text = without_thinking(raw)
+    signs_of_thought = (
+        _count(_as_dict(usage.get("completion_tokens_details")), "reasoning"),
+        message.get("reasoning") or message.get("reasoning_content"),
+        text != raw.strip(),
+        counted_out > max(_MIN_THINKING_TOKENS, len(text.encode())),
+    )
     reply = Reply(
-        without_thinking(raw),
+        text,
         counted_in or request.input_tokens,
         counted_out or estimate_tokens(raw),
         finished=finish not in _LENGTH_REASONS,
@@ -72,6 +81,7 @@ def read_completion(body: dict[str, Any], request: Request) -> Reply:
         cached_input_tokens=cached,
         cache_write_tokens=min(_count(details, "cache_write"), counted_in - cached),
         model=_served_by(body),
+        thought=any(signs_of_thought),
     )
     if finish.startswith(_FILTER_REASONS) or message.get("refusal"):
         why = excerpt(encodable(str(message.get("refusal") or "the provider's content filter")))
@@ -87,7 +97,7 @@ def check_answered(reply: Reply, request: Request, *, partial: bool) -> None:
     """Raise CallFailed unless the reply has a text that may be used."""
     if not reply.finished and not (partial and reply.text):
         raise CallFailed(
-            f"the reply was cut off at {request.max_tokens:,} tokens, thinking included. "
+            f"the reply was cut off at {request.limit:,} tokens, thinking included. "
             f"Raise {option('max_tokens')}.",
             "cut_off",
             reply.text,

@@ -7,6 +7,7 @@ from weakref import WeakValueDictionary
 
 from storyeval.core import Note, listed, option
 from storyeval.core.signature import digest
+from storyeval.llm.backends.server import Server
 from storyeval.llm.batch import BatchFolder, BatchLine, omitted_in_batch
 from storyeval.llm.budget import Budget
 from storyeval.llm.cache import ReplyCache
@@ -16,6 +17,7 @@ from storyeval.llm.messages import Backend, Reply, Request
 from storyeval.llm.providers import PROVIDERS, Provider
 from storyeval.llm.retries import RetryingCaller, usage_of, worst_case
 from storyeval.llm.spec import ModelSpec
+from storyeval.llm.thinking import ThinkingRoom, within_limit
 from storyeval.llm.tokens import looks_truncated
 from storyeval.llm.usage import Usage
 
@@ -48,12 +50,15 @@ class Endpoint:
         self.served: set[str] = set()
         self._undercounts_tokens = False
         """The server's token counts are placeholders, so they cannot show a truncated prompt."""
+        self.thinking = ThinkingRoom(spec)
         self._server = server
         self._cache = cache
         self._batch = state.batch if spec.provider in PROVIDERS else None
         self._context_advice = PROVIDERS.get(spec.provider, Provider("")).context_advice
         self._caller = RetryingCaller(spec, backend, state.budget, state.slots)
         self._request_locks: WeakValueDictionary[str, threading.Semaphore] = WeakValueDictionary()
+        self._generation: str | None = None
+        self._probed_at = -1
         self._lock = threading.Lock()
 
     def answer(self, request: Request, *, partial: bool, expected_tokens: int) -> Reply:
@@ -67,7 +72,7 @@ class Endpoint:
         with self._lock:
             request_lock = self._request_locks.setdefault(request.id, threading.Semaphore())
         with request_lock:
-            reply = self._find(request, partial, expected_tokens)
+            reply = self._find(self.thinking.add_to(request), partial, expected_tokens)
         self.changes.update(reply.changes)
         self.served.update(filter(None, [reply.model]))
         if self._batch is None and self._undercounts(request, reply):
@@ -95,6 +100,20 @@ class Endpoint:
     def is_cached(self, request: Request) -> bool:
         return self._cache.get(self._key(request)) is not None
 
+    def has_reply(self, request: Request) -> bool:
+        line = self._batch.line_for(request) if self._batch else None
+        return (line is not None and line.error is None) or self.is_cached(request)
+
+    def check_repair(self, first: Reply, repair: Reply) -> None:
+        """Ollama drops whole messages until a chat fits, and the first holds the story."""
+        # Counts that never change are placeholders.
+        is_counted = not (
+            first.estimated or repair.estimated or first.input_tokens == repair.input_tokens
+        )
+        fewest = first.input_tokens + len(first.text.split()) // 2
+        if is_counted and repair.input_tokens < fewest:
+            raise self._cut_short(repair, fewest)
+
     def forget(self, request: Request) -> None:
         """Have the next run ask again. A batch keeps its replies, and gets a retry instead."""
         if self._batch is None and not self.state.dry_run:
@@ -110,19 +129,40 @@ class Endpoint:
         return False
 
     def _key(self, request: Request) -> str:
-        return digest([self._server, request.id, sorted(self.spec.omit)], 40)
+        with self._lock:
+            # A server that has been down may have come back with other weights.
+            if self._probed_at != (recoveries := self._caller.recoveries):
+                is_offline = self.spec.provider in PROVIDERS and (self._batch or self.state.dry_run)
+                weights = None if is_offline else self.backend.weights()
+                model = digest([self._server, self.spec.full_name], 40)
+                self._generation = self._cache.generation(model, weights)
+                self._probed_at = recoveries
+            generation = [self._generation] if self._generation else []
+        return digest([self._server, request.id, sorted(self.spec.omit), *generation], 40)
+
+    def _cached(self, request: Request, line: BatchLine | None = None) -> Reply | None:
+        """The stored reply, unless the batch folder now gives another."""
+        cached = self._cache.get(self._key(request))
+        if cached is None:
+            return None
+        if line is not None and (answer := line.answer) is not None:
+            is_same = answer == cached.text or (
+                not cached.finished and answer.startswith(cached.text)
+            )
+            if not is_same:
+                return None
+        self.state.budget.record(Usage(cached=1))
+        return cached
 
     def _find(self, request: Request, partial: bool, expected_tokens: int) -> Reply:
-        cached = self._cache.get(self._key(request))
         line = self._batch.line_for(request) if self._batch else None
-        if cached is not None and (line is None or line.answer in (None, cached.text)):
-            self.state.budget.record(Usage(cached=1))
+        if cached := self._cached(request, line):
             return cached
         if line is not None:
             try:
                 return self._store(request, self._read(line, request), partial)
             except CallFailed:
-                self._defer(request, expected_tokens)
+                self._defer(self.thinking.add_to(request), expected_tokens)
                 raise
         if self._batch or self.state.dry_run:
             self._defer(request, expected_tokens)
@@ -130,7 +170,29 @@ class Endpoint:
                 raise Pending("not sent in a dry run")
             self.state.pending.add(request.id)
             raise Pending("waiting for a batch reply")
-        return self._store(request, self._caller.call(request), partial)
+        with self._cache.claim(self._key(request)):
+            return self._cached(request) or self._call(request, partial)
+
+    def _call(self, request: Request, partial: bool) -> Reply:
+        try:
+            reply = self._caller.call(request)
+        except TooLong:
+            if not request.thinking_tokens:
+                raise
+            # vLLM refuses a limit that its context cannot hold, though the reply itself may fit.
+            request = replace(request, thinking_tokens=0)
+            return self._store(request, self._caller.call(request), partial)
+        self.thinking.observe(reply)
+        if not reply.finished and (roomy := self.thinking.add_to(request)).limit > request.limit:
+            request, reply = roomy, self._caller.call(roomy)
+        context = self.backend.shifting_context() if isinstance(self.backend, Server) else None
+        used = reply.input_tokens + reply.output_tokens
+        if context and used > context and not reply.estimated:
+            raise TooLong(
+                f"the prompt and the reply took {used:,} tokens of a context of {context:,}, "
+                f"so the reply was discarded. {self._context_advice}"
+            )
+        return self._store(request, reply, partial)
 
     def _read(self, line: BatchLine, request: Request) -> Reply:
         if line.error is not None:
@@ -143,6 +205,7 @@ class Endpoint:
             raise CallFailed(str(error)) from None
         if not self.state.dry_run:
             self.state.budget.record(usage_of(self.spec, reply))
+        self.thinking.observe(reply)
         omitted = omitted_in_batch(self.spec, request)
         return replace(reply, changes=[f"no {name}" for name in omitted])
 
@@ -150,13 +213,18 @@ class Endpoint:
         is_counted = not reply.estimated and self.spec.provider in PROVIDERS
         return is_counted and looks_truncated(request.text, reply.input_tokens)
 
+    def _cut_short(self, reply: Reply, sent: int) -> TooLong:
+        return TooLong(
+            f"the server read only {reply.input_tokens:,} of about {sent:,} tokens, "
+            f"so its reply was discarded. {self._context_advice}"
+        )
+
     def _store(self, request: Request, reply: Reply, partial: bool) -> Reply:
         minimum = _MIN_CONTEXT_TOKENS if self._batch is None else _MIN_BATCH_CONTEXT_TOKENS
         if reply.input_tokens >= minimum and self._undercounts(request, reply):
-            raise TooLong(
-                f"the server read only {reply.input_tokens:,} of about {request.input_tokens:,} "
-                f"tokens, so its reply was discarded. {self._context_advice}"
-            )
+            raise self._cut_short(reply, request.input_tokens)
+        if partial:
+            reply = within_limit(reply, request)
         check_answered(reply, request, partial=partial)
         if not self.state.dry_run:
             self._cache.put(self._key(request), reply)

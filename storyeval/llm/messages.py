@@ -39,6 +39,12 @@ class Request:
     form: Form | None = None
     schema: Schema | None = None
     """It only enforces what the prompt asks for, so it is no part of the id."""
+    thinking_tokens: int = 0
+    """Room beyond `max_tokens`. It asks for nothing new, so it is no part of the id either."""
+
+    @property
+    def limit(self) -> int:
+        return self.max_tokens + self.thinking_tokens
 
     @cached_property
     def id(self) -> str:
@@ -78,11 +84,16 @@ class Reply:
     """These two are the parts of `input_tokens` read from and written to the provider's cache."""
     model: str = ""
     """The model that served it, as the server names it."""
+    thought: bool = False
+    """Some of `output_tokens` went on thinking."""
 
 
 class Backend(Protocol):
     def send(self, request: Request) -> Reply:
         """Make one attempt. Raises CallFailed, Stopped, RetryableError or InputError."""
+
+    def weights(self) -> str | None:
+        """A hash that changes when other weights take the model's name; None if unknown."""
 
     def close(self) -> None: ...
 

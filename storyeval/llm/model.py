@@ -1,6 +1,6 @@
 """Model: asking one model for text, a parsed value or JSON."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from importlib.resources import files
@@ -31,6 +31,7 @@ class AskOptions(TypedDict, total=False):
     """Settings for one call. The user's `max_tokens` and `temperature` override these."""
 
     max_tokens: int
+    """For the answer alone. A model that thinks is given room for that besides."""
     temperature: float
     """0 unless given."""
     sample: int | str
@@ -45,6 +46,8 @@ class AskOptions(TypedDict, total=False):
     form: Form
     schema: Schema
     """Sent to servers that enforce one. Others do not, so the prompt must still give the format."""
+    formerly: Sequence["AskOptions"]
+    """Settings that this call used to have, over today's. A reply paid for with them answers it."""
 
 
 class _UnparsedError(CallFailed):
@@ -89,13 +92,13 @@ class Model:
 
     def ask(self, prompt: Prompt, **asking: Unpack[AskOptions]) -> Reply:
         """A finished reply with some text in it."""
-        return self._answer(self._request(prompt, asking), asking)
+        return self._answer(self._answered_request(prompt, asking), asking)
 
     def ask_parsed(
         self, prompt: Prompt, parse: Callable[[Reply], T], **asking: Unpack[AskOptions]
     ) -> T:
         """The parsed reply. If `parse` raises ValueError, the model is asked once to repair it."""
-        first = request = self._request(prompt, asking)
+        first = request = self._answered_request(prompt, asking)
         retries = 0
         while True:
             try:
@@ -119,7 +122,7 @@ class Model:
         request = self._request(prompt, asking)
         if self._endpoint.is_cached(request):
             return None
-        return worst_case(self.spec, request).priced_cost
+        return worst_case(self.spec, self._endpoint.thinking.add_to(request)).priced_cost
 
     def expect(self, calls: int, input_tokens: int, output_tokens: int) -> None:
         """Add to a dry run's estimate the later rounds, whose prompts depend on replies."""
@@ -128,7 +131,7 @@ class Model:
             self._endpoint.state.budget.record(later)
 
     def _parsed(self, request: Request, parse: Callable[[Reply], T], asking: AskOptions) -> T:
-        reply = self._answer(request, asking)
+        first = reply = self._answer(request, asking)
         try:
             return parse(reply)
         except ValueError as error:
@@ -139,6 +142,7 @@ class Model:
         failure: type[CallFailed] = _UnparsedError
         try:
             reply = self._answer(repair, asking)
+            self._endpoint.check_repair(first, reply)
             return parse(reply)
         except InputError:
             raise
@@ -151,6 +155,19 @@ class Model:
         self._endpoint.forget(repair)
         reason = f"unusable reply: {problem}. It said: {excerpt(reply.text)}"
         raise failure(reason, "invalid", reply.text)
+
+    def _answered_request(self, prompt: Prompt, asking: AskOptions) -> Request:
+        """Today's request, unless only a former one has a reply."""
+        request = self._request(prompt, asking)
+        for settings in asking.get("formerly", ()):
+            former = self._request(prompt, asking | settings)
+            if not self._endpoint.has_reply(request) and self._endpoint.has_reply(former):
+                changes = [f"no {name}" for name in request.parameters.keys() - former.parameters]
+                if former.temperature != request.temperature:
+                    changes.append(f"temperature {former.temperature:g}")
+                self._endpoint.changes.update(changes)
+                return former
+        return request
 
     def _request(self, prompt: Prompt, asking: AskOptions) -> Request:
         spec = self.spec

@@ -35,7 +35,7 @@ _ESTIMATE_MARGIN = 1.25
 def worst_case(spec: ModelSpec, request: Request) -> Usage:
     """The most that a call could use. Its whole prompt may be written to the provider's cache."""
     prompt = round(request.input_tokens * _ESTIMATE_MARGIN)
-    tokens = prompt, request.max_tokens
+    tokens = prompt, request.limit
     cases = (Usage.of(1, tokens, spec.price, estimated=True, cache=(0, n)) for n in (0, prompt))
     return max(cases, key=lambda usage: usage.priced_cost)
 
@@ -57,6 +57,9 @@ class RetryingCaller:
         self._consecutive_failures = 0
         self._last_error = ""
         self._next_notice = 0.0
+        self.recoveries = 0
+        """How often the model has begun to answer: once at first, and again after each failure."""
+        self._is_answering = False
         self._failing_since: float | None = None
         self._last_good_start = -math.inf
         """When the latest attempt that was answered began."""
@@ -110,6 +113,8 @@ class RetryingCaller:
             finally:
                 self._budget.record(used)
                 self._budget.settle(most.priced_cost, used.priced_cost)
+        self.recoveries += not self._is_answering or self._failing_since is not None
+        self._is_answering = True
         self._consecutive_failures, self._failing_since = 0, None
         self._last_good_start = max(self._last_good_start, start)
         return reply

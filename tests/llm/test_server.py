@@ -383,3 +383,57 @@ def test_the_timeout_is_a_deadline_that_a_trickle_does_not_extend():
     with Loopback(lambda prompt: Response(200, completion("Late"), trickle=0.01)) as server:
         (outcome,), _ = ask(server, timeout=0.1)
     assert "within the timeout of 0.1 seconds" in outcome.reason
+
+
+def counting(text, read, written=5, finish="stop"):
+    usage = {"prompt_tokens": read, "completion_tokens": written}
+    return Response(200, completion(text, finish_reason=finish) | {"usage": usage})
+
+
+@pytest.mark.parametrize(("read", "is_kept"), [(90, False), (3100, True)])
+def test_a_repair_that_lost_the_story_is_no_answer(read, is_kept):
+    server = Loopback(in_turn(counting("Lovely", 3000), counting("5", read)))
+    with server, open_session(base_url=server.url) as session:
+        model = session.model("ollama:m")
+        (outcome,) = session.map(
+            lambda story: model.ask_parsed(story, lambda reply: int(reply.text)), ["word " * 2500]
+        )
+    assert outcome == 5 if is_kept else "OLLAMA_CONTEXT_LENGTH" in outcome.reason
+
+
+@pytest.mark.parametrize("stated", [4096, None])
+def test_a_reply_written_past_the_context_is_discarded(stated):
+    replies = in_turn(counting("Fits", 3000, 1000), counting("Shifted", 3000, 1200))
+    with Loopback(replies) as server:
+        if stated is None:
+            server.pages["/api/ps"] = {"models": [{"name": "m:latest", "context_length": 4096}]}
+        (reply, failure), _ = ask(server, "ab", "ollama:m", context_tokens=stated)
+    assert (reply.text, failure.kind) == ("Fits", "too_long")
+
+
+def thinker():
+    """It thinks for 5,000 tokens, and then writes until it has 1,000 more or meets the limit."""
+
+    def answer(body):
+        room = max(0, min(1000, body["max_tokens"] - 5000))
+        written = min(body["max_tokens"], 6000)
+        return counting("abc " * room, 9, written, "stop" if room == 1000 else "length")
+
+    return Loopback(str, screen=answer)
+
+
+@pytest.mark.parametrize(("model", "calls"), [("anthropic:claude-sonnet-5", 2), ("vllm:m", 3)])
+def test_a_model_that_thinks_gets_room_for_it_and_its_story_is_no_longer(model, calls):
+    with thinker() as server:
+        (verdict,), _ = ask(server, "a", model)
+        assert (verdict.finished, len(server.bodies)) == (True, calls - 1)
+    with thinker() as server:
+        parts, _ = ask(server, "bc", model, {"max_tokens": 400, "partial": True})
+    assert [(len(part.text.split()), part.finished) for part in parts] == [(399, False)] * 2
+    assert len(server.bodies) == calls
+
+
+def test_the_users_own_limit_includes_the_thinking():
+    with thinker() as server:
+        (failure,), _ = ask(server, "a", "openai:gpt-6", max_tokens=900)
+    assert (failure.kind, [body["max_tokens"] for body in server.bodies]) == ("cut_off", [900])

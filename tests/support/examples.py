@@ -28,6 +28,9 @@ class StandIn:
         text = "".join(p if isinstance(p, str) else p[pick % len(p)] for p in parts)
         return Reply(text, request.input_tokens, len(text) // 4)
 
+    def weights(self):
+        pass
+
     def close(self):
         pass
 

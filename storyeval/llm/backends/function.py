@@ -44,5 +44,8 @@ class Function:
         answer = without_thinking(encodable(text))
         return Reply(answer, request.input_tokens, estimate_tokens(text), estimated=True)
 
+    def weights(self) -> None:
+        """Only the name that the user gives it can tell one function from another."""
+
     def close(self) -> None:
         """There is nothing to release."""

@@ -11,6 +11,7 @@ from typing import Any
 
 from storyeval.core import InputError
 from storyeval.core.signature import digest
+from storyeval.llm.backends.probes import file_stamps
 from storyeval.llm.errors import CallFailed, TooLong, excerpt
 from storyeval.llm.messages import TOP_LOGPROBS, Form, Reply, Request, TokenProbabilities
 from storyeval.llm.replies import without_thinking
@@ -49,9 +50,11 @@ class Local:
 
         context = self.context_tokens
         with _LOCK, torch.inference_mode():
-            tokenizer, model = _load(self._name, self.fingerprint)
+            tokenizer, model = _load(
+                self._name, self.weights() if Path(self._name).is_dir() else None
+            )
             prompt = encode(tokenizer, request)
-            room = request.max_tokens if context is None else context - len(prompt)
+            room = request.limit if context is None else context - len(prompt)
             if room < min(request.max_tokens, _MIN_REPLY_TOKENS):
                 raise TooLong(
                     f"too long for the model: {len(prompt):,} tokens leave no room for a reply in "
@@ -60,9 +63,23 @@ class Local:
             try:
                 if request.form and model.num_parameters() < _SMALL_MODEL_PARAMETERS:
                     return _fill_form(tokenizer, model, prompt, request.form)
-                return _generate(tokenizer, model, prompt, request, min(room, request.max_tokens))
+                return _generate(tokenizer, model, prompt, request, min(room, request.limit))
             except torch.OutOfMemoryError:
                 raise CallFailed(f"out of memory on a prompt of {len(prompt):,} tokens") from None
+
+    def weights(self) -> str | None:
+        """Also those of an adapter's base, and of a model that the hub has updated."""
+        from huggingface_hub import try_to_load_from_cache
+
+        stamps: list[object] = []
+        for name in dict.fromkeys([self._name, _base_of(self._name)]):
+            if Path(name).is_dir():
+                stamps.append(file_stamps(name))
+                continue
+            with suppress(ValueError):
+                if isinstance(config := try_to_load_from_cache(name, "config.json"), str):
+                    stamps.append(Path(config).parent.name)
+        return digest(stamps) if stamps else None
 
     def close(self) -> None:
         """The weights stay loaded for the next session."""
@@ -104,7 +121,7 @@ def _context_of(name: str, fingerprint: str) -> int | None:
 
 
 @lru_cache(maxsize=4)
-def _load(name: str, fingerprint: str) -> tuple[Any, Any]:
+def _load(name: str, weights: str | None) -> tuple[Any, Any]:
     import torch
     from transformers import AutoModelForCausalLM, AutoTokenizer
     from transformers.utils import logging as transformers_logging
@@ -133,11 +150,14 @@ def encode(tokenizer: Any, request: Request) -> list[int]:
         return list(tokenizer(f"{request.text}\n\n", split_special_tokens=True)["input_ids"])
     messages = [dict(message) for message in request.messages]
     # A story that spells out the end-of-turn token must not end the turn.
-    markers = {token.content for token in tokenizer.added_tokens_decoder.values() if token.special}
     for message in messages:
-        for marker in sorted(markers):
+        for marker in _special_tokens(tokenizer):
             message["content"] = message["content"].replace(marker, f"{marker[0]} {marker[1:]}")
     return list(tokenizer(_as_chat(tokenizer, messages), add_special_tokens=False)["input_ids"])
+
+
+def _special_tokens(tokenizer: Any) -> list[str]:
+    return sorted(each.content for each in tokenizer.added_tokens_decoder.values() if each.special)
 
 
 def _as_chat(tokenizer: Any, messages: list[dict[str, str]]) -> str:
@@ -182,9 +202,16 @@ def _generate(tokenizer: Any, model: Any, prompt: list[int], request: Request, l
         )
     ends = model.generation_config.eos_token_id
     finished = len(written) < limit or written[-1] in (ends if isinstance(ends, list) else [ends])
-    text = without_thinking(tokenizer.decode(written, skip_special_tokens=True))
+    # The marks around thinking may be special tokens, so those are removed only afterwards.
+    raw = tokenizer.decode(written)
+    text = without_thinking(raw)
+    thought = text != raw.strip()
+    for marker in _special_tokens(tokenizer):
+        text = text.replace(marker, "")
     dropped = [f"no {name}" for name in request.parameters if name not in known]
-    return Reply(text, len(prompt), len(written), finished, logprobs, dropped)
+    return Reply(
+        text.strip(), len(prompt), len(written), finished, logprobs, dropped, thought=thought
+    )
 
 
 def _fill_form(tokenizer: Any, model: Any, prompt: list[int], form: Form) -> Reply:

@@ -10,10 +10,11 @@ from contextlib import suppress
 from dataclasses import replace
 from email.utils import parsedate_to_datetime
 from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
-from urllib.parse import urlencode
+from urllib.parse import urlencode, urljoin, urlsplit
 
 from storyeval.core import InputError, option
 from storyeval.llm.backends.credentials import MIN_KEY_CHARACTERS, Credentials, invalid_url_error
+from storyeval.llm.backends.probes import ollama_context, served_weights
 from storyeval.llm.completions import error_in, read_completion, request_body
 from storyeval.llm.errors import ApiError, NeverReachedError, RetryableError, Stopped
 from storyeval.llm.messages import Reply, Request
@@ -34,6 +35,8 @@ _CLIENT_LOGS = ("httpx", "httpx2", "openai._base_client")
 # Sockets overflow on a far longer one.
 _MAX_TIMEOUT_SECONDS = 1e6
 _CONNECT_SECONDS = 20
+_PROBE_SECONDS = 10
+_THIS_MACHINE = ("localhost", "127.0.0.1", "::1", "0.0.0.0")
 
 
 class Server:
@@ -49,6 +52,7 @@ class Server:
         self._limit_name = self._first_limit
         self._dropped: frozenset[str] = frozenset()
         self._was_reached = self._has_answered = False
+        self._loaded_context: int | None = None
         self._lock = threading.Lock()
         self._client: OpenAI | None = None
 
@@ -71,6 +75,20 @@ class Server:
         asked = {"temperature", *request.parameters, *(["logprobs"] * request.logprobs)}
         changes = [f"no {name}" for name in sorted(dropped & asked)]
         return replace(read_completion(document, request), changes=changes)
+
+    def weights(self) -> str | None:
+        if self._credentials.is_hosted:
+            return None
+        is_here = urlsplit(self._credentials.url).hostname in _THIS_MACHINE
+        return served_weights(self._get, self._spec.served_name, is_this_machine=is_here)
+
+    def shifting_context(self) -> int | None:
+        """The context past which it may write on, having dropped the start of the prompt."""
+        if self._credentials.is_hosted:
+            return None
+        if self._spec.provider == "ollama" and self._loaded_context is None:
+            self._loaded_context = ollama_context(self._get, self._spec.served_name) or 0
+        return self._loaded_context or self._spec.context_tokens
 
     def close(self) -> None:
         if self._client is not None:
@@ -101,6 +119,17 @@ class Server:
             kind = RetryableError if self._was_reached else NeverReachedError
             raise kind(f"no connection to {host}; is the server running?", is_outage=True) from None
         return 200, response.text, response.headers
+
+    def _get(self, path: str) -> dict[str, Any]:
+        from openai import OpenAIError
+
+        url = urljoin(f"{self._credentials.url}/", path)
+        # Stored replies must still answer when the server is off, or its key is not set.
+        with suppress(OpenAIError, InputError, TimeoutError, ValueError):
+            client = self._connect()
+            page = _within(_PROBE_SECONDS, lambda: client.get(url, cast_to=object))
+            return page if isinstance(page, dict) else {}
+        return {}
 
     def _connect(self) -> "OpenAI":
         with self._lock:
