@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
+from click.core import ParameterSource
 
 from storyeval.cli import console, labels
 from storyeval.cli.options import CommonFlags, column_option, common_options
@@ -49,9 +50,16 @@ def command(
     options = CalibrateOptions(**flags)
     out, predictions = options.out, options.predictions
     if apply and not (human or predictions):
+        source = click.get_current_context().get_parameter_source
+        if source("resamples") != ParameterSource.DEFAULT:
+            raise click.UsageError("--apply gives no intervals. --resamples goes with --human.")
+        if source("seed") != ParameterSource.DEFAULT:
+            console.note("--apply draws nothing at random, so --seed changes nothing.")
         result = apply_calibration(apply, judge, options, stories=stories)
         if out and result.ratings:
             console.note(f"Wrote {out}.")
+        elif not (out or common.as_json):
+            console.note("The ratings are not saved. Give --out or --json to have them.")
     elif human and not apply:
         with console.progress_bars() as progress:
             context = common.context(progress)

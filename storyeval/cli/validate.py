@@ -32,6 +32,7 @@ _CHOSE = {0.0: "chose the second", 1.0: "chose the first"}
 @labels.criterion_option
 @labels.exclude_option
 @labels.scale_option
+@labels.lower_is_better_option
 @labels.own_system_option
 @labels.epsilon_option
 @labels.resamples_option
@@ -108,7 +109,8 @@ def _verdict_lines(verdicts: Sequence["Verdict"]) -> Iterable[str]:
             parts.append(f"{headline} on {named if count <= 3 else many}")
         alike.setdefault("; ".join(parts), []).append(name)
     for said, names in alike.items():
-        yield f"{'Each of ' if len(names) > 1 else ''}{listed(names, _MAX_NAMED)} {said}."
+        who = f"{'Each of ' if len(names) > 1 else ''}{listed(names, _MAX_NAMED)}"
+        yield f"{who} {said.rstrip('.')}."
     if unsettled := sum(each.more_labels is not None for each in verdicts):
         yield (
             f"More labels could change {unsettled:,} of these {len(verdicts):,} verdicts: "

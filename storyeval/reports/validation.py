@@ -1,28 +1,25 @@
 """Tables of agreement: judges with people, people with each other, and a fitted predictor."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from storyeval.reports.table import Cell, Column, Table
+from storyeval.validation import standings
 from storyeval.validation.result import Agreement, ValidateResult
 
 if TYPE_CHECKING:
     from storyeval.validation.calibration.result import CalibrateResult
 
 
-_Statistic = tuple[str, str]
-"""A level and a method."""
-
-_TAU, _BALANCED, _KAPPA = (("pooled", each) for each in ("kendall", "balanced_accuracy", "kappa"))
-_TITLES: dict[_Statistic, tuple[str, str]] = {
-    _TAU: ("Kendall, pooled", "Tau"),
-    ("pooled", "accuracy"): ("Accuracy", "Accuracy"),
-    _BALANCED: ("Balanced accuracy", "Balanced"),
-    _KAPPA: ("Kappa", "Kappa"),
-    ("within_prompt", "kendall"): ("Kendall, within prompt", "Tau in prompt"),
-    ("system", "kendall"): ("Kendall, by system", "Tau by system"),
+_TITLES = {
+    standings.TAU: ("Kendall, pooled", "Tau"),
+    standings.ACCURACY: ("Accuracy", "Accuracy"),
+    standings.BALANCED: ("Balanced accuracy", "Balanced"),
+    standings.KAPPA: ("Kappa", "Kappa"),
+    standings.TAU_IN_PROMPT: ("Kendall, within prompt", "Tau in prompt"),
+    standings.TAU_BY_SYSTEM: ("Kendall, by system", "Tau by system"),
 }
 """Each in full and in short."""
 _CHANCE = {"kendall": 0, "kappa": 0, "balanced_accuracy": 0.5}
@@ -69,21 +66,14 @@ class ValidationView:
 
 
 def validation_view(result: ValidateResult) -> ValidationView:
-    across = result.across_criteria
-    figures: dict[str, dict[_Statistic, Cell]] = defaultdict(dict)
-    # A figure pooled over criteria comes after its mean, and so takes its place.
-    for row in across or (*result.results, *result.baselines):
-        if (row.level, row.method) in _TITLES and row.value is not None:
-            figures[row.judge][row.level, row.method] = _agreement_cell(row, bool(across))
-    kinds = {each.judge: "metric" if each.metric else "judge" for each in result.verdicts}
-    baselines = {name: "baseline" for name in figures if name not in kinds}
-    statistics = _statistics(figures, list(kinds))
-    tested = sorted(kinds, key=lambda name: -_merit(figures[name], kinds[name], statistics[:1]))
-    judges, metrics = ([n for n in tested if kinds[n] == kind] for kind in ("judge", "metric"))
-    raters = {name: kinds[name] for name in (*judges, *metrics[:_MAX_METRICS])} | baselines
+    across, order = result.across_criteria, standings.standings_of(result)
+    figures, statistics, metrics = order.figures, order.statistics, order.metrics
+    raters = dict.fromkeys(order.judges, "judge") | dict.fromkeys(metrics[:_MAX_METRICS], "metric")
+    raters |= {name: "baseline" for name in figures if name not in (*order.judges, *metrics)}
     columns = []
     for statistic in statistics:
-        cells = {name: figures[name][statistic] for name in raters if statistic in figures[name]}
+        rows = {name: figures[name][statistic] for name in raters if statistic in figures[name]}
+        cells = {name: _agreement_cell(row, bool(across)) for name, row in rows.items()}
         title, short = _TITLES[statistic]
         columns.append(Column(title, cells, places=3, short_name=short))
     left_out = len(metrics[_MAX_METRICS:])
@@ -100,26 +90,6 @@ def _agreement_cell(row: Agreement, is_across_criteria: bool) -> Cell:
     cell = Cell.of(row.value, row)
     # A mean over criteria counts criteria, which would pass for the size of the sample.
     return replace(cell, n=None) if is_across_criteria and row.criterion == "mean" else cell
-
-
-def _statistics(
-    figures: Mapping[str, Mapping[_Statistic, Cell]], tested: Sequence[str]
-) -> list[_Statistic]:
-    """Those in use. The one that most raters have leads, so that like is compared with like."""
-    used = [each for each in _TITLES if any(each in own for own in figures.values())]
-    # Only yes-or-no labels have both, and balanced accuracy is what is published for those.
-    preferred = [_BALANCED, *used] if {_TAU, _BALANCED} <= set(used) else used
-    raters_with = Counter(each for name in tested for each in figures.get(name, ()))
-    lead = max(preferred, key=lambda each: raters_with[each], default=None)
-    return sorted(used, key=lambda each: each != lead)
-
-
-def _merit(figures: Mapping[_Statistic, Cell], kind: str, lead: Sequence[_Statistic]) -> float:
-    """A metric may run the other way or tie often, so it goes by the size of its tau or kappa."""
-    for statistic in [_TAU, _KAPPA, *lead] if kind == "metric" else lead:
-        if (value := figures.get(statistic, Cell()).value) is not None:
-            return abs(value) if kind == "metric" else value
-    return float("-inf")
 
 
 def calibration_table(result: "CalibrateResult") -> Table:

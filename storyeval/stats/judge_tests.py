@@ -9,7 +9,7 @@ from storyeval.stats.arrays import Floats, Ints, ratio
 from storyeval.stats.resampling import ALPHA
 
 MIN_ITEMS = 30
-MIN_RATERS = 3
+_USUAL_RATERS = 3
 
 
 def williams(r12: float, r13: float, r23: float, n: int) -> tuple[float, float]:
@@ -38,21 +38,29 @@ class AltTest:
 
 
 def alternative_annotator_test(
-    item: Ints, rater: Ints, value: Floats, judge: Floats, *, nominal: bool, epsilon: float
+    item: Ints,
+    rater: Ints,
+    value: Floats,
+    judge: Floats,
+    *,
+    nominal: bool,
+    epsilon: float,
+    alpha: float = ALPHA,
 ) -> AltTest | None:
-    """Calderon, Reichart and Dror (2025). None without three raters of 30 items each.
+    """Calderon, Reichart and Dror (2025). None without 30 items of two labels each.
 
     People's labels are rows of `item`, `rater` and `value`; `judge` has a label for each item.
     Each rater is left out in turn, and compared with the judge on closeness to the others.
     """
     usable = ~np.isnan(judge[item])
     sizes = np.bincount(item[usable], minlength=len(judge))
-    if np.count_nonzero(sizes >= MIN_RATERS) < MIN_ITEMS:
+    if np.count_nonzero(sizes > 1) < MIN_ITEMS:
         return None
     usable &= sizes[item] > 1
     item, rater, value = item[usable], rater[usable], value[usable]
     lead = _judge_lead(item, value, judge[item], nominal)
-    by_position = np.count_nonzero(np.bincount(rater) >= MIN_ITEMS) < MIN_RATERS
+    counts = np.unique(rater, return_counts=True)[1]
+    by_position = np.count_nonzero(counts >= MIN_ITEMS) < min(_USUAL_RATERS, len(counts))
     if by_position:
         order = np.lexsort((rater, item))
         lead, rater = lead[order], np.arange(len(item)) - np.searchsorted(item[order], item[order])
@@ -60,7 +68,7 @@ def alternative_annotator_test(
     p_values = stats.false_discovery_control(
         [_p_value(-each, epsilon) for each in leads], method="by"
     )
-    rate = float(np.mean(p_values <= ALPHA))
+    rate = float(np.mean(p_values <= alpha))
     advantage = float(np.mean([np.mean(each >= 0) for each in leads]))
     return AltTest(rate, advantage, rate >= 0.5, epsilon, len(leads), bool(by_position))
 

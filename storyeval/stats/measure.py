@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy import special
 
 from storyeval.stats.arrays import Bools, Floats, Ints, finite, indicator, ratio
-from storyeval.stats.resampling import interval, unseen_share
+from storyeval.stats.resampling import ALPHA, interval, unseen_share
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +37,15 @@ class Statistic:
     def figures(self) -> tuple[float | None, float | None, float | None, int]:
         """Value, low, high and n, as results hold them."""
         return finite(self.value), *self.limits, self.n
+
+    @property
+    def p_positive(self) -> float:
+        """The one-sided p-value that the figure is above 0, read from its interval."""
+        low, df = self.limits[0], self.units - 1
+        if low is None or self.value <= 0:
+            return 1.0
+        error = max(self.value - low, 1e-12) / special.stdtrit(df, 1 - ALPHA / 2)
+        return float(special.stdtr(df, -self.value / error))
 
     def constant(self, level: float) -> "Statistic":
         """A fixed level, such as chance, to compare this statistic with."""

@@ -54,6 +54,12 @@ class PairedLabels:
             return self  # Its cached statistics still hold.
         return replace(self, values=np.where(rows, self.values, np.nan))
 
+    def reversed(self) -> "PairedLabels":
+        """The judge's labels, read the other way round."""
+        scale = self.human.scale if self.on_scale else None
+        ends = 1 if self.human.are_pairs else sum(scale or ())
+        return replace(self, values=ends - self.values)
+
     @cached_property
     def labels(self) -> Floats:
         """As categories: a probability of yes becomes yes or no."""
@@ -203,6 +209,16 @@ def pooled_rows(name: str, by_criterion: Sequence[PairedLabels]) -> Iterator[Agr
         truth = np.concatenate([part.human.majority for part in parts])
         sample = _stacked([part.human for part in parts])
         yield from rows_of(name, "pooled", _classification(given, truth, sample))
+
+
+def alpha_of(paired: PairedLabels) -> Statistic | None:
+    """People's agreement with each other, on the items that the judge labelled."""
+    human = paired.human
+    rows = paired.shared[human.item]
+    measures = reliability(
+        human.item[rows], human.value[rows], human.sample, nominal=human.is_nominal
+    )
+    return measures.get("krippendorff_alpha")
 
 
 def _reliability_of(humans: Sequence[HumanRatings]) -> dict[str, Statistic]:

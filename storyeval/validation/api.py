@@ -1,6 +1,6 @@
 """`validate`: how far judges and metrics agree with people."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from storyeval.core import Context, Progress, Signature, silent
 from storyeval.core.version import __version__
@@ -17,17 +17,21 @@ from storyeval.stats.resampling import Resampling
 from storyeval.validation import agreement
 from storyeval.validation.agreement import Figures, PairedLabels, one_rater, rows_of
 from storyeval.validation.diagnostics import biases, disagreements, scale_use
+from storyeval.validation.directions import (
+    lower_criteria,
+    opposed_raters,
+    prefers_lower,
+    with_directions,
+)
 from storyeval.validation.human import HumanRatings, ratings_by_criterion
-from storyeval.validation.notes import result_notes, result_summary
+from storyeval.validation.notes import result_notes
 from storyeval.validation.options import ValidateOptions
 from storyeval.validation.result import Agreement, ValidateResult
-from storyeval.validation.verdicts import verdict_on
+from storyeval.validation.summary import summary_of
+from storyeval.validation.verdicts import Case, verdicts_on
 from storyeval.validation.williams import williams_tests
 
 __all__ = ["ValidateResult", "validate", "validate_judges"]
-
-Case = tuple[JudgeLabels, PairedLabels]
-"""One judge on one criterion."""
 
 
 def validate(
@@ -40,6 +44,7 @@ def validate(
     exclude_systems: Sequence[str] = (),
     scale: str | tuple[float, float] | None = None,
     own_systems: Mapping[str, str] | None = None,
+    lower_is_better: Sequence[str] = (),
     epsilon: float = ValidateOptions.epsilon,
     resamples: int = ValidateOptions.resamples,
     encoding: str | None = None,
@@ -59,6 +64,7 @@ def validate(
         exclude_systems: Systems whose stories are left out.
         scale: As in `"1-5"`; ratings outside it are failures. By default people's imply it.
         own_systems: A judge's own system, where their names differ, as in `{"gpt4": "GPT-4o"}`.
+        lower_is_better: Criteria, judges, metrics or people whose lower scores are the better.
         epsilon: The lead that a rater is allowed over a judge in the alternative annotator test.
         resamples: The number of bootstrap resamples; 0 gives no intervals and no verdicts.
         encoding: The encoding of any file that is not Unicode, as for `load`.
@@ -71,6 +77,7 @@ def validate(
         exclude_systems=exclude_systems,
         scale=scale,
         own_systems=own_systems,
+        lower_is_better=lower_is_better,
         epsilon=epsilon,
         resamples=resamples,
     )
@@ -90,12 +97,15 @@ def validate_judges(
     """The stage behind `validate`."""
     resampling = Resampling("prompts", options.resamples, context.seed)
     loaded = load_label_tables([human, *as_sources(judge)], stories, options.columns, people=0)
-    people, *tables = map(split_by_signature, loaded)
+    scale = parse_scale(options.scale)
+    people, *tables = map(
+        split_by_signature, with_directions(loaded, options.lower_is_better, scale)
+    )
     joined = join_labels(
         people,
         tables,
         stage="validate",
-        scale=parse_scale(options.scale),
+        scale=scale,
         criteria=as_names(options.criteria),
         exclude_systems=as_names(options.exclude_systems),
     )
@@ -106,10 +116,10 @@ def validate_judges(
         group: ratings_by_criterion(group, joined.scales, resampling)
         for group in dict.fromkeys([joined.people, *(each.people for each in joined.judges)])
     }
-    main, cases = humans[joined.people], list(_cases(joined.judges, humans))
+    main, cases = humans[joined.people], list(_cases(joined.judges, humans, lower_criteria(people)))
     verdicts = []
-    for done, case in enumerate(cases, start=1):
-        verdicts.append(verdict_on(*case, options))
+    for done, verdict in enumerate(verdicts_on(cases, options), start=1):
+        verdicts.append(verdict)
         context.progress("validate", done, len(cases))
     reliability, overall_reliability = agreement.reliability_rows(main)
     baselines = {
@@ -117,10 +127,10 @@ def validate_judges(
         "one rater": {each.criterion: found for each in main if (found := one_rater(each))},
     }
     unit = "prompts" if main[0].by_prompt else "pairs" if joined.people.are_pairs else "stories"
-    return ValidateResult(
+    result = ValidateResult(
         kind=people.kind,
         signature=_signature(joined, main, unit, options, context.seed),
-        summary=result_summary(verdicts, reliability, overall_reliability),
+        summary="",
         resampled=unit,
         units=main[0].sample.units,
         results=tuple(r for j, p in cases for r in rows_of(j.name, p.human.criterion, p.figures)),
@@ -141,9 +151,15 @@ def validate_judges(
         ),
         disagreements=tuple(row for j, p in cases for row in disagreements(j, p)),
         joins=tuple(each.join for each in joined.judges),
-        notes=(*joined.notes, *joined.join_notes, *result_notes(main, unit, reliability, verdicts)),
+        notes=(
+            *joined.notes,
+            *joined.join_notes,
+            *opposed_raters(people),
+            *result_notes(main, unit, reliability, verdicts),
+        ),
         failures=joined.failures,
     )
+    return result.model_copy(update={"summary": summary_of(result)})
 
 
 def _signature(
@@ -156,7 +172,7 @@ def _signature(
     nominal = sorted({human.is_nominal for human in humans})
     signature = Signature.of(
         "validate",
-        1,
+        2,
         storyeval=__version__,
         kendall="tau-b",
         kappa=",".join("cohen" if each else "quadratic" for each in nominal),
@@ -164,7 +180,9 @@ def _signature(
         icc="one-way",
         scale=",".join(dict.fromkeys(map(str, joined.scales.values()))) or None,
         without=",".join(as_names(options.exclude_systems)) or None,
+        lower=",".join(as_names(options.lower_is_better)) or None,
         epsilon=options.epsilon,
+        correction="holm,bonferroni",
         resample=unit,
         resamples=options.resamples,
         interval="t-widened-percentile",
@@ -174,13 +192,18 @@ def _signature(
 
 
 def _cases(
-    judges: Sequence[JudgeLabels], humans: Mapping[HumanLabels, list[HumanRatings]]
+    judges: Sequence[JudgeLabels],
+    humans: Mapping[HumanLabels, list[HumanRatings]],
+    lower: Collection[str],
 ) -> Iterator[Case]:
+    """`lower` has the criteria on which people's lower labels are the better."""
     for judge in judges:
         for human in humans[judge.people]:
             if (values := judge.on(human.criterion)) is not None:
                 on_scale = not (judge.own_scale or human.are_pairs)
                 paired = PairedLabels(human, values, on_scale)
+                if prefers_lower(judge, human.criterion) != (human.criterion in lower):
+                    paired = paired.reversed()
                 if paired.shared.any():
                     yield judge, paired
 

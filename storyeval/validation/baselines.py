@@ -1,6 +1,6 @@
 """A judge against chance and against length, on the same items and the same resamples."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import stats
@@ -19,7 +19,7 @@ class BaselineTest:
     method: str
     judge: Statistic
     baseline: Statistic
-    p_value: float = 0.0
+    p_at_random: float = 0.0
     """How often a judge that gave these labels at random would do as well."""
 
     @property
@@ -32,8 +32,12 @@ class BaselineTest:
         return low is not None and low > 0
 
     @property
-    def is_significant(self) -> bool:
-        return self.leads and self.p_value < ALPHA / 2
+    def p_value(self) -> float:
+        return max(self.gap.p_positive, self.p_at_random)
+
+    def is_significant(self, tried: int) -> bool:
+        """Whether it leads even as the luckiest of `tried`."""
+        return self.p_value < ALPHA / 2 / tried
 
     @property
     def evidence(self) -> BaselineComparison:
@@ -52,10 +56,13 @@ def _main_statistic(paired: PairedLabels) -> Statistic:
 
 def oriented(paired: PairedLabels) -> PairedLabels:
     """The same labels, or their reverse if they agree with people less than chance does."""
-    are_pairs = paired.human.are_pairs
-    if _main_statistic(paired).value < (0.5 if are_pairs else 0):
-        return replace(paired, values=1 - paired.values if are_pairs else -paired.values)
-    return paired
+    is_below = _main_statistic(paired).value < (0.5 if paired.human.are_pairs else 0)
+    return paired.reversed() if is_below else paired
+
+
+def has_lengths(paired: PairedLabels) -> bool:
+    """Whether the lengths of at least half of the shared items are known."""
+    return bool(np.isnan(paired.human.length[paired.shared]).mean() <= 0.5)
 
 
 def _chance_p_value(paired: PairedLabels) -> float:
@@ -74,21 +81,25 @@ def _chance_p_value(paired: PairedLabels) -> float:
     return float(stats.kendalltau(values[rows], human.mean[rows], alternative="greater").pvalue)
 
 
+def chance_test(paired: PairedLabels) -> BaselineTest:
+    method, level = ("accuracy_ties_as_half", 0.5) if paired.human.are_pairs else ("kendall", 0.0)
+    own = _main_statistic(paired)
+    return BaselineTest("chance", method, own, own.constant(level), _chance_p_value(paired))
+
+
 def baseline_tests(paired: PairedLabels) -> list[BaselineTest]:
     """The verdict rests on the first test against chance and the first against length."""
     human, values, shared = paired.human, paired.values, paired.shared
-    method, level = ("accuracy_ties_as_half", 0.5) if human.are_pairs else ("kendall", 0.0)
-    own = _main_statistic(paired)
-    tests = [BaselineTest("chance", method, own, own.constant(level), _chance_p_value(paired))]
+    tests = [chance_test(paired)]
     length = PairedLabels(human, human.length).restricted_to(shared)
     sized, distinct = length.shared, set(human.length[length.shared])
     varies = bool(distinct - {0.5}) if human.are_pairs else len(distinct) > 1
-    has_length = varies and sized.sum() >= shared.sum() / 2
+    has_length = varies and has_lengths(paired)
     if has_length:
         # People who like short stories make brevity the baseline to beat.
         by_length = _main_statistic(oriented(length))
         on_sized = _main_statistic(paired.restricted_to(sized))
-        tests.append(BaselineTest("length", method, on_sized, by_length))
+        tests.append(BaselineTest("length", tests[0].method, on_sized, by_length))
     if not human.are_pairs:
         return tests
     share, hits = human.sample.share, values == human.majority

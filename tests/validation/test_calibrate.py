@@ -79,6 +79,7 @@ def test_a_saved_predictor_rates_stories_for_rank_and_validate(tables, cli, tmp_
             for row in rows
             if row["level"] == "pooled"
         )
+    assert cli("calibrate", "--apply", saved, "--judge", metrics, "--resamples", "200").status == 2
     assert len(cli("rank", out, "--json").json["boards"][0]["systems"]) == 4
     assert cli("calibrate", "--human", people, "--judge", metrics, "--out", metrics).status == 2
 
