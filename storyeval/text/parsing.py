@@ -63,7 +63,7 @@ def parse(text: str) -> Parse:
 def _cut_at_cues(paragraphs: Sequence[Span], speeches: Sequence[Speech]) -> list[Span]:
     """Left in its line, a cue would be parsed as a part of the speech."""
     cuts = [at for each in speeches for at in (each.cue.start, each.cue.end, each.words.start)]
-    blocks = []
+    blocks: list[Span] = []
     for whole in paragraphs:
         inside = cuts[bisect_right(cuts, whole.start) : bisect_left(cuts, whole.end)]
         blocks += starmap(Span, pairwise([whole.start, *inside, whole.end]))

@@ -12,6 +12,7 @@ descriptions, numbers               what describes what, and figures
 grammar, lexicon                    questions about a sentence, and word lists
 """
 
+from storyeval.continuity.extract.name_uses import add_name_uses
 from storyeval.continuity.extract.reading import Reading
 from storyeval.continuity.extract.statements import add_statements
 from storyeval.continuity.graph.story_graph import StoryGraph
@@ -22,5 +23,6 @@ from storyeval.text.parsing import parse
 def extract(story: Story) -> StoryGraph:
     """Read the whole story. Raises InputError if spaCy's English model cannot be had."""
     reading = Reading(StoryGraph(story), parse(story.prose))
+    add_name_uses(reading)
     add_statements(reading)
     return reading.graph

@@ -6,8 +6,11 @@ from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 
 from storyeval.continuity.extract import lexicon
+from storyeval.continuity.extract.grammar import is_vocative
 from storyeval.continuity.extract.names import Name
 from storyeval.text.syntax import Token
+
+_RARE = 2
 
 
 @dataclass(eq=False)
@@ -123,7 +126,8 @@ class _Cast:
     def add_titled(self, name: Name) -> None:
         word, gender = name.words[0], gender_by_title(name)
         titles = set(name.titles)
-        fitting = [p for p in self.by_word[word] if not gender or _gender(p) in ("", gender)]
+        bearers = self.by_word[word] or self._by_nickname(word, is_listed_only=True)
+        fitting = [p for p in bearers if not gender or _gender(p) in ("", gender)]
         holders = [person for person in fitting if titles & person.titles]
         is_wife = bool(titles & lexicon.words("people.title_kinds.married"))
         others = [
@@ -146,13 +150,17 @@ class _Cast:
         """Where two people well known share a word, it means the one last named more fully."""
         owner = {name: person for person in self.people for name in person.names}
         weights = {person: _weight(person) for person in self.people}
+        uses = Counter(name.words[0] for name in names)
         last_named: dict[Person, int] = {}
         for name in names:
             if name in owner:
                 last_named[owner[name]] = name.first.index
                 continue
             word = name.words[0]
-            known = self.by_word[word] or self._by_nickname(word) or [self._new(word, "")]
+            known = self.by_word[word] or self._by_nickname(word)
+            if not known and uses[word] <= _RARE:
+                known = [person for person in self.people if _is_rare_form(name, person)][:1]
+            known = known or [self._new(word, "")]
             known = [person for person in known if person.given == word] or known
             known = [person for person in known if _gender(person) != "female"] or known
             name.is_ambiguous = (
@@ -165,7 +173,7 @@ class _Cast:
                 person = max(known, key=lambda each: weights.get(each, 0))
             person.names.append(name)
 
-    def _by_nickname(self, word: str) -> list[Person]:
+    def _by_nickname(self, word: str, *, is_listed_only: bool = False) -> list[Person]:
         is_own_name = word.lower() in lexicon.words("names.given")
         listed = word.lower() in lexicon.words("names.nicknames")
         return [
@@ -173,7 +181,10 @@ class _Cast:
             for person in self.people
             if person.given
             and is_short_for(word, person.given)
-            and (listed or person.given.startswith(word) or not is_own_name)
+            and (
+                listed
+                or (not is_listed_only and (person.given.startswith(word) or not is_own_name))
+            )
         ][:1]
 
     def _new(self, given: str, surname: str) -> Person:
@@ -190,6 +201,17 @@ class _Cast:
         for word in name.words:
             if person not in self.by_word[word]:
                 self.by_word[word].append(person)
+
+
+def _is_rare_form(name: Name, person: Person) -> bool:
+    """The Thomas of someone known as Tom, or the Mags that Maggie is called by."""
+    word = name.words[0]
+    stem = word.removesuffix("s").rstrip("eo")
+    is_pet = word.endswith(("s", "o")) and len(stem) > 2 and is_vocative(name.first, name.last)
+    return bool(person.given) and (
+        (_are_forms(word, person.given) and not word.endswith(person.given.lower()))
+        or (is_pet and person.given.startswith(stem))
+    )
 
 
 def _gender(person: Person) -> str:

@@ -148,7 +148,7 @@ def is_vocative(first: Token, last: Token) -> bool:
     if not first.quoted or after.text not in ("", ",", ".", "!", "?", '"', "...", *DASHES):
         return False
     if before.text in ('"', "'", ""):
-        return after.text in (",", "!", "?") or after.after.text in ('"', "'")
+        return after.text in (",", "!", "?") or bool(before.text and not after.after.text.isalnum())
     return before.text == "," or before.lower in ("hey", "hi", "hello", "oh", "dear", "thanks")
 
 

@@ -125,19 +125,27 @@ def _as_person(name: Name) -> float:
     head, before = name.head, name.first.before
     if name.titles or name.is_cue or any(map(is_person_noun, nouns_for(name))):
         return 3
-    governor = head.head.lemma
-    if head.dep in SUBJECTS:
-        if governor in lexicon.words("verbs.speech", "verbs.human"):
-            return 0.3 if before.tag == "DT" else _LIKELY if head.quoted else _SURE
-        return _LIKELY if governor in lexicon.words("verbs.living") and before.tag != "DT" else 0.3
-    if head.dep == "poss":
-        is_human = governor in lexicon.words("people.body.parts", "people.kin")
-        return _SURE if is_human and before.tag != "DT" else 0.3
-    if before.lemma in ("say", "ask", "reply", "cry") and not head.quoted:
-        return _SURE
     if is_vocative(name.first, name.last):
         return _LIKELY if before.text == "," else 0.2  # a first word may be any exclamation
-    return 0
+    if before.tag == "DT" or head.dep not in (*SUBJECTS, "poss"):
+        return _SURE * is_speaker(name)
+    governor = head.head.lemma
+    if head.dep == "poss":
+        return _SURE if governor in lexicon.words("people.body.parts", "people.kin") else 0.3
+    if is_speaker(name) or (governor in lexicon.words("verbs.human") and not head.quoted):
+        return _SURE
+    return _LIKELY if governor in lexicon.words("verbs.human", "verbs.living") else 0.3
+
+
+def is_speaker(name: Name) -> bool:
+    """It stands in a speech tag. Without a quotation, a website may "suggest" and "offer" too."""
+    head, before, speech = name.head, name.first.before, lexicon.words("verbs.speech")
+    if head.quoted or before.tag == "DT":
+        return False
+    if before.lemma in speech and (before.before.quoted or before.before.index < 0):
+        return before.tag in ("VBD", "VBZ")
+    is_tag = head.dep == "nsubj" and head.head.lemma in speech
+    return is_tag and (head.head.lemma == "say" or any(w.quoted for w in head.sentence.tokens))
 
 
 def nouns_for(name: Name) -> list[Token]:
@@ -146,6 +154,8 @@ def nouns_for(name: Name) -> list[Token]:
     nouns = [child for child in head.children if child.dep == "appos"]
     if head.dep == "appos":
         nouns.append(head.head)
+    if name.last.after.text == "the" and name.last.neighbour(2).tag == "NN" and not head.quoted:
+        nouns += [name.last.neighbour(2)] * (head.dep not in ("dative", "dobj"))  # Tib the cat
     if before.tag == "NN":
         nouns.append(before)
     if before.lower in ("named", "called"):

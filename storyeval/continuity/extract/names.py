@@ -31,6 +31,8 @@ class Name:
     mark: str = ""
     ordinary: frozenset[str] = frozenset()
     """Those of its words that the story also uses in lower case."""
+    frequency: int = 1
+    """How often the story capitalises its last word, in a name or not."""
     is_ambiguous: bool = False
 
     def __repr__(self) -> str:
@@ -89,7 +91,7 @@ def _is_heading(sentence: Sentence) -> bool:
     return len(long) > 1 and all(word[0].isupper() for word in long)
 
 
-def _is_opener(token: Token) -> bool:
+def is_opener(token: Token) -> bool:
     """It stands where any word would have a capital: after a stop, a bullet or the like of "Q."."""
     before = token.before
     return (not before.text[:1].isalnum() and before.text not in (",", ";", "&", "/", "'s")) or (
@@ -114,7 +116,7 @@ class _Finder:
                 if token.text[0].isupper():
                     self.capital[token.text] += 1
                     self.pairs[token.before.text, token.text] += 1
-                    self.inner[token.text] += not _is_opener(token)
+                    self.inner[token.text] += not is_opener(token)
                 else:
                     self.lower[token.lower] += 1
             if sentence.is_cue:
@@ -149,7 +151,9 @@ class _Finder:
             if not _continues_name(token, last) or token.text in words:
                 break
         ordinary = frozenset(word for word in words if self.lower[word.lower()])
-        return Name(first, last, titles, tuple(words), nickname, mark, ordinary) if words else None
+        name = Name(first, last, titles, tuple(words), nickname, mark, ordinary)
+        name.frequency = self.capital[last.text]
+        return name if words else None
 
     def _word_at(self, token: Token) -> tuple[str, Token]:
         """One word of a name, such as Jean-Luc or St. John, and its last token."""
@@ -177,13 +181,13 @@ class _Finder:
             return after_title or self._is_cued_name(token)
         if _is_capitals(token):
             return self._opens_name_in_capitals(token, after_title=after_title)
-        if after_title:
+        if after_title or token.before.lower == "named":
             return True
         if title_of(token) or (token.tag in _NOT_NAME_TAGS and self.lower[token.lower]):
             return False
         if self._leads_into_name(token):
             return False
-        return not _is_opener(token) or self._is_name_at_opening(token)
+        return not is_opener(token) or self._is_name_at_opening(token)
 
     def _is_name_at_opening(self, token: Token) -> bool:
         text = token.text
@@ -195,6 +199,8 @@ class _Finder:
             return True
         if token.after.lemma in lexicon.words("verbs.human") or token.after.lower in _SAID:
             return token.tag == "NNP" or not is_in_dictionary(token.lower)
+        if token.after.tag == "VBD" and not is_in_dictionary(token.lower):
+            return token.is_noun
         if token.tag != "NNP" or token.after.text in ("!", ",", ".", "?", '"'):  # "Hallo!"
             return False
         return self.capital[text] > 2 or not is_in_dictionary(token.lower)

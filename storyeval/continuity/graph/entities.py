@@ -8,6 +8,7 @@ from typing import Any
 
 import networkx as nx
 
+from storyeval.continuity.graph.names import NameUse
 from storyeval.continuity.graph.schema import NodeType
 from storyeval.core import Span
 from storyeval.text.words import words
@@ -26,6 +27,8 @@ class Entity:
     """The word that stands for it in a finding's id: a person's usual name, or a thing's noun."""
     is_narrator: bool = False
     mentions: list[Span] = field(default_factory=list, repr=False)
+    names: list[NameUse] = field(default_factory=list, repr=False)
+    """Each use of its name, in order, if the extractor reads that closely."""
 
     def to_dict(self) -> dict[str, Any]:
         return {

@@ -34,9 +34,13 @@ class NameUse:
     """The entity that says it, if it is spoken and the speaker is known."""
     gender: str
     labels: frozenset[str]
-    """What it is given as: "ship", "Ann's sister", "road to"."""
+    """What it is given as: "ship", "sister", "Ann's sister"."""
     topics: frozenset[str]
     """The uncommon words of its sentence."""
+    frequency: int
+    """How often its last word has a capital anywhere in the story."""
+    has_rank: bool
+    """It has a title that says more than Mr. or Lady does."""
     has_article: bool
     is_listed: bool
     is_introduced: bool
@@ -47,7 +51,11 @@ class NameUse:
     """Family is spoken of in this sentence or one beside it."""
     ordinary: frozenset[str]
     """Those of its words that the story also uses in lower case."""
+    is_doubtful: bool
+    """A dictionary word that opens its sentence or is called out: an oath, perhaps, or a jibe."""
     is_in_dictionary: bool
+    is_of_a_kind: bool
+    """It ends in a word such as Street or Company."""
     is_given_name: bool
     """It begins with a common given name."""
 

@@ -2,12 +2,12 @@
 
 from storyeval.continuity.findings import Finding, distinct
 from storyeval.continuity.graph.story_graph import StoryGraph
-from storyeval.continuity.rules import attributes, relations
+from storyeval.continuity.rules import attributes, names, relations
 from storyeval.continuity.rules.rule import Rule
 
 RULES = tuple(
     each
-    for module in (attributes, relations)
+    for module in (names, attributes, relations)
     for each in vars(module).values()
     if isinstance(each, Rule)
 )

@@ -1,0 +1,173 @@
+"""Describe each use of a name for the graph: its role, its labels, and how it is presented."""
+
+from collections import Counter
+from functools import cache
+
+from storyeval.continuity.extract import lexicon
+from storyeval.continuity.extract.grammar import (
+    DASHES,
+    SUBJECTS,
+    conjuncts,
+    equated,
+    first_conjunct,
+    is_known,
+    is_vocative,
+    nearby,
+    possessor,
+)
+from storyeval.continuity.extract.name_types import is_speaker, nouns_for
+from storyeval.continuity.extract.names import Name, is_opener
+from storyeval.continuity.extract.reading import Reading
+from storyeval.continuity.graph.facts import Fact
+from storyeval.continuity.graph.names import NameUse, Role
+from storyeval.text.lemmas import is_in_dictionary
+from storyeval.text.syntax import Sentence, Token
+
+_COMMON_SHARE = 0.001
+_MIN_COMMON_USES = 6
+
+
+def add_name_uses(reading: Reading) -> None:
+    describer = _Describer(reading)
+    for name in reading.referents.names:
+        reading.named(name).names.append(describer.describe(name))
+    for word in reading.uses(lexicon.words("names.cues.marrying")):
+        for entity in dict.fromkeys(filter(None, map(reading.person, word.sentence.tokens))):
+            if entity.names:
+                passage = reading.passage(word)
+                reading.graph.add(
+                    Fact(reading.entity_of(entity).id, "name", "", passage, is_change=True)
+                )
+
+
+class _Describer:
+    def __init__(self, reading: Reading) -> None:
+        self.reading = reading
+        self.seen: Counter[tuple[str, ...]] = Counter()
+        self.topics = cache(self._topics)
+        self.common = max(_MIN_COMMON_USES, _COMMON_SHARE * len(reading.tokens))
+
+    def describe(self, name: Name) -> NameUse:
+        reading, head = self.reading, name.head
+        person, turn = reading.person(head), reading.referents.turn_at.get(head.index)
+        role = _role(name, head)
+        self.seen[name.words] += 1
+        # Only a name's first uses can introduce it, and reading around every use would be slow.
+        is_new = self.seen[name.words] <= 2
+        around = list(reading.around(head, 1, 1)) if is_new else []
+        family = lexicon.words("people.kin", "people.family")
+        is_given_name = name.words[0].lower() in lexicon.words("names.given")
+        return NameUse(
+            titles=name.titles,
+            words=name.words,
+            written=name.with_title,
+            passage=reading.passage_span(head),
+            position=name.first.index,
+            sentence=head.sentence.index,
+            paragraph=head.sentence.paragraph,
+            role=role,
+            is_spoken=head.quoted,
+            speaker=reading.entity_of(turn.speaker).id if turn and turn.speaker else None,
+            gender=person.gender if person else "",
+            labels=frozenset() if role is Role.ADDRESSED else self._labels(name, head),
+            frequency=name.frequency,
+            has_rank=not lexicon.words("people.title_kinds.courtesy").issuperset(name.titles),
+            topics=self.topics(head.sentence),
+            has_article=name.first.before.tag in ("DT", "PRP$", "POS"),
+            is_listed=len(conjuncts(first_conjunct(head))) > 1,
+            is_introduced=is_new and role is not Role.ADDRESSED and _is_introduced(name),
+            is_alias=is_new and _is_alias(name, around),
+            is_near_kin=any(token.lemma in family for token in around),
+            ordinary=name.ordinary,
+            is_doubtful=(is_opener(name.first) or role is Role.ADDRESSED)
+            and is_in_dictionary(name.first.lower)
+            and not (name.titles or is_given_name),
+            is_in_dictionary=is_in_dictionary(name.last.lower),
+            is_of_a_kind=name.words[-1].lower() in lexicon.words("places.kinds"),
+            is_given_name=is_given_name,
+        )
+
+    def _topics(self, sentence: Sentence) -> frozenset[str]:
+        return frozenset(
+            token.lemma
+            for token in sentence.tokens
+            if token.tag in ("NN", "NNS", "JJ") and self.reading.count(token.lemma) <= self.common
+        )
+
+    def _labels(self, name: Name, head: Token) -> frozenset[str]:
+        """ "His wife, Ann" gives `wife` and `<his id>'s wife`; "the town of Orr", `town`."""
+        before, labels = name.first.before, set()
+        nouns = [*nouns_for(name), *equated(head)]
+        for noun in (*nouns, *(further for each in nouns for further in equated(each))):
+            if noun.tag == "NN" and noun.text.islower():
+                word = lexicon.groups("people.kin").get(noun.lemma, noun.lemma)
+                labels.add(word)
+                if owner := self.reading.person(possessor(noun)):
+                    labels.add(f"{owner.name}'s {word}")
+        if head.dep == "pobj" and head.head.lower == "of":
+            labels |= {head.head.before.lemma} & lexicon.words("places.kinds.Location")
+        brand = lexicon.groups("names.brands").get(name.first.lower)
+        if brand and (owner := self.reading.person(possessor(head))):
+            labels.add(f"{owner.name}'s {brand}")
+        if name.last.after.tag == "POS" and name.last.neighbour(2).text.istitle():
+            labels.add(f"owner's {name.last.neighbour(2).text}")
+        mark = self.reading.graph.story.text[name.first.start - 1]
+        if before.lower == "the" and mark in "*_":
+            labels.add("italics")
+        return frozenset(labels - {"man", "woman", "one", "name"})
+
+
+def _role(name: Name, head: Token) -> Role:
+    if name.is_cue or is_speaker(name):
+        return Role.ACTS
+    if is_vocative(name.first, name.last):
+        return Role.ADDRESSED
+    if head.dep in ("compound", "amod", "nmod"):
+        return Role.MODIFIER
+    if head.dep != "poss" and not (head.dep in SUBJECTS and head.head.is_verb):
+        return Role.OTHER
+    signs = ("people.body.parts",) if head.dep == "poss" else ("verbs.human", "verbs.living")
+    is_shown = head.head.lemma in lexicon.words(*signs) and head.dep != "nsubjpass"
+    return Role.ACTS if is_shown and not head.quoted else Role.SUBJECT
+
+
+def _is_introduced(name: Name) -> bool:
+    before = name.first.before
+    before = before.before if before.text in ('"', "'", ",", ":") else before
+    if before.lemma in ("name", "call", "meet", "introduce", "sign", "certain"):
+        return True
+    if before.lemma == "be" and before.before.lower in ("i", "this", "name", "that"):
+        return True
+    # The parser misses many appositions, so they are also read off the line.
+    after = name.last.neighbour(2) if name.last.after.text in (",", "(", *DASHES) else name.last
+    if after.lower in ("a", "an", "one", "another") or (before.lower == "like" and not name.titles):
+        return True
+    nouns = [*equated(name.head), *([before] if after is not name.last else [])]
+    return any(noun.tag == "NN" and noun.text.islower() and not is_known(noun) for noun in nouns)
+
+
+def _is_alias(name: Name, around: list[Token]) -> bool:
+    for token in around:
+        # A joke or a forgery in another sentence is about something else.
+        is_here = token.sentence is name.head.sentence
+        if token.lemma in lexicon.words("names.cues.renaming") or token.lower == "lied":
+            return True
+        if is_here and token.lemma in lexicon.words("names.cues.pretence"):
+            return True
+        if token.lemma in ("call", "dub", "christen", "style") and _calls_someone(token, name):
+            return True
+        if token.lemma == "name" and any(
+            word.lemma in lexicon.words("names.cues.of_a_name") for word in nearby(token, 3, 1)
+        ):
+            return True
+    before = (name.first.before.before.lemma, name.first.before.lower)
+    return before == ("go", "by") or any(word.lower == "known" for word in nearby(name.first, 4, 0))
+
+
+def _calls_someone(verb: Token, name: Name) -> bool:
+    """ "They called her Dot" and "as they called her", but not "Dot called her"."""
+    if verb.head is name.head or (name.head in verb.children and name.head.dep == "nsubj"):
+        return False
+    has_object = verb.after.tag == "PRP" or verb.child("dobj", "oprd", "ccomp") is not None
+    is_of_someone = verb.after.lower in ("me", "her", "him", "you")
+    return is_of_someone or (has_object and verb.sentence is name.head.sentence)

@@ -1,0 +1,68 @@
+"""Slips in names: a misspelling, a stand-in, a changed full name, and a thing renamed."""
+
+from collections.abc import Iterable, Iterator
+
+from storyeval.continuity.graph.schema import NodeType
+from storyeval.continuity.graph.story_graph import StoryGraph
+from storyeval.continuity.rules.rule import Conflict, rule
+from storyeval.continuity.rules.slips.full import full_names
+from storyeval.continuity.rules.slips.lone import lone_names
+from storyeval.continuity.rules.slips.odds import Slip, weigh
+from storyeval.continuity.rules.slips.things import thing_names
+
+_LIKELY = 0.6
+_POSSIBLE = 0.25
+
+
+@rule(kind="name", example="Rosalind is once Rosalnid.", real=7, total=7)
+def misspelt_name(graph: StoryGraph) -> Iterator[Conflict]:
+    for slip in _likely(weigh("lone", lone_names(graph))):
+        if slip.meant.signs["near_miss"]:
+            yield _of_lone_name(graph, slip, "{new} looks like a misspelling of {old}.")
+
+
+@rule(kind="name", example="Mr. Halloran rings the bell, and Mr. Quist goes on.", real=3, total=5)
+def stand_in(graph: StoryGraph) -> Iterator[Conflict]:
+    for slip in _likely(weigh("lone", lone_names(graph))):
+        if not slip.meant.signs["near_miss"]:
+            yield _of_lone_name(graph, slip, "{new} is never introduced, and seems to mean {old}.")
+
+
+@rule(kind="name", example="A Tessa phones once, in a story that has a Tara.", real=1, total=25)
+def possible_stand_in(graph: StoryGraph) -> Iterator[Conflict]:
+    for slip in weigh("lone", lone_names(graph)):
+        if _POSSIBLE <= slip.chance < _LIKELY:
+            yield _of_lone_name(graph, slip, "{new} is never introduced, and may mean {old}.")
+
+
+@rule(kind="name", example="Odile Marchetti becomes Odile Ferrand.", real=0, total=0)
+def changed_full_name(graph: StoryGraph) -> Iterator[Conflict]:
+    for slip in _likely(weigh("full", full_names(graph))):
+        old, new = slip.meant.entity.name, slip.entity.name
+        part = "first name" if slip.meant.signs["new_given_name"] else "surname"
+        message = f"{old} becomes {new}: the {part} changes."
+        yield _conflict(graph, slip, message, (old, new))
+
+
+@rule(kind="name", example="The Merry Widgeon becomes the Merry Plover.", real=4, total=4)
+def renamed_thing(graph: StoryGraph) -> Iterator[Conflict]:
+    for slip in _likely(weigh("things", thing_names(graph))):
+        old, new = slip.meant.use.text, slip.use.text
+        kind = "place" if slip.meant.entity.type is NodeType.LOCATION else "name"
+        yield _conflict(graph, slip, f"{old} seems to become {new}.", (old, new), kind)
+
+
+def _likely(slips: Iterable[Slip]) -> list[Slip]:
+    return [slip for slip in slips if slip.chance >= _LIKELY]
+
+
+def _of_lone_name(graph: StoryGraph, slip: Slip, wording: str) -> Conflict:
+    message = wording.format(new=slip.use.written, old=slip.meant.use.written)
+    return _conflict(graph, slip, message, (slip.meant.entity.key, slip.use.text))
+
+
+def _conflict(
+    graph: StoryGraph, slip: Slip, message: str, about: tuple[str, str], kind: str = "name"
+) -> Conflict:
+    passages = graph.evidence(slip.meant.use.passage), graph.evidence(slip.use.passage)
+    return Conflict(slip.meant.entity.name, message, passages, about, kind)

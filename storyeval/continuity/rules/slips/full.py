@@ -1,0 +1,71 @@
+"""A full name that shares its given name or its surname with an earlier one."""
+
+from collections.abc import Iterator
+
+from storyeval.continuity.graph.entities import Entity
+from storyeval.continuity.graph.names import NameUse, Role
+from storyeval.continuity.graph.schema import NodeType
+from storyeval.continuity.graph.story_graph import StoryGraph
+from storyeval.continuity.rules.slips.index import NameIndex, excess, is_derived, spelling_signs
+from storyeval.continuity.rules.slips.odds import Candidate, NewName
+
+_USUAL_CAST = 20
+_MAX_NAMESAKES = 12
+
+
+def full_names(graph: StoryGraph) -> Iterator[NewName]:
+    index = NameIndex(graph)
+    for entity in index.named:
+        use = _first_in_full(index, entity)
+        if use and not use.is_alias:
+            sharers = (
+                each for at in (0, -1) for each in index.bearers[use.words[at]][:_MAX_NAMESAKES]
+            )
+            people = (each for each in sharers if each.type is NodeType.CHARACTER)
+            known = (_candidate(graph, index, entity, use, each) for each in people)
+            yield NewName(entity, use, list(filter(None, known)))
+
+
+def _first_in_full(index: NameIndex, entity: Entity) -> NameUse | None:
+    full = (use for words, use in index.forms(entity).items() if len(words) in (2, 3))
+    return min(full, key=lambda use: use.position, default=None)
+
+
+def _candidate(
+    graph: StoryGraph, index: NameIndex, entity: Entity, use: NameUse, known: Entity
+) -> Candidate | None:
+    first = _first_in_full(index, known)
+    if (
+        first is None
+        or first.position >= use.position
+        or (first.is_alias and len(known.names) == 1)
+    ):
+        return None
+    is_surname = first.words[0] == use.words[0]
+    changed, kept = (-1, 0) if is_surname else (0, -1)
+    old, new = first.words[changed], use.words[changed]
+    if first.words[kept] != use.words[kept] or is_derived(old, new):
+        return None
+    marriages = graph.statements("name", entity=known.id)
+    has_married = any(fact.evidence.start < use.passage.end for fact in marriages)
+    signs = index.shared_signs(use, known) | spelling_signs(old, new)
+    signs |= {
+        "new_given_name": not is_surname,
+        "relative": not is_surname and use.is_near_kin,
+        "married": is_surname and first.gender != "male" and has_married,
+        "side_by_side": use.sentence - first.sentence < 2,
+        "anothers_name": index.bearers[new][0] is not entity,
+        "repeated": min(2, index.count[new] - 1),
+        "widely_shared": min(2, len(index.bearers[use.words[kept]]) - 2),
+        "maybe_no_person": entity.type is not NodeType.CHARACTER,
+        "ordinary_word": new in use.ordinary or old in first.ordinary,
+        "other_article": use.has_article != first.has_article,
+        "other_length": len(use.words) != len(first.words),
+        "acts": use.role is Role.ACTS,
+        "only_spoken_of": use.is_spoken and all(each.is_spoken for each in known.names),
+        "same_rank": use.has_rank and not known.titles.isdisjoint(set(use.titles) - {"dr"}),
+        "other_title": bool(use.titles and known.titles) and known.titles.isdisjoint(use.titles),
+        "other_gender": bool(use.gender and first.gender) and use.gender != first.gender,
+        "large_cast": excess(len(index.people), _USUAL_CAST),
+    }
+    return Candidate(known, first, signs)

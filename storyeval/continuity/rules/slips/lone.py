@@ -1,0 +1,138 @@
+"""A name of one word, used for no one else, that may be a known person's name gone wrong."""
+
+from bisect import bisect
+from collections import Counter
+from collections.abc import Iterator
+
+from rapidfuzz.distance import JaroWinkler
+
+from storyeval.continuity.graph.entities import Entity
+from storyeval.continuity.graph.names import NameUse, Role
+from storyeval.continuity.graph.schema import NodeType
+from storyeval.continuity.graph.story_graph import StoryGraph
+from storyeval.continuity.rules.slips.index import (
+    NameIndex,
+    excess,
+    met_lately,
+    nearest,
+    spelling_signs,
+    uses_before,
+)
+from storyeval.continuity.rules.slips.odds import Candidate, NewName, Signs
+
+_CLOSE = 250
+_SCENE = 600
+_FAR = 3000
+_NEIGHBOURHOOD = 6000
+_USUAL_CAST = 10
+_USUAL_WALK_ONS = 3
+_HABIT = 6
+_AGENTS = (Role.ACTS, Role.SUBJECT)
+
+
+def lone_names(graph: StoryGraph) -> Iterator[NewName]:
+    index = NameIndex(graph)
+    cast = _Cast(graph, index)
+    for entity, use in index.rare():
+        is_bare = not (use.has_article or use.ordinary or use.role is Role.MODIFIER)
+        is_person = entity.type is NodeType.CHARACTER
+        is_own = list(index.forms(entity)) == [use.words[:1]] and len(index.bearers[use.text]) == 1
+        if is_own and (is_person or (is_bare and entity.type is NodeType.CONCEPT)):
+            signs = cast.own_signs(entity, use)
+            known = (cast.candidate(use, each, signs) for each in met_lately(index.people, use))
+            yield NewName(entity, use, list(filter(None, known)))
+
+
+class _Cast:
+    def __init__(self, graph: StoryGraph, index: NameIndex) -> None:
+        self.index = index
+        once = [each.names[0] for each in index.people if len(each.names) == 1]
+        self.walk_ons = [use.position for use in once if len(use.words) == 1]
+        self.size = len(index.people) - len(once)
+        self.holders = Counter(title for each in index.people for title in each.titles)
+        narrator = graph.entities.narrator
+        self.has_unnamed_narrator = narrator is not None and not narrator.names
+
+    def own_signs(self, entity: Entity, use: NameUse) -> Signs:
+        """Whether the story would drop a new name in this way, whomever it may stand for."""
+        start, end = (bisect(self.walk_ons, use.position + a * _NEIGHBOURHOOD) for a in (-1, 1))
+        is_bare = not (use.is_spoken or use.is_introduced or use.labels or use.is_listed)
+        return {
+            use.role.value: 1,
+            "spoken_of": use.is_spoken and use.role is not Role.ADDRESSED,
+            "unannounced": is_bare and use.role in _AGENTS and bool(use.gender) and not use.titles,
+            "article": use.has_article,
+            "repeated": max(len(entity.names), use.frequency) > 1,
+            "maybe_no_person": entity.type is not NodeType.CHARACTER,
+            "maybe_no_name": use.is_doubtful,
+            "many_walk_ons": excess(end - start, _USUAL_WALK_ONS),
+            "large_cast": excess(self.size, _USUAL_CAST),
+        }
+
+    def candidate(self, use: NameUse, known: Entity, own: Signs) -> Candidate | None:
+        new, forms = use.text, self.index.forms(known)
+        words = sorted({form[at] for form in forms for at in ((-1,) if use.titles else (0, -1))})
+        old = max(words, key=lambda word: (word[0] == new[0]) + JaroWinkler.similarity(word, new))
+        signs = own | self.index.shared_signs(use, known) | spelling_signs(old, new)
+        is_plural = old.lower().removesuffix("s") == new.lower().removesuffix("s")
+        if is_plural or (own["repeated"] and not (signs["near_miss"] or signs["same_owner"])):
+            return None
+        earlier = [each for each in known.names[: uses_before(known, use)] if old in each.words]
+        usual = earlier[-1] if earlier else known.names[0]
+        usual = next((each for each in earlier[::-1] if each.sentence < use.sentence), usual)
+        signs |= self._presence(use, known) | {
+            "typo": signs["near_miss"] and not use.is_given_name and len(known.names) > 2,
+            "same_gender": bool(use.gender) and use.gender == usual.gender,
+            "other_gender": bool(use.gender and usual.gender) and use.gender != usual.gender,
+        }
+        if use.titles:
+            return Candidate(known, usual, signs | self._title_signs(use, known))
+        is_surname = all(len(form) == 1 and not each.is_given_name for form, each in forms.items())
+        signs |= {
+            "never_alone": (old,) not in forms,
+            "both_given_names": use.is_given_name and usual.is_given_name,
+            "their_given_name": use.is_given_name
+            and use.is_spoken
+            and is_surname
+            and bool(known.titles),
+        }
+        return Candidate(known, usual, signs)
+
+    def _title_signs(self, use: NameUse, known: Entity) -> Signs:
+        titled = sum(not set(each.titles).isdisjoint(use.titles) for each in known.names)
+        if not titled:
+            return {"other_title" if known.titles else "new_title": 1}
+        narrated = sum(not each.is_spoken for each in known.names)
+        return {
+            "same_title": 1,
+            "same_rank": use.has_rank,
+            "mostly_titled": 2 * titled > len(known.names),
+            "many_holders": min(2, max(self.holders[title] for title in use.titles) - 2),
+            "narrated_untitled": not (use.has_rank or use.is_spoken)
+            and narrated > _HABIT * (titled + 1),
+        }
+
+    def _presence(self, use: NameUse, known: Entity) -> Signs:
+        """Whether the known person is in the scene, and is due to speak or be spoken to."""
+        near = nearest(known, use)
+        gaps = [each.position - use.position for each in near]
+        gap, within = min(map(abs, gaps)), [gap for gap in gaps if abs(gap) < _SCENE]
+        acts = (each for each in near if not each.is_spoken and each.role in _AGENTS)
+        steps = {abs(each.paragraph - use.paragraph) for each in acts}
+        is_addressed = use.role is Role.ADDRESSED
+        narrates = known.is_narrator or (
+            self.has_unnamed_narrator
+            and all(each.is_spoken for each in near)
+            and any(each.role is Role.ADDRESSED for each in near)
+        )
+        return {
+            "close": gap < _CLOSE or narrates,
+            "far": gap > _FAR and not narrates,
+            "on_both_sides": bool(within) and within[0] < 0 < within[-1],
+            "same_paragraph": any(each.paragraph == use.paragraph for each in near),
+            "is_speaker": use.speaker == known.id,
+            "narrator_addressed": narrates and is_addressed,
+            "narrator_narrated": narrates and not use.is_spoken,
+            "answers": is_addressed and 1 in steps,
+            "their_turn": use.role is Role.ACTS and 2 in steps,
+        }

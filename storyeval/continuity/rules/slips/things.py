@@ -1,0 +1,80 @@
+"""The name of a place, a ship, a firm or a pet that is like a known one, or given as the same."""
+
+from collections.abc import Iterator
+
+from rapidfuzz.distance import Prefix
+
+from storyeval.continuity.graph.entities import Entity
+from storyeval.continuity.graph.names import NameUse
+from storyeval.continuity.graph.schema import NodeType
+from storyeval.continuity.graph.story_graph import StoryGraph
+from storyeval.continuity.rules.slips.index import (
+    NameIndex,
+    excess,
+    is_derived,
+    met_lately,
+    nearest,
+    spelling_signs,
+    uses_before,
+)
+from storyeval.continuity.rules.slips.odds import Candidate, NewName, Signs
+
+_THINGS = (NodeType.LOCATION, NodeType.VEHICLE, NodeType.CONCEPT)
+_USUAL_NAMES = 40
+
+
+def thing_names(graph: StoryGraph) -> Iterator[NewName]:
+    index = NameIndex(graph)
+    things = [each for each in index.named if each.type in _THINGS]
+    for entity, use in index.rare():
+        is_once = len(entity.names) == 1 and (len(use.words) > 1 or use.frequency == 1)
+        if is_once and not use.titles and entity.type is not NodeType.TIME_POINT:
+            known = (_candidate(index, use, each) for each in met_lately(things, use))
+            yield NewName(entity, use, list(filter(None, known)))
+
+
+def _candidate(index: NameIndex, use: NameUse, known: Entity) -> Candidate | None:
+    first = known.names[0]
+    lost = [word for word in first.words if word not in use.words]
+    gained = [word for word in use.words if word not in first.words]
+    if not lost or not gained or index.count[gained[0]] > 1 or is_derived(lost[0], gained[0]):
+        return None
+    signs = _form_signs(first, use)
+    if not signs and use.labels.isdisjoint(index.labels(known)):
+        return None
+    kept = set(use.words).difference(gained)
+    signs |= index.shared_signs(use, known) | {
+        "vehicle": known.type is NodeType.VEHICLE and use.has_article,
+        "widely_shared": min(2, max((len(index.bearers[word]) - 2 for word in kept), default=0)),
+        "ordinary_word": not use.ordinary.isdisjoint(gained),
+        "maybe_no_name": use.is_doubtful,
+        "other_article": all(each.has_article != use.has_article for each in known.names),
+        "known_thrice": len(known.names) > 2,
+        "side_by_side": any(abs(each.sentence - use.sentence) < 3 for each in nearest(known, use)),
+        "many_names": excess(len(index.named), _USUAL_NAMES),
+    }
+    alike = (each for each in known.names[: uses_before(known, use)] if each.labels & use.labels)
+    return Candidate(known, next(alike, first), signs)
+
+
+def _form_signs(first: NameUse, use: NameUse) -> Signs:
+    """None, unless the names differ in one word of several, or are coined words much alike."""
+    changed = [pair for pair in zip(first.words, use.words, strict=False) if pair[0] != pair[1]]
+    if len(first.words) != len(use.words) or len(changed) != 1:
+        return {}
+    old, new = changed[0]
+    signs = spelling_signs(old, new)
+    if len(use.words) > 1:
+        is_last = new == use.words[-1]
+        return signs | {
+            "keeps_word": 1,
+            "keeps_kind": use.is_of_a_kind and not is_last,
+            "new_kind": is_last and (use.is_of_a_kind or new in use.ordinary),
+        }
+    keeps_stem = Prefix.similarity(old, new) > 3 and old not in new
+    is_coined = new.istitle() and not use.is_in_dictionary
+    return (
+        signs | {"keeps_stem": keeps_stem}
+        if is_coined and (keeps_stem or signs["near_miss"])
+        else {}
+    )
