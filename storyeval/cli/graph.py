@@ -55,6 +55,7 @@ def command(
     from storyeval.continuity.graph.api import graph_story
     from storyeval.continuity.graph.result import check_graph_path
     from storyeval.llm import open_session
+    from storyeval.runs.outputs import Tally, destination
 
     options = CheckOptions(model=model, method=method, part_words=part_words)
     calls = calling.keywords(common)
@@ -65,9 +66,8 @@ def command(
         refuse_overwrite(out, corpus.files)
     with console.progress_bars() as progress, open_session(**calls) as session:
         result = graph_story(corpus, story_id, options, common.context(progress), session)
-    # Until something has been read there is nothing to write, and an earlier file is kept.
     if out and result.read_share:
-        result.save(out)
+        result.save(out := destination(out, Tally.of(result, 1)))
     status = console.finish(result, lambda: show(result, calling.dry_run), as_json=common.as_json)
     for note in result.notes:
         console.note(note)

@@ -9,6 +9,7 @@ from storyeval.continuity.bible.writer import check_bible_path
 from storyeval.continuity.result import CheckResult, check_one_story, check_page_path
 from storyeval.core import InputError, option
 from storyeval.core.files import check_writable, refuse_overwrite
+from storyeval.runs.outputs import Tally, destination
 
 log = logging.getLogger(__name__)
 
@@ -46,11 +47,12 @@ class CheckOutputs:
         """Nothing is written while replies are awaited, so that an earlier page is not lost."""
         if result.dry_run or result.pending:
             return
+        made = Tally.of(result, sum(story.is_complete for story in result.stories))
         if self.page:
-            result.write_page(self.page)
-            log.info("Wrote %s.", self.page)
+            result.write_page(page := destination(self.page, made))
+            log.info("Wrote %s.", page)
         if self.bible and result.stories[0].bible:
-            result.write_bible(self.bible)
-            log.info("Wrote %s.", self.bible)
+            result.write_bible(bible := destination(self.bible, made))
+            log.info("Wrote %s.", bible)
         elif self.bible:
             log.warning("No facts were read from the story, so %s was not written.", self.bible)

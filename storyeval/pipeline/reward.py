@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from storyeval.core import Failure, InputError, Story
+from storyeval.llm.replies import without_thinking
 from storyeval.metrics.soundness import soundness
 from storyeval.runs.parallel import map_stories
 
@@ -48,7 +49,8 @@ class _Reward:
     ) -> list[float | None]:
         if completions is None or isinstance(completions, str | Mapping):
             raise InputError("A reward needs a list of stories. Pass it as completions=[...].")
-        stories = [Story(str(row), _text(each)) for row, each in enumerate(completions)]
+        texts = (without_thinking(_text(each)) for each in completions)
+        stories = [Story(str(row), text) for row, text in enumerate(texts)]
         readable = [story for story in stories if not story.unreadable]
         outcomes = map_stories(lambda s: soundness(s.text, self._words), readable, stage="reward")
         rewards = {

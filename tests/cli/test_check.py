@@ -246,6 +246,14 @@ def test_a_written_bible_holds_a_sequel_to_its_facts(cli, write, tmp_path, name)
     )
 
 
+def test_a_failed_check_keeps_the_earlier_page(cli, write, tmp_path):
+    arguments = ["check", write("draft.txt", HAT), "--out", tmp_path / "page.html"]
+    cli(*arguments)
+    assert cli(*arguments, "--model", "openai:model", "--max-calls", 0).status == 3
+    assert "hat is blue" in (tmp_path / "page.html").read_text(encoding="utf-8")
+    assert (tmp_path / "page.partial.html").exists()
+
+
 def test_a_model_is_reached_through_batch_files(cli, write, tmp_path):
     page, batch = tmp_path / "page.html", tmp_path / "batch"
     arguments = ["check", write("draft.txt", HAT), "--model", "openai:model", "--out", page]

@@ -111,3 +111,9 @@ assert events == [], events
         [sys.executable, "-B", "-c", code], capture_output=True, text=True, cwd=tmp_path
     )
     assert (done.returncode, done.stdout, done.stderr, list(tmp_path.iterdir())) == (0, "", "", [])
+
+
+def test_reasoning_is_no_part_of_the_story():
+    thought = f"<think>{'Plan the tale. ' * 80}</think>\n{INTACT[0]}"
+    plain, reasoned = storyeval.reward(continuity=0)(completions=[INTACT[0], thought])
+    assert plain == reasoned

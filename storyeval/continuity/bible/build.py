@@ -48,9 +48,9 @@ def build_bible(graph: StoryGraph) -> Bible:
     """Each entity's facts, with characters first and the most mentioned first."""
     places = Places(graph.story)
     grouped: defaultdict[str, dict[object, list[Fact]]] = defaultdict(dict)
-    for fact in sorted(
-        [*graph.facts, *_name_facts(graph)], key=lambda each: (each.attribute, each.evidence)
-    ):
+    facts = [fact for fact in graph.facts if fact.is_sure]
+    facts += _name_facts(graph, described={fact.entity for fact in facts})
+    for fact in sorted(facts, key=lambda each: (each.attribute, each.evidence)):
         key = fact.attribute, fact.value.casefold(), fact.stance
         grouped[fact.entity].setdefault(key, []).append(fact)
     entities = sorted(
@@ -67,9 +67,8 @@ def build_bible(graph: StoryGraph) -> Bible:
     return Bible(story=graph.story.id, entities=tuple(entries))
 
 
-def _name_facts(graph: StoryGraph) -> Iterator[Fact]:
+def _name_facts(graph: StoryGraph, described: set[str]) -> Iterator[Fact]:
     """The name of each recurring character who has no other fact, so that it is canon too."""
-    described = {fact.entity for fact in graph.facts}
     for entity in graph.entities:
         is_bare = entity.type is NodeType.CHARACTER and entity.id not in described
         if is_bare and entity.name[:1].isupper() and len(entity.mentions) > 1:

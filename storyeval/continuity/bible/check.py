@@ -1,7 +1,7 @@
 """Check a story against canon, offline.
 
-The canon is read as a preface to the story. Every rule then applies to it unchanged, and still
-excuses a change that the story explains.
+The canon is read into the story's graph as a preface. Every rule then applies to it unchanged, and
+still excuses a change that the story explains.
 """
 
 import re
@@ -9,10 +9,12 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, groupby
 
-from storyeval.continuity import linter
+from storyeval.continuity import linter, rules
 from storyeval.continuity.bible.canon import CanonFinding, Statement, canon_wording
-from storyeval.continuity.findings import Finding
+from storyeval.continuity.findings import Finding, distinct
+from storyeval.continuity.graph.facts import Fact
 from storyeval.continuity.graph.story_graph import StoryGraph
+from storyeval.continuity.graph.vocabulary import ATTRIBUTES, KIN
 from storyeval.core import Span, Story
 from storyeval.llm import fill
 
@@ -44,7 +46,11 @@ def _breaches(canon: Sequence[Statement], graph: StoryGraph) -> Iterator[CanonFi
     ends = list(accumulate(map(len, sentences)))
     preface = "".join(sentences) + "\n\n* * *\n\n"
     shift = len(preface)
-    for finding in linter.analyse(Story(graph.story.id, preface + graph.story.prose)).findings:
+    joined = linter.analyse(Story(graph.story.id, preface + graph.story.prose))
+    spans = dict(zip(sources, map(Span, [0, *ends], ends), strict=True))
+    for statement, span in spans.items():
+        _add_stated(joined.graph, statement, span)
+    for finding in distinct([*joined.findings, *rules.find(joined.graph)]):
         earlier, later = finding.evidence[:2]
         if earlier.start < ends[-1] and later.start >= shift:
             statement = sources[bisect_right(ends, min(earlier.end, ends[-1]) - 1)]
@@ -52,6 +58,15 @@ def _breaches(canon: Sequence[Statement], graph: StoryGraph) -> Iterator[CanonFi
             message = f"Against the canon: {finding.message}"
             described = finding.id, finding.kind, finding.entity, message, finding.confidence
             yield CanonFinding(*described, (passage,), statement)
+
+
+def _add_stated(graph: StoryGraph, statement: Statement, span: Span) -> None:
+    """A fact in the vocabulary's own terms holds even if the extractor cannot read its sentence."""
+    entity, value = graph.entities.find(statement.entity), statement.value
+    if entity and statement.attribute in ATTRIBUTES:
+        other = graph.entities.find(value) if statement.attribute in KIN else None
+        target = other.id if other else None
+        graph.add(Fact(entity.id, statement.attribute, value, graph.evidence(span), target=target))
 
 
 def _preface(canon: Sequence[Statement]) -> Iterator[tuple[str, Statement]]:

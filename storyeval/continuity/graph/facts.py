@@ -12,6 +12,8 @@ UNKNOWN_SPEAKER = "unknown speaker"
 STORY = "story"
 """The source of a change that touches everyone: time passing."""
 
+_MIN_SURENESS = 0.8
+
 
 @dataclass(frozen=True, slots=True, order=True)
 class Evidence:
@@ -84,6 +86,11 @@ class Fact:
     def node(self) -> str:
         """The node at which the edge ends."""
         return self.target or f"{self.attribute}={self.value.casefold()}"
+
+    @property
+    def is_sure(self) -> bool:
+        """Tied to its entity surely enough to be compared, drawn or written into a bible."""
+        return self.sureness >= _MIN_SURENESS
 
     @property
     def is_attribute(self) -> bool:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from storyeval.continuity.findings import Finding
 from storyeval.continuity.graph.cast import PLACEHOLDERS
 from storyeval.continuity.graph.entities import Entity
-from storyeval.continuity.graph.facts import STORY, Evidence, Fact
+from storyeval.continuity.graph.facts import Evidence, Fact
 from storyeval.continuity.graph.schema import NodeType
 from storyeval.continuity.graph.story_graph import StoryGraph
 from storyeval.core.formatting import one_line
@@ -31,7 +31,7 @@ class Picture:
         self._graph = graph
         self._scenes: defaultdict[int, list[Fact]] = defaultdict(list)
         for fact in graph.statements():
-            if fact.entity != STORY:
+            if not fact.is_change:
                 self._scenes[fact.scene].append(fact)
 
     def scene_edges(self) -> Iterator[Edge]:
@@ -51,15 +51,15 @@ class Picture:
 
     def _stated(self, finding: Finding, passage: Evidence) -> list[Edge]:
         """The passage's edges whose value the finding tells of, the most fully told first."""
-        told = {word.removesuffix("'s") for word in words(f"{finding.entity} {finding.message}")}
+        told = _words(finding.entity, finding.message)
         if finding.kind == "name":
             edges = list(self._namings(finding.entity, passage))
         else:
             facts = self._scenes.get(passage.scene, ())
             edges = [self._edge(f) for f in facts if f.evidence.span.overlaps(passage.span)]
         return sorted(
-            (edge for edge in edges if told.issuperset(words(edge.target))),
-            key=lambda edge: -len(told.intersection(words(" ".join(edge[1:])))),
+            (edge for edge in edges if _words(edge.target) <= told),
+            key=lambda edge: -len(told & _words(*edge[1:])),
         )
 
     def _namings(self, subject: str, passage: Evidence) -> Iterator[Edge]:
@@ -70,27 +70,34 @@ class Picture:
                     yield Edge(passage.scene, _label(subject), "is called", name)
 
     def _is_drawn(self, fact: Fact) -> bool:
-        return fact.stance.is_real and not any(e.name in PLACEHOLDERS for e in self._ends(fact))
+        is_known = not any(each.name in PLACEHOLDERS for each in self._ends(fact))
+        return is_known and fact.is_sure and fact.stance.is_real
 
     def _rank(self, fact: Fact) -> tuple[int, bool, int]:
         ends = self._ends(fact)
         events = sum(each.type is NodeType.EVENT for each in ends)
-        return events, not fact.is_attribute, -len(ends[0].mentions)
+        # An event with an object tells more than a bare verb.
+        weight = len(fact.value.split()) if events else len(ends[0].mentions)
+        return events, not fact.is_attribute, -weight
 
     def _ends(self, fact: Fact) -> list[Entity]:
         return [self._graph.entities[each] for each in (fact.entity, fact.target) if each]
 
     def _edge(self, fact: Fact) -> Edge:
         source = self._graph.entities[fact.entity].name
-        label = fact.attribute.replace("_", " ") + " changes" * fact.is_change
+        label = fact.attribute.replace("_", " ")
         # An event's name begins with that of its subject.
-        target = fact.value.removeprefix(f"{source} ") or "(not told how)"
+        target = fact.value.removeprefix(f"{source} ")
         return Edge(fact.scene, _label(source), _label(label), _label(target))
 
 
 def _quoted(finding: Finding, passage: Evidence) -> Edge:
     label = finding.kind.replace("_", " ")
     return Edge(passage.scene, _label(finding.entity or "?"), label, f"“{_label(passage.quote)}”")
+
+
+def _words(*texts: str) -> set[str]:
+    return {word.removesuffix("'s") for text in texts for word in words(text)}
 
 
 def _label(text: str) -> str:

@@ -7,8 +7,6 @@ from storyeval.continuity.graph.facts import STORY, Evidence, Fact
 from storyeval.continuity.graph.story_graph import StoryGraph
 from storyeval.continuity.graph.vocabulary import ATTRIBUTES, TIME_PASSES
 
-MIN_SURENESS = 0.8
-
 
 @dataclass(frozen=True, slots=True)
 class Conflict:
@@ -47,7 +45,7 @@ def asserted(graph: StoryGraph, *attributes: str, entity: str | None = None) -> 
     return [
         fact
         for fact in graph.statements(*attributes, entity=entity)
-        if fact.stance.is_real and fact.sureness >= MIN_SURENESS and not fact.is_change
+        if fact.stance.is_real and fact.is_sure and not fact.is_change
     ]
 
 
