@@ -1,4 +1,4 @@
-"""A folder of files for OpenAI's Batch API: the replies received and the requests to send."""
+"""A folder of files for a provider's batch service: replies received and requests to send."""
 
 import json
 import logging
@@ -6,6 +6,7 @@ import re
 import threading
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
@@ -15,6 +16,7 @@ from storyeval.core import InputError, Note, counted, listed, option
 from storyeval.core.files import write_text
 from storyeval.core.story import LINE_END
 from storyeval.formats.decoding import read_in_parts
+from storyeval.llm.anthropic_batch import UNKNOWN_PARAMETERS, message_params, read_result
 from storyeval.llm.completions import error_in, read_completion, request_body
 from storyeval.llm.errors import ApiError, CallFailed, RetryableError, excerpt
 from storyeval.llm.messages import Request, encodable
@@ -28,7 +30,7 @@ MAX_FILE_REQUESTS = 50_000
 MAX_FILE_BYTES = 200_000_000
 
 _REQUEST_FILE = re.compile(r"requests(?:-\d+)?\.jsonl")
-_REQUEST_LINE = re.compile(rb'\{"custom_id": "[0-9a-f]{32}", "method": "POST", ')
+_REQUEST_LINE = re.compile(rb'\{"custom_id": "[0-9a-f]{32}", (?:"method": "POST", |"params": )')
 _SUFFIXES = (".jsonl", ".ndjson", ".json", ".txt", "")
 _ANY_REQUEST = Request("", (), 1, 0)
 
@@ -52,13 +54,14 @@ class BatchLine:
 
 
 def omitted_in_batch(spec: ModelSpec, request: Request) -> list[str]:
-    """Parameters of the request that the model may refuse. The user's own are always sent."""
+    """Parameters that the model may refuse. The user's own sampling settings are sent."""
+    asked = {*request.parameters, *(["logprobs"] * request.logprobs)}
+    omitted = asked.intersection(UNKNOWN_PARAMETERS) if spec.provider == "anthropic" else set()
     fixed = PROVIDERS[spec.provider].fixed_sampling
-    if fixed is None or not fixed.match(spec.served_name):
-        return []
-    asked = {"temperature": spec.temperature is None, "logprobs": request.logprobs}
-    asked |= dict.fromkeys(request.parameters, True)
-    return [name for name in SAMPLING_PARAMETERS if asked.get(name) and name not in spec.parameters]
+    if fixed is not None and fixed.match(spec.served_name):
+        asked.update(["temperature"] if spec.temperature is None else [])
+        omitted |= asked.intersection(SAMPLING_PARAMETERS) - spec.parameters.keys()
+    return sorted(omitted)
 
 
 class BatchFolder:
@@ -82,8 +85,11 @@ class BatchFolder:
             # If the service refused it, the whole batch would fail.
             request = replace(request, schema=None)
         body = request_body(request, spec.served_name, provider, provider.limit_name, omit)
-        row = {"custom_id": request.id, "method": "POST", "url": "/v1/chat/completions"}
-        line = json.dumps(row | {"body": body}) + "\n"
+        if spec.provider == "anthropic":
+            row: dict[str, Any] = {"params": message_params(body)}
+        else:
+            row = {"method": "POST", "url": "/v1/chat/completions", "body": body}
+        line = json.dumps({"custom_id": request.id} | row) + "\n"
         with self._lock:
             self._requests.setdefault(spec.full_name, {})[request.id] = line
 
@@ -127,8 +133,17 @@ def _holds_only_our_requests(path: Path) -> bool:
     if not (_REQUEST_FILE.fullmatch(path.name) and path.is_file()):
         return False
     with path.open("rb") as file:
-        lines = filter(bytes.strip, file)
-        return all(_REQUEST_LINE.match(line) and b'"response":' not in line for line in lines)
+        return all(map(_is_our_request, filter(bytes.strip, file)))
+
+
+def _is_our_request(line: bytes) -> bool:
+    with suppress(ValueError, RecursionError):
+        return bool(_REQUEST_LINE.match(line)) and _is_request(json.loads(line))
+    return False
+
+
+def _is_request(row: dict[str, Any]) -> bool:
+    return bool(row.keys() & {"body", "params"}) and not row.keys() & {"response", "result"}
 
 
 def _split(lines: list[str]) -> Iterator[list[str]]:
@@ -185,8 +200,7 @@ def _read_file(path: Path) -> Iterator[tuple[str, BatchLine]]:
             if text.strip():
                 place = f"{path}, line {number}"
                 row = _parse(text, place)
-                is_request = "body" in row and "response" not in row
-                if not is_request:
+                if not _is_request(row):
                     yield encodable(row["custom_id"]), _line(row, place)
 
 
@@ -198,15 +212,18 @@ def _parse(text: str, place: str) -> dict[str, Any]:
             f"{place}: this is not JSON. Download the file again, or remove the line."
         ) from None
     is_line = isinstance(row, dict) and isinstance(row.get("custom_id"), str)
-    if not is_line or not row.keys() & {"response", "error", "body"}:
+    if not is_line or not row.keys() & {"response", "result", "error", "body", "params"}:
         raise InputError(
-            f"{place}: this is not Batch output, which has custom_id and response or error. "
-            "Remove the line, or move the file out of the batch folder."
+            f"{place}: this is not Batch output, which has custom_id and a response, a result "
+            "or an error. Remove the line, or move the file out of the batch folder."
         )
     return dict(row)
 
 
 def _line(row: dict[str, Any], place: str) -> BatchLine:
+    if isinstance(row.get("result"), dict):
+        read = read_result(row["result"])
+        return BatchLine(place, {}, read) if isinstance(read, ApiError) else BatchLine(place, read)
     response = row["response"] if isinstance(row.get("response"), dict) else {}
     status, body = response.get("status_code", 200), response.get("body")
     code = str(status).removesuffix(".0")

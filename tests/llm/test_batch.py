@@ -5,7 +5,8 @@ import pytest
 
 from storyeval.core import InputError
 from storyeval.llm import CallFailed, ModelSpec, Pending, Stopped, batch, open_session
-from tests.support.scripted import answer_batch, batch_requests, output_line
+from storyeval.llm.thinking import THINKING_TOKENS
+from tests.support.scripted import answer_batch, batch_requests, body_of, output_line
 
 MODEL = "openai:gpt-4.1"
 
@@ -23,7 +24,7 @@ def run(folder, work=lambda model, item: model.ask(item).text, items="abc", mode
 
 def by_prompt(folder):
     return {
-        request["body"]["messages"][0]["content"]: request for request in batch_requests(folder)
+        body_of(request)["messages"][0]["content"]: request for request in batch_requests(folder)
     }
 
 
@@ -56,7 +57,7 @@ def test_requests_are_openai_batch_input_with_ids_that_never_change(folder):
 )
 def test_a_temperature_that_may_be_refused_is_not_exported(folder, model, is_sent):
     run(folder, items="a", model=model)
-    assert ("temperature" in batch_requests(folder)[0]["body"]) is is_sent
+    assert ("temperature" in body_of(batch_requests(folder)[0])) is is_sent
 
 
 @pytest.mark.parametrize(
@@ -245,3 +246,44 @@ def test_a_tilde_is_the_home_folder(tmp_path, monkeypatch):
     run("~/batch", model="~/judge.toml", cache="~/replies")
     assert len(batch_requests(tmp_path / "batch")) == 3
     assert not (tmp_path / "~").exists()
+
+
+def test_anthropics_requests_are_in_its_own_form(folder):
+    chat = [{"role": "system", "content": "Be brief."}, {"role": "user", "content": "a"}]
+    spec = ModelSpec("anthropic:claude-sonnet-5", parameters={"seed": 1, "stop": "END"})
+    for _ in range(2):
+        run(folder, lambda model, item: model.ask(chat, logprobs=True), "a", spec)
+    (request,) = batch_requests(folder)
+    assert list(request) == ["custom_id", "params"]
+    assert request["params"] == {
+        "model": "claude-sonnet-5",
+        "system": "Be brief.",
+        "messages": chat[1:],
+        "max_tokens": 4096 + THINKING_TOKENS,
+        "stop_sequences": ["END"],
+    }
+
+
+def test_anthropics_results_are_read_beside_output_in_openais_form(folder, write):
+    def succeeded(stop_reason):
+        content = [{"type": "thinking", "thinking": "2?"}, {"type": "text", "text": "4"}]
+        usage = {"input_tokens": 20, "cache_read_input_tokens": 200, "output_tokens": 9}
+        message = {"content": content, "stop_reason": stop_reason, "usage": usage}
+        return {"type": "succeeded", "message": message}
+
+    error = {"type": "error", "error": {"type": "invalid_request_error", "message": "Bad field"}}
+    results = {
+        "a": succeeded("end_turn"),
+        "b": succeeded("max_tokens"),
+        "c": succeeded("refusal"),
+        "d": {"type": "errored", "error": error},
+        "e": {"type": "expired"},
+    }
+    run(folder, items="abcdef", model="anthropic:m")
+    asked = by_prompt(folder)
+    lines = [{"custom_id": asked[k]["custom_id"], "result": each} for k, each in results.items()]
+    write("batch/results.jsonl", [*lines, output_line(asked["f"], "F")])
+    (a, b, c, d, e, f), session = run(folder, items="abcdef", model="anthropic:m")
+    assert (a, b.kind, c.kind, f) == ("4", "cut_off", "refused", "F")
+    assert ("Bad field" in d.reason, "expired" in e.reason) == (True, True)
+    assert (sorted(by_prompt(folder)), session.usage.cached_input_tokens) == (list("bcde"), 400)

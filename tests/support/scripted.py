@@ -55,8 +55,13 @@ def batch_requests(folder):
     return [json.loads(line) for file in files for line in file.read_text().splitlines()]
 
 
+def body_of(request):
+    """In OpenAI's form or in Anthropic's."""
+    return request.get("body") or request["params"]
+
+
 def output_line(request, text):
-    body = completion(text, text_of(request["body"]["messages"]))
+    body = completion(text, text_of(body_of(request)["messages"]))
     response = {"status_code": 200, "body": body}
     return {"custom_id": request["custom_id"], "response": response, "error": None}
 
@@ -64,7 +69,7 @@ def output_line(request, text):
 def answer_batch(folder, script):
     """Answer a batch folder's requests in a new output file, in reverse. Returns how many."""
     requests = batch_requests(folder)[::-1]
-    lines = [output_line(r, as_text(script(text_of(r["body"]["messages"])))) for r in requests]
+    lines = [output_line(r, as_text(script(text_of(body_of(r)["messages"])))) for r in requests]
     output = folder / f"output-{len(list(folder.glob('output-*')))}.jsonl"
     output.write_text("".join(json.dumps(line) + "\n" for line in lines))
     return len(lines)
