@@ -10,8 +10,8 @@ SPEED = ["metric_speed", "rank_speed", "judge_throughput", "scaling"]
 # Left out: those that need a model's replies or a run folder.
 ACCURACY = [
     *("metric_agreement", "bertscore_verbatim", "continuity", "continuity_far", "litbank"),
-    *("ttcw_agreement", "authorship", "interval_coverage", "prediction_powered"),
-    *("adaptive_pairing", "calibrate_hanna", "diff_alarms"),
+    *("ttcw_agreement", "authorship", "interval_coverage", "false_distinct"),
+    *("prediction_powered", "adaptive_pairing", "calibrate_hanna", "diff_alarms"),
 ]
 
 

@@ -82,7 +82,8 @@ def _show_board(board: "Board", result: "RankResult") -> None:
     method = METHODS[board.method]
     units = counted(board.units, board.resampled[:-1])
     basis = f"; intervals resample {units}" if board.has_intervals else f" on {units}"
-    console.paragraph(f"{method.measure}s from {counted(board.n, method.label)}{basis}.")
+    way = " Lower is better." if board.better == "lower" else ""
+    console.paragraph(f"{method.measure}s from {counted(board.n, method.label)}{basis}.{way}")
     console.say()
     show_table(leaderboard(result, board))
     effects = [

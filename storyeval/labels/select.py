@@ -45,14 +45,6 @@ def one_row_per_pair(rows: pd.DataFrame) -> pd.DataFrame:
     return rows[rows["pair_id"].isna() | ~rows.filter(_PAIR).duplicated()]
 
 
-def failures_by_system(table: LabelTable) -> pd.DataFrame:
-    """`criterion` and `system`, for each system in each blank label."""
-    rows = one_row_per_pair(unlabelled_rows(table))
-    sides = ["left", "right"] if table.kind == "votes" else ["system"]
-    named = rows.reindex(columns=["criterion", *sides])
-    return named.melt("criterion", value_name="_name").rename(columns={"_name": "system"})
-
-
 def as_names(names: str | Iterable[str]) -> list[str]:
     return [names] if isinstance(names, str) else list(names)
 

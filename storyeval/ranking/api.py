@@ -2,25 +2,26 @@
 
 from collections.abc import Mapping, Sequence
 
-import pandas as pd
-
 from storyeval.core import Context, InputError, Note, Progress, Signature, listed, option, silent
 from storyeval.core.version import __version__
 from storyeval.corpus.sources import Source
 from storyeval.formats.decoding import file_encoding
+from storyeval.labels.direction import mark_lower
 from storyeval.labels.prepare import Labels, load_label_tables
 from storyeval.labels.scales import parse_scale, within_scale
 from storyeval.labels.select import (
     as_names,
-    failures_by_system,
     filter_rows,
     is_metric,
     systems_in,
     without_systems,
 )
+from storyeval.labels.signatures import check_signatures
 from storyeval.ranking import prepare
 from storyeval.ranking.board import BoardSpec
 from storyeval.ranking.corrected import corrected_boards, join_with_people
+from storyeval.ranking.direction import directions
+from storyeval.ranking.failed import failed_labels
 from storyeval.ranking.notes import result_notes
 from storyeval.ranking.options import RankOptions
 from storyeval.ranking.ratings import rating_boards
@@ -104,9 +105,12 @@ def rank_systems(
     """The stage behind `rank`."""
     scale, excluded = parse_scale(options.scale), as_names(options.exclude_systems)
     tables = load_label_tables(
-        [table, *([] if human is None else [human])], stories, options.columns
+        [table, *([] if human is None else [human])],
+        stories,
+        options.columns,
+        people=None if human is None else 1,
     )
-    labels, *people = without_systems(tables, excluded)
+    labels, *people = without_systems(mark_lower(tables, options.lower_is_better), excluded)
     if labels.kind != "ratings" and (options.total or options.as_rankings or scale):
         names = listed(map(option, ("scale", "total", "as_rankings")))
         raise InputError(
@@ -120,31 +124,40 @@ def rank_systems(
     labels = filter_rows(labels, "rater", as_names(options.raters))
     labels = filter_rows(labels, "criterion", as_names(options.criteria))
     notes: list[Note] = []
+    check_signatures(labels, notes)
     joined = None
+    if people and prepare.by_machines(people[0].frame).all():
+        text = (
+            f"nothing is corrected: by its kind column, {people[0].source} has no person's label."
+        )
+        notes.append(Note.warning("no_human_labels", text))
+        people = []
     if people:
-        joined, labels, failed = join_with_people(labels, people[0], scale, notes)
+        joined, labels, off_scale = join_with_people(labels, people[0], scale, notes)
     else:
         notes += labels.notes
-        labels, failed = within_scale(labels, scale, "rank", notes)
-    failed = pd.concat(
-        [failed.reindex(columns=["criterion", "system"]), failures_by_system(labels)]
-    )
-    if unranked := set(failed["system"].dropna()) - systems_in(labels):
+        labels, off_scale = within_scale(labels, scale, "rank", notes)
+    failed = failed_labels(labels, off_scale)
+    if unranked := set(failed["system"]) - systems_in(labels):
         text = f"no rank for {listed(sorted(unranked))}: every label failed."
         notes.append(Note.warning("unranked_systems", text))
-    shaped = prepare.reshape_labels(labels, options, notes)
+    shaped, better = prepare.reshape_labels(labels, options, notes)
     unit = prepare.unit_to_resample(shaped, options.resample, notes)
     resampling = Resampling(unit, options.resamples, context.seed)
     scales = prepare.scales_of_boards(labels, scale) if shaped.kind == "ratings" else {}
-    parts: list[Board | Control] = [*corrected_boards(joined, resampling)] if joined else []
+    parts: list[Board | Control] = []
+    if joined:
+        lower = {name: way for name, way in directions(people[0], scale).items() if way == "lower"}
+        parts += corrected_boards(joined, resampling, failed, better | lower)
     by_criterion = shaped.frame.groupby("criterion", sort=False)
     for done, (criterion, rows) in enumerate(by_criterion, start=1):
         spec = BoardSpec(
             criterion,
             resampling,
+            prepare.failed_on(criterion, failed),
+            better.get(criterion, "higher"),
             metric=bool(is_metric(rows).all()),
             controlled=options.controls,
-            failures=failed[failed["criterion"] == criterion]["system"].value_counts().to_dict(),
             scale=scales.get(criterion),
         )
         parts += _BUILDERS[shaped.kind](rows, spec)
@@ -152,7 +165,7 @@ def rank_systems(
             context.progress("rank", done, by_criterion.ngroups)
     boards = sorted((p for p in parts if isinstance(p, Board)), key=lambda b: b.control is not None)
     signature = Signature.of(
-        "rank", 1, storyeval=__version__, scale=scale, without=",".join(excluded) or None
+        "rank", 2, storyeval=__version__, scale=scale, without=",".join(excluded) or None
     )
     return RankResult(
         kind=labels.kind,
@@ -160,5 +173,6 @@ def rank_systems(
         boards=tuple(boards),
         controls=tuple(part for part in parts if isinstance(part, Control)),
         notes=(*notes, *result_notes(boards, corrected=joined is not None)),
+        judged_by=prepare.judged_by(labels.frame),
         failures=labels.failures,
     )

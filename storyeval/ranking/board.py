@@ -1,7 +1,7 @@
 """Building a board from a fitted model: intervals, rank ranges, paired tests and notes."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -10,10 +10,10 @@ from scipy import special
 from storyeval.core import Note, Signature
 from storyeval.ranking.notes import board_notes, board_summary
 from storyeval.ranking.raw_stats import StatsBySystem
-from storyeval.ranking.result import Board, Pair, Standing
+from storyeval.ranking.result import Better, Board, Obstacle, Pair, Standing
 from storyeval.stats.arrays import Floats, Ints, finite
 from storyeval.stats.estimate import Estimate
-from storyeval.stats.paired_tests import PairedTests, paired_tests
+from storyeval.stats.paired_tests import PairedTests, Unseen, paired_tests
 from storyeval.stats.resampling import ALPHA, MIN_UNITS, Resampling
 
 _MAX_MORE_PROMPTS = 100_000
@@ -25,12 +25,13 @@ class BoardSpec:
 
     criterion: str
     resampling: Resampling
+    failed: pd.DataFrame
+    """The labels that failed, as `failed.failed_labels` gives them."""
+    better: Better = "higher"
     group: int | None = None
     metric: bool = False
     controlled: bool = False
     """Whether to add boards that control for length and position."""
-    failures: Mapping[str, int] = field(default_factory=dict)
-    """The number of each system's labels that failed."""
     scale: tuple[float, float] | None = None
     """The rating scale. Intervals are clipped to it."""
 
@@ -53,6 +54,7 @@ def build_board(
     stats: StatsBySystem,
     method: str,
     *,
+    unseen: Unseen | None,
     control: str | None = None,
     win_probability: Floats | None = None,
     notes: Sequence[Note] = (),
@@ -62,7 +64,12 @@ def build_board(
 
     Win probabilities default to Bradley-Terry's.
     """
-    tests = paired_tests(fit)
+    merit = fit
+    if spec.better == "lower" and method == "adjusted-mean":
+        merit = replace(fit, strength=-fit.strength, draws=-fit.draws)
+        unseen = unseen and Unseen(unseen.shift.T, unseen.units)
+        win_probability = None if win_probability is None else win_probability.T
+    tests = paired_tests(merit, unseen)
     rank = 1 + (tests.difference < 0).sum(axis=1)
     order = np.argsort(rank, kind="stable")
     if win_probability is None:
@@ -70,9 +77,10 @@ def build_board(
     resampling = spec.resampling
     signature = Signature.of(
         method,
-        1,
+        2,
         **settings,
         control=control,
+        better="lower" if spec.better == "lower" else None,
         prior=fit.prior or None,
         resample=resampling.unit,
         resamples=resampling.count,
@@ -81,8 +89,10 @@ def build_board(
         tests="holm",
         seed=resampling.seed,
     )
-    standings = _standings(spec, fit, tests, rank, stats)
-    pairs = _pairs(fit, tests, order)
+    # A corrected board counts people's labels, and its failures are the judge's.
+    failures = {} if control == "human" else spec.failed["system"].value_counts().to_dict()
+    standings = _standings(spec, fit, tests, rank, stats, failures)
+    pairs = _pairs(merit, tests, order, unseen)
     place = {fit.systems[index]: number for number, index in enumerate(order)}
     board = Board(
         criterion=spec.criterion,
@@ -91,6 +101,7 @@ def build_board(
         method=method,
         signature=str(signature),
         metric=spec.metric,
+        better="higher" if spec.better == "lower" and merit is fit else spec.better,
         resampled=resampling.unit,
         units=resampling.units_in(rows),
         n=rows["group"].nunique() if method == "plackett-luce" else len(rows),
@@ -107,7 +118,12 @@ def build_board(
 
 
 def _standings(
-    spec: BoardSpec, fit: Estimate, tests: PairedTests, rank: Ints, stats: StatsBySystem
+    spec: BoardSpec,
+    fit: Estimate,
+    tests: PairedTests,
+    rank: Ints,
+    stats: StatsBySystem,
+    failures: dict[str, int],
 ) -> list[Standing]:
     (low, high), (best, worst) = fit.limits(), tests.rank_ranges()
     if spec.scale:
@@ -116,6 +132,7 @@ def _standings(
         high = np.minimum(high, np.maximum(spec.scale[1], fit.strength))
     is_placed = (fit.units >= MIN_UNITS) & (fit.draws.shape[1] > 0)
     missing, unbounded = np.isnan(fit.draws).sum(axis=1), fit.unbounded
+    thin = fit.thin & ~unbounded
     standings = []
     for index, system in enumerate(fit.systems):
         own = stats[system]
@@ -124,6 +141,7 @@ def _standings(
             "winless": fit.tier is not None and own.get("win_rate") == 0,
             "unbounded": unbounded[index],
             "few_prompts": fit.units[index] < MIN_UNITS,
+            "thin_overlap": thin[index],
         }
         standings.append(
             Standing(
@@ -136,35 +154,52 @@ def _standings(
                 int(worst[index]) if is_placed[index] else None,
                 tuple(flag for flag, holds in flags.items() if holds),
                 int(missing[index]),
-                spec.failures.get(system, 0),
+                failures.get(system, 0),
                 **own,
             )
         )
     return standings
 
 
-def _pairs(fit: Estimate, tests: PairedTests, order: Ints) -> tuple[Pair, ...]:
+def _pairs(
+    fit: Estimate, tests: PairedTests, order: Ints, unseen: Unseen | None
+) -> tuple[Pair, ...]:
+    shift = unseen.shift if unseen else np.zeros_like(tests.p)
+    is_distinct_as_seen = (paired_tests(fit) if unseen else tests).adjusted < ALPHA
     upper, lower = np.triu_indices(len(order), 1)
     rows, columns = order[upper], order[lower]
-    matrices = (tests.difference, tests.margin, tests.p, tests.adjusted)
+    matrices = (
+        tests.difference,
+        tests.difference - tests.margin - shift,
+        tests.difference + tests.margin + shift.T,
+        tests.p,
+        tests.adjusted,
+    )
     cells = (matrix[rows, columns].tolist() for matrix in matrices)
     pairs = []
-    for row, column, adjacent, gap, margin, p, adjusted in zip(
+    for row, column, adjacent, gap, low, high, p, adjusted in zip(
         rows.tolist(), columns.tolist(), (lower - upper == 1).tolist(), *cells, strict=True
     ):
         distinct = None if finite(p) is None else adjusted < ALPHA
-        more = tests.more_units(row, column) if adjacent and distinct is False else np.nan
+        obstacle: Obstacle = None
+        if distinct is False and tests.thin[row, column]:
+            obstacle = "thin_overlap"
+        elif distinct is False and is_distinct_as_seen[row, column]:
+            obstacle = "failures"
+        needs_more = adjacent and distinct is False and not obstacle
+        more = tests.more_units(row, column, shift[row, column]) if needs_more else np.nan
         pairs.append(
             Pair(
                 fit.systems[row],
                 fit.systems[column],
                 gap,
-                finite(gap - margin),
-                finite(gap + margin),
+                finite(low),
+                finite(high),
                 finite(p),
                 finite(adjusted),
                 distinct,
                 int(float(f"{more:.2g}")) if more <= _MAX_MORE_PROMPTS else None,
+                obstacle,
             )
         )
     return tuple(pairs)

@@ -13,6 +13,7 @@ from storyeval.stats.arrays import Floats, finite
 from storyeval.stats.estimate import Estimate
 
 ONE_WAY = "the results between systems all went one way, so it cannot be estimated"
+TOO_FEW = "too few votes went against the stronger system to set a limit to its effect"
 CONFOUNDED = "it varies only with the system, so the two effects cannot be separated"
 
 
@@ -39,7 +40,7 @@ def missing_lengths(spec: BoardSpec) -> Control:
 def unbounded(spec: BoardSpec, control: str) -> Control:
     """For a control that predicts every vote, so that its effect has no finite estimate."""
     summary = (
-        f"Once the systems are allowed for, {control} alone decides the votes. Its effect has no "
+        f"Whichever system it favours, {control} alone decides the votes. Its effect has no "
         "limit, and the board that controls for it has no intervals."
     )
     return Control(spec.criterion, control, spec.group, summary=summary)

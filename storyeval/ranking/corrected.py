@@ -12,10 +12,11 @@ from storyeval.labels.join import JudgeLabels
 from storyeval.labels.joined import JoinedLabels, join_labels
 from storyeval.labels.scales import Scale
 from storyeval.labels.select import is_metric, separate_human_labels, unlabelled_rows
-from storyeval.ranking.board import BoardSpec, build_board, split_groups
+from storyeval.ranking.board import BoardSpec, split_groups
 from storyeval.ranking.ratings import add_factors, means_board
 from storyeval.ranking.raw_stats import rating_stats, vote_stats
-from storyeval.ranking.result import Board
+from storyeval.ranking.result import Better, Board
+from storyeval.ranking.votes import strengths_board
 from storyeval.stats import luce, prediction_powered
 from storyeval.stats.adjusted_means import AdditiveModel
 from storyeval.stats.arrays import ratio
@@ -62,7 +63,10 @@ def _as_one_judge(labels: LabelTable) -> LabelTable:
     return replace(labels, frame=rows.assign(**apart, rater="the panel"), unlabelled=blank)
 
 
-def corrected_boards(joined: JoinedLabels, resampling: Resampling) -> Iterator[Board]:
+def corrected_boards(
+    joined: JoinedLabels, resampling: Resampling, failed: pd.DataFrame, better: dict[str, Better]
+) -> Iterator[Board]:
+    """People's labels count only where the judge has one too, so its `failed` ones are missed."""
     (judge,) = joined.judges
     people = judge.people
     for criterion, labels in people.labels.groupby("criterion", sort=False):
@@ -72,7 +76,11 @@ def corrected_boards(joined: JoinedLabels, resampling: Resampling) -> Iterator[B
         rows = rows.dropna(subset=["judged", "left" if people.are_pairs else "system"])
         build = _vote_boards if people.are_pairs else _rating_boards
         if len(rows):
-            spec = BoardSpec(criterion, resampling, scale=joined.scales.get(criterion))
+            asked = judge.rows_on(criterion)["asked"]
+            labelled = len(rows) * (2 if people.are_pairs and judge.table.kind == "ratings" else 1)
+            missed = failed[failed["criterion"].isin(asked)].assign(weight=labelled / len(asked))
+            way = better.get(criterion, "higher")
+            spec = BoardSpec(criterion, resampling, missed, way, scale=joined.scales.get(criterion))
             yield from build(judge, rows, spec)
 
 
@@ -94,7 +102,9 @@ def _rating_boards(judge: JudgeLabels, rows: pd.DataFrame, spec: BoardSpec) -> I
     sd_ratio = float(np.nan_to_num(ratio(rows["score"].std(), judged_all["score"].std())))
     fit, weight = prediction_powered.corrected(people, correction, 2 * sd_ratio)
     details = _correction_details(judge, people, fit, weight, judged_all["system"], len(judged_all))
-    yield means_board(spec, fit, rows, rating_stats(rows), [*prompts, *factors], **details)
+    yield means_board(
+        spec, fit, rows, rating_stats(rows, spec.better), [*prompts, *factors], **details
+    )
 
 
 def _adjusted_for(ratings: pd.DataFrame, column: str) -> tuple[AdditiveModel, list[str]]:
@@ -118,16 +128,19 @@ def _vote_boards(judge: JudgeLabels, rows: pd.DataFrame, spec: BoardSpec) -> Ite
     if rows.empty:
         return
     rows = rows.assign(outcome=rows["value"])
+    if spec.better == "lower":
+        rows = rows.assign(outcome=1 - rows["outcome"], judged=1 - rows["judged"])
+        judged_all = judged_all.assign(outcome=1 - judged_all["outcome"])
     for part, group in split_groups(rows, connected_groups(rows["left"], rows["right"]), spec):
         (part, whole), weights = group.resampling.draw([part, judged_all])
-        people = luce.estimate(pairwise_counts(part, len(weights)), weights)
+        data = pairwise_counts(part, len(weights))
+        people = luce.estimate(data, weights)
         correction = prediction_powered.correction_of_strengths(
             whole, part.assign(outcome=part["judged"]), people, weights
         )
         fit, weight = prediction_powered.corrected(people, correction, 1.0)
         details = _correction_details(judge, people, fit, weight, known, len(whole))
-        stats = vote_stats(part)
-        yield build_board(group, fit, part, stats, "bradley-terry", ties="half", **details)
+        yield strengths_board(group, fit, data, part, vote_stats(part), **details)
 
 
 def _with_judge_ids(

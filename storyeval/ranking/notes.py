@@ -18,16 +18,22 @@ def board_summary(board: Board) -> str:
     if len(board.systems) == 1:
         return f"{top} is the only system here, so there is nothing to rank it against."
     level = [standing.system for standing in board.systems if standing.rank == 1]
-    leads = "has the highest value" if board.metric else "ranks first"
+    leads = "ranks first"
+    if board.metric or board.better is None:
+        leads = f"has the {'lowest' if board.better == 'lower' else 'highest'} value"
     own = [pair for pair in board.pairs if pair.better == top]
     if len(level) > 1:
         return f"{listed(level)} are level at the top."
     if all(pair.distinct is None for pair in own):
         return f"{top} {leads}, but with no interval the order may be chance."
     close = [pair.worse for pair in own if not pair.distinct]
+    if all(pair.obstacle == "thin_overlap" for pair in own):
+        return f"{listed(sorted([top, *close]), 4)} cannot be told apart: too few labels link them."
     if not close:
         rivals = own[0].worse if len(own) == 1 else "every other system"
-        return f"{top} {leads}, and is clearly ahead of {rivals}."
+        return f"{top} {leads}, and is clearly {'ahead of' if board.better else 'above'} {rivals}."
+    if all(pair.obstacle == "failures" for pair in own if not pair.distinct):
+        return f"{top} {leads}, but failed labels could undo its lead over {listed(close, 3)}."
     # Rank ranges are uncorrected, and would otherwise seem to contradict this.
     by_correction = any(not pair.distinct and (pair.p or 1) < ALPHA for pair in own)
     tests = f", allowing for {len(board.pairs):,} tests" if by_correction else ""
@@ -66,7 +72,7 @@ def _failure_notes(board: Board) -> Iterator[Note]:
         yield Note.warning(
             "uneven_failures",
             f"far more labels failed for {listed(high)} than for others. If the stories that "
-            "failed are unlike the rest, the board is biased, and the intervals do not show it.",
+            "failed are unlike the rest, the strengths are biased. The tests allow for that.",
         )
 
 
@@ -86,6 +92,9 @@ def _interval_notes(board: Board, fit: Estimate) -> Iterator[Note]:
     if names := _flagged(board, "few_prompts"):
         text = f"Too few {board.resampled} for an interval (under {MIN_UNITS}): {listed(names)}."
         yield Note.info("few_prompts", text)
+    if names := _flagged(board, "thin_overlap"):
+        text = f"No interval for {listed(names)}: the strength rests on a few labels or raters."
+        yield Note.info("thin_overlap", text)
     absent = [f"{s.system} ({s.missing_resamples:,})" for s in board.systems if s.missing_resamples]
     if absent:
         yield Note.info(
@@ -111,6 +120,10 @@ def _close_pair_notes(board: Board) -> Iterator[Note]:
 
 
 def _data_needed(pair: Pair, board: Board) -> str:
+    if pair.obstacle == "thin_overlap":
+        return "a few labels decide their gap, so have both labelled alike on more prompts"
+    if pair.obstacle == "failures":
+        return "the labels that failed could undo the gap, so get those labels"
     if pair.more_prompts is None:
         return f"nothing suggests that more {board.resampled} would separate them"
     more = counted(pair.more_prompts, f"more {board.resampled[:-1]}")
@@ -123,8 +136,10 @@ def result_notes(boards: Sequence[Board], *, corrected: bool) -> Iterator[Note]:
     if corrected and (rest := [name for name in dict.fromkeys(raw) if name not in done]):
         text = f"Not corrected, since people's labels do not cover it: {listed(rest)}."
         yield Note.info("not_corrected", text)
-    if any(board.metric for board in boards):
-        text = "A metric's board says which system has more of it, not which writes better."
+    if any(board.metric or board.better is None for board in boards):
+        text = "A board of values says which system has more of something, not which writes better."
+        if any(board.better is None for board in boards):
+            text += f" Where less is better, say so with {option('lower_is_better')}."
         yield Note.info("metric_board", text)
     split: dict[str, list[str]] = {}
     for board in boards:

@@ -5,19 +5,26 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from storyeval.core import InputError, LabelTable, Note, counted, option
+from storyeval.core import InputError, LabelTable, Note, counted, listed, option
 from storyeval.core.label_table import DEFAULT_CRITERION
-from storyeval.labels.scales import Scale, scales_of
+from storyeval.labels.direction import is_lower
+from storyeval.labels.scales import Scale, parse_scale, scales_of
 from storyeval.labels.select import is_metric, mixes_people_and_machines
+from storyeval.ranking.direction import directions, opposed_criteria
 from storyeval.ranking.options import RankOptions
+from storyeval.ranking.result import Better
 from storyeval.stats.options import UNIT_COLUMNS
 from storyeval.stats.votes import row_keys
 
 TOTAL = "total"
 
 
-def reshape_labels(labels: LabelTable, options: RankOptions, notes: list[Note]) -> LabelTable:
-    """The rows that can be ranked, each with the `item` that it is resampled with."""
+def reshape_labels(
+    labels: LabelTable, options: RankOptions, notes: list[Note]
+) -> tuple[LabelTable, dict[str, Better]]:
+    """The rows that can be ranked, each with the `item` that it is resampled with, and which way
+    each criterion runs. Votes and rankings are turned so that the better story wins.
+    """
     rows = labels.frame
     if mixes_people_and_machines(rows[~is_metric(rows)]):
         text = (
@@ -25,18 +32,45 @@ def reshape_labels(labels: LabelTable, options: RankOptions, notes: list[Note]) 
             f"pass the table as {option('human')} too, so that people correct the judge."
         )
         notes.append(Note.warning("people_and_judges_mixed", text))
-    if labels.kind == "votes":
-        return replace(labels, frame=_between_systems(labels, notes))
-    if labels.kind == "ratings":
-        if labels.wide and rows["criterion"].nunique() > 1:
-            text = "Where a column is a metric, its board says only which system has more of it."
-            notes.append(Note.info("possible_metric_board", text))
-        rows = _separate_metrics(_with_systems(labels, notes))
-        rows = _with_total(rows, notes) if options.total else rows
-        if not options.as_rankings:
-            return replace(labels, frame=rows)
-        rows = _ranked_within_prompts(rows)
-    return replace(labels, kind="rankings", frame=_valid_rankings(rows, labels.source, notes))
+    scale = parse_scale(options.scale)
+    if labels.kind != "ratings":
+        better, lower = directions(labels, scale), is_lower(rows)
+        if labels.kind == "votes":
+            rows = rows.assign(outcome=rows["outcome"].mask(lower, 1 - rows["outcome"]))
+            return replace(
+                labels, frame=_between_systems(replace(labels, frame=rows), notes)
+            ), better
+        rows = _valid_rankings(rows, labels.source, notes)
+        turned = rows.groupby("group")["rank"].rank(ascending=False)
+        return replace(
+            labels, frame=rows.assign(rank=rows["rank"].mask(is_lower(rows), turned))
+        ), better
+    rows = _separate_metrics(_with_systems(labels, notes))
+    scales = scales_of_boards(labels, scale)
+    # A rater whose scale is the other way up is turned to agree with the criterion's others.
+    if (
+        is_odd := is_lower(rows) & ~is_lower(rows).groupby(rows["criterion"]).transform("all")
+    ).any():
+        turned = rows["score"].mask(is_odd, _reflected(rows, scales))
+        rows = rows.assign(score=turned, better=rows["better"].mask(is_odd, "higher"))
+    opposed = opposed_criteria(rows, notes)
+    better = directions(replace(labels, frame=rows), scale) | dict.fromkeys(opposed)
+    if options.total and not opposed:
+        rows = _with_total(rows, scales, notes)
+    if not options.as_rankings:
+        return replace(labels, frame=rows), better
+    rows = _ranked_within_prompts(
+        rows.assign(score=rows["score"].mask(is_lower(rows), -rows["score"]))
+    )
+    return replace(
+        labels, kind="rankings", frame=_valid_rankings(rows, labels.source, notes)
+    ), better
+
+
+def _reflected(ratings: pd.DataFrame, scales: dict[str, Scale]) -> pd.Series:
+    """The scores, with those on which lower is better turned over on their scale."""
+    ends = ratings["criterion"].map({name: sum(scale) for name, scale in scales.items()})
+    return ratings["score"].mask(is_lower(ratings), ends - ratings["score"])
 
 
 def scales_of_boards(ratings: LabelTable, stated: Scale | None) -> dict[str, Scale]:
@@ -44,6 +78,32 @@ def scales_of_boards(ratings: LabelTable, stated: Scale | None) -> dict[str, Sca
     scales = scales_of(replace(ratings, frame=ratings.frame[~is_metric(ratings.frame)]), stated)
     total = Scale(sum(s.low for s in scales.values()), sum(s.high for s in scales.values()))
     return {TOTAL: total} | scales if scales else {}
+
+
+def failed_on(criterion: str, failed: pd.DataFrame) -> pd.DataFrame:
+    """The failed labels that a board lacks, whether it is a criterion's, a metric's or a total."""
+    rater = failed["rater"].map(str)
+    own = failed[
+        (failed["criterion"] == criterion)
+        | (rater == criterion)
+        | (rater + "/" + failed["criterion"] == criterion)
+    ]
+    if own.empty and criterion == TOTAL:
+        return failed.drop_duplicates(["rater", "system", "story_id"])
+    return own
+
+
+def by_machines(rows: pd.DataFrame) -> pd.Series:
+    return rows.reindex(columns=["kind"])["kind"].isin(("judge", "metric"))
+
+
+def judged_by(rows: pd.DataFrame) -> str | None:
+    """Whose labels these are, if any is marked as a judge's or a metric's."""
+    machines = rows[by_machines(rows)]
+    if machines.empty:
+        return None
+    names = [*machines["rater"].dropna().unique()] if "rater" in machines else []
+    return listed(["people"] * (len(machines) < len(rows)) + (names or ["a judge or metric"]), 4)
 
 
 def unit_to_resample(labels: LabelTable, asked: str, notes: list[Note]) -> str:
@@ -123,7 +183,7 @@ def _separate_metrics(ratings: pd.DataFrame) -> pd.DataFrame:
     return ratings.assign(criterion=criterion.mask(shares, own))
 
 
-def _with_total(ratings: pd.DataFrame, notes: list[Note]) -> pd.DataFrame:
+def _with_total(ratings: pd.DataFrame, scales: dict[str, Scale], notes: list[Note]) -> pd.DataFrame:
     """Add the sum over the criteria that each rater gave each story."""
     rated = ratings[~is_metric(ratings)]
     if rated.empty:
@@ -135,12 +195,14 @@ def _with_total(ratings: pd.DataFrame, notes: list[Note]) -> pd.DataFrame:
             f"The table has a criterion named {TOTAL!r} already. Leave out {option('total')}."
         )
     sheet = pd.Series(row_keys(rated, ("item", "rater")), rated.index)
-    scores = rated.groupby([sheet, "criterion"])["score"].mean().unstack()
+    scores = _reflected(rated, scales).groupby([sheet, rated["criterion"]]).mean().unstack()
     sums = scores.sum(axis=1, skipna=False)
     if partial := int(sums.isna().sum()):
         text = f"Left out of the total: {counted(partial, 'rating')} lacking a criterion."
         notes.append(Note.info("incomplete_total", text))
-    totals = rated.assign(criterion=TOTAL, score=sheet.map(sums))[~sheet.duplicated()]
+    totals = rated.assign(criterion=TOTAL, score=sheet.map(sums), better="higher")[
+        ~sheet.duplicated()
+    ]
     return pd.concat([totals.dropna(subset="score"), ratings], ignore_index=True)
 
 

@@ -9,6 +9,7 @@ import pandas as pd
 from storyeval.core import Note, counted
 from storyeval.ranking import controls
 from storyeval.ranking.board import BoardSpec, build_board
+from storyeval.ranking.failed import unseen_ratings
 from storyeval.ranking.raw_stats import StatsBySystem, rating_stats, share_of_prompts_won
 from storyeval.ranking.result import Board, Control
 from storyeval.stats.adjusted_means import AdditiveModel
@@ -16,6 +17,13 @@ from storyeval.stats.arrays import Floats
 from storyeval.stats.estimate import Estimate
 
 FACTORS = {"prompt_id": "prompt", "rater": "rater"}
+_UNSHARED = {
+    "prompt": "They compare fairly only if prompts were assigned at random.",
+    "rater": (
+        "The tests allow for lenient and harsh raters, which takes several for each system. "
+        "If one rater gave all the labels, say so in a rater column."
+    ),
+}
 
 
 def rating_boards(ratings: pd.DataFrame, spec: BoardSpec) -> Iterator[Board | Control]:
@@ -24,7 +32,10 @@ def rating_boards(ratings: pd.DataFrame, spec: BoardSpec) -> Iterator[Board | Co
     for number, group in enumerate(groups, start=1):
         part = replace(spec, group=number if len(groups) > 1 else None)
         (group,), weights = part.resampling.draw([group])
-        fit, stats = AdditiveModel(group, factors).estimate(weights), rating_stats(group)
+        fit, stats = (
+            AdditiveModel(group, factors).estimate(weights),
+            rating_stats(group, spec.better),
+        )
         yield means_board(part, fit, group, stats, factors, notes=notes)
         if part.controlled and not part.metric:
             yield from _length_control(group, factors, part, weights, stats)
@@ -41,6 +52,7 @@ def means_board(
     """A board of means adjusted for `factors`. `details` are keywords of `build_board`."""
     won = share_of_prompts_won(ratings, fit.systems)
     adjust = "+".join(name.removesuffix("_level") for name in factors) or "none"
+    details["unseen"] = unseen_ratings(spec.failed, ratings, fit.systems)
     return build_board(
         spec, fit, ratings, stats, "adjusted-mean", win_probability=won, adjust=adjust, **details
     )
@@ -63,10 +75,8 @@ def add_factors(
             ratings = ratings.assign(**{f"{noun}_level": levels})
             factors.append(f"{noun}_level")
         elif ratings["system"].nunique() > 1:
-            text = (
-                f"no two systems share a {noun}, so the means cannot be adjusted for {noun}s. "
-                f"They compare fairly only if {noun}s were assigned at random."
-            )
+            text = f"no two systems share a {noun}, so the means cannot be adjusted for {noun}s. "
+            text += _UNSHARED[noun]
             notes.append(Note.warning(f"no_shared_{noun}", text))
     return ratings, factors, notes
 

@@ -6,7 +6,7 @@ from typing import TypedDict
 import numpy as np
 import pandas as pd
 
-from storyeval.ranking.result import WorstCase
+from storyeval.ranking.result import Better, WorstCase
 from storyeval.stats.arrays import Floats, finite, ratio
 
 _MAX_WORST_CASES = 3
@@ -27,17 +27,17 @@ class SystemStats(TypedDict, total=False):
 StatsBySystem = dict[str, SystemStats]
 
 
-def rating_stats(ratings: pd.DataFrame) -> StatsBySystem:
+def rating_stats(ratings: pd.DataFrame, better: Better) -> StatsBySystem:
     stats: StatsBySystem = {}
     for system, rows in ratings.groupby("system"):
         by_story = rows.groupby("story_id")
-        means = by_story["score"].mean().sort_values(kind="stable")
+        means = by_story["score"].mean().sort_values(ascending=better != "lower", kind="stable")
         prompts = by_story["prompt_id"].first().dropna() if "prompt_id" in rows else None
         stats[system] = {
             "n": len(rows),
             "prompts": None if prompts is None else prompts.nunique(),
             "mean": float(rows["score"].mean()),
-            "worst_tenth": _lowest_tenth(means.to_numpy()),
+            "worst_tenth": _worst_tenth(means.to_numpy()),
             "worst": tuple(
                 WorstCase(story, None if prompts is None else prompts.get(story), float(value))
                 for story, value in means.iloc[:_MAX_WORST_CASES].items()
@@ -64,7 +64,7 @@ def vote_stats(votes: pd.DataFrame) -> StatsBySystem:
             "n": len(rows),
             "prompts": len(met) or None,
             "win_rate": float(share[rows].mean()),
-            "worst_tenth": _lowest_tenth(rates[order]),
+            "worst_tenth": _worst_tenth(rates[order]),
             "worst": tuple(
                 WorstCase(None, prompts[met[index]], float(rates[index]))
                 for index in order[:_MAX_WORST_CASES]
@@ -73,8 +73,9 @@ def vote_stats(votes: pd.DataFrame) -> StatsBySystem:
     return stats
 
 
-def _lowest_tenth(ascending: Floats) -> float | None:
-    return finite(ascending[: math.ceil(len(ascending) / 10)].mean()) if len(ascending) else None
+def _worst_tenth(values: Floats) -> float | None:
+    """`values` has the worst first."""
+    return finite(values[: math.ceil(len(values) / 10)].mean()) if len(values) else None
 
 
 def share_of_prompts_won(ratings: pd.DataFrame, systems: tuple[str, ...]) -> Floats:

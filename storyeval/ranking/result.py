@@ -1,7 +1,7 @@
 """What `rank` returns. Every `low` and `high` bounds a 95% interval."""
 
 from dataclasses import asdict, dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal, TypeAlias
 
 from pydantic import Field
 
@@ -10,6 +10,9 @@ from storyeval.core.records import NotedRecord, Result
 
 if TYPE_CHECKING:
     import pandas as pd
+
+Better: TypeAlias = Literal["higher", "lower"] | None
+Obstacle: TypeAlias = Literal["thin_overlap", "failures"] | None
 
 _GENERAL_CRITERIA = ("overall", "total")
 
@@ -35,7 +38,7 @@ class Standing:
     rank_low: int | None
     rank_high: int | None
     flags: tuple[str, ...]
-    """Any of `unbeaten`, `winless`, `unbounded` and `few_prompts`."""
+    """Any of `unbeaten`, `winless`, `unbounded`, `few_prompts` and `thin_overlap`."""
     missing_resamples: int
     """Resamples in which the system was absent, or not connected to the others."""
     failures: int
@@ -64,6 +67,8 @@ class Pair:
     distinct: bool | None
     more_prompts: int | None
     """For neighbours that are not distinct: about how many more prompts would separate them."""
+    obstacle: Obstacle = None
+    """What keeps the two from being distinct, if it is not chance alone."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,6 +96,8 @@ class Board(NotedRecord):
     method: str
     signature: str
     metric: bool
+    better: Better = "higher"
+    """Which strengths are the good ones. If that is not known, the highest comes first."""
     resampled: str
     units: int
     """How many there are of what is `resampled`."""
@@ -115,6 +122,8 @@ class RankResult(Result, NotedRecord):
     signature: str
     boards: tuple[Board, ...]
     controls: tuple[Control, ...] = ()
+    judged_by: str | None = None
+    """Whose labels these are, if the table says that some come from a judge or a metric."""
 
     def __repr__(self) -> str:
         first = self.main_boards[0]
@@ -138,10 +147,20 @@ class RankResult(Result, NotedRecord):
 
     @property
     def main_boards(self) -> list[Board]:
-        """Each criterion's board as corrected by people's labels, or else its raw one."""
+        """Each criterion's board as corrected by people's labels, or else its raw one.
+
+        The corrected ones come first, and within each sort those on `overall` or `total`.
+        """
         corrected = [board for board in self.boards if board.control == "human"]
         done = {board.criterion for board in corrected}
-        return corrected + [b for b in self.boards if b.control is None and b.criterion not in done]
+        corrected.sort(key=lambda board: board.criterion.casefold() not in _GENERAL_CRITERIA)
+        return corrected + [board for board in self.raw_boards if board.criterion not in done]
+
+    @property
+    def headline_boards(self) -> list[Board]:
+        """The main boards on the criterion that comes first: one for each group of systems."""
+        boards = self.main_boards
+        return [board for board in boards if board.criterion == boards[0].criterion]
 
     def broadest_boards(self, control: str | None = None) -> list[Board]:
         """The boards on the broadest criterion with this control: one for each group of systems."""

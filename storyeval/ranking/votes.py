@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,12 +10,15 @@ import pandas as pd
 from storyeval.core import Note, counted
 from storyeval.ranking import controls
 from storyeval.ranking.board import BoardSpec, build_board, split_groups
+from storyeval.ranking.failed import unseen_votes
 from storyeval.ranking.raw_stats import StatsBySystem, vote_stats
 from storyeval.ranking.result import Board, Control
 from storyeval.stats import luce
 from storyeval.stats.arrays import Floats
 from storyeval.stats.bradley_terry import PairwiseCounts, pairwise_counts
+from storyeval.stats.estimate import Estimate
 from storyeval.stats.plackett_luce import placings
+from storyeval.stats.resampling import MIN_UNITS
 from storyeval.stats.votes import as_votes, connected_groups, merge_orders
 
 
@@ -25,12 +29,26 @@ def vote_boards(shown: pd.DataFrame, spec: BoardSpec) -> Iterator[Board | Contro
         votes = merge_orders(rows)
         stats, data = vote_stats(votes), pairwise_counts(votes, len(weights))
         fit = replace(luce.estimate(data, weights), head_to_head=data.head_to_head)
-        notes = list(_order_notes(votes))
-        yield build_board(part, fit, votes, stats, "bradley-terry", notes=notes, ties="half")
+        yield strengths_board(part, fit, data, votes, stats, notes=list(_order_notes(votes)))
         if part.controlled:
             yield from _length_control(votes, part, weights, stats)
             # Merging hides which side came first, so this fit reads the votes as they were cast.
             yield from _fit_control(rows, part, weights, stats, "position", np.ones(len(rows)))
+
+
+def strengths_board(
+    spec: BoardSpec,
+    fit: Estimate,
+    data: PairwiseCounts,
+    votes: pd.DataFrame,
+    stats: StatsBySystem,
+    **details: Any,
+) -> Board:
+    """A Bradley-Terry board. `details` are keywords of `build_board`."""
+    fit, unseen = replace(fit, support=data.support(fit)), unseen_votes(spec.failed, votes, fit)
+    return build_board(
+        spec, fit, votes, stats, "bradley-terry", unseen=unseen, ties="half", **details
+    )
 
 
 def _order_notes(votes: pd.DataFrame) -> Iterator[Note]:
@@ -58,8 +76,9 @@ def ranking_boards(rankings: pd.DataFrame, spec: BoardSpec) -> Iterator[Board | 
         for system, own in stats.items():
             own["n"], own["mean_rank"] = int(ranks["size"][system]), float(ranks["mean"][system])
         fit = luce.estimate(placings(rows, len(weights), part.resampling.seed), weights)
-        fit = replace(fit, head_to_head=pairwise_counts(votes, len(weights)).head_to_head)
-        yield build_board(part, fit, rows, stats, "plackett-luce", ties="averaged")
+        data, unseen = pairwise_counts(votes, len(weights)), unseen_votes(spec.failed, votes, fit)
+        fit = replace(fit, head_to_head=data.head_to_head, support=data.support(fit))
+        yield build_board(part, fit, rows, stats, "plackett-luce", unseen=unseen, ties="averaged")
         if part.controlled:
             yield from _length_control(votes, part, weights, stats)
 
@@ -109,8 +128,31 @@ def _fit_control(
     # A control can explain every vote, and then only the prior keeps its effect finite.
     fit = luce.estimate(data, weights, prior=luce.PRIOR)
     if luce.control_is_unbounded(data, fit):
+        if not _decides_votes(votes, advantage):
+            yield controls.unmeasured(spec, name, controls.TOO_FEW)
+            return
         fit = replace(fit, draws=fit.draws[:, :0])
         yield controls.unbounded(spec, name)
     else:
         yield controls.measured(spec, name, fit, votes, odds=True)
-    yield build_board(spec, fit, votes, stats, "bradley-terry", control=name, ties="half")
+    yield strengths_board(spec, fit, data, votes, stats, control=name)
+
+
+def _decides_votes(votes: pd.DataFrame, advantage: Floats) -> bool:
+    """Whether the side with the advantage always won, or always lost, and not through its system.
+
+    A few lopsided votes fit an endless effect by chance. So the evidence is counted where the
+    systems cannot explain it: the fewer of the units on which each of two had the advantage.
+    """
+    differs = advantage != 0
+    signs = np.sign(advantage * (votes["outcome"].to_numpy() - 0.5))[differs]
+    if abs(signs.sum()) < len(signs):
+        return False
+    rows, on_left = votes[differs], advantage[differs] > 0
+    sides = {
+        "ahead": rows["left"].where(on_left, rows["right"]),
+        "behind": rows["right"].where(on_left, rows["left"]),
+    }
+    units = rows.assign(**sides).groupby(["ahead", "behind"])["unit"].nunique()
+    swapped = units.reindex(units.index.swaplevel(), fill_value=0).to_numpy()
+    return bool(np.minimum(units.to_numpy(), swapped).sum() >= 2 * MIN_UNITS)

@@ -96,7 +96,8 @@ def _judging(judge: JudgeResult) -> str:
 def _rankings(run: Run) -> Iterator[str]:
     # Two rankings that were made alike share a sentence.
     alike = defaultdict(list)
-    for whose, result in (("the judge's", run.rank), ("people's", run.rank_human)):
+    given = (run.rank_human and run.rank_human.judged_by) or "people"
+    for whose, result in (("the judge's", run.rank), (f"{given}'s", run.rank_human)):
         if result:
             alike[_ranking(result.boards[0], "<whose>")].append(whose)
     for sentence, names in alike.items():

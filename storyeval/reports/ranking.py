@@ -29,7 +29,7 @@ _CONTROL_TITLES = {None: "Uncorrected", "human": "Corrected by people"}
 @dataclass(frozen=True, slots=True)
 class RunRanking:
     source: str
-    """`people` or `judge`."""
+    """`people` or `judge`, or `labels` where a table given as people's has a judge's rows."""
     rater: str
     """`people`, or the judges' names."""
     result: RankResult
@@ -37,7 +37,9 @@ class RunRanking:
 
 def rankings_of(run: "Run") -> list[RunRanking]:
     """People's first, then the judge's."""
-    both = ("people", "people", run.rank_human), ("judge", judge_names(run), run.rank)
+    others = run.rank_human.judged_by if run.rank_human else None
+    given = ("labels", others) if others else ("people", "people")
+    both = (*given, run.rank_human), ("judge", judge_names(run), run.rank)
     return [RunRanking(source, rater, result) for source, rater, result in both if result]
 
 
@@ -89,7 +91,7 @@ def leaderboard(result: RankResult, board: Board) -> Table:
 
 
 def strength_column(name: str, board: Board) -> Column:
-    return Column(name, {s.system: Cell.of(s.strength, s) for s in board.systems}, "higher")
+    return Column(name, {s.system: Cell.of(s.strength, s) for s in board.systems}, board.better)
 
 
 def _rank_range(standing: Standing) -> str:

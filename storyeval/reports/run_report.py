@@ -26,7 +26,7 @@ def run_report(run: Run, *, all_texts: bool = False) -> str:
         return authorship_page(run.authorship)
     texts = {story.id: story.text for story in run.stories}
     rankings, methods = rankings_of(run), methods_paragraph(run)
-    boards = (board for each in rankings for board in each.result.broadest_boards())
+    boards = (board for each in rankings for board in each.result.headline_boards)
     ranked = [row.system for board in boards for row in board.systems]
     return render(
         "report",

@@ -21,7 +21,9 @@ def summarise(run: Run) -> list[str]:
             sentences += _lone_system(run.judge, judge_names(run))
         sentences += [note for note in run.judge.notes if note.is_warning]
     if run.validate:
-        sentences.append(f"Checked against people's labels: {run.validate.summary}")
+        by_machines = any(note.code == "no_human_labels" for note in run.validate.notes)
+        whose = "labels that no person gave" if by_machines else "people's labels"
+        sentences.append(f"Checked against {whose}: {run.validate.summary}")
     if run.score and (faults := " ".join(_faults(run.score))):
         sentences.append(faults)
     if run.check:
@@ -38,14 +40,14 @@ def summarise(run: Run) -> list[str]:
 
 
 def _rankings(run: Run) -> Iterator[str]:
-    for control, aside in ((None, ""), ("human", " and corrected by people's labels")):
-        for ranking in rankings_of(run):
-            for board in ranking.result.broadest_boards(control):
-                name = board.criterion
-                about = {"overall": "", "total": ", over all criteria"}.get(name, f", on {name}")
-                if board.group:
-                    about += f" (group {board.group}, which met no other)"
-                yield f"Judged by {ranking.rater}{aside}{about}: {_outcome(board)}"
+    for ranking in rankings_of(run):
+        for board in ranking.result.headline_boards:
+            name = board.criterion
+            aside = " and corrected by people's labels" if board.control == "human" else ""
+            about = {"overall": "", "total": ", over all criteria"}.get(name, f", on {name}")
+            if board.group:
+                about += f" (group {board.group}, which met no other)"
+            yield f"Judged by {ranking.rater}{aside}{about}: {_outcome(board)}"
 
 
 def _outcome(board: Board) -> str:

@@ -22,7 +22,7 @@ from storyeval.reports.run import Run
 from storyeval.reports.table import Cell, Column, Table
 from storyeval.reports.validation import validation_view
 
-_SOURCES = ("people", "judge")
+_SOURCES = ("people", "labels", "judge")
 _HEADLINES = (
     *("contradictions", "cost", "tokens"),
     *("words", "repeated_share", "mattr", "bertscore", "rougeL", "inter_repetition"),

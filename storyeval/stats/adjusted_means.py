@@ -4,7 +4,8 @@ A system's strength is the mean it would have on the table's whole mix of prompt
 In a table where every system met them all alike, that is its plain mean.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ from scipy import sparse
 
 from storyeval.stats.arrays import Floats, Ints, Sparse, indicator, tally
 from storyeval.stats.estimate import Effect, Estimate
+from storyeval.stats.leverage import Support, lots, support
 from storyeval.stats.resampling import unseen_share
 
 _ZERO = 1e-9
@@ -27,6 +29,7 @@ class AdditiveModel:
         self._system, names = pd.factorize(ratings["system"], sort=True)
         self.systems = tuple(names)
         self._control = control
+        self._has_loose_raters = "rater" in ratings and "rater_level" not in factors
         levels = [pd.factorize(ratings[name], use_na_sentinel=False)[0] for name in factors]
         levels = sorted(levels or [np.zeros(len(ratings), np.intp)], key=lambda codes: codes.max())
         self._levels: list[Ints] = levels
@@ -38,7 +41,7 @@ class AdditiveModel:
         self._design = sparse.hstack(parts, format="csr")
         self._sizes = self._swept.sum(axis=0)
         sums = self._swept.T @ self._design
-        self._centres = sparse.diags_array(1 / self._sizes) @ sums
+        self._centres = sparse.csr_array(sparse.diags_array(1 / self._sizes) @ sums)
         gram = (self._design.T @ self._design - sums.T @ self._centres).toarray()
         values, vectors = np.linalg.eigh(gram)
         known = values > _ZERO * len(ratings)
@@ -63,19 +66,33 @@ class AdditiveModel:
         within = y - self._swept @ (self._swept.T @ y / self._sizes)
         params = self._inverse @ (self._design.T @ within)
         residual = within - self._design @ params + self._swept @ (self._centres @ params)
-        by_unit = self._by_unit(residual * self._inflation(unit), len(weights))
-        wanted = self._inverse[:, [*range(size), -1]]
-        influence = (by_unit @ self._design) @ wanted
-        influence -= (by_unit @ self._swept) @ (self._centres @ wanted)
-
         shares = np.bincount(self._system) / len(y)
         rest = y - params[self._system]
         if self._control is not None:
             rest = rest - params[-1] * (self._control - self._control.mean())
         strength = params[:size] + rest.mean()
-        level = self._by_unit((rest - rest.mean()) / len(y), len(weights)).sum(axis=1)
-        influence[:, :size] += (level - influence[:, :size] @ shares)[:, None]
-        moves = influence.T @ (weights - 1)
+        inflation, wanted = self._inflation(unit), self._inverse[:, [*range(size), -1]]
+
+        def influence(cluster: Ints, count: int = 0) -> Floats:
+            """How far each cluster of ratings moves each strength, and then the control."""
+            members = indicator(cluster, count or None).T
+            sums = members @ sparse.diags_array(residual * inflation)
+            moved: Floats = (sums @ self._design) @ wanted
+            moved -= (sums @ self._swept) @ (self._centres @ wanted)
+            level = members @ (rest - rest.mean()) / len(y)
+            moved[:, :size] += (level - moved[:, :size] @ shares)[:, None]
+            return moved
+
+        moves = influence(unit, len(weights)).T @ (weights - 1)
+        backing = self._support(unit, shares)
+        if scores is None and (rater := self._unadjusted_raters(unit)) is not None:
+            # A rater's leniency then passes for the system's merit on all of that rater's prompts.
+            # This adds the part that resampling prompts misses (Cameron, Gelbach and Miller, 2011).
+            whole, parts = influence(rater), influence(pd.factorize(rater * len(weights) + unit)[0])
+            values, vectors = np.linalg.eigh(whole.T @ whole - parts.T @ parts)
+            noise = np.random.default_rng(0).normal(size=moves.shape)
+            moves += (vectors * np.sqrt(np.maximum(values, 0))) @ noise
+            backing = backing.weaker(self._support(rater, shares))
 
         units = np.diff(tally(self._system, unit, 1, (size, len(weights))).indptr)
         # Scores that are all alike do not show how far another could lie.
@@ -93,11 +110,34 @@ class AdditiveModel:
             scale=float(np.ptp(y)) or 1.0,
             effect=None if self._control is None else Effect(params[-1], params[-1] + moves[-1]),
             linearised=True,
+            support=replace(backing, inflation=backing.inflation / inflation**2),
         )
 
-    def _by_unit(self, values: Floats, units: int) -> Sparse:
-        unit = self.ratings["unit"].to_numpy()
-        return tally(unit, np.arange(len(unit)), values, (units, len(unit)))
+    def _unadjusted_raters(self, unit: Ints) -> Ints | None:
+        """Each row's rater, where systems are compared across raters who are not in the model."""
+        if not self._has_loose_raters:
+            return None
+        codes = pd.factorize(self.ratings["rater"], sort=True)[0]
+        systems_met = self.ratings.groupby("rater")["system"].nunique()
+        if codes.max() < 1 or systems_met.min() == len(self.systems):
+            return None
+        raters: Ints = pd.factorize(np.where(codes < 0, -1 - unit, codes), sort=True)[0]
+        return raters
+
+    def _support(self, cluster: Ints, shares: Floats) -> Support:
+        def blocks() -> Iterator[tuple[Sparse, Sparse]]:
+            for rows in lots(cluster):
+                level = self._levels[-1][rows]
+                own = np.unique(level, return_inverse=True)[1]
+                swept = tally(
+                    np.arange(len(rows)),
+                    own,
+                    self._sizes[level] ** -0.5,
+                    (len(rows), own.max() + 1),
+                )
+                yield self._design[rows] - self._centres[level], swept
+
+        return support(blocks(), self._inverse, shares, 1 / len(cluster))
 
     def _inflation(self, unit: Ints) -> float:
         """Residuals shrink by the effects fitted across units, as raters' are across prompts."""

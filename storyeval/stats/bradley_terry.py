@@ -9,7 +9,9 @@ import pandas as pd
 from scipy import sparse, special
 
 from storyeval.stats.arrays import Floats, Ints, Sparse, indicator, tally
-from storyeval.stats.luce import Choices, row_products
+from storyeval.stats.estimate import Estimate
+from storyeval.stats.leverage import Support, lots, support
+from storyeval.stats.luce import Choices, covariance, row_products
 
 
 @dataclass(eq=False)
@@ -57,6 +59,16 @@ class PairwiseCounts(Choices):
         )
         won: Floats = (wins - losses > 0).sum(axis=1).reshape(size, size).astype(float)
         return won
+
+    def support(self, fit: Estimate) -> Support:
+        """From the weighted least squares that the fit comes to at its maximum."""
+        point = np.append(fit.strength, [fit.effect.value] if fit.effect else [])
+        chance, cells = special.expit(self.design @ point), self.counts.tocoo()
+        weight = np.sqrt(cells.data * (chance * (1 - chance))[cells.row])
+        design = sparse.diags_array(weight) @ self.design[cells.row]
+        games = self.members.T @ self.counts.sum(axis=1)
+        blocks = ((design[rows], None) for rows in lots(cells.col))
+        return support(blocks, covariance(self, point, fit.prior), games / games.sum())
 
     @property
     def control_is_confounded(self) -> bool:

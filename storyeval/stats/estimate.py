@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from storyeval.stats.arrays import Bools, Floats, Ints
-from storyeval.stats.resampling import interval
+from storyeval.stats.leverage import MIN_EFFECTIVE_UNITS, Support
+from storyeval.stats.resampling import MIN_UNITS, interval
 
 NO_SPREAD = 1e-6
 """Resamples that differ by less than this share of the scale did not differ."""
@@ -47,6 +48,7 @@ class Estimate:
     effect: Effect | None = None
     prior: float = 0.0
     linearised: bool = False
+    support: Support | None = None
 
     @property
     def unbounded(self) -> Bools:
@@ -58,8 +60,17 @@ class Estimate:
         outside: Bools = ~is_largest[self.tier] | (is_largest.sum() > 1)
         return outside
 
+    @property
+    def thin(self) -> Bools:
+        """The systems seen on enough units, but placed by too few of them."""
+        effective = self.support.units if self.support else self.units
+        found: Bools = (self.units >= MIN_UNITS) & (effective < MIN_EFFECTIVE_UNITS)
+        return found
+
     def limits(self) -> tuple[Floats, Floats]:
-        low, high = interval(self.strength, self.draws, self.units)
+        effective = np.maximum(self.support.units, MIN_UNITS) if self.support else self.units
+        low, high = interval(self.strength, self.draws, np.minimum(self.units, effective))
         is_flat = high - low < NO_SPREAD * self.scale
         low, high = np.where(is_flat, self.fallback, (low, high))
-        return np.where(self.unbounded, np.nan, low), np.where(self.unbounded, np.nan, high)
+        is_open = self.unbounded | self.thin
+        return np.where(is_open, np.nan, low), np.where(is_open, np.nan, high)

@@ -7,6 +7,7 @@ from scipy import special
 
 from storyeval.stats.arrays import Bools, Floats, Ints, ratio
 from storyeval.stats.estimate import NO_SPREAD, Estimate
+from storyeval.stats.leverage import MIN_EFFECTIVE_UNITS
 from storyeval.stats.resampling import ALPHA, MAX_UNDEFINED, MIN_UNITS
 
 POWER = 0.8
@@ -28,6 +29,16 @@ def holm(p_values: Floats) -> Floats:
 
 
 @dataclass(frozen=True, eq=False)
+class Unseen:
+    """What the labels that failed could do to the row's lead over the column."""
+
+    shift: Floats
+    """How far the gap could fall."""
+    units: Floats
+    """On how many more units it could lose."""
+
+
+@dataclass(frozen=True, eq=False)
 class PairedTests:
     """Matrices over the systems, row minus column. NaN where there is no test."""
 
@@ -40,6 +51,8 @@ class PairedTests:
     """Gaps so small that the prior alone may have made them. Their `p` is 1."""
     by_sign_test: Bools
     """Gaps whose `p` comes from the two systems' own meetings."""
+    thin: Bools
+    """Gaps that rest on too few units for Student's test."""
 
     @property
     def margin(self) -> Floats:
@@ -71,11 +84,12 @@ class PairedTests:
         )
         return best, worst
 
-    def more_units(self, row: int, column: int) -> float:
+    def more_units(self, row: int, column: int, shift: float) -> float:
         """The further prompts that give an 80% chance to show the gap, if it is as it looks."""
         gap, error, units = (m[row, column] for m in (self.difference, self.error, self.units))
+        gap -= shift
         level = ALPHA / max(int((~np.isnan(self.p)).sum()) // 2, 1)
-        if np.isnan(self.p[row, column]) or gap == 0 or not units or self.due_to_prior[row, column]:
+        if np.isnan(self.p[row, column]) or gap <= 0 or not units or self.due_to_prior[row, column]:
             return np.nan
         needed = np.log2(2 / level)
         critical = special.ndtri(1 - level / 2)
@@ -89,17 +103,23 @@ class PairedTests:
         return float(max(np.ceil(needed - units), 1))
 
 
-def paired_tests(fit: Estimate) -> PairedTests:
+def paired_tests(fit: Estimate, unseen: Unseen | None = None) -> PairedTests:
     """Student's test of each gap, with the spread that the gap has across resamples.
 
     Where every prompt went the same way the spread says nothing, and the sign test is used.
+    What is tested is the part of each gap that the `unseen` labels could not undo.
     """
     difference = fit.strength[:, None] - fit.strength
     difference[np.abs(difference) < 1e-12 * fit.scale] = 0
     units = np.minimum.outer(fit.units, fit.units).astype(float)
     testable = (units >= MIN_UNITS) & ~np.eye(len(units), dtype=bool)
-    error = _spread_of_gaps(fit) * np.sqrt(ratio(units, units - 1))
-    testable &= ~np.isnan(error)
+    inflation, thin = ratio(units, units - 1), np.zeros_like(testable)
+    if fit.support and fit.draws.shape[1]:
+        inflation = np.fmax(inflation, fit.support.inflation)
+        units = np.minimum(units, fit.support.pair_units)
+        thin = testable & (units < MIN_EFFECTIVE_UNITS)
+    error = _spread_of_gaps(fit) * np.sqrt(inflation)
+    testable &= thin | ~np.isnan(error)
     one_way = error < NO_SPREAD * fit.scale
     due_to_prior = (
         np.abs(difference) * units < _PRIOR_REACH * fit.prior * np.abs(fit.strength).max()
@@ -109,22 +129,30 @@ def paired_tests(fit: Estimate) -> PairedTests:
         units = np.where(across, np.where(difference > 0, fit.sweeps, fit.sweeps.T), units)
         one_way |= across
         due_to_prior &= ~across
+        thin &= ~across
     # Such a gap may hardly vary between resamples, and so look certain.
     due_to_prior &= np.abs(difference) > error
-    error = np.where(one_way | due_to_prior | ~testable, np.nan, error)
-    student = 2 * special.stdtr(units - 1, -np.abs(difference) / error)
-    signs = np.where(difference == 0, 1, np.minimum(2 * 0.5**units, 1))
-    p = np.select([~testable, due_to_prior, one_way], [np.nan, 1, signs], student)
-    exact = _lopsided_sign_test(fit, difference)
+    error = np.where(one_way | due_to_prior | thin | ~testable, np.nan, error)
+    unseen = unseen or Unseen(np.zeros_like(units), np.zeros_like(units))
+    shift = np.where(difference > 0, unseen.shift, unseen.shift.T)
+    student = 2 * special.stdtr(units - 1, np.minimum(shift - np.abs(difference), 0) / error)
+    signs = np.where(difference == 0, 1, _sign_test(units, unseen.units))
+    p = np.select([~testable, due_to_prior | thin, one_way], [np.nan, 1, signs], student)
+    exact = _lopsided_sign_test(fit, difference, unseen.units)
     by_sign_test = exact < p
     # An interval that takes in zero would contradict the test.
     error = np.where(by_sign_test & (p >= ALPHA), np.nan, error)
-    return PairedTests(
-        difference, error, units, np.where(by_sign_test, exact, p), due_to_prior, by_sign_test
-    )
+    p = np.where(by_sign_test, exact, p)
+    return PairedTests(difference, error, units, p, due_to_prior, by_sign_test, thin)
 
 
-def _lopsided_sign_test(fit: Estimate, difference: Floats) -> Floats:
+def _sign_test(won: Floats, lost: Floats) -> Floats:
+    """The two-sided binomial test of a lead, in a form that takes fractions of a unit."""
+    p: Floats = np.minimum(2 * special.betainc(np.maximum(won, 1e-9), lost + 1, 0.5), 1)
+    return p
+
+
+def _lopsided_sign_test(fit: Estimate, difference: Floats, unseen: Floats) -> Floats:
     """The exact test over prompts, for each two systems of which the stronger nearly always won.
 
     Resamples that miss its few losses put the gap near infinity, so the wider its lead, the larger
@@ -132,9 +160,9 @@ def _lopsided_sign_test(fit: Estimate, difference: Floats) -> Floats:
     """
     if fit.head_to_head is None:
         return np.ones_like(difference)
-    won, lost = fit.head_to_head, fit.head_to_head.T
+    won, lost = fit.head_to_head, fit.head_to_head.T + unseen
     is_lopsided = (difference > 0) & (won >= np.maximum(_MIN_LOPSIDED_WIN_RATIO * lost, MIN_UNITS))
-    p = np.where(is_lopsided, 2 * special.bdtr(lost, (won + lost).astype(int), 0.5), 1)
+    p = np.where(is_lopsided, _sign_test(won, lost), 1)
     both_ways: Floats = np.minimum(p, p.T)
     return both_ways
 

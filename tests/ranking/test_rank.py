@@ -358,7 +358,8 @@ def test_a_result_is_strict_json_and_opens_as_it_was():
 def test_a_result_in_the_first_format_opens():
     stored = json.loads((Path(__file__).parents[1] / "fixtures/run-v1/rank.json").read_bytes())
     result = RankResult.model_validate(stored)
-    assert result.to_dict()["boards"][0]["pairs"] == stored["boards"][0]["pairs"]
+    pairs = [pair | {"obstacle": None} for pair in stored["boards"][0]["pairs"]]
+    assert result.to_dict()["boards"][0]["pairs"] == pairs
     assert result.broadest_boards()[0].summary == result.raw_boards[0].summary
     assert len(result.to_frame()) == sum(len(board["systems"]) for board in stored["boards"])
 
