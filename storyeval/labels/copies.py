@@ -68,7 +68,10 @@ def _copies(rows: pd.DataFrame, table: LabelTable) -> pd.Series:
     if not suspect.any():
         return is_copy
     rows, named, has_id = rows[suspect], named[suspect], has_id[suspect]
-    key = row_keys(rows[about].astype(str), about)
+    file = pd.Series(rows.index.get_level_values("file"))
+    # With nothing else to go by, each file is a rater.
+    known = rows[about].astype(str).assign(_file=file.mask(named | has_id, -1).to_numpy())
+    key = row_keys(known, list(known))
     answers = pd.DataFrame({"key": key, "label": rows[label].to_numpy()})
 
     def repeats(among: np.ndarray, max_changed: float, min_items: int = 0) -> np.ndarray:
@@ -85,7 +88,6 @@ def _copies(rows: pd.DataFrame, table: LabelTable) -> pd.Series:
         found |= repeats(~named & ~has_id, 0, _MIN_ANONYMOUS_ITEMS)
     if "kind" in rows:
         # A person's later download replaces the earlier, even where an answer was changed.
-        file = pd.Series(rows.index.get_level_values("file"))
         is_earlier = (file != file.groupby(key).transform("first")).to_numpy()
         found |= named & (rows["kind"] == "human").to_numpy() & is_earlier
     is_copy[suspect] = found

@@ -56,6 +56,7 @@ def test_a_later_download_replaces_the_earlier_in_either_order(votes):
 def test_anonymous_ratings_are_copies_only_if_many_repeat_and_none_differs(ratings):
     assert len(read(pd.concat([ratings] * 3)).frame) == 30
     assert len(read(pd.concat([ratings[:5]] * 3)).frame) == 15
+    assert read(ratings, ratings).frame["rater"].nunique() == 2
     other = ratings.assign(score=ratings["score"].mask(ratings.index == 0, 2))
     assert len(read(pd.concat([ratings, other])).frame) == 60
 
