@@ -1,8 +1,11 @@
 import json
+import shutil
+from pathlib import Path
 from unittest.mock import Mock
 
 import pytest
 
+from storyeval import judge
 from storyeval.core import InputError
 from storyeval.llm import CallFailed, ModelSpec, Pending, Stopped, batch, open_session
 from storyeval.llm.thinking import THINKING_TOKENS
@@ -287,3 +290,13 @@ def test_anthropics_results_are_read_beside_output_in_openais_form(folder, write
     assert (a, b.kind, c.kind, f) == ("4", "cut_off", "refused", "F")
     assert ("Bad field" in d.reason, "expired" in e.reason) == (True, True)
     assert (sorted(by_prompt(folder)), session.usage.cached_input_tokens) == (list("bcde"), 400)
+
+
+@pytest.mark.parametrize("source", ["batch", "cache"])
+def test_what_was_paid_for_in_format_1_answers_though_requests_have_gained_fields(tmp_path, source):
+    kept = shutil.copytree(Path(__file__).parents[1] / "fixtures" / "batch-v1", tmp_path / "kept")
+    models = ["openai:gpt-5", "anthropic:claude-sonnet-5", "openrouter:maker/m"]
+    options = {"rubric": "hanna", "criteria": ["coherence"], "max_calls": 0}
+    options[source] = kept / "batch" if source == "batch" else kept
+    result = judge(kept / "stories.jsonl", model=models, **options)
+    assert [row["score"] for row in result.ratings] == [4, 4, 4]

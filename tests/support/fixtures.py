@@ -4,7 +4,9 @@ import socket
 import subprocess
 import sys
 import time
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
+from http.client import HTTPConnection
 from pathlib import Path
 
 import pytest
@@ -43,25 +45,38 @@ class RealServer:
 @pytest.fixture(scope="session")
 def real_server(tmp_path_factory):
     """`transformers serve` on loopback, with the smallest chat model."""
+    command = [Path(sys.executable).with_name("transformers"), "serve", SMALL_MODEL]
+    with serving(command, free_port(), tmp_path_factory.mktemp("serve")) as url:
+        yield RealServer(f"openai:{SMALL_MODEL}", url)
+
+
+def free_port():
     with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    program = Path(sys.executable).with_name("transformers")
-    command = [program, "serve", SMALL_MODEL, "--host", "127.0.0.1", "--port", str(port)]
-    log = tmp_path_factory.mktemp("serve") / "log.txt"
+        return probe.getsockname()[1]
+
+
+@contextmanager
+def serving(command, port, folder):
+    """Run a server on loopback, and give its base URL once it is ready."""
+    log = folder / "log.txt"
     with log.open("wb") as output:
+        command = [*command, "--host", "127.0.0.1", "--port", str(port)]
         process = subprocess.Popen(command, stdout=output, stderr=output)
     try:
         deadline = time.monotonic() + _SECONDS_TO_START
-        while not _is_listening(port):
+        while not _is_ready(port):
             if process.poll() is not None or time.monotonic() > deadline:
-                pytest.fail(f"transformers serve did not start:\n{log.read_text()[-2000:]}")
+                pytest.fail(f"{command[0]} did not start:\n{log.read_text()[-2000:]}")
             time.sleep(0.2)
-        yield RealServer(f"openai:{SMALL_MODEL}", f"http://127.0.0.1:{port}/v1")
+        yield f"http://127.0.0.1:{port}/v1"
     finally:
         process.kill()
         process.wait()
 
 
-def _is_listening(port):
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0
+def _is_ready(port):
+    """llama.cpp listens, and answers 503, while it loads the model."""
+    with suppress(OSError), closing(HTTPConnection("127.0.0.1", port)) as connection:
+        connection.request("GET", "/health")
+        return connection.getresponse().status != 503
+    return False
