@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from storyeval.continuity import offline
+from storyeval.continuity import rules
+from storyeval.continuity.extract import extract
 from storyeval.continuity.findings import Coverage, Finding
 from storyeval.continuity.graph.story_graph import StoryGraph
 from storyeval.core import Signature, Story
@@ -16,12 +17,12 @@ DEFAULT_CONFIDENCE = 0.5
 COVERAGE = Coverage(
     tier="offline",
     looks_for=(
-        *("names", "ages", "kinship", "appearance", "what things look like"),
-        *("the dead who act", "lost things that come back"),
+        *("names", "ages", "kinship", "occupations", "origins", "appearance"),
+        *("what things look like", "the dead who act"),
     ),
     cannot_see=(
-        *("who knows what", "abilities", "events retold differently", "where people are"),
-        *("a world's rules", "most errors that take an inference"),
+        *("dates", "counts", "who knows what", "abilities", "events retold differently"),
+        *("where people and things are", "a world's rules", "errors that take an inference"),
     ),
     precision=None,
     findings_judged=None,
@@ -39,5 +40,5 @@ class Analysis:
 
 def analyse(story: Story) -> Analysis:
     """Read the whole story. Raises InputError if spaCy's English model cannot be had."""
-    analysis = offline.analyse(story)
-    return Analysis(analysis.world, analysis.findings)
+    graph = extract(story)
+    return Analysis(graph, rules.find(graph))

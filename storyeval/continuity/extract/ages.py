@@ -101,5 +101,5 @@ def _is_past(token: Token) -> bool:
     verb = verb_of(token)
     if verb is None:
         return False
-    is_dated = verb.dep == "relcl" and verb.head.lemma in lexicon.words("cues.periods")
+    is_dated = verb.neighbour(-2).lemma in lexicon.words("cues.periods")
     return is_dated or is_perfect(verb) or (token.quoted and verb.tag == "VBD")

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from itertools import groupby
 
 from storyeval.continuity.extract import lexicon
+from storyeval.continuity.extract.claims import is_identified
 from storyeval.continuity.extract.grammar import (
     DASHES,
     SUBJECTS,
@@ -104,8 +105,8 @@ def bearer_of(reading: Reading, token: Token) -> Token | None:
         return head.child("poss")
     if token.dep == "pobj" and head.lower == "of":
         return bearer_of(reading, head.head)  # a shock of red hair
-    if token.dep == "pobj" and head.lower == "with":
-        return described(reading, head.head)
+    if token.lower == "with" or (token.dep == "pobj" and head.lower == "with"):
+        return described(reading, head if token.lower == "with" else head.head)
     if token.dep == "dobj" and head.lemma == "have":
         return subject_of(head)
     if token.dep == "dobj" and (head.tag, head.dep) == ("VBG", "conj"):
@@ -120,7 +121,7 @@ def described(reading: Reading, word: Token) -> Token | None:
     if word.lemma == "be":
         return subject_of(word)
     if word.tag == "JJ":
-        return predicated_of(word)
+        return predicated_of(word) or _trailed(word)
     if reading.is_name(word):
         return word
     others = (*equated(word), predicated_of(word), name_beside(reading, word), _trailed(word), word)
@@ -129,6 +130,7 @@ def described(reading: Reading, word: Token) -> Token | None:
 
 def _trailed(noun: Token) -> Token | None:
     """The subject, in "Orr came last, a frail man with a stick"."""
+    noun = first_conjunct(noun)
     article = noun.child("det")
     is_set_off = article and article.lower in ("a", "an") and article.before.text in PAUSES
     is_loose = noun.dep in ("npadvmod", "dep", "attr") or noun.head.lower.endswith("self")
@@ -144,7 +146,11 @@ def subject_before(reading: Reading, token: Token) -> Token | None:
         return None
     root = next(word for word in previous.tokens if word.head is word)
     subject = subject_of(root)
-    people = {reading.person(word) for word in (*previous.tokens, *sentence.tokens)} - {None}
+    people = {
+        each
+        for each in map(reading.person, reading.around(token, 1, 0))
+        if each and is_identified(each)
+    }
     return subject if subject and len(people) == 1 and subject.quoted == token.quoted else None
 
 

@@ -20,6 +20,8 @@ from storyeval.continuity.extract.reading import Reading
 from storyeval.continuity.graph.vocabulary import ATTRIBUTES
 from storyeval.text.syntax import Token
 
+_DYING_SENTENCES = 3
+"""For so long, the story may still be telling how it happened."""
 # A town may lie in the state or country that another passage names, so each is an attribute.
 _ORIGINS: dict[str | None, str] = {
     "states": "home state",
@@ -101,12 +103,11 @@ def _deaths(reading: Reading) -> Iterator[Claim]:
     for word in reading.uses(lexicon.words("lives.death")):
         mention = _deceased(word)
         if mention and (person := reading.person(mention)):
-            yield Claim(mention, "life", "dead", word, given=word.is_noun)
-            later = (
-                each
-                for each in person.mentions
-                if each.sentence.paragraph > word.sentence.paragraph
-            )
+            verb = verb_of(word)
+            is_past = verb is not None and is_perfect(verb)
+            yield Claim(mention, "life", "dead", word, given=word.is_noun, is_past=is_past)
+            after = word.sentence.index + _DYING_SENTENCES
+            later = (each for each in person.mentions if each.sentence.index > after)
             if act := next((each for each in later if _acts(reading, each)), None):
                 yield Claim(act, "life", "alive", act.head, given=False)
 
@@ -133,6 +134,6 @@ def _acts(reading: Reading, mention: Token) -> bool:
         and not mention.quoted
         and (first_conjunct(mention).dep, verb.dep) == ("nsubj", "ROOT")
         and verb.tag in ("VBD", "VBZ")
-        and verb.lemma in lexicon.words("verbs.living", "verbs.speech")
+        and verb.lemma not in lexicon.words("lives.told_of_the_dead")
         and not any(word.lower in ("always", "often") for word in verb.children)
     )

@@ -37,7 +37,7 @@ def _features(reading: Reading) -> Iterator[Claim]:
         nouns = lexicon.words(entry)
         for noun in reading.tokens:
             if noun.lower in nouns and (words := values_among(describers(noun), attribute)):
-                value = " ".join(word.lower for word in words)
+                value = " and ".join(word.lower for word in words)
                 given = is_taken_for_granted(words[0])
                 yield Claim(bearer_of(reading, noun), attribute, value, words[0], given)
 
@@ -48,7 +48,9 @@ def _adjectives(reading: Reading) -> Iterator[Claim]:
         value = word.neighbour(-2) if word.before.text == "-" else word
         if attribute := _attribute_of(word, value):
             given = is_taken_for_granted(word)
-            yield Claim(bearer_of(reading, word), attribute, value.lower, word, given)
+            verb = verb_of(word) if value.before.lemma == "be" else None
+            mention = subject_of(verb) if verb else bearer_of(reading, word)
+            yield Claim(mention, attribute, value.lower, word, given)
 
 
 def _attribute_of(word: Token, value: Token) -> str | None:

@@ -69,7 +69,7 @@ def find_things(reading: Reading) -> Iterator[Thing]:
 
 
 def _mentions_by_noun(reading: Reading, sizes: dict[Token, list[Look]]) -> dict[str, list[Token]]:
-    """The listed nouns, and any other that is measured, handled, or in a script's capitals."""
+    """The listed nouns, and any other that is measured, handled, or written with a capital."""
     same, found = lexicon.groups("things.same"), defaultdict(list)
     for token in reading.tokens:
         if _heads_a_phrase(reading, token):
@@ -94,14 +94,16 @@ def _heads_a_phrase(reading: Reading, token: Token) -> bool:
     is_modifier = after.tag == "HYPH" or (
         after.is_noun
         and token.dep in _MODIFYING
-        and after.lower not in lexicon.words("things.verbs")
+        and after.lower not in lexicon.words("things.seldom_nouns")
     )
-    return (is_noun or (is_listed and is_described)) and not is_modifier
+    is_make = token.tag == "NNP" and token.before.text.islower()  # a silver Volvo
+    return (is_noun or (is_described and (is_listed or is_make))) and not is_modifier
 
 
 def _is_a_prop(token: Token) -> bool:
     is_handled = token.dep == "dobj" and token.head.lemma in lexicon.words("things.handling")
-    return is_handled or token.text.isupper()
+    is_stuff = token.lower in ATTRIBUTES["material"].words  # she wore grey silk
+    return (is_handled or token.tag == "NNP" or token.text.isupper()) and not is_stuff
 
 
 def _looks(noun: str, token: Token) -> Iterator[Look]:
@@ -109,7 +111,7 @@ def _looks(noun: str, token: Token) -> Iterator[Look]:
     materials = values_among(words, "material")
     colours = values_among(words, "colour")
     # A silver car is of that colour, and a silver key of that metal.
-    if noun in lexicon.words("things.nouns.worn", "places.kinds.Vehicle"):
+    if noun in lexicon.words("things.nouns.worn", "places.kinds.Vehicle") or token.text.istitle():
         materials = [word for word in materials if word not in colours]
     colours = [word for word in colours if word not in materials]
     for attribute, found in (
@@ -118,7 +120,7 @@ def _looks(noun: str, token: Token) -> Iterator[Look]:
         ("shape", values_among(words, "shape")),
     ):
         if found:
-            yield Look(attribute, " ".join(word.lower for word in found), found[0])
+            yield Look(attribute, " and ".join(word.lower for word in found), found[0])
 
 
 def _sizes(reading: Reading) -> dict[Token, list[Look]]:
@@ -162,13 +164,13 @@ def _place(
     alike = [thing for thing in fitting if thing.looks & classes]
     candidates = alike or owned or fitting
     if looks:
-        # Only a thing that has been described can be picked out by a description.
-        candidates = [thing for thing in candidates if thing.looks] or candidates
+        # A description picks out a thing that has had one, unless another came up since.
+        candidates = [each for each in candidates if each.looks or each is candidates[-1]]
     thing, sureness = Thing(noun, owner), 1.0
     if candidates:
         thing = things.pop(things.index(candidates[-1]))
-        # Where others have such a thing too, one with no known owner may be anyone's.
-        is_contested = owner and not thing.owner and any(each.owner for each in things)
+        # Where others have such a thing too, only the owner shows which is meant.
+        is_contested = owner != thing.owner and any(each.owner for each in things)
         sureness = 1.0 if alike or (len(candidates) == 1 and not is_contested) else _ONE_OF_SEVERAL
     if not alike and (word := possessor(token)) and reading.person(word):
         sureness = min(sureness, sureness_of(reading, word))

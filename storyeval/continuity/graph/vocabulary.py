@@ -40,7 +40,7 @@ class Attribute:
         """What a value is compatible with. It is empty if the value is not on the scale."""
         said = words(value.replace("-", " "))
         if not self.scale:
-            return frozenset(said) - {"a", "an", "the", "of"}
+            return frozenset(said) - {"a", "an", "the", "of", "and"}
         return frozenset(name for word in said for name in self.words.get(word, ()))
 
     def excludes(self, one: str, other: str) -> bool:

@@ -12,13 +12,19 @@ RULES = tuple(
     if isinstance(each, Rule)
 )
 
+_MEASURED = 10
+"""So many findings show what a rule is worth."""
 _POOL_WEIGHT = 5
 """The pooled share counts for this many of a rule's own findings."""
 
 
 def confidence(rule: Rule) -> float:
-    """The real share of its findings in unedited text, shrunk towards that of all rules."""
-    pooled = (sum(each.real for each in RULES) + 1) / (sum(each.total for each in RULES) + 2)
+    """The real share of its findings in unedited text, shrunk towards that of the pooled rules.
+
+    A rule that has shown itself to be mostly wrong says nothing about the others, so is left out.
+    """
+    pool = [each for each in RULES if each.total < _MEASURED or 2 * each.real >= each.total]
+    pooled = (sum(each.real for each in pool) + 1) / (sum(each.total for each in pool) + 2)
     return (rule.real + _POOL_WEIGHT * pooled) / (rule.total + _POOL_WEIGHT)
 
 

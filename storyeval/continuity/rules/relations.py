@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import networkx as nx
 
-from storyeval.continuity.graph.facts import Fact
+from storyeval.continuity.graph.facts import NARRATOR, Fact
 from storyeval.continuity.graph.story_graph import StoryGraph
 from storyeval.continuity.graph.vocabulary import KIN, NONE
 from storyeval.continuity.rules.rule import (
@@ -16,6 +16,14 @@ from storyeval.continuity.rules.rule import (
     sentence,
 )
 
+# Sweethearts marry, and "cousin" is used loosely.
+_ALIKE = (
+    {"girlfriend", "wife"},
+    {"boyfriend", "husband"},
+    {"cousin", "niece"},
+    {"cousin", "nephew"},
+)
+
 
 @rule(kind="kinship", example="Tom is Ann's brother, and later her cousin.", real=0, total=0)
 def two_kinships(graph: StoryGraph) -> Iterator[Conflict]:
@@ -24,7 +32,9 @@ def two_kinships(graph: StoryGraph) -> Iterator[Conflict]:
         pair = frozenset((later.entity, later.node))
         earlier = first.setdefault(pair, later)
         fitting = (earlier.attribute,) if earlier.entity == later.entity else KIN[earlier.attribute]
-        if later.attribute in fitting or any(changes(graph, e, earlier, later, *KIN) for e in pair):
+        if any(kin == later.attribute or {kin, later.attribute} in _ALIKE for kin in fitting):
+            continue
+        if any(changes(graph, each, earlier, later, *KIN) for each in pair):
             continue
         was, now = (
             f"{each.value} is {graph.entities[each.entity].name}'s {each.attribute}"
@@ -94,9 +104,11 @@ def circular_order(graph: StoryGraph) -> Iterator[Conflict]:
 
 @rule(kind="life_status", example="Tom is buried, and later pours the tea.", real=0, total=0)
 def dead_but_acting(graph: StoryGraph) -> Iterator[Conflict]:
-    for death in (each for each in asserted(graph, "life") if each.value == "dead"):
-        signs = asserted(graph, "life", "performs", entity=death.entity)
-        act = next((each for each in signs if each.value != "dead" and _follows(death, each)), None)
+    """A death that is only reported, or lies before the story, leaves room for a flashback."""
+    lives = [each for each in asserted(graph, "life") if each.stance.is_plain]
+    for death in (each for each in lives if (each.value, each.asserted_by) == ("dead", NARRATOR)):
+        signs = (each for each in lives if (each.entity, each.value) == (death.entity, "alive"))
+        act = next((each for each in signs if each.evidence.start >= death.evidence.end), None)
         if act and not changes(graph, death.entity, death, act, "life"):
             who = graph.entities[death.entity]
             told = f"{who.name} is dead, and later acts as if alive"

@@ -1,0 +1,59 @@
+import pytest
+
+ERRORS = [
+    "Hester met Barnaby’s [blue] eyes. | Barnaby’s dark [brown] eyes narrowed.",
+    "Hester had [green] eyes and a quick temper. | Hester narrowed her [brown] eyes.",
+    "Barnaby's eyes were [grey]. | Barnaby looked up, his [blue] eyes wet.",
+    "Hester, a thin woman with [red] hair, ran the inn. | Hester pinned up her [black] hair.",
+    "The [fair]-haired Barnaby led the way. | Barnaby pushed his [dark] curls back.",
+    "Barnaby was [tall] and stooped. | Barnaby, a [short] man, could not see over the wall.",
+    "Barnaby stroked his [red] beard. | Rain dripped from Barnaby’s [black] beard.",
+    "Barnaby had [grey] eyes. | Barnaby’s low voice and [brown] eyes calmed the mule.",
+    'A man with [grey] eyes came in. / "I am Mr. Pike," he said. | Mr. Pike’s [brown] eyes '
+    "were wet.",
+    "I have my father’s [green] eyes. | My [brown] eyes were sore.",
+    "Maud was a [redhead]. | Maud brushed her [blonde] hair.",
+    "Hester had [short] hair. | Hester tugged at her [long] braid.",
+    "Barnaby came last, a frail man with a stick and [blue] eyes. | Barnaby shut his [brown] eyes.",
+    "Hester had [green] eyes. | A woman sat down. Hester rose and shut her [brown] eyes.",
+    "Barnaby had a scar on his [left] cheek. | Barnaby rubbed the scar on his [right] cheek.",
+    "Barnaby had lost his [right] hand at sea. | Barnaby strapped on his prosthetic [left] hand.",
+    "Hester was [left]-handed. | Hester was [right]-handed, like her mother.",
+    "A stranger with a scar on his [left] cheek came in. | Barnaby turned, and the scar on "
+    "his [right] cheek twitched.",
+    "Rafe broke his [left] arm in the fall. | Rafe’s [right] arm was still in a cast.",
+    "INT. SHOP - NIGHT / DANIEL PRUITT (70s) limps on his [left] leg. / "
+    "PRUITT\nOpen? / RUTH\nNo. / PRUITT\nPlease. / RUTH\nAll right. | Pruitt "
+    "makes for the bus, favoring his bad [right] leg.",
+]
+SOUND = [
+    'A man with grey eyes came in. / "Mrs. Pike is here," he said. | Mrs. Pike’s brown eyes '
+    "were wet.",
+    "Hester had green eyes. | Barnaby narrowed his brown eyes.",
+    "Hester had green eyes. | Hester narrowed her emerald eyes.",
+    "Hester shook out her red hair. | That night Hester dyed her hair in the sink. | Hester "
+    "pinned up her black hair.",
+    "Hester shook out her red hair. | Hester came in, her hair white with flour.",
+    "Hester shook out her grey hair. | In the old photograph Hester wore her black hair loose.",
+    "Hester had green eyes. | Hester wished she had brown eyes.",
+    "Hester had green eyes. | Hester dreamt that she had brown eyes.",
+    "Hester had green eyes. | Hester’s eyes were not brown.",
+    "Hester had blue-grey eyes. | Hester shut her grey eyes.",
+    "Hester had black hair. | Hester shook out her silver-streaked hair.",
+    "Hester had black hair. / Twenty years later the mill was sold. / Hester pinned up her "
+    "grey hair.",
+    "Barnaby raised his left hand. | Barnaby raised his right hand.",
+    "Barnaby had a scar on his left cheek. | Barnaby now had a scar on his right cheek too.",
+    "Barnaby had a scar on his left cheek. | Hester had a scar on her right cheek.",
+    "Barnaby had a scar on his left cheek. | Barnaby had a scar on his right hand.",
+]
+
+
+@pytest.mark.parametrize("story", ERRORS)
+def test_the_error_is_reported_with_both_passages(expect, story):
+    expect("appearance", story)
+
+
+@pytest.mark.parametrize("story", SOUND)
+def test_what_agrees_or_is_explained_is_not_reported(reported, story):
+    assert reported(story) == []

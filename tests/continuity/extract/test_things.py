@@ -1,0 +1,50 @@
+import pytest
+
+ERRORS = {
+    "object": [
+        "Hester carried a [brass] lantern. | The [tin] lantern swung from the mast.",
+        "Barnaby buttoned his [green] coat. | Barnaby hung up his [brown] coat.",
+        "A [silver] Volvo drove past. | The [black] Volvo was gone.",
+        "The casket was made of [oak]. | Hester opened the [marble] casket.",
+        "Hester’s bicycle was [red]. | Hester wheeled her [blue] bicycle home.",
+        "Her name was Hester Orr, and she wore a [green] cloak. | Hester drew her [brown] cloak "
+        "close.",
+        "Barnaby opened a [leather] diary. | He shut the [cloth]-bound journal.",
+        "INT. OFFICE - DAY / Ruth signs a [GREEN] MANIFEST. | Ruth tears up the [RED] MANIFEST.",
+        "INT. OFFICE - DAY / Ruth hangs up a [BRASS] KEY. | Danny takes the [SILVER] KEY.",
+    ],
+    "quantity": [
+        "The hall is [forty] feet long. | The hall is [ninety] feet long.",
+        "A [thirty]-foot mast rose from the deck. | Hester climbed the [twelve]-foot mast.",
+    ],
+}
+SOUND = [
+    "Hester carried a brass lantern. | Barnaby lit a tin lantern.",
+    "Barnaby buttoned his green coat. | Hester hung up her brown coat.",
+    "The casket was made of oak. | Hester opened the wooden casket.",
+    "Hester’s bicycle was red. | On Sunday Hester painted the bicycle. | Hester wheeled her "
+    "blue bicycle home.",
+    "Barnaby buttoned his green coat. | Barnaby hung up his new brown coat.",
+    "Hester carried a brass lantern. | Hester bought a lantern at the fair. | The tin lantern"
+    " swung from the mast.",
+    "The parcel was tied with a blue ribbon. | Barnaby brought in a hamper, its yellow ribbon"
+    " trailing.",
+    "Hester had worn her black silk. | Hester chose her plainest gown, the green silk.",
+    "The sign showed a heron holding a bent iron spoon. | The cook lent Hester a bent wooden "
+    "spoon carved with a heron.",
+    "On the counter lay a brass key and a steel key. | Hester took the steel key.",
+    "Hester had a brass key. | Hester found the iron door key.",
+    "Hester wore a green hat, and Ida wore a red hat. | The blue hat blew away.",
+    "The hall is forty feet long. | The hall is twenty feet wide.",
+    "The hall is forty feet long. | The hall is twelve metres long.",
+]
+
+
+@pytest.mark.parametrize(("kind", "story"), [(k, each) for k in ERRORS for each in ERRORS[k]])
+def test_the_error_is_reported_with_both_passages(expect, kind, story):
+    expect(kind, story)
+
+
+@pytest.mark.parametrize("story", SOUND)
+def test_what_agrees_or_is_explained_is_not_reported(reported, story):
+    assert reported(story) == []
