@@ -1,81 +1,109 @@
-"""Precision and recall of `storyeval check` on the continuity labels, and its rate on novels.
+"""What `storyeval check` finds among labelled errors, and how often it is wrong on unedited text.
 
-    python benchmarks/continuity.py [--parts tuning,held-out,novels] [-- CHECK ARGUMENTS]
+    python benchmarks/continuity.py CORPUS... --labels FILE    recall by kind, and decoys
+    python benchmarks/continuity.py CORPUS...                  false findings in unedited text
+    python benchmarks/continuity.py                            both, on the `longform` stories
 
-The labels are model-labelled. The offline rules were tuned on those in the data folder. Held out
-are those of continuity_labels.jsonl: offsets into 16 other stories, and the words of each edit.
-Arguments after `--` go to `check`, as in `-- --model MODEL`.
+Labels and verdicts are model-labelled. The rules were tuned on continuity_labels_tuning.jsonl and
+continuity_forms_labels.jsonl, and not on continuity_labels.jsonl. A line of a verdict file,
+continuity_verdicts_*.jsonl, has `story_id`, `rule`, the spans `earlier` and `later`, and a
+`verdict`: real, arguable or false. Arguments after `--` go to `check`, as in `-- --model MODEL`.
 """
 
 import argparse
 import json
-from collections.abc import Collection
-from itertools import pairwise
+import sys
+from collections import Counter, defaultdict
 from pathlib import Path
 
-from continuity_support import load_scorer, run_check, shown
+import continuity_scoring as scoring
+from continuity_support import run_check, shown, texts_of
 from support import data_folder
 
-from storyeval.continuity.findings import KINDS
-
-HELD_OUT = Path(__file__).with_name("continuity_labels.jsonl")
-BANDS = (0.0, 0.3, 0.5, 0.7, 0.85, 1.01)
+HERE = Path(__file__).parent
 
 
-def labelled(part: str, extra: list[str]) -> None:
-    scorer = load_scorer()
-    labels = HELD_OUT if part == "held-out" else data_folder() / "continuity/labels.jsonl"
-    stories = scorer.load(labels)
+def labelled(corpus: list[Path], labels: Path, show: str | None, extra: list[str]) -> None:
+    stories = scoring.load(labels, texts_of(corpus))
     document = run_check({name: text for name, (text, _) in stories.items()}, extra)
-
-    def rows(low: float, high: float, kinds: Collection[str] = KINDS) -> list[dict]:
-        return [
-            row | {"findings": [each for each in found if each["kind"] in kinds]}
-            for row in document["stories"]
-            if (found := shown(row, low, high)) is not None
-        ]
-
-    def cell(low: float, high: float, kinds: Collection[str]) -> str:
-        chosen = rows(low, high, kinds)
-        count = sum(len(row["findings"]) for row in chosen)
-        precision = scorer.score(stories, {"stories": chosen}, None)["precision"]
-        return f"{precision:.2f} ({count})" if count else "-"
-
-    by_default = {"stories": rows(document["default_confidence"], BANDS[-1])}
-    print(f"\n{part}: {json.dumps(scorer.score(stories, by_default, None))}")
-    print("\nPrecision (findings) by kind and confidence")
-    print(f"{'':12}", *(f"{low:.2f} to {min(high, 1):.2f}" for low, high in pairwise(BANDS)))
-    for name, kinds in {**{kind: [kind] for kind in KINDS}, "all": KINDS}.items():
-        cells = [cell(low, high, kinds) for low, high in pairwise(BANDS)]
-        if set(cells) != {"-"}:
-            print(f"{name:12}", *(f"{each:>12}" for each in cells))
+    least = document["default_confidence"]
+    rows = [row | {"findings": shown(row, least)} for row in document["stories"]]
+    figures = scoring.score(stories, {"stories": rows}, show)
+    print(f"\n{labels.name}: {figures['stories']} stories, {figures['stories_unchecked']} unread")
+    print(f"recall of stated errors: {figures['recall_stated']}; of all: {figures['recall']}")
+    print(f"findings on no label: {figures['unmatched']}")
+    for title, key in (("found", "found"), ("stated errors found", "stated_by_kind")):
+        print(f"{title}:", *(f"  {name:18}{n}" for name, n in figures[key].items()), sep="\n")
 
 
-def novels(extra: list[str]) -> None:
-    document = run_check(sorted((data_folder() / "novels").glob("*.txt")), extra)
-    rows = [
-        (row["id"], row["words"], len(shown(row, document["default_confidence"])))
-        for row in document["stories"]
-        if row["findings"] is not None
-    ]
-    rows.append(("all", sum(row[1] for row in rows), sum(row[2] for row in rows)))
-    print(f"\n{'novel':50}{'words':>9}{'findings':>10}{'per 10,000':>12}")
-    for name, words, count in rows:
-        print(f"{name[:48]:50}{words:9,}{count:10}{count * 10_000 / words:12.2f}")
+def unedited(corpus: list[Path], verdict_files: list[Path], extra: list[str]) -> None:
+    verdicts = defaultdict(list)
+    for line in (line for path in verdict_files for line in scoring.read_lines(path)):
+        verdicts[line["story_id"]].append(line)
+    document = run_check(corpus, extra)
+    rows = [row for row in document["stories"] if row["findings"] is not None]
+    by_default, by_rule = Counter(), defaultdict(Counter)
+    for row in rows:
+        for finding in row["findings"]:
+            judged = verdict_on(finding, verdicts[row["id"]])
+            if judged:
+                by_rule[judged["rule"]][judged["verdict"]] += 1
+            else:
+                print_unjudged(row["id"], finding)
+            if finding["confidence"] >= document["default_confidence"]:
+                by_default[judged["verdict"] if judged else "with no verdict"] += 1
+    words = sum(row["words"] for row in rows)
+    print(f"\nunedited: {len(rows)} of {len(document['stories'])} stories read, {words:,} words")
+    print_rates(by_default, words)
+    print("each rule's findings, at any confidence:")
+    for rule, counts in sorted(by_rule.items()):
+        print(f"  {rule:24}{counts['real']} real of {counts.total()}")
+
+
+def verdict_on(finding: dict, verdicts: list[dict]) -> dict | None:
+    spans = [(each["start"], each["end"]) for each in finding["evidence"]]
+    for verdict in verdicts:
+        if all(map(scoring.overlap, spans, (verdict["earlier"], verdict["later"]))):
+            return verdict
+    return None
+
+
+def print_unjudged(story: str, finding: dict) -> None:
+    """The message and quotes to read, and the start of a line for a verdict file."""
+    spans = ([each["start"], each["end"]] for each in finding["evidence"])
+    line = {"story_id": story, **dict(zip(("earlier", "later"), spans, strict=False))}
+    print(f"\nNo verdict ({finding['kind']}, {finding['confidence']}): {finding['message']}")
+    print(*(f"  {each['quote']!r}" for each in finding["evidence"]), json.dumps(line), sep="\n")
+
+
+def print_rates(counts: Counter, words: int) -> None:
+    """A finding that is arguable or has no verdict never counts as real."""
+    total = counts.total()
+    print(f"findings shown by default: {total}", *(f"{n} {v}" for v, n in counts.items()), sep="; ")
+    if words:
+        least, most = (n * 10_000 / words for n in (counts["false"], total - counts["real"]))
+        print(f"false findings per 10,000 words: {least:.3f}; with all but the real: {most:.3f}")
+    if total:
+        print(f"share that is real: {counts['real'] / total:.2f} ({counts['real']} of {total})")
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--parts", default="tuning,held-out,novels")
-    parser.add_argument("extra", nargs="*", metavar="CHECK ARGUMENTS")
-    arguments = parser.parse_args()
-    for part in arguments.parts.split(","):
-        if part == "novels":
-            novels(arguments.extra)
-        elif part in ("tuning", "held-out"):
-            labelled(part, arguments.extra)
-        else:
-            parser.error(f"there is no part named {part!r}")
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("corpus", nargs="*", type=Path)
+    parser.add_argument("--labels", type=Path)
+    parser.add_argument("--verdicts", type=Path, action="append", default=[], help="a further file")
+    parser.add_argument("--show", choices=["missed", "unmatched"], help="list these, with --labels")
+    cut = sys.argv.index("--") if "--" in sys.argv else len(sys.argv)
+    arguments, extra = parser.parse_args(sys.argv[1:cut]), sys.argv[cut + 1 :]
+    corpus = arguments.corpus or [data_folder() / "longform" / "stories.jsonl"]
+    if arguments.labels or not arguments.corpus:
+        labels = arguments.labels or HERE / "continuity_labels.jsonl"
+        labelled(corpus, labels, arguments.show, extra)
+    if not arguments.labels:
+        verdicts = [*arguments.verdicts, *sorted(HERE.glob("continuity_verdicts_*.jsonl"))]
+        unedited(corpus, verdicts, extra)
 
 
 if __name__ == "__main__":

@@ -6,17 +6,12 @@ import sys
 import tempfile
 from pathlib import Path
 
-from support import data_folder
+import storyeval
+from storyeval.continuity import linter, llm
 
-from storyeval.continuity import llm, offline
 
-
-def load_scorer():
-    """The scoring script that comes with the labels."""
-    sys.path.append(str(data_folder().parent / "tools"))
-    import score_continuity
-
-    return score_continuity
+def texts_of(corpus: list[Path]) -> dict[str, str]:
+    return {story.id: story.text for path in corpus for story in storyeval.load(path)}
 
 
 def run_check(stories: dict[str, str] | list[Path], extra: list[str]) -> dict:
@@ -27,7 +22,7 @@ def run_check(stories: dict[str, str] | list[Path], extra: list[str]) -> dict:
             paths = [Path(folder) / "stories.jsonl"]
             rows = (json.dumps({"id": name, "text": text}) + "\n" for name, text in stories.items())
             paths[0].write_text("".join(rows), encoding="utf-8")
-        options = ["--json", "--min-confidence", "0", "--jobs", "1", *extra]
+        options = ["--json", "--min-confidence", "0", *extra]
         command = [sys.executable, "-m", "storyeval", "check", *map(str, paths), *options]
         done = subprocess.run(command, stdout=subprocess.PIPE, check=False)
     if not done.stdout.strip():
@@ -35,12 +30,12 @@ def run_check(stories: dict[str, str] | list[Path], extra: list[str]) -> dict:
     document = json.loads(done.stdout)
     if document["pending"]:
         sys.exit(f"Waiting for {document['pending']} batch replies; run this again with them.")
-    tier = llm if any(word.startswith("--model") for word in extra) else offline
+    tier = llm if any(word.startswith("--model") for word in extra) else linter
     return document | {"default_confidence": tier.DEFAULT_CONFIDENCE}
 
 
-def shown(story: dict, low: float, high: float = 2.0) -> list[dict] | None:
-    """A story's findings in a band of confidence; None, as ever, if it was not read."""
+def shown(story: dict, least: float) -> list[dict] | None:
+    """A story's findings of at least this confidence; None, as ever, if it was not read."""
     if story["findings"] is None:
         return None
-    return [finding for finding in story["findings"] if low <= finding["confidence"] < high]
+    return [finding for finding in story["findings"] if finding["confidence"] >= least]
