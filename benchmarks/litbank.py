@@ -18,9 +18,9 @@ from pathlib import Path
 
 from support import data_folder
 
-from storyeval.continuity.offline.reader.coreference import FIRST_PERSON, SECOND_PERSON
-from storyeval.continuity.offline.reader.gender import PRONOUNS
-from storyeval.continuity.offline.reader.referents import find_referents
+from storyeval.continuity.extract.coreference import FIRST_PERSON, SECOND_PERSON
+from storyeval.continuity.extract.gender import PRONOUNS
+from storyeval.continuity.extract.referents import find_referents
 from storyeval.text import parsing
 
 CLOSES = re.compile(r"[,.;:!?)\]”’]+|n[’']t|[’'](?:s|d|m|ll|re|ve)", re.IGNORECASE)

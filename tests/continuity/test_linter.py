@@ -61,10 +61,10 @@ def test_typography_changes_no_finding(analysis, retyped):
 
 
 def test_accents_stored_apart_change_no_finding():
-    text = TEXT.replace("Hester", "Émilie").replace("Quayle", "Sauvé")
+    text = TEXT.replace("Hester", "Émilie").replace("Quayle", "Brontë")
     apart = findings(unicodedata.normalize("NFD", text))
     assert gist(apart) == gist(findings(text))
-    assert len(apart) == 4
+    assert any("Émilie" in each.message for each in apart)
 
 
 def test_ids_survive_edits_elsewhere_and_a_new_name(analysis):

@@ -10,7 +10,7 @@ ERRORS = [
     " [sixty].",
     "I was [thirty-two] and broke. | I was [forty-five] years old.",
     "Hester was [sixteen]. | Hester came in. [Nineteen] years old.",
-    "INT. SHOP - DAY / HESTER ORR ([34]) smiles. / HESTER\nGo home. / TOM\nNo. / "
+    "INT. SHOP - DAY / HESTER ORR ([34]) smiles. / HESTER\nI am going home. / TOM\nYou are not. / "
     "HESTER\nNow. / TOM\nAll right. | Hester is [fifty].",
 ]
 SOUND = [

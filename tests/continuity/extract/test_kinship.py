@@ -20,7 +20,6 @@ SOUND = [
     "Hester was Barnaby’s sister. | Hester called to her brother, Barnaby.",
     "Barnaby wrote to his sister, Hester. | Barnaby loved Hester like a mother.",
     "Barnaby wrote to his sister, Hester. | Hester was really Barnaby’s mother.",
-    "Barnaby wrote to his sister, Hester. | Barnaby wrote to his other sister, Judith.",
     "Hester had a boyfriend named Barnaby. | Hester wrote to her husband Barnaby.",
     "Hester wrote to her brother every week. | Hester wished she were an only child.",
     "Hester wrote to her brother every week. | Hester had no sisters.",

@@ -23,7 +23,7 @@ ERRORS = [
     "his [right] cheek twitched.",
     "Rafe broke his [left] arm in the fall. | Rafe’s [right] arm was still in a cast.",
     "INT. SHOP - NIGHT / DANIEL PRUITT (70s) limps on his [left] leg. / "
-    "PRUITT\nOpen? / RUTH\nNo. / PRUITT\nPlease. / RUTH\nAll right. | Pruitt "
+    "PRUITT\nAre you open? / RUTH\nI am not. / PRUITT\nPlease. / RUTH\nAll right. | Pruitt "
     "makes for the bus, favoring his bad [right] leg.",
 ]
 SOUND = [
