@@ -67,7 +67,8 @@ class Usage:
         return self.estimated_calls > 0
 
     def _serialize(self) -> dict[str, Any]:
-        keys = (*_COUNTS, "cost", "estimated", *_CACHE_COUNTS)
+        keys: tuple[str, ...] = (*_COUNTS, "cost", "estimated")
+        keys += _CACHE_COUNTS if self.cached_input_tokens or self.cache_write_tokens else ()
         return {key: getattr(self, key) for key in keys}
 
     @classmethod
