@@ -30,9 +30,12 @@ _MARKDOWN = re.compile(
     re.DOTALL,
 )
 _FOUNTAIN = re.compile(
-    r"\A(?i:title|credit|authors?|source|draft date|contact):[^\n]*\n(?:[^\n]*\S[^\S\n]*\n)*"
+    # A title page may open with any key, but so does FADE IN:, so it must hold a usual one.
+    r"\A\s*+(?:[\w ]{1,40}:[^\n]*\n(?:(?: {3}|\t)[^\n]*+\n)*+){0,20}?"
+    r"(?i:title|credit|authors?|written by|source|(?:draft )?date|contact|copyright|notes)"
+    r":[^\n]*(?:\n[^\S\n]*+\S[^\n]*+)*"
     r"|/\*(?:(?!/\*).)*?\*/|\[\[(?:(?!\[\[).)*?\]\]"  # the boneyard, and notes
-    r"|^=[^\n]*",  # a synopsis
+    r"|^[ \t]*+[=#][^\n]*",  # a synopsis or a section
     re.DOTALL | re.MULTILINE,
 )
 _SCENE_HEADING = re.compile(

@@ -173,8 +173,7 @@ class _Reader:
         else:
             for child in element:
                 self.read(child)
-            # A paragraph whose mark was deleted runs on into the next.
-            if tag == "p" and not _has(element, "pPr/rPr/del", "pPr/rPr/moveFrom"):
+            if tag == "p" and not _runs_on(element):
                 level = self.headings.level(element)
                 self.end_paragraph(level, self.headings.next_number(element) if level > 0 else "")
 
@@ -192,6 +191,13 @@ class _Reader:
             self._fields.append("")
         elif kind == "end" and self._fields:
             self._fields.pop()
+
+
+def _runs_on(paragraph: Element) -> bool:
+    """Whether its mark was deleted, or it is a drop cap, which Word saves as a paragraph."""
+    frame = _find(paragraph, "pPr/framePr")
+    is_drop_cap = frame is not None and _attribute(frame, "dropCap") in ("drop", "margin")
+    return is_drop_cap or _has(paragraph, "pPr/rPr/del", "pPr/rPr/moveFrom")
 
 
 def _is_skipped(tag: str, element: Element) -> bool:

@@ -93,8 +93,18 @@ def test_fountain(write):
     assert len(split_scenes(story)) == 2
 
 
-def test_a_fountain_title_page_may_open_with_the_draft_date(write):
-    [story] = load(write("s.fountain", "Draft date: 2 May\nTitle: Tide\n\nNora rows.\n"))
+@pytest.mark.parametrize(
+    "aside",
+    [
+        "Draft date: 2 May\nTitle: Tide\n",
+        "\nSeries: Harbour\nEpisode:\n    Four\nTitle:\n\t_Tide_\nAgent: Nobody\n",
+        "Copyright: 2027\r\n",
+        "# Act One\n\n## The boat\n  = She lands.\n",
+    ],
+)
+def test_a_fountain_title_page_and_sections_are_not_script(write, aside):
+    assert "FADE IN:" in load(write("s.fountain", "FADE IN:\nA boat.\n"))[0].prose
+    [story] = load(write("s.fountain", f"{aside}\nNora rows.\n"))
     assert story.prose.split() == ["Nora", "rows."]
 
 

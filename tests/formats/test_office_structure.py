@@ -48,6 +48,12 @@ def mark(kind):
 
 BOX = f"<w:txbxContent>{paragraph(run('A sign.'))}</w:txbxContent>"
 WORD_BODIES = {
+    "drop cap": (
+        paragraph(run("R"), properties='<w:framePr w:dropCap="drop" w:lines="3"/>')
+        + paragraph(run("ain."), properties='<w:framePr w:dropCap="none"/>')
+        + paragraph(run("Sun.")),
+        "Rain.\n\nSun.",
+    ),
     "contents control": (
         '<w:sdt><w:sdtPr><w:docPartObj><w:docPartGallery w:val="Table of Contents"/></w:docPartObj>'
         f"</w:sdtPr><w:sdtContent>{paragraph(run('Inhalt'))}</w:sdtContent></w:sdt>"
