@@ -20,6 +20,7 @@ from storyeval.corpus.api import load
 from storyeval.corpus.collection import Corpus
 from storyeval.llm import CallOptions, open_session
 from storyeval.runs import folder
+from storyeval.text.encoder import weights_of
 
 log = logging.getLogger(__name__)
 
@@ -88,12 +89,12 @@ def analyse_authorship(
                     _readable(unknown), stories, spliced, folds[0], context.progress
                 )
 
+        encoder = options.encoder if names and any(m.name == "encoder" for m in methods) else None
         signature = Signature.of(
             "authorship",
             VERSION,
-            encoder=options.encoder
-            if names and any(m.name == "encoder" for m in methods)
-            else None,
+            encoder=encoder,
+            weights=encoder and weights_of(encoder),
             passage_words=options.passage_words,
             context_words=options.context_words,
             sample_prompts=options.sample_prompts,

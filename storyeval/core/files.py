@@ -1,6 +1,7 @@
 """Writing text, JSON and tables atomically: a reader never sees a partly written file."""
 
 import csv
+import hashlib
 import io
 import json
 import math
@@ -26,6 +27,11 @@ def cache_folder() -> Path:
     from platformdirs import user_cache_path
 
     return Path(os.environ.get("STORYEVAL_CACHE") or user_cache_path("storyeval"))
+
+
+def file_sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def write_text(path: Path, text: str) -> None:

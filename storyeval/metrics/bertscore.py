@@ -11,7 +11,7 @@ from storyeval.core import InputError, NotApplicable, option
 from storyeval.metrics.metric import Metric, Value
 from storyeval.metrics.options import ScoreOptions
 from storyeval.metrics.sample import Sample
-from storyeval.text.encoder import Encoder, load_encoder, supports_bfloat16
+from storyeval.text.encoder import Encoder, load_encoder, supports_bfloat16, weights_of
 from storyeval.text.typography import normalise_typography
 
 DEFAULT_MODEL = "roberta-large"
@@ -125,6 +125,7 @@ def bertscore_metric(model: str, options: ScoreOptions) -> Metric:
         needs=("reference",),
         settings={
             "model": model,
+            "weights": weights_of(model),
             "layers": scorer.layers or "default",
             "rescale": "yes" if scorer.rescale else "no",
             "idf": "no",

@@ -1,6 +1,5 @@
 """The run folder: a manifest, each stage's document, and plain tables."""
 
-import hashlib
 import json
 import shutil
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -14,7 +13,7 @@ from filelock import FileLock, Timeout
 from pydantic import AfterValidator, Field, ValidationError, computed_field, model_validator
 
 from storyeval.core import InputError, Story
-from storyeval.core.files import check_writable, write_json, write_table
+from storyeval.core.files import check_writable, file_sha256, write_json, write_table
 from storyeval.core.format_versions import RUN_FORMAT, check_format
 from storyeval.core.records import Notes, Record, codes_of, with_codes
 from storyeval.core.version import __version__
@@ -107,7 +106,7 @@ def describe_run(
     manifest = Manifest(
         stages={name: StageEntry(signature=d.get("signature")) for name, d in documents.items()},
         files=(),
-        inputs=tuple(InputFile(name=path.name, sha256=_sha256(path)) for path in inputs),
+        inputs=tuple(InputFile(name=path.name, sha256=file_sha256(path)) for path in inputs),
         **about,
     )
     return StoredRun(manifest, [story.to_dict() for story in stories], documents)
@@ -294,8 +293,3 @@ def _read(path: Path) -> list[Any]:
         return [json.loads(part) for part in parts]
     except (OSError, ValueError, RecursionError):
         raise damaged(path) from None
-
-
-def _sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

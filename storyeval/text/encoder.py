@@ -5,13 +5,17 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
 from storyeval.core import InputError
+from storyeval.core.files import file_sha256
+from storyeval.core.signature import digest
 
 # Some tokenizers declare no limit by giving an enormous one.
 _MAX_WINDOW_TOKENS = 100_000
 _DEFAULT_WINDOW_TOKENS = 512
+_MODEL_SUFFIXES = (".safetensors", ".bin", ".json", ".txt", ".model")
 
 
 class Encoder:
@@ -54,14 +58,40 @@ class Encoder:
             yield vectors, torch.tensor([each not in special for each in ids], device=self.device)
 
 
-_load_once = lru_cache(maxsize=2)(Encoder)
 _LOCK = threading.Lock()
 
 
 def load_encoder(name: str, layers: int | None = None, *, half: bool = False) -> Encoder:
     """Loaded once a process, however many threads ask. `half` computes in bfloat16."""
     with _LOCK:
-        return _load_once(name, layers, half)
+        return _load_once(name, layers, half, weights_of(name))
+
+
+@lru_cache(maxsize=2)
+def _load_once(name: str, layers: int | None, half: bool, weights: str | None) -> Encoder:
+    """`weights` is only part of the key."""
+    return Encoder(name, layers, half)
+
+
+def weights_of(name: str) -> str | None:
+    """A hash of the model in a folder, since training keeps the name. None for a hub's model."""
+    if not Path(name).is_dir():
+        return None
+    files = (path for path in sorted(Path(name).iterdir()) if path.suffix in _MODEL_SUFFIXES)
+    stamped = ((path.resolve(), path.stat()) for path in files if path.is_file())
+    return digest(
+        [
+            _hash_file(path, stat.st_size, stat.st_ctime_ns, stat.st_mtime_ns)
+            for path, stat in stamped
+        ],
+        8,
+    )
+
+
+@lru_cache
+def _hash_file(path: Path, *stamps: int) -> str:
+    """Read again only when the `stamps` change."""
+    return file_sha256(path)
 
 
 def supports_bfloat16() -> bool:

@@ -86,3 +86,17 @@ def test_bad_settings_are_named(tmp_path):
         bertscores([(PLAIN, REFERENCE)], bertscore_layers=7)
     with pytest.raises(InputError, match="bertscore_layers must be 1 or more"):
         bertscores([(PLAIN, REFERENCE)], bertscore_layers=0)
+
+
+def test_new_weights_in_a_folder_are_scored_afresh(tmp_path):
+    import torch
+    from transformers import AutoTokenizer, BertConfig, BertModel
+
+    folder, scores = tmp_path / "encoder", []
+    AutoTokenizer.from_pretrained(SMALL_ENCODER).save_pretrained(folder)
+    config = BertConfig(hidden_size=8, num_hidden_layers=1, num_attention_heads=1)
+    for seed in (0, 1, 0):
+        torch.manual_seed(seed)
+        BertModel(config).save_pretrained(folder)
+        scores += bertscores([(PLAIN, REFERENCE)], str(folder), cache=tmp_path / "cache")
+    assert scores[0] == scores[2] != scores[1]
