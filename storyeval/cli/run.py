@@ -84,6 +84,7 @@ _ranking_options = bundle(
     metavar="STAGE",
     help="Leave out score, check, judge, rank, validate or report.",
 )
+@labels.lower_is_better_option
 @scoring_options
 @checking_options("check-")
 @judging_options
@@ -99,6 +100,7 @@ def command(
     judge: tuple[str, ...],
     human: list[Path] | None,
     skip: tuple[str, ...],
+    lower_is_better: tuple[str, ...],
     scoring: ScoreOptions,
     checking: RunCheckFlags,
     judging: JudgeOptions,
@@ -118,6 +120,7 @@ def command(
         panel=judge or None,
         human=human,
         skip=skip,
+        lower_is_better=lower_is_better,
         score=scoring,
         check=checking.options(),
         judge=judging,

@@ -144,6 +144,9 @@ def _build_result(run: PanelRun, options: JudgeOptions, notes: Sequence[Note]) -
     for table in (rows.ratings, rows.votes, failed.ratings, failed.votes):
         for row in table:
             row["signature"] = signatures[row["rater"]]
+    for rating in (*rows.ratings, *failed.ratings):
+        if rating["criterion"] in rubric.lower_criteria:
+            rating["better"] = "lower"
     orders = order_effects(rows.votes) if rubric.kind == "pairwise" else []
     return JudgeResult(
         signature=run.signature(run.panel.judges, settings),

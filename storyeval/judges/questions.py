@@ -4,17 +4,19 @@ import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
+from typing import Any
 
 from storyeval.core.files import to_json
 from storyeval.core.resources import packaged_toml
 from storyeval.judges.passages import JudgedPassage, Subject, aligned_passages
 from storyeval.judges.rubric import Criterion, Rubric
-from storyeval.llm import Form, fenced, fill
+from storyeval.llm import Form, fenced, fill, object_schema
 
 LABELS = ("A", "B", "C")
 MAX_CRITICISMS = 100
 
 _MAX_ANSWERS_LISTED = 3
+_MAX_SCORES_IN_SCHEMA = 21
 _TOKENS_PER_ANSWER = 60
 _TOKENS_PER_EDITOR_REPLY = 800
 
@@ -79,6 +81,32 @@ class Question:
         stories = [part for label in self.labels for part in (f'"{label}": ', *answers, "}, ")]
         return ["{", *stories, '"winner": "', [*self.labels, "Same"], '"}']
 
+    def schema(self) -> dict[str, Any]:
+        """The shape that the prompt asks for, for servers that can enforce it."""
+        text = {"type": "string"}
+        if self.rubric.kind == "editor":
+            category = _one_of([each.name for each in self.criteria])
+            criticism = object_schema({"category": category, "comment": text, "quote": text})
+            return object_schema({"criticisms": {"type": "array", "items": criticism}})
+        texts = dict.fromkeys(self._text_fields, text)
+        is_number = self.answer_field == "score"
+        verdicts = object_schema(
+            {
+                each.name: object_schema(
+                    texts | {self.answer_field: _one_of(self.rubric.answers(each), is_number)}
+                )
+                for each in self.criteria
+            }
+        )
+        if not self.is_side_by_side:
+            return verdicts
+        winner = _one_of([*self.labels, "Same"])
+        return object_schema(dict.fromkeys(self.labels, verdicts) | {"winner": winner})
+
+    @property
+    def _text_fields(self) -> tuple[str, ...]:
+        return ("reason", "quote") if self.rubric.quotes else ("reason",)
+
     def _context(self) -> Iterator[str]:
         story = self.passages[0].story
         prompt = next(filter(None, (passage.story.prompt for passage in self.passages)), None)
@@ -117,7 +145,7 @@ class Question:
             blank = f"<{either(answers)}>"
         else:
             blank = fill(wording()["range"], low=answers[0], high=answers[-1])
-        texts = ("reason", "quote") if self.rubric.quotes else ("reason",)
+        texts = self._text_fields
         fields = [*(f'"{n}": "{wording()[n]}"' for n in texts), f'"{self.answer_field}": {blank}']
         return f"{_json(criterion.name)}: {{{', '.join(fields)}}}"
 
@@ -138,6 +166,14 @@ def build_questions(
 
 def either(options: Sequence[str]) -> str:
     return " or ".join(filter(None, [", ".join(options[:-1]), options[-1]]))
+
+
+def _one_of(answers: Sequence[str], is_number: bool = False) -> dict[str, Any]:
+    if not is_number:
+        return {"type": "string", "enum": list(answers)}
+    # Servers limit how many values a schema may list.
+    values = {"enum": list(map(int, answers))} if len(answers) <= _MAX_SCORES_IN_SCHEMA else {}
+    return {"type": "integer", **values}
 
 
 def _json(text: str) -> str:

@@ -15,7 +15,7 @@ from storyeval.core.records import NotedRecord, Record, Result
 from storyeval.judges.pairwise import pair_outcomes
 from storyeval.judges.rows import CriticismRow, FailureRow, JudgeRows, RatingRow, VoteRow
 from storyeval.judges.rubric import Rubric, RubricKind
-from storyeval.judges.summary import OrderEffect, SystemMeanRow
+from storyeval.judges.summary import OrderEffect, SystemMeanRow, lower_is_better
 from storyeval.llm import Usage
 
 if TYPE_CHECKING:
@@ -41,12 +41,15 @@ class RubricSummary(Record):
     kind: RubricKind
     scale: tuple[int, int] | None
     criteria: tuple[str, ...]
+    lower: tuple[str, ...] = ()
+    """The criteria and composites on which a low score is better."""
 
     @classmethod
     def of(cls, rubric: Rubric) -> "RubricSummary":
         scale = (0, 1) if rubric.scale == "yes-no" else rubric.scale
         criteria = tuple(criterion.name for criterion in rubric.criteria)
-        return cls(name=rubric.name, kind=rubric.kind, scale=scale, criteria=criteria)
+        lower = lower_is_better(rubric)
+        return cls(name=rubric.name, kind=rubric.kind, scale=scale, criteria=criteria, lower=lower)
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,7 +57,7 @@ class StoryJudgment:
     story_id: str
     criterion: str
     value: float
-    """A rating, or 1, 0.5 or 0 for a pair won, tied or lost. Higher is better."""
+    """A rating, or 1, 0.5 or 0 for a pair won, tied or lost."""
     rival: str | None = None
     """The other system of a pair."""
     is_composite: bool = False

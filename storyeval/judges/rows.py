@@ -24,6 +24,8 @@ class Provenance(TypedDict, total=False):
     repeat: int
     failure: str
     """Only in a blank row: why it has no score or winner."""
+    served_model: str
+    """The model that replied, if the server named it."""
     signature: str
 
 
@@ -42,6 +44,7 @@ class RatingRow(Provenance):
     score: float
     """NaN only in a blank row, which is written as an empty cell."""
     words: int
+    better: NotRequired[Literal["lower"]]
     reason: NotRequired[str]
     method: NotRequired[Literal["stated", "weighted"]]
     evidence: NotRequired[list[QuoteLocation]]

@@ -14,6 +14,7 @@ from storyeval.judges.options import bundled_rubrics
 
 RubricKind = Literal["rating", "pairwise", "editor"]
 Level = Literal["story", "chapter", "sentence"]
+Better = Literal["higher", "lower"]
 NonEmptyText = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
 _MAX_SCALE_WIDTH = 1000
@@ -30,6 +31,8 @@ class Criterion(TomlModel):
     """The only scores allowed, where that is fewer than the scale has."""
     needs_prompt: bool = False
     """Whether to skip it for a story that has no prompt."""
+    better: Better | None = None
+    """Which end of the scale is good, where that differs from the rubric's `better`."""
 
 
 class Rubric(TomlModel):
@@ -42,6 +45,8 @@ class Rubric(TomlModel):
     criteria: tuple[Criterion, ...] = Field(min_length=1)
     scale: tuple[int, int] | Literal["yes-no"] | None = None
     """The lowest and the highest score. A rating rubric needs it, and other kinds take none."""
+    better: Better = "higher"
+    """Which end of the scale is good."""
     show_prompt: bool = True
     show_user_turns: bool = True
     show_columns: tuple[str, ...] = ()
@@ -78,6 +83,8 @@ class Rubric(TomlModel):
             raise ValueError("an average or total needs a name that no criterion or other one has")
         if self.kind != "rating" and (summaries or self.quotes):
             raise ValueError("averages, total and quotes are only for a rating rubric")
+        if self.kind != "rating" and self.lower_criteria:
+            raise ValueError("better: only ratings run either way. Ask which story is better")
         if self.template and not all(f"{{{n}}}" in self.template for n in ("stories", "format")):
             raise ValueError("template: it must hold {stories} and {format}")
         if (self.scale is None) == (self.kind == "rating"):
@@ -99,6 +106,31 @@ class Rubric(TomlModel):
     @property
     def levels(self) -> tuple[Level, ...]:
         return tuple(dict.fromkeys(criterion.level for criterion in self.criteria))
+
+    @property
+    def lower_criteria(self) -> tuple[str, ...]:
+        """The criteria on which a low score is better."""
+        return tuple(c.name for c in self.criteria if (c.better or self.better) == "lower")
+
+    @property
+    def composites(self) -> dict[str, tuple[str, ...]]:
+        """The criteria of each average, and of the total."""
+        everything = tuple(criterion.name for criterion in self.criteria)
+        return self.averages | ({self.total: everything} if self.total else {})
+
+    def upward(self, criterion: str, score: float) -> float:
+        """The score, mirrored on the scale if lower is better."""
+        ends = sum(self.scale) if isinstance(self.scale, tuple) else 1
+        return ends - score if criterion in self.lower_criteria else score
+
+    def with_lower(self, names: Sequence[str]) -> "Rubric":
+        """The rubric with `better = "lower"` on those of its criteria that are named."""
+        wanted = set(map(bare_name, names))
+        criteria = tuple(
+            each.model_copy(update={"better": "lower"}) if bare_name(each.name) in wanted else each
+            for each in self.criteria
+        )
+        return self.model_copy(update={"criteria": criteria})
 
     def criteria_for(self, stories: Sequence[Story]) -> list[Criterion]:
         """The criteria that can be asked about these stories."""

@@ -18,7 +18,7 @@ from storyeval.judges.tasks import JudgeTask
 from storyeval.llm import CallFailed, Model, Pending, Session, Stopped
 from storyeval.llm.model import DEFAULT_MAX_TOKENS, AskOptions
 
-VERSION = 1
+VERSION = 2
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -28,6 +28,8 @@ class _Assignment:
     task: JudgeTask
     judge: Model
     repeat: int
+    served: set[str] = field(default_factory=set)
+    """The models that replied, as the server names them."""
 
 
 _Call = tuple[_Assignment, Question]
@@ -136,12 +138,15 @@ class PanelRun:
         )
         if form := question.form():
             asking["form"] = form
+        if self.rubric.template is None:
+            asking["schema"] = question.schema()
         return asking
 
     def _ask(self, call: _Call) -> Any:
         assignment, question = call
         read = partial(assignment.task.read, question)
-        return assignment.judge.ask_parsed(question.prompt(), read, **self._ask_options(*call))
+        judge = assignment.judge.traced(lambda request, reply: assignment.served.add(reply.model))
+        return judge.ask_parsed(question.prompt(), read, **self._ask_options(*call))
 
     def _record(self, prompt: str, answers: dict[_Assignment, list[Any]]) -> None:
         stops = [a for each in answers.values() for a in each if isinstance(a, Stopped)]
@@ -159,9 +164,15 @@ class PanelRun:
                 kept = task.salvage(replies) if len(replies) == len(given) else JudgeRows()
                 self._record_failure(assignment, failed[0], kept)
             elif not any(isinstance(each, Pending) for each in given):
-                _add_rows(self.rows, task.rows(given), assignment.judge, assignment.repeat)
+                self._add_verdicts(assignment, task.rows(given))
             elif not self.session.dry_run:
                 self._add_blank_rows(self.pending_rows, assignment, "its batch reply had not come")
+
+    def _add_verdicts(self, assignment: _Assignment, rows: JudgeRows) -> None:
+        _add_rows(self.rows, rows, assignment.judge, assignment.repeat)
+        if served := ", ".join(sorted(filter(None, assignment.served))):
+            for row in (*rows.ratings, *rows.votes):
+                row["served_model"] = served
 
     def _add_blank_rows(self, target: JudgeRows, assignment: _Assignment, reason: str) -> None:
         blank = blank_rows(self.rubric, assignment.task.subjects)
@@ -182,7 +193,7 @@ class PanelRun:
             reason = f"{assignment.judge.name}: {reason}"
         failure = self.add_failure(assignment.task.id, reason)
         failure |= {"rater": assignment.judge.name, "kind": failed.kind, "reply": failed.reply}
-        _add_rows(self.rows, kept, assignment.judge, assignment.repeat)
+        self._add_verdicts(assignment, kept)
         _add_rows(self.failed_rows, blank, assignment.judge, assignment.repeat, failure=reason)
 
 

@@ -7,7 +7,7 @@ from statistics import fmean
 
 from typing_extensions import TypedDict
 
-from storyeval.core import Note, counted
+from storyeval.core import Note, counted, listed
 from storyeval.core.formatting import percent
 from storyeval.judges.pairwise import pair_outcomes
 from storyeval.judges.rows import JudgeRows, RatingRow, VoteRow
@@ -63,17 +63,21 @@ def system_means(rubric: Rubric, rows: JudgeRows, failed_rows: JudgeRows) -> lis
 
 
 def composite_scores(rubric: Rubric, ratings: Sequence[RatingRow]) -> Iterator[RatingRow]:
-    """The rubric's averages and total, for each story that has all their criteria."""
+    """The rubric's averages and total, for each story that has all their criteria.
+
+    Where a composite's criteria run both ways, those on which lower is better are mirrored.
+    """
     sheets: dict[tuple[str, str, int], dict[str, RatingRow]] = defaultdict(dict)
     for row in ratings:
         sheets[row["story_id"], row["rater"], row["repeat"]][row["criterion"]] = row
-    everything = tuple(criterion.name for criterion in rubric.criteria)
-    groups = rubric.averages | ({rubric.total: everything} if rubric.total else {})
+    lower = lower_is_better(rubric)
     for sheet in sheets.values():
-        for name, criteria in groups.items():
+        for name, criteria in rubric.composites.items():
             if criteria and set(criteria) <= sheet.keys():
                 row, scores = sheet[criteria[0]], [sheet[each]["score"] for each in criteria]
-                yield {
+                if name not in lower:
+                    scores = list(map(rubric.upward, criteria, scores))
+                composite: RatingRow = {
                     "story_id": row["story_id"],
                     "system": row["system"],
                     "prompt_id": row["prompt_id"],
@@ -84,6 +88,15 @@ def composite_scores(rubric: Rubric, ratings: Sequence[RatingRow]) -> Iterator[R
                     "criterion": name,
                     "score": sum(scores) if name == rubric.total else fmean(scores),
                 }
+                if name in lower:
+                    composite["better"] = "lower"
+                yield composite
+
+
+def lower_is_better(rubric: Rubric) -> tuple[str, ...]:
+    """The criteria on which a low score is better, and the composites of those alone."""
+    lower = rubric.lower_criteria
+    return *lower, *(n for n, parts in rubric.composites.items() if parts and {*parts} <= {*lower})
 
 
 def order_effects(votes: Sequence[VoteRow]) -> list[OrderEffect]:
@@ -126,6 +139,8 @@ def score_notes(rubric: Rubric, ratings: Sequence[RatingRow], *, weighted: bool)
         yield Note.info(
             "quotes_not_found", f"Dropped {counted(invented, 'quote')} not found in the stories."
         )
+    if lower := lower_is_better(rubric):
+        yield Note.info("lower_is_better", f"Lower is better on {listed(lower)}.")
     if rubric.kind == "editor":
         yield Note.info(
             "criticism_rate",

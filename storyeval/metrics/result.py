@@ -225,6 +225,7 @@ def as_ratings(result: ScoreResult) -> list[dict[str, Any]]:
                     "kind": "metric",
                     "words": story.values.get("words"),
                     "signature": metric.signature,
+                    "better": metric.better,
                 }
                 rows.append(row | ({"failure": reason} if reason else {}))
     return rows

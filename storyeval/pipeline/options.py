@@ -16,6 +16,7 @@ from storyeval.judges.options import JudgeOptions
 from storyeval.judges.panel import PanelLike
 from storyeval.judges.rubric import RubricLike
 from storyeval.labels.prepare import Labels, as_sources
+from storyeval.labels.select import as_names
 from storyeval.llm import ModelLike
 from storyeval.metrics.options import ScoreOptions
 from storyeval.ranking.options import RankOptions
@@ -37,6 +38,8 @@ class RunOptions:
     """The judge, or several."""
     human: Labels | None = None
     skip: tuple[str, ...] = ()
+    lower_is_better: tuple[str, ...] = ()
+    """Criteria and metrics on which less is better, in whichever tables have them."""
     score: ScoreOptions = field(default_factory=ScoreOptions)
     check: CheckOptions = field(default_factory=CheckOptions)
     judge: JudgeOptions = field(default_factory=JudgeOptions)
@@ -68,6 +71,7 @@ class RunOptions:
         check_model: ModelLike | None = None,
         human: Labels | None = None,
         skip: str | Iterable[str] = (),
+        lower_is_better: Iterable[str] = (),
         options: Mapping[str, Mapping[str, Any]] | None = None,
     ) -> Self:
         """From the keywords of `storyeval.run`."""
@@ -89,6 +93,7 @@ class RunOptions:
             panel=judge,
             human=human,
             skip=(skip,) if isinstance(skip, str) else tuple(skip),
+            lower_is_better=tuple(as_names(lower_is_better)),
             check=check,
             since=since,
             auto_total="total" not in given["rank"],

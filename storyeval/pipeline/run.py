@@ -77,6 +77,7 @@ def run(
     check_model: ModelLike | None = None,
     human: Labels | None = None,
     skip: str | Iterable[str] = (),
+    lower_is_better: Iterable[str] = (),
     options: Mapping[str, Mapping[str, Any]] | None = None,
     encoding: str | None = None,
     seed: int = 0,
@@ -95,6 +96,7 @@ def run(
         check_model: A model to look for continuity errors. With none, the check is offline.
         human: People's labels, as `validate` takes them, to rank by and validate against.
         skip: Stages to leave out: score, check, judge, rank, validate or report.
+        lower_is_better: Criteria or metrics on which less is better.
         options: Further keywords for each stage's function, as in
             `{"score": {"metrics": ["words"]}}`. The `columns` and `scale` under `validate`
             describe `human` for ranking too.
@@ -109,7 +111,13 @@ def run(
         seed=seed, progress=progress, cache=calls.get("cache"), jobs=jobs, scheduler=scheduler
     )
     settings = RunOptions.from_keywords(
-        judge=judge, rubric=rubric, check_model=check_model, human=human, skip=skip, options=options
+        judge=judge,
+        rubric=rubric,
+        check_model=check_model,
+        human=human,
+        skip=skip,
+        lower_is_better=lower_is_better,
+        options=options,
     )
     with file_encoding(encoding):
         return run_corpus(load(corpus), Path(out).expanduser(), settings, context, calls)

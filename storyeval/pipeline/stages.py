@@ -8,17 +8,27 @@ from typing import TYPE_CHECKING, Any
 
 from storyeval.continuity.api import check_corpus
 from storyeval.continuity.drafts import read_earlier_check
-from storyeval.core import Context, Failure, InputError, LabelTable, option
+from storyeval.core import Context, Failure, InputError, LabelTable, listed, option
 from storyeval.core.files import without_folders
-from storyeval.core.formatting import duration
+from storyeval.core.formatting import bare_name, duration
+from storyeval.core.label_table import DEFAULT_CRITERION
 from storyeval.core.options import renaming_options
 from storyeval.core.records import Result
 from storyeval.corpus.api import load
 from storyeval.corpus.collection import Corpus
 from storyeval.judges.api import judge_corpus
+from storyeval.judges.planner import resolve_rubric
+from storyeval.judges.rubric import Rubric, load_rubric
+from storyeval.labels.direction import mark_lower, names_in
 from storyeval.labels.prepare import as_sources, load_label_tables
 from storyeval.labels.scales import parse_scale
-from storyeval.labels.select import as_names, check_names, systems_in, unlabelled_rows
+from storyeval.labels.select import (
+    as_names,
+    check_names,
+    resolve_names,
+    systems_in,
+    unlabelled_rows,
+)
 from storyeval.llm import Session
 from storyeval.metrics import timing
 from storyeval.metrics.api import load_models, metrics_for, score_corpus
@@ -48,6 +58,23 @@ class Stages:
         for excluded in (options.rank.exclude_systems, options.validate.exclude_systems):
             check_names(as_names(excluded), known, "system")
         self._metrics = metrics_for(corpus, options.score) if options.runs("score") else []
+        self._judging, self._lower = options.judge, options.lower_is_better
+        people = list(self.human.frame["criterion"].unique()) if self.human else []
+        criteria = [*people, *(metric.name for metric in self._metrics)]
+        if options.runs("judge"):
+            rubric = resolve_rubric(options.judge)
+            criteria += [each.name for each in rubric.criteria]
+            self._lower += rubric.lower_criteria
+            if options.lower_is_better and rubric.kind == "rating" and options.judge.rubric:
+                whole = load_rubric(options.judge.rubric).with_lower(options.lower_is_better)
+                self._judging = replace(options.judge, rubric=whole)
+            if options.runs("validate") and options.judge.pairs is None:
+                _warn_of_unshared_criteria(rubric, people)
+        resolve_names(set(criteria), options.lower_is_better, "criterion or metric")
+        self.human = self._directed(self.human)
+
+    def _directed(self, table: LabelTable | None) -> LabelTable | None:
+        return table and mark_lower([table], names_in(table, self._lower))[0]
 
     def run(self, session: Session, *, replays: bool = False) -> Results:
         """Model calls go first: they are the likeliest to be refused, and none is ever lost."""
@@ -60,7 +87,7 @@ class Stages:
         if options.panel and options.runs("judge"):
             with renaming_options(model="judge"):
                 judged = judge_corpus(
-                    corpus, options.panel, options.judge, context, session=session
+                    corpus, options.panel, self._judging, context, session=session
                 )
             results["judge"], verdicts = judged, next(iter(judged.tables), None)
         if options.runs("check") and (options.check.model or not session.dry_run):
@@ -74,7 +101,7 @@ class Stages:
         if options.runs("score"):
             results["score"] = scored = score_corpus(corpus, options.score, context)
             scores = next(iter(scored.tables), None) if options.runs("validate") else None
-        return results | self._run_on_labels(verdicts, scores)
+        return results | self._run_on_labels(self._directed(verdicts), self._directed(scores))
 
     def _run_on_labels(self, verdicts: LabelTable | None, scores: LabelTable | None) -> Results:
         options, human = self.options, self.human
@@ -163,6 +190,18 @@ def _read_human(sources: Sequence[Any], columns: Mapping[str, str] | None) -> La
         failures=tuple(Failure(shorten(f.id), f.stage, shorten(f.reason)) for f in table.failures),
         unlabelled=shorten_paths(unlabelled_rows(table)),
     )
+
+
+def _warn_of_unshared_criteria(rubric: Rubric, people: Sequence[str]) -> None:
+    """Before the judging is paid for. A lone criterion may stand for people's, as in `validate`."""
+    asked = [each.name for each in rubric.criteria]
+    is_general = len(asked) == 1 and (len(people) == 1 or asked == [DEFAULT_CRITERION])
+    if not (is_general or {*map(bare_name, asked)} & {*map(bare_name, people)}):
+        log.warning(
+            f"Warning: the judge will be asked about {listed(asked)}, and people about "
+            f"{listed(people)}, so it cannot be validated. To ask it the same, stop now and give "
+            f"{option('rubric')} a file with people's criteria."
+        )
 
 
 def _needs_total(table: LabelTable) -> bool:

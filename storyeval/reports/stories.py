@@ -193,13 +193,16 @@ def _columns(run: Run) -> Iterator[_ListColumn]:
 def _judge_column(judge: JudgeResult) -> _ListColumn:
     judgments = judge.story_judgments()
     overall = [each for each in judgments if each.criterion.casefold() == "overall"]
-    values = defaultdict(list)
+    values, ends = defaultdict(list), sum(judge.rubric.scale or ())
     for each in overall or [each for each in judgments if not each.is_composite]:
-        values[each.story_id].append(each.value)
+        is_lower = each.criterion in judge.rubric.lower
+        values[each.story_id].append(ends - each.value if is_lower else each.value)
     means = {name: fmean(own) for name, own in values.items()}
     scope = "overall" if overall else "over all criteria"
     if judge.kind == "votes":
         return _ListColumn("won", f"Share of its pairs that it won, {scope}", means)
+    if judge.rubric.lower:
+        scope += ", mirrored where lower is better"
     return _ListColumn("rating", f"The judge's mean rating, {scope}", means)
 
 

@@ -45,7 +45,9 @@ def test_a_result_of_format_1_opens():
     path = Path(__file__).parents[1] / "fixtures" / "run-v1" / "judge.json"
     document = json.loads(path.read_text(encoding="utf-8"))
     stored = JudgeResult.model_validate(document)
-    assert stored.to_dict() == document | {"note_codes": []}
+    added = {"note_codes": [], "rubric": document["rubric"] | {"lower": []}}
+    added["usage"] = stored.to_dict()["usage"] | document["usage"]
+    assert stored.to_dict() == document | added
     assert stored.means["coherence"]["hasty"]["mean"] == 3.6
     assert len(stored.tables[0].frame) == len(stored.story_judgments()) == len(document["ratings"])
 

@@ -158,7 +158,7 @@ def test_an_unfinished_comparison_does_not_replace_a_finished_one(tmp_path):
     before = {path.name: path.read_bytes() for path in tmp_path.iterdir()}
     result = compare(PROMPTS, tmp_path, model=Troupe(), max_calls=1, **options)
     assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == before
-    assert result.folder is None
+    assert result.folder.suffix == ".partial"
     assert result.to_dict()["failures"]
 
 

@@ -122,8 +122,10 @@ def test_peoples_sheets_are_read_as_rank_and_validate_read_them(cli, write, tmp_
     stars = {"careful": 5, "hasty": 3, "looping": 1}
     rows = [{"id": s.id, "system": s.system, "Stars": stars[s.system]} for s in stories]
     rows[0]["Stars"] = 55
-    rows.append({"id": "elsewhere", "system": "absent", "Stars": 2})
-    sheets = [write(f"{rater}/labels.jsonl", rows) for rater in ("first", "second")]
+    sheets = [
+        write(f"{rater}/labels.jsonl", [*rows, {"id": "elsewhere", "system": "absent", "Stars": n}])
+        for n, rater in enumerate(("first", "second"), start=1)
+    ]
     arguments = ["--human", sheets[0], "--human", sheets[1], "--column", "score=Stars"]
     arguments += ["--scale", "1-5", "--exclude-system", "absent", "--resamples", "100"]
     out = tmp_path / "run"
@@ -198,8 +200,8 @@ def test_a_run_in_the_folder_of_its_stories_is_not_read_as_stories(write, tmp_pa
 def test_sheets_with_blanks_and_unlike_headers_read_back_the_same(write, tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
     ids = [story.id for story in storyeval.load(STORIES)]
-    for name, header in (("a", "Stars"), ("b", "score")):
-        write(f"{name}.jsonl", [{"id": i, header: n % 6 or None} for n, i in enumerate(ids)])
+    for name, header, start in (("a", "Stars", 0), ("b", "score", 1)):
+        write(f"{name}.jsonl", [{"id": i, header: n % 6 or None} for n, i in enumerate(ids, start)])
     out, sheets = tmp_path / "run", ["~/a.jsonl", "~/b.jsonl"]
     options = {"validate": {"columns": {"score": "Stars"}}, "rank": {"resamples": 0}}
     skip = ["score", "check", "validate"]

@@ -49,7 +49,7 @@ def export(page, folder):
 
 def prefer_splendid(page):
     first = page.locator("article").first.inner_text()
-    page.keyboard.press("1" if "splendid" in first else "ArrowRight")
+    page.keyboard.press("1" if "splendid" in first else "2")
     return first
 
 
@@ -118,6 +118,36 @@ def test_a_browser_that_keeps_nothing_says_so_and_still_exports(page, corpus, tm
     page.keyboard.press("2")
     assert "not keeping your answers" in page.inner_text("#warning")
     assert pd.read_csv(export(page, tmp_path))["score"].tolist() == [2]
+
+
+@pytest.mark.parametrize("details", [(1, 2), (1, 1)], ids=["double click", "double tap"])
+def test_only_a_deliberate_answer_counts(page, corpus, tmp_path, details):
+    begin(page, annotate(corpus, tmp_path / "page.html", pairwise=True).page, "r1")
+    for key in ("ArrowLeft", "ArrowRight"):
+        page.keyboard.press(key)
+    assert page.inner_text("#count") == "0 answered"
+    clicks = """details => details.forEach(detail => document.querySelector("#questions button")
+        .dispatchEvent(new MouseEvent("click", {bubbles: true, detail})))"""
+    page.evaluate(clicks, list(details))
+    assert page.inner_text("#count") == "1 answered"
+    page.wait_for_timeout(600)
+    page.locator("#questions button").first.dblclick()
+    assert page.inner_text("#count") == "2 answered"
+
+
+def test_leaving_with_answers_that_were_not_downloaded_is_questioned(page, corpus, tmp_path):
+    asked = []
+    page.on("dialog", lambda dialog: (asked.append(dialog.type), dialog.accept()))
+    path = annotate(corpus, tmp_path / "page.html").page
+    begin(page, path, "r1")
+    page.keyboard.press("2")
+    assert page.inner_text("#unsaved") == "1 not downloaded"
+    begin(page, path, "r1")
+    page.keyboard.press("3")
+    export(page, tmp_path)
+    assert page.inner_text("#unsaved") == ""
+    page.reload()
+    assert asked == ["beforeunload"]
 
 
 def test_the_sample_is_even_over_systems_and_leaves_out_empty_stories(corpus, tmp_path):

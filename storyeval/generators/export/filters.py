@@ -86,7 +86,11 @@ class StoryFilters:
         for row in result.ratings:
             rows[row["story_id"]].append(row)
         rated = [s for s in stories if {row["rater"] for row in rows[s.id]} == set(result.judges)]
-        poor = [s.id for s in rated if fmean(row["score"] for row in rows[s.id]) < min_score]
+        poor = [
+            story.id
+            for story in rated
+            if fmean(rubric.upward(r["criterion"], r["score"]) for r in rows[story.id]) < min_score
+        ]
         return self._without(rated, dict.fromkeys(poor, f"rated below {min_score:g}"))
 
     def _without(self, stories: Sequence[Story], reasons: Mapping[str, str]) -> list[Story]:

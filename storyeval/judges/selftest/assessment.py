@@ -40,7 +40,7 @@ def assess(judge: str, run: PanelRun, trials: Sequence[Trial], asked: int) -> Ju
         among = [d for d in perturbed if perturbation in (None, d.perturbation)]
         return share([(each, each.preferred == side) for each in among])
 
-    decisions = decide(trials, run.rows, judge)
+    decisions = decide(trials, run.rows, run.rubric, judge)
     perturbed = [each for each in decisions if each.perturbation != IDENTICAL]
     identical = [each for each in decisions if each.perturbation == IDENTICAL and each.positions]
     failures = [each["kind"] for each in run.failure_details if each.get("rater") == judge]

@@ -13,6 +13,7 @@ from storyeval.core.label_table import DEFAULT_CRITERION
 from storyeval.judges.pairwise import left_share
 from storyeval.judges.passages import JudgedPassage, Subject
 from storyeval.judges.rows import JudgeRows, RatingRow, VoteRow
+from storyeval.judges.rubric import Rubric
 from storyeval.judges.selftest.perturbations import PERTURBATIONS
 
 IDENTICAL = "identical"
@@ -60,7 +61,9 @@ def make_trials(story: Story, seed: int) -> Iterator[Trial]:
     yield Trial(IDENTICAL, original, version(f"{story.id} [{IDENTICAL}]", text))
 
 
-def decide(trials: Sequence[Trial], rows: JudgeRows, rater: str) -> list[TrialDecision]:
+def decide(
+    trials: Sequence[Trial], rows: JudgeRows, rubric: Rubric, rater: str
+) -> list[TrialDecision]:
     """Which text one judge preferred in each trial that it finished."""
     votes: dict[tuple[str, str], list[VoteRow]] = defaultdict(list)
     for vote in _deciding_rows(rows.votes, rater):
@@ -77,7 +80,10 @@ def decide(trials: Sequence[Trial], rows: JudgeRows, rater: str) -> list[TrialDe
             lead: float = positions[0] if positions[0] == -positions[1] else 0
             reason = first[0]["reason"]
         elif (intact := ratings[original]) and (perturbed := ratings[copy]):
-            means = [fmean(row["score"] for row in each) for each in (intact, perturbed)]
+            means = [
+                fmean(rubric.upward(row["criterion"], row["score"]) for row in each)
+                for each in (intact, perturbed)
+            ]
             lead, reason = means[0] - means[1], perturbed[0]["reason"]
         else:
             continue

@@ -9,6 +9,7 @@ from storyeval.continuity.result import CheckResult
 from storyeval.core import Signature
 from storyeval.corpus.collection import Corpus
 from storyeval.judges.result import JudgeResult
+from storyeval.labels.direction import is_lower
 from storyeval.labels.prepare import load_label_tables
 from storyeval.labels.scales import parse_scale, within_scale
 from storyeval.labels.select import is_metric
@@ -71,7 +72,8 @@ def _judge_measures(judge: JudgeResult) -> Iterator[Measure]:
     for each in judge.story_judgments():
         by_criterion[each.criterion].append((each.story_id, each.rival, each.value))
     for criterion, observations in by_criterion.items():
-        yield Measure(f"judge:{criterion}", "judge", "higher", judge.signature, observations)
+        better = "lower" if criterion in judge.rubric.lower else "higher"
+        yield Measure(f"judge:{criterion}", "judge", better, judge.signature, observations)
 
 
 def _contradictions(check: CheckResult) -> Measure:
@@ -130,4 +132,5 @@ def _human_measures(run: Run, folder: Path) -> Iterator[Measure]:
                 for side, rival in (("left", "right"), ("right", "left"))
                 if vote[side] != vote[rival] and (story := story_of(vote, f"{side}_id", side))
             ]
-        yield Measure(f"people:{criterion}", "rank_human", "higher", signature, found)
+        better = "lower" if is_lower(own).all() else "higher"
+        yield Measure(f"people:{criterion}", "rank_human", better, signature, found)

@@ -38,6 +38,7 @@ def annotate(
     files.refuse_overwrite(page, stories.files)
     pairwise = options.pairwise or pairs_from is not None
     criteria = options.criteria
+    lower: Sequence[str] = ()
     scale: str | tuple[float, float] | None = options.scale
     if pairwise and scale:
         raise InputError("Pairs are compared, not rated. Leave out --scale.")
@@ -45,6 +46,7 @@ def annotate(
         rubric = load_rubric(options.rubric)
         rubric = rubric.only(list(criteria)) if criteria else rubric
         criteria = {each.name: each.question for each in rubric.criteria}
+        lower = rubric.lower_criteria
         pairwise = pairwise or rubric.kind == "pairwise"
         scale = scale or ("0-1" if rubric.scale == "yes-no" else rubric.scale)
     points = [] if pairwise else _scale_points(scale or "1-5")
@@ -65,7 +67,7 @@ def annotate(
             else "Every story is empty, so there is nothing to rate."
         )
     questions = _questions(criteria, points)
-    files.write_text(page, render(items, questions, points, context.seed))
+    files.write_text(page, render(items, questions, points, context.seed, lower))
     notes = []
     if len(items) < available:
         whole = counted(available, "pair" if pairwise else "story")

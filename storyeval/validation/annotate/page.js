@@ -5,13 +5,19 @@ const task = JSON.parse($("task").textContent);
 const pairwise = task.points.length === 0;
 const choices = pairwise
   ? [
-      { value: "left", label: "Story 1", keys: ["1", "arrowleft"], hint: "1" },
+      { value: "left", label: "Story 1", keys: ["1"], hint: "1" },
       { value: "tie", label: "Tie", keys: ["t"], hint: "T" },
-      { value: "right", label: "Story 2", keys: ["2", "arrowright"], hint: "2" },
+      { value: "right", label: "Story 2", keys: ["2"], hint: "2" },
     ]
   : task.points.map(ratingChoice);
 
+// The second half of a double click or tap comes sooner than this, and no reader does.
+const SETTLE_MS = 500;
+
 let rater, order, answers, position, active;
+let downloaded = {};
+let clickedAt = -Infinity;
+let settledAt = -Infinity;
 
 function ratingChoice(value) {
   if (task.points.join() === "0,1") {
@@ -51,7 +57,9 @@ function load(name) {
 
 function store(name, value) {
   try {
-    localStorage.setItem(storageKey(name), JSON.stringify(value));
+    const text = JSON.stringify(value);
+    localStorage.setItem(storageKey(name), text);
+    if (localStorage.getItem(storageKey(name)) !== text) throw new Error("not kept");
   } catch {
     $("warning").textContent = "This browser is not keeping your answers. Download them before you close the page.";
     $("warning").hidden = false;
@@ -63,6 +71,9 @@ function refresh() {
   const stored = load(`answers/${rater}`);
   answers = $("warning").hidden ? { ...answers, ...stored } : { ...stored, ...answers };
 }
+
+// A browser may drop what it stored without any sign, so only a download makes an answer safe.
+const countUnsaved = () => Object.keys(answers ?? {}).filter((key) => answers[key] !== downloaded[key]).length;
 
 const answerOf = (item, question) => answers[`${item.index}/${question}`];
 const firstOpen = (item) => task.questions.findIndex((_, q) => answerOf(item, q) === undefined);
@@ -81,6 +92,7 @@ function start(event) {
   order = shuffled(items, random);
   store("rater", rater);
   refresh();
+  downloaded = load(`downloaded/${rater}`) ?? {};
   $("welcome").hidden = true;
   $("work").hidden = false;
   go(nextOpen(0));
@@ -95,6 +107,7 @@ function element(tag, text, attributes = {}) {
 
 function go(place) {
   position = Math.max(0, Math.min(place, order.length));
+  settledAt = clickedAt + SETTLE_MS;
   const item = order[position];
   $("reading").hidden = $("questions").hidden = !item;
   $("done").hidden = Boolean(item);
@@ -121,6 +134,7 @@ function draw() {
   const open = order.filter(isOpen).length;
   $("place").textContent = item ? `${pairwise ? "Pair" : "Story"} ${position + 1} of ${order.length}` : "End";
   $("count").textContent = `${order.length - open} answered`;
+  $("unsaved").textContent = countUnsaved() ? `${countUnsaved()} not downloaded` : "";
   Object.assign($("progress"), { max: order.length, value: order.length - open });
   $("back").disabled = position === 0;
   $("done-title").textContent = open ? `${open} still unanswered` : "All done. Thank you.";
@@ -178,10 +192,11 @@ function download() {
   refresh();
   const names = JSON.parse(atob(task.names));
   const rows = order.flatMap((item) =>
-    task.questions.flatMap(({ criterion }, q) => {
+    task.questions.flatMap(({ criterion, better }, q) => {
       const value = answerOf(item, q);
       const stories = item.stories.map((story) => names[story]);
-      return value === undefined ? [] : [{ ...rowOf(stories, value), rater, criterion, kind: "human" }];
+      const about = { rater, criterion, kind: "human", ...(better && { better }) };
+      return value === undefined ? [] : [{ ...rowOf(stories, value), ...about }];
     }),
   );
   if (!rows.length) return;
@@ -189,6 +204,17 @@ function download() {
   const file = new Blob(["\ufeff", lines.join("\r\n"), "\r\n"], { type: "text/csv" });
   const name = `${pairwise ? "votes" : "ratings"}-${rater.replace(/[^\p{L}\p{N}]+/gu, "-")}.csv`;
   element("a", "", { href: URL.createObjectURL(file), download: name }).click();
+  downloaded = { ...answers };
+  store(`downloaded/${rater}`, downloaded);
+  draw();
+}
+
+// The second click of a pair would land on an item that nobody has read. Keys make clicks with no `detail`.
+function onClick(event) {
+  if (!event.detail) return;
+  const isAnswer = $("questions").contains(event.target);
+  if (isAnswer && (event.detail > 1 || event.timeStamp < settledAt)) event.stopPropagation();
+  else clickedAt = event.timeStamp;
 }
 
 function onKey(event) {
@@ -203,7 +229,12 @@ function onKey(event) {
   action();
 }
 
-$("rater").value = load("rater") ?? "";
+// Chromium can lose a whole visit's storage if a local page reads it while loading.
+$("rater").addEventListener("pointerdown", () => ($("rater").value ||= load("rater") ?? ""), { once: true });
+addEventListener("beforeunload", (event) => {
+  if (countUnsaved()) event.preventDefault();
+});
+document.addEventListener("click", onClick, { capture: true });
 $("welcome").addEventListener("submit", start);
 $("back").addEventListener("click", () => go(position - 1));
 for (const id of ["skip", "resume"]) $(id).addEventListener("click", forward);

@@ -3,7 +3,7 @@
 import base64
 import hashlib
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from importlib import resources
 
 import jinja2
@@ -21,8 +21,12 @@ def render(
     questions: Mapping[str, str],
     points: Sequence[int],
     seed: int,
+    lower: Collection[str] = (),
 ) -> str:
-    """Each item is one story to rate on `points`, or two to compare."""
+    """Each item is one story to rate on `points`, or two to compare.
+
+    `lower` names the criteria on which a low score is better.
+    """
     # In the order of their hashes, so that a story's place in the file does not tell its system.
     stories = sorted({s.id: s for item in items for s in item}.values(), key=lambda s: digest(s.id))
     place = {story.id: index for index, story in enumerate(stories)}
@@ -31,7 +35,11 @@ def render(
         "version": FORMAT_VERSION,
         "seed": seed,
         "points": list(points),
-        "questions": [{"criterion": name, "text": text} for name, text in questions.items()],
+        "questions": [
+            {"criterion": name, "text": text}
+            | ({"better": "lower" if name in lower else "higher"} if lower else {})
+            for name, text in questions.items()
+        ],
         "stories": [{"prompt": s.prompt, "text": s.prose.strip()} for s in stories],
         "items": [sorted(place[story.id] for story in item) for item in items],
         # The export must name the systems; encoded, a search of the page does not turn them up.
@@ -46,6 +54,7 @@ def render(
     return page.render(
         task=task | {"id": digest(task)},
         pairwise=not points,
+        lower=lower,
         script=script,
         style=style,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
