@@ -52,10 +52,8 @@ role_option = click.option(
 words_option = click.option(
     "--words",
     type=click.IntRange(min=1),
-    default=DEFAULT_WORDS,
-    show_default=True,
     metavar="N",
-    help="The length to aim for.",
+    help=f"The length to aim for.  [default: what the prompt asks for, or {DEFAULT_WORDS}]",
 )
 
 

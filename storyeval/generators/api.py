@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
+from statistics import fmean
 from typing import Unpack
 
 from storyeval.core import Context, Note, Progress, silent
@@ -13,7 +14,8 @@ from storyeval.formats.decoding import file_encoding
 from storyeval.generators.attempt import Attempt, write_story
 from storyeval.generators.configs import SystemConfig, parse_systems
 from storyeval.generators.context import GenerationContext
-from storyeval.generators.options import DEFAULT_SYSTEM, DEFAULT_WORDS, GenerateOptions
+from storyeval.generators.lengths import target_lengths
+from storyeval.generators.options import DEFAULT_SYSTEM, GenerateOptions
 from storyeval.generators.output import check_out, prompt_files, save
 from storyeval.generators.result import GenerateResult, SystemSummary, notes_on_systems
 from storyeval.generators.revise import REVISER
@@ -27,7 +29,7 @@ def generate(
     *,
     model: ModelLike,
     systems: str | Iterable[str] = DEFAULT_SYSTEM,
-    words: int = DEFAULT_WORDS,
+    words: int | None = None,
     roles: Mapping[str, ModelLike] | None = None,
     revise: bool = False,
     columns: Mapping[str, str] | None = None,
@@ -45,7 +47,7 @@ def generate(
         prompts: A list of prompts, a text file with one a line, or a table with a prompt column.
         model: The model that writes: `provider:name`, a model file, a ModelSpec or a function.
         systems: Their names, each with any options, as in `storywriter:weave=off`.
-        words: The length to aim for.
+        words: The length to aim for. By default, what the prompt or its row asks for, or 1,000.
         roles: Models for particular agents, as in `{"critic": "openai:gpt-4.1"}`.
         revise: Rewrite the sentences in which the offline continuity check finds an error.
         columns: Which column of a table is which, as in `{"prompt": "Premise"}`.
@@ -76,9 +78,11 @@ def generate_stories(
     configs = parse_systems(options.systems, options.roles, revise=options.revise)
     if out is not None:
         check_out(out, prompt_files(prompts))
+    loaded = load_prompts(prompts, columns=columns)
     # By prompt, so that a budget that runs out leaves the systems with the same prompts done.
-    tasks = [(p, config) for p in load_prompts(prompts, columns=columns) for config in configs]
-    words, seed = options.words, context.seed
+    tasks = [(prompt, config) for prompt in loaded for config in configs]
+    (targets, on_lengths), seed = target_lengths(loaded, options.words), context.seed
+    words = next(iter(targets.values())) if len(set(targets.values())) == 1 else None
     with open_session(**calls) as session:
         models = {each.name: each.models(session, model, options.roles) for each in configs}
         signatures = {
@@ -88,7 +92,12 @@ def generate_stories(
         def work(task: tuple[WritingPrompt, SystemConfig]) -> Attempt:
             prompt, config = task
             story_context = GenerationContext(
-                prompt.text, words, session, models[config.name], seed=seed, columns=prompt.columns
+                prompt.text,
+                targets[prompt.id],
+                session,
+                models[config.name],
+                seed=seed,
+                columns=prompt.columns,
             )
             return write_story(config, prompt, story_context, signatures[config.name])
 
@@ -101,15 +110,16 @@ def generate_stories(
     )
     result = GenerateResult(
         model=models[configs[0].name][""].name,
-        words=words,
+        words=round(fmean(targets.values())),
         stories=tuple(each.summary() for each in attempts),
         summaries=summaries,
         usage=session.usage,
         dry_run=session.dry_run,
         notes=[
             *session.notes,
+            *on_lengths,
             *_notes_on_unused_roles(options.roles, attempts),
-            *notes_on_systems(summaries, attempts, words),
+            *notes_on_systems(summaries, attempts, targets),
         ],
         failures=tuple(failure for each in attempts for failure in each.failures),
         pending=session.pending,

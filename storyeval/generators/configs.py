@@ -13,8 +13,6 @@ from storyeval.generators.system import System, SystemOptions
 from storyeval.generators.templates import prompt_file
 from storyeval.llm import Model, ModelLike, Session
 
-_VERSION = 1
-
 
 @dataclass(frozen=True, slots=True)
 class SystemConfig:
@@ -43,17 +41,17 @@ class SystemConfig:
         own = {role: roles[given] for given in ordered if (role := self.match_role(given))}
         return {role: session.model(each) for role, each in {"": model, **own}.items()}
 
-    def signature(self, models: Mapping[str, Model], words: int, seed: int) -> Signature:
+    def signature(self, models: Mapping[str, Model], words: int | None, seed: int) -> Signature:
         files = ["common", *self.system.prompts, *["revise"] * self.options.revise]
         settings = {
             "model": models[""].name,
             "roles": ",".join(f"{r}={m.name}" for r, m in sorted(models.items()) if r) or None,
-            "words": words,
+            "words": words or "by-prompt",
             "seed": seed,
             "prompts": digest([prompt_file(name) for name in files], 8),
         }
         changed = self.options.model_dump(exclude_defaults=True)
-        return Signature.of(self.system.name, _VERSION, **(changed | settings))
+        return Signature.of(self.system.name, self.system.version, **(changed | settings))
 
 
 def parse_systems(

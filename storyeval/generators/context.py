@@ -11,7 +11,7 @@ from storyeval.core.signature import digest
 from storyeval.generators.manuscript import StoryFailed
 from storyeval.generators.replies import Shape, read_json, read_prose, reject_refusal
 from storyeval.generators.trace import Call, Event, TraceStep
-from storyeval.llm import CallFailed, Model, Reply, Request, Session, Usage, fenced
+from storyeval.llm import CallFailed, Model, Reply, Request, Session, Usage, fenced, schema_of
 from storyeval.llm.model import DEFAULT_MAX_TOKENS, AskOptions
 from storyeval.llm.retries import usage_of
 
@@ -112,6 +112,7 @@ class GenerationContext:
     def ask_json(
         self, role: str, prompt: str, shape: type[Shape], **settings: Unpack[AskOptions]
     ) -> Shape:
+        settings = AskOptions(schema=schema_of(shape)) | settings
         return self.ask_parsed(role, prompt, lambda text: read_json(text, shape), **settings)
 
     def write(self, role: str, prompt: str, words: int, **settings: Unpack[AskOptions]) -> str:

@@ -16,12 +16,13 @@ DEFAULT_WORDS = 1000
 @dataclass(frozen=True, kw_only=True)
 class GenerateOptions:
     systems: str | Iterable[str] = DEFAULT_SYSTEM
-    words: int = DEFAULT_WORDS
+    words: int | None = None
+    """By default what each prompt asks for, or else DEFAULT_WORDS."""
     roles: "Mapping[str, ModelLike]" = field(default_factory=dict)
     revise: bool = False
 
     def __post_init__(self) -> None:
-        if not isinstance(self.words, int) or self.words < 1:
+        if self.words is not None and (not isinstance(self.words, int) or self.words < 1):
             raise InputError(
                 f"{option('words')} must be a whole number of 1 or more, got {self.words!r}."
             )

@@ -1,7 +1,7 @@
 """What `generate` returns."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from statistics import fmean
 from typing import TYPE_CHECKING, Any
 
@@ -77,6 +77,7 @@ class GenerateResult(NotedRecord, Result):
 
     model: str
     words: int
+    """The length aimed for; the mean, if the prompts ask for different ones."""
     stories: tuple[AttemptSummary, ...]
     summaries: tuple[SystemSummary, ...] = Field(
         validation_alias="systems", serialization_alias="systems"
@@ -111,11 +112,13 @@ class GenerateResult(NotedRecord, Result):
 
 
 def notes_on_systems(
-    summaries: Sequence[SystemSummary], attempts: Sequence[Attempt], words: int
+    summaries: Sequence[SystemSummary], attempts: Sequence[Attempt], targets: Mapping[str, int]
 ) -> Iterator[Note]:
     """Notes on missed target lengths, forced goals and the effect of revision."""
     for summary in summaries:
         name = summary.system
+        asked = [targets[each.prompt.id] for each in attempts if each.story and each.system == name]
+        words = round(fmean(asked or [1]))
         if summary.words and not _MIN_LENGTH_RATIO <= summary.words / words <= _MAX_LENGTH_RATIO:
             text = f"{name} wrote {summary.words:,.0f} words a story, not {words:,}."
             yield Note.info("length_off_target", text)

@@ -42,6 +42,8 @@ class System:
     """The files in `prompts/` that it reads, without `.toml`. Its signature has their hash."""
     estimate: Callable[[int, Any], Workload] | None = None
     """From the target length and the options. Without it, a dry run counts only the first calls."""
+    version: int = 1
+    """For its signature. Raise it when anything but its prompts changes how it writes."""
 
     @property
     def default_options(self) -> dict[str, Any]:

@@ -45,20 +45,28 @@ UNKNOWN = Tally(0, finished=True)
 """For a file that does not say how complete it is."""
 
 
-def first_free(out: Path, is_free: Callable[[Path], bool], *, is_folder: bool = False) -> Path:
+def first_free(
+    out: Path, is_free: Callable[[Path], bool], *, is_folder: bool = False, prefix: str = ""
+) -> Path:
     """`out` if it may be written, and else the first place beside it that may."""
     if is_free(out):
         return out
     named = out if out.name not in ("", "..") else out.resolve()
     stem, suffix = (named.name, "") if is_folder else (named.stem, named.suffix)
-    places = (named.with_name(f"{stem}.partial{n if n > 1 else ''}{suffix}") for n in count(1))
+    places = (
+        named.with_name(f"{prefix}{stem}.partial{n if n > 1 else ''}{suffix}") for n in count(1)
+    )
     log.warning(f"{out} keeps its earlier run, since this one is less complete.")
     return next(filter(is_free, places))
 
 
-def destination(out: Path, made: Tally, read: Callable[[Path], Tally] = lambda _: UNKNOWN) -> Path:
+def destination(
+    out: Path, made: Tally, read: Callable[[Path], Tally] = lambda _: UNKNOWN, *, prefix: str = ""
+) -> Path:
     """The file to write `made` to. `read` tallies one that is already there."""
-    return first_free(out, lambda path: not path.is_file() or made.may_replace(read(path)))
+    return first_free(
+        out, lambda path: not path.is_file() or made.may_replace(read(path)), prefix=prefix
+    )
 
 
 def rows_in(path: Path, column: str) -> Sequence[Mapping[str, Any]] | None:

@@ -15,6 +15,7 @@ from storyeval.generators.registry import known_systems, register_generator
 from storyeval.llm import ModelSpec
 from storyeval.text.scenes import split_scenes
 from tests.generators.troupe import PROMPT, Troupe, parts, run
+from tests.support.loopback import Loopback
 from tests.support.scripted import Scripted, answer_batch
 
 ROOT = Path(__file__).parents[2]
@@ -328,3 +329,14 @@ def test_the_files_of_replaced_stories_go_and_the_users_own_stay(write, tmp_path
     notes = write("s.files/notes.txt", "Mine.")
     generate([PROMPT], **options)
     assert list(notes.parent.iterdir()) == [notes]
+
+
+@pytest.mark.parametrize(
+    ("system", "settings"),
+    [("ibsen:goals=4", {(0.6, 0.6), (0.6, None), (0.3, None)}), ("magnet", {(0.1, None)})],
+)
+def test_agents_are_sampled_as_in_their_authors_code(system, settings):
+    with Loopback(Troupe().answer) as server:
+        generate([PROMPT], model="vllm:m", systems=system, words=100, base_url=server.url)
+    sent = {(body["temperature"], body.get("frequency_penalty")) for body in server.bodies}
+    assert sent >= settings

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from storyeval import InputError
+from storyeval.cli import execute
 from storyeval.runs import folder
 from storyeval.runs.outputs import Tally, destination, tally_labels
 from tests.support.judging import fair_judge, graded_corpus
@@ -33,7 +34,7 @@ def answering(calls, script):
 
 
 @pytest.mark.parametrize("name", COMMANDS)
-def test_an_output_only_ever_gets_more_complete(cli, write, tmp_path, name):
+def test_an_output_only_ever_gets_more_complete(write, tmp_path, name):
     command, out = COMMANDS[name][0], tmp_path / COMMANDS[name][1]
     rows = [row | {"text": f"{row['text']} {PROSE}"} for row in graded_corpus(4)]
     arguments = command.format(stories=write("stories.jsonl", rows)).split()
@@ -41,14 +42,14 @@ def test_an_output_only_ever_gets_more_complete(cli, write, tmp_path, name):
 
     def run(calls):
         with Loopback(answering(calls, script)) as server:
-            served = ["--base-url", server.url, "--no-cache", "--concurrency", 1]
-            return cli(*arguments, *served, "--out", out).status, contents(out)
+            served = ["--base-url", server.url, "--no-cache", "--concurrency", "1", "--jobs", "1"]
+            return execute([*arguments, *served, "--out", str(out)]), contents(out)
 
     (_, two), (_, three) = run(2), run(3)
     assert two != three
     assert run(1) == (3, three)
-    partial = contents(out.with_name(f"out.partial{out.suffix}"))
-    assert any(partial.values())
+    (partial,) = tmp_path.glob(f"*out.partial{out.suffix}")
+    assert any(contents(partial).values())
     status, whole = run(1000)
     assert (status, whole != three) == (0, True)
     assert [run(calls) for calls in (3, 0)] == [(3, whole)] * 2

@@ -43,7 +43,14 @@ def export_backtranslation(
     stories = filters.with_prompts(corpus, dataset)
     with open_session(**calls) as session:
         teacher = session.model(options.model)
-        work = partial(back_translate, teacher=teacher, session=session, system=system, roles=roles)
+        work = partial(
+            back_translate,
+            teacher=teacher,
+            session=session,
+            system=system,
+            roles=roles,
+            seed=context.seed,
+        )
         outcomes = session.map(work, stories, stage=STAGE, progress=context.progress)
     dataset.failures += failures_of([story.id for story in stories], outcomes, STAGE)
     for story, outcome in zip(stories, outcomes, strict=True):

@@ -37,12 +37,19 @@ class _Openings(AgentReply):
 
 
 def back_translate(
-    story: Story, teacher: Model, session: Session, system: System, roles: Collection[str]
+    story: Story,
+    teacher: Model,
+    session: Session,
+    system: System,
+    roles: Collection[str],
+    seed: int,
 ) -> tuple[list[BacktranslationRow], list[str]]:
     """The rows for these roles of the system, and why any are missing."""
     planners = [name for name in PLANNERS if f"planner.{name}" in system.roles]
     text = story.prose.strip()
-    context = GenerationContext(story.prompt or "", rounded_length(text), session, {"": teacher})
+    context = GenerationContext(
+        story.prompt or "", rounded_length(text), session, {"": teacher}, seed=seed
+    )
     work = {name: partial(_ask_for_plan, context, text, name) for name in planners}
     if any(role.startswith("writer.") for role in roles):
         work["split"] = partial(_ask_for_sections, context, text)

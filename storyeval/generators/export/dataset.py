@@ -60,6 +60,7 @@ def _save(result: ExportResult, out: Path) -> None:
         earlier = path.read_bytes().splitlines()
         return Tally(len(earlier), finished=not lines.issuperset(earlier))
 
-    out = destination(out, Tally.of(result, len(rows)), tally)
+    # Hidden, since a trainer would read `train.partial.jsonl` as more of the training split.
+    out = destination(out, Tally.of(result, len(rows)), tally, prefix=".")
     write_table(out, rows)
     log.info("Wrote %s to %s.", counted(len(rows), "row"), out)

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from storyeval.core import InputError
-from storyeval.generators.options import DEFAULT_WORDS
 
 if TYPE_CHECKING:
     from storyeval.judges.panel import PanelLike
@@ -31,7 +30,7 @@ class PreferenceOptions:
     """By default, `model`."""
     system: str = "magnet"
     """It may have options, as in `magnet:steps=30`."""
-    words: int = DEFAULT_WORDS
+    words: int | None = None
     roles: "Mapping[str, ModelLike]" = field(default_factory=dict)
     columns: Mapping[str, str] | None = None
     out: Path | None = None

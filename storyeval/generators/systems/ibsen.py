@@ -21,6 +21,7 @@ from storyeval.generators.system import System, SystemOptions, Workload, setup_f
 from storyeval.generators.systems.recall import recall
 from storyeval.generators.templates import NOTHING, as_list, as_paragraphs, render
 from storyeval.llm import fenced
+from storyeval.llm.model import AskOptions
 
 _NARRATION = "Narration"
 
@@ -35,6 +36,15 @@ _MAX_DRAFT_LINES = 5
 _MAX_HISTORY_LINES = 16
 _LINES_KEPT = 8
 _TEMPERATURE = 0.6
+# `formerly` lets the replies that users stored under other settings go on answering.
+_SPEAKING: AskOptions = {
+    "temperature": _TEMPERATURE,
+    "parameters": {"frequency_penalty": 0.6},
+    "expected_tokens": _MAX_LINE_WORDS,
+    "formerly": [{"temperature": 1, "parameters": {}}],
+}
+_REMEMBERING: AskOptions = {"temperature": 0.3, "formerly": [{"temperature": 1}]}
+_CHECKING: AskOptions = {"temperature": _TEMPERATURE, "formerly": [{"temperature": 0}]}
 _CALLS_PER_GOAL = 18
 
 
@@ -189,7 +199,7 @@ class _Actor:
             instruction=render("ibsen.instruction", instruction=fenced("instruction", instruction)),
             words=_MAX_LINE_WORDS,
         )
-        reply = self._context.reply(self._role, prompt, expected_tokens=_MAX_LINE_WORDS).text
+        reply = self._context.reply(self._role, prompt, **_SPEAKING).text
         # A character may well say "I can't help you with that", but not line after line.
         if self._has_just_refused:
             reject_refusal(self._role, reply)
@@ -200,7 +210,7 @@ class _Actor:
 
     def remember(self, lines: list[Line]) -> None:
         prompt = render("ibsen.remember", **self._character_values(), lines=_script_prompt(lines))
-        memory = self._context.ask_json(self._role, prompt, _Memory)
+        memory = self._context.ask_json(self._role, prompt, _Memory, **_REMEMBERING)
         reaction = memory.reaction if self._options.monologue else ""
         self._memories.append(f"{memory.summary} {reaction}".strip())
         self._impressions |= memory.impressions
@@ -292,7 +302,7 @@ class _Director:
 
     def _is_reached(self, goal: str, lines: list[Line]) -> bool:
         prompt = render("ibsen.check", lines=_script_prompt(lines), goal=fenced("goal", goal))
-        return self._context.ask_json("checker", prompt, _Check, temperature=0).reached
+        return self._context.ask_json("checker", prompt, _Check, **_CHECKING).reached
 
     def _memorise(self, count: int) -> None:
         lines, self._history = self._history[:count], self._history[count:]
@@ -332,5 +342,6 @@ SYSTEMS = (
         IbsenOptions,
         ("ibsen",),
         _estimate,
+        version=2,
     ),
 )

@@ -20,5 +20,6 @@ SYSTEMS = (
         MagnetOptions,
         ("magnet",),
         _estimate,
+        version=2,
     ),
 )

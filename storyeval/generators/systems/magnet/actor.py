@@ -10,12 +10,14 @@ from storyeval.generators.replies import AgentReply, Text
 from storyeval.generators.systems.magnet.state import Character, StoryState
 from storyeval.generators.templates import as_list, render
 from storyeval.llm import CallFailed, fenced
+from storyeval.llm.model import AskOptions
 from storyeval.text.words import words
 
 _PARAGRAPHS_SEEN = 4
 _FACTS_SEEN = 5
 _TEMPERATURE = 0.2
 _SAMPLING_TEMPERATURE = 0.8
+_CRITICISING: AskOptions = {"temperature": 0.1, "formerly": [{"temperature": 0.2}]}
 _SAMPLING_ATTEMPTS = 6
 
 
@@ -103,7 +105,7 @@ def _criticise(state: StoryState, character: Character, proposal: Proposal) -> C
         action=fenced("action", proposal.action),
         criteria=render("magnet.criteria" if state.options.critic else "magnet.no-criteria"),
     )
-    return state.context.ask_json("critic", prompt, Criticism, temperature=_TEMPERATURE)
+    return state.context.ask_json("critic", prompt, Criticism, **_CRITICISING)
 
 
 def _choose_action(

@@ -12,6 +12,7 @@ from storyeval.generators.systems.magnet.actor import CharacterTurn, take_turn
 from storyeval.generators.systems.magnet.state import MagnetOptions, StoryState
 from storyeval.generators.templates import as_list, render
 from storyeval.llm import fenced
+from storyeval.llm.model import AskOptions
 from storyeval.text.words import count_words
 
 WORDS_PER_STEP = 80
@@ -20,6 +21,7 @@ _PARAGRAPHS_SEEN = 3
 _PARAGRAPHS_BEFORE_ENDING = 8
 _ENDING_WORDS = 100
 _TEMPERATURE = 0.35
+_SETTING_GOAL: AskOptions = {"temperature": 0.1, "formerly": [{"temperature": 0.35}]}
 _MAX_IDLE_STEPS = 3
 
 
@@ -131,7 +133,7 @@ def _change_goal(state: StoryState, why: str) -> None:
     domains = fenced("domains", as_list([state.goals[0], *state.domains]))
     reason = render(f"magnet.why.{why}", domains=domains)
     prompt = render("magnet.new-goal", **state.prompt_values(_PARAGRAPHS_SEEN), why=reason)
-    new = state.context.ask_json("narrator", prompt, _NewGoal, temperature=_TEMPERATURE)
+    new = state.context.ask_json("narrator", prompt, _NewGoal, **_SETTING_GOAL)
     state.context.log(f"goal {why}", turn=state.step, goal=new.goal, domain=new.domain)
     state.domains.append(new.domain)
     state.set_goal(new.goal)
