@@ -32,7 +32,7 @@ def _parse_roles(
         owner = value.partition("/")[0] + "/" if _names_a_system(value) else ""
         role, _, model = value.removeprefix(owner).partition("=")
         if not (role and model):
-            raise click.BadParameter(f"{value!r} should look like critic=openai:gpt-4.1.")
+            raise click.BadParameter(f"{value!r} should look like critic=PROVIDER:NAME.")
         roles[owner + role] = model
     return roles
 

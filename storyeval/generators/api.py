@@ -48,7 +48,7 @@ def generate(
         model: The model that writes: `provider:name`, a model file, a ModelSpec or a function.
         systems: Their names, each with any options, as in `storywriter:weave=off`.
         words: The length to aim for. By default, what the prompt or its row asks for, or 1,000.
-        roles: Models for particular agents, as in `{"critic": "openai:gpt-4.1"}`.
+        roles: Models for particular agents, as in `{"critic": "vllm:mine"}`.
         revise: Rewrite the sentences in which the offline continuity check finds an error.
         columns: Which column of a table is which, as in `{"prompt": "Premise"}`.
         out: A table to save the stories in. Their traces are saved beside it.

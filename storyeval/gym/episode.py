@@ -26,6 +26,7 @@ from storyeval.gym.templates import (
 )
 from storyeval.gym.world import EpisodeWorld, WorldBuilder
 from storyeval.llm import CallFailed, Message, Model, ModelLike, Session
+from storyeval.llm.spec import EXAMPLE_MODEL
 from storyeval.text.words import count_words
 
 VERSION = 1
@@ -38,7 +39,7 @@ _MAX_MOVES = 2
 def open_storytellers(session: Session, models: Sequence[ModelLike]) -> list[Model]:
     tellers = [session.model(model) for model in models]
     if not tellers:
-        raise InputError("No model was named. Add --models, such as --models openai:gpt-4.1.")
+        raise InputError(f"No model was named. Add --models, such as --models {EXAMPLE_MODEL}.")
     name, count = Counter(teller.name for teller in tellers).most_common(1)[0]
     if count > 1:
         raise InputError(f"Two models are called {name!r}. Give each a name in a model file.")

@@ -14,7 +14,7 @@ from storyeval.core import InputError, Note, option
 from storyeval.formats.toml_files import TomlModel, read_toml, validated
 from storyeval.llm import Model, ModelLike, Session
 from storyeval.llm.backends.local import FILLED_FORM
-from storyeval.llm.spec import as_spec, is_model_file, spec_from
+from storyeval.llm.spec import EXAMPLE_MODEL, as_spec, is_model_file, spec_from
 
 PanelLike = ModelLike | Sequence[ModelLike]
 
@@ -61,9 +61,7 @@ def open_panel(
         else:
             members.append(each)
     if not members:
-        raise InputError(
-            f"No judge was named. Name one, as in {option('model', 'openai:gpt-4.1')}."
-        )
+        raise InputError(f"No judge was named. Name one, as in {option('model', EXAMPLE_MODEL)}.")
     if temperature is not None:
         members = [
             each if callable(each) else replace(as_spec(each), temperature=temperature)

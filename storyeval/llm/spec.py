@@ -26,6 +26,9 @@ from storyeval.llm.providers import PROVIDERS
 SMALL_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 """What `local` alone stands for."""
 
+EXAMPLE_MODEL = "openai:gpt-6.2-sol"
+"""For hints. Providers retire their models, so the code names one only here."""
+
 _ALIASES = {"llama.cpp": "llamacpp", "llama-cpp": "llamacpp", "google": "gemini"}
 _RESERVED_PARAMETERS = (
     "model",
@@ -89,7 +92,7 @@ class ModelSpec:
         if not (self.function or (self.provider in (*PROVIDERS, "local") and self.served_name)):
             shown = "A URL" if "://" in self.model else repr(self.model)
             raise InputError(
-                f"{shown} names no model. Write provider:name, such as openai:gpt-4.1, with one "
+                f"{shown} names no model. Write provider:name, such as {EXAMPLE_MODEL}, with one "
                 f"of {', '.join(PROVIDERS)} or local; or give a judge file (.toml). With "
                 f"{option('base_url')}, write vllm:NAME for any OpenAI-compatible server."
             )
@@ -148,7 +151,7 @@ def spec_from(table: Mapping[str, Any], source: object) -> ModelSpec:
     if unknown := [key for key in table if key not in keys]:
         raise unknown_key(unknown[0], keys, source)
     if "model" not in table:
-        raise InputError(f'{source}: it names no model. Add one, as in model = "openai:gpt-4.1".')
+        raise InputError(f'{source}: it names no model. Add one, as in model = "{EXAMPLE_MODEL}".')
     try:
         return ModelSpec(**table)
     except InputError as error:
