@@ -25,18 +25,17 @@ _NUMBER = (
 _LENGTH = rf"(?<![\w,.])({_NUMBER})(?: ?(?:-|–|to|and) ?({_NUMBER}))?\+?[- ]?words?\b"
 _WORK = r"(?:story|stories|tale|novella|novelette|novel|chapter|narrative|fiction|fable|piece)"
 # Premises speak of words too, as in "everyone may say 100 words a day", so a request needs a cue.
+_ABOUT = r"(?:about|around|approximately|roughly|exactly|at least|at most|up to|under|between|in)"
 _REQUESTS = [
     re.compile(pattern, re.IGNORECASE)
     for pattern in (
         rf"{_LENGTH}(?<!s),?(?: [\w-]+,?){{0,4}} {_WORK}\b",
-        rf"(?:\A|[.!?:\n(\[]|please|you to|you) *+(?:write|tell|compose|create|craft|generate)\b"
-        rf"[^.!?\n]{{0,300}}?(?:\b(?:of|in|about|around|approximately|roughly|least|most|under|than"
-        rf"|between|within|to|with|is|exactly) |[(~]|, ){_LENGTH}(?! (?:a|an|per|each|left|to)\b)",
-        rf"\b(?:length|word count|word limit|aim for|keep it|make it|it (?:should|must)"
-        rf"|(?:the|your) (?:{_WORK}|response|answer) (?:should|must|needs to))\b"
+        rf"{_LENGTH} (?:or (?:less|fewer|more)|long|in length|min|minimum|max|maximum)\b",
+        rf"\b(?:{_WORK}|write|compose|response)\b[^.!?\n]{{0,300}}?"
+        rf"(?:\b(?:{_ABOUT}|of|be|run|than|within) |[(~]|, ){_LENGTH}(?! (?:an?|per|each|left|to)\b)",
+        rf"\b(?:length|word count|word limit|aim for|keep it|make it|it (?:should|must))\b"
         rf"[^.!?\n]{{0,40}}?{_LENGTH}",
-        rf"(?:\A|[.!?\n(\[]) *+(?:(?:about|around|approximately|roughly|at least|in|use) )*~?"
-        rf"{_LENGTH}(?: or (?:less|fewer|more)| long| min\w*| max\w*)?(?:[.,)\]\n]|\Z)",
+        rf"(?:\A|[.!?\n(\[]) *+(?:{_ABOUT} |use )*~?{_LENGTH}(?:[.,)\]\n]|\Z)",
     )
 ]
 

@@ -333,10 +333,10 @@ def test_the_files_of_replaced_stories_go_and_the_users_own_stay(write, tmp_path
 
 @pytest.mark.parametrize(
     ("system", "settings"),
-    [("ibsen:goals=4", {(0.6, 0.6), (0.6, None), (0.3, None)}), ("magnet", {(0.1, None)})],
+    [("ibsen:goals=3", {(0.6, 0.6), (0.6, None), (0.3, None)}), ("magnet", {(0.1, None)})],
 )
 def test_agents_are_sampled_as_in_their_authors_code(system, settings):
-    with Loopback(Troupe().answer) as server:
+    with Loopback(Troupe(checker={"reached": False}).answer) as server:
         generate([PROMPT], model="vllm:m", systems=system, words=100, base_url=server.url)
     sent = {(body["temperature"], body.get("frequency_penalty")) for body in server.bodies}
     assert sent >= settings
