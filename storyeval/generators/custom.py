@@ -62,7 +62,8 @@ class Task:
 
         The prompt must itself describe the format.
         """
-        return self._context.ask_json(role, prompt, shape, temperature=temperature)
+        # No schema is sent, since the user's prompt may describe the reply otherwise.
+        return self._context.ask_json(role, prompt, shape, temperature=temperature, schema={})
 
     def gather(self, work: Callable[[Item], T], items: Iterable[Item]) -> list[T]:
         """`work(item)` for each item at once, which takes a batch one round in place of many."""

@@ -32,7 +32,8 @@ _REQUESTS = [
         rf"{_LENGTH}(?<!s),?(?: [\w-]+,?){{0,4}} {_WORK}\b",
         rf"{_LENGTH} (?:or (?:less|fewer|more)|long|in length|min|minimum|max|maximum)\b",
         rf"\b(?:{_WORK}|write|compose|response)\b[^.!?\n]{{0,300}}?"
-        rf"(?:\b(?:{_ABOUT}|of|be|run|than|within) |[(~]|, ){_LENGTH}(?! (?:an?|per|each|left|to)\b)",
+        rf"(?:\b(?:{_ABOUT}|of|be|run|than|within) |[(~]|, )"
+        rf"{_LENGTH}(?! (?:an?|per|each|left|to)\b)",
         rf"\b(?:length|word count|word limit|aim for|keep it|make it|it (?:should|must))\b"
         rf"[^.!?\n]{{0,40}}?{_LENGTH}",
         rf"(?:\A|[.!?\n(\[]) *+(?:{_ABOUT} |use )*~?{_LENGTH}(?:[.,)\]\n]|\Z)",
