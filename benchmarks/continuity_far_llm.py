@@ -8,14 +8,12 @@ knowing the novel is no help, and each decoy is explained only in the middle of 
 
 import argparse
 import re
-import sys
 from bisect import bisect_left
 from pathlib import Path
 
-from continuity_llm import print_tokens
+from continuity_llm import checked
 from support import data_folder
 
-from storyeval.continuity.api import check
 from storyeval.corpus.api import load
 from storyeval.text.paragraphs import paragraph_spans
 from storyeval.text.words import word_spans
@@ -130,11 +128,7 @@ def main() -> None:
     text = planted(load(data_folder() / "novels" / NOVEL)[0].prose.strip())
     gap = min(len(text[text.index(a) : text.index(b)].split()) for a, b in ERRORS)
     assert gap >= MIN_GAP
-    result = check([text], model=arguments.model, batch=arguments.batch, cache=False)
-    if result.pending:
-        sys.exit(f"Waiting for {result.pending} replies to the requests in {arguments.batch}.")
-    print_tokens(result, [text], model=arguments.model)
-    [outcome] = result.stories
+    [outcome] = checked([text], arguments.model, batch=arguments.batch).stories
     shown = outcome.findings
 
     def hits(plant: tuple[str, ...]) -> list:

@@ -61,7 +61,8 @@ def checking_options(prefix: str = "") -> Decorator:
         click.option(
             f"--{prefix}method",
             type=click.Choice(METHODS),
-            help="atlas reads several ways and verifies; direct is one call.  [default: atlas]",
+            help="atlas reads twice and verifies; passages has a weak model only list facts; "
+            "direct is one call.  [default: passages for small models, else atlas]",
         ),
         click.option(
             f"--{prefix}part-words",

@@ -49,7 +49,8 @@ def check(
     corpus: the stories, in any form that `load` takes.
     model: `provider:name`, a judge file, a ModelSpec or a function. Without one the check is
         offline, and reads only English.
-    method: how the model reads: `atlas` (the default), or `direct`, which is one plain call.
+    method: how the model reads: `atlas`; `passages`, in which a weak model only lists facts; or
+        `direct`, which is one plain call. The default is `passages` for small models, else `atlas`.
     part_words: the most words that `atlas` reads at once; 12,000, or what fits, by default.
     min_confidence: show findings at least this sure. 0 shows the doubtful ones too.
     ignore: the ids of intended contradictions, or a file of them.

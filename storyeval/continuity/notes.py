@@ -16,7 +16,8 @@ def summary(coverage: Coverage, model: str | None, min_confidence: float) -> str
     """What the check looks for, how far to trust it, and how to find more."""
     deeper = {
         "offline": f"have a model read it with {option('model', 'MODEL')}",
-        "direct": f"have it read several ways with {option('method', 'atlas')}",
+        "direct": f"have it read twice with {option('method', 'atlas')}",
+        "passages": f"have a strong model read it with {option('method', 'atlas')}",
         "atlas": "try a second model",
     }[coverage.tier]
     if min_confidence > 0:

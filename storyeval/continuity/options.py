@@ -10,7 +10,7 @@ from storyeval.core import InputError, choose, option
 if TYPE_CHECKING:
     from storyeval.llm import ModelLike
 
-METHODS = ("atlas", "direct")
+METHODS = ("atlas", "passages", "direct")
 MIN_PART_WORDS = 200
 
 Ignore = str | os.PathLike[str] | Iterable[str]
@@ -45,11 +45,6 @@ class CheckOptions:
                 f"{option('method', 'direct')} is one plain reading, with no bible and no parts. "
                 f"Use {option('method', 'atlas')}."
             )
-
-    @property
-    def tier(self) -> str:
-        """`offline`, or the method by which the model reads."""
-        return "offline" if self.model is None else self.method or "atlas"
 
     def require_model_for(self, keywords: Mapping[str, object]) -> None:
         """Refuse the options of model calls in an offline check, which would ignore them."""

@@ -98,15 +98,19 @@ class ModelTier:
     model: Model
 
     @property
+    def method(self) -> str:
+        return self.options.method or llm.method_for(self.model.spec)
+
+    @property
     def coverage(self) -> Coverage:
-        return llm.COVERAGE[self.options.tier]
+        return llm.COVERAGE[self.method]
 
     def signature(self) -> Signature:
         """Call this after checking, since a server may have refused some of the settings."""
         return llm.signature(
-            self.options.tier,
+            self.method,
             model=self.model.spec.full_name,
-            rules=linter.SIGNATURE.version if self.options.tier == "atlas" else None,
+            rules=linter.SIGNATURE.version if self.method != "direct" else None,
             part_words=self.options.part_words,
             context=self.model.spec.context_tokens,
             changes=",".join(self.model.changes) or None,
@@ -139,7 +143,7 @@ class ModelTier:
         examiner = self._examiner(of_calls)
 
         def work(story: Story) -> llm.Examination:
-            if self.options.tier == "direct":
+            if self.method == "direct":
                 return llm.judge_directly(story, self.model)
             return examiner.examine(story, candidates.find)
 
@@ -155,7 +159,9 @@ class ModelTier:
         return outcome.graph, outcome.read_share, failures
 
     def _examiner(self, progress: Progress) -> llm.Examiner:
-        return llm.Examiner(self.session, self.model, self.canon, self.options.part_words, progress)
+        return llm.Examiner(
+            self.session, self.model, self.canon, self.options.part_words, progress, self.method
+        )
 
 
 class _OfflineCandidates:

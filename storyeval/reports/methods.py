@@ -21,6 +21,7 @@ _FITS = {
 _CHECKS = {
     "atlas-offline": "offline rules",
     "atlas-llm": "{model} keeping a ledger of facts and verifying each conflict",
+    "atlas-passages": "rules comparing the facts that {model} listed for each passage",
     "atlas-direct": "{model} reading each story directly",
 }
 

@@ -4,6 +4,7 @@ from storyeval.continuity.findings import Coverage
 from storyeval.continuity.llm.direct import judge_directly
 from storyeval.continuity.llm.examiner import Examiner
 from storyeval.continuity.llm.outcome import Examination
+from storyeval.continuity.llm.passages import method_for
 from storyeval.continuity.llm.prompts import wording
 from storyeval.core import Signature
 from storyeval.core.signature import digest
@@ -14,6 +15,7 @@ __all__ = [
     "Examination",
     "Examiner",
     "judge_directly",
+    "method_for",
     "signature",
 ]
 
@@ -30,6 +32,15 @@ COVERAGE = {
     "atlas": Coverage(
         "atlas", _LOOKS_FOR, _CANNOT_SEE, precision=0.922, recall=0.919, recall_stated=0.944
     ),
+    "passages": Coverage(
+        "passages",
+        ("names", "ages", "appearance", "kinship", "occupations", "objects"),
+        ("events", "who knows what", "times", "a world's rules", *_CANNOT_SEE),
+        precision=None,
+        recall=None,
+        recall_stated=None,
+        measured_with="SmolLM3-3B",
+    ),
     "direct": Coverage(
         "direct", _LOOKS_FOR, _CANNOT_SEE, precision=0.932, recall=0.837, recall_stated=0.944
     ),
@@ -38,5 +49,5 @@ COVERAGE = {
 
 
 def signature(method: str, **settings: object) -> Signature:
-    name = "atlas-llm" if method == "atlas" else "atlas-direct"
+    name = "atlas-llm" if method == "atlas" else f"atlas-{method}"
     return Signature.of(name, 2, **settings, prompt=digest(wording(), 8))

@@ -8,11 +8,15 @@ from storyeval.continuity.llm import prompts
 from storyeval.continuity.llm.claims import QuoteLocator
 from storyeval.continuity.llm.outcome import Audit, Examination, Quoting, Unread
 from storyeval.continuity.llm.parts import reply_tokens, split_parts
-from storyeval.continuity.llm.replies import JudgedConflicts
+from storyeval.continuity.llm.replies import CONFIDENCE, JudgedConflicts
 from storyeval.core import Story
-from storyeval.llm import Model
+from storyeval.llm import Model, object_schema
 
 _EXPECTED_TOKENS = 1_000
+_CONFLICT = object_schema(
+    {key: {"type": "string"} for key in ("kind", "entity", "earlier", "later", "claim")}
+    | {"verdict": {"type": "string", "enum": [*CONFIDENCE]}}
+)
 
 
 def judge_directly(story: Story, model: Model) -> Examination:
@@ -24,6 +28,7 @@ def judge_directly(story: Story, model: Model) -> Examination:
         JudgedConflicts,
         max_tokens=reply_tokens(model),
         expected_tokens=_EXPECTED_TOKENS,
+        schema=object_schema({"conflicts": {"type": "array", "items": _CONFLICT}}),
     )
     locator = QuoteLocator(graph)
     claims = [each and locator.claim(each, whole.shown) for each in reply.conflicts]

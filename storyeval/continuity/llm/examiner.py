@@ -5,6 +5,8 @@
 2. Each part is reviewed: its claims are judged, and it is read again for what they miss, beside
    the earlier facts on its entities.
 3. Claims that join two parts, or that a review left unjudged, are verified on excerpts.
+
+By the method `passages`, the model only fills the graph, and the rules have the last word.
 """
 
 from collections.abc import Callable, Sequence
@@ -13,7 +15,7 @@ from functools import partial
 from itertools import chain
 from typing import TypeVar
 
-from storyeval.continuity import rules
+from storyeval.continuity import linter, rules
 from storyeval.continuity.bible.canon import Statement
 from storyeval.continuity.findings import Finding
 from storyeval.continuity.graph.story_graph import StoryGraph
@@ -21,6 +23,7 @@ from storyeval.continuity.llm import ledger
 from storyeval.continuity.llm.claims import Candidate, QuoteLocator, merged, without_repeats
 from storyeval.continuity.llm.outcome import Audit, Examination, Unverified
 from storyeval.continuity.llm.parts import Sizes, split_parts
+from storyeval.continuity.llm.passages import PASSAGE_WORDS, method_for
 from storyeval.continuity.llm.readings import (
     Answers,
     ReadingTask,
@@ -29,7 +32,7 @@ from storyeval.continuity.llm.readings import (
     share_read,
 )
 from storyeval.continuity.llm.recall import FactIndex, canon_sheets
-from storyeval.continuity.llm.replies import Ledger, Review
+from storyeval.continuity.llm.replies import CONFIDENCE, Ledger, Review
 from storyeval.continuity.llm.verify import by_number, grouped, settle, verify
 from storyeval.core import Progress, Story, silent
 from storyeval.llm import Model, NoReply, Pending, Session, TooLong
@@ -41,8 +44,8 @@ T = TypeVar("T")
 Offline = Callable[[Story], Sequence[Finding]]
 """Gives a story's offline findings, the doubtful ones too."""
 
-MIN_OFFLINE_CONFIDENCE = 0.5
-"""An offline finding that is more often false than real is not worth a model's time."""
+PASSAGE_CONFIDENCE = CONFIDENCE["arguable"]
+"""Nothing verifies these findings, so they rank with the least sure that are shown."""
 
 
 @dataclass(frozen=True)
@@ -54,17 +57,25 @@ class Examiner:
     canon: Sequence[Statement] = ()
     part_words: int | None = None
     progress: Progress = silent
+    method: str | None = None
+    """`atlas` or `passages`; by default, whichever suits the model."""
+
+    @property
+    def only_extracts(self) -> bool:
+        return (self.method or method_for(self.model.spec)) == "passages"
 
     def extract(self, story: Story) -> Examination:
         """The story's graph as the model reads it, with no findings."""
         return self._read(story, will_review=False).examination()
 
     def examine(self, story: Story, offline: Offline = lambda story: ()) -> Examination:
-        rounds = self._read(story, will_review=True)
-        return rounds.conclude(offline(story) if rounds.examination().read_share else ())
+        rounds = self._read(story, will_review=not self.only_extracts)
+        known = offline(story) if rounds.examination().read_share else ()
+        return rounds.compare(known) if self.only_extracts else rounds.conclude(known)
 
     def _read(self, story: Story, *, will_review: bool) -> "_Rounds":
-        sizes = Sizes.fitting(self.model, story.prose, self.part_words)
+        words = self.part_words or (PASSAGE_WORDS if self.only_extracts else None)
+        sizes = Sizes.fitting(self.model, story.prose, words)
         while True:
             rounds = _Rounds(self, story, sizes)
             rounds.read(will_review=will_review)
@@ -95,7 +106,8 @@ class _Rounds:
         sheets = canon_sheets(self.examiner.canon, self.sizes.allowance)
         tasks = []
         for part in self.parts:
-            tasks += [ReadingTask(part, "ledger"), *(ReadingTask(part, "canon", s) for s in sheets)]
+            tasks.append(ReadingTask(part, "passage" if self.examiner.only_extracts else "ledger"))
+            tasks += (ReadingTask(part, "canon", sheet) for sheet in sheets if will_review)
         try:
             answers = self._ask("reading", tasks)
         except Pending:
@@ -108,12 +120,16 @@ class _Rounds:
                 entered = ledger.enter(answer, task.part, self.graph, self.locator)
                 self.ledgers[task.part.number] = entered
 
+    def compare(self, offline: Sequence[Finding]) -> Examination:
+        """The offline findings as they are, and the rules' on the model's graph."""
+        known = [Candidate.of(each) for each in offline]
+        own = (claim.finding(PASSAGE_CONFIDENCE) for claim in merged(self._compared(), known))
+        return self.examination([*offline, *own])
+
     def conclude(self, offline: Sequence[Finding]) -> Examination:
         memory, known = FactIndex(self.graph), [Candidate.of(each) for each in offline]
-        # A model words its values anew in each run, so a rule's id would not last.
-        compared = (replace(Candidate.of(each), id=None) for each in rules.find(self.graph))
-        sure = (Candidate.of(f) for f in offline if f.confidence >= MIN_OFFLINE_CONFIDENCE)
-        claims = merged([*filter(None, chain(*self.claims)), *compared, *sure], known)
+        sure = (Candidate.of(f) for f in offline if f.confidence >= linter.DEFAULT_CONFIDENCE)
+        claims = merged([*filter(None, chain(*self.claims)), *self._compared(), *sure], known)
 
         tasks = self._reviews(claims, memory)
         shown = {claim for task in tasks for claim, _ in task.to_judge}
@@ -144,6 +160,10 @@ class _Rounds:
         findings = without_repeats(each for each in outcomes if isinstance(each, Finding))
         unverified = tuple(each for each in outcomes if isinstance(each, Unverified))
         return Examination(self.graph, findings, share, audit, unverified, unread)
+
+    def _compared(self) -> list[Candidate]:
+        # A model words its values anew in each run, so a rule's id would not last.
+        return [replace(Candidate.of(each), id=None) for each in rules.find(self.graph)]
 
     def _reviews(self, claims: Sequence[Candidate], memory: FactIndex) -> list[ReadingTask]:
         """Each part, with the claims that lie within it and fit, and with its notes."""

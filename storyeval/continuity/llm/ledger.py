@@ -19,6 +19,7 @@ from storyeval.continuity.llm.outcome import Quoting
 from storyeval.continuity.llm.parts import StoryPart
 from storyeval.continuity.llm.replies import EntityEntry, FactEntry, Ledger
 from storyeval.text.locate import locate, locate_all
+from storyeval.text.words import words
 
 _TYPES = {kind.lower(): kind for kind in NodeType}
 _UNLINKED = {"possesses": "has", "performs": "does"}
@@ -119,6 +120,10 @@ class _Cast:
             found = registry.find(alias, kind)
             matches.append(found if found and found.name.casefold() == alias.casefold() else None)
         matches += (e for e in registry if (e.type, e.name) == (kind, entry.name))
+        if kind is NodeType.CHARACTER:
+            short = set(words(entry.name))
+            fuller = [e for e in registry if e.type is kind and short < set(words(e.name))]
+            matches += fuller if short and len(fuller) == 1 else ()
         # What one ledger lists twice under different names is two things.
         taken = [e for e in self.members if e is not self._by_name.get(entry.name.casefold())]
         return next((each for each in matches if each and each not in taken), None)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from storyeval.continuity.findings import Finding
 from storyeval.continuity.graph.story_graph import StoryGraph
 from storyeval.continuity.llm.parts import StoryPart
-from storyeval.core import counted
+from storyeval.core import counted, option
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,7 +56,13 @@ class Quoting:
 
     def complaint(self, what: str) -> str:
         given = counted(self.given, what)
-        return f"{self.void:,} of the model's {given} did not quote the story. Try a stronger one."
+        return (
+            f"{self.void:,} of the model's {given} did not quote the story. {weak_model_advice()}"
+        )
+
+
+def weak_model_advice() -> str:
+    return f"Try a stronger model, or {option('method', 'passages')}, which asks less of it."
 
 
 @dataclass(frozen=True, slots=True)

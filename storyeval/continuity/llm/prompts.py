@@ -36,6 +36,14 @@ def direct(part: StoryPart) -> list[Message]:
     return _request(part, _task("direct"))
 
 
+def passage(part: StoryPart) -> list[Message]:
+    task = fill(wording()["passage"], attributes=", ".join(wording()["passage_attributes"]))
+    return [
+        {"role": "system", "content": task},
+        {"role": "user", "content": fenced("story", part.text)},
+    ]
+
+
 def _task(name: str, **values: str) -> str:
     words = wording()
     shared = {key: words[key] for key in ("quoting", "conflict", "verdict", "verdicts")}

@@ -7,12 +7,13 @@ from typing import Literal
 
 from storyeval.continuity.llm import prompts
 from storyeval.continuity.llm.claims import Candidate, QuoteLocator
-from storyeval.continuity.llm.outcome import Quoting, Unread
+from storyeval.continuity.llm.outcome import Quoting, Unread, weak_model_advice
 from storyeval.continuity.llm.parts import StoryPart
+from storyeval.continuity.llm.passages import read_passage
 from storyeval.continuity.llm.recall import Notes
 from storyeval.continuity.llm.replies import Conflicts, Ledger, Review
 from storyeval.continuity.llm.verify import TOKENS_PER_VERDICT, Listed, listing
-from storyeval.llm import Message, Model, NoReply, estimate_tokens
+from storyeval.llm import CallFailed, Message, Model, NoReply, estimate_tokens
 
 Answer = Conflicts | Review
 
@@ -25,12 +26,14 @@ _TOKENS_PER_FAR_CLAIM = 600
 @dataclass(frozen=True, slots=True)
 class ReadingTask:
     part: StoryPart
-    name: Literal["ledger", "canon", "review"]
+    name: Literal["ledger", "canon", "review", "passage"]
     notes: Notes = field(default_factory=Notes)
     to_judge: Listed = ()
 
     def ask(self, model: Model, max_tokens: int) -> Answer:
         part, notes = self.part, str(self.notes)
+        if self.name == "passage":
+            return read_passage(part, model)
         shape: type[Answer]
         if self.name == "ledger":
             prompt, shape = prompts.ledger(part), Ledger
@@ -39,12 +42,15 @@ class ReadingTask:
         else:
             prompt, shape = prompts.review(part, listing(self.to_judge), notes), Review
         likely = round(part.tokens * _REPLY[self.name])
-        return model.ask_json(prompt, shape, max_tokens=max_tokens, expected_tokens=likely)
+        # The shapes accept more than the prompts ask for, so their schemas would mislead.
+        return model.ask_json(
+            prompt, shape, max_tokens=max_tokens, expected_tokens=likely, schema={}
+        )
 
     def claims(self, answer: Answer | NoReply, locator: QuoteLocator) -> list[Candidate | None]:
         """None stands for each claim that is void."""
         return [
-            each and locator.claim(each, self.part.shown, self.notes.source(each.note))
+            locator.claim(each, self.part.shown, self.notes.source(each.note)) if each else None
             for each in (() if isinstance(answer, NoReply) else answer.conflicts)
         ]
 
@@ -65,6 +71,12 @@ def share_read(
         share, reason = 1.0, None
         if isinstance(answer, NoReply):
             share, reason = 0.0, answer.reason
+            if (
+                task.name == "ledger"
+                and isinstance(answer, CallFailed)
+                and answer.kind == "invalid"
+            ):
+                reason += f" {weak_model_advice()}"
         elif overall.is_mostly_void and own.void:
             share, reason = own.real_share, overall.complaint("claim")
         elif task.name == "ledger" and (noted := facts[task.part.number]).is_mostly_void:

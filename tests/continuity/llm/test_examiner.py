@@ -328,7 +328,7 @@ def test_half_a_million_words_cost_in_step_with_length_and_as_a_dry_run_says():
 def test_canon_reaches_the_model_and_a_breach_cites_its_line(write):
     bible = write("canon.md", "## Ann\n\n- coat: black\n- hat: green\n")
     [finding] = checked(story(200, RED), editor(), bible=bible)["findings"]
-    assert finding["canon"] == {"where": f"{bible}:4", "line": 4, "quote": "Ann: hat: green"}
+    assert finding["canon"] == {"where": "canon.md:4", "line": 4, "quote": "Ann: hat: green"}
     assert [each["quote"] for each in finding["evidence"]] == [RED]
 
 

@@ -7,8 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from storyeval.continuity.options import METHODS
 from storyeval.core.files import to_json
-from tests.support.editor import checked, editor, story, without_rules
+from tests.support.editor import checked, story, without_rules
+from tests.support.scripted import Scripted
 
 TEXT = story("Ann's hat is red. “²—ǆ” 她走了。", 180, "* * *", "Ann's hat is blue. Bo left…", 180)
 
@@ -37,6 +39,7 @@ REPLY = st.fixed_dictionaries(
             aliases=st.lists(words),
             facts=st.lists(row, max_size=4),
         ),
+        "facts": entries(entity=words, attribute=attribute, value=words),
         "conflicts": entries(
             kind=words,
             entity=words,
@@ -59,15 +62,14 @@ def _no_rules():
         yield
 
 
-@given(st.lists(REPLY, min_size=1, max_size=2), CUT_REPLY | st.text(), st.booleans())
-def test_any_replies_give_a_sound_result(replies, broken, is_direct):
+@given(st.lists(REPLY, min_size=1, max_size=2), CUT_REPLY | st.text(), st.sampled_from(METHODS))
+def test_any_replies_give_a_sound_result(replies, broken, method):
     def reply(prompt):
         choices = [*replies, *replies, broken]
         return choices[zlib.crc32(ascii(prompt).encode()) % len(choices)]
 
-    steps = ("ledger", "review", "verify", "direct")
-    options = {"method": "direct"} if is_direct else {"part_words": 200}
-    result = checked(TEXT, editor(**dict.fromkeys(steps, reply)), cache=False, **options)
+    options = {"method": method} | ({} if method == "direct" else {"part_words": 200})
+    result = checked(TEXT, Scripted(reply), cache=False, min_confidence=0, **options)
     to_json(result)
     assert (result["findings"] is None) == (result["read_share"] == 0)
     assert result["complete"] == (not result["failures"])
