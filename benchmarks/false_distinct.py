@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from storyeval.ranking.api import rank
+from storyeval import rank
 
 PROMPTS = 30
 

@@ -90,9 +90,11 @@ class AdditiveModel:
             # This adds the part that resampling prompts misses (Cameron, Gelbach and Miller, 2011).
             whole, parts = influence(rater), influence(pd.factorize(rater * len(weights) + unit)[0])
             values, vectors = np.linalg.eigh(whole.T @ whole - parts.T @ parts)
+            by_rater = self._support(rater, shares)
+            variances = np.maximum(values, 0) * by_rater.typical_inflation
             noise = np.random.default_rng(0).normal(size=moves.shape)
-            moves += (vectors * np.sqrt(np.maximum(values, 0))) @ noise
-            backing = backing.weaker(self._support(rater, shares))
+            moves += (vectors * np.sqrt(variances)) @ noise
+            backing = backing.limited_by(by_rater)
 
         units = np.diff(tally(self._system, unit, 1, (size, len(weights))).indptr)
         # Scores that are all alike do not show how far another could lie.

@@ -30,12 +30,15 @@ class Support:
     inflation: Floats
     """For each two systems: their gap's variance, over its variance across resamples."""
 
-    def weaker(self, other: "Support") -> "Support":
-        return Support(
-            np.minimum(self.units, other.units),
-            np.minimum(self.pair_units, other.pair_units),
-            np.fmax(self.inflation, other.inflation),
-        )
+    @property
+    def typical_inflation(self) -> float:
+        known = self.inflation[~np.isnan(self.inflation)]
+        return float(np.median(known)) if len(known) else 1.0
+
+    def limited_by(self, other: "Support") -> "Support":
+        """With no more units than the other has."""
+        units = np.minimum(self.units, other.units)
+        return Support(units, np.minimum(self.pair_units, other.pair_units), self.inflation)
 
 
 def lots(unit: Ints) -> list[Ints]:
