@@ -90,6 +90,10 @@ def test_a_models_graph_is_exported_once_its_replies_have_come(cli, write, tmp_p
     [fact] = document["facts"]
     assert (fact["entity"], fact["value"]) == (document["nodes"][0]["id"], "red")
     assert "model:openai:model" in document["signature"]
+    again = cli("check", arguments[1], "--model", "openai:model", "--batch", batch, "--json")
+    assert again.json["pending"] == 1  # the review; the ledger is the graph's
+    answer_batch(batch, answer)
+    assert cli("check", arguments[1], "--model", "openai:model", "--batch", batch).status == 0
 
 
 def test_another_language_is_warned_of(cli, write):

@@ -103,3 +103,19 @@ def test_the_offline_rules_hold_a_story_to_canon(write, name, canon):
     assert (finding.kind, [each.quote for each in finding.evidence]) == ("appearance", [breach])
     assert "green" in finding.canon.quote
     assert kept.findings == ()
+
+
+@pytest.mark.parametrize(
+    ("first", "sequel"),
+    [
+        ("Mara had a scar on her left cheek.", "Mara touched the scar on her right cheek."),
+        ("Mara had no children.", "Mara kissed her daughter."),
+        ("Mara waved to her brother Tom.", "Mara waved to her cousin Tom."),
+        ("Mara lifted her brass lantern.", "Mara lifted her tin lantern."),
+    ],
+)
+def test_a_written_bible_holds_a_sequel_and_not_its_own_story(tmp_path, first, sequel):
+    check([OPENING + first]).write_bible(bible := tmp_path / "bible.md")
+    kept, broken = check([OPENING + first, OPENING + sequel], bible=bible, min_confidence=0).stories
+    assert kept.findings == ()
+    assert [each.evidence[0].quote for each in broken.findings] == [sequel]
