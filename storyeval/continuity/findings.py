@@ -103,16 +103,20 @@ class Coverage:
         )
 
     def describe(self) -> str:
-        """A sentence to go wherever findings are shown, so that they are not read as errors."""
+        """What to say wherever findings are shown, so that they are not read as errors."""
         is_offline = self.tier == "offline"
-        false = "how often its findings are false has not been measured"
+        measured, unknown = [], []
         # A stored offline check with no count has a precision on planted errors, which flatters it.
         if self.precision is not None and (self.findings_judged or not is_offline):
             number = f"{self.findings_judged:,} " if self.findings_judged else ""
             where = " in unedited stories" if is_offline else ""
-            false = f"{1 - self.precision:.0%} of its {number}findings{where} were false"
-        missed = "the share of known errors that it misses has not been measured"
+            measured.append(f"{1 - self.precision:.0%} of its {number}findings{where} were false")
+        else:
+            unknown.append("How often its findings are false has not been measured.")
         if self.recall is not None:
-            missed = f"it missed {1 - self.recall:.0%} of known errors"
+            measured.append(f"it missed {1 - self.recall:.0%} of known errors")
+        else:
+            unknown.append("The share of known errors that it misses has not been measured.")
         model = "" if is_offline else f" with {self.measured_with or 'a strong model'}"
-        return f"In model-labelled tests of this check{model}, {false}, and {missed}."
+        tested = f"In model-labelled tests of this check{model}, {', and '.join(measured)}."
+        return " ".join([tested, *unknown] if measured else unknown)

@@ -25,7 +25,7 @@ def edges_of(kind, message):
 
 def test_a_slip_in_a_name_is_drawn_as_the_two_names():
     edges = edges_of("name", "Tom Ford is later called Tom Jones.")
-    assert edges == [("is called", "Tom Ford"), ("is called", "Tom Jones")]
+    assert edges == [("is called", "“Tom Ford”"), ("is called", "“Tom Jones”")]
 
 
 def test_a_claim_that_rests_on_no_statement_is_drawn_from_its_quotes():

@@ -67,7 +67,7 @@ class Picture:
             for span in filter(passage.span.overlaps, entity.mentions):
                 name = _label(span.of(self._graph.story.text))
                 if not name.islower():
-                    yield Edge(passage.scene, _label(subject), "is called", name)
+                    yield Edge(passage.scene, _label(subject), "is called", f"“{name}”")
 
     def _is_drawn(self, fact: Fact) -> bool:
         is_known = not any(each.name in PLACEHOLDERS for each in self._ends(fact))
