@@ -103,7 +103,7 @@ def check_corpus(
     )
     threshold = options.min_confidence
     if threshold is None:
-        threshold = (linter if model is None else llm).DEFAULT_CONFIDENCE
+        threshold = (linter if tier.coverage.is_by_rules else llm).DEFAULT_CONFIDENCE
 
     output = tier.check(corpus)
     stories = filter_findings(output.stories, threshold, ignored)

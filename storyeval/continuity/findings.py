@@ -93,13 +93,19 @@ class Coverage:
     """The model behind these figures, if it was not a strong one."""
 
     @property
+    def is_by_rules(self) -> bool:
+        """Only the rules make its findings, and nothing verifies them."""
+        return self.tier in ("offline", "passages")
+
+    @property
     def why_unrated(self) -> str | None:
         """Why this tier's findings give systems no rate or rank; None if they do."""
-        if self.tier != "offline":
+        if not self.is_by_rules:
             return None
+        check = "The offline check" if self.tier == "offline" else "The passages method"
         return (
-            "The offline check finds too few of a story's errors to rate or rank systems by. "
-            "A check by a model gives rates."
+            f"{check} finds too few of a story's errors to rate or rank systems by. "
+            "A check by a strong model gives rates."
         )
 
     def describe(self) -> str:

@@ -31,7 +31,7 @@ class CheckResult(Result, NotedRecord):
     """What `check` found. `to_frame()` lists the findings, and `to_dict()` holds everything.
 
     A story with no findings may still have errors: see `complete`, `summary`, `notes` and
-    `failures`. `systems` has a row for each system, with error rates if a model checked.
+    `failures`. `systems` has a row for each system, with error rates if a strong model checked.
     """
 
     format: int = FORMAT

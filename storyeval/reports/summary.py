@@ -109,7 +109,7 @@ def _continuity(check: CheckResult) -> str:
     partly = sum(not story.is_complete for story in check.stories)
     flawed = sum(bool(story.findings) for story in read)
     where = f"{flawed:,} of {counted(len(read), 'story')}" if count else counted(len(read), "story")
-    noun = "possible error" if check.coverage.tier == "offline" else "contradiction"
+    noun = "possible error" if check.coverage.is_by_rules else "contradiction"
     found = counted(count, noun) if count else f"no {noun}"
     doubt = f", and {counted(partly, 'story')} could not be checked in full" if partly else ""
     return f"The continuity check reports {found} in {where}{doubt}. {check.coverage.describe()}"

@@ -29,6 +29,8 @@ def test_only_a_model_rates_and_ranks_systems():
     for each in offline.systems:
         assert {v for k, v in each.items() if "per_10k" in k or "relative_rank" in k} == {None}
         assert each["reason"] in offline.notes
+    weak = check(rows, model=editor(), method="passages", dry_run=True)
+    assert all("passages method" in each["reason"] for each in weak.systems)
     best, worst = by_model.systems
     assert (best["system"], best["group_relative_rank"], best["reason"]) == ("b", 1, None)
     assert worst["findings_per_10k"] == 100
