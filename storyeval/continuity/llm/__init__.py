@@ -30,7 +30,13 @@ _CANNOT_SEE = ("dropped threads", "shifts of tone or viewpoint", "errors about t
 
 COVERAGE = {
     "atlas": Coverage(
-        "atlas", _LOOKS_FOR, _CANNOT_SEE, precision=0.922, recall=0.919, recall_stated=0.944
+        "atlas",
+        _LOOKS_FOR,
+        _CANNOT_SEE,
+        precision=0.926,
+        recall=0.905,
+        recall_stated=0.972,
+        findings_judged=94,
     ),
     "passages": Coverage(
         "passages",
@@ -45,7 +51,7 @@ COVERAGE = {
         "direct", _LOOKS_FOR, _CANNOT_SEE, precision=0.932, recall=0.837, recall_stated=0.944
     ),
 }
-"""By method. The figures are one strong model's, from `benchmarks/continuity_llm.py`."""
+"""By method, from `benchmarks/continuity_llm.py`."""
 
 
 def signature(method: str, **settings: object) -> Signature:
