@@ -3,12 +3,15 @@
 from dataclasses import dataclass
 
 from storyeval.continuity.extract.cast import Person
-from storyeval.continuity.extract.grammar import SUBJECTS, nearby
+from storyeval.continuity.extract.grammar import SUBJECTS, nearby, subject_of, verb_of
 from storyeval.continuity.extract.reading import Reading
 from storyeval.text.syntax import Token
 
 _BOUND = 0.92
 _BOUND_WITHIN = 30
+_CROWD = 60
+"""Among so many people, some speech is sure to go to the wrong speaker."""
+_IN_A_CROWD = 0.65
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,14 +36,22 @@ def is_identified(person: Person) -> bool:
 
 
 def sureness_of(reading: Reading, mention: Token) -> float:
-    """In "Ann shut her eyes", others in view do not put "her" in doubt."""
+    """As `Reading.sureness`, but others in view leave no doubt in "Ann shut her eyes"."""
     sureness, person = reading.sureness(mention), reading.person(mention)
+    if mention.quoted and mention.tag.startswith("PRP") and len(reading.referents.people) > _CROWD:
+        return min(sureness, _IN_A_CROWD)
     if mention.lower not in ("his", "her", "their") or person is None:
         return sureness
+    verb = verb_of(mention)
     for word in reversed(nearby(mention, _BOUND_WITHIN, 0)[:-1]):
         other = reading.person(word)
-        if other is person and word.dep in SUBJECTS:
+        if other is person and (word.dep in SUBJECTS or (verb and word is subject_of(verb))):
             return max(sureness, _BOUND * reading.sureness(word))
-        if other and other is not person and other.gender in ("", person.gender):
+        if (
+            other
+            and other is not person
+            and is_identified(other)
+            and other.gender in ("", person.gender)
+        ):
             break
     return sureness

@@ -125,7 +125,8 @@ def described(reading: Reading, word: Token) -> Token | None:
     if reading.is_name(word):
         return word
     others = (*equated(word), predicated_of(word), name_beside(reading, word), _trailed(word), word)
-    return next((each for each in others if reading.person(each)), None)
+    known = [each for each in others if each and reading.person(each)]
+    return next(filter(reading.is_name, known), known[0] if known else None)
 
 
 def _trailed(noun: Token) -> Token | None:

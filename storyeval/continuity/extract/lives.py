@@ -48,7 +48,7 @@ def _trades(reading: Reading) -> Iterator[Claim]:
         is_former = (verb is not None and is_perfect(verb) and noun.dep != "appos") or any(
             word.lower in lexicon.words("lives.not_now") for word in nearby(noun, 4, 2)
         )
-        mention = noun.after if reading.is_name(noun.after) else described(reading, noun)
+        mention = described(reading, noun)
         if mention is not noun:
             given = first.dep in ("appos", "compound")
             yield Claim(mention, "trade", value, noun, given, is_past=is_former)
@@ -134,6 +134,6 @@ def _acts(reading: Reading, mention: Token) -> bool:
         and not mention.quoted
         and (first_conjunct(mention).dep, verb.dep) == ("nsubj", "ROOT")
         and verb.tag in ("VBD", "VBZ")
-        and verb.lemma not in lexicon.words("lives.told_of_the_dead")
+        and verb.lemma in lexicon.words("verbs.living", "verbs.speech")
         and not any(word.lower in ("always", "often") for word in verb.children)
     )

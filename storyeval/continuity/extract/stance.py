@@ -26,8 +26,11 @@ def stance_of(token: Token, sentences: Sequence[Sentence], *, given: bool = Fals
 
 def _is_denied(token: Token) -> bool:
     noun = token.head if token.dep in ("amod", "compound", "nummod") else token
-    return token.before.lower in ("not", "no") or any(
-        child.lower in ("no", "not", "neither") for child in noun.children
+    before = token.neighbour(-2) if token.before.tag == "DT" else token.before
+    return (
+        before.lower == "not"
+        or token.before.lower == "no"
+        or any(child.lower in ("no", "not", "neither") for child in noun.children)
     )
 
 

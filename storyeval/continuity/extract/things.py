@@ -16,6 +16,7 @@ from storyeval.continuity.extract.grammar import (
     determiner,
     first_conjunct,
     modifiers,
+    nearby,
     objects_of,
     possessor,
     subject_of,
@@ -29,6 +30,8 @@ from storyeval.text.syntax import Token
 _QUALITIES = ("colour", "material")
 _MODIFYING = ("compound", "amod", "nmod")
 _ONE_OF_SEVERAL = 0.6
+_FORGOTTEN_AFTER = 10_000
+"""Tokens. After so many, "the key" may be one that was never introduced."""
 _RIVALS = 20
 """How many of the latest things of one sort a mention may mean."""
 
@@ -141,7 +144,7 @@ def _measured(number: Number, after: Token) -> Token | None:
     if number.last.after.text == "-":
         noun = next_word(after) if is_dimension else after
         return noun if noun.is_noun else None
-    before = number.first.before
+    before = number.first.neighbour(-2 if number.first.before.text == "," else -1)
     if not is_dimension:
         return None
     return subject_of(before) if before.lemma == "be" else before if before.is_noun else None
@@ -172,6 +175,8 @@ def _place(
         # Where others have such a thing too, only the owner shows which is meant.
         is_contested = owner != thing.owner and any(each.owner for each in things)
         sureness = 1.0 if alike or (len(candidates) == 1 and not is_contested) else _ONE_OF_SEVERAL
+        if owner is None and token.index - thing.mentions[-1].token.index > _FORGOTTEN_AFTER:
+            sureness = _ONE_OF_SEVERAL
     if not alike and (word := possessor(token)) and reading.person(word):
         sureness = min(sureness, sureness_of(reading, word))
     thing.owner = thing.owner or owner
@@ -182,11 +187,12 @@ def _place(
 
 
 def _is_known(token: Token) -> bool:
-    """Spoken of as something that the reader has met. "The lid of a box" and "its lid" are new."""
+    """Spoken of as something that the reader has met. "The lid of a box" is new."""
     owner = possessor(token)
-    if owner is not None and owner.lower == "its":
-        return False
-    if any(determiner(whole) == "indefinite" for whole in objects_of(token, "of")):
+    wholes = list(objects_of(token, "of"))
+    if owner and owner.lower == "its":
+        wholes += [word for word in nearby(owner, 15, 0) if word.is_noun]
+    if any(determiner(whole) == "indefinite" for whole in wholes):
         return False
     if any(word.lower in lexicon.words("things.further") for word in modifiers(token)):
         return False
@@ -208,7 +214,7 @@ def _kind(token: Token) -> set[str]:
 
 def _owner(reading: Reading, noun: Token) -> Person | str | None:
     if word := possessor(noun):
-        return reading.person(word) or word.lemma
+        return None if word.lower == "its" else reading.person(word) or word.lemma
     noun = first_conjunct(noun)
     if noun.dep == "pobj" and noun.head.head.lemma == "pair":
         noun = noun.head.head
