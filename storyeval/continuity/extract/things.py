@@ -179,9 +179,10 @@ def _place(
             sureness = _ONE_OF_SEVERAL
     if not alike and (word := possessor(token)) and reading.person(word):
         sureness = min(sureness, sureness_of(reading, word))
-    thing.owner = thing.owner or owner
-    thing.kind |= kind
-    thing.looks |= classes
+    if sureness > _ONE_OF_SEVERAL:
+        thing.owner = thing.owner or owner
+        thing.kind |= kind
+        thing.looks |= classes
     thing.mentions.append(Mention(token, sureness, owner is not None, looks))
     things.append(thing)
 
