@@ -7,6 +7,7 @@ one only if no other fits as well.
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import groupby
 
 from storyeval.continuity.extract import lexicon
 from storyeval.continuity.extract.cast import Person
@@ -25,6 +26,7 @@ from storyeval.continuity.extract.name_types import is_person_noun
 from storyeval.continuity.extract.numbers import Number, find_numbers, next_word
 from storyeval.continuity.extract.reading import Reading
 from storyeval.continuity.graph.vocabulary import ATTRIBUTES
+from storyeval.text.lemmas import lemma
 from storyeval.text.syntax import Token
 
 _QUALITIES = ("colour", "material")
@@ -63,12 +65,28 @@ class Mention:
 
 
 def find_things(reading: Reading) -> Iterator[Thing]:
+    _retag_capitals(reading)
     sizes = _sizes(reading)
     for noun, tokens in _mentions_by_noun(reading, sizes).items():
         things: list[Thing] = []
         for token in tokens:
             _place(reading, noun, token, (*_looks(noun, token), *sizes.get(token, ())), things)
         yield from things
+
+
+def _retag_capitals(reading: Reading) -> None:
+    """The tagger cannot read "her BLUE CLIPBOARD", but after an article it is a noun phrase."""
+
+    def is_prop(token: Token) -> bool:
+        return len(token.text) > 1 and token.text.isupper() and not reading.person(token)
+
+    for sentence in reading.sentences:
+        for *words, noun in (list(run) for prop, run in groupby(sentence.tokens, is_prop) if prop):
+            if words and words[0].before.tag in ("DT", "PRP$", "POS", "JJ"):
+                for word in words:
+                    word.tag = "NN" if word.is_noun else "JJ"
+                noun.tag = noun.tag if noun.is_noun else "NN"
+                noun.lemma = lemma(noun.lower, noun.tag)
 
 
 def _mentions_by_noun(reading: Reading, sizes: dict[Token, list[Look]]) -> dict[str, list[Token]]:
@@ -96,7 +114,7 @@ def _heads_a_phrase(reading: Reading, token: Token) -> bool:
     after = token.after
     is_modifier = after.tag == "HYPH" or (
         after.is_noun
-        and token.dep in _MODIFYING
+        and (after.text.isupper() if token.text.isupper() else token.dep in _MODIFYING)
         and after.lower not in lexicon.words("things.seldom_nouns")
     )
     is_make = token.tag == "NNP" and token.before.text.islower()  # a silver Volvo
@@ -174,12 +192,12 @@ def _place(
         thing = things.pop(things.index(candidates[-1]))
         # Where others have such a thing too, only the owner shows which is meant.
         is_contested = owner != thing.owner and any(each.owner for each in things)
-        sureness = 1.0 if alike or (len(candidates) == 1 and not is_contested) else _ONE_OF_SEVERAL
-        if owner is None and token.index - thing.mentions[-1].token.index > _FORGOTTEN_AFTER:
+        is_far = owner is None and token.index - thing.mentions[-1].token.index > _FORGOTTEN_AFTER
+        if is_far or (not alike and (len(candidates) > 1 or is_contested)):
             sureness = _ONE_OF_SEVERAL
     if not alike and (word := possessor(token)) and reading.person(word):
         sureness = min(sureness, sureness_of(reading, word))
-    if sureness > _ONE_OF_SEVERAL:
+    if sureness > _ONE_OF_SEVERAL or not thing.looks:
         thing.owner = thing.owner or owner
         thing.kind |= kind
         thing.looks |= classes

@@ -11,6 +11,7 @@ ERRORS = {
         "close.",
         "Barnaby opened a [leather] diary. | He shut the [cloth]-bound journal.",
         "INT. OFFICE - DAY / Ruth signs a [GREEN] MANIFEST. | Ruth tears up the [RED] MANIFEST.",
+        "Ruth carries a [RED] CLIPBOARD. | Ruth follows, her [BLUE] CLIPBOARD under one arm.",
         "INT. OFFICE - DAY / Ruth hangs up a [BRASS] KEY. | Danny takes the [SILVER] KEY.",
     ],
     "quantity": [
