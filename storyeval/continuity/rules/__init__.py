@@ -14,18 +14,17 @@ RULES = tuple(
 
 _MEASURED = 10
 """So many findings show what a rule is worth."""
-_POOL_WEIGHT = 5
-"""The pooled share counts for this many of a rule's own findings."""
 
 
 def confidence(rule: Rule) -> float:
-    """The real share of its findings in unedited text, shrunk towards that of the pooled rules.
+    """The real share of its findings in unedited text, or of the pool's if it has too few.
 
-    A rule that has shown itself to be mostly wrong says nothing about the others, so is left out.
+    A rule that has shown itself to be mostly wrong is hidden, and is left out of the pool.
     """
     pool = [each for each in RULES if each.total < _MEASURED or 2 * each.real >= each.total]
-    pooled = (sum(each.real for each in pool) + 1) / (sum(each.total for each in pool) + 2)
-    return (rule.real + _POOL_WEIGHT * pooled) / (rule.total + _POOL_WEIGHT)
+    counted = [rule] if rule.total >= _MEASURED else pool
+    # Laplace's rule, so that a few findings never give 0 or 1.
+    return (sum(each.real for each in counted) + 1) / (sum(each.total for each in counted) + 2)
 
 
 def find(graph: StoryGraph) -> tuple[Finding, ...]:

@@ -11,17 +11,17 @@ from storyeval.continuity.rules.rule import Conflict, asserted, is_explained, ru
 _SIDES = ATTRIBUTES["better hand"]
 
 
-@rule(kind="appearance", example="Ann's eyes are green, and later brown.", real=0, total=0)
+@rule(kind="appearance", example="Ann's eyes are green, and later brown.", real=0, total=1)
 def two_looks(graph: StoryGraph) -> Iterator[Conflict]:
     return _two_values(graph, "appearance")
 
 
-@rule(kind="object", example="The lantern is brass, and later tin.", real=0, total=0)
+@rule(kind="object", example="The lantern is brass, and later tin.", real=1, total=1)
 def two_descriptions(graph: StoryGraph) -> Iterator[Conflict]:
     return _two_values(graph, "object")
 
 
-@rule(kind="occupation", example="Tom is the baker, and later the smith.", real=0, total=0)
+@rule(kind="occupation", example="Tom is the baker, and later the smith.", real=0, total=1)
 def two_trades(graph: StoryGraph) -> Iterator[Conflict]:
     return _two_values(graph, "occupation")
 
@@ -34,7 +34,7 @@ def two_origins(graph: StoryGraph) -> Iterator[Conflict]:
         yield _conflict(graph, earlier, later, about)
 
 
-@rule(kind="age", example="Ann is 19, and later 26, though no years pass.", real=0, total=0)
+@rule(kind="age", example="Ann is 19, and later 26, though no years pass.", real=0, total=1)
 def two_ages(graph: StoryGraph) -> Iterator[Conflict]:
     for earlier, later in _clashes(graph, "age"):
         who = graph.entities[later.entity]
@@ -88,13 +88,13 @@ def _clashes(graph: StoryGraph, kind: str) -> Iterator[tuple[Fact, Fact]]:
 def _departures(
     graph: StoryGraph, history: list[Fact], excludes: Callable[[str, str], bool]
 ) -> Iterator[tuple[Fact, Fact]]:
-    """The first statement that agrees with none before it, and the latest of those."""
+    """The first unexplained statement that agrees with none before it, and the one before."""
     for place, later in enumerate(history[1:], 1):
         if all(excludes(each.value, later.value) for each in history[:place]):
             earlier = history[place - 1]
             if not is_explained(graph, earlier, later):
                 yield earlier, later
-            return
+                return
 
 
 def _conflict(

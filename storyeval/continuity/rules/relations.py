@@ -46,20 +46,16 @@ def two_kinships(graph: StoryGraph) -> Iterator[Conflict]:
 
 @rule(kind="kinship", example="Ann has no children, and later a daughter.", real=0, total=0)
 def denied_relative(graph: StoryGraph) -> Iterator[Conflict]:
-    facts = asserted(graph, "children", "siblings", "spouse")
-    for denial in (each for each in facts if each.value == NONE):
-        for had in facts:
-            if (had.entity, had.attribute) != (
-                denial.entity,
-                denial.attribute,
-            ) or had.value == NONE:
-                continue
+    for denial in asserted(graph, "children", "siblings", "spouse"):
+        if denial.value != NONE:
+            continue
+        others = asserted(graph, denial.attribute, entity=denial.entity)
+        if had := next((each for each in others if each.value != NONE), None):
             earlier, later = sorted((denial, had), key=lambda each: each.evidence)
             if not is_explained(graph, earlier, later):
                 who = graph.entities[had.entity]
                 told = f"{who.name} has a {had.value}, and is also said to have no {had.attribute}"
                 yield _conflict(who.name, told, earlier, later, (who.key, had.value))
-            break
 
 
 @rule(kind="possession", example="The key is lost, and later Ann uses it.", real=0, total=0)
@@ -102,7 +98,7 @@ def circular_order(graph: StoryGraph) -> Iterator[Conflict]:
         yield _conflict(one, told, earlier, fact, (one, other))
 
 
-@rule(kind="life_status", example="Tom is buried, and later pours the tea.", real=0, total=0)
+@rule(kind="life_status", example="Tom dies, and later pours the tea.", real=0, total=0)
 def dead_but_acting(graph: StoryGraph) -> Iterator[Conflict]:
     """A death that is only reported, or lies before the story, leaves room for a flashback."""
     lives = [each for each in asserted(graph, "life") if each.stance.is_plain]

@@ -114,3 +114,10 @@ def test_what_is_explained_or_may_change_is_no_conflict(statements):
 )
 def test_values_exclude_each_other_only_if_both_are_understood(attribute, one, other, excludes):
     assert ATTRIBUTES[attribute].excludes(one, other) is excludes
+
+
+def test_confidence_is_a_rule_s_own_share_or_the_pool_s(monkeypatch):
+    counts = {"good": (9, 10), "few": (0, 2), "weak": (1, 18)}
+    made = [rules.Rule(name, "age", "", *pair, list) for name, pair in counts.items()]
+    monkeypatch.setattr(rules, "RULES", made)
+    assert [rules.confidence(each) for each in made] == [10 / 12, 10 / 14, 2 / 20]
