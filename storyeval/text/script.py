@@ -11,9 +11,9 @@ from storyeval.core import Span
 _WORD = r"[^\W\d_][\w'’.-]{0,20}+"
 _DIRECTION = r"\([^()\n]{0,80}\)"
 _CUE = re.compile(
-    r"^[ \t>*_@]*+(?:\[[^\]\n]{1,30}\][ *_]*+)?"  # a chat's time stamp
+    r"^(?=[ \t>*_@]*+(?:\[[^\]\n]{1,30}\][ *_]*+)?"  # a chat's time stamp
     rf"(?P<name>{_WORD}(?: {_WORD}){{0,3}})(?:[ *_]*+{_DIRECTION})*[ *_]*+"
-    rf"(?:(?P<colon>:)|(?=[\r\n]))[\s*_]*+(?:{_DIRECTION}[\s*_]*+)?(?=\S)",
+    rf"(?:(?P<colon>:)|(?=[\r\n]))[\s*_]*+(?:{_DIRECTION}[\s*_]*+)?(?P<words>\S))",
     re.MULTILINE,
 )
 _DIRECTIONS = re.compile(r"(?:INT|EXT|FADE|CUT|DISSOLVE|SUPER|ACT|SCENE|CHAPTER|END|THE END)\b")
@@ -37,9 +37,10 @@ def find_speeches(text: str, paragraphs: Sequence[Span]) -> list[Speech]:
     starts = [paragraph.start for paragraph in paragraphs]
     speeches = []
     for cue, limit in zip(cues, [*(each.start() for each in cues), len(text)][1:], strict=True):
-        end = min(limit, paragraphs[bisect_right(starts, cue.end()) - 1].end)
-        if cue.end() < end:
-            speeches.append(Speech(Span(*cue.span("name")), Span(cue.end(), end)))
+        start = cue.start("words")
+        end = min(limit, paragraphs[bisect_right(starts, start) - 1].end)
+        if start < end:
+            speeches.append(Speech(Span(*cue.span("name")), Span(start, end)))
     turns = Counter(speech.cue.of(text) for speech in speeches)
     talkers = {each.cue.of(text) for each in speeches if _PERSONAL.search(each.words.of(text))}
     speakers = {name for name in talkers if turns[name] > 1}

@@ -43,11 +43,13 @@ class Token:
 
     @property
     def before(self) -> "Token":
-        return self.neighbour(-1)
+        tokens = self.sentence.tokens
+        return BLANK if self is tokens[0] else tokens[self.index - tokens[0].index - 1]
 
     @property
     def after(self) -> "Token":
-        return self.neighbour(1)
+        tokens = self.sentence.tokens
+        return BLANK if self is tokens[-1] else tokens[self.index - tokens[0].index + 1]
 
     def neighbour(self, offset: int) -> "Token":
         """The token so many places on in the sentence, or a blank one past either end."""

@@ -64,6 +64,11 @@ def is_short_for(short: str, full: str) -> bool:
     if len(short) < len(full) and (full.startswith(short) or full.endswith(short)):
         return len(short) > 1
     stem = short.removesuffix("ie").removesuffix("y")
+    if stem != short and full in (
+        f"{stem}ie",
+        f"{stem}y",
+    ):  # Maisy and Maisie are one name, misspelt
+        return False
     stem = stem[:-1] if stem[-2:-1] == stem[-1:] else stem
     return stem != short and len(stem) > 1 and full.startswith(stem) and len(short) <= len(full) + 2
 
@@ -128,6 +133,7 @@ class _Cast:
         titles = set(name.titles)
         bearers = self.by_word[word] or self._by_nickname(word, is_listed_only=True)
         fitting = [p for p in bearers if not gender or _gender(p) in ("", gender)]
+        fitting = [person for person in fitting if not _stands_beside(name, person)]
         holders = [person for person in fitting if titles & person.titles]
         is_wife = bool(titles & lexicon.words("people.title_kinds.married"))
         others = [
@@ -203,11 +209,22 @@ class _Cast:
                 self.by_word[word].append(person)
 
 
+def _stands_beside(name: Name, person: Person) -> bool:
+    """Sergeant Orr and Private Orr are two people if one paragraph has both."""
+    ranks = lexicon.words("people.title_kinds.ranks")
+    own, paragraph = ranks.intersection(name.titles), name.first.sentence.paragraph
+    return bool(own) and any(
+        use.first.sentence.paragraph == paragraph and ranks.intersection(use.titles) - own
+        for use in person.names
+    )
+
+
 def _is_rare_form(name: Name, person: Person) -> bool:
     """The Thomas of someone known as Tom, or the Mags that Maggie is called by."""
     word = name.words[0]
-    stem = word.removesuffix("s").rstrip("eo")
-    is_pet = word.endswith(("s", "o")) and len(stem) > 2 and is_vocative(name.first, name.last)
+    stem = word.removesuffix("s").rstrip("eoz")
+    is_pet = word.endswith("z") or (word.endswith(("s", "o")) and len(stem) > 2)
+    is_pet = is_pet and len(stem) > 1 and is_vocative(name.first, name.last)
     return bool(person.given) and (
         (_are_forms(word, person.given) and not word.endswith(person.given.lower()))
         or (is_pet and person.given.startswith(stem))

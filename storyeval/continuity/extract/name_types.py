@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from storyeval.continuity.extract import lexicon
 from storyeval.continuity.extract.grammar import SUBJECTS, is_vocative, preposition_of
-from storyeval.continuity.extract.names import Name
+from storyeval.continuity.extract.names import Name, title_of
 from storyeval.continuity.graph.schema import NodeType
 from storyeval.text.lemmas import is_in_dictionary
 from storyeval.text.syntax import Token
@@ -72,7 +72,9 @@ def _may_be_person(words: tuple[str, ...], signs: list[float], ordinary: set[str
         return True
     if ordinary.issuperset(words) or (len(words) > 1 and _names_a_thing(words[-1], ordinary)):
         return False
-    return words[0].lower() in lexicon.words("names.given") or max(signs) >= _LIKELY
+    return (
+        words[0].lower() in lexicon.words("names.given", "names.nicknames") or max(signs) >= _LIKELY
+    )
 
 
 def _kind_of(word: str) -> str | None:
@@ -84,7 +86,7 @@ def _vote_by_form(words: tuple[str, ...], tally: Votes, uses: int) -> None:
     lower = [word.lower() for word in words]
     whole, weight = " ".join(lower), 1 + uses / 2
     kind = _kind_of(words[-1])
-    is_given = lower[0] in lexicon.words("names.given")
+    is_given = lower[0] in lexicon.words("names.given", "names.nicknames")
     if whole in lexicon.words("names.parts.months"):
         tally[NodeType.TIME_POINT] += weight
     elif whole in lexicon.words("places.known.peoples") or (
@@ -123,7 +125,11 @@ def _vote_as_thing(name: Name, tally: Votes) -> None:
 
 def _as_person(name: Name) -> float:
     head, before = name.head, name.first.before
-    if name.titles or name.is_cue or any(map(is_person_noun, nouns_for(name))):
+    if len(name.words) > 1 and title_of(name.last) and name.last.text in name.ordinary:
+        return 0  # Chief Operating Officer
+    pets = lexicon.words("names.parts.pets")
+    is_said_to_be = any(is_person_noun(noun) or noun.lemma in pets for noun in nouns_for(name))
+    if name.titles or name.is_cue or is_said_to_be:
         return 3
     if is_vocative(name.first, name.last):
         return _LIKELY if before.text == "," else 0.2  # a first word may be any exclamation
@@ -132,9 +138,18 @@ def _as_person(name: Name) -> float:
     governor = head.head.lemma
     if head.dep == "poss":
         return _SURE if governor in lexicon.words("people.body.parts", "people.kin") else 0.3
-    if is_speaker(name) or (governor in lexicon.words("verbs.human") and not head.quoted):
+    is_human = governor in lexicon.words("verbs.human") or moves_own_body(head)
+    if is_speaker(name) or (is_human and not head.quoted):
         return _SURE
     return _LIKELY if governor in lexicon.words("verbs.human", "verbs.living") else 0.3
+
+
+def moves_own_body(subject: Token) -> bool:
+    """ "Ann shut her eyes"."""
+    part = subject.head.child("dobj")
+    if part is None or part.lemma not in lexicon.words("people.body.parts"):
+        return False
+    return any(word.lower in ("his", "her") for word in part.children)
 
 
 def is_speaker(name: Name) -> bool:

@@ -4,6 +4,7 @@ from collections import Counter
 from functools import cache
 
 from storyeval.continuity.extract import lexicon
+from storyeval.continuity.extract.cast import Person
 from storyeval.continuity.extract.grammar import (
     DASHES,
     SUBJECTS,
@@ -12,19 +13,27 @@ from storyeval.continuity.extract.grammar import (
     first_conjunct,
     is_known,
     is_vocative,
+    modifiers,
     nearby,
     possessor,
 )
-from storyeval.continuity.extract.name_types import is_speaker, nouns_for
-from storyeval.continuity.extract.names import Name, is_opener
+from storyeval.continuity.extract.name_types import (
+    is_person_noun,
+    is_speaker,
+    moves_own_body,
+    nouns_for,
+)
+from storyeval.continuity.extract.names import Name, is_opener, title_of
 from storyeval.continuity.extract.reading import Reading
 from storyeval.continuity.graph.facts import Fact
 from storyeval.continuity.graph.names import NameUse, Role
 from storyeval.text.lemmas import is_in_dictionary
 from storyeval.text.syntax import Sentence, Token
 
+_FIRST_USES = 2
 _COMMON_SHARE = 0.001
 _MIN_COMMON_USES = 6
+_ACTIONS = ("verbs.human", "verbs.living", "verbs.moving")
 
 
 def add_name_uses(reading: Reading) -> None:
@@ -32,12 +41,10 @@ def add_name_uses(reading: Reading) -> None:
     for name in reading.referents.names:
         reading.named(name).names.append(describer.describe(name))
     for word in reading.uses(lexicon.words("names.cues.marrying")):
-        for entity in dict.fromkeys(filter(None, map(reading.person, word.sentence.tokens))):
-            if entity.names:
-                passage = reading.passage(word)
-                reading.graph.add(
-                    Fact(reading.entity_of(entity).id, "name", "", passage, is_change=True)
-                )
+        for person in dict.fromkeys(map(reading.person, word.sentence.tokens)):
+            if person and person.names:
+                spouse = reading.entity_of(person).id
+                reading.graph.add(Fact(spouse, "name", "", reading.passage(word), is_change=True))
 
 
 class _Describer:
@@ -50,10 +57,11 @@ class _Describer:
     def describe(self, name: Name) -> NameUse:
         reading, head = self.reading, name.head
         person, turn = reading.person(head), reading.referents.turn_at.get(head.index)
+        speaker = turn.speaker if turn else None
         role = _role(name, head)
         self.seen[name.words] += 1
         # Only a name's first uses can introduce it, and reading around every use would be slow.
-        is_new = self.seen[name.words] <= 2
+        is_new = self.seen[name.words] <= _FIRST_USES
         around = list(reading.around(head, 1, 1)) if is_new else []
         family = lexicon.words("people.kin", "people.family")
         is_given_name = name.words[0].lower() in lexicon.words("names.given")
@@ -67,7 +75,7 @@ class _Describer:
             paragraph=head.sentence.paragraph,
             role=role,
             is_spoken=head.quoted,
-            speaker=reading.entity_of(turn.speaker).id if turn and turn.speaker else None,
+            speaker=reading.entity_of(speaker).id if speaker and speaker.names else None,
             gender=person.gender if person else "",
             labels=frozenset() if role is Role.ADDRESSED else self._labels(name, head),
             frequency=name.frequency,
@@ -78,14 +86,25 @@ class _Describer:
             is_introduced=is_new and role is not Role.ADDRESSED and _is_introduced(name),
             is_alias=is_new and _is_alias(name, around),
             is_near_kin=any(token.lemma in family for token in around),
+            follows_unnamed=is_new and self._follows_unnamed(name, person),
             ordinary=name.ordinary,
-            is_doubtful=(is_opener(name.first) or role is Role.ADDRESSED)
-            and is_in_dictionary(name.first.lower)
-            and not (name.titles or is_given_name),
+            is_doubtful=not (name.titles or is_given_name) and _is_doubtful(name, role),
             is_in_dictionary=is_in_dictionary(name.last.lower),
             is_of_a_kind=name.words[-1].lower() in lexicon.words("places.kinds"),
             is_given_name=is_given_name,
         )
+
+    def _follows_unnamed(self, name: Name, bearer: Person | None) -> bool:
+        gender = bearer.gender if bearer else ""
+        for word in self.reading.around(name.first, 2, 0):
+            is_role = word.tag in ("NN", "NNP") and (title_of(word) or is_person_noun(word))
+            if is_role and word.index < name.first.index and not self.reading.is_name(word):
+                person = self.reading.person(word)
+                if not person or not (
+                    person.names or {person.gender, gender} == {"male", "female"}
+                ):
+                    return True
+        return False
 
     def _topics(self, sentence: Sentence) -> frozenset[str]:
         return frozenset(
@@ -95,19 +114,20 @@ class _Describer:
         )
 
     def _labels(self, name: Name, head: Token) -> frozenset[str]:
-        """ "His wife, Ann" gives `wife` and `<his id>'s wife`; "the town of Orr", `town`."""
+        """ "His wife, Ann" gives `wife` and `Tom's wife`; "the town of Orr", `town`."""
         before, labels = name.first.before, set()
         nouns = [*nouns_for(name), *equated(head)]
         for noun in (*nouns, *(further for each in nouns for further in equated(each))):
-            if noun.tag == "NN" and noun.text.islower():
+            if noun.tag == "NN" and noun.text.islower() and not _is_further(noun):
                 word = lexicon.groups("people.kin").get(noun.lemma, noun.lemma)
                 labels.add(word)
-                if owner := self.reading.person(possessor(noun)):
+                owner = self.reading.person(possessor(noun))
+                if owner and word in lexicon.words("names.cues.only_one", "names.parts.pets"):
                     labels.add(f"{owner.name}'s {word}")
         if head.dep == "pobj" and head.head.lower == "of":
             labels |= {head.head.before.lemma} & lexicon.words("places.kinds.Location")
         brand = lexicon.groups("names.brands").get(name.first.lower)
-        if brand and (owner := self.reading.person(possessor(head))):
+        if brand and not _is_further(head) and (owner := self.reading.person(possessor(head))):
             labels.add(f"{owner.name}'s {brand}")
         if name.last.after.tag == "POS" and name.last.neighbour(2).text.istitle():
             labels.add(f"owner's {name.last.neighbour(2).text}")
@@ -120,15 +140,22 @@ class _Describer:
 def _role(name: Name, head: Token) -> Role:
     if name.is_cue or is_speaker(name):
         return Role.ACTS
-    if is_vocative(name.first, name.last):
+    is_relative = name.first.neighbour(-2).lower in lexicon.words("people.kin")  # my son, Tom, ...
+    if is_vocative(name.first, name.last) and not (is_relative and name.last.after.text == ","):
         return Role.ADDRESSED
     if head.dep in ("compound", "amod", "nmod"):
         return Role.MODIFIER
     if head.dep != "poss" and not (head.dep in SUBJECTS and head.head.is_verb):
         return Role.OTHER
-    signs = ("people.body.parts",) if head.dep == "poss" else ("verbs.human", "verbs.living")
-    is_shown = head.head.lemma in lexicon.words(*signs) and head.dep != "nsubjpass"
-    return Role.ACTS if is_shown and not head.quoted else Role.SUBJECT
+    signs = ("people.body.parts",) if head.dep == "poss" else _ACTIONS
+    is_shown = head.head.lemma in lexicon.words(*signs) or moves_own_body(head)
+    return Role.ACTS if is_shown and head.dep != "nsubjpass" and not head.quoted else Role.SUBJECT
+
+
+def _is_doubtful(name: Name, role: Role) -> bool:
+    if role is Role.ADDRESSED:
+        return bool(name.ordinary) or is_in_dictionary(name.first.lower, ("verb", "adj"))
+    return is_opener(name.first) and (is_in_dictionary(name.first.lower) or name.text.endswith("s"))
 
 
 def _is_introduced(name: Name) -> bool:
@@ -143,7 +170,16 @@ def _is_introduced(name: Name) -> bool:
     if after.lower in ("a", "an", "one", "another") or (before.lower == "like" and not name.titles):
         return True
     nouns = [*equated(name.head), *([before] if after is not name.last else [])]
-    return any(noun.tag == "NN" and noun.text.islower() and not is_known(noun) for noun in nouns)
+    return any(noun.tag == "NN" and noun.text.islower() and _is_new(noun) for noun in nouns)
+
+
+def _is_new(noun: Token) -> bool:
+    return not is_known(noun) or _is_further(noun)
+
+
+def _is_further(noun: Token) -> bool:
+    """ "His other dog", "her new Volvo"."""
+    return any(word.lower in lexicon.words("names.cues.further") for word in modifiers(noun))
 
 
 def _is_alias(name: Name, around: list[Token]) -> bool:

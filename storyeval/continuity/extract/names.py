@@ -199,8 +199,8 @@ class _Finder:
             return True
         if token.after.lemma in lexicon.words("verbs.human") or token.after.lower in _SAID:
             return token.tag == "NNP" or not is_in_dictionary(token.lower)
-        if token.after.tag == "VBD" and not is_in_dictionary(token.lower):
-            return token.is_noun
+        if token.after.tag in ("VBD", "VBN") and not is_in_dictionary(token.lower):
+            return token.is_noun or token.tag in ("JJ", "RB")
         if token.tag != "NNP" or token.after.text in ("!", ",", ".", "?", '"'):  # "Hallo!"
             return False
         return self.capital[text] > 2 or not is_in_dictionary(token.lower)
@@ -208,7 +208,7 @@ class _Finder:
     def _leads_into_name(self, token: Token) -> bool:
         """ "Tell Ann", "Actor Ann": an ordinary word before a name that mostly stands alone."""
         following = token.after.text
-        if token.lower in lexicon.words("names.given") or token.before.tag == "DT":
+        if token.lower in lexicon.words("names.given"):
             return False
         is_ordinary = self.lower[token.lower] or token.lower in lexicon.words("places.known")
         if not (is_ordinary or token.tag != "NNP") or self.lower[following.lower()]:
@@ -218,8 +218,8 @@ class _Finder:
     def _is_cued_name(self, token: Token) -> bool:
         """Cues such as WAITER and OLD WOMAN name no one."""
         is_named = token.lower in lexicon.words("names.given") or self.inner[token.text.title()]
-        roles = lexicon.words("people.nouns", "people.kin", "people.trades", "people.titles")
-        is_role = token.lower in roles or token.lower in lexicon.words("names.parts.labels")
+        roles = lexicon.words("people.nouns", "people.kin", "people.titles", "names.parts.labels")
+        is_role = token.lower in roles or token.lower in lexicon.related("people.trades")
         return not title_of(token) and bool(is_named or not (is_role or self.lower[token.lower]))
 
     def _opens_name_in_capitals(self, token: Token, *, after_title: bool) -> bool:

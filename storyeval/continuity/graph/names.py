@@ -49,10 +49,12 @@ class NameUse:
     """Said to be a nickname, a false name or a new one."""
     is_near_kin: bool
     """Family is spoken of in this sentence or one beside it."""
+    follows_unnamed: bool
+    """Someone has just been mentioned without a name, and this may be theirs."""
     ordinary: frozenset[str]
     """Those of its words that the story also uses in lower case."""
     is_doubtful: bool
-    """A dictionary word that opens its sentence or is called out: an oath, perhaps, or a jibe."""
+    """A dictionary word or a plural that opens its sentence or is called out: perhaps no name."""
     is_in_dictionary: bool
     is_of_a_kind: bool
     """It ends in a word such as Street or Company."""

@@ -11,25 +11,20 @@ from storyeval.continuity.rules.slips.odds import Slip, weigh
 from storyeval.continuity.rules.slips.things import thing_names
 
 _LIKELY = 0.6
-_POSSIBLE = 0.25
+_POSSIBLE = 0.35
 
 
-@rule(kind="name", example="Rosalind is once Rosalnid.", real=7, total=7)
-def misspelt_name(graph: StoryGraph) -> Iterator[Conflict]:
+@rule(kind="name", example="Rosalind is once Rosalnid, or Rosamund.", real=10, total=16)
+def wrong_name(graph: StoryGraph) -> Iterator[Conflict]:
     for slip in _likely(weigh("lone", lone_names(graph))):
         if slip.meant.signs["near_miss"]:
             yield _of_lone_name(graph, slip, "{new} looks like a misspelling of {old}.")
-
-
-@rule(kind="name", example="Mr. Halloran rings the bell, and Mr. Quist goes on.", real=3, total=5)
-def stand_in(graph: StoryGraph) -> Iterator[Conflict]:
-    for slip in _likely(weigh("lone", lone_names(graph))):
-        if not slip.meant.signs["near_miss"]:
+        else:
             yield _of_lone_name(graph, slip, "{new} is never introduced, and seems to mean {old}.")
 
 
-@rule(kind="name", example="A Tessa phones once, in a story that has a Tara.", real=1, total=25)
-def possible_stand_in(graph: StoryGraph) -> Iterator[Conflict]:
+@rule(kind="name", example="A gift comes from Tessa, in a story of Tara.", real=0, total=10)
+def possibly_wrong_name(graph: StoryGraph) -> Iterator[Conflict]:
     for slip in weigh("lone", lone_names(graph)):
         if _POSSIBLE <= slip.chance < _LIKELY:
             yield _of_lone_name(graph, slip, "{new} is never introduced, and may mean {old}.")
@@ -44,7 +39,7 @@ def changed_full_name(graph: StoryGraph) -> Iterator[Conflict]:
         yield _conflict(graph, slip, message, (old, new))
 
 
-@rule(kind="name", example="The Merry Widgeon becomes the Merry Plover.", real=4, total=4)
+@rule(kind="name", example="The Merry Widgeon becomes the Merry Plover.", real=3, total=4)
 def renamed_thing(graph: StoryGraph) -> Iterator[Conflict]:
     for slip in _likely(weigh("things", thing_names(graph))):
         old, new = slip.meant.use.text, slip.use.text

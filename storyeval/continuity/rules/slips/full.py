@@ -10,6 +10,8 @@ from storyeval.continuity.rules.slips.index import NameIndex, excess, is_derived
 from storyeval.continuity.rules.slips.odds import Candidate, NewName
 
 _USUAL_CAST = 20
+_FEW_USES = 3
+_OFFSTAGE = (Role.MODIFIER, Role.OTHER)
 _MAX_NAMESAKES = 12
 
 
@@ -50,10 +52,11 @@ def _candidate(
     has_married = any(fact.evidence.start < use.passage.end for fact in marriages)
     signs = index.shared_signs(use, known) | spelling_signs(old, new)
     signs |= {
+        "introduced": use.is_introduced and use.speaker != known.id,
         "new_given_name": not is_surname,
         "relative": not is_surname and use.is_near_kin,
         "married": is_surname and first.gender != "male" and has_married,
-        "side_by_side": use.sentence - first.sentence < 2,
+        "side_by_side": use.paragraph == first.paragraph and use.sentence - first.sentence < 3,
         "anothers_name": index.bearers[new][0] is not entity,
         "repeated": min(2, index.count[new] - 1),
         "widely_shared": min(2, len(index.bearers[use.words[kept]]) - 2),
@@ -63,9 +66,14 @@ def _candidate(
         "other_length": len(use.words) != len(first.words),
         "acts": use.role is Role.ACTS,
         "only_spoken_of": use.is_spoken and all(each.is_spoken for each in known.names),
+        "never_seen": len(known.names) <= _FEW_USES
+        and use.role is not Role.ACTS
+        and all(each.is_spoken or each.role in _OFFSTAGE for each in known.names),
         "same_rank": use.has_rank and not known.titles.isdisjoint(set(use.titles) - {"dr"}),
         "other_title": bool(use.titles and known.titles) and known.titles.isdisjoint(use.titles),
-        "other_gender": bool(use.gender and first.gender) and use.gender != first.gender,
+        # One pronoun near a name that is used once says little of its bearer's sex.
+        "other_gender": {use.gender, first.gender} == {"male", "female"}
+        and bool(use.titles or len(entity.names) > 1 or not is_surname),
         "large_cast": excess(len(index.people), _USUAL_CAST),
     }
     return Candidate(known, first, signs)

@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cache
 from math import log
+from operator import itemgetter
 
 from rapidfuzz.distance import OSA, JaroWinkler, Postfix, Prefix
 
@@ -17,6 +18,7 @@ from storyeval.continuity.rules.slips.odds import Signs
 
 _FORGOTTEN_AFTER = 20_000
 """Words and marks, like every distance between names."""
+_MAX_CANDIDATES = 30
 _RARE_USES = 3
 _MANY_USES = 8
 _ENDINGS = ("", "s", "es", "n", "ns", "an", "ans", "ian", "ians", "ish", "ese", "ic", "stan")
@@ -53,7 +55,7 @@ class NameIndex:
             "same_label": bool(labels),
             "same_owner": any("'s " in label for label in labels),
             "other_label": bool(use.labels) and not labels,
-            "same_topics": topics / max(1, log(len(known.names))),
+            "same_topics": topics / log(3 + len(known.names)),
             "same_sentence": any(each.sentence == use.sentence for each in nearest(known, use)),
             "known_once": len(known.names) == 1,
             "known_well": len(known.names) > _MANY_USES,
@@ -82,11 +84,20 @@ def nearest(entity: Entity, use: NameUse) -> list[NameUse]:
     return entity.names[max(0, at - _MANY_USES) : at + _MANY_USES]
 
 
-def met_lately(entities: Iterable[Entity], use: NameUse) -> Iterator[Entity]:
-    for entity in entities:
-        at = uses_before(entity, use)
-        if at and use.position - entity.names[at - 1].position < _FORGOTTEN_AFTER:
-            yield entity
+class Recent:
+    """The entities that were last named before a place in the story."""
+
+    def __init__(self, entities: Iterable[Entity]) -> None:
+        uses = ((use.position, entity) for entity in entities for use in entity.names)
+        self._uses = sorted(uses, key=itemgetter(0))
+
+    def before(self, use: NameUse) -> list[Entity]:
+        start, end = (
+            bisect_left(self._uses, at, key=itemgetter(0))
+            for at in (use.position - _FORGOTTEN_AFTER, use.position)
+        )
+        latest = dict.fromkeys(entity for _, entity in reversed(self._uses[start:end]))
+        return list(latest)[:_MAX_CANDIDATES]
 
 
 def spelling_signs(old: str, new: str) -> Signs:

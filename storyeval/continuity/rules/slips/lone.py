@@ -12,8 +12,8 @@ from storyeval.continuity.graph.schema import NodeType
 from storyeval.continuity.graph.story_graph import StoryGraph
 from storyeval.continuity.rules.slips.index import (
     NameIndex,
+    Recent,
     excess,
-    met_lately,
     nearest,
     spelling_signs,
     uses_before,
@@ -32,15 +32,22 @@ _AGENTS = (Role.ACTS, Role.SUBJECT)
 
 def lone_names(graph: StoryGraph) -> Iterator[NewName]:
     index = NameIndex(graph)
-    cast = _Cast(graph, index)
+    cast, people = _Cast(graph, index), Recent(index.people)
     for entity, use in index.rare():
         is_bare = not (use.has_article or use.ordinary or use.role is Role.MODIFIER)
         is_person = entity.type is NodeType.CHARACTER
         is_own = list(index.forms(entity)) == [use.words[:1]] and len(index.bearers[use.text]) == 1
         if is_own and (is_person or (is_bare and entity.type is NodeType.CONCEPT)):
             signs = cast.own_signs(entity, use)
-            known = (cast.candidate(use, each, signs) for each in met_lately(index.people, use))
+            known = (cast.candidate(use, each, signs) for each in people.before(use))
             yield NewName(entity, use, list(filter(None, known)))
+
+
+def _fit(old: str, new: str) -> float:
+    """Names that are not alike at all tie, so that the commonest wins."""
+    return (
+        max(0.7, JaroWinkler.similarity(old, new)) + (old[0] == new[0]) + (old[-3:] == new[-3:]) / 2
+    )
 
 
 class _Cast:
@@ -61,6 +68,9 @@ class _Cast:
             use.role.value: 1,
             "spoken_of": use.is_spoken and use.role is not Role.ADDRESSED,
             "unannounced": is_bare and use.role in _AGENTS and bool(use.gender) and not use.titles,
+            "famous": use.is_in_dictionary and not (use.is_given_name or use.titles),
+            "follows_unnamed": use.follows_unnamed,
+            "labelled": bool(use.labels),
             "article": use.has_article,
             "repeated": max(len(entity.names), use.frequency) > 1,
             "maybe_no_person": entity.type is not NodeType.CHARACTER,
@@ -72,8 +82,12 @@ class _Cast:
     def candidate(self, use: NameUse, known: Entity, own: Signs) -> Candidate | None:
         new, forms = use.text, self.index.forms(known)
         words = sorted({form[at] for form in forms for at in ((-1,) if use.titles else (0, -1))})
-        old = max(words, key=lambda word: (word[0] == new[0]) + JaroWinkler.similarity(word, new))
-        signs = own | self.index.shared_signs(use, known) | spelling_signs(old, new)
+        old = max(
+            words,
+            key=lambda word: _fit(word, new) + self.index.count[word] / (10 * len(known.names)),
+        )
+        spelling = spelling_signs(old, new)
+        signs = own | spelling | self.index.shared_signs(use, known)
         is_plural = old.lower().removesuffix("s") == new.lower().removesuffix("s")
         if is_plural or (own["repeated"] and not (signs["near_miss"] or signs["same_owner"])):
             return None
@@ -81,16 +95,28 @@ class _Cast:
         usual = earlier[-1] if earlier else known.names[0]
         usual = next((each for each in earlier[::-1] if each.sentence < use.sentence), usual)
         signs |= self._presence(use, known) | {
+            "unlike": not (any(spelling.values()) or use.titles or use.labels)
+            and use.role not in (Role.ACTS, Role.ADDRESSED),
+            "in_passing": not (
+                spelling["near_miss"] or spelling["alike"] or use.titles or use.labels
+            )
+            and use.role in (Role.OTHER, Role.MODIFIER),
+            "same_length": abs(len(old) - len(new)) < 2,
+            "same_voice": any(
+                (each.is_spoken, each.titles, each.words) == (use.is_spoken, use.titles, (old,))
+                for each in known.names
+            ),
             "typo": signs["near_miss"] and not use.is_given_name and len(known.names) > 2,
             "same_gender": bool(use.gender) and use.gender == usual.gender,
             "other_gender": bool(use.gender and usual.gender) and use.gender != usual.gender,
         }
         if use.titles:
             return Candidate(known, usual, signs | self._title_signs(use, known))
+        is_given = any(form[0] == old and each.is_given_name for form, each in forms.items())
         is_surname = all(len(form) == 1 and not each.is_given_name for form, each in forms.items())
         signs |= {
             "never_alone": (old,) not in forms,
-            "both_given_names": use.is_given_name and usual.is_given_name,
+            "one_given_name": use.is_given_name != is_given,
             "their_given_name": use.is_given_name
             and use.is_spoken
             and is_surname

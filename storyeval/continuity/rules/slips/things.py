@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from rapidfuzz.distance import Prefix
 
 from storyeval.continuity.graph.entities import Entity
-from storyeval.continuity.graph.names import NameUse
+from storyeval.continuity.graph.names import NameUse, Role
 from storyeval.continuity.graph.schema import NodeType
 from storyeval.continuity.graph.story_graph import StoryGraph
 from storyeval.continuity.rules.slips.index import (
     NameIndex,
+    Recent,
     excess,
     is_derived,
-    met_lately,
     nearest,
     spelling_signs,
     uses_before,
@@ -25,11 +25,11 @@ _USUAL_NAMES = 40
 
 def thing_names(graph: StoryGraph) -> Iterator[NewName]:
     index = NameIndex(graph)
-    things = [each for each in index.named if each.type in _THINGS]
+    things = Recent(each for each in index.named if each.type in _THINGS)
     for entity, use in index.rare():
         is_once = len(entity.names) == 1 and (len(use.words) > 1 or use.frequency == 1)
         if is_once and not use.titles and entity.type is not NodeType.TIME_POINT:
-            known = (_candidate(index, use, each) for each in met_lately(things, use))
+            known = (_candidate(index, use, each) for each in things.before(use))
             yield NewName(entity, use, list(filter(None, known)))
 
 
@@ -40,11 +40,16 @@ def _candidate(index: NameIndex, use: NameUse, known: Entity) -> Candidate | Non
     if not lost or not gained or index.count[gained[0]] > 1 or is_derived(lost[0], gained[0]):
         return None
     signs = _form_signs(first, use)
-    if not signs and use.labels.isdisjoint(index.labels(known)):
+    is_vehicle = known.type is NodeType.VEHICLE and use.has_article
+    acts = is_vehicle and use.role in (Role.ACTS, Role.SUBJECT) and not use.is_spoken
+    if not (signs or acts or use.labels & index.labels(known)):
         return None
+    if not signs and len(use.words) == len(first.words):
+        signs = spelling_signs(lost[0], gained[0])
     kept = set(use.words).difference(gained)
     signs |= index.shared_signs(use, known) | {
-        "vehicle": known.type is NodeType.VEHICLE and use.has_article,
+        "vehicle": is_vehicle,
+        "vehicle_acts": acts,
         "widely_shared": min(2, max((len(index.bearers[word]) - 2 for word in kept), default=0)),
         "ordinary_word": not use.ordinary.isdisjoint(gained),
         "maybe_no_name": use.is_doubtful,

@@ -1,0 +1,124 @@
+import pytest
+
+from storyeval.continuity import rules
+from storyeval.continuity.extract import extract
+from storyeval.continuity.linter import DEFAULT_CONFIDENCE
+from storyeval.core import Story
+
+INTERLUDE = "The wind got up. A shutter banged. The gutters ran. Smoke lay over the roofs."
+ROSALIND = "[Rosalind] poured the tea. Rosalind smiled. Rosalind sat down. | "
+SCRIPT = "HESTER\nIs it far? / BERNARD\nAre you tired? / [HESTER]\nI am. / BERNARD\nWe can rest. / "
+
+# Passages divided by ` | ` are apart; those divided by ` / ` are adjacent paragraphs. The two
+# [bracketed] names are the ones that a finding must quote.
+ERRORS = [
+    "Rosalind poured the tea. Rosalind smiled. [Rosalind] sat down. | [Rosalnid] nodded.",
+    "Rosalind poured the tea. Rosalind smiled. [Rosalind] sat down. | [Rosamund] nodded and drank.",
+    "Mr. Halloran unlocked the school. Mr. Halloran rang the bell. [Mr. Halloran] smiled. "
+    '| "Sit down," [Mr. Hanratty] said.',
+    "Inspector Okonedo knelt. Okonedo frowned. [Okonedo] stood up. | Inspector "
+    "[Treadwell] closed the notebook.",
+    '"Is it far?" Imogen asked. / "A mile," Barnaby said. / Imogen sighed. "Carry me." '
+    '/ "No," Barnaby said. / "Please," said [Imogen]. / "Walk, [Harriet]," Barnaby said.',
+    "I wrote to my friend [Cormac] that night. | By Friday my friend [Conrad] had not replied.",
+    "Tom kissed his wife, [Hester], and left. | At dusk Tom met his wife, [Judith], at the gate.",
+    SCRIPT + "[HESTOR]\nThank you. / BERNARD\nAre you cold?",
+    "[Ysmay Orr] shut her eyes. She sighed. | [Ysmay Vane] ran into his arms.",
+    'Dr. [Tobias Quennell] opened the surgery. Tobias sighed. | "I am [Tobias Wray]," he said.',
+    "Captain [Ilse Brandvold] read the chart. Brandvold frowned. | Captain [Greta "
+    "Brandvold] gave the order.",
+    "[Ansel Pike] mended nets. Ansel nodded to us. | The letter was addressed to [Ansel Pyle].",
+    "We sailed in the [Merry Widgeon]. The Merry Widgeon leaked. We loved the Merry "
+    "Widgeon. | The [Merry Plover] came about at last.",
+    "We sailed aboard the *[Widgeon]*. The *Widgeon* leaked. We loved the *Widgeon*. | The "
+    "*[Plover]* came about at last.",
+    "Hester parked her [Volvo] by the gate. | Hester locked her [Peugeot] and went in.",
+    "Sam whistled for his dog, [Biscuit]. | Sam fed his dog, [Pepper], and set off.",
+    "She worked at [Oakshott]'s Mill. | Her pension came from [Ormerod]'s Mill.",
+    "He was born in [Skarrow]. Nothing grew in Skarrow. We stayed in Skarrow. | It snowed in "
+    "[Skarrew] that night.",
+]
+SOUND = [
+    "Mr. Halloran unlocked the school. Mr. Halloran smiled. | A stranger named Mr. Quist waited.",
+    ROSALIND + '"Thank you, Ros," said the vicar.',
+    ROSALIND + "Rosamund, as the children liked to call her, nodded.",
+    ROSALIND + "Rosamund, a girl from the dairy, nodded.",
+    ROSALIND + "Roger nodded and drank his tea.",
+    "Mia swam out. Mia dived. Mia smiled. | Saltwater filled her mouth.",
+    'Barnaby sat down. Barnaby smiled. Barnaby sighed. / "Cheer up, Barns," Hester said.',
+    'Tom sat down. Tom smiled. Tom sighed. / "Sit up, Thomas," Hester said.',
+    'Lady Orr sat down. Lady Orr poured the tea. / "Where were you?" Hester asked. / "I only '
+    'called on Lady Vane," Lady Orr said.',
+    'Dr. Okafor read the chart. Okafor frowned. / "Is it bad?" Hester asked. / "Very," '
+    'Okafor said. / "Tell me, Daniel," Hester said.',
+    "Odile Marchetti kept the lighthouse. Odile smiled. | In May she married the harbour "
+    "master. | Odile Ferrand climbed the stairs.",
+    "Odile Marchetti kept the inn. Odile smiled. | Her forged papers called her Odile Ferrand.",
+    "Ilse Brandvold read the chart. Ilse frowned. | Her sister, Greta Brandvold, took the wheel.",
+    "Ansel Pike mended nets. Ansel nodded. | A boy named Ansel Rooke came to the door.",
+    "Elizabeth Thackeray rang the bell. Elizabeth waited. | Lizzy Thackeray rang again.",
+    "He wore a Tom Ford suit and Tom Ford boots. | The radio played Tom Jones all night.",
+    "Hester parked her Volvo by the gate. | Hester locked her new Peugeot and went in.",
+    "We walked down Alder Street to the quay. | The doctor lived in Cooper Street.",
+    "Sam whistled for his dog, Biscuit. | Sam fed his other dog, Pepper, and set off.",
+    "Sam whistled for his dog, Biscuit. | Hester fed her dog, Pepper, and set off.",
+    "Barnaby wrote to his sister, Hester. | Barnaby wrote to his sister, Judith.",
+    "She left Texas. She missed Texas. She wrote about Texas. | The Texans were kind.",
+]
+
+
+def graph_of(passages):
+    text = passages.replace(" | ", f" / {INTERLUDE} / ").replace(" / ", "\n\n")
+    return extract(Story("story", text.replace("[", "").replace("]", "")))
+
+
+def reported(passages):
+    findings = rules.find(graph_of(passages))
+    return [finding for finding in findings if finding.confidence >= DEFAULT_CONFIDENCE]
+
+
+@pytest.mark.parametrize("story", ERRORS)
+def test_a_slip_is_reported_with_both_passages(story):
+    earlier, later = (piece.split("]")[0] for piece in story.split("[")[1:])
+    (finding,) = reported(story)
+    one, other = finding.evidence
+    assert finding.kind == ("place" if "Skarrow" in story else "name")
+    assert earlier in one.quote
+    assert later in other.quote
+    assert one.end <= other.start
+
+
+@pytest.mark.parametrize("story", SOUND)
+def test_what_agrees_or_is_explained_is_not_reported(story):
+    assert reported(story) == []
+
+
+def test_a_doubtful_stand_in_is_kept_below_the_default_confidence():
+    (finding,) = rules.find(
+        graph_of("Tara poured the tea. Tara smiled. | It was a gift from Tessa.")
+    )
+    assert finding.message == "Tessa is never introduced, and may mean Tara."
+    assert finding.confidence < DEFAULT_CONFIDENCE
+
+
+@pytest.mark.parametrize(
+    ("story", "released_id"),
+    [
+        (ERRORS[0], "6bcd25e866"),
+        (ERRORS[2], "2627b0393d"),
+        (ERRORS[6], "dfe7a7b75b"),
+        (ERRORS[8], "0ba0d128ee"),
+        (ERRORS[10], "318c993b1e"),
+        (ERRORS[12], "b26eeae83a"),
+        (ERRORS[15], "3ad52ba96a"),
+    ],
+)
+def test_ids_are_those_in_users_ignore_files(story, released_id):
+    assert [finding.id for finding in reported(story)] == [released_id]
+
+
+def test_the_findings_come_from_the_graph():
+    graph = graph_of(ERRORS[0])
+    assert rules.find(graph)
+    graph.network.clear()
+    assert rules.find(graph) == ()
