@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from storyeval.continuity.api import CheckResult, check
     from storyeval.corpus.api import load
     from storyeval.corpus.collection import Corpus
+    from storyeval.datasets.api import list_datasets, save_dataset
     from storyeval.generators.api import GenerateResult, generate
     from storyeval.generators.registry import register_generator
     from storyeval.judges.api import JudgeResult, judge
@@ -39,12 +40,14 @@ _HOMES = {
     "check": "continuity.api",
     "generate": "generators.api",
     "judge": "judges.api",
+    "list_datasets": "datasets.api",
     "load": "corpus.api",
     "rank": "ranking.api",
     "register_generator": "generators.registry",
     "register_metric": "metrics.registry",
     "reward": "pipeline.reward",
     "run": "pipeline.run",
+    "save_dataset": "datasets.api",
     "score": "metrics.api",
     "validate": "validation.api",
 }
@@ -66,12 +69,14 @@ __all__ = [
     "check",
     "generate",
     "judge",
+    "list_datasets",
     "load",
     "rank",
     "register_generator",
     "register_metric",
     "reward",
     "run",
+    "save_dataset",
     "score",
     "validate",
 ]

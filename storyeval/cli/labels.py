@@ -10,7 +10,7 @@ from storyeval.ranking.options import RankOptions
 from storyeval.stats.options import DEFAULT_RESAMPLES, UNIT_COLUMNS
 from storyeval.validation.options import ValidateOptions
 
-_MODEL = re.compile(r"[a-z]{2,}:")
+_MODEL = re.compile(r"(?!dataset:)[a-z]{2,}:")
 
 
 def human_option(meaning: str, *, required: bool = False) -> Decorator:

@@ -8,6 +8,8 @@ from pathlib import Path
 
 from storyeval.core import InputError
 from storyeval.corpus.story_files import STORY_SUFFIXES
+from storyeval.datasets import table_path
+from storyeval.datasets.dataset import PREFIX
 from storyeval.formats.decoding import stem_of, suffix_of
 from storyeval.formats.tables import TABLE_SUFFIXES
 from storyeval.formats.workbooks import split_sheet_name
@@ -15,6 +17,7 @@ from storyeval.formats.workbooks import split_sheet_name
 SUFFIXES = (*TABLE_SUFFIXES, *STORY_SUFFIXES)
 
 _SHARD = re.compile(r"(?<=.)-\d{5}-of-\d{5}(?:-[0-9a-f]{16})?$")
+_DATASET = re.compile(rf"([^=]+=)?{PREFIX}[\w/-]+")
 _MAX_PATH_CHARACTERS = 1024
 _MAX_NAME_BYTES = 255
 
@@ -26,6 +29,17 @@ def as_path(given: str | os.PathLike[str]) -> Path:
     return Path(os.path.expanduser(name))  # noqa: PTH111 (Path's raises for an unknown ~user)
 
 
+def input_path(given: str | os.PathLike[str], *tables: str) -> Path:
+    """A path to read. For `dataset:NAME`, it is the first of `tables` that the set has."""
+    path = as_path(given)
+    return table_path(path, *tables) or path
+
+
+def labels_path(given: str | os.PathLike[str]) -> Path:
+    """A set's labels are people's, or its judges' where no people labelled it."""
+    return input_path(given, "labels", "judges")
+
+
 def are_paths(items: Sequence[object]) -> bool:
     """In a list, strings are stories unless one is plainly a file and the rest could be."""
     return all(map(_looks_like_path, items)) and any(map(_is_plainly_path, items))
@@ -33,10 +47,10 @@ def are_paths(items: Sequence[object]) -> bool:
 
 def split_name(given: str | os.PathLike[str]) -> tuple[str, Path]:
     """`NAME=FILE`, unless a file really has that name."""
-    path = as_path(given)
+    path = input_path(given, "stories")
     name, equals, rest = os.fspath(given).partition("=")
     if equals and name and rest and not _exists(path):
-        return name, as_path(rest)
+        return name, input_path(rest, "stories")
     return "", path
 
 
@@ -87,6 +101,8 @@ def _has_suffix(name: str) -> bool:
 
 def _names_a_file(name: str) -> bool:
     """A model may well write `.` or `/`, which are not meant as folders."""
+    if PREFIX in name:
+        return _DATASET.fullmatch(name) is not None
     return any(map(str.isalnum, name)) and _exists(split_sheet_name(split_name(name)[1])[0])
 
 

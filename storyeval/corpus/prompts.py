@@ -10,7 +10,7 @@ from typing import Any
 from storyeval.core import InputError, Story, counted, option
 from storyeval.core.story import LINE_END
 from storyeval.corpus.ids import prompt_id_of
-from storyeval.corpus.paths import as_path
+from storyeval.corpus.paths import input_path
 from storyeval.corpus.sources import Source
 from storyeval.corpus.story_files import TEXT_SUFFIXES
 from storyeval.corpus.story_rows import STORY_COLUMNS, SYSTEM_HEADERS
@@ -84,7 +84,7 @@ def load_prompts(
 
 def _read_source(source: Source, known: set[str]) -> Sheet:
     if isinstance(source, str | os.PathLike):
-        return _read_file(as_path(source), known)
+        return _read_file(input_path(source, "prompts"), known)
     if isinstance(source, Iterable) and not hasattr(source, "keys"):
         source = [_as_row(item) for item in source]
     return _with_bare_strings_as_prompts(table_in_memory(source, known))

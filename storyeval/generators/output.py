@@ -14,7 +14,7 @@ from storyeval.core import counted
 from storyeval.core.files import check_table_path, refuse_overwrite, write_table, write_text
 from storyeval.core.signature import digest
 from storyeval.corpus.collection import Corpus
-from storyeval.corpus.paths import as_path
+from storyeval.corpus.paths import input_path
 from storyeval.corpus.sources import Source
 from storyeval.generators.result import GenerateResult
 from storyeval.runs.outputs import UNKNOWN, Tally, destination, rows_in
@@ -27,7 +27,7 @@ _FILE_NAME = re.compile(r"[\w-]+\.\w+")
 def prompt_files(prompts: Source) -> tuple[Path, ...]:
     """The files that the prompts are read from, which must not be overwritten."""
     if isinstance(prompts, str | os.PathLike):
-        return (as_path(prompts),)
+        return (input_path(prompts, "prompts"),)
     return prompts.files if isinstance(prompts, Corpus) else ()
 
 

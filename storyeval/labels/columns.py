@@ -13,8 +13,9 @@ from typing import Any, NamedTuple
 from storyeval.core import InputError, option
 from storyeval.core.formatting import bare_name, one_line
 from storyeval.core.label_table import LabelKind
-from storyeval.corpus.paths import as_path
+from storyeval.corpus.paths import labels_path
 from storyeval.corpus.story_rows import STORY_COLUMNS, SYSTEM_HEADERS
+from storyeval.datasets import dataset_named
 from storyeval.formats.sheet import (
     Names,
     Sheet,
@@ -110,7 +111,8 @@ def read_sheet(source: Any, chosen: ColumnChoices) -> Sheet:
     known |= {bare_name(h) for value in chosen.values() for h in (value, *_split(value))}
     try:
         if isinstance(source, str | os.PathLike):
-            sheet = read_table(as_path(source), known)
+            sheet = read_table(labels_path(source), known)
+            sheet.name = str(source) if dataset_named(source) else sheet.name
         else:
             sheet = table_in_memory(source, known)
     except UnnamedValuesError as error:

@@ -15,6 +15,7 @@ from storyeval.corpus.ids import prompt_id_of, text_key
 from storyeval.corpus.paths import as_path
 from storyeval.corpus.sources import Source
 from storyeval.corpus.spelling import name_key
+from storyeval.datasets import dataset_named, table_of
 from storyeval.formats.sheet import Sheet, WrongColumnsError
 from storyeval.labels.columns import (
     ID_COLUMN,
@@ -56,8 +57,16 @@ def load_label_tables(
     A source that is a list of tables becomes one table, without copied rows. `people` is the
     position of people's source, where the others are to be compared with it.
     """
-    facts = None if stories is None else _story_table(stories)
     parts = [as_sources(source) or [source] for source in sources]
+    if people is not None:
+        parts = [
+            [table_of(part, "labels" if index == people else "judges") for part in each]
+            for index, each in enumerate(parts)
+        ]
+    if stories is None:
+        sets = filter(None, (dataset_named(part) for each in parts for part in each))
+        stories = list(dict.fromkeys(dataset.source for dataset in sets)) or None
+    facts = None if stories is None else _story_table(stories)
     for each in parts:
         paths = Counter(as_path(p).resolve() for p in each if isinstance(p, str | os.PathLike))
         if twice := [path.name for path, count in paths.items() if count > 1]:

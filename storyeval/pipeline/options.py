@@ -10,7 +10,7 @@ from typing import Any, Self
 from storyeval.continuity.options import CheckOptions
 from storyeval.core import InputError, choose, option
 from storyeval.core.options import option_style, renaming_options
-from storyeval.corpus.paths import as_path
+from storyeval.corpus.paths import labels_path
 from storyeval.formats.workbooks import split_sheet_name
 from storyeval.judges.options import JudgeOptions
 from storyeval.judges.panel import PanelLike
@@ -120,6 +120,6 @@ def naming_check_options() -> AbstractContextManager[None]:
 
 def files_among(given: Iterable[object]) -> list[Path]:
     """The files that these name. `book.xlsx#Sheet` names the workbook."""
-    paths = (as_path(each) for each in given if isinstance(each, str | os.PathLike))
+    paths = (labels_path(each) for each in given if isinstance(each, str | os.PathLike))
     files = dict.fromkeys(split_sheet_name(path)[0] for path in paths)
     return [path for path in files if path.is_file()]

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from storyeval.continuity.result import CheckResult
 from storyeval.core import counted, listed
+from storyeval.datasets import DATASETS
 from storyeval.judges.result import JudgeResult
 from storyeval.metrics.result import ScoreResult
 from storyeval.ranking.result import Board
@@ -31,8 +32,9 @@ def methods_paragraph(run: Run) -> str:
     if alone := run.gym or run.authorship:
         steps = (parts_of(each) for each in alone.signature.split(" + "))
         said = listed(parts["name"] + _aside(parts) for parts in steps)
-        return f"The figures were made with storyeval {version}: {said}."
+        return " ".join([f"The figures were made with storyeval {version}: {said}.", *_cited(run)])
     sentences = [f"The corpus ({run.manifest.corpus}) was evaluated with storyeval {version}."]
+    sentences += _cited(run)
     compared = run.compare.systems if run.compare else ()
     if signatures := {row.system: parts_of(row.signature) for row in compared if row.signature}:
         sentences.append(_generating(signatures))
@@ -50,6 +52,15 @@ def methods_paragraph(run: Run) -> str:
     if run.pending:
         sentences.append(f"The run still awaited {counted(run.pending, 'batch reply')}.")
     return " ".join(sentences)
+
+
+def _cited(run: Run) -> Iterator[str]:
+    used = {each.name.partition("/")[0] for each in run.manifest.inputs}
+    for dataset in (each for each in DATASETS.values() if each.source in used):
+        yield (
+            f"The data include {dataset.name} ({dataset.citation}; {dataset.repository} at "
+            f"{dataset.commit[:7]}, {dataset.licence})."
+        )
 
 
 def _aside(parts: dict[str, str], said: Iterable[str] = (), *, versioned: bool = True) -> str:

@@ -17,6 +17,7 @@ from storyeval.core.files import check_writable, file_sha256, write_json, write_
 from storyeval.core.format_versions import RUN_FORMAT, check_format
 from storyeval.core.records import Notes, Record, codes_of, with_codes
 from storyeval.core.version import __version__
+from storyeval.datasets import source_of
 from storyeval.runs import migration
 from storyeval.runs.outputs import Tally, first_free
 
@@ -48,7 +49,7 @@ class StageEntry(Record):
 
 class InputFile(Record):
     name: str
-    """Without its folder, since a run is made to be shared."""
+    """Without its folder, since a run is made to be shared. Or `dataset:NAME/TABLE`."""
     sha256: str
 
 
@@ -106,7 +107,10 @@ def describe_run(
     manifest = Manifest(
         stages={name: StageEntry(signature=d.get("signature")) for name, d in documents.items()},
         files=(),
-        inputs=tuple(InputFile(name=path.name, sha256=file_sha256(path)) for path in inputs),
+        inputs=tuple(
+            InputFile(name=source_of(path) or path.name, sha256=file_sha256(path))
+            for path in inputs
+        ),
         **about,
     )
     return StoredRun(manifest, [story.to_dict() for story in stories], documents)
