@@ -22,7 +22,12 @@ _FEATURES = {
     "hair texture": "looks.hair",
     "beard colour": "looks.beard",
 }
-_SUFFIXES = {"eyed": "eye colour", "haired": "hair colour", "bearded": "beard colour"}
+_SUFFIXES = {
+    "eyed": "eye colour",
+    "haired": "hair colour",
+    "bearded": "beard colour",
+    "handed": "better hand",
+}
 _SIDES = ("left", "right")
 
 
@@ -44,7 +49,9 @@ def _features(reading: Reading) -> Iterator[Claim]:
 
 def _adjectives(reading: Reading) -> Iterator[Claim]:
     """ "Ann was tall", "the grey-eyed Ann", "Ann, a redhead", "Ann is left-handed"."""
-    for word in reading.tokens:
+    words = [*ATTRIBUTES["height"].words, *ATTRIBUTES["build"].words, *_SUFFIXES]
+    wanted = {*words, *lexicon.words("looks.by_hair")}
+    for word in (token for token in reading.tokens if token.lower in wanted):
         value = word.neighbour(-2) if word.before.text == "-" else word
         if attribute := _attribute_of(word, value):
             given = is_taken_for_granted(word)
@@ -55,7 +62,7 @@ def _adjectives(reading: Reading) -> Iterator[Claim]:
 
 def _attribute_of(word: Token, value: Token) -> str | None:
     if value is not word:
-        attribute = "better hand" if word.lower == "handed" else _SUFFIXES.get(word.lower)
+        attribute = _SUFFIXES.get(word.lower)
         return attribute if attribute and value.lower in ATTRIBUTES[attribute].words else None
     if word.lower in lexicon.words("looks.by_hair") and word.dep in ("acomp", "attr", "appos"):
         return "hair colour"

@@ -30,6 +30,7 @@ from storyeval.text.lemmas import lemma
 from storyeval.text.syntax import Token
 
 _QUALITIES = ("colour", "material")
+_NOT_THINGS = ("things.scenery", "people.body.parts", "looks.hair", "looks.eyes")
 _MODIFYING = ("compound", "amod", "nmod")
 _ONE_OF_SEVERAL = 0.6
 _FORGOTTEN_AFTER = 10_000
@@ -104,21 +105,24 @@ def _mentions_by_noun(reading: Reading, sizes: dict[Token, list[Look]]) -> dict[
 
 
 def _heads_a_phrase(reading: Reading, token: Token) -> bool:
-    lists = ("things.scenery", "people.body.parts", "looks.hair", "looks.eyes")
-    if token.lemma in lexicon.words(*lists) or is_person_noun(token) or reading.person(token):
+    if not _is_a_noun(token) or token.lemma in lexicon.words(*_NOT_THINGS):
         return False
-    # The tagger is often wrong about the last two words of "the brass bell hung".
-    is_listed = token.lower in lexicon.words("things.nouns", "things.same")
-    is_described = any(token.before.lower in ATTRIBUTES[each].words for each in _QUALITIES)
-    is_noun = token.tag in ("NN", "NNS") or (token.is_noun and token.text.isupper())
     after = token.after
     is_modifier = after.tag == "HYPH" or (
         after.is_noun
         and (after.text.isupper() if token.text.isupper() else token.dep in _MODIFYING)
         and after.lower not in lexicon.words("things.seldom_nouns")
     )
-    is_make = token.tag == "NNP" and token.before.text.islower()  # a silver Volvo
-    return (is_noun or (is_described and (is_listed or is_make))) and not is_modifier
+    return not (is_modifier or is_person_noun(token) or reading.person(token))
+
+
+def _is_a_noun(token: Token) -> bool:
+    """After a colour or a material, so is a make of car, or a listed noun tagged as a verb."""
+    if token.tag in ("NN", "NNS") or (token.is_noun and token.text.isupper()):
+        return True
+    if token.tag != "NNP" and token.lower not in lexicon.words("things.nouns", "things.same"):
+        return False
+    return any(token.before.text in ATTRIBUTES[each].words for each in _QUALITIES)
 
 
 def _is_a_prop(token: Token) -> bool:

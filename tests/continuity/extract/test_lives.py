@@ -6,7 +6,7 @@ ERRORS = {
         'The smugglers [killed] Barnaby on the beach. | "Pass the salt," [Barnaby] said.',
         "It rained at Hester’s [funeral]. | Hester [smiled] and opened the gate.",
         "Barnaby was [dead]. | Hester and Barnaby [walked] to the quay.",
-        "Captain Reeve was [killed] in the assault. | Captain Reeve [lit] his pipe.",
+        "Captain Reeve was [killed] in the assault. | Captain Reeve [raised] his pipe.",
         "Mr. Grey was found [dead]. | Mr. Grey [opened] the gate.",
     ],
     "occupation": [
