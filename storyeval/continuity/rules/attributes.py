@@ -21,7 +21,7 @@ def two_descriptions(graph: StoryGraph) -> Iterator[Conflict]:
     return _two_values(graph, "object")
 
 
-@rule(kind="occupation", example="Tom is the baker, and later the smith.", real=0, total=1)
+@rule(kind="occupation", example="Tom is the baker, and later the smith.", real=0, total=0)
 def two_trades(graph: StoryGraph) -> Iterator[Conflict]:
     return _two_values(graph, "occupation")
 
