@@ -14,6 +14,7 @@ from pathlib import Path
 from continuity_llm import checked
 from support import data_folder
 
+from storyeval.continuity.llm import DEFAULT_CONFIDENCE
 from storyeval.corpus.api import load
 from storyeval.text.paragraphs import paragraph_spans
 from storyeval.text.words import word_spans
@@ -129,7 +130,7 @@ def main() -> None:
     gap = min(len(text[text.index(a) : text.index(b)].split()) for a, b in ERRORS)
     assert gap >= MIN_GAP
     [outcome] = checked([text], arguments.model, batch=arguments.batch).stories
-    shown = outcome.findings
+    shown = [each for each in outcome.findings if each.confidence >= DEFAULT_CONFIDENCE]
 
     def hits(plant: tuple[str, ...]) -> list:
         sides = list(enumerate((plant[0], plant[-1])))

@@ -4,8 +4,8 @@
     python benchmarks/continuity_llm.py --forms ships-log,case-file --model MODEL [--base-url URL]
 
 With a batch folder, each run writes the next round's requests there. Put the Batch output beside
-them and run again, until it prints the figures. The stories are a seeded random choice of 12 among
-the labelled ones under 8,000 words, or the named pieces of continuity_forms.jsonl.
+them and run again, until it prints the figures. The stories are the 14 shortest labelled ones
+outside the 12 on which the prompts were tuned, or the named pieces of continuity_forms.jsonl.
 """
 
 import argparse
@@ -22,7 +22,8 @@ from storyeval.continuity.api import check
 from storyeval.continuity.options import METHODS
 
 HERE = Path(__file__).parent
-STORIES, MAX_WORDS, SEED = 12, 8_000, 14
+STORIES = 14
+TUNING_STORIES, MAX_TUNING_WORDS, SEED = 12, 8_000, 14
 
 
 def checked(corpus, model: str, method: str | None = None, **calls):
@@ -43,8 +44,11 @@ def labelled(forms: str | None) -> scoring.Labelled:
         return {name: pieces[f"forms-{name}"] for name in forms.split(",")}
     texts = texts_of([data_folder() / "longform" / "stories.jsonl"])
     stories = scoring.load(data_folder() / "continuity" / "labels.jsonl", texts)
-    short = sorted(name for name, (text, _) in stories.items() if len(text.split()) < MAX_WORDS)
-    return {name: stories[name] for name in random.Random(SEED).sample(short, STORIES)}
+    words = {name: len(text.split()) for name, (text, _) in stories.items()}
+    short = sorted(name for name in stories if words[name] < MAX_TUNING_WORDS)
+    tuned_on = random.Random(SEED).sample(short, TUNING_STORIES)
+    others = sorted((name for name in stories if name not in tuned_on), key=words.__getitem__)
+    return {name: stories[name] for name in others[:STORIES]}
 
 
 def main() -> None:
@@ -59,9 +63,9 @@ def main() -> None:
     stories, show = labelled(options.pop("forms")), options.pop("show")
     corpus = [{"id": name, "text": text} for name, (text, _) in stories.items()]
     rows = checked(corpus, **options).to_dict()["stories"]
-    for least in (0.9, 0.7, 0):
+    for least in (0.9, 0.7, 0.6, 0.5):
         kept = {"stories": [row | {"findings": shown(row, least)} for row in rows]}
-        figures = scoring.score(stories, kept, None if least else show)
+        figures = scoring.score(stories, kept, show if least == 0.6 else None)
         print(f"confidence {least} or more: {json.dumps(figures)}")
 
 

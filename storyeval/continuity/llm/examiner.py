@@ -44,8 +44,8 @@ T = TypeVar("T")
 Offline = Callable[[Story], Sequence[Finding]]
 """Gives a story's offline findings, the doubtful ones too."""
 
-PASSAGE_CONFIDENCE = CONFIDENCE["arguable"]
-"""Nothing verifies these findings, so they rank with the least sure that are shown."""
+UNCONFIRMED = 0.5
+"""The confidence of a weak model's findings, and of an arguable one that only a review made."""
 
 
 @dataclass(frozen=True)
@@ -123,7 +123,7 @@ class _Rounds:
     def compare(self, offline: Sequence[Finding]) -> Examination:
         """The offline findings as they are, and the rules' on the model's graph."""
         known = [Candidate.of(each) for each in offline]
-        own = (claim.finding(PASSAGE_CONFIDENCE) for claim in merged(self._compared(), known))
+        own = (claim.finding(UNCONFIRMED) for claim in merged(self._compared(), known))
         return self.examination([*offline, *own])
 
     def conclude(self, offline: Sequence[Finding]) -> Examination:
@@ -142,7 +142,8 @@ class _Rounds:
             if claim.confidence is None:
                 unjudged.append(claim)
             elif claim.confidence:
-                findings.append(claim.finding(claim.confidence))
+                is_plain = claim.confidence > CONFIDENCE["arguable"]
+                findings.append(claim.finding(claim.confidence if is_plain else UNCONFIRMED))
         return self.examination([*findings, *self._verify(merged(unjudged), memory)])
 
     def examination(self, outcomes: Sequence[Finding | Unverified] = ()) -> Examination:

@@ -18,7 +18,7 @@ from storyeval.llm import CallFailed, Message, Model, NoReply, estimate_tokens
 Answer = Conflicts | Review
 
 # For dry runs: tokens of each kind for a token of the story, as a strong model used them.
-_REPLY = {"ledger": 0.165, "canon": 0.02, "review": 0.025}
+_REPLY = {"ledger": 0.165, "canon": 0.02, "review": 0.05}
 _CLAIMS, _NOTES, _FAR_CLAIMS = 0.042, 0.08, 0.1
 _TOKENS_PER_FAR_CLAIM = 600
 

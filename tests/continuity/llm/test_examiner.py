@@ -51,14 +51,27 @@ def test_a_story_that_fits_takes_two_readings():
 
 
 def test_a_review_adds_what_no_claim_covers_and_cannot_repeat_one():
-    text = story(RED, BLUE, "Bo swam.", "Bo could never swim.", "Cy left.", "Cy stayed.")
+    text = story(
+        RED,
+        BLUE,
+        "Bo swam.",
+        "Bo could never swim.",
+        "Cy left.",
+        "Cy stayed.",
+        "Di sat.",
+        "Di ran.",
+    )
     seen = [
         conflict(RED, BLUE, verdict="certain"),
         conflict("Bo swam", "never swim", "Bo", verdict="likely"),
         conflict("Cy left", "Cy stayed", "Cy", verdict="no"),
+        conflict("Di sat", "Di ran", "Di", verdict="arguable"),
     ]
     result = checked(text, editor(review=verdicts(["no"]) | {"conflicts": seen}), min_confidence=0)
-    assert [(each["entity"], each["confidence"]) for each in result["findings"]] == [("Bo", 0.75)]
+    assert [(each["entity"], each["confidence"]) for each in result["findings"]] == [
+        ("Bo", 0.75),
+        ("Di", 0.5),
+    ]
 
 
 @pytest.mark.parametrize(("words", "last_step"), [(0, "review"), (900, "verify")])
