@@ -75,17 +75,19 @@ class QuoteLocator:
     ) -> Candidate | None:
         """`note` is the source of the note that the conflict names, which needs no locating."""
         described = conflict.kind, conflict.entity, conflict.claim
+        sure = CONFIDENCE.get(conflict.verdict, 0) if isinstance(conflict, JudgedConflict) else None
         if note is not None:
             if isinstance(note, Evidence):
                 within = Span(max(within.start, note.end), within.end)
             later = self.passage(conflict.later, within)
-            return Candidate(*described, note, later) if later else None
+            # The model saw only a note, so it can drop such a claim but not confirm it.
+            sure = 0 if sure == 0 else None
+            return Candidate(*described, note, later, confidence=sure) if later else None
         if (pair := self._pair(conflict, within)) is None:
             return None
         wide = self._sentence(pair[0]), self._sentence(pair[1])
         first, second = map(self._graph.evidence, pair if wide[0].overlaps(wide[1]) else wide)
         quotes = tuple(span.of(self._prose) for span in pair)
-        sure = CONFIDENCE.get(conflict.verdict, 0) if isinstance(conflict, JudgedConflict) else None
         return Candidate(*described, first, second, quotes=quotes, confidence=sure)
 
     def _pair(self, conflict: Conflict, within: Span) -> tuple[Span, Span] | None:
