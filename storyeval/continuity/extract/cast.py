@@ -69,7 +69,10 @@ def is_short_for(short: str, full: str) -> bool:
         f"{stem}y",
     ):  # Maisy and Maisie are one name, misspelt
         return False
-    stem = stem[:-1] if stem[-2:-1] == stem[-1:] else stem
+    if stem[-2:-1] == stem[-1:]:
+        stem = stem[:-1]
+    elif len(stem) < 4 and short.endswith("y"):  # Mary is not short for Martha
+        return False
     return stem != short and len(stem) > 1 and full.startswith(stem) and len(short) <= len(full) + 2
 
 

@@ -195,10 +195,12 @@ class _Finder:
             return token.tag == "NNP" or self.inner[text] > self.lower[token.lower]
         if self.lower[token.lower]:
             return False
-        if token.lower in lexicon.words("names.given", "places.known") or token.lower in self.cued:
+        is_listed = token.lower in lexicon.words("names.given", "places.known")
+        is_word = token.lower in lexicon.words("names.parts.also_words")
+        if token.lower in self.cued or (is_listed and (not is_word or token.after.tag == "NNP")):
             return True
         if token.after.lemma in lexicon.words("verbs.human") or token.after.lower in _SAID:
-            return token.tag == "NNP" or not is_in_dictionary(token.lower)
+            return token.tag == "NNP" or is_listed or not is_in_dictionary(token.lower)
         if token.after.tag in ("VBD", "VBN") and not is_in_dictionary(token.lower):
             return token.is_noun or token.tag in ("JJ", "RB")
         if token.tag != "NNP" or token.after.text in ("!", ",", ".", "?", '"'):  # "Hallo!"

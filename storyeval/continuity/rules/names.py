@@ -14,7 +14,7 @@ _LIKELY = 0.6
 _POSSIBLE = 0.35
 
 
-@rule(kind="name", example="Rosalind is once Rosalnid, or Rosamund.", real=10, total=16)
+@rule(kind="name", example="Rosalind is once Rosalnid, or Rosamund.", real=10, total=15)
 def wrong_name(graph: StoryGraph) -> Iterator[Conflict]:
     for slip in _likely(weigh("lone", lone_names(graph))):
         if slip.meant.signs["near_miss"]:
@@ -23,7 +23,7 @@ def wrong_name(graph: StoryGraph) -> Iterator[Conflict]:
             yield _of_lone_name(graph, slip, "{new} is never introduced, and seems to mean {old}.")
 
 
-@rule(kind="name", example="A gift comes from Tessa, in a story of Tara.", real=0, total=10)
+@rule(kind="name", example="A gift comes from Tessa, in a story of Tara.", real=0, total=9)
 def possibly_wrong_name(graph: StoryGraph) -> Iterator[Conflict]:
     for slip in weigh("lone", lone_names(graph)):
         if _POSSIBLE <= slip.chance < _LIKELY:

@@ -63,6 +63,8 @@ SOUND = [
     "Sam whistled for his dog, Biscuit. | Sam fed his other dog, Pepper, and set off.",
     "Sam whistled for his dog, Biscuit. | Hester fed her dog, Pepper, and set off.",
     "Barnaby wrote to his sister, Hester. | Barnaby wrote to his sister, Judith.",
+    "Dr. Patel read the scan. Dr. Patel frowned. | Dr. Evans arrived and scrubbed in.",
+    "Jack went out early. Jack carried the pail. | James waved from the gate.",
     "She left Texas. She missed Texas. She wrote about Texas. | The Texans were kind.",
 ]
 
@@ -95,7 +97,7 @@ def test_what_agrees_or_is_explained_is_not_reported(story):
 
 def test_a_doubtful_stand_in_is_kept_below_the_default_confidence():
     (finding,) = rules.find(
-        graph_of("Tara poured the tea. Tara smiled. | It was a gift from Tessa.")
+        graph_of("Tara poured the tea. Tara smiled. Tara sat down. | It was a gift from Tessa.")
     )
     assert finding.message == "Tessa is never introduced, and may mean Tara."
     assert finding.confidence < DEFAULT_CONFIDENCE

@@ -101,6 +101,9 @@ class _Cast:
                 spelling["near_miss"] or spelling["alike"] or use.titles or use.labels
             )
             and use.role in (Role.OTHER, Role.MODIFIER),
+            "opening": use.position < _SCENE
+            and uses_before(known, use) < 3
+            and not (spelling["near_miss"] or use.labels),
             "same_length": abs(len(old) - len(new)) < 2,
             "same_voice": any(
                 (each.is_spoken, each.titles, each.words) == (use.is_spoken, use.titles, (old,))
