@@ -11,23 +11,17 @@ from storyeval.continuity.rules.slips.odds import Slip, weigh
 from storyeval.continuity.rules.slips.things import thing_names
 
 _LIKELY = 0.6
-_POSSIBLE = 0.35
 
 
 @rule(kind="name", example="Rosalind is once Rosalnid, or Rosamund.", real=10, total=15)
 def wrong_name(graph: StoryGraph) -> Iterator[Conflict]:
     for slip in _likely(weigh("lone", lone_names(graph))):
+        old, new = slip.meant.use.written, slip.use.written
         if slip.meant.signs["near_miss"]:
-            yield _of_lone_name(graph, slip, "{new} looks like a misspelling of {old}.")
+            message = f"{new} looks like a misspelling of {old}."
         else:
-            yield _of_lone_name(graph, slip, "{new} is never introduced, and seems to mean {old}.")
-
-
-@rule(kind="name", example="A gift comes from Tessa, in a story of Tara.", real=0, total=9)
-def possibly_wrong_name(graph: StoryGraph) -> Iterator[Conflict]:
-    for slip in weigh("lone", lone_names(graph)):
-        if _POSSIBLE <= slip.chance < _LIKELY:
-            yield _of_lone_name(graph, slip, "{new} is never introduced, and may mean {old}.")
+            message = f"{new} is never introduced, and seems to mean {old}."
+        yield _conflict(graph, slip, message, (slip.meant.entity.key, slip.use.text))
 
 
 @rule(kind="name", example="Odile Marchetti becomes Odile Ferrand.", real=0, total=0)
@@ -49,11 +43,6 @@ def renamed_thing(graph: StoryGraph) -> Iterator[Conflict]:
 
 def _likely(slips: Iterable[Slip]) -> list[Slip]:
     return [slip for slip in slips if slip.chance >= _LIKELY]
-
-
-def _of_lone_name(graph: StoryGraph, slip: Slip, wording: str) -> Conflict:
-    message = wording.format(new=slip.use.written, old=slip.meant.use.written)
-    return _conflict(graph, slip, message, (slip.meant.entity.key, slip.use.text))
 
 
 def _conflict(

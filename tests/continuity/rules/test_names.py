@@ -65,6 +65,7 @@ SOUND = [
     "Barnaby wrote to his sister, Hester. | Barnaby wrote to his sister, Judith.",
     "Dr. Patel read the scan. Dr. Patel frowned. | Dr. Evans arrived and scrubbed in.",
     "Jack went out early. Jack carried the pail. | James waved from the gate.",
+    "Tara poured the tea. Tara smiled. Tara sat down. | It was a gift from Tessa.",
     "She left Texas. She missed Texas. She wrote about Texas. | The Texans were kind.",
 ]
 
@@ -93,14 +94,6 @@ def test_a_slip_is_reported_with_both_passages(story):
 @pytest.mark.parametrize("story", SOUND)
 def test_what_agrees_or_is_explained_is_not_reported(story):
     assert reported(story) == []
-
-
-def test_a_doubtful_stand_in_is_kept_below_the_default_confidence():
-    (finding,) = rules.find(
-        graph_of("Tara poured the tea. Tara smiled. Tara sat down. | It was a gift from Tessa.")
-    )
-    assert finding.message == "Tessa is never introduced, and may mean Tara."
-    assert finding.confidence < DEFAULT_CONFIDENCE
 
 
 @pytest.mark.parametrize(
