@@ -3,7 +3,7 @@
 import random
 
 from scipy.stats import spearmanr
-from support import data_folder
+from support import local_data
 
 import storyeval
 from storyeval.text.typography import normalise_typography
@@ -12,7 +12,7 @@ SAMPLE = 20
 
 
 def main():
-    hanna = storyeval.load(data_folder() / "hanna" / "hanna_llm_stories.csv")
+    hanna = storyeval.load(local_data("hanna/hanna_llm_stories.csv"))
     changed = [
         s
         for s in hanna

@@ -16,7 +16,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
-from support import data_folder
+from support import local_data
 
 from storyeval.continuity.extract.coreference import FIRST_PERSON, SECOND_PERSON
 from storyeval.continuity.extract.gender import PRONOUNS
@@ -139,7 +139,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--split", choices=["tuning", "held-out", "all"], default="held-out")
     split = parser.parse_args().split
-    paths = sorted((data_folder() / "litbank/coref").glob("*.txt"))
+    paths = sorted(local_data("litbank/coref").glob("*.txt"))
     paths = {"tuning": paths[::2], "held-out": paths[1::2], "all": paths}[split]
     tally = defaultdict(list)
     for path in paths:

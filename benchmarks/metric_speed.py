@@ -8,7 +8,7 @@ from functools import partial
 
 from rouge_score.rouge_scorer import RougeScorer
 from scipy.stats import spearmanr
-from support import cpu_seconds, data_folder, longform, run_parts
+from support import cpu_seconds, local_data, longform, run_parts
 
 import storyeval
 from storyeval.text.typography import normalise_typography
@@ -56,7 +56,7 @@ def bertscore():
         bertscores(pairs[:1], fast)
         ours = cpu_seconds(bertscores, pairs, fast)
         print(f"BERTScore, {label}: {theirs / ours:.1f}× bert-score's speed")
-    hanna = storyeval.load(data_folder() / "hanna" / "hanna_llm_stories.csv")
+    hanna = storyeval.load(local_data("hanna/hanna_llm_stories.csv"))
     prompts = {story.prompt_id for story in hanna[:10]}
     stories = [story for story in hanna if story.prompt_id in prompts]
     rho = spearmanr(bertscores(stories, False), bertscores(stories, True)).statistic

@@ -10,7 +10,7 @@ import choix
 import evalica
 import numpy as np
 import pandas as pd
-from support import cpu_seconds, data_folder, peak_gigabytes
+from support import cpu_seconds, peak_gigabytes
 
 from storyeval.core import LabelTable
 from storyeval.labels.reader import load_labels
@@ -60,7 +60,7 @@ def million_votes(votes=1_000_000, systems=200, prompts=5000):
 
 
 def main():
-    table = load_labels(data_folder() / "llmfao" / "crowd-comparisons.csv")
+    table = load_labels("dataset:llmfao")
     ours = min(cpu_seconds(lambda: rank(table, controls=False)) for _ in range(3))
     print(f"rank on llmfao, {RESAMPLES} resamples: {ours:.2f} s")
     for name, fit in (("choix", with_choix), ("evalica", with_evalica)):

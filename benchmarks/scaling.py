@@ -10,7 +10,7 @@ import time
 from itertools import pairwise
 from pathlib import Path
 
-from support import cpu_seconds, data_folder, longform, peak_gigabytes, run_parts
+from support import cpu_seconds, local_data, longform, peak_gigabytes, run_parts
 
 import storyeval
 from storyeval.text.english_model import locate_model
@@ -26,7 +26,7 @@ def command(*arguments):
 
 
 def novel_path():
-    return max((data_folder() / "novels").glob("*.txt"), key=lambda path: path.stat().st_size)
+    return max(local_data("novels").glob("*.txt"), key=lambda path: path.stat().st_size)
 
 
 def growth():

@@ -9,19 +9,34 @@ from pathlib import Path
 import storyeval
 
 ROOT = Path(__file__).resolve().parents[1]
+LONGFORM = "dataset:eqbench-longform"
+SOURCES = {
+    "confederacy": "github.com/komoku/confederacy-of-models at 23fd86d",
+    "constory": "github.com/gengucan/ConStory-Bench at 6564107",
+    "hanna": "github.com/dig-team/hanna-benchmark-asg at 282f275",
+    "litbank": "github.com/dbamman/litbank at 3e50db0",
+    "novels": "Project Gutenberg, by way of github.com/GITenberg; the number is the book's",
+    "writingprompts": "github.com/ChicagoHAI/HypoEval-Gen at e9e1fb8",
+}
 
 
 def data_folder() -> Path:
-    """The public corpora. Without them a benchmark says so and ends."""
-    folder = Path(os.environ.get("STORYEVAL_DATA", ROOT.parent / "shared" / "data"))
-    if not folder.is_dir():
-        print("Skipped: the public corpora are absent; point STORYEVAL_DATA at them.")
-        sys.exit(0)
-    return folder
+    return Path(os.environ.get("STORYEVAL_DATA", ROOT.parent / "shared" / "data"))
+
+
+def local_data(name: str) -> Path:
+    """A file or folder of a corpus that is not a named set. Without it the benchmark fails."""
+    if not (path := data_folder() / name).exists():
+        source = SOURCES[name.partition("/")[0]]
+        sys.exit(
+            f"{path} is missing. It comes from {source}. Point STORYEVAL_DATA at a folder that "
+            "is laid out as benchmarks/README.md describes."
+        )
+    return path
 
 
 def longform() -> storyeval.Corpus:
-    return storyeval.load(data_folder() / "longform" / "stories.jsonl")
+    return storyeval.load(LONGFORM)
 
 
 def run_parts(*parts) -> None:

@@ -11,9 +11,9 @@ import sys
 
 import numpy as np
 import pandas as pd
-from support import data_folder
 
 from storyeval.corpus.api import load
+from storyeval.corpus.paths import labels_path
 from storyeval.judges.api import judge
 from storyeval.stats.resampling import draw_weights, interval
 
@@ -41,9 +41,8 @@ def main() -> None:
     parser.add_argument("batch", nargs="?")
     parser.add_argument("--model", default="anthropic:claude")
     arguments = parser.parse_args()
-    folder = data_folder() / "ttcw"
-    stories = load(folder / "stories.jsonl")
-    judged = pd.read_csv(folder / "llm_ratings.csv").dropna(subset="score")
+    stories = load("dataset:ttcw")
+    judged = pd.read_csv(labels_path("dataset:ttcw/judges")).dropna(subset="score")
     if arguments.batch:
         result = judge(
             stories, model=arguments.model, rubric="ttcw", batch=arguments.batch, cache=False
@@ -53,7 +52,7 @@ def main() -> None:
         print(f"{result.signature}\n{len(result.failures)} failures\n")
         judged = pd.concat([judged, result.to_frame()])
 
-    human = pd.read_csv(folder / "human_ratings.csv")
+    human = pd.read_csv(labels_path("dataset:ttcw"))
     majority = (human.groupby(KEYS).score.mean() > 0.5).rename("expert").reset_index()
     rows = judged[judged.story_id.isin([story.id for story in stories])].merge(majority, on=KEYS)
     prompts = sorted(rows.prompt_id.unique())

@@ -28,7 +28,7 @@ def download(address: str, target: Path, checksum: str | None, url: str | None =
     try:
         pooch.retrieve(url, checksum, target.name, target.parent, downloader=downloader)
     except requests.HTTPError as error:
-        problem = f"the server answered {error.response.status_code}"
+        problem = f"the server answered {str(error).partition(' for url')[0]}"
     except requests.exceptions.ChunkedEncodingError:
         problem = "the download broke off"
     except requests.RequestException as error:

@@ -18,7 +18,7 @@ from storyeval.datasets.sets import (
 
 T = TypeVar("T")
 
-DATASETS = {
+DATASETS: dict[str, Dataset] = {
     module.DATASET.name: module.DATASET
     for module in (hanna, ttcw, lamp, wqrm, llmfao, eqbench_longform, tell_me_a_story)
 }
@@ -32,7 +32,8 @@ def dataset_named(source: object) -> Dataset | None:
 
 def table_of(source: T, table: str) -> T | str:
     """`dataset:NAME/TABLE` for a bare `dataset:NAME`. Any other source is returned as it is."""
-    return f"{source}/{table}" if len(_parts(source)) == 1 else source
+    path = table_path(source, table)
+    return (path and source_of(path)) or source
 
 
 def table_path(source: object, *wanted: str) -> Path | None:

@@ -2,12 +2,17 @@
 
 import re
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 from storyeval.datasets.dataset import Dataset, Tables
 from storyeval.datasets.sets import rows
 
 _JUDGE = "claude-3.7-sonnet"
+_FAULTS = (
+    *("Weak Dialogue", "Tell-Don't-Show", "Unsurprising or Uncreative", "Amateurish"),
+    *("Purple Prose", "Forced Poetry or Metaphor", "Unearned Transformations"),
+)
 _PROMPTS = (1, 2, 3, 4, 5, 6, 7, 9, 10, 11, 12)
 """The eighth asks for erotica, and is left out."""
 
@@ -31,9 +36,23 @@ def load(folder: Path) -> Tables:
             chapters = entry.select(".content-block > .prompt-container > .response-content")
             text = "\n\n".join(map(_after_label, chapters))
             stories.append(rows.story(f"{system}-{prompt_id}", system, prompt_id, prompt, text))
-            if score := re.search(r"Final[^:|]*: ([\d.]+)", entry.find_previous_sibling().text):
-                judges.append(rows.rating(stories[-1], _JUDGE, "overall", float(score[1])))
+            if (score := _overall(entry.find_all(class_="judge-content")[-1].text)) is not None:
+                judges.append(rows.rating(stories[-1], _JUDGE, "overall", score))
     return {"stories": stories, "judges": rows.of_kind("judge", judges)}
+
+
+def _overall(reply: str) -> float | None:
+    """The benchmark's score out of 100, from the judge's last reply, which has scores out of 20.
+
+    It is computed, since one report prints the results of an earlier formula.
+    """
+    scores = re.findall(r"^([\w' -]+): *(\d+(?:\.\d+)?)\s*$", reply, re.M)
+    shares = {name.strip(): float(score) / 20 for name, score in scores}
+    if not shares.keys() >= set(_FAULTS):
+        return None
+    shares |= {name: 1 - shares[name] for name in _FAULTS}
+    shares["Forced Poetry or Metaphor"] **= 1.7
+    return round(100 * fmean(shares.values()), 1)
 
 
 def _after_label(block: Any) -> str:
@@ -51,5 +70,6 @@ DATASET = Dataset(
     repository="EQ-bench/longform-writing-bench",
     commit="d1c625505b1cf8baf32a49c8e21a9cf93a254044",
     load=load,
+    version=2,
     tables=("stories", "prompts", "judges"),
 )
