@@ -36,17 +36,18 @@ def load(folder: Path) -> Tables:
             chapters = entry.select(".content-block > .prompt-container > .response-content")
             text = "\n\n".join(map(_after_label, chapters))
             stories.append(rows.story(f"{system}-{prompt_id}", system, prompt_id, prompt, text))
-            if (score := _overall(entry.find_all(class_="judge-content")[-1].text)) is not None:
+            if (score := _overall(entry)) is not None:
                 judges.append(rows.rating(stories[-1], _JUDGE, "overall", score))
     return {"stories": stories, "judges": rows.of_kind("judge", judges)}
 
 
-def _overall(reply: str) -> float | None:
-    """The benchmark's score out of 100, from the judge's last reply, which has scores out of 20.
-
-    It is computed, since one report prints the results of an earlier formula.
-    """
-    scores = re.findall(r"^([\w' -]+): *(\d+(?:\.\d+)?)\s*$", reply, re.M)
+def _overall(entry: Any) -> float | None:
+    """The benchmark's score out of 100 for the whole story."""
+    if printed := re.search(r"Final: ([\d.]+)", entry.find_previous_sibling().text):
+        return float(printed[1])
+    # One report is older, and has another formula's results. Today's is applied to its scores.
+    reply = entry.find_all(class_="judge-content")[-1].text
+    scores = re.findall(r"^([\w' -]+): *(\d+)\s*$", reply, re.M)
     shares = {name.strip(): float(score) / 20 for name, score in scores}
     if not shares.keys() >= set(_FAULTS):
         return None
@@ -70,6 +71,5 @@ DATASET = Dataset(
     repository="EQ-bench/longform-writing-bench",
     commit="d1c625505b1cf8baf32a49c8e21a9cf93a254044",
     load=load,
-    version=2,
     tables=("stories", "prompts", "judges"),
 )
