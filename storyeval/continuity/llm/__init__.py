@@ -45,7 +45,7 @@ COVERAGE = {
         precision=None,
         recall=None,
         recall_stated=None,
-        measured_with="SmolLM3-3B",
+        measured_with="a weak model",
     ),
     "direct": Coverage(
         "direct", _LOOKS_FOR, _CANNOT_SEE, precision=0.932, recall=0.837, recall_stated=0.944

@@ -9,6 +9,8 @@ from collections import defaultdict
 from contextlib import suppress
 from functools import partial
 
+from pydantic import AliasChoices, Field
+
 from storyeval.continuity.graph.schema import NodeType
 from storyeval.continuity.graph.vocabulary import ATTRIBUTES, KIN, Attribute, bounds
 from storyeval.continuity.llm import prompts
@@ -26,6 +28,8 @@ _SIZE = re.compile(r"(?<![a-z\d.])(?:(\d+(?:\.\d+)?)b|\d{2,3}m)(?![a-z\d])", re.
 _MAX_THINGS, _MAX_PEOPLE = 5, 4
 _TOKENS_PER_FACT = 40
 _OF_THINGS, _OF_PEOPLE = ("material", "colour", "length"), ("injury", "trade", "rank")
+# Under a key as vague as "value", a weak model gives counts or repeats the noun.
+_DESCRIPTION = "colour_material_or_size"
 _FLAT_OBJECT = re.compile(r"\{[^{}]*\}")
 _PRONOUNS = {"i", "you", "he", "she", "it", "we", "they"}
 _DETERMINERS = {"a", "an", "the", "my", "your", "his", "her", "its", "our", "their"}
@@ -35,7 +39,7 @@ class Triple(Shape):
     entity: Line
     attribute: str = ""
     """Empty for a thing."""
-    value: Line
+    value: Line = Field(validation_alias=AliasChoices("value", _DESCRIPTION))
 
 
 def method_for(spec: ModelSpec) -> str:
@@ -47,7 +51,7 @@ def method_for(spec: ModelSpec) -> str:
 
 def read_passage(part: StoryPart, model: Model) -> Ledger:
     attributes, text = prompts.wording()["passage_attributes"], {"type": "string"}
-    thing = object_schema({"entity": text, "value": text})
+    thing = object_schema({"entity": text, _DESCRIPTION: text})
     person = object_schema(
         {"entity": text, "attribute": text | {"enum": attributes}, "value": text}
     )
@@ -69,7 +73,11 @@ def read_passage(part: StoryPart, model: Model) -> Ledger:
 def _ledger(reply: Reply, text: str) -> Ledger:
     sentences = [span.of(text) for span in sentence_spans(text)]
     facts: defaultdict[tuple[str, NodeType], list[FactEntry | None]] = defaultdict(list)
-    for triple in _triples(reply):
+    for listed_as in _triples(reply):
+        triple = listed_as
+        if not (triple.attribute or _attribute(triple)):
+            # A thing's description is often left in its name.
+            triple = Triple(entity=triple.entity, value=triple.entity)
         holding = [each for each in sentences if locate(each, triple.value)]
         if not holding or (attribute := _attribute(triple)) is None:
             continue

@@ -17,9 +17,10 @@ from storyeval.llm import CallFailed, Message, Model, NoReply, estimate_tokens
 
 Answer = Conflicts | Review
 
-# For dry runs: tokens of each kind for a token of the story, as a strong model used them.
-_REPLY = {"ledger": 0.165, "canon": 0.02, "review": 0.05}
-_CLAIMS, _NOTES, _FAR_CLAIMS = 0.042, 0.08, 0.1
+# For dry runs, from a strong model's replies. These are tokens for a token of the story:
+_LEDGER, _NOTES, _FAR_CLAIMS = 0.1, 0.068, 0.06
+# and these for a part, whose conflicts hardly grow with its length:
+_CONFLICT_TOKENS, _CLAIM_TOKENS = 500, 350
 _TOKENS_PER_FAR_CLAIM = 600
 
 
@@ -41,7 +42,7 @@ class ReadingTask:
             prompt, shape = prompts.canon(part, notes), Conflicts
         else:
             prompt, shape = prompts.review(part, listing(self.to_judge), notes), Review
-        likely = round(part.tokens * _REPLY[self.name])
+        likely = _CONFLICT_TOKENS + round(part.tokens * _LEDGER * (self.name == "ledger"))
         # The shapes accept more than the prompts ask for, so their schemas would mislead.
         return model.ask_json(
             prompt, shape, max_tokens=max_tokens, expected_tokens=likely, schema={}
@@ -92,8 +93,7 @@ def expect_reviews(model: Model, parts: Sequence[StoryPart], allowance: int) -> 
     for part in parts:
         notes = min(allowance, round(part.tokens * (part.number - 1) * _NOTES))
         wording = _tokens(prompts.review(part, " ", " " if notes else ""))
-        sent = wording + notes + round(part.tokens * _CLAIMS)
-        model.expect(1, sent, round(part.tokens * _REPLY["review"]))
+        model.expect(1, wording + notes + _CLAIM_TOKENS, _CONFLICT_TOKENS)
 
 
 def expect_far_claims(model: Model, parts: Sequence[StoryPart], allowance: int) -> None:

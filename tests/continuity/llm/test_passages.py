@@ -26,7 +26,7 @@ def listing(first=(), last=()):
         passage = block("story", prompt)
         rows = first if BRASS in passage else last if IRON in passage else ()
         return {
-            "things": [{"entity": e, "value": v} for e, a, v in rows if not a],
+            "things": [{"entity": e, "colour_material_or_size": v} for e, a, v in rows if not a],
             "people": [{"entity": e, "attribute": a, "value": v} for e, a, v in rows if a],
         }
 
@@ -37,6 +37,7 @@ def listing(first=(), last=()):
     ("first", "last"),
     [
         (("BRASS KEY", "", "brass"), ("the iron key", "", "iron key")),
+        (("key", "", "brass"), ("iron key", "", "one")),
         (("Ann Orr", "eye colour", "green"), ("Ann", "eye color", "brown")),
     ],
 )
