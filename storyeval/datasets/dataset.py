@@ -30,9 +30,7 @@ class Dataset:
     megabytes: float | None
     """The size of the download, if it is known."""
     licence: str
-    authors: str
-    """As cited in a sentence, with the year."""
-    title: str
+    citation: str
     repository: str
     commit: str
     load: Callable[[Path], Tables] = field(repr=False)
@@ -53,10 +51,6 @@ class Dataset:
     @property
     def url(self) -> str:
         return f"https://github.com/{self.repository}/tree/{self.commit}"
-
-    @property
-    def citation(self) -> str:
-        return f"{self.authors}, “{self.title}”"
 
     @property
     def terms(self) -> str:

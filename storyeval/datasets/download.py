@@ -43,4 +43,4 @@ def download(address: str, target: Path, checksum: str | None, url: str | None =
 
 
 def _copy(source: str, target: str, _: object) -> None:
-    shutil.copyfile(Path(source).expanduser(), target)
+    shutil.copyfile(Path(source.removeprefix("file://")).expanduser(), target)

@@ -30,7 +30,7 @@ def load(folder):
 @pytest.fixture(autouse=True)
 def published(cache, write, monkeypatch):
     file = write("mirror/ann/tales/c0ffee/data/stories.jsonl", STORIES)
-    about = {"authors": "Ann, 2020", "title": "Tales", "repository": "ann/tales"}
+    about = {"citation": "Ann, 2020, “Tales”", "repository": "ann/tales"}
     tiny = replace(DATASETS["ttcw"], name="tiny", commit="c0ffee", load=load, **about)
     monkeypatch.setitem(DATASETS, "tiny", tiny)
     monkeypatch.setattr(Dataset, "checksums", {"data/stories.jsonl": file_sha256(file)})

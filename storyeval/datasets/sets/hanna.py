@@ -70,9 +70,9 @@ DATASET = Dataset(
     "on six criteria; five LLM judges' ratings, and 72 metrics.",
     megabytes=16.5,
     licence="MIT",
-    authors="Chhun et al., 2022",
-    title="Of Human Criteria and Automatic Metrics: A Benchmark of the Evaluation of Story "
-    "Generation",
+    citation="Chhun et al., 2022, “Of Human Criteria and Automatic Metrics: A Benchmark of the "
+    "Evaluation of Story Generation”, with judges from Chhun et al., 2024, “Do Language Models "
+    "Enjoy Their Own Stories?”",
     repository="dig-team/hanna-benchmark-asg",
     commit="282f27536a5d05ad4ce14298abcd70c45668fed2",
     load=load,

@@ -35,9 +35,8 @@ DATASET = Dataset(
     "rankings by professional writers, as 1,809 votes.",
     megabytes=2.4,
     licence="BSD-3-Clause",
-    authors="Chakrabarty, Laban and Wu, 2025",
-    title="Can AI writing be salvaged? Mitigating Idiosyncrasies and Improving Human-AI Alignment "
-    "in the Writing Process through Edits",
+    citation="Chakrabarty, Laban and Wu, 2025, “Can AI writing be salvaged? Mitigating "
+    "Idiosyncrasies and Improving Human-AI Alignment in the Writing Process through Edits”",
     repository=ttcw.DATASET.repository,
     commit=ttcw.DATASET.commit,
     load=load,

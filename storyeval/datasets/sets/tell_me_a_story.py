@@ -64,8 +64,8 @@ DATASET = Dataset(
     "validation and 55 for testing. The loader has not been tried on the authors' own files.",
     megabytes=None,
     licence="CC-BY-4.0",
-    authors="Huot et al., 2025",
-    title="Agents' Room: Narrative Generation through Multi-step Collaboration",
+    citation="Huot et al., 2025, “Agents' Room: Narrative Generation through Multi-step "
+    "Collaboration”",
     repository="google-deepmind/tell_me_a_story",
     commit="e4910ea1d2bae82efcaf8ba9fde50ab3a419320e",
     load=load,

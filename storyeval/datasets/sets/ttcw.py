@@ -47,8 +47,8 @@ DATASET = Dataset(
     "experts; seven LLM judges' answers. Only the 36 stories by LLMs have texts.",
     megabytes=4.8,
     licence="BSD-3-Clause",
-    authors="Chakrabarty et al., 2024",
-    title="Art or Artifice? Large Language Models and the False Promise of Creativity",
+    citation="Chakrabarty et al., 2024, “Art or Artifice? Large Language Models and the False "
+    "Promise of Creativity”",
     repository="salesforce/creativity_eval",
     commit="fced0ab2d3068244152d1302a8bd8e9f538440f5",
     load=load,

@@ -35,9 +35,8 @@ DATASET = Dataset(
     "writers, as 840 votes; the WQRM reward model's scores.",
     megabytes=0.6,
     licence="BSD-3-Clause",
-    authors="Chakrabarty, Laban and Wu, 2025",
-    title="AI-Slop to AI-Polish? Aligning Language Models through Edit-Based Writing Rewards and "
-    "Test-time Computation",
+    citation="Chakrabarty, Laban and Wu, 2025, “AI-Slop to AI-Polish? Aligning Language Models "
+    "through Edit-Based Writing Rewards and Test-time Computation”",
     repository=ttcw.DATASET.repository,
     commit=ttcw.DATASET.commit,
     load=load,
