@@ -20,7 +20,7 @@ from storyeval.core.version import __version__
 
 COMMANDS = (
     *("demo", "run", "inspect", "score", "check", "graph"),
-    *("judge", "selftest", "rank", "validate", "calibrate", "annotate", "datasets"),
+    *("judge", "selftest", "rank", "validate", "calibrate", "tune", "annotate", "datasets"),
     *("generate", "compare", "export", "gym", "authorship", "report", "diff"),
 )
 """In the order that `--help` lists them. Each is the `command` of the module of its name."""

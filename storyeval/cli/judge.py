@@ -47,6 +47,12 @@ criteria_option = click.option(
     metavar="A,B",
     help="Ask only these.",
 )
+rubric_option = click.option(
+    "--rubric", metavar="NAME", help=f"{', '.join(bundled_rubrics())}, or a TOML file."
+)
+show_prompt_option = click.option(
+    "--show-prompt/--hide-prompt", default=None, help="Whether the judge sees the prompt."
+)
 separately_option = click.option(
     "--separately", is_flag=True, help="Make one call for each criterion."
 )
@@ -57,9 +63,7 @@ part_words_option = click.option(
 judging_options = bundle(
     "judging",
     JudgeOptions,
-    click.option(
-        "--rubric", metavar="NAME", help=f"{', '.join(bundled_rubrics())}, or a TOML file."
-    ),
+    rubric_option,
     click.option("--pairwise", is_flag=True, help="Compare each prompt's stories, in both orders."),
     click.option("--baseline", metavar="SYSTEM", help="Compare only with this system."),
     click.option("--budget", **_COUNT, help="Compare N pairs, where the ranking is least sure."),
@@ -67,9 +71,7 @@ judging_options = bundle(
         "--pairs", metavar="TABLE", help="Compare just this table's pairs, labelled or not."
     ),
     criteria_option,
-    click.option(
-        "--show-prompt/--hide-prompt", default=None, help="Whether the judge sees the prompt."
-    ),
+    show_prompt_option,
     separately_option,
     click.option("--side-by-side", is_flag=True, help="Rate two or three stories in each call."),
     click.option("--weighted", is_flag=True, help="Weight scores by their tokens' probabilities."),

@@ -9,7 +9,7 @@ from storyeval.corpus.sources import Source
 from storyeval.formats.decoding import file_encoding
 from storyeval.judges.options import JudgeOptions
 from storyeval.judges.panel import PanelLike, open_panel
-from storyeval.judges.planner import TaskPlanner
+from storyeval.judges.planner import JudgingPlan, TaskPlanner
 from storyeval.judges.result import JudgeResult, RubricSummary
 from storyeval.judges.rubric import RubricLike
 from storyeval.judges.runner import PanelRun
@@ -22,7 +22,7 @@ from storyeval.judges.summary import (
 )
 from storyeval.llm import CallOptions, open_session
 
-__all__ = ["JudgeResult", "judge", "judge_corpus"]
+__all__ = ["JudgeResult", "judge", "judge_corpus", "judge_plan"]
 
 
 def judge(
@@ -107,9 +107,20 @@ def judge_corpus(
             f"There is nothing to judge. Give a corpus, or {option('pairs')} with two texts a row."
         )
     planner = TaskPlanner(options)
+    return judge_plan(planner, planner.plan(corpus or (), context.seed), model, context, **calls)
+
+
+def judge_plan(
+    planner: TaskPlanner,
+    plan: JudgingPlan,
+    model: PanelLike,
+    context: Context,
+    **calls: Unpack[CallOptions],
+) -> JudgeResult:
+    """For a stage that has itself chosen which stories or pairs to judge."""
+    options = planner.options
     with open_session(**calls) as session:
         panel = open_panel(session, model, options.repeats, options.temperature)
-        plan = planner.plan(corpus or (), context.seed)
         run = PanelRun(session, panel, planner.rubric, context, logprobs=options.weighted)
         for failure in plan.failures:
             run.add_failure(failure.id, failure.reason)

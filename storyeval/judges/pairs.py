@@ -20,7 +20,7 @@ from storyeval.labels.columns import LABEL_COLUMNS
 from storyeval.labels.reader import load_labels, read_columns
 
 _SIDES = ("left", "right")
-_PAIR_COLUMNS = (
+PAIR_COLUMNS = (
     "prompt_id",
     "prompt",
     *(f"{s}{part}" for s in _SIDES for part in ("", "_id", "_text")),
@@ -69,10 +69,10 @@ def find_pairs(table: LabelTable, stories: Sequence[Story]) -> tuple[list[_Pair]
         raise InputError(
             f"{table.source} names stories and does not hold them. Give the corpus too."
         )
-    finder = _StoryFinder(stories)
+    finder = StoryFinder(stories)
     pairs: dict[frozenset[Subject], _Pair] = {}
     failures: dict[str, Failure] = {}
-    columns = [name for name in _PAIR_COLUMNS if name in table.frame]
+    columns = [name for name in PAIR_COLUMNS if name in table.frame]
     for record in table.frame[columns].drop_duplicates().to_dict("records"):
         cells = {name: cell for name, cell in record.items() if isinstance(cell, str)}
         try:
@@ -114,7 +114,7 @@ def mismatch_notes(table: LabelTable, rubric: Rubric) -> Iterator[Note]:
         )
 
 
-class _StoryFinder:
+class StoryFinder:
     def __init__(self, stories: Sequence[Story]) -> None:
         self._by_id = {story.id: story for story in stories}
         self._by_system: dict[tuple[str, str | None], list[Story]] = defaultdict(list)

@@ -101,6 +101,10 @@ class TaskPlanner:
                     f"{option('rubric')}."
                 )
             plan.notes += _unpaired_notes(subjects, groups)
+        return self.plan_groups(groups, plan)
+
+    def plan_groups(self, groups: Sequence[_Group], plan: JudgingPlan) -> JudgingPlan:
+        """Add a task for each of these stories or pairs."""
         plan.tasks = [task for group in groups if (task := self.task(group)).questions]
         if groups and not plan.tasks:
             raise InputError(

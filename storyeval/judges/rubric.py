@@ -9,7 +9,7 @@ from pydantic import Field, NonNegativeFloat, StringConstraints, field_validator
 
 from storyeval.core import InputError, Story, choose, option
 from storyeval.core.formatting import bare_name
-from storyeval.formats.toml_files import TomlModel, read_toml, validated
+from storyeval.formats.toml_files import FORMAT, TomlModel, read_toml, validated
 from storyeval.judges.options import bundled_rubrics
 
 RubricKind = Literal["rating", "pairwise", "editor"]
@@ -145,6 +145,14 @@ class Rubric(TomlModel):
             values = sorted(criterion.values) or range(self.scale[0], self.scale[1] + 1)
             return tuple(map(str, values))
         return ("no", "yes")
+
+    def to_toml(self) -> str:
+        """A rubric file that loads as this rubric."""
+        import tomlkit
+
+        table = {"format": FORMAT, **self.model_dump(mode="json", exclude_defaults=True)}
+        table["instructions"] = tomlkit.string(self.instructions, multiline=True)
+        return tomlkit.dumps(table)
 
     def only(self, names: Sequence[str]) -> "Rubric":
         """The rubric with just these criteria, and the composite scores that need no others."""

@@ -134,6 +134,13 @@ class HumanLabels:
     def noun(self) -> str:
         return "pair" if self.are_pairs else "story"
 
+    def only(self, positions: Sequence[int]) -> "HumanLabels":
+        """Just these items, numbered in this order."""
+        item = self.labels["item"].map({old: new for new, old in enumerate(positions)}).dropna()
+        labels = self.labels.loc[item.index].assign(item=item.astype(int))
+        items = self.items.iloc[list(positions)].reset_index(drop=True)
+        return HumanLabels(self.are_pairs, items, labels)
+
 
 def from_ratings(ratings: pd.DataFrame) -> HumanLabels:
     item = pd.factorize(row_keys(ratings, STORY_KEY))[0]

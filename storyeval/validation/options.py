@@ -3,9 +3,13 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from storyeval.core import InputError, option
 from storyeval.stats.options import DEFAULT_RESAMPLES, check_resamples
+
+if TYPE_CHECKING:
+    from storyeval.judges.rubric import RubricLike
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -15,6 +19,14 @@ class _TableOptions:
     exclude_systems: Sequence[str] = ()
     scale: str | tuple[float, float] | None = None
     resamples: int = DEFAULT_RESAMPLES
+
+
+@dataclass(frozen=True, kw_only=True)
+class JudgedTableOptions(_TableOptions):
+    """For a command that has a model judge what people labelled."""
+
+    rubric: "RubricLike | None" = None
+    show_prompt: bool | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,6 +43,24 @@ class ValidateOptions(_TableOptions):
                 f"{option('epsilon')} must be at least 0 and below 1, got {self.epsilon}. "
                 "The usual values are 0.1, 0.15 and 0.2."
             )
+        check_resamples(self.resamples)
+
+
+@dataclass(frozen=True, kw_only=True)
+class TuneOptions(JudgedTableOptions):
+    """Each field is described under `storyeval.tune`."""
+
+    out: Path | None = None
+    study: int = 60
+    sample: int = 300
+    examples: int = 3
+
+    def __post_init__(self) -> None:
+        for name, least in (("study", 1), ("sample", 1), ("examples", 0)):
+            if (count := getattr(self, name)) < least:
+                raise InputError(f"{option(name)} must be {least} or more, got {count}.")
+        if self.out is not None and self.out.suffix.lower() != ".toml":
+            raise InputError(f"{option('out')} is a rubric file, so its name must end in .toml.")
         check_resamples(self.resamples)
 
 

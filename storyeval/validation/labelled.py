@@ -1,0 +1,177 @@
+"""The stories or pairs that people labelled, with their texts, ready for a judge."""
+
+import random
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Unpack
+
+import numpy as np
+import pandas as pd
+
+from storyeval.core import Context, Failure, InputError, LabelTable, Story, option
+from storyeval.corpus.api import load
+from storyeval.corpus.ids import text_key
+from storyeval.corpus.sources import Source
+from storyeval.judges.api import judge_plan
+from storyeval.judges.options import JudgeOptions
+from storyeval.judges.pairs import StoryFinder
+from storyeval.judges.panel import PanelLike
+from storyeval.judges.passages import Subject
+from storyeval.judges.planner import JudgingPlan, TaskPlanner
+from storyeval.judges.result import JudgeResult
+from storyeval.judges.rubric import Rubric
+from storyeval.labels.join import item_names
+from storyeval.labels.joined import JoinedLabels, join_labels
+from storyeval.labels.matching import HumanLabels, match_stories
+from storyeval.labels.prepare import Labels, load_label_tables
+from storyeval.labels.scales import parse_scale
+from storyeval.labels.select import as_names
+from storyeval.llm import CallOptions
+from storyeval.stats.votes import connected_groups
+from storyeval.validation.options import JudgedTableOptions
+from storyeval.validation.rubrics import rubric_for
+
+_MIN_PROMPTS_IN_SAMPLE = 20
+
+Group = tuple[Subject, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class LabelledItem:
+    index: int
+    """Its position among people's items."""
+    subjects: Group
+    """One story, or a pair's left and right."""
+    unit: int = 0
+    """Items that share a prompt or a story, even through others, have the same one."""
+
+
+@dataclass(frozen=True, eq=False)
+class LabelledSet:
+    joined: JoinedLabels
+    """People's labels, on the criteria that `rubric` asks about."""
+    rubric: Rubric
+    items: list[LabelledItem]
+    failures: list[Failure]
+    """One for each story or pair whose text is missing."""
+
+
+def load_labelled(
+    human: Labels, stories: Source | None, options: JudgedTableOptions, *, stage: str
+) -> LabelledSet:
+    corpus = None if stories is None else load(stories)
+    (table,) = load_label_tables([human], corpus, options.columns, people=0)
+
+    def on(criteria: Sequence[str]) -> JoinedLabels:
+        scale, excluded = parse_scale(options.scale), as_names(options.exclude_systems)
+        return join_labels(
+            table, [], stage=stage, scale=scale, criteria=criteria, exclude_systems=excluded
+        )
+
+    joined = on(as_names(options.criteria))
+    criteria = list(joined.people.labels["criterion"].unique())
+    rubric = rubric_for(criteria, joined.scales, options.rubric)
+    if len(rubric.criteria) < len(criteria):
+        joined = on([each.name for each in rubric.criteria])
+    return LabelledSet(joined, rubric, *_find_items(joined.people, table, corpus or ()))
+
+
+def _find_items(
+    people: HumanLabels, table: LabelTable, stories: Sequence[Story]
+) -> tuple[list[LabelledItem], list[Failure]]:
+    """Each item that has its texts, from the table or the corpus, and a failure for each other."""
+    rows = people.items
+    if not stories and {"text", "left_text"}.isdisjoint(table.frame):
+        raise InputError(
+            f"{table.source} names stories and does not hold them. Give {option('stories')} too."
+        )
+    if {"prompt", "prompt_id"} <= set(table.frame):
+        wordings = table.frame.groupby("prompt_id")["prompt"].first()
+        rows = rows.assign(prompt=rows["prompt_id"].map(wordings))
+    sides = ("left", "right") if people.are_pairs else ("left",)
+    if not people.are_pairs:
+        rows = _as_one_side(rows, table, stories)
+    finder, items, failures = StoryFinder(stories), [], []
+    for index, (name, row) in enumerate(
+        zip(item_names(people.items), rows.to_dict("records"), strict=True)
+    ):
+        cells = {str(column): cell for column, cell in row.items() if isinstance(cell, str)}
+        try:
+            items.append(LabelledItem(index, tuple(finder.subject(cells, side) for side in sides)))
+        except LookupError as error:
+            failures.append(Failure(name, "judge", str(error)))
+    if not items:
+        raise InputError(f"{table.source}: nothing in it can be judged; {failures[0].reason}.")
+    return _with_units(items), failures
+
+
+def _as_one_side(rows: pd.DataFrame, table: LabelTable, stories: Sequence[Story]) -> pd.DataFrame:
+    """Rated stories under the columns of a pair's left side, with the ids of the corpus."""
+    ids = rows["story_id"]
+    if "text" in table.frame:
+        rows = rows.assign(left_text=ids.map(table.frame.groupby("story_id")["text"].first()))
+    elif stories:
+        columns = ["story_id", "system", "prompt_id"]
+        corpus = pd.DataFrame([(s.id, s.system, s.prompt_id) for s in stories], columns=columns)
+        found = match_stories(corpus, rows, table.source)
+        ids = ids.mask(found >= 0, corpus["story_id"].to_numpy()[found])
+    return rows.assign(left_id=ids, left=rows.get("system", ids).fillna(ids))
+
+
+def _with_units(items: Sequence[LabelledItem]) -> list[LabelledItem]:
+    def shared(story: Story) -> Iterable[str]:
+        yield f"prompt {story.prompt_id}" if story.prompt_id else f"text {text_key(story.text)}"
+        yield f"story {story.system}/{story.id}/{text_key(story.text)}"
+        if story.prompt:
+            yield f"wording {text_key(story.prompt)}"
+
+    links = pd.DataFrame(
+        (f"item {item.index}", key)
+        for item in items
+        for subject in item.subjects
+        for key in shared(subject.story)
+    )
+    units = dict(zip(links[0], connected_groups(links[0], links[1]), strict=True))
+    return [replace(item, unit=int(units[f"item {item.index}"])) for item in items]
+
+
+def shuffled(items: Sequence[LabelledItem], seed: int) -> list[LabelledItem]:
+    """The units in a random order, which does not depend on the order of the table's rows."""
+
+    def lot(item: LabelledItem) -> float:
+        stories = sorted((each.story.id, each.story.prompt_id or "") for each in item.subjects)
+        return random.Random(f"{seed}/{stories}").random()
+
+    drawn = sorted(items, key=lot)
+    # Its earliest item would bring a large unit forward, so that item's name is drawn again.
+    firsts = {item.unit: lot(item) for item in reversed(drawn)}
+    places = {unit: random.Random(first).random() for unit, first in firsts.items()}
+    return sorted(drawn, key=lambda item: places[item.unit])
+
+
+def take(items: Sequence[LabelledItem], count: int) -> list[LabelledItem]:
+    """The first `count` items, taking few enough from each unit that many units have a part."""
+    each = -(-count // _MIN_PROMPTS_IN_SAMPLE)
+    seen: Counter[int] = Counter()
+    turns = []
+    for item in items:
+        turns.append(seen[item.unit] // each)
+        seen[item.unit] += 1
+    return [items[at] for at in sorted(np.argsort(turns, kind="stable")[:count])]
+
+
+def judge_items(
+    items: Sequence[LabelledItem],
+    model: PanelLike,
+    options: JudgeOptions,
+    context: Context,
+    **calls: Unpack[CallOptions],
+) -> JudgeResult:
+    """Compare each pair. A rubric that gives scores rates each story once, paired or not."""
+    planner = TaskPlanner(options)
+    groups: Mapping[Group, None] = dict.fromkeys(item.subjects for item in items)
+    if planner.rubric.kind == "rating":
+        groups = dict.fromkeys((subject,) for group in groups for subject in group)
+    plan = planner.plan_groups(list(groups), JudgingPlan())
+    return judge_plan(planner, plan, model, context, **calls)
