@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from storyeval.pipeline.run import RunResult, run
     from storyeval.ranking.api import RankResult, rank
     from storyeval.validation.api import ValidateResult, validate
+    from storyeval.validation.tuning.api import TuneResult, tune
 
 _HOMES = {
     "CheckResult": "continuity.api",
@@ -36,6 +37,7 @@ _HOMES = {
     "RankResult": "ranking.api",
     "RunResult": "pipeline.run",
     "ScoreResult": "metrics.result",
+    "TuneResult": "validation.tuning.api",
     "ValidateResult": "validation.api",
     "check": "continuity.api",
     "generate": "generators.api",
@@ -49,6 +51,7 @@ _HOMES = {
     "run": "pipeline.run",
     "save_dataset": "datasets.api",
     "score": "metrics.api",
+    "tune": "validation.tuning.api",
     "validate": "validation.api",
 }
 
@@ -64,6 +67,7 @@ __all__ = [
     "RunResult",
     "ScoreResult",
     "Story",
+    "TuneResult",
     "ValidateResult",
     "__version__",
     "check",
@@ -78,6 +82,7 @@ __all__ = [
     "run",
     "save_dataset",
     "score",
+    "tune",
     "validate",
 ]
 

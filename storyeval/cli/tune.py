@@ -9,6 +9,7 @@ from storyeval.cli import console, labels
 from storyeval.cli.judge import rubric_option, show_prompt_option
 from storyeval.cli.model_options import ModelFlags, model_options
 from storyeval.cli.options import CommonFlags, Decorator, column_option, common_options
+from storyeval.cli.validate import categories_option
 from storyeval.core import counted
 from storyeval.validation.options import TuneOptions
 
@@ -45,6 +46,7 @@ def _count_option(name: str, meaning: str) -> Decorator:
 @labels.criterion_option
 @labels.exclude_option
 @labels.scale_option
+@categories_option
 @labels.resamples_option
 @column_option
 @model_options
@@ -79,7 +81,7 @@ def _show(result: "TuneResult") -> None:
     console.paragraph(result.summary, bold=True)
     if (found := result.findings) is None:
         return
-    methods = [method for method in METHOD_NAMES if found.overall("after", method)]
+    methods = list(dict.fromkeys(row.method for row in found.results))
     rows = [[name, *(_cell(found.overall(name, method)) for method in methods)] for name in _ROWS]
     console.say()
     console.table(["held out", *(METHOD_NAMES[method] for method in methods)], rows)
@@ -98,5 +100,5 @@ def _show(result: "TuneResult") -> None:
 
 def _cell(row: "Agreement | None") -> str:
     if row is None or row.low is None:
-        return console.number(row and row.value, 2)
+        return console.number(row.value if row else None, 2)
     return f"{console.number(row.value, 2)} ({console.span(row.low, row.high)})"

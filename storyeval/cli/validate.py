@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from storyeval.cli import console, labels
-from storyeval.cli.options import CommonFlags, column_option, common_options
+from storyeval.cli.judge import part_words_option, rubric_option, show_prompt_option
+from storyeval.cli.model_options import ModelFlags, model_options
+from storyeval.cli.options import CommonFlags, column_option, comma_list, common_options
 from storyeval.cli.tables import show_table
 from storyeval.core import counted, listed
 from storyeval.core.formatting import truncate
@@ -24,35 +26,67 @@ _MAX_LINES = 5
 _MAX_REASON_CHARS = 240
 _CHOSE = {0.0: "chose the second", 1.0: "chose the first"}
 
+categories_option = click.option(
+    "--categories",
+    multiple=True,
+    callback=comma_list,
+    metavar="A,B",
+    help="The words in which ratings are given, the lowest first.",
+)
+
 
 @click.command()
 @labels.human_option("People's labels.", required=True)
 @labels.judge_option
+@click.option(
+    "--model",
+    "models",
+    multiple=True,
+    callback=comma_list,
+    metavar="MODEL",
+    help="Have this model judge what people labelled. Repeat it for a panel.",
+)
+@rubric_option
+@show_prompt_option
+@part_words_option
+@click.option("--sample", type=int, metavar="N", help="Have it judge only N stories or pairs.")
+@click.option(
+    "--panel/--no-panel",
+    default=None,
+    help="Add the judges' mean as one more judge.  [default: for several models]",
+)
 @labels.stories_option
 @labels.criterion_option
 @labels.exclude_option
 @labels.scale_option
+@categories_option
 @labels.lower_is_better_option
 @labels.own_system_option
 @labels.epsilon_option
 @labels.resamples_option
 @column_option
+@model_options
 @common_options
 def command(
     human: list[Path],
     judge: tuple[Path, ...],
     stories: list[Path] | None,
+    models: tuple[str, ...],
+    calling: ModelFlags,
     common: CommonFlags,
     **flags: Any,
 ) -> int:
     """Measure how far judges and metrics agree with people."""
     from storyeval.validation.api import validate_judges
 
-    options = ValidateOptions(**flags)
+    options, calls = ValidateOptions(**flags), calling.keywords(common)
     with console.progress_bars() as progress:
-        result = validate_judges(human, judge, options, common.context(progress), stories=stories)
-    if not judge:
-        console.note("To test a judge, make its table with 'storyeval judge', then add --judge.")
+        context = common.context(progress)
+        result = validate_judges(
+            human, judge, options, context, stories=stories, model=models or None, **calls
+        )
+    if not (judge or models or result.verdicts):
+        console.note("To test a judge, add --model, or --judge with a table of its labels.")
     return console.finish(result, lambda: show(result), as_json=common.as_json)
 
 
@@ -61,7 +95,8 @@ def show(result: "ValidateResult") -> None:
 
     view = validation_view(result)
     console.paragraph(result.summary, bold=True)
-    _show_tables(view)
+    if result.judging is None or result.verdicts:
+        _show_tables(view)
     verdicts = [each for rater in view.raters for each in result.verdicts_of(rater)]
     _section("Verdicts", _verdict_lines(verdicts))
     _section("Biases", _bias_lines(result, view.judges))

@@ -45,7 +45,7 @@ class Question:
     def answer_field(self) -> str:
         if self.rubric.kind == "pairwise":
             return "verdict"
-        return "answer" if self.rubric.scale == "yes-no" else "score"
+        return "answer" if isinstance(self.rubric.scale, str) else "score"
 
     @property
     def expected_tokens(self) -> int:

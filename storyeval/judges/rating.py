@@ -34,12 +34,12 @@ _JSON_PUNCTUATION = ' \n\t"{}[]:,.'
 
 
 def score_of(answer: str) -> float:
-    return float({"no": 0, "yes": 1}.get(answer, answer))
+    return float({"no": 0, "partially": 0.5, "yes": 1}.get(answer, answer))
 
 
 def can_weight(answers: Sequence[str]) -> bool:
     """Many tokenizers split 10 into 1 and 0, so its probability cannot be told from that of 1."""
-    return all(len(answer) == 1 or answer.isalpha() for answer in answers)
+    return all(len(answer) == 1 or answer in ("no", "yes") for answer in answers)
 
 
 def weighted_score(

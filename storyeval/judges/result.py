@@ -46,7 +46,7 @@ class RubricSummary(Record):
 
     @classmethod
     def of(cls, rubric: Rubric) -> "RubricSummary":
-        scale = (0, 1) if rubric.scale == "yes-no" else rubric.scale
+        scale = (0, 1) if isinstance(rubric.scale, str) else rubric.scale
         criteria = tuple(criterion.name for criterion in rubric.criteria)
         lower = lower_is_better(rubric)
         return cls(name=rubric.name, kind=rubric.kind, scale=scale, criteria=criteria, lower=lower)

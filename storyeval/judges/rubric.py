@@ -43,7 +43,7 @@ class Rubric(TomlModel):
     """Whether the judge scores a story, chooses between two, or lists criticisms of one."""
     instructions: NonEmptyText
     criteria: tuple[Criterion, ...] = Field(min_length=1)
-    scale: tuple[int, int] | Literal["yes-no"] | None = None
+    scale: tuple[int, int] | Literal["yes-no", "yes-partially-no"] | None = None
     """The lowest and the highest score. A rating rubric needs it, and other kinds take none."""
     better: Better = "higher"
     """Which end of the scale is good."""
@@ -69,7 +69,9 @@ class Rubric(TomlModel):
         try:
             return validate(scale)
         except ValueError:
-            raise ValueError('write two whole numbers, as in [1, 5], or "yes-no"') from None
+            raise ValueError(
+                'write two whole numbers, as in [1, 5], or "yes-no" or "yes-partially-no"'
+            ) from None
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
@@ -144,7 +146,7 @@ class Rubric(TomlModel):
         if isinstance(self.scale, tuple):
             values = sorted(criterion.values) or range(self.scale[0], self.scale[1] + 1)
             return tuple(map(str, values))
-        return ("no", "yes")
+        return tuple(reversed((self.scale or "yes-no").split("-")))
 
     def to_toml(self) -> str:
         """A rubric file that loads as this rubric."""

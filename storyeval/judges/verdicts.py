@@ -20,7 +20,7 @@ from storyeval.llm.replies import json_blocks
 
 _ANSWER_FIELDS = ("score", "verdict", "answer", "rating", "winner")
 _REASON_FIELDS = ("reason", "rationale", "explanation", "reasoning")
-_SYNONYMS = {"tie": "same", "equal": "same", "true": "yes", "false": "no"}
+_SYNONYMS = {"tie": "same", "equal": "same", "true": "yes", "false": "no", "partly": "partially"}
 
 _MARKER = re.compile(r"\[\[([^\[\]\n]{0,200})\]\]")
 _LINE = re.compile(r"^[ \t>#*_\d.)-]*([^:\n]{1,80}):[ \t]*(\S.*)$", re.MULTILINE)

@@ -2,6 +2,7 @@
 
 - `reader`: `load_labels` reads one table. `columns` has the headers that it accepts, `cells`
   parses scores and winners, and `wide` handles a column for each rater, criterion or system.
+  `categories` numbers ratings that are words.
 - `prepare`: `prepare_all` reads several tables, and fills in details from the stories.
   `copies` drops copied rows, and `signatures` keeps unlike labels from being pooled.
 - `select`, `scales`: filter rows, and turn scores outside the scale into failures.

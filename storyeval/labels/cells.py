@@ -13,11 +13,13 @@ from storyeval.corpus.spelling import name_key
 from storyeval.formats.sheet import Sheet, as_name, is_blank
 
 NUMBERED_ANSWERS_HINT = (
-    "Put each answer's number before it, as in '4 - Agree', or use the numbers alone."
+    "Put each answer's number before it, as in '4 - Agree', or use the numbers alone. "
+    "For validate and tune, you can instead list the categories in order."
 )
 
 _MISSING = frozenset({"na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "—"})
 _ANSWERS = {"yes": 1.0, "y": 1.0, "true": 1.0, "no": 0.0, "n": 0.0, "false": 0.0}
+_ANSWERS |= dict.fromkeys(("partially", "partly", "partial", "somewhat"), 0.5)
 _DECIMAL = re.compile(r"[+-]?(?:[0-9]+(?:[.,][0-9]*)?|[.,][0-9]+)(?:e[+-]?[0-9]+)?")
 _OUT_OF = re.compile(r" ?(?:/|out of) ?([0-9]+)$")
 # As forms export a point on a scale: `4 - Good`, `4 (good)`, `4 stars`, or else `Good (4)`.
@@ -84,7 +86,9 @@ def read_numbers(sheet: Sheet, header: str, *, whole: bool = False) -> list[floa
         )
     numbers = [value for value in values if value is not None]
     if any(name_key(text) in _ANSWERS for text in texts):
-        _check_one_scale(sheet, header, [n > 0 and n != 1 for n in numbers], "among yes and no")
+        _check_one_scale(
+            sheet, header, [n > 0 and n not in (0.5, 1) for n in numbers], "among yes and no"
+        )
     for scale in scales:
         _check_one_scale(
             sheet, header, [n > float(scale) for n in numbers], f"among scores out of {scale}"

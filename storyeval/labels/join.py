@@ -54,11 +54,11 @@ def item_names(rows: pd.DataFrame) -> list[str]:
     return list(left + " v. " + right + prompt)
 
 
-def _items_of(rows: pd.DataFrame, table: JudgeTable, people: HumanLabels) -> Ints:
+def items_of(rows: pd.DataFrame, table: JudgeTable, people: HumanLabels) -> Ints:
     """The items that these rows label directly, or -1."""
     if len(rows) and table.kind == "ratings" and not people.are_pairs:
         return match_stories(people.items, rows, table.source)
-    if len(rows) and table.kind == "votes":
+    if len(rows) and table.kind == "votes" and people.are_pairs:
         return match_pairs(people.items, rows)[0]
     return np.full(len(rows), -1)
 
@@ -73,7 +73,7 @@ def _count_join(
         covered |= ~np.isnan(labels)
     off_scale, blank = (each[each["judge"] == name] for each in (table.off_scale, table.blank))
     for failed in (off_scale, blank):
-        attempted = _items_of(failed, table, people)
+        attempted = items_of(failed, table, people)
         covered[attempted[attempted >= 0]] = True
     return Join(
         judge=name,

@@ -3,11 +3,12 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
 import pandas as pd
 
 from storyeval.core import Failure, InputError, LabelTable, Note, counted, listed, option
-from storyeval.labels.join import JudgeLabels, item_names, join
-from storyeval.labels.judge_tables import check_judge_scales, name_judges
+from storyeval.labels.join import JudgeLabels, item_names, items_of, join
+from storyeval.labels.judge_tables import JudgeTable, check_judge_scales, name_judges
 from storyeval.labels.matching import HumanLabels, from_ratings, from_votes, pairs_from_ratings
 from storyeval.labels.scales import Scale, scales_of, within_scale
 from storyeval.labels.select import (
@@ -43,8 +44,12 @@ def join_labels(
     scale: Scale | None = None,
     criteria: Sequence[str] = (),
     exclude_systems: Sequence[str] = (),
+    only: Sequence[int] | None = None,
 ) -> JoinedLabels:
-    """Drop excluded and off-scale labels, then align each judge's labels with people's items."""
+    """Drop excluded and off-scale labels, then align each judge's labels with people's items.
+
+    `only` keeps some of the items, by the positions that they have without it.
+    """
     notes = [note for table in (human, *tables) for note in table.notes]
     every = separate_human_labels(human, tables, notes)
     human, *tables = without_systems(every, exclude_systems)
@@ -55,11 +60,17 @@ def join_labels(
     others -= set(human.frame["criterion"])
     human, _ = within_scale(human, scale, stage, notes)
     failures = list(human.failures)
+    people = _people(human, notes)
+
+    def wanted(rows: pd.DataFrame, table: JudgeTable) -> pd.DataFrame:
+        rows = rows[~rows["criterion"].isin(others)]
+        return rows if only is None else rows[np.isin(items_of(rows, table, people), [-1, *only])]
+
     for index, (source, table) in enumerate(zip(tables, named, strict=True)):
-        rows, blank = (each[~each["criterion"].isin(others)] for each in (table.rows, table.blank))
+        rows, blank = wanted(table.rows, table), wanted(table.blank, table)
         failures += failures_except(source, table.blank.drop(blank.index))
         named[index] = replace(table, rows=rows, blank=blank)
-    people = _people(human, notes)
+    people = people if only is None else people.only(only)
     pairs = people if people.are_pairs else None
     judges: list[JudgeLabels] = []
     for table in sorted(named, key=lambda table: table.kind != "ratings"):
@@ -73,7 +84,7 @@ def join_labels(
             notes.append(Note.info("votes_against_ratings", text))
         target = pairs if table.kind != "ratings" and pairs else people
         found = list(join(table, target)) if len(target.items) and len(table.rows) else []
-        if not any(judge.values for judge in found):
+        if only is None and not any(judge.values for judge in found):
             raise _no_overlap_error(human, target, table.source, table.rows)
         judges += found
         with_failures = {*table.blank["judge"], *table.off_scale["judge"]}

@@ -15,8 +15,9 @@ from storyeval.corpus.ids import prompt_id_of, text_key
 from storyeval.corpus.paths import as_path
 from storyeval.corpus.sources import Source
 from storyeval.corpus.spelling import name_key
-from storyeval.datasets import dataset_named, table_of
+from storyeval.datasets import Dataset, dataset_named, table_of
 from storyeval.formats.sheet import Sheet, WrongColumnsError
+from storyeval.labels.categories import with_numbers
 from storyeval.labels.columns import (
     ID_COLUMN,
     LABEL,
@@ -51,6 +52,7 @@ def load_label_tables(
     columns: Mapping[str, str] | None,
     *,
     people: int | None = None,
+    categories: Sequence[str] = (),
 ) -> list[LabelTable]:
     """Read tables and complete them from the stories. Votes gain `outcome`.
 
@@ -63,21 +65,30 @@ def load_label_tables(
             [table_of(part, "labels" if index == people else "judges") for part in each]
             for index, each in enumerate(parts)
         ]
-    if stories is None:
-        sets = filter(None, (dataset_named(part) for each in parts for part in each))
-        stories = list(dict.fromkeys(dataset.source for dataset in sets)) or None
+    stories = stories_for(sources, stories)
     facts = None if stories is None else _story_table(stories)
     for each in parts:
         paths = Counter(as_path(p).resolve() for p in each if isinstance(p, str | os.PathLike))
         if twice := [path.name for path, count in paths.items() if count > 1]:
             raise InputError(f"{twice[0]} is given twice, and would count double. Give it once.")
     is_human = [index == people for index, each in enumerate(parts) for _ in each]
-    loaded = _load_all([part for each in parts for part in each], columns or {}, is_human)
+    flat = [part for each in parts for part in each]
+    loaded = _load_all(flat, columns or {}, is_human, categories)
     tables = iter(unify_spellings(loaded, () if facts is None else facts["system"]))
     return [
         _fill_story_details(_concatenate([_prepare(next(tables), facts) for _ in each]))
         for each in parts
     ]
+
+
+def datasets_in(sources: Sequence[Labels]) -> list[Dataset]:
+    found = (dataset_named(part) for source in sources for part in as_sources(source))
+    return list({each.name: each for each in found if each}.values())
+
+
+def stories_for(sources: Sequence[Labels], given: Source | None) -> Source | None:
+    """The stories that were given, or else those of the named sets among the tables."""
+    return given if given is not None else [each.source for each in datasets_in(sources)] or None
 
 
 def _story_table(stories: Source) -> pd.DataFrame:
@@ -181,13 +192,16 @@ def _concatenate(tables: Sequence[LabelTable]) -> LabelTable:
 
 
 def _load_all(
-    sources: Sequence[Any], columns: Mapping[str, str], is_human: Sequence[bool]
+    sources: Sequence[Any],
+    columns: Mapping[str, str],
+    is_human: Sequence[bool],
+    categories: Sequence[str],
 ) -> list[LabelTable]:
     """Read each table with the chosen columns that it has, but people's labels only as theirs."""
-    if len(sources) == 1:
-        return [load_labels(sources[0], columns=columns)]
+    if len(sources) == 1 and isinstance(sources[0], LabelTable | Result):
+        return [load_labels(sources[0])]
     sheets = {
-        index: read_sheet(each, columns)
+        index: with_numbers(read_sheet(each, columns), categories)
         for index, each in enumerate(sources)
         if not isinstance(each, LabelTable | Result)
     }
@@ -209,8 +223,8 @@ def _load_all(
         ]
         if theirs and not sheet.find("kind"):
             return _without_choices(sheet, share, theirs)
-        table = labels_in(sheet, share)
-        is_same = bool(theirs) or (paths[index] and paths[index] in [paths[i] for i in rivals])
+        is_same = bool(theirs or (paths[index] and paths[index] in [paths[i] for i in rivals]))
+        table = labels_in(sheet, share, find_people=is_human[index] or is_same)
         if is_same and not mixes_people_and_machines(table.frame):
             raise _against_themselves(sheet)
         return table

@@ -41,6 +41,7 @@ from storyeval.labels.wide import (
     score_headers,
     to_long,
     winner_headers,
+    with_people_marked,
     without_summaries,
     worded_headers,
 )
@@ -67,7 +68,8 @@ def load_labels(source: Any, *, columns: ColumnChoices | None = None) -> LabelTa
     return labels_in(read_sheet(source, columns or {}), columns or {})
 
 
-def labels_in(sheet: Sheet, columns: ColumnChoices) -> LabelTable:
+def labels_in(sheet: Sheet, columns: ColumnChoices, *, find_people: bool = False) -> LabelTable:
+    """With `find_people`, a column headed `human` is people's, and those beside it are judges'."""
     chosen, wide = choices_for(sheet, columns)
     kind, taken = _detect_wide_kind(sheet, chosen, wide) if wide else _detect_kind(sheet, chosen)
     if kind != "votes":
@@ -76,6 +78,8 @@ def labels_in(sheet: Sheet, columns: ColumnChoices) -> LabelTable:
         if text and not (wide and wide.role == "system"):
             taken["text"] = text
     table = _build(sheet, kind, taken, wide)
+    if find_people and table.wide and (wide is None or wide.role == "rater"):
+        table = with_people_marked(table, "rater" if wide or "criterion" in taken else "criterion")
     for line in table.notes:
         log.info(line)
     return table

@@ -51,7 +51,7 @@ def scales_of(table: LabelTable, stated: Scale | None) -> dict[str, Scale]:
     if table.kind != "ratings":
         return {}
     # One criterion's few ratings may miss an end of the scale that the others show.
-    is_yes_no = rows["score"].isin([0, 1]).groupby(rows["criterion"]).transform("all")
+    is_yes_no = rows["score"].isin([0, 0.5, 1]).groupby(rows["criterion"]).transform("all")
     is_yes_no &= bool((rows["score"] == 0).any())
     return {
         criterion: scale

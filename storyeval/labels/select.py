@@ -127,9 +127,10 @@ def separate_human_labels(
             )
         )
     elif machines.any():
-        rows = counted(int(machines.sum()), "row")
-        text = f"{human.source}: left out {rows} of kind judge or metric."
-        notes.append(Note.info("machine_labels_excluded", text))
+        if all(table.source != human.source for table in tables):
+            rows = counted(int(machines.sum()), "row")
+            text = f"{human.source}: left out {rows} of kind judge or metric."
+            notes.append(Note.info("machine_labels_excluded", text))
         human = _without_kinds(human, *_MACHINES)
     judges = (
         _without_kinds(table, "human") if mixes_people_and_machines(table.frame) else table

@@ -25,7 +25,7 @@ def check_signatures(table: LabelTable, notes: list[Note]) -> None:
         )
     if "signature" in table.frame:
         for criterion, signatures in table.frame.groupby("criterion")["signature"]:
-            if settings := _differences(signatures.dropna().unique(), _QUESTION):
+            if settings := differences(signatures.dropna().unique(), _QUESTION):
                 text = (
                     f"the raters of {criterion} were asked different questions, by their "
                     f"signatures ({'; '.join(dict.fromkeys(settings.values()))})."
@@ -68,11 +68,11 @@ def _conflicts(table: LabelTable) -> Iterator[tuple[str, str, dict[str, str]]]:
     rows = table.frame[table.frame["signature"].notna()]
     rows = rows[~pd.Index(row_keys(rows, ("rater", "criterion", "signature"))).duplicated()]
     for (rater, criterion), own in rows.groupby([_raters(rows, table), "criterion"], sort=False):
-        if settings := _differences(own["signature"]):
+        if settings := differences(own["signature"]):
             yield rater, criterion, settings
 
 
-def _differences(signatures: Iterable[str], keys: Collection[str] = ()) -> dict[str, str]:
+def differences(signatures: Iterable[str], keys: Collection[str] = ()) -> dict[str, str]:
     """For each signature, its settings that differ among them; empty if none does."""
     parts = {
         each: dict(part.partition(":")[::2] for part in f"name:{each}".split("|"))

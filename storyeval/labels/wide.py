@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Sequence, Set
+from dataclasses import replace
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
-from storyeval.core import InputError, listed
+from storyeval.core import InputError, LabelTable, Note, listed
 from storyeval.core.formatting import bare_name
+from storyeval.core.label_table import DEFAULT_CRITERION
 from storyeval.formats.sheet import Sheet
 from storyeval.labels.cells import (
     Sides,
@@ -34,6 +36,7 @@ _SUMMARY = re.compile(
     r"averages?|avg|means?|medians?|mode|totals?|sum|sd|std|stdev|stddev|deviation|sem|var"
     r"|variance|range|minimum|maximum|count|diff|difference|majority|consensus|agreement"
 )
+_PEOPLE = re.compile(r"(?:humans?|people)(?:score|rating|label|vote|winner|verdict)?\d*")
 _FLAGS = {"winnermodela": "left", "winnermodelb": "right", "winnertie": "tie"}
 _CELLS_SAMPLED = 50
 
@@ -129,6 +132,40 @@ def to_long(
         if "system" in meaning:
             parts[header]["story_id"] = f"{meaning['system']}/" + frame["story_id"]
     return pd.concat(parts, names=["header", "row"])
+
+
+def with_people_marked(table: LabelTable, role: str) -> LabelTable:
+    """A wide table with each row's `kind`, if some columns are headed `human` and some are not.
+
+    `role` is what its headers were read as. They become raters.
+    """
+    frame = table.frame
+    if role not in frame or "kind" in frame or (role == "criterion" and "rater" in frame):
+        return table
+    headers = list(frame[role].unique())
+    people = [header for header in headers if _PEOPLE.fullmatch(bare_name(header))]
+    judges = [header for header in without_summaries(headers) if header not in people]
+    if not (people and judges):
+        return table
+    kinds = dict.fromkeys(people, "human") | dict.fromkeys(judges, "judge")
+
+    def marked(rows: "pd.DataFrame") -> "pd.DataFrame":
+        criteria = (
+            rows["criterion"] if role == "rater" and "criterion" in rows else DEFAULT_CRITERION
+        )
+        return rows.assign(rater=rows[role], kind=rows[role].map(kinds), criterion=criteria)
+
+    text = (
+        f"{table.source}: read {listed(map(repr, people))} as people's labels, and "
+        f"{listed(map(repr, judges), 12)} as one judge each."
+    )
+    notes = [note for note in table.notes if not note.code.endswith("wide_table")]
+    return replace(
+        table,
+        frame=marked(frame).dropna(subset="kind"),
+        unlabelled=None if table.unlabelled is None else marked(table.unlabelled),
+        notes=(*notes, Note.info("human_column", text)),
+    )
 
 
 def _is_summary(header: str, given: Set[str]) -> bool:

@@ -1,10 +1,12 @@
-"""Judges and metrics against people's labels: `validate`, `calibrate` and `annotate`.
+"""Judges and metrics against people's labels: `validate`, `calibrate`, `tune` and `annotate`.
 
-`api.validate` joins the tables, makes them run one way (`directions`) and holds people's labels as
-arrays (`human`). `agreement` measures each judge against them, `baselines` tests it against chance
-and length, and `verdicts` says what it may be trusted with. `diagnostics` looks for its biases, and
-`williams` compares two judges. `standings` orders the judges for `summary` and for the report.
+`api.validate` loads the tables. Given a model, it finds the texts that people labelled (`labelled`)
+and asks about their criteria (`rubrics`). `measurement` joins the tables, makes them run one way
+(`directions`), holds people's labels as arrays (`human`) and adds a `panel`'s mean. `agreement`
+measures each judge against people, `baselines` tests it against chance and length, and `verdicts`
+says what it may be trusted with. `diagnostics` looks for its biases, and `williams` compares two
+judges. `standings` orders the judges for `summary` and for the report.
 
-`calibration` combines judges and metrics into one predictor of people's scores, and `annotate`
-writes the page on which people give their labels.
+`calibration` combines judges and metrics into one predictor of people's scores, `tuning` fits an
+LLM judge's instructions to them, and `annotate` writes the page on which people give their labels.
 """

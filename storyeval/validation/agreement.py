@@ -92,6 +92,7 @@ class PairedLabels:
             given = rows[human.item]
             item = human.item[given]
             kappa = quadratic_kappa(self.values[item], human.value[given], human.sample[item])
+            figures |= _same_category(human, self.values[rows], np.flatnonzero(rows))
             figures["pooled", "kappa"] = kappa
         if self.systems is not None:
             figures |= _at("system", correlation.of_columns(*self.systems, human.sample[rows]))
@@ -117,15 +118,37 @@ def one_rater(human: HumanRatings) -> Figures:
         prompt, rater = human.prompt[item], human.rater[rows]
         rater_on_prompt = np.where(prompt < 0, -1, prompt * (human.rater.max() + 1) + rater)
         figures |= _correlations(own, rest, sample, rater_on_prompt, human.by_prompt)
+        figures |= _same_category(human, own, item, is_among_them=True)
     if human.is_nominal:
         given = own == CLASSES[:, None]
-        others = human.tallies[item].T - given
-        # Where the others are split, each of their answers is partly right. Leaving those items
-        # out would keep only the easy ones, and calling them ties would count them all as misses.
-        commonest = others == others.max(axis=0)
-        truth = commonest / commonest.sum(axis=0)
-        figures |= _at("pooled", classification_by_shares(given, truth, sample))
+        figures |= _against_commonest(given, human.tallies[item].T - given, sample)
     return figures
+
+
+def _same_category(
+    human: HumanRatings, values: Floats, item: Ints, *, is_among_them: bool = False
+) -> Figures:
+    """How often the category nearest to each value is people's commonest for that item."""
+    if (categories := human.categories) is None:
+        return {}
+
+    def chosen(labels: Floats) -> Bools:
+        nearest = np.abs(labels - categories[:, None]).argmin(axis=0)
+        rows: Bools = nearest == np.arange(len(categories))[:, None]
+        return rows
+
+    given = chosen(values)
+    tallies = np.array([np.bincount(human.item, each)[item] for each in chosen(human.value)])
+    figures = _against_commonest(given, tallies - given * is_among_them, human.sample[item])
+    # The categories have an order, so their kappa is the weighted one.
+    return {key: figure for key, figure in figures.items() if key[1] != "kappa"}
+
+
+def _against_commonest(given: Bools, tallies: Floats, sample: BootstrapSample) -> Figures:
+    # Where people are split, each of their answers is partly right. Leaving those items out
+    # would keep only the easy ones, and calling them ties would count them all as misses.
+    commonest = tallies == tallies.max(axis=0)
+    return _at("pooled", classification_by_shares(given, commonest / commonest.sum(axis=0), sample))
 
 
 def _classification(given: Floats, truth: Floats, sample: BootstrapSample) -> Figures:

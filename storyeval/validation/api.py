@@ -1,48 +1,64 @@
 """`validate`: how far judges and metrics agree with people."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Unpack
 
-from storyeval.core import Context, Progress, Signature, silent
-from storyeval.core.version import __version__
+from storyeval.core import (
+    Context,
+    InputError,
+    LabelTable,
+    Progress,
+    counted,
+    option,
+    silent,
+)
+from storyeval.corpus.api import load
 from storyeval.corpus.sources import Source
 from storyeval.formats.decoding import file_encoding
-from storyeval.labels.join import JudgeLabels
-from storyeval.labels.joined import JoinedLabels, join_labels
-from storyeval.labels.matching import HumanLabels
-from storyeval.labels.prepare import Labels, as_sources, load_label_tables
-from storyeval.labels.scales import parse_scale
-from storyeval.labels.select import as_names, check_names, systems_in
-from storyeval.labels.signatures import split_by_signature
-from storyeval.stats.resampling import Resampling
-from storyeval.validation import agreement
-from storyeval.validation.agreement import Figures, PairedLabels, one_rater, rows_of
-from storyeval.validation.diagnostics import biases, disagreements, scale_use
-from storyeval.validation.directions import (
-    lower_criteria,
-    opposed_raters,
-    prefers_lower,
-    with_directions,
+from storyeval.judges.options import JudgeOptions
+from storyeval.judges.panel import PanelLike
+from storyeval.judges.rubric import RubricLike
+from storyeval.labels.prepare import Labels, as_sources, datasets_in, load_label_tables, stories_for
+from storyeval.labels.select import (
+    mixes_people_and_machines,
+    unlabelled_rows,
 )
-from storyeval.validation.human import HumanRatings, ratings_by_criterion
-from storyeval.validation.notes import result_notes
+from storyeval.llm import CallOptions
+from storyeval.llm.options import check_options
+from storyeval.validation.labelled import (
+    judge_items,
+    labelled_set,
+    load_tables,
+    shuffled,
+    take,
+)
+from storyeval.validation.measurement import measure_agreement
 from storyeval.validation.options import ValidateOptions
-from storyeval.validation.result import Agreement, ValidateResult
-from storyeval.validation.summary import summary_of
-from storyeval.validation.verdicts import Case, verdicts_on
-from storyeval.validation.williams import williams_tests
+from storyeval.validation.result import ValidateResult
+from storyeval.validation.summary import own_judges_summary
 
 __all__ = ["ValidateResult", "validate", "validate_judges"]
+
+_NEED_A_MODEL = ("rubric", "show_prompt", "part_words", "sample")
 
 
 def validate(
     human: Labels,
     judge: Labels | None = None,
     *,
+    model: PanelLike | None = None,
+    rubric: RubricLike | None = None,
+    show_prompt: bool | None = None,
+    part_words: int | None = None,
+    sample: int | None = None,
+    panel: bool | None = None,
     stories: Source | None = None,
     columns: Mapping[str, str] | None = None,
     criteria: Sequence[str] = (),
     exclude_systems: Sequence[str] = (),
     scale: str | tuple[float, float] | None = None,
+    categories: Sequence[str] = (),
     own_systems: Mapping[str, str] | None = None,
     lower_is_better: Sequence[str] = (),
     epsilon: float = ValidateOptions.epsilon,
@@ -50,6 +66,7 @@ def validate(
     encoding: str | None = None,
     seed: int = 0,
     progress: Progress = silent,
+    **calls: Unpack[CallOptions],
 ) -> ValidateResult:
     """Measure how far judges and metrics agree with people. Bad input raises InputError.
 
@@ -58,11 +75,18 @@ def validate(
             these is read as one table.
         judge: The same from judges or metrics, or what `judge` or `score` returned, or a list
             of any of these. Without it, the result is people's agreement with each other.
-        stories: The corpus, for lengths and for the systems and prompts that a table lacks.
+        model: A model or a panel, as for `judge`, to judge what people labelled.
+        rubric: What `model` is asked; by default, people's criteria.
+        show_prompt: Whether `model` sees the story's prompt; by default, as the rubric says.
+        part_words: Have `model` judge longer stories in parts of about this many words.
+        sample: Have `model` judge only this many stories or pairs, and measure all on those.
+        panel: Add the judges' mean as one more judge; by default, that of several models.
+        stories: The corpus, for texts, lengths and the systems and prompts that a table lacks.
         columns: Which column is which, as in `{"score": "Stars"}`.
         criteria: Only these of people's criteria.
         exclude_systems: Systems whose stories are left out.
         scale: As in `"1-5"`; ratings outside it are failures. By default people's imply it.
+        categories: The words in which ratings are given, the lowest first.
         own_systems: A judge's own system, where their names differ, as in `{"gpt4": "GPT-4o"}`.
         lower_is_better: Criteria, judges, metrics or people whose lower scores are the better.
         epsilon: The lead that a rater is allowed over a judge in the alternative annotator test.
@@ -70,12 +94,19 @@ def validate(
         encoding: The encoding of any file that is not Unicode, as for `load`.
         seed: The seed of the bootstrap.
         progress: Called with the stage, the steps done and their total.
+        **calls: As for `judge`.
     """
     options = ValidateOptions(
         columns=columns,
         criteria=criteria,
         exclude_systems=exclude_systems,
         scale=scale,
+        categories=categories,
+        rubric=rubric,
+        show_prompt=show_prompt,
+        part_words=part_words,
+        sample=sample,
+        panel=panel,
         own_systems=own_systems,
         lower_is_better=lower_is_better,
         epsilon=epsilon,
@@ -83,7 +114,9 @@ def validate(
     )
     context = Context(seed=seed, progress=progress)
     with file_encoding(encoding):
-        return validate_judges(human, judge, options, context, stories=stories)
+        return validate_judges(
+            human, judge, options, context, stories=stories, model=model, **calls
+        )
 
 
 def validate_judges(
@@ -93,127 +126,90 @@ def validate_judges(
     context: Context,
     *,
     stories: Source | None = None,
+    model: PanelLike | None = None,
+    **calls: Unpack[CallOptions],
 ) -> ValidateResult:
     """The stage behind `validate`."""
-    resampling = Resampling("prompts", options.resamples, context.seed)
-    loaded = load_label_tables([human, *as_sources(judge)], stories, options.columns, people=0)
-    scale = parse_scale(options.scale)
-    people, *tables = map(
-        split_by_signature, with_directions(loaded, options.lower_is_better, scale)
-    )
-    joined = join_labels(
-        people,
-        tables,
-        stage="validate",
-        scale=scale,
-        criteria=as_names(options.criteria),
-        exclude_systems=as_names(options.exclude_systems),
-    )
-    own = dict(options.own_systems or {})
-    check_names(own, [each.name for each in joined.judges], "judge")
-    check_names(own.values(), systems_in(people, *tables), "system")
-    humans = {
-        group: ratings_by_criterion(group, joined.scales, resampling)
-        for group in dict.fromkeys([joined.people, *(each.people for each in joined.judges)])
-    }
-    main, cases = humans[joined.people], list(_cases(joined.judges, humans, lower_criteria(people)))
-    verdicts = []
-    for done, verdict in enumerate(verdicts_on(cases, options), start=1):
-        verdicts.append(verdict)
-        context.progress("validate", done, len(cases))
-    reliability, overall_reliability = agreement.reliability_rows(main)
-    baselines = {
-        "length": agreement.figures_by_criterion(PairedLabels(each, each.length) for each in main),
-        "one rater": {each.criterion: found for each in main if (found := one_rater(each))},
-    }
-    unit = "prompts" if main[0].by_prompt else "pairs" if joined.people.are_pairs else "stories"
-    result = ValidateResult(
-        kind=people.kind,
-        signature=_signature(joined, main, unit, options, context.seed),
-        summary="",
-        resampled=unit,
-        units=main[0].sample.units,
-        results=tuple(r for j, p in cases for r in rows_of(j.name, p.human.criterion, p.figures)),
-        without_ties=tuple(
-            r for j, p in cases for r in rows_of(j.name, p.human.criterion, p.without_ties)
-        ),
-        baselines=tuple(agreement.named_rows(baselines)),
-        across_criteria=tuple(_over_criteria(cases, baselines)) if len(main) > 1 else (),
-        reliability=reliability,
-        reliability_across_criteria=overall_reliability,
-        verdicts=tuple(verdicts),
-        biases=tuple(row for j, p in cases for row in biases(j, p, own, resampling)),
-        scale_use=tuple(row for j, p in cases for row in scale_use(j.name, p)),
-        williams=tuple(
-            row
-            for ratings in dict.fromkeys(p.human for _, p in cases)
-            for row in williams_tests({j: p for j, p in cases if p.human is ratings})
-        ),
-        disagreements=tuple(row for j, p in cases for row in disagreements(j, p)),
-        joins=tuple(each.join for each in joined.judges),
-        notes=(
-            *joined.notes,
-            *joined.join_notes,
-            *opposed_raters(people),
-            *result_notes(main, unit, reliability, verdicts),
-        ),
-        failures=joined.failures,
-    )
-    return result.model_copy(update={"summary": summary_of(result)})
+    check_options(calls)
+    sources = [human, *as_sources(judge)]
+    if model is not None:
+        return _with_model(sources, stories, model, options, context, calls)
+    given = [name for name in _NEED_A_MODEL if getattr(options, name) is not None]
+    if given := given + ["dry_run"] * calls.get("dry_run", False):
+        raise InputError(f"{option(given[0])} is for a model that judges. Give {option('model')}.")
+    tables = _with_own_judges(load_tables(sources, stories, options))
+    members = [each.source for each in tables[1:]] if options.panel else []
+    return measure_agreement(tables, options, context, panel=members)
 
 
-def _signature(
-    joined: JoinedLabels,
-    humans: Sequence[HumanRatings],
-    unit: str,
+def _with_own_judges(tables: list[LabelTable]) -> list[LabelTable]:
+    """A sheet with judges' columns beside people's is a table of judges too."""
+    people, *judges = tables
+    is_given = any(table.source == people.source for table in judges)
+    if is_given or not (people.wide and mixes_people_and_machines(people.frame)):
+        return tables
+    return [people, replace(people, notes=()), *judges]
+
+
+def _with_model(
+    sources: Sequence[Labels],
+    stories: Source | None,
+    model: PanelLike,
     options: ValidateOptions,
-    seed: int,
-) -> str:
-    nominal = sorted({human.is_nominal for human in humans})
-    signature = Signature.of(
-        "validate",
-        2,
-        storyeval=__version__,
-        kendall="tau-b",
-        kappa=",".join("cohen" if each else "quadratic" for each in nominal),
-        alpha=",".join("nominal" if each else "interval" for each in nominal),
-        icc="one-way",
-        scale=",".join(dict.fromkeys(map(str, joined.scales.values()))) or None,
-        without=",".join(as_names(options.exclude_systems)) or None,
-        lower=",".join(as_names(options.lower_is_better)) or None,
-        epsilon=options.epsilon,
-        correction="holm,bonferroni",
-        resample=unit,
-        resamples=options.resamples,
-        interval="t-widened-percentile",
-        seed=seed,
+    context: Context,
+    calls: CallOptions,
+) -> ValidateResult:
+    """Judge what people labelled, then measure every judge and baseline on those items."""
+    stories = stories_for(sources, stories)
+    corpus = None if stories is None else load(stories)
+    published = _published_judges(sources)
+    tables = _with_own_judges(load_tables([*sources, *published], corpus, options))
+    # Their gaps count against them, and do not make this run incomplete.
+    tables = [
+        replace(each, failures=(), unlabelled=unlabelled_rows(each))
+        if each.source in published
+        else each
+        for each in tables
+    ]
+    labelled = labelled_set(sources[0], tables, corpus or (), options, "validate")
+    # In a random order, so that what a budget allows is a sample too.
+    items = take(shuffled(labelled.items, context.seed), options.sample or len(labelled.items))
+    asking = JudgeOptions(rubric=labelled.rubric, part_words=options.part_words)
+    judged = judge_items(items, model, asking, context, **calls)
+    options, only = replace(options, criteria=labelled.criteria), sorted(i.index for i in items)
+    notes = (*labelled.notes, *judged.notes)
+    if judged.has_verdicts and not judged.dry_run:
+        (own,) = load_label_tables([judged], corpus, None)
+        members = [own.source] if options.panel is None and len(judged.judges) > 1 else []
+        tables.insert(1, replace(own, failures=()))
+        if options.panel:
+            members = [each.source for each in tables[1:] if each.source not in published]
+        result = measure_agreement(tables, options, context, panel=members, only=only)
+        summary, notes = own_judges_summary(result, judged.judges), (*notes, *result.notes)
+    else:
+        result = measure_agreement(
+            tables[:1], replace(options, resamples=0, panel=None), context, only=only
+        )
+        work = counted(len(items), labelled.joined.people.noun)
+        summary = f"The model has given no verdict on the {work}."
+        if judged.dry_run:
+            summary = f"Judging {work} would take {judged.usage.describe()}."
+    return result.model_copy(
+        update={
+            "summary": summary,
+            "judging": judged,
+            "usage": judged.usage,
+            "dry_run": judged.dry_run,
+            "pending": judged.pending,
+            "notes": notes,
+            "failures": (*result.failures, *judged.failures),
+        }
     )
-    return str(signature)
 
 
-def _cases(
-    judges: Sequence[JudgeLabels],
-    humans: Mapping[HumanLabels, list[HumanRatings]],
-    lower: Collection[str],
-) -> Iterator[Case]:
-    """`lower` has the criteria on which people's lower labels are the better."""
-    for judge in judges:
-        for human in humans[judge.people]:
-            if (values := judge.on(human.criterion)) is not None:
-                on_scale = not (judge.own_scale or human.are_pairs)
-                paired = PairedLabels(human, values, on_scale)
-                if prefers_lower(judge, human.criterion) != (human.criterion in lower):
-                    paired = paired.reversed()
-                if paired.shared.any():
-                    yield judge, paired
-
-
-def _over_criteria(
-    cases: Sequence[Case], baselines: Mapping[str, Mapping[str, Figures]]
-) -> Iterator[Agreement]:
-    for name in dict.fromkeys(judge.name for judge, _ in cases):
-        own = [paired for judge, paired in cases if judge.name == name]
-        yield from agreement.mean_rows(name, [paired.figures for paired in own])
-        yield from agreement.pooled_rows(name, own)
-    for name, by_criterion in baselines.items():
-        yield from agreement.mean_rows(name, list(by_criterion.values()))
+def _published_judges(sources: Sequence[Labels]) -> list[str]:
+    """Those of people's named set, unless the user gave them too."""
+    human, *judges = sources
+    given = [each.name for each in datasets_in(judges) if "judges" in each.tables]
+    sets = (each for each in datasets_in([human]) if each.name not in given)
+    return [f"{each.source}/judges" for each in sets if "judges" in each.tables]

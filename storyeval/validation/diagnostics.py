@@ -157,6 +157,7 @@ def scale_use(name: str, paired: PairedLabels) -> Iterator[ScaleUse]:
         return
     low, high = human.scale
     points = np.linspace(low, high, round(high - low) + 1 if 1 <= high - low <= 10 else 11)
+    points = points if human.categories is None else human.categories
     own, people = paired.values[paired.shared], human.value[paired.shared[human.item]]
     judge_shares, human_shares = (
         np.bincount(np.abs(v[:, None] - points).argmin(axis=1), minlength=len(points)) / len(v)

@@ -33,12 +33,15 @@ class HumanRatings:
     item: Ints
     rater: Ints
     value: Floats
+    categories: Floats | None = None
+    """The value of each category, if the labels are words that are more than yes and no."""
     strengths: dict[bytes, Floats] = field(default_factory=dict)
     """People's Bradley-Terry fits, by the set of pairs: most judges cover the same ones."""
 
     @cached_property
     def is_yes_no(self) -> bool:
-        return self.scale == YES_NO and bool(np.isin(self.value, YES_NO).all())
+        is_binary = self.scale == YES_NO and bool(np.isin(self.value, YES_NO).all())
+        return is_binary and self.categories is None
 
     @property
     def is_nominal(self) -> bool:
@@ -91,10 +94,24 @@ class HumanRatings:
         return labels
 
 
+def has_partial_answers(people: HumanLabels, scales: Mapping[str, Scale]) -> bool:
+    """Whether people's labels from 0 to 1 are no, partially and yes."""
+    criteria = [name for name, scale in scales.items() if scale == YES_NO]
+    given = people.labels["value"][people.labels["criterion"].isin(criteria)]
+    return bool(given.isin(CLASSES).all() and (given == 0.5).any())
+
+
 def ratings_by_criterion(
-    people: HumanLabels, scales: Mapping[str, Scale], resampling: Resampling
+    people: HumanLabels, scales: Mapping[str, Scale], resampling: Resampling, named: int = 0
 ) -> list[HumanRatings]:
-    """One for each criterion. They share their resamples, so a mean over them has an interval."""
+    """One for each criterion. They share their resamples, so a mean over them has an interval.
+
+    `named` is the number of categories that the user listed.
+    """
+    listed = np.arange(1.0, named + 1) if named else None
+    partial: dict[Scale | None, Floats] = (
+        {YES_NO: CLASSES} if has_partial_answers(people, scales) else {}
+    )
     resampling = resampling.for_prompts(people.items)
     (items,), weights = resampling.draw([people.items.assign(item=np.arange(len(people.items)))])
     sample = BootstrapSample(items["unit"].to_numpy(), weights)
@@ -106,7 +123,10 @@ def ratings_by_criterion(
             resampling.unit == "prompts",
             people.are_pairs,
             None if people.are_pairs else scales.get(criterion),
-            *(labels[name].to_numpy() for name in ("item", "rater", "value")),
+            labels["item"].to_numpy(),
+            labels["rater"].to_numpy(),
+            labels["value"].to_numpy(),
+            None if people.are_pairs else partial.get(scales.get(criterion), listed),
         )
         for criterion, labels in people.labels.groupby("criterion", sort=False)
     ]

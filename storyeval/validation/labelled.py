@@ -9,8 +9,7 @@ from typing import Unpack
 import numpy as np
 import pandas as pd
 
-from storyeval.core import Context, Failure, InputError, LabelTable, Story, option
-from storyeval.corpus.api import load
+from storyeval.core import Context, InputError, LabelTable, Note, Story, counted, listed, option
 from storyeval.corpus.ids import text_key
 from storyeval.corpus.sources import Source
 from storyeval.judges.api import judge_plan
@@ -18,19 +17,18 @@ from storyeval.judges.options import JudgeOptions
 from storyeval.judges.pairs import StoryFinder
 from storyeval.judges.panel import PanelLike
 from storyeval.judges.passages import Subject
-from storyeval.judges.planner import JudgingPlan, TaskPlanner
+from storyeval.judges.planner import JudgingPlan, TaskPlanner, resolve_rubric
 from storyeval.judges.result import JudgeResult
 from storyeval.judges.rubric import Rubric
-from storyeval.labels.join import item_names
 from storyeval.labels.joined import JoinedLabels, join_labels
 from storyeval.labels.matching import HumanLabels, match_stories
-from storyeval.labels.prepare import Labels, load_label_tables
+from storyeval.labels.prepare import Labels, datasets_in, load_label_tables
 from storyeval.labels.scales import parse_scale
 from storyeval.labels.select import as_names
 from storyeval.llm import CallOptions
 from storyeval.stats.votes import connected_groups
 from storyeval.validation.options import JudgedTableOptions
-from storyeval.validation.rubrics import rubric_for
+from storyeval.validation.rubrics import rubric_for, rubric_notes
 
 _MIN_PROMPTS_IN_SAMPLE = 20
 
@@ -53,34 +51,75 @@ class LabelledSet:
     """People's labels, on the criteria that `rubric` asks about."""
     rubric: Rubric
     items: list[LabelledItem]
-    failures: list[Failure]
-    """One for each story or pair whose text is missing."""
+    """Those that have their texts."""
+    notes: list[Note]
+
+    @property
+    def criteria(self) -> list[str]:
+        return list(self.joined.people.labels["criterion"].unique())
 
 
-def load_labelled(
-    human: Labels, stories: Source | None, options: JudgedTableOptions, *, stage: str
+def load_tables(
+    sources: Sequence[Labels], stories: Source | None, options: JudgedTableOptions
+) -> list[LabelTable]:
+    """People's table, then the judges'."""
+    return load_label_tables(
+        sources, stories, options.columns, people=0, categories=options.categories
+    )
+
+
+def join_tables(
+    tables: Sequence[LabelTable],
+    options: JudgedTableOptions,
+    stage: str,
+    only: Sequence[int] | None = None,
+) -> JoinedLabels:
+    return join_labels(
+        tables[0],
+        tables[1:],
+        stage=stage,
+        scale=parse_scale(options.stated_scale),
+        criteria=as_names(options.criteria),
+        exclude_systems=as_names(options.exclude_systems),
+        only=only,
+    )
+
+
+def labelled_set(
+    human: Labels,
+    tables: Sequence[LabelTable],
+    corpus: Sequence[Story],
+    options: JudgedTableOptions,
+    stage: str,
 ) -> LabelledSet:
-    corpus = None if stories is None else load(stories)
-    (table,) = load_label_tables([human], corpus, options.columns, people=0)
-
-    def on(criteria: Sequence[str]) -> JoinedLabels:
-        scale, excluded = parse_scale(options.scale), as_names(options.exclude_systems)
-        return join_labels(
-            table, [], stage=stage, scale=scale, criteria=criteria, exclude_systems=excluded
+    """`tables` are `human` and any judges', loaded. Their faults show here, before any call."""
+    joined = join_tables(tables, options, stage)
+    usual = next(filter(None, (each.rubric for each in datasets_in([human]))), None)
+    rubric = rubric_for(joined, options.rubric or usual, options.categories)
+    rubric = resolve_rubric(JudgeOptions(rubric=rubric, show_prompt=options.show_prompt))
+    notes = list(rubric_notes(rubric))
+    if len(rubric.criteria) < joined.people.labels["criterion"].nunique():
+        asked = [each.name for each in rubric.criteria]
+        joined = join_tables(tables, replace(options, criteria=asked), stage)
+        text = f"Only {listed(asked)} of people's criteria can be asked with this rubric."
+        notes.append(Note.info("criteria_not_asked", text))
+    items, missing = _find_items(joined.people, tables[0], corpus)
+    if missing:
+        text = (
+            f"left out {counted(len(missing), joined.people.noun)} that people labelled, for "
+            f"want of a text; for example, {missing[0]}."
         )
-
-    joined = on(as_names(options.criteria))
-    criteria = list(joined.people.labels["criterion"].unique())
-    rubric = rubric_for(criteria, joined.scales, options.rubric)
-    if len(rubric.criteria) < len(criteria):
-        joined = on([each.name for each in rubric.criteria])
-    return LabelledSet(joined, rubric, *_find_items(joined.people, table, corpus or ()))
+        notes.append(Note.warning("texts_missing", text))
+    if not rubric.show_prompt and "prompt" in tables[0].frame:
+        text = f"The judge sees no prompts. If people did, add {option('show_prompt', True)}."
+        notes.append(Note.info("prompts_hidden", text))
+    return LabelledSet(joined, rubric, items, notes)
 
 
 def _find_items(
     people: HumanLabels, table: LabelTable, stories: Sequence[Story]
-) -> tuple[list[LabelledItem], list[Failure]]:
-    """Each item that has its texts, from the table or the corpus, and a failure for each other."""
+) -> tuple[list[LabelledItem], list[str]]:
+    """Each item that has its texts, in the table or the corpus, and what each other lacks."""
     rows = people.items
     if not stories and {"text", "left_text"}.isdisjoint(table.frame):
         raise InputError(
@@ -92,18 +131,16 @@ def _find_items(
     sides = ("left", "right") if people.are_pairs else ("left",)
     if not people.are_pairs:
         rows = _as_one_side(rows, table, stories)
-    finder, items, failures = StoryFinder(stories), [], []
-    for index, (name, row) in enumerate(
-        zip(item_names(people.items), rows.to_dict("records"), strict=True)
-    ):
+    finder, items, missing = StoryFinder(stories), [], []
+    for index, row in enumerate(rows.to_dict("records")):
         cells = {str(column): cell for column, cell in row.items() if isinstance(cell, str)}
         try:
             items.append(LabelledItem(index, tuple(finder.subject(cells, side) for side in sides)))
         except LookupError as error:
-            failures.append(Failure(name, "judge", str(error)))
+            missing.append(str(error))
     if not items:
-        raise InputError(f"{table.source}: nothing in it can be judged; {failures[0].reason}.")
-    return _with_units(items), failures
+        raise InputError(f"{table.source}: nothing in it can be judged; {missing[0]}.")
+    return _with_units(items), missing
 
 
 def _as_one_side(rows: pd.DataFrame, table: LabelTable, stories: Sequence[Story]) -> pd.DataFrame:

@@ -23,27 +23,52 @@ class _TableOptions:
 
 @dataclass(frozen=True, kw_only=True)
 class JudgedTableOptions(_TableOptions):
-    """For a command that has a model judge what people labelled."""
+    """For a command that can have a model judge what people labelled."""
 
+    categories: Sequence[str] = ()
     rubric: "RubricLike | None" = None
     show_prompt: bool | None = None
 
+    def __post_init__(self) -> None:
+        check_resamples(self.resamples)
+        names = [name.strip().casefold() for name in self.categories]
+        if names and (isinstance(self.categories, str) or not 1 < len(set(names)) == len(names)):
+            raise InputError(
+                f"{option('categories')} takes two or more different words, the lowest first, "
+                f"as in {option('categories', ['Poor', 'Fair', 'Good'])}."
+            )
+        if names and self.scale is not None:
+            raise InputError(f"The categories are the scale, so leave out {option('scale')}.")
+
+    @property
+    def stated_scale(self) -> str | tuple[float, float] | None:
+        return (1, len(self.categories)) if self.categories else self.scale
+
+    def _check_counts(self, **least: int) -> None:
+        for name, minimum in least.items():
+            if (count := getattr(self, name)) is not None and count < minimum:
+                raise InputError(f"{option(name)} must be {minimum} or more, got {count}.")
+
 
 @dataclass(frozen=True, kw_only=True)
-class ValidateOptions(_TableOptions):
+class ValidateOptions(JudgedTableOptions):
     """Each field is described under `storyeval.validate`."""
 
     own_systems: Mapping[str, str] | None = None
     lower_is_better: Sequence[str] = ()
     epsilon: float = 0.1
+    sample: int | None = None
+    part_words: int | None = None
+    panel: bool | None = None
 
     def __post_init__(self) -> None:
+        super().__post_init__()
+        self._check_counts(sample=1, part_words=1)
         if not 0 <= self.epsilon < 1:
             raise InputError(
                 f"{option('epsilon')} must be at least 0 and below 1, got {self.epsilon}. "
                 "The usual values are 0.1, 0.15 and 0.2."
             )
-        check_resamples(self.resamples)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,12 +81,10 @@ class TuneOptions(JudgedTableOptions):
     examples: int = 3
 
     def __post_init__(self) -> None:
-        for name, least in (("study", 1), ("sample", 1), ("examples", 0)):
-            if (count := getattr(self, name)) < least:
-                raise InputError(f"{option(name)} must be {least} or more, got {count}.")
+        super().__post_init__()
+        self._check_counts(study=1, sample=1, examples=0)
         if self.out is not None and self.out.suffix.lower() != ".toml":
             raise InputError(f"{option('out')} is a rubric file, so its name must end in .toml.")
-        check_resamples(self.resamples)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,7 +7,9 @@ import pandas as pd
 
 from storyeval.core import counted
 from storyeval.core.records import NotedRecord, Result
+from storyeval.judges.result import JudgeResult
 from storyeval.labels.join import Join
+from storyeval.llm import Usage
 from storyeval.stats.judge_tests import AltTest
 
 
@@ -162,6 +164,11 @@ class ValidateResult(Result, NotedRecord):
     williams: tuple[WilliamsTest, ...]
     disagreements: tuple[Disagreement, ...]
     joins: tuple[Join, ...]
+    judging: JudgeResult | None = None
+    """The verdicts of `model`, with its reasons and signature."""
+    usage: Usage = Usage()
+    """What `model` spent; after a dry run, what it would spend."""
+    dry_run: bool = False
 
     def __repr__(self) -> str:
         sizes = (

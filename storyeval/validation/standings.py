@@ -44,7 +44,7 @@ def standings_of(result: ValidateResult) -> Standings:
 def _statistics(figures: Mapping[str, Mapping[Key, Agreement]], tested: Sequence[str]) -> list[Key]:
     """The one that most raters have leads, so that like is compared with like."""
     used = [each for each in _SHOWN if any(each in own for own in figures.values())]
-    # Only yes-or-no labels have both, and balanced accuracy is what is published for those.
+    # Only labels in words have both, and balanced accuracy is what is published for those.
     preferred = [BALANCED, *used] if {TAU, BALANCED} <= set(used) else used
     raters_with = Counter(each for name in tested for each in figures.get(name, ()))
     lead = max(preferred, key=lambda each: raters_with[each], default=None)

@@ -1,7 +1,7 @@
 """The summary of a validation: the judges, the metrics, and how well people agree."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from storyeval.core import counted, listed
 from storyeval.validation.result import Reliability, ValidateResult, Verdict
@@ -42,6 +42,18 @@ def summary_of(result: ValidateResult) -> str:
     people = f"{said} (Krippendorff's alpha {alpha:.2f}{doubt})."
     # If people do not agree, everything else is to be read in that light.
     return " ".join([people, *raters] if alpha < MIN_ALPHA and not doubt else [*raters, people])
+
+
+def own_judges_summary(result: ValidateResult, names: Collection[str]) -> str:
+    """The summary, led by the judges that were just asked if it would not name them."""
+    order = standings_of(result).judges
+    unnamed = [name for name in order if name in names and f"“{name}”" not in result.summary]
+    sentences = (
+        f"“{name}” is number {order.index(name) + 1} of {len(order)} judges, and "
+        f"{_describe_verdicts(result.verdicts_of(name))}."
+        for name in unnamed
+    )
+    return " ".join([*sentences, result.summary])
 
 
 def _describe_raters(raters: Sequence[Sequence[Verdict]], kind: str) -> Iterator[str]:

@@ -118,6 +118,7 @@ def test_a_chosen_column_is_not_set_against_itself(rated, tmp_path):
         result = validate(human, path, columns={"score": "human"}, resamples=0)
         (row,) = [row for row in result.results if row.method == "pearson"]
         assert (row.judge, row.value) == ("gpt", pytest.approx(sheet.corr()["gpt"]["human"]))
+    sheet.rename(columns={"human": "ann"}).to_csv(path, index=False)
     with pytest.raises(InputError, match="against themselves"):
         validate(path, path)
 

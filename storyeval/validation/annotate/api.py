@@ -48,6 +48,8 @@ def annotate(
         criteria = {each.name: each.question for each in rubric.criteria}
         lower = rubric.lower_criteria
         pairwise = pairwise or rubric.kind == "pairwise"
+        if rubric.scale == "yes-partially-no":
+            raise InputError('The page has no answer "partially". Use a rubric with another scale.')
         scale = scale or ("0-1" if rubric.scale == "yes-no" else rubric.scale)
     points = [] if pairwise else _scale_points(scale or "1-5")
     failures = tuple(Failure(s.id, "annotate", reason) for s in stories if (reason := s.unreadable))

@@ -6,23 +6,22 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Unpack
 
-from storyeval.core import Context, InputError, Progress, Signature, counted, listed, option, silent
+from storyeval.core import Context, InputError, Progress, Signature, counted, option, silent
 from storyeval.core.files import check_writable, refuse_overwrite, write_text
 from storyeval.core.signature import digest
 from storyeval.core.version import __version__
+from storyeval.corpus.api import load
 from storyeval.corpus.sources import Source
 from storyeval.formats.decoding import file_encoding
-from storyeval.judges.options import JudgeOptions
 from storyeval.judges.panel import open_panel
-from storyeval.judges.planner import resolve_rubric
-from storyeval.judges.rubric import Rubric, RubricLike
-from storyeval.labels.prepare import Labels
+from storyeval.judges.rubric import RubricLike
+from storyeval.labels.prepare import Labels, stories_for
 from storyeval.llm import CallOptions, ModelLike, open_session
 from storyeval.runs.outputs import Tally, destination
 from storyeval.stats.resampling import MIN_UNITS, Resampling
-from storyeval.validation.labelled import LabelledSet, load_labelled, shuffled, take
+from storyeval.validation.labelled import LabelledSet, labelled_set, load_tables, shuffled, take
 from storyeval.validation.options import TuneOptions
-from storyeval.validation.rubrics import rubric_notes, scale_of
+from storyeval.validation.rubrics import scale_of
 from storyeval.validation.tuning import study
 from storyeval.validation.tuning.result import SplitSize, TuneResult
 from storyeval.validation.tuning.trial import Split
@@ -46,6 +45,7 @@ def tune(
     criteria: Sequence[str] = (),
     exclude_systems: Sequence[str] = (),
     scale: str | tuple[float, float] | None = None,
+    categories: Sequence[str] = (),
     resamples: int = TuneOptions.resamples,
     encoding: str | None = None,
     seed: int = 0,
@@ -68,6 +68,7 @@ def tune(
         criteria: Only these of people's criteria.
         exclude_systems: Systems whose stories are left out.
         scale: As in `"1-5"`. By default people's ratings imply it.
+        categories: The words in which people rated, the lowest first.
         resamples: The number of bootstrap resamples; 0 gives no intervals.
         encoding: The encoding of any file that is not Unicode, as for `load`.
         seed: For the split and the bootstrap.
@@ -85,6 +86,7 @@ def tune(
         criteria=criteria,
         exclude_systems=exclude_systems,
         scale=scale,
+        categories=categories,
         resamples=resamples,
     )
     context = Context(seed=seed, progress=progress)
@@ -104,8 +106,12 @@ def tune_judge(
     """The stage behind `tune`."""
     if options.out is not None:
         _check_out(options.out, [options.rubric, model])
-    labelled = load_labelled(human, stories, options, stage="tune")
-    rubric = _starting_rubric(labelled, options)
+    stories = stories_for([human], stories)
+    corpus = None if stories is None else load(stories)
+    tables = load_tables([human], corpus, options)
+    labelled = labelled_set(human, tables, corpus or (), options, "tune")
+    rubric = labelled.rubric
+    _check_answers_alike(labelled)
     studied, held_out = _split(labelled, options, context.seed)
     with open_session(**calls) as session:
         judge, *others = open_panel(session, model).judges
@@ -126,7 +132,7 @@ def tune_judge(
         resamples=options.resamples,
         seed=context.seed,
     )
-    notes = (*labelled.joined.notes, *rubric_notes(rubric), *tuner.notes, *session.notes)
+    notes = (*labelled.joined.notes, *labelled.notes, *tuner.notes, *session.notes)
     result = TuneResult(
         signature=str(signature),
         unit="pair" if labelled.joined.people.are_pairs else "story",
@@ -137,7 +143,7 @@ def tune_judge(
         dry_run=session.dry_run,
         pending=session.pending,
         notes=tuple(dict.fromkeys(notes)),
-        failures=(*labelled.joined.failures, *labelled.failures, *tuner.failures),
+        failures=(*labelled.joined.failures, *tuner.failures),
     )
     tally = Tally.counting(1, [each.reason for each in tuner.failures])
     return result if options.out is None else _saved(result, options.out, tally)
@@ -148,16 +154,15 @@ def _check_out(out: Path, inputs: Sequence[object]) -> None:
     refuse_overwrite(out, [Path(each) for each in inputs if isinstance(each, str | os.PathLike)])
 
 
-def _starting_rubric(labelled: LabelledSet, options: TuneOptions) -> Rubric:
-    rubric = resolve_rubric(JudgeOptions(rubric=labelled.rubric, show_prompt=options.show_prompt))
-    if rubric.scale != (scale := scale_of(labelled.joined.scales)):
-        theirs = listed(map(str, set(labelled.joined.scales.values())))
+def _check_answers_alike(labelled: LabelledSet) -> None:
+    rubric, scale = labelled.rubric, scale_of(labelled.joined)
+    if rubric.scale != scale:
+        theirs = "-".join(map(str, scale)) if isinstance(scale, tuple) else scale
         raise InputError(
             f"The judge must answer as people did, and the rubric {rubric.name!r} does not "
-            f"{f'rate on their scale of {theirs}' if scale else 'compare pairs'}. "
+            f"{f'use their scale, {theirs}' if scale else 'compare pairs'}. "
             f"Give another, or leave out {option('rubric')}."
         )
-    return rubric
 
 
 def _split(labelled: LabelledSet, options: TuneOptions, seed: int) -> tuple[Split, Split]:

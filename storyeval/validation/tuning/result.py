@@ -21,6 +21,7 @@ Outcome = Literal["helped", "unclear", "harmed"]
 METHOD_NAMES = {
     "accuracy": "accuracy",
     "accuracy_without_ties": "accuracy without ties",
+    "balanced_accuracy": "balanced accuracy",
     "kendall": "Kendall's tau",
     "kappa": "kappa",
 }
@@ -108,14 +109,15 @@ class TuneResult(NotedRecord, Result):
             return "Tuning has not finished, so there is no rubric yet."
         method = self.findings.method
         before, after, change = (
-            self.findings.overall(name, method) for name in ("before", "after", "change")
+            self.findings.overall(judge, method) for judge in ("before", "after", "change")
         )
-        moved = f"{METHOD_NAMES[method]} is undefined, as it is when every answer is the same"
+        name = METHOD_NAMES[method]
+        moved = f"{name} is undefined, since people's labels never vary"
         if before and after and change and change.value is not None:
             gain = f"{change.value:+z.2f}"
             if change.low is not None and change.high is not None:
                 gain += f", 95% interval {change.low:+z.2f} to {change.high:+z.2f}"
-            moved = f"{METHOD_NAMES[method]} went from {before.value:z.2f} to {after.value:z.2f} ({gain})"
+            moved = f"{name} went from {before.value:z.2f} to {after.value:z.2f} ({gain})"
         return (
             f"{_HEADLINES[self.outcome]}: {moved}. The model studied {studied}, and was tested on "
             f"{held_out} of other prompts."

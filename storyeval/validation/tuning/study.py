@@ -22,7 +22,7 @@ from storyeval.llm import (
     object_schema,
 )
 from storyeval.validation.agreement import PairedLabels
-from storyeval.validation.human import HumanRatings
+from storyeval.validation.human import CLASSES, YES_NO, HumanRatings
 from storyeval.validation.tuning.trial import Trial
 
 GUIDANCE_WORDS = 250
@@ -42,7 +42,10 @@ def wording() -> dict[str, str]:
 def write_guidance(model: Model, rubric: Rubric, trial: Trial) -> str:
     """Cases that do not fit in one call are studied in turn, each call revising the guidance."""
     words = GUIDANCE_WORDS + GUIDANCE_WORDS_PER_CRITERION * (len(rubric.criteria) - 1)
-    room = min(MAX_LESSON_TOKENS, (model.context_tokens or 2 * MAX_LESSON_TOKENS) // 2)
+    room = MAX_LESSON_TOKENS
+    if model.context_tokens is not None:
+        # Half, since the instructions take room too and our count of tokens is rough.
+        room = min(room, (model.context_tokens - _EXPECTED_REPLY_TOKENS) // 2)
 
     def read(reply: Reply) -> str:
         guidance = final_json(reply.text).get("guidance")
@@ -75,7 +78,8 @@ def write_guidance(model: Model, rubric: Rubric, trial: Trial) -> str:
 
 
 def with_guidance(rubric: Rubric, guidance: str) -> Rubric:
-    return _extended(rubric, fill(wording()["guidance"], guidance=guidance))
+    renamed = rubric.model_copy(update={"name": f"{rubric.name}-tuned"})
+    return _extended(renamed, fill(wording()["guidance"], guidance=guidance))
 
 
 def with_examples(rubric: Rubric, trial: Trial, positions: Sequence[int]) -> Rubric:
@@ -143,8 +147,9 @@ def _case(
 ) -> str:
     def name(value: float) -> str:
         if human.are_pairs:
-            return {1: f"text {shown[0]}", 0: f"text {shown[-1]}"}.get(value, "the same")  # type: ignore[call-overload,no-any-return]
-        return ("no", "yes")[round(value)] if human.is_yes_no else f"{value:g}"
+            return "the same" if value == 0.5 else f"text {shown[0 if value else 1]}"
+        is_answer = human.scale == YES_NO and value in CLASSES
+        return ("no", "partially", "yes")[round(2 * value)] if is_answer else f"{value:g}"
 
     tally = Counter(map(name, sorted(human.value[human.item == position])))
     labels = ", ".join(f"{label} (from {count})" for label, count in tally.most_common())

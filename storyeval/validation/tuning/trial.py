@@ -11,6 +11,7 @@ from storyeval.judges.pairwise import left_share, pair_outcomes
 from storyeval.judges.result import JudgeResult
 from storyeval.judges.rows import VoteRow, vote_row
 from storyeval.labels.joined import JoinedLabels
+from storyeval.stats.arrays import Floats
 from storyeval.stats.measure import Statistic, mean_of
 from storyeval.stats.resampling import Resampling
 from storyeval.validation.agreement import Figures, PairedLabels
@@ -51,7 +52,7 @@ class Trial:
     result: JudgeResult
 
     def answer(self, position: int, human: HumanRatings) -> Answer | None:
-        """The judge's on one item. If its two orders disagreed, the reason is from one that erred."""
+        """The judge's on one item. Where its two orders differ, with the reason of a wrong one."""
         subjects = self.split.items[position].subjects
         criterion = self._criterion(human)
         if not human.are_pairs:
@@ -68,11 +69,13 @@ class Trial:
     def labels(self) -> list[PairedLabels]:
         """One for each criterion."""
         return [
-            PairedLabels(human, np.array(values), on_scale=not human.are_pairs)
+            PairedLabels(human, self._values(human), on_scale=not human.are_pairs)
             for human in self.split.humans
-            for answers in [[self.answer(at, human) for at in range(len(self.split.items))]]
-            for values in [[each.value if each else np.nan for each in answers]]
         ]
+
+    def _values(self, human: HumanRatings) -> Floats:
+        answers = (self.answer(position, human) for position in range(len(self.split.items)))
+        return np.array([each.value if each else np.nan for each in answers])
 
     def _criterion(self, human: HumanRatings) -> str:
         asked = self.result.rubric.criteria
@@ -104,9 +107,24 @@ def on_shared_items(one: Trial, other: Trial) -> list[tuple[PairedLabels, Paired
     ]
 
 
-def headline_method(human: HumanRatings) -> str:
-    """The figure by which two rubrics are compared."""
-    return "accuracy" if human.is_nominal else "kendall"
+def methods_for(human: HumanRatings) -> tuple[str, ...]:
+    """The figures by which two rubrics are compared. The first one decides."""
+    if human.are_pairs:
+        return "accuracy", "accuracy_without_ties", "kappa"
+    # Where most answers are no, a judge could gain plain accuracy by always saying no.
+    return ("balanced_accuracy", "accuracy", "kappa") if human.is_yes_no else ("kendall", "kappa")
+
+
+def figures_of(labels: PairedLabels) -> Figures:
+    figures = labels.figures | {
+        (level, f"{method}_without_ties"): figure
+        for (level, method), figure in labels.without_ties.items()
+    }
+    if (tau := figures.get(("pooled", "kendall"))) is not None:
+        # A judge that gives every story one score orders nothing, and must not drop out of a mean.
+        value, draws = float(np.nan_to_num(tau.value)), np.nan_to_num(tau.draws)
+        figures["pooled", "kendall"] = replace(tau, value=value, draws=draws)
+    return figures
 
 
 def mean_figure(by_criterion: Sequence[Figures], method: str) -> Statistic:

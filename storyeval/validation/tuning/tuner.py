@@ -9,7 +9,7 @@ from storyeval.judges.options import JudgeOptions
 from storyeval.judges.planner import TaskPlanner
 from storyeval.judges.rubric import Rubric
 from storyeval.llm import CallFailed, Model, ModelLike, Pending, Session, Stopped, estimate_tokens
-from storyeval.validation.agreement import Figures, PairedLabels, one_rater
+from storyeval.validation.agreement import PairedLabels, one_rater
 from storyeval.validation.labelled import judge_items
 from storyeval.validation.result import Agreement
 from storyeval.validation.tuning import study
@@ -17,8 +17,9 @@ from storyeval.validation.tuning.result import METHOD_NAMES, Findings
 from storyeval.validation.tuning.trial import (
     Split,
     Trial,
-    headline_method,
+    figures_of,
     mean_figure,
+    methods_for,
     on_shared_items,
 )
 
@@ -59,7 +60,7 @@ class Tuner:
             rubric=tuned,
             guidance=guidance,
             examples=shown,
-            method=headline_method(held_out.humans[0]),
+            method=methods_for(held_out.humans[0])[0],
             results=tuple(_agreement(labels)),
             prompt_tokens=(_prompt_tokens(rubric, held_out), _prompt_tokens(tuned, held_out)),
         )
@@ -93,18 +94,18 @@ class Tuner:
     def _examples_pay(self, without: Trial, with_them: Trial) -> bool:
         labels, method = (
             on_shared_items(without, with_them),
-            headline_method(without.split.humans[0]),
+            methods_for(without.split.humans[0])[0],
         )
         plain, helped = (
-            mean_figure([_figures(pair[n]) for pair in labels], method) for n in (0, 1)
+            mean_figure([figures_of(pair[n]) for pair in labels], method) for n in (0, 1)
         )
         pays = (helped - plain).p_positive < _EXAMPLES_MAX_P
         self.notes.append(
             Note.info(
                 "examples_kept" if pays else "examples_dropped",
                 f"Examples were {'kept' if pays else 'left out, having made no clear gain'}: on "
-                f"the other studied items, {METHOD_NAMES[method]} was {plain.value:.2f} without them and "
-                f"{helped.value:.2f} with them.",
+                f"the other studied items, {METHOD_NAMES[method]} was {plain.value:.2f} without "
+                f"them and {helped.value:.2f} with them.",
             )
         )
         return pays
@@ -122,17 +123,12 @@ class Tuner:
         return None if stage.is_unfinished else Trial(split, result)
 
 
-def _figures(labels: PairedLabels) -> Figures:
-    decided = labels.without_ties.items()
-    return labels.figures | {(level, f"{m}_without_ties"): each for (level, m), each in decided}
-
-
 def _agreement(labels: list[tuple[PairedLabels, PairedLabels]]) -> Iterator[Agreement]:
     """Before, after, their paired difference and the baselines: by criterion, then their mean."""
     criteria = [before.human.criterion for before, _ in labels]
     raters = {
-        "before": [_figures(before) for before, _ in labels],
-        "after": [_figures(after) for _, after in labels],
+        "before": [figures_of(before) for before, _ in labels],
+        "after": [figures_of(after) for _, after in labels],
         "length": [
             PairedLabels(each.human, each.human.length).restricted_to(each.shared).figures
             for each, _ in labels
@@ -142,7 +138,7 @@ def _agreement(labels: list[tuple[PairedLabels, PairedLabels]]) -> Iterator[Agre
     groups = [(name, [index]) for index, name in enumerate(criteria)]
     groups += [("mean", list(range(len(criteria))))] if len(criteria) > 1 else []
     for criterion, indices in groups:
-        for method in METHOD_NAMES:
+        for method in methods_for(labels[0][0].human):
             found = {
                 name: figure
                 for name, each in raters.items()
