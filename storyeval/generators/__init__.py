@@ -30,5 +30,8 @@ To add a built-in generator:
 
        SYSTEMS = (System("fable", "a fable in one call", write, ("writer",), prompts=("fable",)),)
 
-3. Add the module to `systems/__init__.py`. `generate` and `compare` can then name it.
+   To show a model an earlier reply, wrap it as `storyeval.llm.fenced("draft", reply)`.
+3. In `systems/__init__.py`, import the module and add it to `BUILT_IN`. The `--systems` of
+   `generate` and `compare` can then name it.
+4. Describe it in docs/reference/generators.md, and test it in tests/generators/systems.
 """

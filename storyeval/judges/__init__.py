@@ -16,6 +16,8 @@ To add a bundled rubric, save it as rubrics/NAME.toml. Nothing has to be registe
 `--rubric`, `--help` and the tests all list that folder. Copy hanna.toml for ratings,
 agents-room.toml for pairs or magnet-editor.toml for criticisms. `Rubric` and `Criterion`, in
 `rubric`, describe the keys. Then try `storyeval judge STORIES --rubric NAME --model local`.
+The manual names the rubrics too: run `python docs/build_flags.py`, and add it to
+docs/reference/judges.md.
 
 Cached and batch replies are keyed by the prompt. A change to an existing rubric or to prompts/
 makes users pay for their replies again.

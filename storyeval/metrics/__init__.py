@@ -14,14 +14,20 @@ The other modules each hold a family of metrics. To add a built-in metric:
 1. Write a function of a Sample and declare it in the METRICS of the module where it fits:
 
        def questions(sample: Sample) -> Value:
-           return share(sample.text.count("?"), len(sample.sentence_starts), "sentences")
+           spans = sentence_spans(sample.text, sample.paragraphs)
+           asked = sum("?" in span.of(sample.text) for span in spans)
+           return share(asked, len(spans), "sentences")
 
-       METRICS = (..., Metric("questions", "Question marks per sentence", questions))
+       METRICS = (..., Metric("questions", "Share of sentences that ask", questions))
 
+   A Sample has offsets and hashes; `sentence_spans` and other splitters are in `storyeval.text`.
    Return NotApplicable where the value is undefined, or Located to point at passages.
    For a metric that compares stories with each other, follow `inter_repetition`.
 2. If the module is new, add its METRICS to `registry.built_in`.
-3. Write its card, metrics/NAME.md, at the top of the repository, and a test in tests/metrics.
+3. At the top of the repository, write its card, metrics/NAME.md, and link it in metrics/README.md.
+4. Test it in tests/metrics. Its name is a new JSON key, so record that:
+
+       STORYEVAL_PROMISE=1 pytest tests/test_promises.py
 
 The command line, the cache and the reports need no change: they read the declaration.
 """

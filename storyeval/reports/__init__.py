@@ -18,7 +18,8 @@ Pages, whose markup is in templates/:
 
 To add a table:
 
-1. In `tables`, write a function that returns a Table:
+1. In `tables`, write a function that returns a Table. A run may lack any stage and any metric,
+   and a story's value may be None.
 
        def _endings(score: ScoreResult) -> Table:
            cut = Counter(story.system for story in score.cut_off_stories)
@@ -31,7 +32,14 @@ To add a table:
        if run.score:
            tables["endings"] = _endings(run.score)
 
-3. To show it on the page, add a line to templates/report.html.j2:
+3. To show it on the page, add a section to templates/report.html.j2. The page's menu lists every
+   section that has an id and a heading.
 
-       {% if "endings" in tables %}{{ parts.table(tables.endings) }}{% endif %}
+       {% if "endings" in tables %}
+       <section id="endings">
+         <h2>Endings</h2>
+         <p>{{ tables.endings.caption }}</p>
+         {{ parts.table(tables.endings) }}
+       </section>
+       {% endif %}
 """
