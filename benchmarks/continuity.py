@@ -2,7 +2,7 @@
 
     python benchmarks/continuity.py CORPUS... --labels FILE    recall by kind, and decoys
     python benchmarks/continuity.py CORPUS...                  false findings in unedited text
-    python benchmarks/continuity.py                            both, on the `longform` stories
+    python benchmarks/continuity.py                            both, on dataset:eqbench-longform
 
 Labels and verdicts are model-labelled. The rules were tuned on continuity_labels_tuning.jsonl and
 continuity_forms_labels.jsonl, and not on continuity_labels.jsonl. A line of a verdict file,
@@ -18,7 +18,7 @@ from pathlib import Path
 
 import continuity_scoring as scoring
 from continuity_support import run_check, shown, texts_of
-from support import data_folder
+from support import LONGFORM
 
 HERE = Path(__file__).parent
 
@@ -97,7 +97,7 @@ def main() -> None:
     parser.add_argument("--show", choices=["missed", "unmatched"], help="list these, with --labels")
     cut = sys.argv.index("--") if "--" in sys.argv else len(sys.argv)
     arguments, extra = parser.parse_args(sys.argv[1:cut]), sys.argv[cut + 1 :]
-    corpus = arguments.corpus or [data_folder() / "longform" / "stories.jsonl"]
+    corpus = arguments.corpus or [Path(LONGFORM)]
     if arguments.labels or not arguments.corpus:
         labels = arguments.labels or HERE / "continuity_labels.jsonl"
         labelled(corpus, labels, arguments.show, extra)

@@ -10,7 +10,7 @@ import argparse
 
 from continuity_far_llm import DECOYS, ERRORS, MIN_GAP, NOVEL, planted
 from continuity_support import run_check, shown
-from support import data_folder
+from support import local_data
 
 from storyeval.corpus.api import load
 
@@ -35,7 +35,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("extra", nargs="*", metavar="CHECK ARGUMENTS")
     extra = parser.parse_args().extra
-    text = planted(load(data_folder() / "novels" / NOVEL)[0].prose.strip())
+    text = planted(load(local_data(f"novels/{NOVEL}"))[0].prose.strip())
     gap = min(len(text[text.index(a) : text.index(b)].split()) for a, b in ERRORS)
     assert gap >= MIN_GAP
     document = run_check({"novel": text}, extra)

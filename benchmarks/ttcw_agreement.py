@@ -1,13 +1,15 @@
 """A judge's agreement with the TTCW experts, beside that of the published judges.
 
-    python benchmarks/ttcw_agreement.py DIR [--model MODEL]
+    python benchmarks/ttcw_agreement.py [DIR [--model MODEL] [--save]]
 
 DIR is a batch folder. The first run writes the requests there; once the Batch output is beside
-them, the next prints the table. Without DIR, only the published judges are shown.
+them, the next prints the table. Without DIR, it shows the published judges, and any answers that
+--save has kept in ttcw_verdicts.csv.
 """
 
 import argparse
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -19,6 +21,7 @@ from storyeval.stats.resampling import draw_weights, interval
 
 RESAMPLES = 5000
 KEYS = ["story_id", "criterion"]
+VERDICTS = Path(__file__).with_name("ttcw_verdicts.csv")
 
 
 def balanced_accuracy(rows: pd.DataFrame, prompts: list[str], weights: np.ndarray) -> np.ndarray:
@@ -40,6 +43,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("batch", nargs="?")
     parser.add_argument("--model", default="anthropic:claude")
+    parser.add_argument("--save", action="store_true")
     arguments = parser.parse_args()
     stories = load("dataset:ttcw")
     judged = pd.read_csv(labels_path("dataset:ttcw/judges")).dropna(subset="score")
@@ -50,7 +54,12 @@ def main() -> None:
         if result.pending:
             sys.exit(f"Waiting for {result.pending} replies to the requests in {arguments.batch}.")
         print(f"{result.signature}\n{len(result.failures)} failures\n")
-        judged = pd.concat([judged, result.to_frame()])
+        answers = result.to_frame()[[*KEYS, "prompt_id", "rater", "score"]].dropna(subset="score")
+        if arguments.save:
+            answers.to_csv(VERDICTS, index=False)
+        judged = pd.concat([judged, answers])
+    elif VERDICTS.exists():
+        judged = pd.concat([judged, pd.read_csv(VERDICTS)])
 
     human = pd.read_csv(labels_path("dataset:ttcw"))
     majority = (human.groupby(KEYS).score.mean() > 0.5).rename("expert").reset_index()
