@@ -12,7 +12,7 @@ from bisect import bisect_left
 from pathlib import Path
 
 from continuity_llm import checked
-from support import data_folder
+from support import local_data
 
 from storyeval.continuity.llm import DEFAULT_CONFIDENCE
 from storyeval.corpus.api import load
@@ -126,7 +126,7 @@ def main() -> None:
     parser.add_argument("batch", type=Path)
     parser.add_argument("--model", default="anthropic:claude")
     arguments = parser.parse_args()
-    text = planted(load(data_folder() / "novels" / NOVEL)[0].prose.strip())
+    text = planted(load(local_data(f"novels/{NOVEL}"))[0].prose.strip())
     gap = min(len(text[text.index(a) : text.index(b)].split()) for a, b in ERRORS)
     assert gap >= MIN_GAP
     [outcome] = checked([text], arguments.model, batch=arguments.batch).stories
