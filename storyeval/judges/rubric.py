@@ -153,7 +153,8 @@ class Rubric(TomlModel):
         import tomlkit
 
         table = {"format": FORMAT, **self.model_dump(mode="json", exclude_defaults=True)}
-        table["instructions"] = tomlkit.string(self.instructions, multiline=True)
+        if "\r" not in self.instructions:  # A string of several lines would not keep it.
+            table["instructions"] = tomlkit.string(self.instructions, multiline=True)
         return tomlkit.dumps(table)
 
     def only(self, names: Sequence[str]) -> "Rubric":

@@ -144,7 +144,7 @@ class HumanLabels:
 
 def from_ratings(ratings: pd.DataFrame) -> HumanLabels:
     item = pd.factorize(row_keys(ratings, STORY_KEY))[0]
-    items = ratings.filter([*STORY_KEY, "words"]).groupby(item).first()
+    items = ratings.filter([*STORY_KEY, "words", "text"]).groupby(item).first()
     return HumanLabels(False, items, _labels(ratings, item, ratings["score"]))
 
 

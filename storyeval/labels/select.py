@@ -127,7 +127,7 @@ def separate_human_labels(
             )
         )
     elif machines.any():
-        if all(table.source != human.source for table in tables):
+        if not is_among(human, tables):
             rows = counted(int(machines.sum()), "row")
             text = f"{human.source}: left out {rows} of kind judge or metric."
             notes.append(Note.info("machine_labels_excluded", text))
@@ -156,6 +156,11 @@ def _without_people(table: LabelTable, human: LabelTable, notes: list[Note]) -> 
 
 def _without_kinds(table: LabelTable, *kinds: str) -> LabelTable:
     return _keep_rows(table, lambda rows: rows[~_is_of(rows, *kinds)])
+
+
+def is_among(human: LabelTable, tables: Sequence[LabelTable]) -> bool:
+    """Whether people's table is one of the judges' too. Tables in memory all have one name."""
+    return any(table.frame.equals(human.frame) for table in tables)
 
 
 def mixes_people_and_machines(rows: pd.DataFrame) -> bool:

@@ -21,6 +21,7 @@ from storyeval.judges.panel import PanelLike
 from storyeval.judges.rubric import RubricLike
 from storyeval.labels.prepare import Labels, as_sources, datasets_in, load_label_tables, stories_for
 from storyeval.labels.select import (
+    is_among,
     mixes_people_and_machines,
     unlabelled_rows,
 )
@@ -135,7 +136,8 @@ def validate_judges(
     if model is not None:
         return _with_model(sources, stories, model, options, context, calls)
     given = [name for name in _NEED_A_MODEL if getattr(options, name) is not None]
-    if given := given + ["dry_run"] * calls.get("dry_run", False):
+    given += [name for name in ("dry_run", "batch") if calls.get(name)]
+    if given:
         raise InputError(f"{option(given[0])} is for a model that judges. Give {option('model')}.")
     tables = _with_own_judges(load_tables(sources, stories, options))
     members = [each.source for each in tables[1:]] if options.panel else []
@@ -145,8 +147,7 @@ def validate_judges(
 def _with_own_judges(tables: list[LabelTable]) -> list[LabelTable]:
     """A sheet with judges' columns beside people's is a table of judges too."""
     people, *judges = tables
-    is_given = any(table.source == people.source for table in judges)
-    if is_given or not (people.wide and mixes_people_and_machines(people.frame)):
+    if not (people.wide and mixes_people_and_machines(people.frame)) or is_among(people, judges):
         return tables
     return [people, replace(people, notes=()), *judges]
 
@@ -187,9 +188,9 @@ def _with_model(
         result = measure_agreement(tables, options, context, panel=members, only=only)
         summary, notes = own_judges_summary(result, judged.judges), (*notes, *result.notes)
     else:
-        result = measure_agreement(
-            tables[:1], replace(options, resamples=0, panel=None), context, only=only
-        )
+        # These options may name a judge that has no rows yet.
+        alone = replace(options, resamples=0, panel=None, own_systems=None, lower_is_better=())
+        result = measure_agreement(tables[:1], alone, context, only=only)
         work = counted(len(items), labelled.joined.people.noun)
         summary = f"The model has given no verdict on the {work}."
         if judged.dry_run:

@@ -146,14 +146,13 @@ def _find_items(
 def _as_one_side(rows: pd.DataFrame, table: LabelTable, stories: Sequence[Story]) -> pd.DataFrame:
     """Rated stories under the columns of a pair's left side, with the ids of the corpus."""
     ids = rows["story_id"]
-    if "text" in table.frame:
-        rows = rows.assign(left_text=ids.map(table.frame.groupby("story_id")["text"].first()))
-    elif stories:
+    if stories:
         columns = ["story_id", "system", "prompt_id"]
         corpus = pd.DataFrame([(s.id, s.system, s.prompt_id) for s in stories], columns=columns)
         found = match_stories(corpus, rows, table.source)
         ids = ids.mask(found >= 0, corpus["story_id"].to_numpy()[found])
-    return rows.assign(left_id=ids, left=rows.get("system", ids).fillna(ids))
+    named = rows.assign(left_id=ids, left=rows.get("system"), left_text=rows.get("text"))
+    return named.fillna({"left": Story("", "").system})
 
 
 def _with_units(items: Sequence[LabelledItem]) -> list[LabelledItem]:

@@ -45,6 +45,7 @@ def test_rated_texts_need_no_corpus_and_are_asked_about_by_name():
     assert len(model.prompts) == len(STORIES)
     assert "Pace" in model.prompts[0]
     assert [row.value for row in result.results if row.method == "kappa"] == [1, 1]
+    assert "system" not in {row.level for row in result.results}
 
 
 def test_a_rubric_of_scores_rates_each_story_of_the_pairs_once(write):
@@ -156,3 +157,17 @@ def test_one_sheet_of_votes_with_two_people():
     result = validated(pairs.assign(human_1=winner, human_2=winner, gpt=winner))
     accuracy = pooled(result, "accuracy")
     assert (accuracy["gpt"], accuracy["one rater"]) == ((1, 48), (1, 96))
+
+
+def test_a_sheets_own_judges_stand_beside_another_tables():
+    sheet = [{"story_id": s.id, "human": g, "gpt": g} for s in STORIES for g in [grade_of(s.text)]]
+    other = ratings(STORIES, criteria=["overall"]).assign(rater="other").drop_duplicates()
+    assert {verdict.judge for verdict in validated(sheet, other).verdicts} == {"gpt", "other"}
+
+
+def test_ids_that_repeat_across_systems_keep_their_own_texts():
+    rows = [
+        {"id": s.prompt_id, "system": s.system, "text": s.text, "score": 7 - 2 * grade_of(s.text)}
+        for s in STORIES
+    ]
+    assert pooled(validated(rows, model=reader(), stories=None), "kappa")["reader"] == (1, 48)

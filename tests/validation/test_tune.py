@@ -1,6 +1,9 @@
 import re
+import tomllib
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from storyeval import InputError, ModelSpec, judge, tune, validate
 from storyeval.judges.rubric import load_rubric
@@ -171,3 +174,9 @@ def test_bad_input_is_refused_before_any_call(options, message):
     with pytest.raises(InputError, match=message):
         tuned(model, **options)
     assert not model.prompts
+
+
+@given(st.text(st.sampled_from("a\"'\\\n\r\t\x00\x1b\x7f#é "), max_size=12))
+def test_any_text_survives_in_a_rubric_file(text):
+    rubric = load_rubric("hanna").model_copy(update={"instructions": f"Rate {text}."})
+    assert tomllib.loads(rubric.to_toml())["instructions"] == rubric.instructions

@@ -21,6 +21,7 @@ from storyeval.llm import (
     final_json,
     object_schema,
 )
+from storyeval.llm.messages import encodable
 from storyeval.validation.agreement import PairedLabels
 from storyeval.validation.human import CLASSES, YES_NO, HumanRatings
 from storyeval.validation.tuning.trial import Trial
@@ -52,7 +53,7 @@ def write_guidance(model: Model, rubric: Rubric, trial: Trial) -> str:
         # Models count words badly, so only a plain excess is sent back.
         if not isinstance(guidance, str) or not 0 < len(guidance.split()) <= 2 * words:
             raise ValueError(f'"guidance" must be a text of at most {words} words')
-        return guidance.strip()
+        return encodable(guidance.strip())
 
     guidance = ""
     for positions in _lessons(rubric, trial, room):

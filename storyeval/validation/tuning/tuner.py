@@ -92,10 +92,8 @@ class Tuner:
         return guided, guidance, 0
 
     def _examples_pay(self, without: Trial, with_them: Trial) -> bool:
-        labels, method = (
-            on_shared_items(without, with_them),
-            methods_for(without.split.humans[0])[0],
-        )
+        labels = on_shared_items(without, with_them)
+        method = methods_for(without.split.humans[0])[0]
         plain, helped = (
             mean_figure([figures_of(pair[n]) for pair in labels], method) for n in (0, 1)
         )
