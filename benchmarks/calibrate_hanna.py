@@ -1,17 +1,11 @@
 """`calibrate` on HANNA's five judges and 72 metrics, without the system `Human`."""
 
-from support import data_folder
-
-from storyeval.core import Context
-from storyeval.validation.calibration.api import fit_calibration
-from storyeval.validation.options import CalibrateOptions
+import storyeval
 
 
 def main():
-    hanna = data_folder() / "hanna"
-    inputs = [hanna / "llm_ratings.csv", hanna / "metric_scores.csv"]
-    options = CalibrateOptions(exclude_systems=["Human"])
-    result = fit_calibration(hanna / "human_ratings.csv", inputs, options, Context())
+    inputs = ["dataset:hanna/judges", "dataset:hanna/metrics"]
+    result = storyeval.calibrate("dataset:hanna", inputs, exclude_systems=["Human"])
     print("Pooled Kendall tau with people, averaged over the criteria; the predictor out of fold")
     for row in result.across_criteria:
         if (row.level, row.method) == ("pooled", "kendall"):

@@ -26,9 +26,12 @@ if TYPE_CHECKING:
     from storyeval.pipeline.run import RunResult, run
     from storyeval.ranking.api import RankResult, rank
     from storyeval.validation.api import ValidateResult, validate
+    from storyeval.validation.calibration.api import calibrate
+    from storyeval.validation.calibration.result import CalibrateResult
     from storyeval.validation.tuning.api import TuneResult, tune
 
 _HOMES = {
+    "CalibrateResult": "validation.calibration.result",
     "CheckResult": "continuity.api",
     "Corpus": "corpus.collection",
     "GenerateResult": "generators.api",
@@ -39,6 +42,7 @@ _HOMES = {
     "ScoreResult": "metrics.result",
     "TuneResult": "validation.tuning.api",
     "ValidateResult": "validation.api",
+    "calibrate": "validation.calibration.api",
     "check": "continuity.api",
     "generate": "generators.api",
     "judge": "judges.api",
@@ -56,6 +60,7 @@ _HOMES = {
 }
 
 __all__ = [
+    "CalibrateResult",
     "CheckResult",
     "Corpus",
     "Failure",
@@ -70,6 +75,7 @@ __all__ = [
     "TuneResult",
     "ValidateResult",
     "__version__",
+    "calibrate",
     "check",
     "generate",
     "judge",

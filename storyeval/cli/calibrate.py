@@ -9,7 +9,7 @@ from click.core import ParameterSource
 from storyeval.cli import console, labels
 from storyeval.cli.options import CommonFlags, column_option, common_options
 from storyeval.cli.tables import show_table
-from storyeval.validation.options import CalibrateOptions
+from storyeval.validation.options import DEFAULT_ENCODER, CalibrateOptions
 
 if TYPE_CHECKING:
     from storyeval.validation.calibration.result import CalibrateResult
@@ -20,6 +20,12 @@ _file = click.Path(path_type=Path)
 @click.command()
 @labels.human_option("People's labels, to fit a predictor to.")
 @labels.judge_option
+@click.option(
+    "--encoder",
+    metavar="NAME",
+    help="The model that reads --stories; with --judge, naming one adds the texts to the inputs.  "
+    f"[default: {DEFAULT_ENCODER}]",
+)
 @click.option("--apply", type=_file, metavar="FILE", help="Rate stories with this saved predictor.")
 @click.option(
     "--out",
@@ -29,7 +35,14 @@ _file = click.Path(path_type=Path)
 )
 @click.option("--predictions", type=_file, metavar="TABLE", help="Save the out-of-fold ratings.")
 @click.option("--name", metavar="NAME", help="Its name as a rater.  [default: calibrated]")
-@labels.stories_option
+@click.option(
+    "--stories",
+    multiple=True,
+    type=_file,
+    callback=lambda ctx, option, paths: list(paths) or None,
+    metavar="CORPUS",
+    help="The stories: texts to learn from or to rate, and any details that a table lacks.",
+)
 @labels.criterion_option
 @labels.exclude_option
 @labels.scale_option
@@ -44,7 +57,7 @@ def command(
     common: CommonFlags,
     **flags: Any,
 ) -> int:
-    """Combine judges and metrics into one predictor of people's scores."""
+    """Learn to predict people's scores from the texts, or from judges and metrics."""
     from storyeval.validation.calibration.api import apply_calibration, fit_calibration
 
     options = CalibrateOptions(**flags)
@@ -55,7 +68,9 @@ def command(
             raise click.UsageError("--apply gives no intervals. --resamples goes with --human.")
         if source("seed") != ParameterSource.DEFAULT:
             console.note("--apply draws nothing at random, so --seed changes nothing.")
-        result = apply_calibration(apply, judge, options, stories=stories)
+        with console.progress_bars() as progress:
+            context = common.context(progress)
+            result = apply_calibration(apply, judge, options, context, stories=stories)
         if out and result.ratings:
             console.note(f"Wrote {out}.")
         elif not (out or common.as_json):
@@ -65,7 +80,8 @@ def command(
             context = common.context(progress)
             result = fit_calibration(human, judge, options, context, stories=stories)
         if out:
-            console.note(f"Wrote {out}. Use it with: storyeval calibrate --apply {out} --judge ...")
+            needs = " --stories ..." * bool(result.calibration.texts) + " --judge ..." * bool(judge)
+            console.note(f"Wrote {out}. Use it with: storyeval calibrate --apply {out}{needs}")
         if predictions:
             console.note(f"Wrote {predictions}.")
     else:
@@ -77,12 +93,15 @@ def command(
 
 
 def show(result: "CalibrateResult") -> None:
-    from storyeval.reports.validation import calibration_table
+    from storyeval.reports.validation import calibration_table, curve_table
 
     console.paragraph(result.summary, bold=True)
     if result.method:
         console.say()
         show_table(calibration_table(result))
+    if result.curve:
+        console.say()
+        show_table(curve_table(result))
     if result.notes:
         console.say()
     for line in result.notes:

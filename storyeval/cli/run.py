@@ -74,7 +74,8 @@ _ranking_options = bundle(
     multiple=True,
     callback=comma_list,
     metavar="MODEL",
-    help="provider:name, local, or a judge or panel file. It compares pairs unless given --rubric.",
+    help="provider:name, local, or a judge or panel file. It compares pairs unless given --rubric. "
+    "Or a .json file from calibrate.",
 )
 @labels.human_option("People's labels, to rank by and validate against.")
 @click.option(

@@ -28,6 +28,7 @@ from storyeval.pipeline.run import RunResult, save_run, write_tables
 from storyeval.pipeline.stages import Stages
 from storyeval.reports.run import Run
 from storyeval.runs import folder
+from storyeval.validation.calibration.file import read_text_judge
 
 log = logging.getLogger(__name__)
 
@@ -134,6 +135,8 @@ def _open_judges(options: RunOptions, session: Session, systems: Sequence[str]) 
     """The judges' names, once it is sure that they will have something to judge."""
     if not (options.panel and options.runs("judge")):
         return []
+    if options.learnt_judge:
+        return [read_text_judge(options.learnt_judge).name]
     with renaming_options(model="judge"):
         if _judges_pairs(options) and len(systems) < 2:
             raise InputError(
@@ -146,7 +149,8 @@ def _open_judges(options: RunOptions, session: Session, systems: Sequence[str]) 
 
 
 def _judges_pairs(options: RunOptions) -> bool:
-    return options.runs("judge") and resolve_rubric(options.judge).kind == "pairwise"
+    asks_model = options.runs("judge") and not options.learnt_judge
+    return asks_model and resolve_rubric(options.judge).kind == "pairwise"
 
 
 def _has_nothing_to_compare(options: RunOptions, written: GenerateResult, stories: Corpus) -> bool:

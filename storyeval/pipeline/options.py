@@ -58,6 +58,11 @@ class RunOptions:
             raise InputError(
                 f"The options for judging need a judge. Add {option('judge', 'MODEL')}."
             )
+        if self.learnt_judge and (len(self._judges) > 1 or any(vars(self.judge).values())):
+            raise InputError(
+                f"{self.learnt_judge} is a learnt judge, which rates alone, on its own criteria. "
+                "Leave out other judges, and the options for judging."
+            )
         ranks_people = self.human is not None and self.runs("rank")
         if not (ranks_people or any(map(self.runs, ("score", "check", "judge", "validate")))):
             raise InputError("Every stage that applies is skipped. Leave one in.")
@@ -106,10 +111,22 @@ class RunOptions:
         return stage not in self.skip and applies.get(stage, True)
 
     @property
+    def _judges(self) -> list[Any]:
+        return list(self.panel) if isinstance(self.panel, list | tuple) else [self.panel]
+
+    @property
+    def learnt_judge(self) -> Path | None:
+        """The file of a judge that `calibrate` saved, if that is the judge."""
+        paths = (
+            Path(each).expanduser() for each in self._judges if isinstance(each, str | os.PathLike)
+        )
+        return next((path for path in paths if path.suffix.lower() == ".json"), None)
+
+    @property
     def files(self) -> list[Path]:
         """The files besides the corpus that the run reads, and so must not replace."""
         named = self.check.ignore, self.check.bible, self.since, self.judge.rubric, self.judge.pairs
-        return files_among([*as_sources(self.human), *named])
+        return files_among([*as_sources(self.human), *named, self.learnt_judge])
 
 
 def naming_check_options() -> AbstractContextManager[None]:

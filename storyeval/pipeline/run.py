@@ -91,7 +91,8 @@ def run(
     Args:
         corpus: Whatever `load` takes.
         out: A new folder, an empty one or an earlier run.
-        judge: A model, or several. It compares pairs unless given a `rubric`.
+        judge: A model, or several. It compares pairs unless given a `rubric`. Or the
+            `.json` file of a judge that `calibrate` learnt from texts.
         rubric: A rubric's name or file.
         check_model: A model to look for continuity errors. With none, the check is offline.
         human: People's labels, as `validate` takes them, to rank by and validate against.

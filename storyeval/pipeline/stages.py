@@ -32,10 +32,12 @@ from storyeval.labels.select import (
 from storyeval.llm import Session
 from storyeval.metrics import timing
 from storyeval.metrics.api import load_models, metrics_for, score_corpus
+from storyeval.pipeline.learnt_judge import judge_with
 from storyeval.pipeline.options import RunOptions, files_among, naming_check_options
 from storyeval.ranking.api import rank_systems
 from storyeval.reports.run import FailedStage
 from storyeval.validation.api import validate_judges
+from storyeval.validation.calibration.file import read_text_judge
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -61,7 +63,12 @@ class Stages:
         self._judging, self._lower = options.judge, options.lower_is_better
         people = list(self.human.frame["criterion"].unique()) if self.human else []
         criteria = [*people, *(metric.name for metric in self._metrics)]
-        if options.runs("judge"):
+        path = options.learnt_judge
+        self._learnt = read_text_judge(path) if path and options.runs("judge") else None
+        if self._learnt:
+            criteria += [each.criterion for each in self._learnt.criteria]
+            self._lower += self._learnt.lower_criteria
+        elif options.runs("judge"):
             rubric = resolve_rubric(options.judge)
             criteria += [each.name for each in rubric.criteria]
             self._lower += rubric.lower_criteria
@@ -84,7 +91,7 @@ class Stages:
             load_models(self._metrics)
         results: Results = {}
         verdicts = scores = None
-        if options.panel and options.runs("judge"):
+        if options.panel and options.runs("judge") and not self._learnt:
             with renaming_options(model="judge"):
                 judged = judge_corpus(
                     corpus, options.panel, self._judging, context, session=session
@@ -98,6 +105,9 @@ class Stages:
             results["check"] = checked
         if session.dry_run:
             return results
+        if self._learnt:
+            results["judge"] = judged = judge_with(self._learnt, corpus, context)
+            verdicts = next(iter(judged.tables), None)
         if options.runs("score"):
             results["score"] = scored = score_corpus(corpus, options.score, context)
             scores = next(iter(scored.tables), None) if options.runs("validate") else None
@@ -161,9 +171,10 @@ class Stages:
         if embedding > timing.MIN_SECONDS_FOR_ADVICE:
             smaller = f"a smaller {option('bertscore_model')}"
             quicker += ["a GPU", smaller, option("metrics", ["-bertscore"])]
-        if not replays and (
-            options.runs("judge") or (options.runs("check") and options.check.model)
-        ):
+        if self._learnt:
+            besides = ", besides the time that the judge's encoder takes"
+        asks_judge = options.runs("judge") and not self._learnt
+        if not replays and (asks_judge or (options.runs("check") and options.check.model)):
             quicker += [f"more {option('concurrency')}"]
             besides = f", besides the model calls, which {option('dry_run', True)} counts"
         advice = f" What makes it quicker: {', '.join(quicker)}." if quicker else ""

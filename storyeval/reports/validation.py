@@ -98,6 +98,9 @@ def calibration_table(result: "CalibrateResult") -> Table:
     for row in (*result.results, *result.baselines):
         if (row.level, row.method) == ("pooled", result.method):
             cells[row.judge][row.criterion] = Cell.of(row.value, row)
+    for row in result.new_system:
+        if (row.level, row.method) == ("pooled", result.method):
+            cells["new system"][row.criterion] = Cell.of(row.value, row)
     own = Column(str(result.method), cells.pop(result.calibration.name, {}), places=3)
     heaviest = {}
     for formula in result.calibration.criteria:
@@ -105,6 +108,13 @@ def calibration_table(result: "CalibrateResult") -> Table:
         heaviest[formula.criterion] = ", ".join(each.name for each in inputs[:_MAX_INPUTS])
     columns = [own, *(Column(name, theirs, places=3) for name, theirs in cells.items())]
     return Table("criterion (heaviest inputs)", dict.fromkeys(own.cells), columns, "", heaviest)
+
+
+def curve_table(result: "CalibrateResult") -> Table:
+    """A predictor's agreement with people against the number of labels that it learnt from."""
+    cells = {f"{point.labelled:,}": Cell.of(point.value, point) for point in result.curve}
+    heading = "labelled pairs" if result.method == "accuracy" else "labelled stories"
+    return Table(heading, dict.fromkeys(cells), [Column(str(result.method), cells, places=3)])
 
 
 RELIABILITY_NAMES = {

@@ -40,22 +40,34 @@ class Encoder:
         self._opening, self._closing = _special_tokens(self.tokenizer)
 
     def windows(self, text: str) -> Iterator[tuple[Any, Any]]:
-        """For each window, its tokens' unit vectors and a mask of those that are the text's own.
-
-        Windows are of equal length, so the last is never a few tokens without context.
-        """
+        """For each window, its tokens' unit vectors and a mask of those that are the text's own."""
         import torch
 
-        tokens = self.tokenizer.encode(text.strip(), add_special_tokens=False, verbose=False)
-        count = math.ceil(len(tokens) / (self.window - len(self._opening + self._closing)))
         special = (self.tokenizer.cls_token_id, self.tokenizer.sep_token_id)
-        for index in range(count):
-            part = tokens[len(tokens) * index // count : len(tokens) * (index + 1) // count]
-            ids = [*self._opening, *part, *self._closing]
+        for ids in self._split(text):
             with torch.inference_mode():
                 states = self.model(torch.tensor([ids], device=self.device))[0][0].float()
                 vectors = torch.nn.functional.normalize(states, dim=1)
             yield vectors, torch.tensor([each not in special for each in ids], device=self.device)
+
+    def states(self, text: str) -> Iterator[Any]:
+        """For each window, an array of the text's own tokens: layers × tokens × dimensions."""
+        import torch
+
+        for ids in self._split(text):
+            with torch.inference_mode():
+                tokens = torch.tensor([ids], device=self.device)
+                layers = self.model(tokens, output_hidden_states=True).hidden_states[1:]
+            own = slice(len(self._opening), len(ids) - len(self._closing))
+            yield torch.cat(layers)[:, own].float().cpu().numpy()
+
+    def _split(self, text: str) -> Iterator[list[int]]:
+        """Windows are of equal length, so the last is never a few tokens without context."""
+        tokens = self.tokenizer.encode(text.strip(), add_special_tokens=False, verbose=False)
+        count = math.ceil(len(tokens) / (self.window - len(self._opening + self._closing)))
+        for index in range(count):
+            part = tokens[len(tokens) * index // count : len(tokens) * (index + 1) // count]
+            yield [*self._opening, *part, *self._closing]
 
 
 _LOCK = threading.Lock()
@@ -71,6 +83,13 @@ def load_encoder(name: str, layers: int | None = None, *, half: bool = False) ->
 def _load_once(name: str, layers: int | None, half: bool, weights: str | None) -> Encoder:
     """`weights` is only part of the key."""
     return Encoder(name, layers, half)
+
+
+def count_layers(name: str) -> int:
+    from transformers import AutoConfig
+
+    with _loading(name):
+        return int(AutoConfig.from_pretrained(name).num_hidden_layers)
 
 
 def weights_of(name: str) -> str | None:

@@ -87,10 +87,15 @@ class TuneOptions(JudgedTableOptions):
             raise InputError(f"{option('out')} is a rubric file, so its name must end in .toml.")
 
 
+DEFAULT_ENCODER = "FacebookAI/roberta-base"
+
+
 @dataclass(frozen=True, kw_only=True)
 class CalibrateOptions(_TableOptions):
     name: str | None = None
     """The predictor's name as a rater."""
+    encoder: str | None = None
+    """The Hugging Face model, or its folder, that reads the stories."""
     out: Path | None = None
     """Where to save the predictor or, when applying one, its ratings."""
     predictions: Path | None = None

@@ -106,3 +106,6 @@ def use_stand_ins(tmp_path, monkeypatch):
         monkeypatch.setattr(f"storyeval.llm.session.{backend}", StandIn)
     # The default encoder is too large a download for a test.
     monkeypatch.setattr(registry, "DEFAULT_MODEL", "sentence-transformers/all-MiniLM-L6-v2")
+    monkeypatch.setattr(
+        "storyeval.validation.calibration.api.DEFAULT_ENCODER", registry.DEFAULT_MODEL
+    )

@@ -31,7 +31,7 @@ def calibrate(human, judge, **options):
 
 
 def apply_calibration(path, judge, **options):
-    return api.apply_calibration(path, judge, CalibrateOptions(**options))
+    return api.apply_calibration(path, judge, CalibrateOptions(**options), Context())
 
 
 def pooled(rows, method="kendall"):
@@ -124,7 +124,7 @@ def test_the_first_format_still_opens_and_a_missing_input_is_never_a_score():
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"format_version": 2}, "format version 2.*Upgrade"),
+        ({"format_version": 3}, "format version 3.*Upgrade"),
         ({"format": "other"}, "not a calibration file"),
         ({"criteria": [{"criterion": "overall"}]}, r"at criteria\.0\.scale"),
         ({}, "needs polish on overall, and the tables have pace"),
@@ -164,3 +164,15 @@ def test_a_predictor_that_trails_its_input_is_said_to_gain_nothing(tables):
     coarse = people.assign(score=people["score"].round())
     assert "no gain" in calibrate(coarse, coarse.assign(rater="j"), resamples=0).summary
     assert "no gain" not in calibrate(people, metrics, resamples=0).summary
+
+
+def test_scores_made_under_other_settings_are_refused(tables, tmp_path):
+    people, saved = tables[0], tmp_path / "c.json"
+
+    def judge(settings):
+        return people.assign(rater="j", signature=f"judge|v:1|{settings}")
+
+    calibrate(people, judge("rubric:a|seed:0"), out=saved, resamples=0)
+    assert len(apply_calibration(saved, judge("rubric:a|seed:1")).ratings) == 200
+    with pytest.raises(InputError, match="j with rubric a, and these scores have rubric b"):
+        apply_calibration(saved, judge("rubric:b|seed:0"))

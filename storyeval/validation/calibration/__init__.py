@@ -1,5 +1,5 @@
-"""One predictor of people's scores, fitted on judges and metrics.
+"""One predictor of people's scores, fitted on judges, metrics and the stories' texts.
 
-`api` has the two entry points. `fit` cross-validates the predictor, `predict` rates stories with
-it, and `file` is the form in which it is saved.
+`api` has the entry points. `texts` reads stories with an encoder, `fit` cross-validates the
+predictor, `predict` rates stories with it, and `file` is the form in which it is saved.
 """

@@ -1,17 +1,24 @@
 """The calibration file: plain JSON, from which a prediction can be worked out by hand."""
 
 import json
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Self
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, ValidationError, model_validator
 
-from storyeval.core import InputError
+from storyeval.core import InputError, listed
 from storyeval.core.format_versions import check_format
+from storyeval.stats.arrays import Floats
+from storyeval.stats.novelty import Region
 from storyeval.stats.predictor import Predictor
 
 FORMAT = "storyeval-calibration"
-VERSION = 1
+VERSION = 2
+
+TEXT_INPUTS = ("prompt recall", "log length", "text")
+"""The last inputs of a predictor that reads texts."""
 
 
 class _Strict(BaseModel):
@@ -27,6 +34,8 @@ class PredictorInput(_Strict):
     spread: float = Field(gt=0)
     low: float
     high: float
+    signature: str | None = None
+    """The settings under which its scores were made, where its table said."""
 
 
 class Formula(_Strict):
@@ -36,13 +45,41 @@ class Formula(_Strict):
     intercept: float
     penalty: float
     inputs: tuple[PredictorInput, ...] = Field(min_length=1)
+    direction: tuple[float, ...] = Field(default=(), repr=False)
+    """If there is one, the last input is its dot product with a story's vector."""
+    lower_is_better: bool = False
 
     @property
     def predictor(self) -> Predictor:
         low, high, centre, spread, weight = np.array(
             [(each.low, each.high, each.centre, each.spread, each.weight) for each in self.inputs]
         ).T
-        return Predictor(low, high, centre, spread, weight, self.intercept, self.penalty)
+        direction = np.array(self.direction) if self.direction else None
+        return Predictor(low, high, centre, spread, weight, self.intercept, self.penalty, direction)
+
+    @property
+    def from_tables(self) -> tuple[PredictorInput, ...]:
+        """The judges and metrics."""
+        return self.inputs[: -len(TEXT_INPUTS)] if self.direction else self.inputs
+
+
+class TrainingTexts(_Strict):
+    """How the training stories were read, and what they were like. It holds none of their text."""
+
+    encoder: str
+    weights: str | None
+    """A hash of the encoder's files, if it is a folder."""
+    words: tuple[int, int]
+    """The lengths of the shortest and the longest."""
+    limit: float
+    centre: tuple[float, ...]
+    spread: tuple[PositiveFloat, ...]
+    axes: tuple[tuple[float, ...], ...] = Field(min_length=1)
+    hashes: tuple[str, ...]
+
+    @property
+    def region(self) -> Region:
+        return Region(np.array(self.centre), np.array(self.spread), np.array(self.axes), self.limit)
 
 
 class Calibration(_Strict):
@@ -51,15 +88,46 @@ class Calibration(_Strict):
     name: str
     signature: str
     criteria: tuple[Formula, ...] = Field(min_length=1)
+    texts: TrainingTexts | None = Field(default=None, repr=False)
+
+    @property
+    def lower_criteria(self) -> tuple[str, ...]:
+        return tuple(each.criterion for each in self.criteria if each.lower_is_better)
+
+    @model_validator(mode="after")
+    def _check_texts(self) -> Self:
+        texts = self.texts
+        vectors = [texts.centre, texts.spread, *texts.axes] if texts else [()]
+        if len({*map(len, vectors), *(len(each.direction) for each in self.criteria)}) > 1:
+            raise ValueError("its vectors differ in length")
+        last = {tuple(i.name for i in each.inputs[-len(TEXT_INPUTS) :]) for each in self.criteria}
+        if texts and last != {TEXT_INPUTS}:
+            raise ValueError(f"its last inputs must be {listed(TEXT_INPUTS)}")
+        return self
+
+
+def read_text_judge(path: Path) -> Calibration:
+    """A predictor that needs nothing but the stories."""
+    saved = read_calibration(path)
+    if needed := dict.fromkeys(i.name for each in saved.criteria for i in each.from_tables):
+        raise InputError(
+            f"{path} needs the scores of {listed(needed, 3)}. Rate with `storyeval calibrate "
+            "--apply`, or fit a judge on the texts alone."
+        )
+    return saved
 
 
 def formula_of(
-    criterion: str, scale: tuple[float, float] | None, names: list[str], fit: Predictor
+    criterion: str,
+    scale: tuple[float, float] | None,
+    signatures: Mapping[str, str | None],
+    fit: Predictor,
 ) -> Formula:
-    columns = zip(names, fit.weight, fit.centre, fit.spread, fit.low, fit.high, strict=True)
+    """`signatures` has each input's, by its name and in the order of the fit."""
+    numbers = fit.weight, fit.centre, fit.spread, fit.low, fit.high
     inputs = tuple(
         PredictorInput(**dict(zip(PredictorInput.model_fields, row, strict=True)))
-        for row in columns
+        for row in zip(signatures, *numbers, signatures.values(), strict=True)
     )
     return Formula(
         criterion=criterion,
@@ -67,7 +135,13 @@ def formula_of(
         intercept=fit.intercept,
         penalty=fit.penalty,
         inputs=inputs,
+        direction=() if fit.direction is None else rounded(fit.direction),
     )
+
+
+def rounded(vector: Floats) -> tuple[float, ...]:
+    """To the precision of the encoder's own numbers, which halves the file."""
+    return tuple(float(f"{each:.7g}") for each in vector)
 
 
 def read_calibration(path: Path) -> Calibration:
@@ -85,5 +159,5 @@ def read_calibration(path: Path) -> Calibration:
         return Calibration.model_validate(document)
     except ValidationError as error:
         first = error.errors()[0]
-        place = ".".join(map(str, first["loc"]))
+        place = ".".join(map(str, first["loc"])) or "the top"
         raise InputError(f"{path}, at {place}: {first['msg'].lower()}. {remedy}") from None

@@ -1,49 +1,98 @@
 """Fitting a predictor on each criterion, and measuring it out of fold."""
 
-from collections.abc import Mapping, Sequence
+import heapq
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
-from storyeval.core import Note, counted
+from storyeval.core import Note, Progress, counted
 from storyeval.labels.join import JudgeLabels
 from storyeval.labels.joined import JoinedLabels
+from storyeval.stats.arrays import Bools
 from storyeval.stats.correlation import kendall
 from storyeval.stats.measure import mean_of
-from storyeval.stats.predictor import TrainingSet
+from storyeval.stats.predictor import Split, TrainingSet, folds
 from storyeval.validation import agreement
 from storyeval.validation.agreement import Figures, PairedLabels, figures_by_criterion
-from storyeval.validation.calibration.file import Calibration, Formula, formula_of
-from storyeval.validation.calibration.predict import rating_rows
-from storyeval.validation.calibration.result import CalibrateResult
+from storyeval.validation.calibration.file import TEXT_INPUTS, Calibration, Formula, formula_of
+from storyeval.validation.calibration.predict import rating_rows, signature_of
+from storyeval.validation.calibration.result import CalibrateResult, CurvePoint
+from storyeval.validation.calibration.texts import LabelledTexts
 from storyeval.validation.human import HumanRatings
 
 MIN_EXAMPLES = 20
 
+_CURVE_SIZES = (25, 50, 100, 200, 400, 800, 1600)
+_PROMPT_FOLDS_PER_SYSTEM = 3
+
 
 @dataclass(frozen=True, eq=False)
 class CriterionFit:
+    human: HumanRatings
+    examples: TrainingSet
     formula: Formula
-    held_out: PairedLabels
+    seed: int
+
+    @cached_property
+    def splits(self) -> list[Split]:
+        return folds(self.examples.usable, self.examples.group, self.seed)
+
+    @cached_property
+    def held_out(self) -> PairedLabels:
+        return self._tested_on(self.splits)
+
+    def from_fewer(self, size: int) -> PairedLabels:
+        """As `held_out`, with each fit given only this many of its examples, drawn at random."""
+        order = np.random.default_rng(self.seed).permutation
+
+        def sample(rows: Bools) -> Bools:
+            return np.isin(np.arange(len(rows)), order(np.flatnonzero(rows))[:size])
+
+        return self._tested_on([(sample(train), test) for train, test in self.splits])
+
+    def for_new_system(self) -> PairedLabels:
+        """A pair is tested as its left side's, by a fit that saw no pair with that system."""
+        items, usable = self.human.items, self.examples.usable
+        names = items.reindex(columns=["left", "right"] if self.human.are_pairs else ["system"])
+        systems = pd.factorize(names.to_numpy().ravel())[0].reshape(names.shape)
+        by_prompt = folds(usable, self.examples.group, self.seed, _PROMPT_FOLDS_PER_SYSTEM)
+        splits = [
+            (train & ~np.isin(systems, systems[new, 0]).any(axis=1), test & new)
+            for _, new in folds(usable, systems[:, 0], self.seed)
+            for train, test in by_prompt
+        ]
+        return self._tested_on([s for s in splits if s[0].sum() >= MIN_EXAMPLES and s[1].any()])
+
+    def _tested_on(self, splits: Sequence[Split]) -> PairedLabels:
+        predictions, human = self.examples.held_out(splits), self.human
+        clipped = np.clip(predictions, *human.scale) if human.scale else predictions
+        return PairedLabels(human, clipped, on_scale=not human.are_pairs)
 
 
 def fit_criterion(
-    human: HumanRatings, judges: Sequence[JudgeLabels], seed: int
+    human: HumanRatings, judges: Sequence[JudgeLabels], texts: LabelledTexts | None, seed: int
 ) -> CriterionFit | None:
     """None if too few items have both people's labels and inputs."""
-    inputs = {
-        j.name: scores for j in judges if (scores := j.scores_on(human.criterion)) is not None
-    }
-    if not inputs:
+    criterion = human.criterion
+    inputs = {j: scores for j in judges if (scores := j.scores_on(criterion)) is not None}
+    signatures = {judge.name: signature_of(judge, criterion) for judge in inputs}
+    if texts:
+        columns = np.column_stack([*inputs.values(), texts.inputs])
+        examples = TrainingSet(columns, human.mean, human.sample.unit, texts.sides, texts.vectors)
+        signatures |= dict.fromkeys(TEXT_INPUTS)
+    elif inputs:
+        columns = np.column_stack(list(inputs.values()))
+        examples = TrainingSet(columns, human.mean, human.sample.unit, judges[0].sides)
+    else:
         return None
-    examples = TrainingSet(np.column_stack(list(inputs.values())), human.mean, judges[0].sides)
     usable = examples.usable
     if usable.sum() < MIN_EXAMPLES or human.sample[usable].units < 2:
         return None
-    formula = formula_of(human.criterion, human.scale, list(inputs), examples.fit(usable))
-    predictions = examples.out_of_fold(usable, human.sample.unit, seed)
-    clipped = np.clip(predictions, *human.scale) if human.scale else predictions
-    return CriterionFit(formula, PairedLabels(human, clipped, on_scale=not human.are_pairs))
+    formula = formula_of(criterion, human.scale, signatures, examples.fit(usable))
+    return CriterionFit(human, examples, formula, seed)
 
 
 def evaluate_fits(
@@ -51,21 +100,32 @@ def evaluate_fits(
     fits: Sequence[CriterionFit],
     joined: JoinedLabels,
     notes: Sequence[Note],
+    progress: Progress,
 ) -> CalibrateResult:
     """The out-of-fold agreement with people, and the baselines' on the same items."""
     name, stories = calibration.name, joined.people.items
-    figures = {name: {fit.formula.criterion: fit.held_out.figures for fit in fits}}
+    figures: dict[str, dict[str, Figures]] = {name: {}}
+    unseen: dict[str, Figures] = {}
+    for done, fit in enumerate(fits, start=1):
+        figures[name][fit.formula.criterion] = fit.held_out.figures
+        unseen |= figures_by_criterion([fit.for_new_system()] if calibration.texts else [])
+        progress("calibrate", done, len(fits))
     baselines = _baselines([fit.held_out for fit in fits], joined.judges)
     method = "accuracy" if joined.people.are_pairs else "kendall"
     rated = [] if joined.people.are_pairs else fits
     return CalibrateResult(
-        summary=_summary(method, figures[name], baselines),
+        summary=_summary(method, figures[name], baselines, unseen),
         calibration=calibration,
         ratings=tuple(
             row
             for fit in rated
-            for row in rating_rows(stories, fit.held_out.values, name, fit.formula)
+            for row in rating_rows(stories, fit.held_out.values, calibration, fit.formula.criterion)
         ),
+        new_system=(
+            *agreement.named_rows({name: unseen}),
+            *agreement.mean_rows(name, list(unseen.values())),
+        ),
+        curve=tuple(_curve(fits, method) if calibration.texts else ()),
         results=tuple(agreement.named_rows(figures)),
         baselines=tuple(agreement.named_rows(baselines)),
         across_criteria=tuple(
@@ -76,6 +136,19 @@ def evaluate_fits(
         notes=tuple(notes),
         failures=joined.failures,
     )
+
+
+def _curve(fits: Sequence[CriterionFit], method: str) -> Iterator[CurvePoint]:
+    def point(size: int, tested: Sequence[PairedLabels]) -> CurvePoint:
+        return CurvePoint(
+            size, *mean_of([each.figures["pooled", method] for each in tested]).figures
+        )
+
+    sizes = [int(train.sum()) for fit in fits for train, _ in fit.splits]
+    for size in _CURVE_SIZES:
+        if size < min(sizes):
+            yield point(size, [fit.from_fewer(size) for fit in fits])
+    yield point(round(np.mean(sizes)), [fit.held_out for fit in fits])
 
 
 def _baselines(
@@ -94,14 +167,18 @@ def _baselines(
         taus = [kendall(*each.observations).value for each in labels_of(judge)]
         return abs(float(np.nansum(taus)))
 
-    best = max(judges, key=size_of_tau)
-    lengths = [PairedLabels(p.human, p.human.length).restricted_to(p.shared) for p in held_out]
-    rivals = {best.name: labels_of(best), "length": lengths}
+    rivals = {best.name: labels_of(best) for best in heapq.nlargest(1, judges, key=size_of_tau)}
+    rivals["length"] = [
+        PairedLabels(p.human, p.human.length).restricted_to(p.shared) for p in held_out
+    ]
     return {name: found for name, own in rivals.items() if (found := figures_by_criterion(own))}
 
 
 def _summary(
-    method: str, own: Mapping[str, Figures], baselines: Mapping[str, Mapping[str, Figures]]
+    method: str,
+    own: Mapping[str, Figures],
+    baselines: Mapping[str, Mapping[str, Figures]],
+    new_system: Mapping[str, Figures],
 ) -> str:
     def value(by_criterion: Mapping[str, Figures]) -> float:
         return mean_of([figures["pooled", method] for figures in by_criterion.values()]).value
@@ -113,6 +190,8 @@ def _summary(
     over = f", averaged over {counted(len(own), 'criterion', 'criteria')}" if len(own) > 1 else ""
     rivals = "".join(f"; {name} alone, {show(figures)}" for name, figures in baselines.items())
     summary = f"Out of fold, the predictor reaches {figure} of {show(own)}{over}{rivals}."
+    if new_system:
+        summary += f" That is for new prompts; for a new system too, it is {show(new_system)}."
     if method == "kendall" and any(value(each) > value(own) for each in baselines.values()):
         summary += (
             " So combining shows no gain. Cross-validation can cause the gap: its folds separate "

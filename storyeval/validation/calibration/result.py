@@ -1,5 +1,7 @@
 """What `calibrate` returns, when it fits a predictor and when it applies one."""
 
+from dataclasses import dataclass
+
 import pandas as pd
 from pydantic import Field, computed_field
 from typing_extensions import TypedDict
@@ -20,6 +22,19 @@ class PredictedRating(TypedDict, total=False):
     criterion: str
     score: float
     kind: str
+    better: str
+    signature: str
+
+
+@dataclass(frozen=True, slots=True)
+class CurvePoint:
+    """The agreement out of fold, over all criteria, of fits on this many stories or pairs."""
+
+    labelled: int
+    value: float | None
+    low: float | None
+    high: float | None
+    n: int
 
 
 class CalibrateResult(Result, NotedRecord):
@@ -30,6 +45,10 @@ class CalibrateResult(Result, NotedRecord):
     baselines: tuple[Agreement, ...] = Field(default=(), repr=False)
     """What the best single input and length achieve."""
     across_criteria: tuple[Agreement, ...] = Field(default=(), repr=False)
+    new_system: tuple[Agreement, ...] = Field(default=(), repr=False)
+    """With texts: by fits that saw neither the story's prompt nor its system."""
+    curve: tuple[CurvePoint, ...] = Field(default=(), repr=False)
+    """With texts: the statistic that `method` names, against the number of labels."""
     calibration: Calibration = Field(repr=False)
     ratings: tuple[PredictedRating, ...] = Field(repr=False)
 
