@@ -10,7 +10,7 @@ from pathlib import Path
 from PIL import Image
 from playwright.sync_api import Browser, sync_playwright
 
-from storyeval.core import silent
+from storyeval.core import Context
 from storyeval.pipeline.demo import demo
 
 HERE = Path(__file__).parent
@@ -24,8 +24,8 @@ _SHEETS = """<body style="margin: 0; padding: 26px; background: #dfe5eb; display
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as run:
-        result = demo(Path(run), seed=0, jobs=1, progress=silent)
-        if missing := result.to_dict()["pending"]:
+        result = demo(Path(run), Context())
+        if missing := result.pending:
             raise SystemExit(f"{missing} requests have no recorded reply: a prompt has changed.")
         REPORT.parent.mkdir(exist_ok=True)
         shutil.copyfile(result.report, REPORT)
@@ -46,13 +46,13 @@ def take_picture() -> None:
 
 
 def _sheets(browser: Browser) -> bytes:
-    """The top of the report, beside the page of the first story with a contradiction."""
+    """The top of the report, beside the page of the first story with a finding."""
     page = browser.new_page(viewport={"width": 1200, "height": 1090})
     page.goto(REPORT.resolve().as_uri())
     page.wait_for_selector("#story-rows tr")
     top = page.screenshot()
     page.set_viewport_size({"width": 920, "height": 1090})
-    page.select_option("#story-flag", "contradiction")
+    page.select_option("#story-flag", "finding")
     page.click("#story-rows a")
     page.wait_for_selector("#reader h1")
     story = page.screenshot()
