@@ -18,10 +18,10 @@ COVERAGE = Coverage(
     tier="offline",
     looks_for=(
         *("names", "ages", "kinship", "occupations", "origins", "appearance"),
-        *("what things look like", "the dead who act"),
+        *("what things look like", "a few plain dates and numbers", "the dead who act"),
     ),
     cannot_see=(
-        *("dates", "counts", "who knows what", "abilities", "events retold differently"),
+        *("most dates and counts", "who knows what", "abilities", "events retold differently"),
         *("where people and things are", "a world's rules", "errors that take an inference"),
     ),
     precision=None,

@@ -56,7 +56,9 @@ def _with_years(reading: Reading, number: Number) -> Token | None:
 def _bare(reading: Reading, number: Number) -> Token | None:
     """ "She was ten", "Ann, ten,", "ANN (10)", "aged ten", "at ten, she", "a girl of ten"."""
     before = _before(number)
-    if number.value not in _BARE_AGES or number.last.after.lower not in _ENDS:
+    after = number.last.after
+    is_dated = after.lower in ("that", "this", "last", "in") and before.lemma == "turn"
+    if number.value not in _BARE_AGES or not (is_dated or after.lower in _ENDS):
         return None
     if before.lower == "at":
         verb = verb_of(number.last)
@@ -102,4 +104,5 @@ def _is_past(token: Token) -> bool:
     if verb is None:
         return False
     is_dated = verb.neighbour(-2).lemma in lexicon.words("cues.periods")
-    return is_dated or is_perfect(verb) or (token.quoted and verb.tag == "VBD")
+    is_earlier = is_perfect(verb) and not (token.before.text in PAUSES and token.index < verb.index)
+    return is_dated or is_earlier or (token.quoted and verb.tag == "VBD")

@@ -1,4 +1,4 @@
-"""What a sentence says about someone, before it goes into the graph."""
+"""What a sentence says about someone or something, before it goes into the graph."""
 
 from dataclasses import dataclass
 

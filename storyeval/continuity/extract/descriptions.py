@@ -47,7 +47,19 @@ def describers(noun: Token) -> list[Token]:
                 found += conjuncts(word)
                 if word.lemma in _STAND_INS:
                     found += [*modifiers(word), *objects_of(word, "of")]
-    return list(dict.fromkeys([*found, *_set_off_after(noun)]))
+    return list(dict.fromkeys([*found, *_set_off_after(noun), *_right_after(noun)]))
+
+
+def _right_after(noun: Token) -> list[Token]:
+    """ "Eyes as blue as the sea", "eyes the pale blue of ice", "a box of dark oak"."""
+    words = nearby(noun, 0, 5)[1:]
+    opener = words[0].lower if words else ""
+    if opener == "of":
+        return [
+            each for each in objects_of(noun, "of") if each.lower in lexicon.words("cues.solids")
+        ]
+    closer = {"as": "as", "the": "of"}.get(opener)
+    return [word for word in words[1:4] if word.after.lower == closer][:1]
 
 
 def _set_off_after(noun: Token) -> list[Token]:
@@ -111,9 +123,9 @@ def bearer_of(reading: Reading, token: Token) -> Token | None:
         return subject_of(head)
     if token.dep == "dobj" and (head.tag, head.dep) == ("VBG", "conj"):
         return bearer_of(reading, head)  # the parser's reading of "red hair and laughing eyes"
-    if token.dep in ("amod", "appos"):
-        return described(reading, head)
-    return predicated_of(token) or subject_before(reading, token)
+    if token.dep in ("amod", "appos") and (bearer := described(reading, head)):
+        return bearer
+    return predicated_of(token) or name_beside(reading, token) or subject_before(reading, token)
 
 
 def described(reading: Reading, word: Token) -> Token | None:
@@ -160,13 +172,13 @@ def name_beside(reading: Reading, token: Token) -> Token | None:
 
     In "Ann Orr, a widow, sixty years old, ..." and "a cook, a tall man named Orr", it is Orr.
     """
-    runs = groupby(nearby(token, 24, 12), key=lambda word: word.text in PAUSES)
+    runs = groupby(nearby(token, 24, 12), key=lambda word: word.text in (*PAUSES, ")"))
     phrases = [list(words) for is_pause, words in runs if not is_pause]
     place = next((at for at, phrase in enumerate(phrases) if token in phrase), None)
     if place is None:
         return None
     opening = [word for word in phrases[place] if word.index < token.index]
-    if _has_verb(opening) or phrases[place][0].tag in ("CC", "IN"):
+    if _has_verb(opening) or phrases[place][0].tag == "CC" or any(w.tag == "IN" for w in opening):
         return None
     for phrase in reversed(phrases[max(0, place - 3) : place]):
         if reading.is_name(phrase[-1]) and reading.person(phrase[-1]):

@@ -6,6 +6,7 @@ from storyeval.continuity.extract import lexicon
 from storyeval.continuity.extract.claims import Claim
 from storyeval.continuity.extract.descriptions import (
     bearer_of,
+    described,
     describers,
     is_taken_for_granted,
     values_among,
@@ -35,13 +36,16 @@ def read_looks(reading: Reading) -> Iterator[Claim]:
     yield from _features(reading)
     yield from _adjectives(reading)
     yield from _marks(reading)
+    yield from _coats(reading)
 
 
 def _features(reading: Reading) -> Iterator[Claim]:
-    for attribute, entry in _FEATURES.items():
-        nouns = lexicon.words(entry)
-        for noun in reading.tokens:
-            if noun.lower in nouns and (words := values_among(describers(noun), attribute)):
+    wanted = lexicon.words(*_FEATURES.values())
+    for noun in (token for token in reading.tokens if token.lower in wanted):
+        for attribute, entry in _FEATURES.items():
+            if noun.lower in lexicon.words(entry) and (
+                words := values_among(describers(noun), attribute)
+            ):
                 value = " and ".join(word.lower for word in words)
                 given = is_taken_for_granted(words[0])
                 yield Claim(bearer_of(reading, noun), attribute, value, words[0], given)
@@ -72,6 +76,14 @@ def _attribute_of(word: Token, value: Token) -> str | None:
     return next(
         (each for each in ("height", "build") if word.lower in ATTRIBUTES[each].words), None
     )
+
+
+def _coats(reading: Reading) -> Iterator[Claim]:
+    """ "A black cat named Pepper"."""
+    for pet in reading.uses(lexicon.words("things.nouns.pets")):
+        if words := values_among(describers(pet), "colour"):
+            value = " and ".join(word.lower for word in words)
+            yield Claim(described(reading, pet), "colour", value, words[0])
 
 
 def _marks(reading: Reading) -> Iterator[Claim]:

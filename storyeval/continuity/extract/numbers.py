@@ -9,6 +9,7 @@ from storyeval.continuity.extract.grammar import is_hyphenated_to_next
 from storyeval.text.syntax import Token
 
 _FIGURES = re.compile(r"\d{1,3}(,\d{3}){1,4}|\d{1,12}", re.ASCII)
+_YEAR = re.compile(r"[12]\d{3}", re.ASCII)
 _JOINS = ("or", "to", "–", "-", "/")
 
 
@@ -28,6 +29,10 @@ class Number:
     @property
     def unit(self) -> Token:
         return next_word(self.last)
+
+
+def is_year(token: Token) -> bool:
+    return _YEAR.fullmatch(token.text) is not None
 
 
 def next_word(token: Token) -> Token:

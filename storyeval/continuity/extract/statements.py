@@ -1,14 +1,16 @@
 """Put what the story says of its people and things into the graph."""
 
 from dataclasses import replace
+from itertools import chain
 
 from storyeval.continuity.extract import lexicon
 from storyeval.continuity.extract.ages import read_ages
 from storyeval.continuity.extract.cast import Person
 from storyeval.continuity.extract.changes import add_changes, is_marked_as_new
 from storyeval.continuity.extract.claims import Claim, is_identified, sureness_of
-from storyeval.continuity.extract.descriptions import is_taken_for_granted
 from storyeval.continuity.extract.events import add_events
+from storyeval.continuity.extract.figures import read_figures
+from storyeval.continuity.extract.grammar import modifiers
 from storyeval.continuity.extract.kinship import read_kinship
 from storyeval.continuity.extract.lives import read_lives
 from storyeval.continuity.extract.looks import read_looks
@@ -25,11 +27,12 @@ _NAMED_WITHIN = 200
 
 
 def add_statements(reading: Reading) -> None:
-    for read in (read_looks, read_ages, read_kinship, read_lives):
-        for claim in read(reading):
-            _add_claim(reading, claim)
+    figures = list(read_figures(reading))
+    readers = (read_looks, read_ages, read_kinship, read_lives)
+    for claim in chain(*(read(reading) for read in readers), figures):
+        _add_claim(reading, claim)
     things: dict[Token, Entity] = {}
-    for thing in find_things(reading):
+    for thing in find_things(reading, figures):
         is_followed = thing.noun in lexicon.words("things.nouns", "things.same")
         if thing.looks or (is_followed and isinstance(thing.owner, Person)):
             entity = _add_thing(reading, thing)
@@ -41,6 +44,13 @@ def add_statements(reading: Reading) -> None:
 def _add_claim(reading: Reading, claim: Claim) -> None:
     person = reading.person(claim.mention)
     if claim.mention is None or person is None:
+        return
+    qualifiers = {word.lower for word in modifiers(claim.mention)}
+    if (
+        not person.names
+        and claim.mention.is_noun
+        and qualifiers & lexicon.words("family.one_of_two")
+    ):
         return
     sureness = sureness_of(reading, claim.mention)
     if not is_identified(person):
@@ -57,7 +67,7 @@ def _add_claim(reading: Reading, claim: Claim) -> None:
         replace(
             stance,
             negated=stance.negated and not claim.is_denial,
-            remembered=stance.remembered or claim.is_past,
+            remembered=claim.is_past or (stance.remembered and not _is_label(claim)),
         ),
         sureness=sureness,
     )
@@ -65,6 +75,11 @@ def _add_claim(reading: Reading, claim: Claim) -> None:
         sureness = min(sureness, reading.sureness(claim.other))
         fact = replace(fact, value=other.name, target=other.id, sureness=sureness)
     _add(reading, fact, claim.token)
+
+
+def _is_label(claim: Claim) -> bool:
+    """In "she remembered Orr, the baker", he is the baker still."""
+    return claim.attribute == "trade" and claim.token.dep == "appos"
 
 
 def _named_next(reading: Reading, person: Person, token: Token) -> Person | None:
@@ -94,8 +109,7 @@ def _add_thing(reading: Reading, thing: Thing) -> Entity:
         if holder and mention.is_owned:
             reading.graph.relate(holder, "possesses", entity, reading.passage(mention.token))
         for look in mention.looks:
-            given = is_taken_for_granted(look.token)
-            stance = stance_of(look.token, reading.sentences, given=given)
+            stance = stance_of(look.token, reading.sentences, given=look.given)
             said = reading.passage(look.token), reading.speaker(look.token), stance
             fact = Fact(entity.id, look.attribute, look.value, *said, sureness=mention.sureness)
             _add(reading, fact, look.token)

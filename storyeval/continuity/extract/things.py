@@ -5,14 +5,14 @@ one only if no other fits as well.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import groupby
 
 from storyeval.continuity.extract import lexicon
 from storyeval.continuity.extract.cast import Person
-from storyeval.continuity.extract.claims import sureness_of
-from storyeval.continuity.extract.descriptions import describers, values_among
+from storyeval.continuity.extract.claims import Claim, sureness_of
+from storyeval.continuity.extract.descriptions import describers, is_taken_for_granted, values_among
 from storyeval.continuity.extract.grammar import (
     determiner,
     first_conjunct,
@@ -23,7 +23,6 @@ from storyeval.continuity.extract.grammar import (
     subject_of,
 )
 from storyeval.continuity.extract.name_types import is_person_noun
-from storyeval.continuity.extract.numbers import Number, find_numbers, next_word
 from storyeval.continuity.extract.reading import Reading
 from storyeval.continuity.graph.vocabulary import ATTRIBUTES
 from storyeval.text.lemmas import lemma
@@ -32,7 +31,9 @@ from storyeval.text.syntax import Token
 _QUALITIES = ("colour", "material")
 _NOT_THINGS = ("things.scenery", "people.body.parts", "looks.hair", "looks.eyes")
 _MODIFYING = ("compound", "amod", "nmod")
+_OUTSIDE_WITHIN = 8
 _ONE_OF_SEVERAL = 0.6
+_FRESH_FOR = 1_000
 _FORGOTTEN_AFTER = 10_000
 """Tokens. After so many, "the key" may be one that was never introduced."""
 _RIVALS = 20
@@ -51,27 +52,22 @@ class Thing:
 
 
 @dataclass(frozen=True, slots=True)
-class Look:
-    attribute: str
-    value: str
-    token: Token
-
-
-@dataclass(frozen=True, slots=True)
 class Mention:
     token: Token
     sureness: float
     is_owned: bool
-    looks: tuple[Look, ...]
+    looks: tuple[Claim, ...]
 
 
-def find_things(reading: Reading) -> Iterator[Thing]:
+def find_things(reading: Reading, figures: Iterable[Claim]) -> Iterator[Thing]:
     _retag_capitals(reading)
-    sizes = _sizes(reading)
-    for noun, tokens in _mentions_by_noun(reading, sizes).items():
+    stated: defaultdict[Token | None, list[Claim]] = defaultdict(list)
+    for claim in figures:
+        stated[claim.mention].append(claim)
+    for noun, tokens in _mentions_by_noun(reading, set(stated)).items():
         things: list[Thing] = []
         for token in tokens:
-            _place(reading, noun, token, (*_looks(noun, token), *sizes.get(token, ())), things)
+            _place(reading, noun, token, (*_looks(reading, noun, token), *stated[token]), things)
         yield from things
 
 
@@ -90,22 +86,24 @@ def _retag_capitals(reading: Reading) -> None:
                 noun.lemma = lemma(noun.lower, noun.tag)
 
 
-def _mentions_by_noun(reading: Reading, sizes: dict[Token, list[Look]]) -> dict[str, list[Token]]:
-    """The listed nouns, and any other that is measured, handled, or written with a capital."""
-    same, found = lexicon.groups("things.same"), defaultdict(list)
+def _mentions_by_noun(reading: Reading, measured: set[Token | None]) -> dict[str, list[Token]]:
+    """The listed nouns, and any other that is measured, handled, owned or in capitals."""
+    same, listed = lexicon.groups("things.same"), lexicon.words("things.nouns", "things.same")
+    excluded, found = lexicon.words(*_NOT_THINGS), defaultdict(list)
     for token in reading.tokens:
-        if _heads_a_phrase(reading, token):
+        is_candidate = token.tag.startswith("NN") or token.lower in listed
+        if is_candidate and (token.lemma not in excluded or token in measured):
             found[same.get(token.lemma, token.lemma)].append(token)
-    return {
-        noun: tokens
-        for noun, tokens in found.items()
-        if noun in lexicon.words("things.nouns", "things.same")
-        or any(token in sizes or _is_a_prop(token) for token in tokens)
-    }
+    followed = {}
+    for noun, tokens in found.items():
+        signs = (each for each in tokens if noun in listed or each in measured or _is_a_prop(each))
+        if any(_heads_a_phrase(reading, each) for each in signs):
+            followed[noun] = [each for each in tokens if _heads_a_phrase(reading, each)]
+    return followed
 
 
 def _heads_a_phrase(reading: Reading, token: Token) -> bool:
-    if not _is_a_noun(token) or token.lemma in lexicon.words(*_NOT_THINGS):
+    if not _is_a_noun(token):
         return False
     after = token.after
     is_modifier = after.tag == "HYPH" or (
@@ -122,17 +120,22 @@ def _is_a_noun(token: Token) -> bool:
         return True
     if token.tag != "NNP" and token.lower not in lexicon.words("things.nouns", "things.same"):
         return False
+    return _follows_a_quality(token)
+
+
+def _follows_a_quality(token: Token) -> bool:
     return any(token.before.text in ATTRIBUTES[each].words for each in _QUALITIES)
 
 
 def _is_a_prop(token: Token) -> bool:
     is_handled = token.dep == "dobj" and token.head.lemma in lexicon.words("things.handling")
     is_stuff = token.lower in ATTRIBUTES["material"].words  # she wore grey silk
-    return (is_handled or token.tag == "NNP" or token.text.isupper()) and not is_stuff
+    is_own = token.tag == "NN" and _follows_a_quality(token) and possessor(token) is not None
+    return (is_handled or is_own or token.tag == "NNP" or token.text.isupper()) and not is_stuff
 
 
-def _looks(noun: str, token: Token) -> Iterator[Look]:
-    words = describers(token)
+def _looks(reading: Reading, noun: str, token: Token) -> Iterator[Claim]:
+    words = [word for each in (token, *_stand_ins(reading, token)) for word in describers(each)]
     materials = values_among(words, "material")
     colours = values_among(words, "colour")
     # A silver car is of that colour, and a silver key of that metal.
@@ -145,35 +148,32 @@ def _looks(noun: str, token: Token) -> Iterator[Look]:
         ("shape", values_among(words, "shape")),
     ):
         if found:
-            yield Look(attribute, " and ".join(word.lower for word in found), found[0])
+            value = " and ".join(word.lower for word in found)
+            yield Claim(token, attribute, value, found[0], is_taken_for_granted(found[0]))
 
 
-def _sizes(reading: Reading) -> dict[Token, list[Look]]:
-    """ "The hall is forty feet long", "the forty-foot hall", by the noun."""
-    dimensions = lexicon.groups("things.dimensions")
-    found = defaultdict(list)
-    for number in find_numbers(reading.tokens):
-        if number.unit.lower in ATTRIBUTES["length"].words and not number.is_rough:
-            after = next_word(number.unit)
-            if noun := _measured(number, after):
-                value = f"{number.value} {number.unit.lower}"
-                found[noun].append(Look(dimensions.get(after.lower, "length"), value, number.first))
-    return found
-
-
-def _measured(number: Number, after: Token) -> Token | None:
-    is_dimension = after.lower in lexicon.words("things.dimensions")
-    if number.last.after.text == "-":
-        noun = next_word(after) if is_dimension else after
-        return noun if noun.is_noun else None
-    before = number.first.neighbour(-2 if number.first.before.text == "," else -1)
-    if not is_dimension:
-        return None
-    return subject_of(before) if before.lemma == "be" else before if before.is_noun else None
+def _stand_ins(reading: Reading, noun: Token) -> Iterator[Token]:
+    """What is described in the thing's place: "the book's cover", "a book. It was red"."""
+    last = noun.sentence.tokens[-1]
+    following = reading.sentences[noun.sentence.index + 1 : noun.sentence.index + 2]
+    if noun.dep == "dobj" and noun.after is last:
+        yield from (each.tokens[0] for each in following if each.tokens[0].lower == "it")
+    following = nearby(noun, 0, _OUTSIDE_WITHIN)[1:]
+    for word in following:
+        if word.lemma not in lexicon.words("things.outsides"):
+            continue
+        if noun.after.lower == "with" and word.head is noun.after:
+            yield word
+        elif owner := possessor(word):
+            between = (each for each in following if each.index < owner.index)
+            if owner is noun or (owner.lower == "its" and not any(w.is_noun for w in between)):
+                yield word
+        elif noun.after.tag == "POS" and determiner(word) == "definite":
+            yield word  # the book's pages, the leather cover
 
 
 def _place(
-    reading: Reading, noun: str, token: Token, looks: tuple[Look, ...], things: list[Thing]
+    reading: Reading, noun: str, token: Token, looks: tuple[Claim, ...], things: list[Thing]
 ) -> None:
     """Add the mention to the thing that it means. `things` is kept in order of last mention."""
     owner, kind = _owner(reading, token), _kind(token)
@@ -196,14 +196,18 @@ def _place(
         thing = things.pop(things.index(candidates[-1]))
         # Where others have such a thing too, only the owner shows which is meant.
         is_contested = owner != thing.owner and any(each.owner for each in things)
-        is_far = owner is None and token.index - thing.mentions[-1].token.index > _FORGOTTEN_AFTER
-        if is_far or (not alike and (len(candidates) > 1 or is_contested)):
+        gap = token.index - thing.mentions[-1].token.index
+        is_far = owner is None and gap > _FORGOTTEN_AFTER
+        # Whichever it means, a description that fits none is a clash. But everyone has clothes.
+        is_fresh = gap < _FRESH_FOR and noun not in lexicon.words("things.nouns.worn")
+        fits_none = looks and is_fresh and all(each.looks for each in candidates)
+        if is_far or (not (alike or fits_none) and (len(candidates) > 1 or is_contested)):
             sureness = _ONE_OF_SEVERAL
     if not alike and (word := possessor(token)) and reading.person(word):
         sureness = min(sureness, sureness_of(reading, word))
     if sureness > _ONE_OF_SEVERAL or not thing.looks:
         thing.owner = thing.owner or owner
-        thing.kind |= kind
+        thing.kind |= {word.lemma for word in modifiers(token)}
         thing.looks |= classes
     thing.mentions.append(Mention(token, sureness, owner is not None, looks))
     things.append(thing)
@@ -219,8 +223,16 @@ def _is_known(token: Token) -> bool:
         return False
     if any(word.lower in lexicon.words("things.further") for word in modifiers(token)):
         return False
+    if token.lemma in lexicon.words("things.nouns.worn") and _is_for_an_occasion(token):
+        return False
     is_paired = token.dep == "pobj" and token.head.head.lemma in ("pair", "set")
     return determiner(token.head.head if is_paired else token) in ("definite", "possessed")
+
+
+def _is_for_an_occasion(garment: Token) -> bool:
+    """ "On Friday she wore her red dress", "the white dress that we chose"."""
+    is_dated = any(word.lower in lexicon.words("changes.times") for word in garment.sentence.tokens)
+    return (is_dated and garment.head.lemma == "wear") or garment.child("relcl") is not None
 
 
 def _kind(token: Token) -> set[str]:
@@ -229,7 +241,7 @@ def _kind(token: Token) -> set[str]:
     return {
         word.lemma
         for word in modifiers(token)
-        if word.is_noun
+        if (word.is_noun or word.lower in lexicon.words("things.positions"))
         and word.lower not in qualities
         and "-" not in (word.before.text, word.after.text)
     }

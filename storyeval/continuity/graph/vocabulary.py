@@ -93,6 +93,18 @@ MARKS = ("scar", "tattoo", "birthmark", "injury", "loss")
 
 HOMES = ("place of origin", "home state", "home country", "home region", "childhood home")
 
+YEARS = (
+    *("year", "year of birth", "year of death", "year of building", "year of founding"),
+    *("year of closing", "year of loss"),
+)
+
+SIZES = ("length", "width", "depth", "measured height")
+
+FAMILY_SIZES = {
+    "child": "number of children",
+    **{kin: f"number of {kin}s" for kin in ("son", "daughter", "brother", "sister")},
+}
+
 FATES = ("destroyed", "thrown away", "lost", "given up")
 
 ATTRIBUTES = {
@@ -111,14 +123,15 @@ ATTRIBUTES = {
         Attribute("trade", "occupation", "trades", years_to_change=1),
         Attribute("rank", "occupation", "ranks", years_to_change=1),
         *(Attribute(home, "place") for home in HOMES),
+        Attribute("address", "place", has_many=True, years_to_change=0.1),
+        *(Attribute(year, "date_time") for year in YEARS),
+        Attribute("weekday", "date_time", "weekdays", years_to_change=0.1),
         Attribute("nationality", "place"),
         Attribute("colour", "object", "colours"),
         Attribute("material", "object", "materials"),
         Attribute("shape", "object", "shapes"),
-        *(
-            Attribute(size, "quantity", "units", is_number=True)
-            for size in ("length", "width", "depth", "measured height")
-        ),
+        *(Attribute(size, "quantity", "units", is_number=True) for size in SIZES),
+        *(Attribute(size, "quantity", years_to_change=0.5) for size in FAMILY_SIZES.values()),
         Attribute("life", "life_status", is_lasting=False),
         Attribute("fate", "possession", is_lasting=False, has_many=True),
         Attribute("children", "kinship", has_many=True, years_to_change=0.5),

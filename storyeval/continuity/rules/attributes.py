@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 
 from storyeval.continuity.graph.facts import Fact
 from storyeval.continuity.graph.story_graph import StoryGraph
-from storyeval.continuity.graph.vocabulary import ATTRIBUTES, HOMES, MARKS
+from storyeval.continuity.graph.vocabulary import ATTRIBUTES, FAMILY_SIZES, HOMES, MARKS, SIZES
 from storyeval.continuity.rules.rule import Conflict, asserted, is_explained, rule, sentence
 
 _SIDES = ATTRIBUTES["better hand"]
@@ -28,7 +28,7 @@ def two_trades(graph: StoryGraph) -> Iterator[Conflict]:
 
 @rule(kind="place", example="Ann was born in Leeds, and later in York.", real=0, total=0)
 def two_origins(graph: StoryGraph) -> Iterator[Conflict]:
-    for earlier, later in _clashes(graph, "place"):
+    for earlier, later in _clashes(graph, *_of_kind("place")):
         topic = HOMES[0] if later.attribute in HOMES else later.attribute
         about = (graph.entities[later.entity].key, topic, earlier.value, later.value)
         yield _conflict(graph, earlier, later, about)
@@ -42,11 +42,44 @@ def two_ages(graph: StoryGraph) -> Iterator[Conflict]:
         yield _conflict(graph, earlier, later, (who.key, earlier.value, later.value), told)
 
 
+@rule(kind="date_time", example="The mill closed in 1974, and later in 1981.", real=0, total=0)
+def two_dates(graph: StoryGraph) -> Iterator[Conflict]:
+    for earlier, later in _clashes(graph, *_of_kind("date_time")):
+        sort = later.attribute.split()[0]
+        yield _conflict(graph, earlier, later, (sort, earlier.value, later.value))
+
+
+@rule(kind="quantity", example="The crate is in Hold 3, then in Hold 2.", real=0, total=0)
+def two_addresses(graph: StoryGraph) -> Iterator[Conflict]:
+    histories: defaultdict[tuple[str, str], list[Fact]] = defaultdict(list)
+    for fact in asserted(graph, "address"):
+        # A room and a street do not clash, but two rooms do.
+        label = " ".join(filter(str.isalpha, fact.value.lower().split()))
+        if not fact.stance.remembered:
+            histories[fact.entity, label].append(fact)
+    for (_, label), history in histories.items():
+        for earlier, later in _departures(graph, history, lambda a, b: a.lower() != b.lower()):
+            at = "at" if later.value[0].isdigit() else "in"
+            name = graph.entities[later.entity].name
+            told = f"{name} is {at} {earlier.value}, then {at} {later.value}"
+            about = (f"number of the {label}", earlier.value, later.value)
+            yield _conflict(graph, earlier, later, about, told)
+
+
 @rule(kind="quantity", example="The hall is 40 feet long, and later 90.", real=0, total=0)
 def two_sizes(graph: StoryGraph) -> Iterator[Conflict]:
-    for earlier, later in _clashes(graph, "quantity"):
+    for earlier, later in _clashes(graph, *SIZES):
         unit = min(ATTRIBUTES[later.attribute].classes(later.value), default="")
         yield _conflict(graph, earlier, later, (unit, earlier.value, later.value))
+
+
+@rule(kind="quantity", example="Ann has two sons, and later three.", real=0, total=0)
+def two_family_sizes(graph: StoryGraph) -> Iterator[Conflict]:
+    for earlier, later in _clashes(graph, *FAMILY_SIZES.values()):
+        kin = next(kin for kin, name in FAMILY_SIZES.items() if name == later.attribute)
+        name, counted = graph.entities[later.entity].name, later.attribute.split()[-1]
+        told = f"{name} has {earlier.value} {counted}, and later {later.value}"
+        yield _conflict(graph, earlier, later, (kin, earlier.value, later.value), told)
 
 
 @rule(kind="appearance", example="Tom limps on his left leg, then his right.", real=0, total=0)
@@ -69,15 +102,19 @@ def two_sides(graph: StoryGraph) -> Iterator[Conflict]:
 
 
 def _two_values(graph: StoryGraph, kind: str) -> Iterator[Conflict]:
-    for earlier, later in _clashes(graph, kind):
+    for earlier, later in _clashes(graph, *_of_kind(kind)):
         values = (min(ATTRIBUTES[later.attribute].classes(each.value)) for each in (earlier, later))
         about = (graph.entities[later.entity].key, later.attribute, *values)
         yield _conflict(graph, earlier, later, about)
 
 
-def _clashes(graph: StoryGraph, kind: str) -> Iterator[tuple[Fact, Fact]]:
+def _of_kind(kind: str) -> list[str]:
+    return [name for name, each in ATTRIBUTES.items() if each.kind == kind]
+
+
+def _clashes(graph: StoryGraph, *attributes: str) -> Iterator[tuple[Fact, Fact]]:
     histories: defaultdict[tuple[str, str], list[Fact]] = defaultdict(list)
-    for fact in asserted(graph, *(name for name, each in ATTRIBUTES.items() if each.kind == kind)):
+    for fact in asserted(graph, *attributes):
         is_past = fact.stance.remembered and ATTRIBUTES[fact.attribute].years_to_change is not None
         if not is_past:
             histories[fact.entity, fact.attribute].append(fact)
@@ -101,7 +138,7 @@ def _conflict(
     graph: StoryGraph, earlier: Fact, later: Fact, about: tuple[str, ...], told: str = ""
 ) -> Conflict:
     name = graph.entities[later.entity].name
-    if not told and ATTRIBUTES[later.attribute].kind in ("object", "quantity"):
+    if not told and ATTRIBUTES[later.attribute].kind in ("object", "quantity", "date_time"):
         told = f"the {later.attribute} of {name} is {earlier.value}, and later {later.value}"
     told = told or f"{name}'s {later.attribute} is {earlier.value}, and later {later.value}"
     return Conflict(name, sentence(told), (earlier.evidence, later.evidence), about)

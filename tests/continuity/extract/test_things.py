@@ -2,6 +2,12 @@ import pytest
 
 ERRORS = {
     "object": [
+        "Alice found a [brass] key. | Alice turned the [iron] key in the lock.",
+        "The front door was painted [red]. | Ben knocked on the [blue] front door.",
+        "Nell took out her knife. It was [silver]. | Nell wiped the [bronze] knife.",
+        "Nell had a box of dark [oak]. | Nell opened the [tin] box.",
+        "Nell shut the journal, its [leather] cover cracked. | Nell opened the [cloth] journal.",
+        "Nell had a gold watch and a [silver] watch. | Nell wound the [copper] watch.",
         "Hester carried a [brass] lantern. | The [tin] lantern swung from the mast.",
         "Barnaby buttoned his [green] coat. | Barnaby hung up his [brown] coat.",
         "A [silver] Volvo drove past. | The [black] Volvo was gone.",
@@ -20,6 +26,10 @@ ERRORS = {
     ],
 }
 SOUND = [
+    "The front door was painted red. | Ben knocked on the blue back door.",
+    "Jack drove a red truck. | Jack sold it and bought another. Jack parked his blue truck.",
+    "Tess wore a green dress on Monday. | On Friday Tess wore her red dress.",
+    "Tom sat on a wooden chair. | Ann took the plastic chair.",
     "Hester carried a brass lantern. | Barnaby lit a tin lantern.",
     "Barnaby buttoned his green coat. | Hester hung up her brown coat.",
     "The casket was made of oak. | Hester opened the wooden casket.",

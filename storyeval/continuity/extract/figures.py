@@ -1,0 +1,97 @@
+"""Figures that belong to one person or thing: a size, a date, an address, a family's number."""
+
+import re
+from collections.abc import Iterator
+
+from storyeval.continuity.extract import lexicon
+from storyeval.continuity.extract.claims import Claim
+from storyeval.continuity.extract.grammar import modifiers, possessor, subject_of
+from storyeval.continuity.extract.numbers import Number, find_numbers, is_year, next_word
+from storyeval.continuity.extract.reading import Reading
+from storyeval.continuity.graph.vocabulary import ATTRIBUTES, FAMILY_SIZES
+from storyeval.text.syntax import Token
+
+_DOOR = re.compile(r"\d{1,4}[A-Z]?")
+
+
+def read_figures(reading: Reading) -> Iterator[Claim]:
+    for number in find_numbers(reading.tokens):
+        if number.unit.lower in ATTRIBUTES["length"].words and not number.is_rough:
+            yield _size(number)
+        elif number.unit.lemma in FAMILY_SIZES and number.unit.is_plural and not number.is_rough:
+            yield _relatives(number)
+    for day in (each for each in reading.tokens if each.lower in ATTRIBUTES["weekday"].words):
+        yield _weekday(day)
+    for token in (each for each in reading.tokens if each.text[0].isdigit()):
+        if claim := _year(token) or _address(reading, token):
+            yield claim
+
+
+def _size(number: Number) -> Claim:
+    """ "The hall is forty feet long", "the forty-foot hall"."""
+    after, noun = next_word(number.unit), None
+    dimension = lexicon.groups("things.dimensions").get(after.lower)
+    before = number.first.neighbour(-2 if number.first.before.text == "," else -1)
+    if number.last.after.text == "-":
+        noun = next_word(after) if dimension else after
+    elif dimension and number.unit.after is after:
+        noun = subject_of(before) if before.lemma in ("be", "stand") else before
+    value = f"{number.value} {number.unit.lower}"
+    return Claim(noun, dimension or "length", value, number.first, given=before.lemma != "be")
+
+
+def _relatives(number: Number) -> Claim:
+    """ "Ann had three sons", "her three sons"."""
+    before, kin = number.first.before, number.unit
+    is_all = before.lemma == "have" and kin.after.dep in ("punct", "cc")
+    # "Her two sons" are often just the two in view.
+    mention = subject_of(before) if is_all else possessor(kin) if number.value > 2 else None
+    return Claim(mention, FAMILY_SIZES[kin.lemma], str(number.value), number.first, not is_all)
+
+
+def _weekday(day: Token) -> Claim:
+    """ "The wedding is on Friday", "the funeral on Monday", "Friday's wedding"."""
+    before = day.neighbour(-2 if day.before.lower in ("on", "for") else -1)
+    is_set = before.lemma in ("be", "set", "schedule", "hold", "fix")
+    noun = day.neighbour(2) if day.after.tag == "POS" else subject_of(before) if is_set else before
+    is_occasion = noun is not None and noun.lower in lexicon.words("figures.occasions")
+    return Claim(noun if is_occasion else None, "weekday", day.text, day, given=not is_set)
+
+
+def _year(year: Token) -> Claim | None:
+    """Of what happens only once: "Ann was born in 1950", "the Harlow fire of 1987"."""
+    preposition = next((each for each in year.ancestors() if each.tag == "IN"), None)
+    if not is_year(year) or not preposition or year.after.is_noun:
+        return None
+    if preposition.lower not in ("in", "on", "of"):
+        return None
+    event, once = preposition.head, lexicon.groups("figures.once")
+    if attribute := once.get(event.lower):
+        is_passive = event.child("dobj") is None
+        mention = possessor(event) if event.is_noun else subject_of(event) if is_passive else None
+        return Claim(mention, attribute, year.text, year, given=event.dep != "ROOT")
+    noun = subject_of(event) if event.lemma in ("be", "happen", "occur") else event
+    # A town has many floods, so only a name shows that two are one.
+    is_event = noun and noun.lower in lexicon.words("figures.events")
+    if noun and is_event and any(word.is_noun for word in modifiers(noun)):
+        return Claim(noun, "year", year.text, year, given=noun is event)
+    return None
+
+
+def _address(reading: Reading, number: Token) -> Claim | None:
+    """ "Ann lives at 14 Elm Street", "the crate is in Hold 3"."""
+    street = reading.referents.name_at.get(number.index + 1)
+    is_room = number.before.lower in lexicon.words("figures.rooms")
+    if not _DOOR.fullmatch(number.text) or not (is_room or street):
+        return None
+    value = f"{number.text} {street.text}" if street else f"{number.before.text} {number.text}"
+    preposition = number.before if street else number.neighbour(-2)
+    verb = preposition.head
+    if preposition.lower not in ("in", "into", "at") or not verb.is_verb:
+        return None
+    mention = verb.child("dobj") or subject_of(verb)
+    # People walk in and out of rooms, but things stay where they are put.
+    staying = "figures.lodging" if reading.person(mention) else "figures.lying"
+    if verb.lemma not in lexicon.words(staying):
+        return None
+    return Claim(mention, "address", value, number, given=False)
