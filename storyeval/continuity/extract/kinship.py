@@ -74,6 +74,9 @@ def _relative(reading: Reading, token: Token, owner: Token) -> Token | None:
 def _denials(reading: Reading) -> Iterator[Claim]:
     """ "An only child", "childless", "he never married", "she had no children"."""
     lacking, groups = lexicon.groups("family.lacking"), lexicon.groups("family.whole_groups")
+    for word in reading.uses(["brother"]):
+        if word.neighbour(2).lemma == "sister" and word.after.lower in ("or", "nor"):
+            yield Claim(_without(reading, word), "siblings", NONE, word, False, is_denial=True)
     for word in reading.uses([*lacking, *groups]):
         if (word.before.lower, word.lower) == ("only", "child"):
             yield Claim(_only_child(reading, word), "siblings", NONE, word, given=False)

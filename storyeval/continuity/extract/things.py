@@ -155,9 +155,9 @@ def _looks(reading: Reading, noun: str, token: Token) -> Iterator[Claim]:
 def _stand_ins(reading: Reading, noun: Token) -> Iterator[Token]:
     """What is described in the thing's place: "the book's cover", "a book. It was red"."""
     last = noun.sentence.tokens[-1]
-    following = reading.sentences[noun.sentence.index + 1 : noun.sentence.index + 2]
+    sequel = reading.sentences[noun.sentence.index + 1 : noun.sentence.index + 2]
     if noun.dep == "dobj" and noun.after is last:
-        yield from (each.tokens[0] for each in following if each.tokens[0].lower == "it")
+        yield from (each.tokens[0] for each in sequel if each.tokens[0].lower == "it")
     following = nearby(noun, 0, _OUTSIDE_WITHIN)[1:]
     for word in following:
         if word.lemma not in lexicon.words("things.outsides"):

@@ -16,7 +16,7 @@ def two_looks(graph: StoryGraph) -> Iterator[Conflict]:
     return _two_values(graph, "appearance")
 
 
-@rule(kind="object", example="The lantern is brass, and later tin.", real=1, total=1)
+@rule(kind="object", example="The lantern is brass, and later tin.", real=1, total=2)
 def two_descriptions(graph: StoryGraph) -> Iterator[Conflict]:
     return _two_values(graph, "object")
 

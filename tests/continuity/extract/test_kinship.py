@@ -39,3 +39,7 @@ def test_the_error_is_reported_with_both_passages(expect, story):
 @pytest.mark.parametrize("story", SOUND)
 def test_what_agrees_or_is_explained_is_not_reported(reported, story):
     assert reported(story) == []
+
+
+def test_no_brothers_or_sisters_denies_both(expect):
+    expect("kinship", "Hester had [no brothers or sisters]. | Hester phoned [her sister].")

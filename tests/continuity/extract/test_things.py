@@ -26,6 +26,8 @@ ERRORS = {
     ],
 }
 SOUND = [
+    "Una rode a grey mare. | Tom saddled his black mare.",
+    "Dora drank from her blue mug. | It broke. Dora got out her green mug.",
     "The front door was painted red. | Ben knocked on the blue back door.",
     "Jack drove a red truck. | Jack sold it and bought another. Jack parked his blue truck.",
     "Tess wore a green dress on Monday. | On Friday Tess wore her red dress.",
