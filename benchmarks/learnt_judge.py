@@ -34,7 +34,9 @@ def hanna_with_judges():
 
 
 def lamp():
-    show(calibrate("dataset:lamp"))
+    show(result := calibrate("dataset:lamp"))
+    row = next(row for row in result.results if row.level == "vote")
+    print(f"With one rater: {row.value:.3f} ({row.low:.3f} to {row.high:.3f})")
 
 
 def refusals():

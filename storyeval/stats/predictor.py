@@ -91,8 +91,8 @@ class TrainingSet:
             return Predictor(*scaling, ridge.coef_, float(ridge.intercept_), float(ridge.alpha_))
         read = self.vectors[stories]
         centre, unit = read.mean(axis=0), np.maximum(read.std(axis=0), 1e-6)
-        # Under one penalty, a vector's many features would otherwise drown the other inputs.
-        unit *= np.sqrt(len(unit) / np.sqrt(x.shape[1]))
+        # The vector gets as much variance as the other inputs together, or it would drown them.
+        unit *= np.sqrt(len(unit) / x.shape[1])
         texts = self._design((self.vectors - centre) / unit, rows)
         intercept = y.mean() if self.sides is None else 0.0
         weight, penalty = grouped_ridge(np.hstack([x, texts]), y - intercept, self.group[rows])

@@ -100,7 +100,9 @@ def test_votes_teach_it_too(encoder, tmp_path):
         {"left_id": f"s{a}", "right_id": f"s{b}", "winner": "left" if a % 11 > b % 11 else "right"}
         for a, b in pairs
     ]
-    assert pooled(fit(votes, out=tmp_path / "j.json").results, "accuracy") > 0.7
+    rows = fit(votes, out=tmp_path / "j.json").results
+    assert [row.value for row in rows if row.level == "vote"] == [pooled(rows, "accuracy")]
+    assert pooled(rows, "accuracy") > 0.7
     dull, vivid = storyeval.reward(judge=tmp_path / "j.json")(completions=[DULL, VIVID])
     assert 0 < dull < 0.5 < vivid < 1
 

@@ -12,6 +12,7 @@ from storyeval.core import Note, Progress, counted
 from storyeval.labels.join import JudgeLabels
 from storyeval.labels.joined import JoinedLabels
 from storyeval.stats.arrays import Bools
+from storyeval.stats.categories import classification
 from storyeval.stats.correlation import kendall
 from storyeval.stats.measure import mean_of
 from storyeval.stats.predictor import Split, TrainingSet, folds
@@ -107,7 +108,7 @@ def evaluate_fits(
     figures: dict[str, dict[str, Figures]] = {name: {}}
     unseen: dict[str, Figures] = {}
     for done, fit in enumerate(fits, start=1):
-        figures[name][fit.formula.criterion] = fit.held_out.figures
+        figures[name][fit.formula.criterion] = fit.held_out.figures | _per_vote(fit.held_out)
         unseen |= figures_by_criterion([fit.for_new_system()] if calibration.texts else [])
         progress("calibrate", done, len(fits))
     baselines = _baselines([fit.held_out for fit in fits], joined.judges)
@@ -136,6 +137,17 @@ def evaluate_fits(
         notes=tuple(notes),
         failures=joined.failures,
     )
+
+
+def _per_vote(paired: PairedLabels) -> Figures:
+    """The agreement with one rater, which is lower than that with the majority."""
+    human = paired.human
+    if not human.are_pairs:
+        return {}
+    given = paired.shared[human.item]
+    item = human.item[given]
+    found = classification(paired.values[item], human.value[given], human.sample[item])
+    return {("vote", "accuracy"): found["accuracy"]}
 
 
 def _curve(fits: Sequence[CriterionFit], method: str) -> Iterator[CurvePoint]:

@@ -34,7 +34,7 @@ _LENGTH_SLACK = 1.5
 @dataclass(frozen=True, eq=False)
 class Reading:
     vector: Floats
-    """The mean of the story's token vectors, over all its windows and the layers read."""
+    """The mean of the story's token vectors, over all its windows and the upper layers read."""
     prompt_recall: float
     """The mean cosine of each token of the prompt with its best match in the story, or NaN."""
 
@@ -154,7 +154,7 @@ def _read(name: str, story: Story) -> Reading:
     asked = [_unit(each[-1]) for each in encoder.states(normalise_typography(story.prompt or ""))]
     sums, tokens, matches = [], 0, []
     for states in encoder.states(normalise_typography(story.prose)):
-        sums.append(states.mean(axis=0).sum(axis=0))
+        sums.append(states[len(states) // 2 :].mean(axis=0).sum(axis=0))
         tokens += states.shape[1]
         if asked:
             matches.append((np.concatenate(asked) @ _unit(states[-1]).T).max(axis=1))
