@@ -124,7 +124,7 @@ def check_corpus(
     notes += [*ignore_notes(stories, ignored), *system_notes(systems, coverage)]
     return CheckResult(
         signature=signature,
-        summary=summary(coverage, model.name if model else None, threshold),
+        summary=summary(coverage, model.name if model else None),
         notes=(*notes, *(session.notes if model else ())),
         coverage=coverage,
         min_confidence=threshold,

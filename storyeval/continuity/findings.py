@@ -82,7 +82,7 @@ class Coverage:
     looks_for: tuple[str, ...]
     cannot_see: tuple[str, ...]
     precision: float | None
-    """The share of its findings that were real. Offline, that is in unedited stories."""
+    """The share of real findings: offline in unedited stories, otherwise among planted errors."""
     recall: float | None
     """The share of all known errors that it found."""
     recall_stated: float | None
@@ -115,8 +115,10 @@ class Coverage:
         # A stored offline check with no count has a precision on planted errors, which flatters it.
         if self.precision is not None and (self.findings_judged or not is_offline):
             number = f"{self.findings_judged:,} " if self.findings_judged else ""
-            where = " in unedited stories" if is_offline else ""
-            measured.append(f"{1 - self.precision:.0%} of its {number}findings{where} were false")
+            where = "unedited stories" if is_offline else "stories with planted errors"
+            measured.append(
+                f"{1 - self.precision:.0%} of its {number}findings in {where} were false"
+            )
         else:
             unknown.append("How often its findings are false has not been measured.")
         if self.recall is not None:

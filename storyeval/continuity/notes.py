@@ -12,7 +12,7 @@ from storyeval.core.formatting import percent
 from storyeval.stats.means import MIN_PROMPTS
 
 
-def summary(coverage: Coverage, model: str | None, min_confidence: float) -> str:
+def summary(coverage: Coverage, model: str | None) -> str:
     """What the check looks for, how far to trust it, and how to find more."""
     deeper = {
         "offline": f"have a model read it with {option('model', 'MODEL')}",
@@ -20,8 +20,6 @@ def summary(coverage: Coverage, model: str | None, min_confidence: float) -> str
         "passages": f"have a strong model read it with {option('method', 'atlas')}",
         "atlas": "try a second model",
     }[coverage.tier]
-    if min_confidence > 0:
-        deeper += f", or see the doubtful findings with {option('min_confidence', 0)}"
     subjects = listed(coverage.looks_for, len(coverage.looks_for))
     return (
         f"{model or 'The offline check'} looks for contradictions in {subjects}. "

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from storyeval.cli.check import show
-from storyeval.continuity import linter
+from storyeval.continuity import linter, llm
 from storyeval.continuity.api import CheckResult, check
 from storyeval.continuity.filters import ignored_ids
 from storyeval.core import InputError
@@ -88,6 +88,17 @@ def test_a_notebook_says_how_often_findings_are_false_and_how_much_is_missed(mon
     monkeypatch.setattr(linter, "COVERAGE", measured)
     said = "25% of its 20 findings in unedited stories were false, and it missed 90% of known"
     assert said in check([HAT])._repr_html_()
+
+
+def test_a_models_figures_say_what_they_were_measured_on_or_that_they_were_not():
+    assert "in stories with planted errors were false" in llm.COVERAGE["atlas"].describe()
+    assert "%" not in llm.COVERAGE["direct"].describe()
+
+
+def test_a_lower_threshold_is_suggested_only_if_it_would_show_more():
+    result = check([HAT])
+    assert result.finding_count == 1
+    assert not any("min_confidence" in text for text in (result.summary, *result.notes))
 
 
 def test_a_python_caller_is_told_of_keywords():

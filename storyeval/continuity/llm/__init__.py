@@ -33,10 +33,10 @@ COVERAGE = {
         "atlas",
         _LOOKS_FOR,
         _CANNOT_SEE,
-        precision=0.926,
-        recall=0.905,
-        recall_stated=0.972,
-        findings_judged=94,
+        precision=0.971,
+        recall=0.939,
+        recall_stated=1.0,
+        findings_judged=104,
     ),
     "passages": Coverage(
         "passages",
@@ -48,10 +48,10 @@ COVERAGE = {
         measured_with="a weak model",
     ),
     "direct": Coverage(
-        "direct", _LOOKS_FOR, _CANNOT_SEE, precision=0.932, recall=0.837, recall_stated=0.944
+        "direct", _LOOKS_FOR, _CANNOT_SEE, precision=None, recall=None, recall_stated=None
     ),
 }
-"""By method, from `benchmarks/continuity_llm.py`."""
+"""By method, from `benchmarks/continuity_llm.py`. A figure holds only for the prompt measured."""
 
 
 def signature(method: str, **settings: object) -> Signature:
