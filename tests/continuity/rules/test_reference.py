@@ -1,0 +1,12 @@
+import re
+from pathlib import Path
+
+from storyeval.continuity.rules import RULES
+
+PAGE = Path(__file__).parents[3] / "docs" / "reference" / "continuity-offline.md"
+ROW = re.compile(r"^\| `(\w+)` \| (\w+)[^|]* \| (.+) \|$", re.MULTILINE)
+
+
+def test_the_manual_lists_each_rule_as_it_is_declared():
+    listed = {(name, kind) for name, kind, _ in ROW.findall(PAGE.read_text(encoding="utf-8"))}
+    assert listed >= {(rule.name, rule.kind) for rule in RULES}
