@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from storyeval.continuity.graph.facts import NARRATOR, UNKNOWN_SPEAKER, Fact
+from storyeval.continuity.graph.facts import NARRATOR, UNKNOWN_SPEAKER, Fact, without_implied
 from storyeval.continuity.graph.schema import NodeType
 from storyeval.continuity.graph.story_graph import StoryGraph
 from storyeval.continuity.places import Passage, Places
@@ -48,7 +48,7 @@ def build_bible(graph: StoryGraph) -> Bible:
     """Each entity's facts, with characters first and the most mentioned first."""
     places = Places(graph.story)
     grouped: defaultdict[str, dict[object, list[Fact]]] = defaultdict(dict)
-    facts = [fact for fact in graph.facts if fact.is_sure]
+    facts = without_implied([fact for fact in graph.facts if fact.is_sure])
     facts += _name_facts(graph, described={fact.entity for fact in facts})
     for fact in sorted(facts, key=lambda each: (each.attribute, each.evidence)):
         key = fact.attribute, fact.value.casefold(), fact.stance
@@ -71,7 +71,8 @@ def _name_facts(graph: StoryGraph, described: set[str]) -> Iterator[Fact]:
     """The name of each recurring character who has no other fact, so that it is canon too."""
     for entity in graph.entities:
         is_bare = entity.type is NodeType.CHARACTER and entity.id not in described
-        if is_bare and entity.name[:1].isupper() and len(entity.mentions) > 1:
+        recurs = len(entity.mentions) > 1 and not entity.is_mere_label
+        if is_bare and recurs and entity.name[:1].isupper():
             named = (s for s in sorted(entity.mentions) if s.of(graph.story.text) == entity.name)
             if first := next(named, None):
                 yield Fact(entity.id, "name", entity.name, graph.evidence(first))

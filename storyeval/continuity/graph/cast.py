@@ -46,7 +46,7 @@ def cast_of(graph: StoryGraph) -> tuple[tuple[CastMember, ...], tuple[Tie, ...]]
 
 def _is_cast(entity: Entity) -> bool:
     """Someone without a name counts only if the story stays with them: not a passing "figure"."""
-    if entity.type != NodeType.CHARACTER or entity.name in PLACEHOLDERS:
+    if entity.type != NodeType.CHARACTER or entity.name in PLACEHOLDERS or entity.is_mere_label:
         return False
     is_unnamed = entity.name.islower() and not entity.is_narrator
     return not is_unnamed or len(entity.mentions) >= _MIN_MENTIONS_UNNAMED

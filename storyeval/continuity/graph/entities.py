@@ -8,7 +8,7 @@ from typing import Any
 
 import networkx as nx
 
-from storyeval.continuity.graph.names import NameUse
+from storyeval.continuity.graph.names import NameUse, Role
 from storyeval.continuity.graph.schema import NodeType
 from storyeval.core import Span
 from storyeval.text.words import words
@@ -29,6 +29,12 @@ class Entity:
     mentions: list[Span] = field(default_factory=list, repr=False)
     names: list[NameUse] = field(default_factory=list, repr=False)
     """Each use of its name, in order, if the extractor reads that closely."""
+
+    @property
+    def is_mere_label(self) -> bool:
+        """Its name comes in to describe a thing, as in "a Tom Ford suit", and it never acts."""
+        roles = [use.role for use in self.names]
+        return roles[:1] == [Role.MODIFIER] and set(roles) <= {Role.MODIFIER, Role.OTHER}
 
     def to_dict(self) -> dict[str, Any]:
         return {

@@ -1,5 +1,6 @@
 """What a story says about its entities, and where it says so."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, fields
 from typing import Any
 
@@ -108,3 +109,9 @@ class Fact:
     @property
     def scene(self) -> int:
         return self.evidence.scene
+
+
+def without_implied(facts: Sequence[Fact]) -> list[Fact]:
+    """For a reader, "siblings: brother" adds nothing to "brother: Tom"."""
+    named = {(each.entity, each.attribute, each.stance) for each in facts if each.attribute in KIN}
+    return [each for each in facts if (each.entity, each.value, each.stance) not in named]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from storyeval.continuity.findings import Finding
 from storyeval.continuity.graph.cast import PLACEHOLDERS
 from storyeval.continuity.graph.entities import Entity
-from storyeval.continuity.graph.facts import Evidence, Fact
+from storyeval.continuity.graph.facts import Evidence, Fact, without_implied
 from storyeval.continuity.graph.schema import NodeType
 from storyeval.continuity.graph.story_graph import StoryGraph
 from storyeval.core.formatting import one_line
@@ -37,7 +37,8 @@ class Picture:
     def scene_edges(self) -> Iterator[Edge]:
         """What each scene tells of its people and things comes before its events."""
         for facts in self._scenes.values():
-            ranked = sorted(filter(self._is_drawn, facts), key=self._rank)
+            drawn = without_implied([fact for fact in facts if self._is_drawn(fact)])
+            ranked = sorted(drawn, key=self._rank)
             yield from list(dict.fromkeys(map(self._edge, ranked)))[:MAX_SCENE_EDGES]
 
     def edges_of(self, finding: Finding) -> tuple[Edge, ...]:
