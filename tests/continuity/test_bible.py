@@ -28,6 +28,24 @@ def test_a_bible_keeps_a_character_of_whom_only_the_name_is_known(tmp_path):
     assert (finding.kind, finding.canon.quote) == ("name", "name: Mara Quill")
 
 
+@pytest.mark.parametrize(
+    "fact", ["- eyes: grey", "- name: Odile Marchetti", "- brother: Luc", "She keeps the bakery."]
+)
+def test_a_character_with_an_unusual_name_is_held_to_it(write, fact):
+    bible = write("bible.md", f"## Odile Marchetti\n{fact}")
+    stories = ["Odile Ferrand swept the step.", "Odile Marchetti swept the step. Odile smiled."]
+    broken, kept = check(stories, bible=bible).stories
+    [finding] = broken.findings
+    assert "Odile Marchetti becomes Odile Ferrand" in finding.message
+    assert kept.findings == ()
+
+
+def test_a_stand_in_for_a_name_in_the_bible_is_found_but_a_newcomer_is_not(write):
+    bible = write("bible.md", "## Mr. Halloran\nHe keeps the shop.")
+    stories = ["Mr. Hanratty smiled and nodded.", "Mr. Quist smiled and nodded."]
+    assert [each.finding_count for each in check(stories, bible=bible).stories] == [1, 0]
+
+
 def test_an_authors_notes_are_read_as_they_come(write):
     notes = (
         "The town has one bridge.\r\n\r\n### **Mara** ###\r\nShe is a nurse. She was born\r\n"

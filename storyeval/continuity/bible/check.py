@@ -71,22 +71,36 @@ def _add_stated(graph: StoryGraph, statement: Statement, span: Span) -> None:
 
 def _preface(canon: Sequence[Statement]) -> Iterator[tuple[str, Statement]]:
     """A paragraph for each entity. It opens with the name, for pronouns to refer to."""
+    wording = canon_wording()
     for name, group in groupby(canon, key=lambda statement: statement.entity):
         statements = list(group)
-        opening = fill(canon_wording()["introduction"], name=_capitalize(name)) if name else ""
+        is_person = any(map(_is_of_a_person, statements))
+        form = wording["person_introduction" if is_person else "introduction"]
+        opening = fill(form, name=_capitalize(name)) if name else ""
         yield f"\n\n{opening}", statements[0]
         yield from ((f" {_sentence(each)}", each) for each in statements)
+
+
+def _is_of_a_person(statement: Statement) -> bool:
+    """A ship may be "she" too, but its name takes "the"."""
+    is_personal = _attribute(statement) in (*canon_wording()["of_people"], *KIN)
+    has_pronoun = statement.quote.startswith(("He ", "She ", "His ", "Her "))
+    return (is_personal or has_pronoun) and not statement.entity.lower().startswith("the ")
 
 
 def _sentence(statement: Statement) -> str:
     if not statement.attribute:
         return statement.quote if statement.quote[-1] in '.!?"”' else f"{statement.quote}."
-    attribute, value = statement.attribute.lower().replace("_", " "), statement.value.rstrip(".")
+    attribute, value = _attribute(statement), statement.value.rstrip(".")
     forms = canon_wording()["sentences"]
     if form := next((each for each in forms if attribute in forms[each]), None):
         value = value if form == "{name} is {value}." else _TEMPLATE_WORDS.sub("", value)
     form = form or canon_wording()["other"]
     return _capitalize(fill(form, name=statement.entity, attribute=attribute, value=value))
+
+
+def _attribute(statement: Statement) -> str:
+    return statement.attribute.lower().replace("_", " ")
 
 
 def _capitalize(text: str) -> str:
