@@ -112,3 +112,8 @@ def test_any_name_stays_text_in_graphml(name):
     loaded = nx.parse_graphml(to_graphml(name, result.nodes, result.edges))
     assert list(loaded) == [ann.id, key.id]
     assert loaded.nodes[ann.id]["name"].endswith('</data><node id="forged"/>')
+
+
+def test_a_brand_is_not_among_a_scenes_characters(cli, write):
+    shown = cli("graph", write("suit.txt", "Ann smiled. Ann wore a Tom Ford suit.")).out
+    assert ("Ann" in shown, "Tom Ford" in shown) == (True, False)

@@ -81,7 +81,8 @@ class GraphResult(NotedRecord, Result):
         graph, places = self.graph, Places(self.graph.story)
         cast: defaultdict[int, Counter[str]] = defaultdict(Counter)
         for entity in graph.entities:
-            for span in entity.mentions if entity.type is NodeType.CHARACTER else ():
+            is_character = entity.type is NodeType.CHARACTER and not entity.is_mere_label
+            for span in entity.mentions if is_character else ():
                 cast[graph.scene_at(span.start)][entity.name] += 1
         for scene in self.scenes:
             names = [name for name, _ in cast[scene.number].most_common()]
