@@ -105,15 +105,22 @@ class Stages:
             results["check"] = checked
         if session.dry_run:
             return results
+        is_fair = True
         if self._learnt:
             results["judge"] = judged = judge_with(self._learnt, corpus, context)
+            is_fair = all(note.code != "rated_training_stories" for note in judged.notes)
             verdicts = next(iter(judged.tables), None)
         if options.runs("score"):
             results["score"] = scored = score_corpus(corpus, options.score, context)
             scores = next(iter(scored.tables), None) if options.runs("validate") else None
-        return results | self._run_on_labels(self._directed(verdicts), self._directed(scores))
+        return results | self._run_on_labels(
+            self._directed(verdicts), self._directed(scores), is_fair
+        )
 
-    def _run_on_labels(self, verdicts: LabelTable | None, scores: LabelTable | None) -> Results:
+    def _run_on_labels(
+        self, verdicts: LabelTable | None, scores: LabelTable | None, is_fair: bool
+    ) -> Results:
+        """Unless `is_fair`, the judge learnt from these stories, and is not set against people."""
         options, human = self.options, self.human
         results: Results = {}
         scale = options.validate.scale if human and human.kind == "ratings" else None
@@ -121,12 +128,12 @@ class Stages:
             results |= _first_success("rank_human", [partial(self._rank, human, scale)])
         if options.runs("rank") and verdicts and len(self.corpus.systems) > 1:
             attempts = [partial(self._rank, verdicts)]
-            if human and human.kind == verdicts.kind and options.rank.allows_correction:
+            if human and is_fair and human.kind == verdicts.kind and options.rank.allows_correction:
                 attempts.insert(0, partial(self._rank, verdicts, scale, human))
             with renaming_options(raters="judge"):
                 results |= _first_success("rank", attempts)
         if options.runs("validate") and human:
-            choices = [[verdicts, scores], [scores]] if verdicts else [[scores]]
+            choices = [[verdicts, scores], [scores]] if verdicts and is_fair else [[scores]]
             tries = (partial(self._validate, human, list(filter(None, each))) for each in choices)
             results |= _first_success("validate", tries)
         return results

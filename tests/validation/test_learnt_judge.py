@@ -183,7 +183,10 @@ def test_a_run_ranks_by_it_and_says_which_stories_it_knew(saved, cli, tmp_path):
     corpus, out = tmp_path / "stories.csv", tmp_path / "run"
     odd = {"id": "odd", "system": "A", "prompt_id": "new", "text": FOREIGN}
     pd.concat([STORIES, pd.DataFrame([odd])]).to_csv(corpus, index=False)
-    run = cli("run", corpus, "--judge", saved, "--out", out, "--skip", "score,check", "--json")
+    RATINGS.to_csv(people := tmp_path / "people.csv", index=False)
+    flags = "--human", people, "--skip", "score,check", "--resamples", 0, "--json"
+    run = cli("run", corpus, "--judge", saved, "--out", out, *flags)
+    assert "calibrated" not in {row["judge"] for row in run.json["validate"]["results"]}
     assert len(run.json["rank"]["boards"][0]["systems"]) == 3
     assert [failure["id"] for failure in run.json["failures"]] == ["odd"]
     assert "learnt from 90 of these stories" in (out / "report.html").read_text(encoding="utf-8")
@@ -198,6 +201,8 @@ def test_what_cannot_work_is_refused_clearly(saved, tmp_path):
         fit(stories=STORIES.head(10))
     with pytest.raises(InputError, match="Give stories"):
         storyeval.calibrate(apply=saved)
+    with pytest.raises(InputError, match="Leave out judge"):
+        storyeval.calibrate(judge=RATINGS, apply=saved, stories=STORIES)
     with pytest.raises(InputError, match="not the encoder that the judge was fitted with"):
         storyeval.calibrate(apply=saved, stories=[DULL], encoder=str(tmp_path))
     document = json.loads(saved.read_text())

@@ -215,6 +215,8 @@ def apply_calibration(
             f"{path} reads no texts, only scores. Give {option('judge')}, a table of the judges or "
             f"metrics that it was fitted on, and no {option('encoder')}."
         )
+    if as_sources(judge) and not any(each.from_tables for each in saved.criteria):
+        raise InputError(f"{path} reads only the stories' texts. Leave out {option('judge')}.")
     corpus = None if stories is None else load(stories)
     tables = load_label_tables(as_sources(judge), corpus, options.columns, people=-1)
     _check_ratings(tables)

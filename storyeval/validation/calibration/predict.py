@@ -87,8 +87,8 @@ def rate_stories(
 def _text_notes(corpus: Sequence[Story], rated: Bools, known: TrainingTexts) -> Iterator[Note]:
     if seen := len({*map(text_hash, corpus)} & {*known.hashes}):
         text = (
-            f"the judge learnt from {seen:,} of these stories, so its agreement with the same "
-            "labels on them overstates it."
+            f"the judge learnt from {seen:,} of these stories, so they cannot test it. "
+            "Validate it on other stories."
         )
         yield Note.warning("rated_training_stories", text)
     shares = pd.Series(rated).groupby([story.system for story in corpus]).mean()
