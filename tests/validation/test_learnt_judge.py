@@ -151,6 +151,8 @@ def test_stories_of_another_kind_get_a_reason_and_no_score(saved):
     assert long.endswith("40 to 40 words")
     assert empty == "the story is empty"
     assert not storyeval.calibrate(apply=saved, stories=[FOREIGN]).ratings
+    mostly_long = [DULL, *(story_text(n, 5) * 3 for n in range(5))]
+    assert not storyeval.calibrate(apply=saved, stories=mostly_long).ratings
 
 
 def test_a_system_whose_stories_share_a_foreign_habit_is_refused_whole(saved):

@@ -203,7 +203,7 @@ def _summary(
     rivals = "".join(f"; {name} alone, {show(figures)}" for name, figures in baselines.items())
     summary = f"Out of fold, the predictor reaches {figure} of {show(own)}{over}{rivals}."
     if new_system:
-        summary += f" That is for new prompts; for a new system too, it is {show(new_system)}."
+        summary += f" For a system that it never saw, the figure is {show(new_system)}."
     if method == "kendall" and any(value(each) > value(own) for each in baselines.values()):
         summary += (
             " So combining shows no gain. Cross-validation can cause the gap: its folds separate "

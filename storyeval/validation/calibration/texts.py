@@ -2,7 +2,7 @@
 
 import base64
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
@@ -29,6 +29,8 @@ _POSITION = "the texts"
 _MIN_TEXTS = 20
 _LENGTH_SLACK = 1.5
 """A story may be this many times shorter than the shortest, or longer than the longest."""
+_MIN_SHARE_IN_RANGE = 0.2
+"""Of a system's stories. Fewer are no fair sample of it, and often too few to check its style."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,13 +112,17 @@ def read_alike(
         if isinstance(each, Reading):
             by_system[story.system][story] = each.vector
     region = known.region
-    for own in by_system.values():
+    sizes = Counter(story.system for story in stories if not story.unreadable)
+    for system, own in by_system.items():
         vectors = np.array(list(own.values()))
         if vectors.shape[1] != len(region.centre):
             raise InputError(f"{known.encoder} gives other vectors than the judge was fitted on.")
         for story in compress(own, region.distance(vectors) > region.limit):
             outcomes[story] = _unlike(story, "it lies far from them in style or subject")
-        if region.is_shifted(vectors, _prompts(own)):
+        if len(own) < _MIN_SHARE_IN_RANGE * sizes[system]:
+            why = "nearly all of its system's stories are of another length"
+            outcomes.update({story: _unlike(story, why) for story in own})
+        elif region.is_shifted(vectors, _prompts(own)):
             why = "its system's stories share a style or subject that they lack"
             outcomes.update({story: _unlike(story, why) for story in own})
     return [outcomes[story] for story in stories]
