@@ -56,8 +56,12 @@ def first_free(
     places = (
         named.with_name(f"{prefix}{stem}.partial{n if n > 1 else ''}{suffix}") for n in count(1)
     )
-    log.warning(f"{out} keeps its earlier run, since this one is less complete.")
-    return next(filter(is_free, places))
+    place = next(filter(is_free, places))
+    log.warning(
+        f"{out} keeps its earlier run, since this one is unfinished. This one is in {place}. "
+        f"Repeat the command to try what is missing, or move {place.name} into place to accept it."
+    )
+    return place
 
 
 def destination(
