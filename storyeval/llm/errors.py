@@ -28,7 +28,8 @@ _MODERATED = re.compile(r"moderat|content[_ ](?:filter|policy|management)|flagge
 _TOO_LARGE = re.compile(r"too large|at most|less than|maximum|exceed", re.IGNORECASE)
 _SCHEMA = re.compile(r"response_format|schema|grammar|guided|structured output", re.IGNORECASE)
 _RETRY_DELAY = re.compile(r"retryDelay\W+(\d+(?:\.\d+)?)s")
-_OUTAGE_STATUSES = (429, 502, 503, 504, 529)
+_BUSY_STATUSES = (429, 503, 529)
+_GATEWAY_STATUSES = (502, 504)
 _TRANSIENT_STATUSES = (200, 408, 409, 425, 429)
 
 
@@ -88,6 +89,8 @@ class RetryableError(Exception):
     """The pause that the server asked for."""
     is_outage: bool = False
     """The server is busy or out of reach, so the fault cannot lie with this request."""
+    is_busy: bool = False
+    """The server says so itself, as it does at a rate limit or while it loads a model."""
     adapted: bool = False
     """A parameter was changed to suit the server, so there is nothing to wait for."""
     may_be_billed: bool = False
@@ -192,8 +195,12 @@ class ApiError:
         return is_retryable and not self.is_too_long and not self._matches(_MODERATED)
 
     @property
+    def is_busy(self) -> bool:
+        return self.status in _BUSY_STATUSES
+
+    @property
     def is_outage(self) -> bool:
-        return self.status in _OUTAGE_STATUSES
+        return self.is_busy or self.status in _GATEWAY_STATUSES
 
     def failure(self, context_advice: str) -> CallFailed:
         if self.is_too_long:

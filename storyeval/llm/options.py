@@ -8,6 +8,7 @@ from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any, Literal, TypedDict
 
 from storyeval.core import InputError, option
+from storyeval.llm.providers import PROVIDERS
 from storyeval.llm.spec import ModelSpec
 from storyeval.llm.usage import Price
 
@@ -90,6 +91,22 @@ def with_options(spec: ModelSpec, options: CallOptions) -> ModelSpec:
             f"as in {option('price', (2, 8))}."
         )
     return spec
+
+
+def check_key_address(specs: Iterable[ModelSpec], options: CallOptions) -> None:
+    """A hosted model's own key may go to `base_url` only if that cannot be meant for another."""
+    sent = [spec for spec in specs if spec.provider in PROVIDERS and not spec.base_url]
+    if (
+        not options.get("base_url")
+        or len({(spec.provider, spec.key_variable) for spec in sent}) < 2
+    ):
+        return
+    for spec in sent:
+        if spec.key_variable and PROVIDERS[spec.provider].is_hosted:
+            raise InputError(
+                f"{option('base_url')} applies to several models, and would get {spec.full_name}'s "
+                f"key, {spec.key_variable}. Set base_url in the file of each model that needs it."
+            )
 
 
 def unused_prices(specs: Iterable[ModelSpec], options: CallOptions) -> list[str]:

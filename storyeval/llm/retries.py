@@ -5,7 +5,9 @@ import math
 import random
 import threading
 import time
+from contextlib import suppress
 
+from storyeval.core import counted
 from storyeval.llm.budget import Budget
 from storyeval.llm.errors import (
     BilledFailure,
@@ -14,7 +16,7 @@ from storyeval.llm.errors import (
     RetryableError,
     Stopped,
 )
-from storyeval.llm.messages import Backend, Reply, Request
+from storyeval.llm.messages import Backend, Reply, Request, as_messages
 from storyeval.llm.spec import ModelSpec
 from storyeval.llm.usage import Usage
 
@@ -29,6 +31,8 @@ MAX_PAUSE_SECONDS = 120.0
 _MAX_BACKOFF_FACTOR = 32
 _MAX_CONSECUTIVE_FAILURES = 8
 _SECONDS_BETWEEN_NOTICES = 5
+_SECONDS_TO_FIRST_CONTACT = 15
+_TRIVIAL_PROMPT, _TRIVIAL_TOKENS = "Say OK.", 16
 _ESTIMATE_MARGIN = 1.25
 
 
@@ -68,7 +72,7 @@ class RetryingCaller:
         # Without this, a thousand calls to a server that is down would each wait out its retries.
         if self._consecutive_failures >= _MAX_CONSECUTIVE_FAILURES:
             raise CallFailed(f"not sent, since the server keeps failing ({self._last_error})")
-        failures: list[float] = []
+        start, failures = time.monotonic(), list[float]()
         while True:
             try:
                 return self._attempt(request)
@@ -77,10 +81,16 @@ class RetryingCaller:
                     continue
                 failures.append(time.monotonic())
                 patience = self._patience(error, failures[0])
-                if len(failures) >= MAX_ATTEMPTS and patience <= 0:
+                if len(failures) == MAX_ATTEMPTS - 1 and patience > 0 and not error.is_outage:
+                    self._ask_trivially(request)
+                # A server that has answered nothing, and does not say it is busy, is set up wrong.
+                patience *= self._is_answering or error.is_busy
+                is_unreached = isinstance(error, NeverReachedError)
+                is_late = is_unreached and failures[-1] - start > _SECONDS_TO_FIRST_CONTACT
+                if is_late or (len(failures) >= MAX_ATTEMPTS and patience <= 0):
                     self._last_error = str(error)
-                    self._consecutive_failures += 1
-                    raise CallFailed(f"{error} (tried {len(failures)} times)") from None
+                    self._consecutive_failures += _MAX_CONSECUTIVE_FAILURES if is_unreached else 1
+                    raise CallFailed(f"{error} (tried {counted(len(failures), 'time')})") from None
                 self._pause(error, len(failures), patience)
 
     def _patience(self, error: RetryableError, first_failure: float) -> float:
@@ -88,9 +98,15 @@ class RetryingCaller:
         since = self._failing_since = self._failing_since or time.monotonic()
         # If later calls are being answered, the fault lies with this request.
         is_own_fault = not error.is_outage and self._last_good_start > first_failure
-        if is_own_fault or error.may_be_billed or isinstance(error, NeverReachedError):
-            return 0
-        return since + OUTAGE_SECONDS - time.monotonic()
+        return (
+            0 if is_own_fault or error.may_be_billed else since + OUTAGE_SECONDS - time.monotonic()
+        )
+
+    def _ask_trivially(self, like: Request) -> None:
+        """With no other call under way, only this can tell one bad request from a bad server."""
+        messages = as_messages(_TRIVIAL_PROMPT)
+        with suppress(RetryableError, CallFailed):
+            self._attempt(Request(like.model, messages, _TRIVIAL_TOKENS, like.temperature))
 
     def _attempt(self, request: Request) -> Reply:
         most = worst_case(self._spec, request)

@@ -23,6 +23,7 @@ from storyeval.llm.options import (
     DEFAULT_CONCURRENCY,
     DEFAULT_TIMEOUT,
     CallOptions,
+    check_key_address,
     check_options,
     unused_prices,
     with_options,
@@ -68,14 +69,18 @@ class Session:
         )
         self._scheduler = Scheduler(concurrency)
         self._endpoints: list[Endpoint] = []
+        self._given: list[ModelSpec] = []
         self._lock = threading.Lock()
         self._before = Usage(), 0
         self._is_stage = False
 
     def model(self, model: ModelLike) -> Model:
         """Needs no key, network or weights until a call is really made."""
-        spec = with_options(as_spec(model), self._options)
+        given = as_spec(model)
+        spec = with_options(given, self._options)
         with self._lock:
+            self._given += [] if given in self._given else [given]
+            check_key_address(self._given, self._options)
             endpoint = next((each for each in self._endpoints if each.spec == spec), None)
             if endpoint is None:
                 endpoint = self._connect(spec, is_named=isinstance(model, ModelSpec))

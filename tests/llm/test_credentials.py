@@ -64,6 +64,20 @@ def test_a_key_named_with_its_address_is_sent_and_no_file_holds_it(provider, mon
     assert not any(KEY.encode() in file.read_bytes() for file in tmp_path.iterdir())
 
 
+def test_a_base_url_that_may_be_another_models_gets_no_named_key(monkeypatch):
+    monkeypatch.setenv("WORK_KEY", KEY)
+    hosted = ModelSpec("openai:m", key_variable="WORK_KEY")
+    with Loopback(str.upper) as server:
+        for panel in ([hosted, "vllm:mine"], ["vllm:mine", hosted]):
+            with (
+                pytest.raises(InputError, match="WORK_KEY"),
+                open_session(base_url=server.url) as run,
+            ):
+                list(map(run.model, panel))
+        ask(server, hosted)
+    assert [KEY in str(headers) for headers in server.headers] == [True]
+
+
 def test_a_rejected_key_is_bad_input_and_is_not_echoed(monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", KEY)
     with Loopback(lambda prompt: error(401, f"Incorrect key {KEY}")) as server:

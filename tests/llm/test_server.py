@@ -367,16 +367,31 @@ def test_an_outage_that_outlasts_the_wait_ends_the_run(monkeypatch):
     assert sum("not sent" in each.reason for each in outcomes) == 22
 
 
-def test_neither_one_bad_request_nor_a_wrong_address_is_taken_for_an_outage(monkeypatch):
+@pytest.mark.parametrize("prompts", ["!", "a!", "!a", [*(f"!{n}" for n in range(12)), "a"]])
+def test_bad_requests_are_not_taken_for_an_outage(prompts, monkeypatch):
     monkeypatch.setattr(retries, "OUTAGE_SECONDS", 60)
-    start = time.monotonic()
-    with Loopback(lambda prompt: error(500, "Odd") if prompt == "0" else "Fine") as server:
-        with open_session(base_url=server.url, concurrency=2) as session:
-            failure, *_ = session.map(session.model("vllm:m").ask, map(str, range(20)))
-        server.script = lambda prompt: FAULTS["dropped"]
-        (unreached,), _ = ask(server)
-    assert (failure.kind, unreached.kind) == ("server", "server")
-    assert time.monotonic() - start < 30
+    with Loopback(lambda prompt: error(500, "Odd") if "!" in prompt else "Fine") as server:
+        outcomes, _ = ask(server, prompts)
+    for prompt, outcome in zip(prompts, outcomes, strict=True):
+        assert "tried 5 times" in outcome.reason if "!" in prompt else outcome.text == "Fine"
+
+
+@pytest.mark.parametrize(
+    ("fault", "tried"), [(FAULTS["dropped"], 1), (FAULTS["gateway page"], 8), (error(500, "?"), 8)]
+)
+def test_a_server_that_never_answered_is_not_waited_for(fault, tried, monkeypatch):
+    monkeypatch.setattr(retries, "OUTAGE_SECONDS", 60)
+    with Loopback(lambda prompt: fault) as server:
+        outcomes, _ = ask(server, map(str, range(20)))
+    assert sum("tried 5 times" in each.reason for each in outcomes) == tried
+    assert sum("not sent" in each.reason for each in outcomes) == 20 - tried
+
+
+def test_a_server_that_is_still_loading_is_waited_for(monkeypatch):
+    monkeypatch.setattr(retries, "OUTAGE_SECONDS", 60)
+    with Loopback(in_turn(*[error(503, "Loading model")] * 8, "Ready")) as server:
+        (reply,), _ = ask(server)
+    assert reply.text == "Ready"
 
 
 def test_the_timeout_is_a_deadline_that_a_trickle_does_not_extend():

@@ -168,7 +168,7 @@ class Server:
         # llama.cpp answers a schema that it cannot compile with a 500.
         if error.is_transient and not ("response_format" in body and error.is_about_schema):
             wait = retry_after(headers) if error.wait is None else error.wait
-            raise RetryableError(str(error), wait, is_outage=error.is_outage)
+            raise RetryableError(str(error), wait, is_outage=error.is_outage, is_busy=error.is_busy)
         is_missing = error.status == 404 and not error.is_unroutable
         if (error.is_about_key or is_missing) and not self._has_answered:
             credentials = self._credentials
