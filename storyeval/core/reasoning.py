@@ -10,6 +10,8 @@ _TOKENS = (
     # DeepSeek, Qwen, GLM and most others; Seed and LongCat add a prefix.
     (r"<(?:\w{1,10}[:_])?think(?:ing)?>", r"</(?:\w{1,10}[:_])?think(?:ing)?>"),
     (r"\[THINK\]", r"\[/THINK\]"),  # Mistral
+    (r"<\|think(?:ing)?\|>", r"<\|/think(?:ing)?\|>|<\|content\|>"),  # Solar
+    (r"<\|im_start\|>think", r"<\|im_start\|>answer:?"),  # s1
     (r"◁think▷", r"◁/think▷"),  # Kimi
     (r"<\|begin_of_thought\|>", r"<\|end_of_thought\|>"),  # OpenThinker
     (r"<\|START_THINKING\|>", r"<\|END_THINKING\|>"),  # Command
@@ -28,9 +30,10 @@ _TOKENS = (
 )
 """Marks that no prose holds. The opening one may be missing, since a chat template can write it."""
 
+_PLAIN_TAGS = ("thought", "thoughts", "reasoning", "reflection", "scratchpad", "analysis")
 _PHRASES = (
-    *((f"<{tag}>", f"</{tag}>") for tag in ("thought", "thoughts", "reasoning", "scratchpad")),
-    (r"<analysis>", r"</analysis>"),
+    *((f"<{tag}>", f"</{tag}>") for tag in _PLAIN_TAGS),
+    (r"```thinking\n", r"```(?!thinking)"),
     (r'<details type="reasoning"', r"</details>"),  # Open WebUI
     (r"Here(?: is|'s) my thought process:", r"Here(?: is|'s) my response:"),  # Granite
     (r"Thinking\.\.\.\n(?=(?s:.*)\.\.\.done thinking\.)", r"\.\.\.done thinking\."),  # Ollama
@@ -42,8 +45,8 @@ _OPENS = re.compile(rf"^[^\S\n]*+(?:{'|'.join(start for start, _ in _TOKENS)})",
 _CLOSES = re.compile("|".join(end for _, end in _TOKENS), re.I)
 _LEADING = [(re.compile(rf"\s*+{start}", re.I), re.compile(end, re.I)) for start, end in _PHRASES]
 _AROUND_ANSWER = re.compile(
-    r"\A(?:<(?:answer|response)>|<\|(?:begin_of_solution|START_RESPONSE|START_TEXT)\|>)"
-    r"|(?:</(?:answer|response)>|\[END FINAL RESPONSE\]|<\|(?:end\w*|return)\|>)"
+    r"\A(?:<(?:answer|response|output)>|<\|(?:begin_of_(?:solution|box)|START_RESPONSE|START_TEXT)\|>)"
+    r"|(?:</(?:answer|response|output)>|\[END FINAL RESPONSE\]|<\|(?:end\w*|return)\|>)"
     r"(?:\s*<\|end\w*\|>)?\Z",
     re.I,
 )

@@ -19,24 +19,31 @@ _NAMED |= {"eight": 8, "nine": 9, "ten": 10, "fifteen": 15, "twenty": 20, "fifty
 _UNITS = {"hundred": 100, "thousand": 1000, "k": 1000, "": 1}
 
 _NUMBER = (
-    r"(?:\d{1,3}(?:[, ]\d{3})|\d{1,3}(?:\.\d)?k|\d{1,6}"
+    r"(?:\d{1,3}(?:[,. ]\d{3})|\d{1,3}(?:\.\d)?k|\d{1,6}"
     rf"|(?:{'|'.join(_NAMED)})[- ](?:hundred|thousand))"
 )
-_LENGTH = rf"(?<![\w,.])({_NUMBER})(?: ?(?:-|–|to|and) ?({_NUMBER}))?\+?[- ]?words?\b"
-_WORK = r"(?:story|stories|tale|novella|novelette|novel|chapter|narrative|fiction|fable|piece)"
+_RANGE = rf"(?<![\w,.])({_NUMBER})(?: ?(?:-|–|to|and) ?({_NUMBER}))?"
+_LENGTH = rf"{_RANGE}\+?[- ]?words?\b"
+_WORK = (
+    r"(?:story|stories|tale|novella|novelette|novel|chapter|narrative|fiction|fable|piece|scene"
+    r"|screenplay|script|monologue)"
+)
 # Premises speak of words too, as in "everyone may say 100 words a day", so a request needs a cue.
 _ABOUT = r"(?:about|around|approximately|roughly|exactly|at least|at most|up to|under|between|in)"
 _REQUESTS = [
     re.compile(pattern, re.IGNORECASE)
     for pattern in (
         rf"{_LENGTH}(?<!s),?(?: [\w-]+,?){{0,4}} {_WORK}\b",
+        rf"(?:\A|[.!?\n]|please) *+(?:write|compose)(?: me)? {_LENGTH}",
+        rf"\b(?:word (?:count|limit)|length in words)(?::| of| is) *~?{_RANGE}\b",
         rf"{_LENGTH} (?:or (?:less|fewer|more)|long|in length|min|minimum|max|maximum)\b",
         rf"\b(?:{_WORK}|write|compose|response)\b[^.!?\n]{{0,300}}?"
-        rf"(?:\b(?:{_ABOUT}|of|be|run|than|within) |[(~]|, )"
-        rf"{_LENGTH}(?! (?:an?|per|each|left|to)\b)",
+        rf"(?:\b(?:{_ABOUT}|(?<!a limit )of|be|run|than|within|{_WORK} with) |[(~]|, )"
+        rf"{_LENGTH}(?! (?:an?|per|each|left|remain|to)\b)",
         rf"\b(?:length|word count|word limit|aim for|keep it|make it|it (?:should|must))\b"
         rf"[^.!?\n]{{0,40}}?{_LENGTH}",
-        rf"(?:\A|[.!?\n(\[]) *+(?:{_ABOUT} |use )*~?{_LENGTH}(?:[.,)\]\n]|\Z)",
+        rf"(?:\A|[.!?\n(\[]) *+(?:(?:{_ABOUT}|use|target|minimum|maximum):? )*"
+        rf"~?{_LENGTH}(?:[.,)\]\n]|\Z)",
     )
 ]
 
@@ -63,16 +70,16 @@ def target_lengths(
 
 def length_in(prompt: str) -> int | None:
     """The length that a prompt's text asks for; of a range, the middle."""
-    match = next(filter(None, (pattern.search(prompt) for pattern in _REQUESTS)), None)
-    if match is None:
-        return None
-    low, high = _number(match[1]), _number(match[2] or match[1])
-    # As in "2-3k words".
-    return (low * (1000 if low * 1000 <= high else 1) + high) // 2
+    for match in (match for pattern in _REQUESTS for match in pattern.finditer(prompt)):
+        low, high = _number(match[1]), _number(match[2] or match[1])
+        if high >= _MIN_WORDS or match[0].casefold().endswith("word story"):
+            # As in "2-3k words".
+            return (low * (1000 if low * 1000 <= high else 1) + high) // 2
+    return None
 
 
 def _number(text: str) -> int:
-    text = re.sub(r"[, -]", "", text.lower())
+    text = re.sub(r"[, -]|\.(?=\d{3})", "", text.lower())
     unit = next(each for each in _UNITS if text.endswith(each))
     count = text.removesuffix(unit)
     return round((_NAMED.get(count) or float(count)) * _UNITS[unit])
