@@ -79,6 +79,12 @@ def voted(rng, meetings, gap=0.0):
     return pd.DataFrame(rows, columns=["left", "right", "prompt_id", "rater", "winner"])
 
 
+def one_sided_votes(rng, share):
+    """A is shown first in this share of the votes, and the judge favours the first story."""
+    table = voted(rng, [(*("AB" if rng.random() < share else "BA"), p, 1) for p in range(200)])
+    return table.assign(winner=table["winner"].mask(rng.random(len(table)) < 0.5, "left"))
+
+
 def ranked(rng, meetings, gap=0.0):
     votes = voted(rng, meetings, gap).reset_index(names="group")
     rows = votes.melt(["group", "prompt_id", "winner"], ["left", "right"], value_name="system")
@@ -135,6 +141,7 @@ IDENTICAL = {
         )
     },
     "votes, 30% of losses fail": failed_votes,
+    **{f"votes, A first in {n:.0%}": partial(one_sided_votes, share=n) for n in (0.6, 0.7, 0.9)},
 }
 DIFFERENT = {
     "ratings, gap 0.4": partial(balanced, gap=0.4),

@@ -56,13 +56,14 @@ def build_board(
     *,
     unseen: Unseen | None,
     control: str | None = None,
+    p_floor: Floats | None = None,
     win_probability: Floats | None = None,
     notes: Sequence[Note] = (),
     **settings: object,
 ) -> Board:
     """The board of a fit to `rows`. `settings` go into the signature.
 
-    Win probabilities default to Bradley-Terry's.
+    Win probabilities default to Bradley-Terry's. `p_floor` is from `position.p_floor`.
     """
     merit = fit
     if spec.better == "lower" and method == "adjusted-mean":
@@ -70,6 +71,10 @@ def build_board(
         unseen = unseen and Unseen(unseen.shift.T, unseen.units)
         win_probability = None if win_probability is None else win_probability.T
     tests = paired_tests(merit, unseen)
+    # What would be distinct but for each obstacle. The last that applies is named.
+    without: dict[Obstacle, PairedTests] = {"failures": paired_tests(merit)} if unseen else {}
+    if p_floor is not None:
+        without["position"], tests = tests, tests.no_surer_than(p_floor)
     rank = 1 + (tests.difference < 0).sum(axis=1)
     order = np.argsort(rank, kind="stable")
     if win_probability is None:
@@ -92,7 +97,7 @@ def build_board(
     # A corrected board counts people's labels, and its failures are the judge's.
     failures = {} if control == "human" else spec.failed["system"].value_counts().to_dict()
     standings = _standings(spec, fit, tests, rank, stats, failures)
-    pairs = _pairs(merit, tests, order, unseen)
+    pairs = _pairs(merit, tests, order, unseen, without)
     place = {fit.systems[index]: number for number, index in enumerate(order)}
     board = Board(
         criterion=spec.criterion,
@@ -162,10 +167,17 @@ def _standings(
 
 
 def _pairs(
-    fit: Estimate, tests: PairedTests, order: Ints, unseen: Unseen | None
+    fit: Estimate,
+    tests: PairedTests,
+    order: Ints,
+    unseen: Unseen | None,
+    without: dict[Obstacle, PairedTests],
 ) -> tuple[Pair, ...]:
     shift = unseen.shift if unseen else np.zeros_like(tests.p)
-    is_distinct_as_seen = (paired_tests(fit) if unseen else tests).adjusted < ALPHA
+    obstacles = np.full(tests.p.shape, None)
+    for name, unhindered in without.items():
+        obstacles[unhindered.adjusted < ALPHA] = name
+    obstacles[tests.thin] = "thin_overlap"
     upper, lower = np.triu_indices(len(order), 1)
     rows, columns = order[upper], order[lower]
     matrices = (
@@ -181,11 +193,7 @@ def _pairs(
         rows.tolist(), columns.tolist(), (lower - upper == 1).tolist(), *cells, strict=True
     ):
         distinct = None if finite(p) is None else adjusted < ALPHA
-        obstacle: Obstacle = None
-        if distinct is False and tests.thin[row, column]:
-            obstacle = "thin_overlap"
-        elif distinct is False and is_distinct_as_seen[row, column]:
-            obstacle = "failures"
+        obstacle = obstacles[row, column] if distinct is False else None
         needs_more = adjacent and distinct is False and not obstacle
         more = tests.more_units(row, column, shift[row, column]) if needs_more else np.nan
         pairs.append(

@@ -32,8 +32,11 @@ def board_summary(board: Board) -> str:
     if not close:
         rivals = own[0].worse if len(own) == 1 else "every other system"
         return f"{top} {leads}, and is clearly {'ahead of' if board.better else 'above'} {rivals}."
-    if all(pair.obstacle == "failures" for pair in own if not pair.distinct):
+    obstacles = {pair.obstacle for pair in own if not pair.distinct}
+    if obstacles == {"failures"}:
         return f"{top} {leads}, but failed labels could undo its lead over {listed(close, 3)}."
+    if obstacles == {"position"}:
+        return f"{top} {leads}, but position could explain its lead over {listed(close, 3)}."
     # Rank ranges are uncorrected, and would otherwise seem to contradict this.
     by_correction = any(not pair.distinct and (pair.p or 1) < ALPHA for pair in own)
     tests = f", allowing for {len(board.pairs):,} tests" if by_correction else ""
@@ -93,7 +96,7 @@ def _interval_notes(board: Board, fit: Estimate) -> Iterator[Note]:
         text = f"Too few {board.resampled} for an interval (under {MIN_UNITS}): {listed(names)}."
         yield Note.info("few_prompts", text)
     if names := _flagged(board, "thin_overlap"):
-        text = f"No interval for {listed(names)}: the strength rests on a few labels or raters."
+        text = f"No interval for {listed(names)}: a few prompts or raters decide the strength."
         yield Note.info("thin_overlap", text)
     absent = [f"{s.system} ({s.missing_resamples:,})" for s in board.systems if s.missing_resamples]
     if absent:
@@ -124,6 +127,8 @@ def _data_needed(pair: Pair, board: Board) -> str:
         return "a few labels decide their gap, so have both labelled alike on more prompts"
     if pair.obstacle == "failures":
         return "the labels that failed could undo the gap, so get those labels"
+    if pair.obstacle == "position":
+        return "the order of showing could explain the gap, so show each first equally often"
     if pair.more_prompts is None:
         return f"nothing suggests that more {board.resampled} would separate them"
     more = counted(pair.more_prompts, f"more {board.resampled[:-1]}")

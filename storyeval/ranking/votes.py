@@ -11,6 +11,7 @@ from storyeval.core import Note, counted
 from storyeval.ranking import controls
 from storyeval.ranking.board import BoardSpec, build_board, split_groups
 from storyeval.ranking.failed import unseen_votes
+from storyeval.ranking.position import leanings, p_floor, qualified
 from storyeval.ranking.raw_stats import StatsBySystem, vote_stats
 from storyeval.ranking.result import Board, Control
 from storyeval.stats import luce
@@ -29,11 +30,18 @@ def vote_boards(shown: pd.DataFrame, spec: BoardSpec) -> Iterator[Board | Contro
         votes = merge_orders(rows)
         stats, data = vote_stats(votes), pairwise_counts(votes, len(weights))
         fit = replace(luce.estimate(data, weights), head_to_head=data.head_to_head)
-        yield strengths_board(part, fit, data, votes, stats, notes=list(_order_notes(votes)))
+        # Merging hides which side came first, so these read the votes as they were cast.
+        lean, by_position = leanings(rows)[list(fit.systems)], []
+        if part.controlled or lean.any():
+            by_position = [
+                *_fit_control(rows, part, weights, stats, "position", np.ones(len(rows)))
+            ]
+        notes, floor = list(_order_notes(votes)), p_floor(rows, lean, by_position)
+        board = strengths_board(part, fit, data, votes, stats, notes=notes, p_floor=floor)
+        yield qualified(board, lean, by_position)
         if part.controlled:
             yield from _length_control(votes, part, weights, stats)
-            # Merging hides which side came first, so this fit reads the votes as they were cast.
-            yield from _fit_control(rows, part, weights, stats, "position", np.ones(len(rows)))
+            yield from by_position
 
 
 def strengths_board(

@@ -1,6 +1,6 @@
 """Which systems can be told apart: paired tests over prompts, corrected for their number."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import special
@@ -65,6 +65,13 @@ class PairedTests:
         matrix = np.full_like(self.p, np.nan)
         matrix[upper] = matrix.T[upper] = holm(self.p[upper])
         return matrix
+
+    def no_surer_than(self, floor: Floats) -> "PairedTests":
+        """With the p of each lead, the row's over the column's, raised to `floor`."""
+        p = np.maximum(self.p, np.where(self.difference > 0, floor, floor.T))
+        # An interval that leaves out zero would contradict the test.
+        error = np.where((self.p < ALPHA) & (p >= ALPHA), np.nan, self.error)
+        return replace(self, p=p, error=error)
 
     def rank_ranges(self) -> tuple[Ints, Ints]:
         """Each system's best and worst rank, from its uncorrected tests at 5%.

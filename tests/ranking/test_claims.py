@@ -205,3 +205,30 @@ def test_a_report_leads_with_the_corrected_board_as_the_terminal_does(tmp_path):
     assert headline.endswith(f"corrected by people's labels: {result.main_boards[0].summary}")
     assert result.main_boards[0].systems[0].system == "B"
     assert not [sentence for sentence in rest if "Judged by" in sentence]
+
+
+@pytest.mark.parametrize("controls", [True, False])
+def test_a_lead_that_comes_from_being_shown_first_is_not_clear(controls):
+    board = first(draw("votes, A first in 90%"), controls=controls)
+    assert board.summary == "A ranks first, but position could explain its lead over B."
+    assert (board.pairs[0].distinct, board.pairs[0].obstacle) == (False, "position")
+
+
+@pytest.mark.parametrize("leader", "AB")
+def test_a_lead_that_outlasts_position_is_clear(leader):
+    rng = np.random.default_rng(0)
+    table = designs.one_sided_votes(rng, 0.8)
+    wins = np.where(table["left"] == leader, "left", "right")
+    board = first(table.assign(winner=table["winner"].mask(rng.random(len(table)) < 0.6, wins)))
+    assert board.summary == f"{leader} ranks first, and is clearly ahead of {'AB'.strip(leader)}."
+
+
+def test_a_lead_from_a_fixed_side_is_stated_with_its_condition():
+    board = first(designs.one_sided_votes(np.random.default_rng(0), 1))
+    assert board.summary.startswith("A ranks first, and is clearly ahead of B if the stories were")
+
+
+def test_a_table_that_lists_winners_first_keeps_its_tests():
+    rows = [("A", "B", "left")] * 60 + [("B", "A", "left")] * 15 + [("A", "B", "tie")] * 9
+    table = pd.DataFrame(rows, columns=["left", "right", "winner"]).reset_index(names="prompt_id")
+    assert first(table).pairs[0].distinct

@@ -164,7 +164,7 @@ def test_length_and_position_controls_undo_an_unearned_lead():
     assert result.controls[0].low < 1 < result.controls[0].high
 
     result = rank(table.assign(winner=simulated.winners(rng, np.ones(len(table)))))
-    assert result.boards[0].pairs[1].distinct
+    assert result.boards[0].pairs[1].obstacle == "position"
     assert not any(pair.distinct for pair in result.boards[2].pairs)
     assert result.controls[1].low < 1 < result.controls[1].high
 
