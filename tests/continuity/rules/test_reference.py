@@ -8,5 +8,5 @@ ROW = re.compile(r"^\| `(\w+)` \| (\w+)[^|]* \| (.+) \|$", re.MULTILINE)
 
 
 def test_the_manual_lists_each_rule_as_it_is_declared():
-    listed = {(name, kind) for name, kind, _ in ROW.findall(PAGE.read_text(encoding="utf-8"))}
-    assert listed == {(rule.name, rule.kind) for rule in RULES}
+    listed = set(ROW.findall(PAGE.read_text(encoding="utf-8")))
+    assert listed == {(rule.name, rule.kind, rule.example) for rule in RULES}
