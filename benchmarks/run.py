@@ -12,6 +12,7 @@ ACCURACY = [
     *("metric_agreement", "bertscore_verbatim", "continuity", "continuity_far", "litbank"),
     *("ttcw_agreement", "authorship", "interval_coverage", "false_distinct"),
     *("prediction_powered", "adaptive_pairing", "calibrate_hanna", "diff_alarms"),
+    *("learnt_judge", "tuned_judge"),
 ]
 
 

@@ -89,6 +89,9 @@ class Stages:
         log.info(self._forecast(replays=replays))
         if not (session.dry_run or context.scheduler):
             load_models(self._metrics)
+        if options.runs("check") and options.check.model:
+            # So that a key which must not go to a shared address is refused before any call.
+            session.model(options.check.model)
         results: Results = {}
         verdicts = scores = None
         if options.panel and options.runs("judge") and not self._learnt:

@@ -98,6 +98,9 @@ def _judging(judge: JudgeResult) -> str:
     if rubric.scale:
         act += " from {} to {}".format(*rubric.scale)
     criteria = counted(len(rubric.criteria), "criterion", "criteria")
+    if rubric.name == "learnt":
+        how = f"a ridge regression fitted to people's labels{_aside(parts, ['rubric', 'model'])}"
+        return f"Stories were rated on {criteria} by {listed(judge.judges, 10)}, {how}."
     unused = ["temperature"] if parts.get("changes") == "no temperature" else []
     return (
         f"Stories were {act} by {listed(judge.judges, 10)} on {criteria} of the "

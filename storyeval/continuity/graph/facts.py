@@ -80,8 +80,6 @@ class Fact:
     """How likely it is that the extractor tied the statement to the right entity."""
     is_change: bool = False
     """The story tells that the attribute changes here; `value` is the new one, or empty."""
-    time: str = ""
-    """The occasion for which it is said to hold, where the story names one."""
 
     @property
     def node(self) -> str:

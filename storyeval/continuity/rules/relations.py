@@ -1,4 +1,4 @@
-"""Conflicts between relations: kinship, who holds what, where someone is, order, life and death."""
+"""Conflicts in relations: kinship, who holds what, the order of events, life and death."""
 
 from collections.abc import Iterator
 
@@ -68,19 +68,6 @@ def gone_but_held(graph: StoryGraph) -> Iterator[Conflict]:
             thing, holder = graph.entities[gone.entity], graph.entities[held.entity]
             told = f"{thing.name} is {gone.value}, and later {holder.name} has it"
             yield _conflict(thing.name, told, gone, held, (thing.key, gone.value))
-
-
-@rule(kind="place", example="That night Ann is in Leeds, and also in York.", real=0, total=0)
-def two_places(graph: StoryGraph) -> Iterator[Conflict]:
-    within = nx.DiGraph((each.entity, each.node) for each in asserted(graph, "part_of"))
-    first: dict[tuple[str, str], Fact] = {}
-    for later in (each for each in asserted(graph, "located_at") if each.time):
-        earlier = first.setdefault((later.entity, later.time), later)
-        one, other = earlier.node, later.node
-        if not (_reaches(within, one, other) or _reaches(within, other, one)):
-            who = graph.entities[later.entity]
-            told = f"{who.name} is at {earlier.value} and at {later.value} at once ({later.time})"
-            yield _conflict(who.name, told, earlier, later, (who.key, earlier.value, later.value))
 
 
 @rule(kind="event", example="The fire precedes the sale, and later follows it.", real=0, total=0)

@@ -68,15 +68,13 @@ def is_explained(graph: StoryGraph, earlier: Fact, later: Fact) -> bool:
     attribute = ATTRIBUTES[later.attribute]
     if earlier.evidence.end > later.evidence.start:
         return True
-    if earlier.time and later.time and (earlier.time == later.time or not attribute.is_lasting):
-        return earlier.time != later.time
     if not attribute.is_lasting or changes(graph, later.entity, earlier, later, attribute.name):
         return True
     if attribute.years_to_change is None:
         return False
     passing = changes(graph, STORY, earlier, later, TIME_PASSES)
     years = sum(float(each.value) for each in passing)
-    return earlier.time != later.time or years >= attribute.years_to_change
+    return years >= attribute.years_to_change
 
 
 def sentence(text: str) -> str:

@@ -33,7 +33,6 @@ def messages(*statements):
 
 
 CHANGE = {"is_change": True}
-TONIGHT = {"time": "that night"}
 CONFLICTS = {
     "Ann's eye colour is pale green, and later brown.": [
         ("Ann", "eye colour", "pale green"),
@@ -60,10 +59,6 @@ CONFLICTS = {
         ("the key", "fate", "lost"),
         ("Ann", "uses", "the key"),
     ],
-    "Ann is at Leeds and at York at once (that night).": [
-        ("Ann", "located_at", "Leeds", TONIGHT),
-        ("Ann", "located_at", "York", TONIGHT),
-    ],
     '"the fire" comes before "the sale", and later after it.': [
         ("the fire", "precedes", "the sale"),
         ("the fire", "occurs_after", "the sale"),
@@ -88,7 +83,6 @@ def test_a_statement_in_doubt_contradicts_nothing(message, doubt):
     "statements",
     [
         [("Ann", "age", "19"), (STORY, TIME_PASSES, "7", CHANGE), ("Ann", "age", "26")],
-        [("Ann", "age", "19", {"time": "at the wedding"}), ("Ann", "age", "26")],
         [("Ann", "trade", "nurse"), ("Ann", "trade", "", CHANGE), ("Ann", "trade", "lawyer")],
         [("the key", "fate", "lost"), ("the key", "fate", "", CHANGE), ("Ann", "uses", "the key")],
         [("Ann", "located_at", "Leeds"), ("Ann", "located_at", "York")],
