@@ -24,10 +24,11 @@ COVERAGE = Coverage(
         *("most dates and counts", "who knows what", "abilities", "events retold differently"),
         *("where people and things are", "a world's rules", "errors that take an inference"),
     ),
-    precision=None,
-    findings_judged=None,
-    recall=None,
-    recall_stated=None,
+    # On held-out stories: see benchmarks/README.md.
+    precision=0.294,
+    findings_judged=17,
+    recall=0.136,
+    recall_stated=0.2,
 )
 
 

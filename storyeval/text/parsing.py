@@ -157,7 +157,7 @@ def _tokenizer() -> Any:
 
     english = load_english()
     tokenizer: Any = english.tokenizer
-    infixes = [r"—|--+|\"|(?<=\w)[,;?!](?=[\"'—-])", *(english.Defaults.infixes or ())]
+    infixes = [r"—|--+|\"|(?<=\w)[,;?!)\]](?=[\"'—-])", *(english.Defaults.infixes or ())]
     tokenizer.infix_finditer = compile_infix_regex(infixes).finditer
     return tokenizer
 

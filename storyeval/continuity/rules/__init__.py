@@ -12,7 +12,7 @@ RULES = tuple(
     if isinstance(each, Rule)
 )
 
-_MEASURED = 10
+_MEASURED = 5
 """So many findings show what a rule is worth."""
 
 

@@ -16,12 +16,12 @@ def two_looks(graph: StoryGraph) -> Iterator[Conflict]:
     return _two_values(graph, "appearance")
 
 
-@rule(kind="object", example="The lantern is brass, and later tin.", real=1, total=2)
+@rule(kind="object", example="The lantern is brass, and later tin.", real=1, total=3)
 def two_descriptions(graph: StoryGraph) -> Iterator[Conflict]:
     return _two_values(graph, "object")
 
 
-@rule(kind="occupation", example="Tom is the baker, and later the smith.", real=0, total=0)
+@rule(kind="occupation", example="Tom is the baker, and later the smith.", real=0, total=2)
 def two_trades(graph: StoryGraph) -> Iterator[Conflict]:
     return _two_values(graph, "occupation")
 
@@ -34,7 +34,7 @@ def two_origins(graph: StoryGraph) -> Iterator[Conflict]:
         yield _conflict(graph, earlier, later, about)
 
 
-@rule(kind="age", example="Ann is 19, and later 26, though no years pass.", real=0, total=1)
+@rule(kind="age", example="Ann is 19, and later 26, though no years pass.", real=1, total=3)
 def two_ages(graph: StoryGraph) -> Iterator[Conflict]:
     for earlier, later in _clashes(graph, "age"):
         who = graph.entities[later.entity]

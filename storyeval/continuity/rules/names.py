@@ -13,18 +13,17 @@ from storyeval.continuity.rules.slips.things import thing_names
 _LIKELY = 0.6
 
 
-@rule(kind="name", example="Rosalind is once Rosalnid, or Rosamund.", real=10, total=15)
+@rule(kind="name", example="Rosalind is once Rosalnid, or Rosamund.", real=12, total=16)
 def wrong_name(graph: StoryGraph) -> Iterator[Conflict]:
-    for slip in _likely(weigh("lone", lone_names(graph))):
-        old, new = slip.meant.use.written, slip.use.written
-        if slip.meant.signs["near_miss"]:
-            message = f"{new} looks like a misspelling of {old}."
-        else:
-            message = f"{new} is never introduced, and seems to mean {old}."
-        yield _conflict(graph, slip, message, (slip.meant.entity.key, slip.use.text))
+    return (_lone(graph, slip) for slip in _lone_slips(graph) if _is_tied(slip))
 
 
-@rule(kind="name", example="Odile Marchetti becomes Odile Ferrand.", real=0, total=0)
+@rule(kind="name", example="Barnaby, who is with Imogen, calls her Harriet.", real=0, total=6)
+def stand_in_name(graph: StoryGraph) -> Iterator[Conflict]:
+    return (_lone(graph, slip) for slip in _lone_slips(graph) if not _is_tied(slip))
+
+
+@rule(kind="name", example="Odile Marchetti becomes Odile Ferrand.", real=1, total=3)
 def changed_full_name(graph: StoryGraph) -> Iterator[Conflict]:
     for slip in _likely(weigh("full", full_names(graph))):
         old, new = slip.meant.entity.name, slip.entity.name
@@ -33,12 +32,31 @@ def changed_full_name(graph: StoryGraph) -> Iterator[Conflict]:
         yield _conflict(graph, slip, message, (old, new))
 
 
-@rule(kind="name", example="The Merry Widgeon becomes the Merry Plover.", real=3, total=4)
+@rule(kind="name", example="The Merry Widgeon becomes the Merry Plover.", real=4, total=8)
 def renamed_thing(graph: StoryGraph) -> Iterator[Conflict]:
     for slip in _likely(weigh("things", thing_names(graph))):
         old, new = slip.meant.use.text, slip.use.text
         kind = "place" if slip.meant.entity.type is NodeType.LOCATION else "name"
         yield _conflict(graph, slip, f"{old} seems to become {new}.", (old, new), kind)
+
+
+def _lone_slips(graph: StoryGraph) -> list[Slip]:
+    return _likely(weigh("lone", lone_names(graph)))
+
+
+def _is_tied(slip: Slip) -> bool:
+    """More than its place in the scene ties the new name to the known one."""
+    ties = ("near_miss", "alike", "same_owner", "same_label")
+    return bool(slip.use.titles) or any(slip.meant.signs.get(each) for each in ties)
+
+
+def _lone(graph: StoryGraph, slip: Slip) -> Conflict:
+    old, new = slip.meant.use.written, slip.use.written
+    if slip.meant.signs["near_miss"]:
+        message = f"{new} looks like a misspelling of {old}."
+    else:
+        message = f"{new} is never introduced, and seems to mean {old}."
+    return _conflict(graph, slip, message, (slip.meant.entity.key, slip.use.text))
 
 
 def _likely(slips: Iterable[Slip]) -> list[Slip]:

@@ -85,7 +85,7 @@ def circular_order(graph: StoryGraph) -> Iterator[Conflict]:
         yield _conflict(one, told, earlier, fact, (one, other))
 
 
-@rule(kind="life_status", example="Tom dies, and later pours the tea.", real=0, total=0)
+@rule(kind="life_status", example="Tom dies, and later pours the tea.", real=0, total=1)
 def dead_but_acting(graph: StoryGraph) -> Iterator[Conflict]:
     """A death that is only reported, or lies before the story, leaves room for a flashback."""
     lives = [each for each in asserted(graph, "life") if each.stance.is_plain]

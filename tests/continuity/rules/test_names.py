@@ -18,8 +18,6 @@ ERRORS = [
     '| "Sit down," [Mr. Hanratty] said.',
     "Inspector Okonedo knelt. Okonedo frowned. [Okonedo] stood up. | Inspector "
     "[Treadwell] closed the notebook.",
-    '"Is it far?" Imogen asked. / "A mile," Barnaby said. / Imogen sighed. "Carry me." '
-    '/ "No," Barnaby said. / "Please," said [Imogen]. / "Walk, [Harriet]," Barnaby said.',
     "I wrote to my friend [Cormac] that night. | By Friday my friend [Conrad] had not replied.",
     "Tom kissed his wife, [Hester], and left. | At dusk Tom met his wife, [Judith], at the gate.",
     SCRIPT + "[HESTOR]\nThank you. / BERNARD\nAre you cold?",
@@ -101,11 +99,11 @@ def test_what_agrees_or_is_explained_is_not_reported(story):
     [
         (ERRORS[0], "6bcd25e866"),
         (ERRORS[2], "2627b0393d"),
-        (ERRORS[6], "dfe7a7b75b"),
-        (ERRORS[8], "0ba0d128ee"),
-        (ERRORS[10], "318c993b1e"),
-        (ERRORS[12], "b26eeae83a"),
-        (ERRORS[15], "3ad52ba96a"),
+        (ERRORS[5], "dfe7a7b75b"),
+        (ERRORS[7], "0ba0d128ee"),
+        (ERRORS[9], "318c993b1e"),
+        (ERRORS[11], "b26eeae83a"),
+        (ERRORS[14], "3ad52ba96a"),
     ],
 )
 def test_ids_are_those_in_users_ignore_files(story, released_id):
@@ -117,3 +115,18 @@ def test_the_findings_come_from_the_graph():
     assert rules.find(graph)
     graph.network.clear()
     assert rules.find(graph) == ()
+
+
+def test_a_stand_in_that_only_its_place_ties_to_a_name_is_doubtful(graph_of):
+    story = (
+        '"Is it far?" Imogen asked. / "A mile," Barnaby said. / Imogen sighed. "Carry me." '
+        '/ "No," Barnaby said. / "Please," said Imogen. / "Walk, Harriet," Barnaby said.'
+    )
+    [finding] = rules.find(graph_of(story))
+    assert finding.entity == "Imogen"
+    assert finding.confidence < DEFAULT_CONFIDENCE
+
+
+def test_a_bracket_before_a_dash_is_no_part_of_a_name(graph_of):
+    story = 'Ines sat. Ines smiled. Ines waved. | "You may not--" ("I do," said Ines)--"go on."'
+    assert rules.find(graph_of(story)) == ()
