@@ -34,6 +34,8 @@ class BoardSpec:
     """Whether to add boards that control for length and position."""
     scale: tuple[float, float] | None = None
     """The rating scale. Intervals are clipped to it."""
+    raters_opposed: bool = False
+    """So many ratings run against the rest that either side's scale may be the reversed one."""
 
 
 def split_groups(
@@ -75,6 +77,8 @@ def build_board(
     without: dict[Obstacle, PairedTests] = {"failures": paired_tests(merit)} if unseen else {}
     if p_floor is not None:
         without["position"], tests = tests, tests.no_surer_than(p_floor)
+    if spec.raters_opposed:
+        without["opposed_raters"], tests = tests, tests.no_surer_than(np.ones_like(tests.p))
     rank = 1 + (tests.difference < 0).sum(axis=1)
     order = np.argsort(rank, kind="stable")
     if win_probability is None:

@@ -35,6 +35,8 @@ def board_summary(board: Board) -> str:
     obstacles = {pair.obstacle for pair in own if not pair.distinct}
     if obstacles == {"failures"}:
         return f"{top} {leads}, but failed labels could undo its lead over {listed(close, 3)}."
+    if "opposed_raters" in obstacles:
+        return "The raters run against each other, so no system is clearly ahead."
     if obstacles == {"position"}:
         return f"{top} {leads}, but position could explain its lead over {listed(close, 3)}."
     # Rank ranges are uncorrected, and would otherwise seem to contradict this.
@@ -127,6 +129,8 @@ def _data_needed(pair: Pair, board: Board) -> str:
         return "a few labels decide their gap, so have both labelled alike on more prompts"
     if pair.obstacle == "failures":
         return "the labels that failed could undo the gap, so get those labels"
+    if pair.obstacle == "opposed_raters":
+        return "the raters run against each other"
     if pair.obstacle == "position":
         return "the order of showing could explain the gap, so show each first equally often"
     if pair.more_prompts is None:

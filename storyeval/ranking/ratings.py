@@ -6,7 +6,8 @@ from typing import Any
 
 import pandas as pd
 
-from storyeval.core import Note, counted
+from storyeval.core import Note, counted, listed, option
+from storyeval.labels.direction import opposed_pairs
 from storyeval.ranking import controls
 from storyeval.ranking.board import BoardSpec, build_board
 from storyeval.ranking.failed import unseen_ratings
@@ -17,6 +18,8 @@ from storyeval.stats.arrays import Floats
 from storyeval.stats.estimate import Estimate
 
 FACTORS = {"prompt_id": "prompt", "rater": "rater"}
+# A smaller minority with a reversed scale only narrows the gaps.
+_MIN_OPPOSED_SHARE = 0.25
 _UNSHARED = {
     "prompt": "They compare fairly only if prompts were assigned at random.",
     "rater": (
@@ -28,6 +31,15 @@ _UNSHARED = {
 
 def rating_boards(ratings: pd.DataFrame, spec: BoardSpec) -> Iterator[Board | Control]:
     rows, factors, notes = add_factors(ratings, tuple(FACTORS))
+    if "rater" in rows and (opposed := [rater for rater, _ in opposed_pairs(rows)]):
+        share = rows["rater"].isin(opposed).mean()
+        spec = replace(spec, raters_opposed=bool(share >= _MIN_OPPOSED_SHARE))
+        text = (
+            f"the raters run against each other: the ratings by {listed(opposed)} fall as the "
+            "others' rise. One side may have read the scale in reverse. Find out which, and "
+            f"reverse its ratings or keep to the others with {option('raters')}."
+        )
+        notes.append(Note.warning("opposed_raters", text))
     groups = sorted(_comparable_groups(rows, factors), key=lambda part: -part["system"].nunique())
     for number, group in enumerate(groups, start=1):
         part = replace(spec, group=number if len(groups) > 1 else None)

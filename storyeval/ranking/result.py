@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 Better: TypeAlias = Literal["higher", "lower"] | None
-Obstacle: TypeAlias = Literal["thin_overlap", "failures", "position"] | None
+Obstacle: TypeAlias = Literal["thin_overlap", "failures", "position", "opposed_raters"] | None
 
 _GENERAL_CRITERIA = ("overall", "total")
 

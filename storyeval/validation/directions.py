@@ -3,19 +3,15 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-import numpy as np
-import pandas as pd
-
 from storyeval.core import LabelTable, Note, listed, option
-from storyeval.labels.direction import is_lower, mark_lower
+from storyeval.labels.direction import (
+    is_lower,
+    mark_lower,
+    opposed_pairs,
+)
 from storyeval.labels.join import JudgeLabels
 from storyeval.labels.scales import Scale, scales_of
 from storyeval.labels.select import as_names, is_metric
-from storyeval.stats.votes import row_keys
-
-_MIN_SHARED_ITEMS = 10
-_MIN_T = 3.0
-_MIN_CORRELATION = 0.3
 
 
 def with_directions(
@@ -61,16 +57,7 @@ def opposed_raters(people: LabelTable) -> Iterator[Note]:
     rows = people.frame
     if people.kind != "ratings" or "rater" not in rows:
         return
-    item = rows["score"].groupby(row_keys(rows, ("story_id", "system", "criterion")))
-    rest = (item.transform("sum") - rows["score"]) / (item.transform("size") - 1).replace(0, np.nan)
-    pairs = pd.DataFrame({"own": rows["score"], "rest": rest}).dropna()
-    by = [rows[name][pairs.index] for name in ("rater", "criterion")]
-    centred = pairs - pairs.groupby(by).transform("mean")
-    sums = (centred**2).assign(both=centred.prod(axis=1), n=1).groupby(by).sum()
-    r = (sums["both"] / np.sqrt(sums["own"] * sums["rest"])).clip(-0.999, 0.999)
-    t = r * np.sqrt((sums["n"] - 2).clip(0) / (1 - r**2))
-    opposed = sums.index[(sums["n"] >= _MIN_SHARED_ITEMS) & (t < -_MIN_T) & (r < -_MIN_CORRELATION)]
-    if len(opposed):
+    if opposed := opposed_pairs(rows):
         names = listed(f"{rater} on {criterion}" for rater, criterion in opposed)
         yield Note.warning(
             "opposed_raters",

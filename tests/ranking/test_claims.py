@@ -232,3 +232,27 @@ def test_a_table_that_lists_winners_first_keeps_its_tests():
     rows = [("A", "B", "left")] * 60 + [("B", "A", "left")] * 15 + [("A", "B", "tie")] * 9
     table = pd.DataFrame(rows, columns=["left", "right", "winner"]).reset_index(names="prompt_id")
     assert first(table).pairs[0].distinct
+
+
+@pytest.mark.parametrize(
+    ("raters", "reversed_", "is_warned", "is_distinct"),
+    [(3, 0, False, True), (3, 2, True, False), (4, 2, True, False), (8, 1, True, True)],
+)
+def test_no_lead_is_clear_where_raters_run_against_each_other(
+    raters, reversed_, is_warned, is_distinct
+):
+    rng = np.random.default_rng(0)
+    rows = [
+        {"story_id": f"{system}{prompt}", "system": system, "prompt_id": f"p{prompt}"}
+        | {
+            "rater": f"r{rater}",
+            "score": (-1) ** (rater < reversed_) * quality + rng.normal(0, 0.4),
+        }
+        for system, mean in (("good", 1), ("bad", -1))
+        for prompt in range(30)
+        for quality in [rng.normal(mean, 0.6)]
+        for rater in range(raters)
+    ]
+    board = first(rows, resamples=100)
+    assert ("opposed_raters" in [note.code for note in board.notes]) is is_warned
+    assert board.pairs[0].distinct is is_distinct
