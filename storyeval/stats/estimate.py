@@ -62,9 +62,15 @@ class Estimate:
 
     @property
     def thin(self) -> Bools:
-        """The systems seen on enough units, but placed by too few of them."""
+        """The systems seen on enough units, but linked to the others by too few of them.
+
+        Where a few units merely outweigh the rest, resampling still gives a sound interval.
+        """
         effective = self.support.units if self.support else self.units
         found: Bools = (self.units >= MIN_UNITS) & (effective < MIN_EFFECTIVE_UNITS)
+        if not self.linearised:
+            # Some resamples miss every link, and leave a system unplaced.
+            found &= np.isnan(self.draws).any()
         return found
 
     def limits(self) -> tuple[Floats, Floats]:
