@@ -139,13 +139,29 @@ def separate_human_labels(
     return [human, *(_without_people(table, human, notes) for table in judges)]
 
 
-def _without_people(table: LabelTable, human: LabelTable, notes: list[Note]) -> LabelTable:
-    """A table of everyone's labels, less the raters whose labels are all among people's."""
+def _are_people(table: LabelTable, human: LabelTable) -> pd.Series:
+    """For each of the table's raters, whether all their labels are among people's."""
     columns = [*REQUIRED_COLUMNS[table.kind], "rater", "criterion"]
     if table.kind != human.kind or not all("rater" in each.frame for each in (table, human)):
-        return table
+        return pd.Series(dtype=bool)
     rows, theirs = (pd.MultiIndex.from_frame(each.frame[columns]) for each in (table, human))
-    is_person = pd.Series(rows.isin(theirs)).groupby(table.frame["rater"].to_numpy()).all()
+    return pd.Series(rows.isin(theirs)).groupby(table.frame["rater"].to_numpy()).all()
+
+
+def check_not_peoples(table: LabelTable, human: LabelTable) -> None:
+    """Refuse a judge's table that only copies rows of people's."""
+    is_person = _are_people(table, human)
+    if is_person.any() and is_person.all() and not _is_of(table.frame, *_MACHINES).any():
+        raise InputError(
+            f"{table.source} would set people's labels against themselves: all its labels, by "
+            f"{listed(is_person.index)}, are in {human.source} too. To test a person as a judge, "
+            "take their rows out of people's table."
+        )
+
+
+def _without_people(table: LabelTable, human: LabelTable, notes: list[Note]) -> LabelTable:
+    """A table of everyone's labels, less the raters who are people."""
+    is_person = _are_people(table, human)
     if is_person.all() or not is_person.any():
         return table
     people = list(is_person.index[is_person])

@@ -21,6 +21,7 @@ class BaselineTest:
     baseline: Statistic
     p_at_random: float = 0.0
     """How often a judge that gave these labels at random would do as well."""
+    is_brevity: bool = False
 
     @property
     def gap(self) -> Statistic:
@@ -97,9 +98,11 @@ def baseline_tests(paired: PairedLabels) -> list[BaselineTest]:
     has_length = varies and has_lengths(paired)
     if has_length:
         # People who like short stories make brevity the baseline to beat.
-        by_length = _main_statistic(oriented(length))
-        on_sized = _main_statistic(paired.restricted_to(sized))
-        tests.append(BaselineTest("length", tests[0].method, on_sized, by_length))
+        rival = oriented(length)
+        figures = _main_statistic(paired.restricted_to(sized)), _main_statistic(rival)
+        tests.append(
+            BaselineTest("length", tests[0].method, *figures, is_brevity=rival is not length)
+        )
     if not human.are_pairs:
         return tests
     share, hits = human.sample.share, values == human.majority

@@ -24,7 +24,7 @@ from storyeval.labels.joined import JoinedLabels, join_labels
 from storyeval.labels.matching import HumanLabels, match_stories
 from storyeval.labels.prepare import Labels, datasets_in, load_label_tables
 from storyeval.labels.scales import parse_scale
-from storyeval.labels.select import as_names
+from storyeval.labels.select import as_names, check_not_peoples
 from storyeval.llm import CallOptions
 from storyeval.stats.votes import connected_groups
 from storyeval.validation.options import JudgedTableOptions
@@ -74,6 +74,8 @@ def join_tables(
     stage: str,
     only: Sequence[int] | None = None,
 ) -> JoinedLabels:
+    for table in tables[1:]:
+        check_not_peoples(table, tables[0])
     return join_labels(
         tables[0],
         tables[1:],

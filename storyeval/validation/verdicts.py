@@ -245,6 +245,12 @@ def _describe_agreement(paired: PairedLabels, tests: list[BaselineTest]) -> str:
         for method, opening in openings.items()
         if (test := chance[method]).judge.n
     ]
+    sentences += [
+        f"Where people chose a side it scores {test.judge.value:.0%}, and “the shorter story wins” "
+        f"gives {test.baseline.value:.0%}, which is the figure to beat."
+        for test in tests
+        if test.is_brevity
+    ]
     return " ".join(sentences)
 
 

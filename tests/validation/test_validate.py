@@ -133,7 +133,8 @@ def test_ids_that_repeat_across_systems_join_by_system_too(stories, rng):
     people = rated(stories.assign(story_id=stories["prompt_id"]), rng, "a", 0.5)
     prefixed = people.assign(story_id=people["system"] + "/" + people["story_id"].astype(str))
     for judge in (people.sample(frac=1, random_state=0), prefixed):
-        row = figure(validate(people, judge, resamples=0).results, "pooled", "pearson")
+        result = validate(people, judge.assign(rater="j"), resamples=0)
+        row = figure(result.results, "pooled", "pearson")
         assert (row.value, row.n) == (pytest.approx(1), 240)
 
 
@@ -145,7 +146,8 @@ def test_nothing_in_common_is_an_error_that_shows_both_sides(stories, rng):
 
 def test_an_excluded_system_leaves_a_table_that_names_no_systems(stories, rng):
     people = rated(stories, rng, "a", 0.5)
-    result = validate(people.drop(columns="system"), people, exclude_systems=["m0"], resamples=0)
+    judge = people.assign(rater="j")
+    result = validate(people.drop(columns="system"), judge, exclude_systems=["m0"], resamples=0)
     assert (result.joins[0].human_only, figure(result.results, "system", "kendall").n) == (0, 5)
 
 
@@ -298,7 +300,7 @@ def test_ratings_and_votes_meet_either_way_round(stories):
 
 def test_a_chosen_column_goes_to_the_table_that_has_it(stories, rng):
     judge = rated(stories, rng, ["j"], 0.5)
-    people = judge.rename(columns={"score": "stars"})
+    people = judge.assign(rater="a").rename(columns={"score": "stars"})
     assert validate(people, judge, columns={"score": "stars"}, resamples=0).joins[0].joined == 240
     chosen = {"score": "stars", "rater": "who"}
     apart = validate(people, judge.rename(columns={"rater": "who"}), columns=chosen, resamples=0)
@@ -429,7 +431,7 @@ def test_blank_scores_count_against_their_judge_and_system_and_leave_with_them(s
 
 def test_blank_scores_on_another_criterion_are_no_failures(stories, rng):
     people = pd.concat(rated(stories, rng, "a", 0.5).assign(criterion=c) for c in ("plot", "style"))
-    judge = people.assign(score=people["score"].mask(people["criterion"] == "style"))
+    judge = people.assign(rater="j", score=people["score"].mask(people["criterion"] == "style"))
     assert not validate(people, judge, criteria=["plot"], resamples=0).failures
     assert len(validate(people, judge, resamples=0).failures) == 240
 
@@ -445,18 +447,19 @@ def test_one_table_given_for_both_is_split_by_its_kind_column(stories, rng):
 
 def test_ids_that_are_row_numbers_do_not_join_different_stories(stories, rng):
     people = rated(stories, rng, "a", 0.5)
-    shuffled = people.sample(frac=1, random_state=0)
+    shuffled = people.sample(frac=1, random_state=0).assign(rater="j")
     with pytest.raises(InputError, match="its ids name other stories"):
         validate(people, shuffled.assign(story_id=people["story_id"].to_numpy()))
     renamed = shuffled.assign(system="model " + shuffled["system"])
     assert validate(people, renamed, resamples=0).joins[0].joined == 240
-    slip = people.assign(system=people["system"].mask(people.index == 0, "m1"))
+    slip = people.assign(rater="j", system=people["system"].mask(people.index == 0, "m1"))
     assert validate(people, slip, resamples=0).joins[0].judge_only_examples == ("t0",)
 
 
 def test_sheets_with_different_columns_rate_the_same_stories(stories, rng):
     full, bare = rated(stories, rng, "a", 0.5), rated(stories, rng, "b", 0.5)
-    result = validate([full, bare[["story_id", "rater", "score"]]], full, resamples=0)
+    judge = full.assign(rater="j")
+    result = validate([full, bare[["story_id", "rater", "score"]]], judge, resamples=0)
     assert result.reliability == validate([full, bare], resamples=0).reliability
     assert result.joins[0].joined == 240
 

@@ -129,6 +129,31 @@ def test_people_in_a_table_of_everyone_are_no_judges(rated):
     assert [each.judge for each in result.verdicts] == ["j"]
 
 
+def test_a_copy_of_peoples_rows_is_no_judge(rated):
+    people = rated("abc", 0.6)
+    one = people[people["rater"] == "a"]
+    for copy in (people.iloc[::-1], one):
+        with pytest.raises(InputError, match="against themselves"):
+            validate(people, copy, resamples=0)
+    result = validate(people[people["rater"] != "a"], one, resamples=0)
+    assert [each.judge for each in result.verdicts] == ["a"]
+
+
+def test_a_verdict_gives_brevitys_figure_where_that_is_the_one_to_beat():
+    pairs = pd.DataFrame({"left": "a", "right": "b", "prompt_id": range(50)})
+    pairs = pairs.assign(left_words=[50, 90] * 25, right_words=70)
+    shorter, longer = ["left", "right"], ["right", "left"]
+    texts = []
+    for winners in (shorter * 20 + longer * 5, longer * 20 + shorter * 5):
+        votes = pairs.assign(winner=winners)
+        judge = pairs.assign(winner=winners[:2] * 25)
+        (verdict,) = validate(votes, judge, resamples=200).verdicts
+        assert verdict.verdict == "no_better_than_length"
+        texts.append(verdict.text)
+    assert "“the shorter story wins” gives 80%" in texts[0]
+    assert "shorter" not in texts[1]
+
+
 def test_a_judge_is_validated_once_under_each_signature(rated):
     runs = [rated("j", t + 0.1).assign(signature=f"judge|temperature:{t}") for t in (0, 9)]
     result = validate(rated("ab", 0.6), pd.concat(runs), resamples=0)
