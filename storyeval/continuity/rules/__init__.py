@@ -29,6 +29,8 @@ def confidence(rule: Rule) -> float:
 
 def find(graph: StoryGraph) -> tuple[Finding, ...]:
     """Every rule's findings, in the story's order."""
+    searches = dict.fromkeys(rule.search for rule in RULES)
+    conflicts = {search: list(search(graph)) for search in searches}
     return distinct(
         Finding.of(
             conflict.kind or rule.kind,
@@ -39,5 +41,6 @@ def find(graph: StoryGraph) -> tuple[Finding, ...]:
             about=conflict.about,
         )
         for rule in RULES
-        for conflict in rule.search(graph)
+        for conflict in conflicts[rule.search]
+        if conflict.rule in (None, rule.name)
     )

@@ -1,10 +1,11 @@
 """Slips in names: a misspelling, a stand-in, a changed full name, and a thing renamed."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from storyeval.continuity.graph.schema import NodeType
 from storyeval.continuity.graph.story_graph import StoryGraph
-from storyeval.continuity.rules.rule import Conflict, rule
+from storyeval.continuity.rules.rule import Conflict, Rule, rule
 from storyeval.continuity.rules.slips.full import full_names
 from storyeval.continuity.rules.slips.lone import lone_names
 from storyeval.continuity.rules.slips.odds import Slip, weigh
@@ -13,14 +14,33 @@ from storyeval.continuity.rules.slips.things import thing_names
 _LIKELY = 0.6
 
 
-@rule(kind="name", example="Rosalind is once Rosalnid, or Rosamund.", real=12, total=16)
-def wrong_name(graph: StoryGraph) -> Iterator[Conflict]:
-    return (_lone(graph, slip) for slip in _lone_slips(graph) if _is_tied(slip))
+def _lone_conflicts(graph: StoryGraph) -> Iterator[Conflict]:
+    for slip in _likely(weigh("lone", lone_names(graph))):
+        old, new = slip.meant.use.written, slip.use.written
+        if slip.meant.signs["near_miss"]:
+            message = f"{new} looks like a misspelling of {old}."
+        else:
+            message = f"{new} is never introduced, and seems to mean {old}."
+        conflict = _conflict(graph, slip, message, (slip.meant.entity.key, slip.use.text))
+        yield replace(conflict, rule=(wrong_name if _is_tied(slip) else stand_in_name).name)
 
 
-@rule(kind="name", example="Barnaby, who is with Imogen, calls her Harriet.", real=0, total=6)
-def stand_in_name(graph: StoryGraph) -> Iterator[Conflict]:
-    return (_lone(graph, slip) for slip in _lone_slips(graph) if not _is_tied(slip))
+wrong_name = Rule(
+    "wrong_name",
+    kind="name",
+    example="Rosalind is once Rosalnid, or Rosamund.",
+    real=12,
+    total=16,
+    search=_lone_conflicts,
+)
+stand_in_name = Rule(
+    "stand_in_name",
+    kind="name",
+    example="Barnaby, who is with Imogen, calls her Harriet.",
+    real=0,
+    total=6,
+    search=_lone_conflicts,
+)
 
 
 @rule(kind="name", example="Odile Marchetti becomes Odile Ferrand.", real=1, total=3)
@@ -40,23 +60,10 @@ def renamed_thing(graph: StoryGraph) -> Iterator[Conflict]:
         yield _conflict(graph, slip, f"{old} seems to become {new}.", (old, new), kind)
 
 
-def _lone_slips(graph: StoryGraph) -> list[Slip]:
-    return _likely(weigh("lone", lone_names(graph)))
-
-
 def _is_tied(slip: Slip) -> bool:
     """More than its place in the scene ties the new name to the known one."""
     ties = ("near_miss", "alike", "same_owner", "same_label")
     return bool(slip.use.titles) or any(slip.meant.signs.get(each) for each in ties)
-
-
-def _lone(graph: StoryGraph, slip: Slip) -> Conflict:
-    old, new = slip.meant.use.written, slip.use.written
-    if slip.meant.signs["near_miss"]:
-        message = f"{new} looks like a misspelling of {old}."
-    else:
-        message = f"{new} is never introduced, and seems to mean {old}."
-    return _conflict(graph, slip, message, (slip.meant.entity.key, slip.use.text))
 
 
 def _likely(slips: Iterable[Slip]) -> list[Slip]:

@@ -18,6 +18,8 @@ class Conflict:
     about: tuple[str, ...]
     kind: str | None = None
     """Set only where it is not the rule's."""
+    rule: str | None = None
+    """The name of its rule, set only by a search that several rules share."""
 
 
 Search = Callable[[StoryGraph], Iterable[Conflict]]
