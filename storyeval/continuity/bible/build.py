@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from storyeval.continuity.graph.entities import EntityRow
 from storyeval.continuity.graph.facts import NARRATOR, UNKNOWN_SPEAKER, Fact, without_implied
 from storyeval.continuity.graph.schema import NodeType
 from storyeval.continuity.graph.story_graph import StoryGraph
@@ -28,13 +29,7 @@ class BibleFact(Record):
     stated: tuple[Citation, ...]
 
 
-class BibleEntity(Record):
-    id: str
-    type: str
-    name: str
-    aliases: tuple[str, ...]
-    titles: tuple[str, ...]
-    narrator: bool
+class BibleEntity(EntityRow):
     facts: tuple[BibleFact, ...]
 
 

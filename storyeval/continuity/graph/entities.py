@@ -11,6 +11,7 @@ import networkx as nx
 from storyeval.continuity.graph.names import NameUse, Role
 from storyeval.continuity.graph.schema import NodeType
 from storyeval.core import Span
+from storyeval.core.records import Record
 from storyeval.text.words import words
 
 
@@ -45,6 +46,17 @@ class Entity:
             "titles": sorted(self.titles),
             "narrator": self.is_narrator,
         }
+
+
+class EntityRow(Record):
+    """The keys of `Entity.to_dict`, with which a bible's entries and exported nodes begin."""
+
+    id: str
+    type: str
+    name: str
+    aliases: tuple[str, ...]
+    titles: tuple[str, ...]
+    narrator: bool
 
 
 class Registry:

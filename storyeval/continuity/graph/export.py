@@ -7,6 +7,7 @@ from typing import Any
 
 import networkx as nx
 
+from storyeval.continuity.graph.entities import EntityRow
 from storyeval.continuity.graph.story_graph import StoryGraph
 from storyeval.continuity.places import Passage, Places
 from storyeval.core.records import Record
@@ -14,13 +15,7 @@ from storyeval.core.records import Record
 _NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
-class NodeRow(Record):
-    id: str
-    type: str
-    name: str
-    aliases: tuple[str, ...]
-    titles: tuple[str, ...]
-    narrator: bool
+class NodeRow(EntityRow):
     mentions: int
     scenes: tuple[int, ...]
     evidence: Passage | None
